@@ -1,0 +1,82 @@
+//! BLAKE3 digests: long ones for the record's chains, short ones for naming things.
+
+use std::fmt;
+use std::str::FromStr;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Hash<const BYTES: usize>(pub [u8; BYTES]);
+
+/// Commits to content: a link in a chain, a payload or a token.
+pub type Digest = Hash<32>;
+
+/// Stands for content: a policy, a ledger row or a call's arguments.
+pub type Fingerprint = Hash<16>;
+
+/// Hashes a sequence of parts so that no other sequence gives the same input.
+#[derive(Clone, Default)]
+pub struct Hasher(blake3::Hasher);
+
+impl Hasher {
+    pub fn part(&mut self, part: impl AsRef<[u8]>) -> &mut Self {
+        let part = part.as_ref();
+        self.0.update(&(part.len() as u64).to_le_bytes()).update(part);
+        self
+    }
+
+    pub fn finish<const BYTES: usize>(&self) -> Hash<BYTES> {
+        let mut bytes = [0; BYTES];
+        bytes.iter_mut().zip(self.0.finalize().as_bytes()).for_each(|(to, from)| *to = *from);
+        Hash(bytes)
+    }
+}
+
+impl<const BYTES: usize> Hash<BYTES> {
+    pub fn of(parts: &[&[u8]]) -> Self {
+        parts.iter().fold(&mut Hasher::default(), |hasher, part| hasher.part(part)).finish()
+    }
+
+    /// The first eight digits, which is enough for a person to tell two apart.
+    pub fn short(&self) -> String {
+        self.to_string().chars().take(8).collect()
+    }
+}
+
+impl<const BYTES: usize> Default for Hash<BYTES> {
+    fn default() -> Self {
+        Self([0; BYTES])
+    }
+}
+
+impl<const BYTES: usize> fmt::Display for Hash<BYTES> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&hex::encode(self.0))
+    }
+}
+
+impl<const BYTES: usize> fmt::Debug for Hash<BYTES> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+impl<const BYTES: usize> FromStr for Hash<BYTES> {
+    type Err = hex::FromHexError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let mut bytes = [0; BYTES];
+        hex::decode_to_slice(text, &mut bytes).map(|()| Self(bytes))
+    }
+}
+
+crate::serde_as_text!(Digest);
+crate::serde_as_text!(Fingerprint);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn moving_a_boundary_changes_the_hash() {
+        assert_ne!(Digest::of(&[b"ab", b"c"]), Digest::of(&[b"a", b"bc"]));
+    }
+}

@@ -1,0 +1,33 @@
+//! The pure core of Remit: protocol types, the policy compiler, the engine and replay.
+//!
+//! Nothing here reads a clock, a file or a socket. Time, ids and stored rows arrive as arguments, which is what lets
+//! one engine serve the live gate, restarts, replay and evaluation.
+
+pub mod amount;
+pub mod digest;
+pub mod ids;
+pub mod json;
+pub mod protocol;
+pub mod time;
+pub mod visible;
+
+/// Immutable text that is cheap to clone, and needs no allocation when it is as short as most names are.
+pub type Text = smol_str::SmolStr;
+
+/// Implements serde for a type through its `Display` and `FromStr`.
+macro_rules! serde_as_text {
+    ($type:ty) => {
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                $crate::Text::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+            }
+        }
+    };
+}
+pub(crate) use serde_as_text;

@@ -1,0 +1,131 @@
+//! The methods that adapters call on an agent's behalf.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Check, Outcome, Verdict, is_default};
+use crate::Text;
+use crate::ids::{AgentId, ApprovalId, SessionId};
+use crate::json::Json;
+use crate::time::Span;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OpenSession {
+    pub role: Text,
+    /// The user's own words.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub task: Option<Text>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub name: Option<Text>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub scope: Option<Json>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub budget: Option<Json>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ttl: Option<Span>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub join: Option<Text>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub subject: Option<Text>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cwd: Option<Text>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub home: Option<Text>,
+    /// `{KIND: [VALUE, …]}`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub known: Option<Json>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Say {
+    pub token: Text,
+    pub text: Text,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Delegate {
+    pub token: Text,
+    pub role: Text,
+    /// Written by a model, so it is shown and counts for nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub task: Option<Text>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub name: Option<Text>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub scope: Option<Json>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub budget: Option<Json>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ttl: Option<Span>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub join: Option<Text>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Admitted {
+    pub session: SessionId,
+    pub agent: AgentId,
+    pub token: Text,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Close {
+    pub token: Text,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Authorize {
+    pub token: Text,
+    pub call: Text,
+    pub tool: Text,
+    pub args: Json,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cwd: Option<Text>,
+    /// `{PATH AS WRITTEN: PATH or [PATH, …]}`: what links and globs really name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub links: Option<Json>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Await {
+    pub token: Text,
+    pub call: Text,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Report {
+    pub token: Text,
+    pub call: Text,
+    pub outcome: Outcome,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub result: Option<Json>,
+    /// `{METER: NUMBER}`, for the meters that the call only estimated.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cost: Option<Json>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Decision {
+    pub verdict: Verdict,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub check: Option<Check>,
+    /// Tells the model what to do next.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reason: Option<Text>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub approval: Option<ApprovalId>,
+}
+
+impl Decision {
+    pub const ALLOW: Self = Self { verdict: Verdict::Allow, check: None, reason: None, approval: None };
+
+    pub fn deny(check: Check, reason: impl Into<Text>) -> Self {
+        Self { verdict: Verdict::Deny, check: Some(check), reason: Some(reason.into()), approval: None }
+    }
+}
