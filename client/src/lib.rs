@@ -1,1 +1,14 @@
+//! The Rust client for Remit: it finds the daemon, reconnects by itself and fails closed.
+//!
+//! [`Client::request`] sends any method of the protocol, at most once. An adapter asks through [`Client::authorize`]
+//! and [`Client::wait`], which always come back with a decision.
 
+mod client;
+mod connection;
+mod deciding;
+mod error;
+mod state;
+
+pub use client::Client;
+pub use error::Error;
+pub use state::StateDir;

@@ -1,0 +1,47 @@
+//! Why a request has no result, in words that can be shown to a person as they are.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use remit_shared::protocol::MAX_MESSAGE_BYTES;
+use remit_shared::protocol::rpc::RpcError;
+use remit_shared::visible::Visible;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("this system has no state folder; name one with --state or REMIT_STATE")]
+    NoStateDir,
+    /// Nothing was sent. `place` is the address that was tried, or the state folder if that holds none.
+    #[error(
+        "no daemon is running at {} ({}); start one with `remit serve --policy FILE`",
+        Visible(place),
+        Visible(cause)
+    )]
+    NoDaemon { place: String, cause: String },
+    #[error("cannot read {}: {cause}", Visible(path.display()))]
+    Unreadable { path: PathBuf, cause: String },
+    #[error("\"{}\" is not a daemon's address, which looks like ws://127.0.0.1:7341/v1", Visible(.0))]
+    BadUrl(String),
+    #[error("the daemon at {} does not accept this key; it may be revoked, or belong to another daemon", Visible(url))]
+    BadKey { url: String },
+    #[error("the request is {0} bytes long, and the daemon takes at most {MAX_MESSAGE_BYTES}")]
+    TooLarge(usize),
+    /// The daemon may or may not have acted on the request.
+    #[error("the connection to the daemon broke before it answered")]
+    Lost,
+    /// The daemon may or may not have acted on the request.
+    #[error("the daemon did not answer within {} seconds", .0.as_secs())]
+    TimedOut(Duration),
+    #[error("a message does not fit the protocol, so the daemon may be of another version: {}", Visible(.0))]
+    Malformed(String),
+    /// The daemon answered with an error.
+    #[error("{}", Visible(.0))]
+    Rpc(RpcError),
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Malformed(error.to_string())
+    }
+}
