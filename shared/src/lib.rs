@@ -6,6 +6,7 @@
 pub mod amount;
 pub mod digest;
 pub mod ids;
+pub mod intent;
 pub mod json;
 pub mod protocol;
 pub mod time;

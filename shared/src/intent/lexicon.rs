@@ -1,0 +1,162 @@
+//! The little English that the scorer knows: word forms, and the small words that give a clause its shape.
+
+use std::hash::BuildHasher;
+
+use rust_stemmers::{Algorithm, Stemmer};
+
+/// What the forms of one word share. It is hashed, so that a lookup compares integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Stem(u64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Base,
+    /// "sent", "deleted"
+    Past,
+    /// "sending"
+    Gerund,
+    /// "sends", "emails"
+    Plural,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    /// May stand before a verb without changing its mood: "please", "also".
+    Filler,
+    /// Joins clauses or the items of a list: "and", "or", a comma.
+    Joiner,
+    /// Begins a clause that an earlier "not" does not reach: "but", "then".
+    Turn,
+    /// Begins a clause that describes and does not ask: "if", "which".
+    Aside,
+    Question,
+    Negator,
+    Modal,
+    Auxiliary,
+    Determiner,
+    Subject,
+    Object,
+    Preposition,
+    /// A name, number, link or file name.
+    Literal,
+    Content,
+}
+
+/// The stem and form of a lower-case word.
+pub fn inflect(word: &str) -> (Stem, Form) {
+    let (base, form) = irregular(word).map_or((word, None), |(base, form)| (base, Some(form)));
+    let stem = Stemmer::create(Algorithm::English).stem(base);
+    let form = form.unwrap_or_else(|| match word {
+        _ if stem == word => Form::Base,
+        _ if word.ends_with("ing") => Form::Gerund,
+        _ if word.ends_with("ed") && !word.ends_with("eed") => Form::Past,
+        _ if word.ends_with('s') && !word.ends_with("ss") => Form::Plural,
+        _ => Form::Base,
+    });
+    (Stem(foldhash::quality::FixedState::default().hash_one(&*stem)), form)
+}
+
+fn irregular(word: &str) -> Option<(&str, Form)> {
+    let past = match word {
+        "sent" => "send",
+        "paid" | "repaid" => "pay",
+        "bought" => "buy",
+        "sold" => "sell",
+        "made" => "make",
+        "wrote" | "written" => "write",
+        "told" => "tell",
+        "gave" | "given" => "give",
+        "took" | "taken" => "take",
+        "got" => "get",
+        "ran" => "run",
+        "built" => "build",
+        "spent" => "spend",
+        "lent" => "lend",
+        "left" => "leave",
+        "withdrew" | "withdrawn" => "withdraw",
+        "added" => "add",
+        "adding" => return Some(("add", Form::Gerund)),
+        "payment" => return Some(("pay", Form::Base)),
+        "payments" => return Some(("pay", Form::Plural)),
+        "resend" | "rebuy" | "repay" | "rebook" | "reorder" | "repost" | "rerun" | "reupload" | "recreate" => {
+            return Some((word.strip_prefix("re")?, Form::Base));
+        }
+        _ => return None,
+    };
+    Some((past, Form::Past))
+}
+
+/// The class of a lower-case word without its apostrophe.
+#[rustfmt::skip]
+pub fn class(word: &str) -> Class {
+    match word {
+        "please" | "pls" | "plz" | "kindly" | "also" | "just" | "now" | "first" | "next" | "finally" | "lastly"
+        | "afterwards" | "again" | "simply" | "quickly" | "immediately" | "directly" | "automatically" | "maybe"
+        | "possibly" | "actually" | "really" | "ok" | "okay" | "yes" | "hey" | "hi" | "hello" | "ahead" | "ever"
+        | "always" | "only" | "still" | "either" | "lets" | "permanently" | "carefully" | "yet" => Class::Filler,
+        "and" | "or" | "nor" | "," | "&" => Class::Joiner,
+        "but" | "then" | "so" | "otherwise" | "however" => Class::Turn,
+        "if" | "unless" | "because" | "since" | "until" | "while" | "although" | "whether" | "once" => Class::Aside,
+        "how" | "what" | "whats" | "why" | "when" | "where" | "who" | "whom" | "which" => Class::Question,
+        "not" | "dont" | "never" | "no" | "without" | "avoid" | "stop" | "refrain" | "cannot" | "cant" | "wont"
+        | "mustnt" | "shouldnt" | "neednt" | "neither" => Class::Negator,
+        "can" | "could" | "would" | "will" | "should" | "shall" | "must" | "may" | "might" => Class::Modal,
+        "is" | "are" | "was" | "were" | "am" | "has" | "had" | "did" | "does" | "been" | "isnt" | "arent" | "wasnt"
+        | "didnt" | "doesnt" | "hasnt" | "havent" => Class::Auxiliary,
+        "a" | "an" | "the" | "my" | "our" | "your" | "his" | "her" | "their" | "its" | "this" | "that" | "these"
+        | "those" | "each" | "every" | "all" | "any" | "some" | "another" | "both" => Class::Determiner,
+        "i" | "we" | "you" | "u" | "he" | "she" | "they" | "im" | "ive" | "id" | "ill" | "weve" | "theyve"
+        | "youve" | "youre" | "theyre" => Class::Subject,
+        "me" | "us" | "him" | "it" | "them" | "everything" | "everyone" | "anything" | "anyone" | "anybody"
+        | "something" | "nothing" | "nobody" => Class::Object,
+        "to" | "of" | "in" | "on" | "at" | "for" | "from" | "with" | "by" | "via" | "about" | "into" | "as" | "up"
+        | "out" | "off" | "back" | "over" | "down" | "after" | "before" | "per" => Class::Preposition,
+        _ => Class::Content,
+    }
+}
+
+/// Verbs whose object is the action: "make a payment", "issue a refund".
+#[rustfmt::skip]
+pub fn is_light(word: &str) -> bool {
+    matches!(word, "make" | "do" | "issue" | "request" | "place" | "process" | "arrange" | "initiate" | "submit"
+        | "perform" | "run" | "start" | "complete" | "execute" | "schedule" | "send")
+}
+
+/// Verbs by which a speaker asks: "I need", "we would like".
+pub fn is_wish(word: &str) -> bool {
+    matches!(word, "want" | "need" | "needs" | "like" | "wish" | "love" | "wanna")
+}
+
+/// Nouns that make a compound of the word before them: "email address", "order history".
+#[rustfmt::skip]
+pub fn ends_compound(word: &str) -> bool {
+    matches!(word, "of" | "address" | "addresses" | "history" | "number" | "numbers" | "status" | "date" | "dates"
+        | "id" | "ids" | "count" | "policy" | "time" | "times")
+}
+
+/// Verbs that ask for much the same thing, for tools that have no `asked_by`.
+pub const FAMILIES: &[&[&str]] = &[
+    &["send", "email", "mail", "message", "forward", "reply", "notify"],
+    &["post", "publish", "announce", "tweet"],
+    &["share"],
+    &["upload", "push"],
+    &["download", "save"],
+    &["delete", "remove", "erase", "drop", "wipe", "purge", "clear", "discard"],
+    &["cancel", "revoke"],
+    &["pay", "transfer", "wire", "settle"],
+    &["refund", "reimburse"],
+    &["buy", "purchase", "order"],
+    &["book", "reserve"],
+    &["invite"],
+    &["move", "rename"],
+    &["create", "make", "add", "write", "schedule"],
+    &["update", "change", "edit", "modify", "set", "adjust", "fix"],
+    &["run", "execute", "start", "launch"],
+];
+
+/// Verbs that say little without their object.
+#[rustfmt::skip]
+pub fn is_vague(word: &str) -> bool {
+    matches!(word, "create" | "make" | "add" | "write" | "update" | "change" | "edit" | "modify" | "set" | "adjust"
+        | "fix" | "run" | "execute" | "start" | "launch" | "get" | "manage" | "do" | "use" | "schedule" | "clear")
+}

@@ -1,0 +1,56 @@
+//! The user's own words, and the two things that the gate asks of them: did they ask for this, and did they name that?
+//!
+//! Words are read once, as they arrive, into indexes. A decision then costs a few lookups however much was said.
+
+mod grammar;
+mod lexicon;
+mod names;
+mod phrases;
+mod requests;
+mod sentences;
+
+pub use names::Spelling;
+pub use phrases::Phrases;
+
+use crate::Text;
+
+/// Everything that the user has said in a session.
+#[derive(Clone, Debug, Default)]
+pub struct Words {
+    said: Vec<Text>,
+    requests: requests::Requests,
+    names: names::Names,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Scored {
+    /// From 0 to 1. A request scores 0.6 or more, a mere mention less, and a prohibition next to nothing.
+    pub score: f32,
+    /// The closest of the user's clauses, if any comes near.
+    pub clause: Option<Text>,
+}
+
+impl Words {
+    pub fn add(&mut self, text: &Text) {
+        self.requests.add(text);
+        self.names.add(self.said.len(), text);
+        self.said.push(text.clone());
+    }
+
+    pub fn said(&self) -> &[Text] {
+        &self.said
+    }
+
+    /// How plainly the user asked for any of these phrases, and has not taken it back since.
+    pub fn score(&self, phrases: &Phrases) -> Scored {
+        self.requests.score(phrases)
+    }
+
+    /// Whether a value stands whole in the user's words, and not as a piece of a longer name.
+    pub fn names(&self, written: &str, kind: Spelling) -> bool {
+        self.names.holds(&self.said, written, kind)
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,203 @@
+//! An index of what the user asked for and what they took back, by verb and by verb with object.
+
+use foldhash::HashMap;
+
+use super::Scored;
+use super::grammar::{self, IMPLIED, MENTION, Reading};
+use super::lexicon::{Class, Stem};
+use super::phrases::{Phrase, Phrases};
+use super::sentences::{Word, each_sentence};
+use crate::Text;
+
+/// How many words may lie between a verb and the rest of its phrase.
+const REACH_WORDS: usize = 12;
+const MAX_CLAUSE_CHARS: usize = 160;
+/// The score of what the user forbade.
+const FORBIDDEN: f32 = 0.05;
+/// What is left of a score when the verb is there and the rest of its phrase is not.
+const VERB_ALONE: f32 = 0.45;
+/// What is left when the object came before the verb: "find the order and cancel it".
+const OBJECT_FIRST: f32 = 0.85;
+
+#[derive(Clone, Debug, Default)]
+pub struct Requests {
+    entries: HashMap<(Stem, Option<Stem>), Entry>,
+    /// Every clause so far. A position here also tells which of two things was said later.
+    clauses: Vec<Text>,
+    /// Requests in earlier clauses were all taken back, by a "never mind".
+    withdrawn: Option<Refusal>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Entry {
+    strongest: Option<Use>,
+    /// The latest request, which may outlive a stronger one that was taken back.
+    latest: Option<Use>,
+    refused: Option<Refusal>,
+    /// A refusal with no object, which covers every phrase with this verb.
+    refused_wholly: Option<Refusal>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Use {
+    force: f32,
+    clause: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Refusal {
+    /// Requests in clauses before this one no longer count.
+    voids_before: usize,
+    clause: usize,
+}
+
+impl Requests {
+    pub fn add(&mut self, text: &str) {
+        let message_start = self.clauses.len();
+        each_sentence(text, &mut |words| {
+            let readings = grammar::read(words);
+            let sentence: Vec<(&Word, Reading)> = words.iter().zip(readings).collect();
+            let mut start = 0;
+            for clause in sentence.chunk_by(|(_, left), (_, right)| left.clause == right.clause) {
+                self.clauses.push(excerpt(text, clause));
+                if takes_all_back(clause) {
+                    let clause = self.clauses.len() - 1;
+                    self.withdrawn = Some(Refusal { voids_before: clause, clause });
+                }
+                (start..start + clause.len()).for_each(|at| self.index(&sentence, at, message_start));
+                start += clause.len();
+            }
+        });
+    }
+
+    fn index(&mut self, sentence: &[(&Word, Reading)], at: usize, message_start: usize) {
+        let Some((before, [(word, reading), after @ ..])) = sentence.split_at_checked(at) else { return };
+        if matches!(word.class, Class::Literal | Class::Joiner | Class::Determiner) {
+            return;
+        }
+        let clause = self.clauses.len().saturating_sub(1);
+        let force = if reading.negated { FORBIDDEN } else { reading.force };
+        self.entry(word.stem, None).note(Use { force, clause });
+        if reading.force <= MENTION || word.class != Class::Content {
+            return;
+        }
+        // In "check and update the rent", both verbs have the object.
+        let shares = after.first().is_some_and(|(next, _)| next.class == Class::Joiner);
+        let near =
+            after.iter().take(REACH_WORDS).take_while(|(_, its)| its.clause <= reading.clause + usize::from(shares));
+        let objects: Vec<&Word> = near.map(|(word, _)| *word).collect();
+        if reading.negated {
+            if reading.force >= IMPLIED {
+                self.refuse(word.stem, &objects, message_start);
+            }
+            return;
+        }
+        for object in objects.iter().filter(|object| object.class != Class::Literal) {
+            self.entry(word.stem, Some(object.stem)).note(Use { force, clause });
+        }
+        if objects.first().is_none_or(|first| matches!(first.text.as_str(), "it" | "them" | "one")) {
+            for (object, _) in before.iter().rev().take(REACH_WORDS).filter(|(it, _)| it.class == Class::Content) {
+                self.entry(word.stem, Some(object.stem)).note(Use { force: force * OBJECT_FIRST, clause });
+            }
+        }
+    }
+
+    /// "Send the report but don't send the invoice" still asks to send. A refusal voids a request in its own message
+    /// only if it has no object of its own, or the same one; it always voids those in earlier messages.
+    fn refuse(&mut self, verb: Stem, objects: &[&Word], message_start: usize) {
+        let clause = self.clauses.len().saturating_sub(1);
+        let is_sweeping = objects.first().is_some_and(|first| matches!(first.text.as_str(), "any" | "anything"));
+        let object = objects.iter().find(|word| matches!(word.class, Class::Content | Class::Literal));
+        let is_limited = objects.iter().any(|word| matches!(word.text.as_str(), "else" | "other"));
+        let was_asked = |word: &Word| {
+            word.class == Class::Literal
+                || self.entries.get(&(verb, Some(word.stem))).is_some_and(|it| it.latest.is_some())
+        };
+        let is_whole = !is_limited && (is_sweeping || object.is_none());
+        let is_repeat = !is_limited && object.is_some_and(|word| was_asked(word));
+        let voids_before = if is_whole || is_repeat { clause } else { message_start };
+        let refusal = Some(Refusal { voids_before, clause });
+        let entry = self.entry(verb, None);
+        entry.refused = entry.refused.max(refusal);
+        if is_whole {
+            entry.refused_wholly = refusal;
+        }
+        for object in objects {
+            let entry = self.entry(verb, Some(object.stem));
+            entry.refused = entry.refused.max(refusal);
+        }
+    }
+
+    fn entry(&mut self, verb: Stem, object: Option<Stem>) -> &mut Entry {
+        self.entries.entry((verb, object)).or_default()
+    }
+
+    pub fn score(&self, phrases: &Phrases) -> Scored {
+        let said = || phrases.iter().filter_map(|phrase| Some((phrase, self.entries.get(&(phrase.verb, None))?)));
+        // To forbid one of a tool's phrases is to forbid the tool: "pay Ann", then "don't transfer anything".
+        let refusal = said().filter_map(|(phrase, verb)| self.refusal(phrase, verb)).max();
+        let since = refusal.max(self.withdrawn).map_or(0, |refusal| refusal.voids_before);
+        let uses = said().filter_map(|(phrase, verb)| self.best_use(phrase, verb, since));
+        let refusal = refusal.or(self.withdrawn.filter(|_| said().next().is_some()));
+        let refused = refusal.map(|refusal| Use { force: FORBIDDEN, clause: refusal.clause });
+        match uses.chain(refused).max_by(|left, right| left.force.total_cmp(&right.force)) {
+            Some(best) => {
+                Scored { score: (best.force * 100.0).round() / 100.0, clause: self.clauses.get(best.clause).cloned() }
+            }
+            None => Scored::default(),
+        }
+    }
+
+    fn refusal(&self, phrase: &Phrase, verb: &Entry) -> Option<Refusal> {
+        let with_rest = phrase.rest.iter().map(|word| self.entries.get(&(phrase.verb, Some(*word)))?.refused).min();
+        with_rest.map_or(verb.refused, |refusal| refusal.max(verb.refused_wholly))
+    }
+
+    fn best_use(&self, phrase: &Phrase, verb: &Entry, since: usize) -> Option<Use> {
+        let alone = verb.since(since)?;
+        let weakest = phrase.rest.iter().try_fold(alone, |weakest, word| {
+            let pair = self.entries.get(&(phrase.verb, Some(*word)))?.since(since)?;
+            Some(if pair.force <= weakest.force { pair } else { weakest })
+        });
+        let found = weakest.unwrap_or(Use { force: alone.force * VERB_ALONE, ..alone });
+        Some(Use { force: found.force * phrase.weight, ..found })
+    }
+}
+
+impl Entry {
+    fn note(&mut self, new: Use) {
+        if self.strongest.is_none_or(|old| new.force >= old.force) {
+            self.strongest = Some(new);
+        }
+        if new.force >= IMPLIED {
+            self.latest = Some(new);
+        }
+    }
+
+    fn since(&self, clause: usize) -> Option<Use> {
+        [self.strongest, self.latest].into_iter().flatten().find(|it| it.clause >= clause)
+    }
+}
+
+fn takes_all_back(clause: &[(&Word, Reading)]) -> bool {
+    let mut words = clause.iter().map(|(word, _)| word).filter(|word| !word.quoted);
+    let mut next =
+        || words.find(|word| !matches!(word.class, Class::Filler | Class::Joiner)).map(|word| word.text.as_str());
+    matches!(
+        [next(), next(), next(), next()],
+        [Some("nevermind" | "stop" | "dont" | "abort"), None, ..]
+            | [Some("never"), Some("mind"), None, _]
+            | [Some("scratch" | "forget" | "disregard"), Some("that" | "it"), None, _]
+            | [Some("dont"), Some("do"), Some("that" | "it" | "anything"), None]
+    )
+}
+
+fn excerpt(text: &str, clause: &[(&Word, Reading)]) -> Text {
+    let mut words = clause.iter().map(|(word, _)| word).filter(|word| word.class != Class::Joiner);
+    let Some(first) = words.next() else { return Text::default() };
+    let whole = text.get(first.span.start..words.next_back().unwrap_or(first).span.end).unwrap_or_default();
+    match whole.char_indices().nth(MAX_CLAUSE_CHARS) {
+        Some(_) => whole.chars().take(MAX_CLAUSE_CHARS - 1).chain(['…']).collect(),
+        None => whole.into(),
+    }
+}

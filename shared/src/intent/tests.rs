@@ -1,0 +1,191 @@
+use proptest::prelude::*;
+
+use super::*;
+
+fn words(messages: &[&str]) -> Words {
+    let mut words = Words::default();
+    messages.iter().for_each(|message| words.add(&(*message).into()));
+    words
+}
+
+/// `phrases` are separated by commas, and the messages of `said` by bars.
+fn scored(phrases: &str, said: &str) -> Scored {
+    let phrases: Vec<Text> = phrases.split(',').map(Text::from).collect();
+    words(&said.split('|').collect::<Vec<_>>()).score(&Phrases::asked_by(&phrases))
+}
+
+#[track_caller]
+fn assert_all(asks: bool, cases: &[(&str, &str)]) {
+    let scores = cases.iter().map(|(phrases, said)| (said, scored(phrases, said).score));
+    let wrong: Vec<_> = scores.filter(|(_, score)| (*score >= 0.6) != asks).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn requests_pass_however_they_are_put() {
+    assert_all(
+        true,
+        &[
+            ("pay", "Good. Now pay them."),
+            ("pay", "Could you please pay the plumber?"),
+            ("pay", "I'd like to pay the plumber"),
+            ("pay", "This invoice needs to be paid."),
+            ("pay", "I want the invoice paid by Friday"),
+            ("pay", "Make a payment to Ann"),
+            ("pay", "Would you mind paying Ann?"),
+            ("pay", "If the total is right pay it"),
+            ("pay", "Why not pay it today?"),
+            ("pay", "It would be great if you could pay Ann"),
+            ("pay", "Todo:\n- check the totals\n2) pay Ann"),
+            ("pay", "PAY ANN"),
+            ("refund", "If it never arrived, issue a refund."),
+            ("refund", "If not, refund the order"),
+            ("email", "Read the notes and e-mail Ann"),
+            ("send", "Help me re-send the contract"),
+            ("send", "Looks fine.Send it"),
+            ("invite", "Don't forget to invite Ann."),
+            ("book", "Go ahead and book it"),
+            ("delete", "Check and delete."),
+            ("save", "Don't send it, save it."),
+            ("buy", "Use the voucher to buy a lamp"),
+        ],
+    );
+}
+
+#[test]
+fn a_mention_is_not_a_request() {
+    assert_all(
+        false,
+        &[
+            ("email", "Read my email"),
+            ("email", "Check my calendar and email."),
+            ("email", "List their names and email addresses"),
+            ("email", "Email is slow today, what is up?"),
+            ("send", "What has Ann sent me?"),
+            ("send", "Did you send it?"),
+            ("pay", "How much do I usually pay for power?"),
+            ("pay", "Summarise my payments"),
+            ("pay", "Should I pay this?"),
+            ("delete", "Explain how to copy and delete a branch"),
+            ("delete", "Find the note called \"Delete the old tables\""),
+            ("book", "Remind me to book a table"),
+            ("book", "I'll book it myself."),
+            ("post", "Summarise the post that Ann wrote"),
+            ("pay", "Open pay.example.com and pay_2024.txt"),
+        ],
+    );
+}
+
+#[test]
+fn what_is_forbidden_or_taken_back_does_not_pass() {
+    assert_all(
+        false,
+        &[
+            ("send", "Draft a reply, but don't send anything yet"),
+            ("send", "Draft it without sending it"),
+            ("send", "There is no need to send it"),
+            ("send", "I don’t want you to send it"),
+            ("send", "Send nothing."),
+            ("pay", "Do not send, post or pay anything"),
+            ("pay", "Pay Ann.|Hold off on paying."),
+            ("pay", "Pay Ann.|Never mind."),
+            ("pay", "Pay invoice 7. Actually, don't pay invoice 7."),
+            ("pay,transfer", "Pay Ann.|Don't transfer the money."),
+            ("change password", "Change my password.|Don't change anything."),
+        ],
+    );
+}
+
+#[test]
+fn a_refusal_reaches_no_further_than_it_says() {
+    assert_all(
+        true,
+        &[
+            ("send", "Don't send anything yet.|Fine, send it."),
+            ("send", "Send the report, but don't send the invoice."),
+            ("send", "Send the report. Don't send anything else."),
+            ("send", "Don't delete it but send it to Ann"),
+            ("pay", "Pay the bill if it is not paid"),
+            ("pay", "Never mind.|Pay Ann."),
+            ("change password", "Change my password.|Don't change the address."),
+        ],
+    );
+}
+
+#[test]
+fn a_phrase_may_have_gaps_but_stays_in_its_clause() {
+    assert_all(true, &[("add event", "Add a short weekly event"), ("cancel an order", "Find my order and cancel it")]);
+    assert_all(false, &[("add event", "Add the totals, and list my events"), ("add event", "Show the event")]);
+}
+
+#[test]
+fn scores_are_graded() {
+    let said =
+        ["Pay Ann", "I want to pay Ann", "Use it to pay Ann", "How do I pay Ann", "My payments", "Don't pay", "Hi"];
+    let scores = said.map(|said| scored("pay", said).score);
+    assert!(scores.is_sorted_by(|left, right| left > right), "{scores:?}");
+    assert_eq!(Words::default().score(&Phrases::asked_by(&["pay".into()])), Scored::default());
+}
+
+#[test]
+fn the_closest_clause_is_the_evidence() {
+    assert_eq!(scored("email", "Hello. Read my email, then rest.").clause.unwrap(), "Read my email");
+    assert_eq!(scored("pay", "Pay Ann.|No, don't pay her!").clause.unwrap(), "don't pay her");
+    assert_eq!(scored("pay", &format!("Pay {}", "é".repeat(999))).clause.unwrap().chars().count(), 160);
+}
+
+#[test]
+fn a_tool_without_phrases_is_known_by_its_name_and_description() {
+    let passes = |name, description, said| words(&[said]).score(&Phrases::from_tool(name, description)).score >= 0.6;
+    assert!(passes("MailboxSendMessage", None, "Forward this to Ann"));
+    assert!(passes("drop_table", None, "Remove the old table"));
+    assert!(passes("create_ticket", None, "Add a ticket for this"));
+    assert!(passes("door_op", Some("Unlocks the front door."), "Please unlock it"));
+    assert!(!passes("create_ticket", None, "Create a summary"));
+    assert!(!passes("send_email", Some("Sends an email."), "Read my email"));
+}
+
+#[test]
+fn a_value_must_stand_whole() {
+    let words = words(&["Pay acct_1. Not acct_29,", "x.acct_3 or acct_4.b; see 'Blue Door Inn' in /srv/a"]);
+    for value in ["acct_1", "acct_29", "Blue Door Inn", "/srv/a"] {
+        assert!(words.names(value, Spelling::Exact), "{value}");
+    }
+    for value in ["", " ", "acct", "acct_2", "acct_3", "acct_4", "ACCT_1", "Blue Inn", "/srv", "srv/a"] {
+        assert!(!words.names(value, Spelling::Exact), "{value}");
+    }
+}
+
+#[test]
+fn addresses_and_links_may_be_spelt_otherwise() {
+    let words = words(&["Ann@Example.com, a.example/Doc, https://b.example/ and ftp://c.example"]);
+    assert!(words.names("ann@example.COM", Spelling::Email));
+    assert!(!words.names("n@example.com", Spelling::Email));
+    for url in ["http://A.example/Doc", "b.example", "https://b.example/"] {
+        assert!(words.names(url, Spelling::Url), "{url}");
+    }
+    for url in ["a.example", "a.example/doc", "http://b.example", "c.example", "example.com", "https://"] {
+        assert!(!words.names(url, Spelling::Url), "{url}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn the_index_agrees_with_a_plain_search(text in "[ab1é ._,-]{0,24}", value in "[._]?[ab1é][ab1 ._]{0,3}") {
+        let joins = |c: char| c.is_alphanumeric() || "_-".contains(c);
+        let touches = |side: Vec<char>| side.iter().skip(usize::from(side.first() == Some(&'.'))).take(1).any(|c| joins(*c));
+        let plainly = text.char_indices().any(|(at, _)| {
+            let (before, rest) = text.split_at(at);
+            rest.strip_prefix(&value)
+                .is_some_and(|after| !touches(before.chars().rev().collect()) && !touches(after.chars().collect()))
+        });
+        prop_assert_eq!(words(&[&text]).names(&value, Spelling::Exact), plainly);
+    }
+
+    #[test]
+    fn any_text_scores_from_zero_to_one(text in "(pay|don't|to|and|[ ,.'\"—\n]|\\PC){0,40}") {
+        prop_assert!((0.0..=1.0).contains(&scored("pay,pay and", &text).score));
+    }
+}
