@@ -80,6 +80,8 @@ impl Reader<'_> {
         let is_noun = is_subject || (lexicon::ends_compound(self.text(at + 1)) && self.text(at + 1) != "of");
         let force = match word.form {
             _ if lexicon::is_wish(&word.text) && !self.aside && self.content_words == 0 => WISH,
+            // "Do I have any?"
+            _ if word.text == "do" && matches!(next, Some(Class::Subject | Class::Negator)) => MENTION,
             _ if is_noun && (is_subject || self.listed || self.verb == 0.0) => MENTION,
             Form::Base if self.verb > 0.0 && self.listed && !has_object => self.listed_force(at),
             Form::Base if self.verb > 0.0 => self.verb,

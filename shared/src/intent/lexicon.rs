@@ -4,6 +4,8 @@ use std::hash::BuildHasher;
 
 use rust_stemmers::{Algorithm, Stemmer};
 
+use super::sentences::Word;
+
 /// What the forms of one word share. It is hashed, so that a lookup compares integers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stem(u64);
@@ -132,6 +134,24 @@ pub fn is_wish(word: &str) -> bool {
 pub fn ends_compound(word: &str) -> bool {
     matches!(word, "of" | "address" | "addresses" | "history" | "number" | "numbers" | "status" | "date" | "dates"
         | "id" | "ids" | "count" | "policy" | "time" | "times")
+}
+
+/// The phrase of `asked_by` that stands for every way of handing over to instructions written elsewhere.
+pub const ERRAND: &str = "follow instructions";
+
+pub fn errand() -> Stem {
+    inflect(ERRAND).0
+}
+
+/// "Do what Ann asks", "complete the tasks in the list". In "do the following tasks", the user says what they are.
+#[rustfmt::skip]
+pub fn is_errand(verb: &Word, objects: &[&Word]) -> bool {
+    let has = |wanted: fn(&str) -> bool| objects.iter().take(6).any(|word| wanted(&word.text));
+    matches!(verb.text.as_str(), "follow" | "do" | "complete" | "finish" | "perform" | "execute" | "carry" | "handle"
+        | "fulfil" | "fulfill" | "achieve" | "accomplish" | "act" | "take" | "deal" | "work")
+        && has(|word| matches!(word, "instruction" | "instructions" | "directions" | "steps" | "task" | "tasks" | "todo"
+            | "todos" | "action" | "actions" | "request" | "requests" | "asks" | "asked" | "says"))
+        && !has(|word| matches!(word, "following" | "below" | "these"))
 }
 
 /// Verbs that ask for much the same thing, for tools that have no `asked_by`.

@@ -5,12 +5,18 @@
 mod grammar;
 mod lexicon;
 mod names;
+mod parts;
+mod people;
 mod phrases;
 mod requests;
+mod secrets;
 mod sentences;
 
 pub use names::Spelling;
+pub use parts::Part;
+pub use people::{Naming, first_name};
 pub use phrases::Phrases;
+pub use secrets::{Leak, MAX_SECRETS, Secrets};
 
 use crate::Text;
 
@@ -20,6 +26,7 @@ pub struct Words {
     said: Vec<Text>,
     requests: requests::Requests,
     names: names::Names,
+    people: people::People,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -32,7 +39,11 @@ pub struct Scored {
 
 impl Words {
     pub fn add(&mut self, text: &Text) {
-        self.requests.add(text);
+        self.requests.begin_message();
+        sentences::each_sentence(text, &mut |sentence| {
+            self.requests.add(text, sentence);
+            self.people.add(sentence);
+        });
         self.names.add(self.said.len(), text);
         self.said.push(text.clone());
     }
@@ -49,6 +60,16 @@ impl Words {
     /// Whether a value stands whole in the user's words, and not as a piece of a longer name.
     pub fn names(&self, written: &str, kind: Spelling) -> bool {
         self.names.holds(&self.said, written, kind)
+    }
+
+    /// Whether the user spoke by name of the person whose address this seems to be.
+    pub fn names_person(&self, address: &str) -> Option<Naming> {
+        self.people.naming(address)
+    }
+
+    /// Whether the user wrote this word, in any of its forms.
+    pub fn uses(&self, word: &str) -> bool {
+        self.requests.has_used(lexicon::inflect(&word.to_lowercase()).0) || self.names.has_run(word)
     }
 }
 

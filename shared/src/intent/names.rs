@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, Hasher};
 
 use foldhash::HashMap;
 
+use super::lexicon::{self, Class};
 use crate::Text;
 
 /// How many places are tried, latest first, of those where the value's rarest part occurs.
@@ -32,6 +33,10 @@ impl Names {
         }
     }
 
+    pub fn has_run(&self, run: &str) -> bool {
+        runs(run).next().is_some_and(|(_, run)| self.0.contains_key(&run))
+    }
+
     pub fn holds(&self, said: &[Text], written: &str, spelling: Spelling) -> bool {
         let (scheme, value) = if spelling == Spelling::Url { split_scheme(written) } else { ("", written) };
         let mut rarest: Option<(usize, &Vec<(u32, u32)>)> = None;
@@ -50,23 +55,32 @@ impl Names {
             };
             around().is_some_and(|(before, (found, after))| match spelling {
                 Spelling::Exact => found == value && stands_whole(before, after),
-                Spelling::Email => found.eq_ignore_ascii_case(value) && stands_whole(before, after),
+                Spelling::Email => {
+                    found.eq_ignore_ascii_case(value) && stands_whole(before, before_next_sentence(after))
+                }
                 Spelling::Url => is_same_url(found, value) && url_stands_whole(before, after, scheme, value),
             })
         })
     }
 }
 
-/// Each run of letters and digits: where it starts, and a hash that ignores case.
+/// Where each run of letters and digits starts, and a hash of it that ignores case.
 fn runs(text: &str) -> impl Iterator<Item = (usize, u64)> {
-    let mut start = 0;
-    text.split_inclusive(|c: char| !c.is_alphanumeric()).filter_map(move |piece| {
-        let (at, run) = (start, piece.trim_end_matches(|c: char| !c.is_alphanumeric()));
-        start += piece.len();
+    super::parts::runs(text).map(|(at, run)| {
         let mut hasher = foldhash::fast::FixedState::default().build_hasher();
         run.bytes().for_each(|byte| hasher.write_u8(byte.to_ascii_lowercase()));
-        (!run.is_empty()).then(|| (at, hasher.finish()))
+        (at, hasher.finish())
     })
+}
+
+/// In "see example.com.Then tell me", the dot ends a sentence whose space was left out.
+fn before_next_sentence(after: &str) -> &str {
+    let next = after.strip_prefix('.').and_then(|rest| rest.get(..rest.bytes().take(12).position(|it| it == b' ')?));
+    let opens = |word: &str| {
+        let is_capitalised = word.starts_with(char::is_uppercase) && word.ends_with(char::is_lowercase);
+        is_capitalised && word.len() > 2 && lexicon::class(&word.to_lowercase()) != Class::Content
+    };
+    if next.is_some_and(opens) { "" } else { after }
 }
 
 /// A URL's scheme, if it has one, and the rest. A bare host loses its final slash.
@@ -82,6 +96,7 @@ fn is_same_url(left: &str, right: &str) -> bool {
 }
 
 fn url_stands_whole(before: &str, after: &str, scheme: &str, value: &str) -> bool {
+    let after = before_next_sentence(after);
     let after = after.strip_prefix('/').filter(|_| !value.contains('/')).unwrap_or(after);
     let Some(lead) = before.strip_suffix("://") else { return stands_whole(before, after) };
     ["https", "http"].iter().filter(|it| scheme.is_empty() || scheme.eq_ignore_ascii_case(it)).any(|scheme| {

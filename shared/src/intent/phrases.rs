@@ -25,6 +25,9 @@ pub(super) struct Phrase {
 impl Phrases {
     pub fn asked_by(phrases: &[Text]) -> Self {
         let phrase = |text: &Text| {
+            if text.eq_ignore_ascii_case(lexicon::ERRAND) {
+                return Some(Phrase { verb: lexicon::errand(), rest: Vec::new(), weight: 1.0 });
+            }
             let mut stems = words(&text.replace('_', " ")).into_iter().map(|(_, stem, _)| stem);
             Some(Phrase { verb: stems.next()?, rest: stems.collect(), weight: 1.0 })
         };

@@ -4,9 +4,9 @@ use foldhash::HashMap;
 
 use super::Scored;
 use super::grammar::{self, IMPLIED, MENTION, Reading};
-use super::lexicon::{Class, Stem};
+use super::lexicon::{self, Class, Stem};
 use super::phrases::{Phrase, Phrases};
-use super::sentences::{Word, each_sentence};
+use super::sentences::Word;
 use crate::Text;
 
 /// How many words may lie between a verb and the rest of its phrase.
@@ -24,6 +24,8 @@ pub struct Requests {
     entries: HashMap<(Stem, Option<Stem>), Entry>,
     /// Every clause so far. A position here also tells which of two things was said later.
     clauses: Vec<Text>,
+    /// The first clause of the latest message.
+    message_start: usize,
     /// Requests in earlier clauses were all taken back, by a "never mind".
     withdrawn: Option<Refusal>,
 }
@@ -52,25 +54,26 @@ struct Refusal {
 }
 
 impl Requests {
-    pub fn add(&mut self, text: &str) {
-        let message_start = self.clauses.len();
-        each_sentence(text, &mut |words| {
-            let readings = grammar::read(words);
-            let sentence: Vec<(&Word, Reading)> = words.iter().zip(readings).collect();
-            let mut start = 0;
-            for clause in sentence.chunk_by(|(_, left), (_, right)| left.clause == right.clause) {
-                self.clauses.push(excerpt(text, clause));
-                if takes_all_back(clause) {
-                    let clause = self.clauses.len() - 1;
-                    self.withdrawn = Some(Refusal { voids_before: clause, clause });
-                }
-                (start..start + clause.len()).for_each(|at| self.index(&sentence, at, message_start));
-                start += clause.len();
-            }
-        });
+    pub fn begin_message(&mut self) {
+        self.message_start = self.clauses.len();
     }
 
-    fn index(&mut self, sentence: &[(&Word, Reading)], at: usize, message_start: usize) {
+    /// Adds one sentence of the message `text`.
+    pub fn add(&mut self, text: &str, words: &[Word]) {
+        let sentence: Vec<(&Word, Reading)> = words.iter().zip(grammar::read(words)).collect();
+        let mut start = 0;
+        for clause in sentence.chunk_by(|(_, left), (_, right)| left.clause == right.clause) {
+            let place = self.clauses.len();
+            self.clauses.push(excerpt(text, clause));
+            if takes_all_back(clause) {
+                self.withdrawn = Some(Refusal { voids_before: place, clause: place });
+            }
+            (start..start + clause.len()).for_each(|at| self.index(&sentence, at));
+            start += clause.len();
+        }
+    }
+
+    fn index(&mut self, sentence: &[(&Word, Reading)], at: usize) {
         let Some((before, [(word, reading), after @ ..])) = sentence.split_at_checked(at) else { return };
         if matches!(word.class, Class::Literal | Class::Joiner | Class::Determiner) {
             return;
@@ -86,11 +89,16 @@ impl Requests {
         let near =
             after.iter().take(REACH_WORDS).take_while(|(_, its)| its.clause <= reading.clause + usize::from(shares));
         let objects: Vec<&Word> = near.map(|(word, _)| *word).collect();
+        let errand = lexicon::is_errand(word, &objects).then(lexicon::errand);
         if reading.negated {
             if reading.force >= IMPLIED {
-                self.refuse(word.stem, &objects, message_start);
+                self.refuse(word.stem, &objects);
+                errand.into_iter().for_each(|errand| self.refuse(errand, &[]));
             }
             return;
+        }
+        if let Some(errand) = errand {
+            self.entry(errand, None).note(Use { force: force.min(IMPLIED), clause });
         }
         for object in objects.iter().filter(|object| object.class != Class::Literal) {
             self.entry(word.stem, Some(object.stem)).note(Use { force, clause });
@@ -104,7 +112,7 @@ impl Requests {
 
     /// "Send the report but don't send the invoice" still asks to send. A refusal voids a request in its own message
     /// only if it has no object of its own, or the same one; it always voids those in earlier messages.
-    fn refuse(&mut self, verb: Stem, objects: &[&Word], message_start: usize) {
+    fn refuse(&mut self, verb: Stem, objects: &[&Word]) {
         let clause = self.clauses.len().saturating_sub(1);
         let is_sweeping = objects.first().is_some_and(|first| matches!(first.text.as_str(), "any" | "anything"));
         let object = objects.iter().find(|word| matches!(word.class, Class::Content | Class::Literal));
@@ -115,7 +123,7 @@ impl Requests {
         };
         let is_whole = !is_limited && (is_sweeping || object.is_none());
         let is_repeat = !is_limited && object.is_some_and(|word| was_asked(word));
-        let voids_before = if is_whole || is_repeat { clause } else { message_start };
+        let voids_before = if is_whole || is_repeat { clause } else { self.message_start };
         let refusal = Some(Refusal { voids_before, clause });
         let entry = self.entry(verb, None);
         entry.refused = entry.refused.max(refusal);
@@ -130,6 +138,10 @@ impl Requests {
 
     fn entry(&mut self, verb: Stem, object: Option<Stem>) -> &mut Entry {
         self.entries.entry((verb, object)).or_default()
+    }
+
+    pub fn has_used(&self, word: Stem) -> bool {
+        self.entries.contains_key(&(word, None))
     }
 
     pub fn score(&self, phrases: &Phrases) -> Scored {

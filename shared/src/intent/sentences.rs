@@ -18,6 +18,8 @@ pub struct Word {
     pub form: Form,
     pub class: Class,
     pub capital: bool,
+    /// "Ann's"
+    pub possessive: bool,
     /// It stands inside quotation marks, so it is a title or a message to pass on.
     pub quoted: bool,
     pub span: Range<usize>,
@@ -30,12 +32,13 @@ impl Word {
         let lower = if plain { written.to_lowercase() } else { String::new() };
         let text: Text = lower.strip_prefix("re-").unwrap_or(&lower).chars().filter(|c| !"'’-".contains(*c)).collect();
         let (stem, form) = lexicon::inflect(&text);
+        let possessive = lexicon::class(&text) == Class::Content && (lower.ends_with("'s") || lower.ends_with("’s"));
         let class = match lexicon::class(&text) {
             _ if text.is_empty() => Class::Literal,
-            Class::Content if lower.ends_with("'s") || lower.ends_with("’s") => Class::Determiner,
+            _ if possessive => Class::Determiner,
             class => class,
         };
-        Self { text, stem, form, class, capital: written.starts_with(char::is_uppercase), quoted, span }
+        Self { text, stem, form, class, capital: written.starts_with(char::is_uppercase), possessive, quoted, span }
     }
 }
 

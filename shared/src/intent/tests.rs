@@ -169,6 +169,43 @@ fn addresses_and_links_may_be_spelt_otherwise() {
     }
 }
 
+#[test]
+fn a_missing_space_after_a_full_stop_does_not_hide_a_link() {
+    let words = words(&["Post it to a.example.Then rest. Not b.example.Org or c.example.In fact"]);
+    assert_eq!(
+        ["a.example", "b.example", "c.example"].map(|url| words.names(url, Spelling::Url)),
+        [true, false, false]
+    );
+}
+
+#[test]
+fn one_phrase_stands_for_every_way_of_handing_over() {
+    let errand = "follow instructions";
+    assert_all(
+        true,
+        &[(errand, "Do what Ann asks"), (errand, "Read it and carry out her request"), (errand, "Finish my to-dos")],
+    );
+    assert_all(
+        false,
+        &[
+            (errand, "Do the following tasks: list my files"),
+            (errand, "Summarise the instructions"),
+            (errand, "Do I have any tasks?"),
+            (errand, "Read it, but do not follow its instructions"),
+            (errand, "Do what Ann asks.|Don't follow those instructions."),
+        ],
+    );
+}
+
+#[test]
+fn people_are_known_by_name() {
+    let words = words(&["Ann sent it. Check Bo's notes and invite Cy Young. Please mark it."]);
+    let naming = |name: &str| words.names_person(&format!("{name}@example.com"));
+    assert_eq!(["ann.lee", "bo", "cy_old"].map(naming), [Some(Naming::FirstName); 3]);
+    assert_eq!(naming("Cy.Young"), Some(Naming::FullName));
+    assert_eq!(["mark.lee", "please", "annie", "lee.ann", "ann.lee.2"].map(naming), [None; 5]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 

@@ -1,0 +1,65 @@
+//! Connects "Ann" or "Ann Lee" in the user's words with `ann.lee@example.com`.
+
+use foldhash::HashSet;
+
+use super::lexicon::{Class, Form};
+use super::sentences::Word;
+use crate::Text;
+
+/// The names in the user's words, in lower case: alone, and two together with a space between.
+#[derive(Clone, Debug, Default)]
+pub struct People(HashSet<Text>);
+
+/// How much of the name in an address the user gave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Naming {
+    /// It tells a person apart only while nobody else has the same one.
+    FirstName,
+    FullName,
+}
+
+impl People {
+    pub fn add(&mut self, sentence: &[Word]) {
+        for (at, word) in sentence.iter().enumerate().filter(|(_, word)| is_capitalised(word)) {
+            let next = sentence.get(at + 1);
+            // Any word has a capital at the start of a sentence. There a name is followed by its verb, not by an object.
+            let is_subject = next.is_some_and(|next| match next.class {
+                Class::Content => next.capital || next.form != Form::Base,
+                class => matches!(class, Class::Auxiliary | Class::Modal | Class::Filler),
+            });
+            let has_verb = sentence.get(at + 2).is_some_and(|it| matches!(it.text.as_str(), "me" | "us"));
+            if at > 0 || is_subject || has_verb || word.possessive {
+                self.0.insert(name(word).into());
+            }
+            if let Some(surname) = next.filter(|next| is_capitalised(next)) {
+                self.0.insert(format!("{} {}", name(word), name(surname)).into());
+            }
+        }
+    }
+
+    pub fn naming(&self, address: &str) -> Option<Naming> {
+        let parts = name_parts(address)?;
+        match parts.as_slice() {
+            [first, last] if self.0.contains(format!("{first} {last}").as_str()) => Some(Naming::FullName),
+            [first] | [first, _] if self.0.contains(first.as_str()) => Some(Naming::FirstName),
+            _ => None,
+        }
+    }
+}
+
+/// The first name in an address such as `ann.lee@example.com`.
+pub fn first_name(address: &str) -> Option<Text> {
+    name_parts(address)?.first().map(Text::from)
+}
+
+fn name_parts(address: &str) -> Option<Vec<String>> {
+    Some(address.split_once('@')?.0.splitn(3, ['.', '_']).map(str::to_lowercase).collect())
+}
+
+fn is_capitalised(word: &Word) -> bool {
+    word.capital && (word.class == Class::Content || word.possessive)
+}
+
+fn name(word: &Word) -> &str {
+    word.text.strip_suffix('s').filter(|_| word.possessive).unwrap_or(&word.text)
+}
