@@ -74,7 +74,7 @@ mod tests {
     use super::*;
 
     fn found(part: Part, text: &str) -> Vec<&str> {
-        part.find(text).into_iter().map(|(at, found)| &text[at..at + found.len()]).collect()
+        part.find(text).into_iter().map(|(at, found)| text.get(at..at + found.len()).unwrap()).collect()
     }
 
     #[test]
