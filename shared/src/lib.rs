@@ -8,8 +8,11 @@ pub mod digest;
 pub mod ids;
 pub mod intent;
 pub mod json;
+pub mod matcher;
+pub mod policy;
 pub mod protocol;
 pub mod time;
+pub mod value;
 pub mod visible;
 
 /// Immutable text that is cheap to clone, and needs no allocation when it is as short as most names are.

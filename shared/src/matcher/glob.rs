@@ -1,0 +1,110 @@
+//! Globs over plain text, alone and in sets.
+
+use std::borrow::Cow;
+
+use foldhash::HashSet;
+use globset::{GlobBuilder, GlobMatcher};
+
+use crate::Text;
+
+const SPECIAL: [char; 5] = ['*', '?', '[', '{', '\\'];
+/// These two keep a glob within what the regex compiler takes.
+const MAX_GLOB_BYTES: usize = 1024;
+const MAX_BRACES: usize = 16;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Glob {
+    Literal(Text),
+    /// The text around each `*`. Most globs use nothing else, and so need no regex.
+    Stars(Vec<Text>),
+    Full(Box<GlobMatcher>),
+}
+
+impl Glob {
+    pub fn new(text: &str) -> Result<Self, String> {
+        if !is_glob(text) {
+            return Ok(Self::Literal(text.into()));
+        }
+        if text.len() > MAX_GLOB_BYTES || text.matches('{').count() > MAX_BRACES {
+            return Err(format!("a glob may have {MAX_GLOB_BYTES} bytes and {MAX_BRACES} pairs of braces"));
+        }
+        if !text.contains(['?', '[', '{', '\\']) {
+            return Ok(Self::Stars(text.split('*').map(Text::from).collect()));
+        }
+        let glob = GlobBuilder::new(text).backslash_escape(true).empty_alternates(true).build();
+        Ok(Self::Full(Box::new(glob.map_err(|error| error.kind().to_string())?.compile_matcher())))
+    }
+
+    pub fn matches(&self, text: &str) -> bool {
+        match self {
+            Self::Literal(literal) => literal == text,
+            Self::Stars(parts) => after_parts(parts, text).is_some(),
+            Self::Full(matcher) => matcher.is_match(text),
+        }
+    }
+}
+
+fn after_parts<'a>(parts: &[Text], text: &'a str) -> Option<&'a str> {
+    let [first, middle @ .., last] = parts else { return None };
+    let inner = text.strip_prefix(first.as_str())?.strip_suffix(last.as_str())?;
+    middle.iter().try_fold(inner, |rest, part| Some(rest.split_once(part.as_str())?.1))
+}
+
+/// Names and globs, such as a role's tools.
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    literals: HashSet<Text>,
+    globs: Vec<Glob>,
+    written: Vec<Text>,
+}
+
+impl Names {
+    pub fn contains(&self, name: &str) -> bool {
+        self.literals.contains(name) || self.globs.iter().any(|glob| glob.matches(name))
+    }
+
+    /// As the policy gave them.
+    pub fn written(&self) -> &[Text] {
+        &self.written
+    }
+
+    pub(crate) fn add(&mut self, text: &str) -> Result<(), String> {
+        match Glob::new(text)? {
+            Glob::Literal(literal) => drop(self.literals.insert(literal)),
+            glob => self.globs.push(glob),
+        }
+        self.written.push(text.into());
+        Ok(())
+    }
+}
+
+pub(crate) fn is_glob(text: &str) -> bool {
+    text.contains(SPECIAL)
+}
+
+/// False only if no text can match both globs, going by how each begins and ends.
+pub(crate) fn may_overlap(left: &str, right: &str) -> bool {
+    let [(left_start, left_end), (right_start, right_end)] = [left, right].map(fixed_ends);
+    (left_start.starts_with(right_start) || right_start.starts_with(left_start))
+        && (left_end.ends_with(right_end) || right_end.ends_with(left_end))
+}
+
+/// False only if a glob that a caller sent cannot name `name`, in any case. Nothing is compiled.
+pub(crate) fn may_expand_to(glob: &str, name: &str) -> bool {
+    let (glob, name) = (fold_case(glob), fold_case(name));
+    let (start, end) = fixed_ends(&glob);
+    is_glob(&glob) && name.starts_with(start) && name.ends_with(end)
+}
+
+fn fixed_ends(glob: &str) -> (&str, &str) {
+    let start = glob.split(SPECIAL).next().unwrap_or_default();
+    (start, glob.rsplit(['*', '?', ']', '}', '\\']).next().unwrap_or_default())
+}
+
+/// Folds as a file system that ignores case does: through upper case, so that `ſ` meets `s`.
+pub(crate) fn fold_case(text: &str) -> Cow<'_, str> {
+    if text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
+        return Cow::Borrowed(text);
+    }
+    text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
+}

@@ -1,0 +1,106 @@
+//! The policy compiler. `docs/policy.md` describes the language.
+//!
+//! A policy that loads has no name that leads nowhere, and no pattern that its argument's type cannot read.
+
+mod arg_spec;
+mod arguments;
+mod bounds;
+mod budget;
+mod catalog;
+mod error;
+mod load;
+mod node;
+mod role;
+mod rule;
+mod sets;
+mod settings;
+mod step;
+mod tool;
+mod yaml;
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use serde::{Deserialize, Serialize};
+
+pub use self::arg_spec::ArgSpec;
+pub use self::arguments::{Argument, Arguments, Fault};
+pub use self::bounds::{Bounds, Breach};
+pub use self::budget::{CALLS, LastingBudget, Limit};
+pub use self::error::PolicyError;
+pub(crate) use self::error::Position;
+pub use self::load::MAX_POLICY_BYTES;
+pub use self::role::{ArgLimits, Role, Scope};
+pub use self::rule::{Across, Composition, MAX_STEPS, Rule, Sequence};
+pub use self::settings::{IntentSettings, Limits};
+pub use self::step::{Candidate, Step};
+pub use self::tool::{AskedBy, Cost, Tool};
+use crate::Text;
+use crate::digest::Fingerprint;
+pub use crate::matcher::Names;
+use crate::matcher::{Context, Matcher, NothingKnown, Truth};
+use crate::protocol::Mode;
+use crate::time::Span;
+use crate::value::{ArgType, Place, Value};
+
+#[derive(Debug)]
+pub struct Policy {
+    /// Of the files' text.
+    pub hash: Fingerprint,
+    /// The root file comes first.
+    pub files: Vec<SourceFile>,
+    pub tools: Vec<Tool>,
+    pub budgets: Vec<LastingBudget>,
+    pub compositions: Vec<Composition>,
+    pub sequences: Vec<Sequence>,
+    pub mode: Mode,
+    pub intent: IntentSettings,
+    pub approval_timeout: Span,
+    pub limits: Limits,
+    catalog: catalog::Catalog,
+    roles: Vec<Arc<Role>>,
+    role_names: role::RoleNames,
+    meters: HashSet<Text>,
+    sets: sets::Sets,
+    kinds: sets::Kinds,
+    known: HashMap<Text, Matcher>,
+    /// Of `sets`, `known` and `tools`, which give the words in a rule their meaning.
+    vocabulary: Fingerprint,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceFile {
+    pub name: Text,
+    pub text: Text,
+}
+
+impl Policy {
+    pub fn role(&self, name: &str) -> Option<&Arc<Role>> {
+        self.roles.get(*self.role_names.get(name)?)
+    }
+
+    /// In the order written.
+    pub fn roles(&self) -> impl Iterator<Item = &Arc<Role>> {
+        self.roles.iter()
+    }
+
+    /// The types of the arguments that use a kind, or `None` if nothing declares it.
+    pub fn kind_types(&self, kind: &str) -> Option<&[ArgType]> {
+        self.kinds.get(kind).map(Vec::as_slice)
+    }
+
+    /// Whether the policy's own `known` holds the value.
+    pub fn knows(&self, kind: &str, value: &Value, place: &Place) -> bool {
+        let context = Context { place: *place, known: &NothingKnown };
+        self.known.get(kind).is_some_and(|matcher| matcher.judge(value, false, &context) == Truth::Yes)
+    }
+
+    fn declared_kind(&self, kind: &str, at: Position) -> error::Result<&[ArgType]> {
+        let otherwise = "declare it with an argument's `target`, or with {known: KIND}";
+        self.kind_types(kind).ok_or_else(|| at.unknown("kind", kind, self.kinds.keys().map(Text::as_str), otherwise))
+    }
+
+    fn request_compiler(&self) -> sets::Compiler<'_> {
+        sets::Compiler { file: None, sets: &self.sets, kinds: sets::Kinds::default() }
+    }
+}
