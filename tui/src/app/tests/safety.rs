@@ -1,0 +1,208 @@
+//! The console must never make someone approve the wrong call.
+
+use std::time::Duration;
+
+use remit_shared::ids::SessionId;
+use remit_shared::json::Json;
+use remit_shared::protocol::{
+    Answer, ApprovalView, Brief, Extent, KeyKind, PauseGate, PauseSession, Resolve, Revoke, RevokeLift, Update,
+};
+
+use super::story::{self, drop_table, payout};
+use super::{Console, UNHURRIED};
+use crate::source::{Action, Event};
+
+#[test]
+fn each_action_is_sent_once_it_is_confirmed() {
+    let session = SessionId::from("pay");
+    let lift = story::agent_detail(&session.agent(0)).lifts[0].lift.id;
+    let note = Some("not ours".into());
+    for (keys, action) in [
+        ("3ay", approve("pay-1", Extent::Once)),
+        ("3ja→⏎", approve("report-1", Extent::Once)),
+        ("3sy", approve("pay-1", Extent::Session)),
+        ("3dnot ours⏎", Action::Resolve(Resolve { note, ..resolve("pay-1", Answer::Deny) })),
+        ("jjxy", Action::Revoke(Revoke { agent: session.agent(1) })),
+        ("jpy", Action::PauseSession(PauseSession { session: session.clone(), paused: true })),
+        ("Py", Action::PauseGate(PauseGate { paused: true })),
+        ("jtpay⏎", Action::Brief(Brief { session: session.clone(), text: "pay".into() })),
+        ("juy", Action::RevokeLift(RevokeLift { session: session.clone(), lift })),
+    ] {
+        let mut console = Console::new();
+        let (before, confirm) = keys.split_at(keys.char_indices().last().unwrap().0);
+        console.serve().press(before).sent_nothing().press(confirm);
+        assert_eq!(console.actions, [action], "{keys}");
+    }
+}
+
+#[test]
+fn a_confirmation_opens_on_cancel() {
+    for keys in ["3a⏎", "3s⏎", "jx⏎", "jp⏎", "P⏎"] {
+        Console::new().press(keys).sent_nothing().lacks("Cancel");
+    }
+}
+
+#[test]
+fn a_revocation_says_how_many_agents_it_reaches() {
+    Console::new().press("jx").shows("ends 4 agents: lead, clerk, payer, auditor").press("⎋jx").shows("ends 2 agents");
+}
+
+#[test]
+fn approving_for_the_session_is_offered_only_where_it_lifts_something() {
+    Console::new().press("3").shows("s for session").press("j").lacks("s for session").press("sy").sent_nothing();
+}
+
+#[test]
+fn a_held_key_approves_nothing() {
+    for rate in [15, 33, 90, 400].map(Duration::from_millis) {
+        for key in ["a", "s", "y", "⏎"] {
+            Console::new().press("3").keys(key, Duration::from_millis(500)).keys(&key.repeat(30), rate).sent_nothing();
+        }
+        // The key goes down before the question can have been read, and stays down.
+        let mut console = Console::new();
+        console.press("3").keys("a", Duration::from_millis(100)).keys("y", Duration::from_millis(660));
+        console.keys(&"y".repeat(30), rate).sent_nothing();
+    }
+}
+
+#[test]
+fn a_key_held_after_a_confirmation_does_not_reach_the_next_call() {
+    let mut console = Console::new();
+    console.press("3a→⏎").hear(vec![answered()], Some(vec![drop_table()]));
+    console.keys(&"⏎".repeat(30), Duration::from_millis(90));
+    assert_eq!(console.actions, [approve("pay-1", Extent::Once)]);
+}
+
+#[test]
+fn a_paste_approves_nothing() {
+    for (typed, pasted) in
+        [("", "3ay"), ("3", "ay"), ("3", "a→⏎"), ("3a", "yes"), ("3a", "okay"), ("3a", "→⏎"), ("3a", "yy")]
+    {
+        Console::new().press(typed).paste(pasted).sent_nothing();
+        for gap in [0, 5].map(Duration::from_millis) {
+            Console::new().press(typed).keys(pasted, gap).sent_nothing();
+        }
+    }
+    Console::new().press("3a").paste("y").sent_nothing();
+}
+
+#[test]
+fn a_pasted_line_break_does_not_submit_a_note() {
+    Console::new().press("3d").keys("one⏎two⏎", Duration::ZERO).sent_nothing();
+    Console::new().press("3d").paste("one\r\ntwo\r").sent_nothing().shows(r"one\n");
+}
+
+#[test]
+fn a_refused_confirmation_says_why_and_can_be_given_again() {
+    let mut console = Console::new();
+    console.press("3").keys("ay", Duration::ZERO).shows("looked like a paste").sent_nothing().press("y");
+    assert_eq!(console.actions, [approve("pay-1", Extent::Once)]);
+}
+
+#[test]
+fn a_question_that_cannot_be_seen_cannot_be_confirmed() {
+    Console::new().resize((20, 3)).press("3ay").sent_nothing();
+}
+
+#[test]
+fn when_the_selected_call_vanishes_no_key_acts_on_its_neighbour() {
+    for keys in ["ay", "sy", "d"] {
+        let mut console = Console::new();
+        console.press("3").hear(vec![answered()], Some(vec![drop_table()])).shows("was approved by night-shift");
+        console.press(keys).sent_nothing().lacks("Cancel").lacks("Note");
+    }
+}
+
+#[test]
+fn a_dialog_whose_call_vanished_or_changed_sends_nothing() {
+    let changed = ApprovalView { args: Json::empty_object(), ..payout() };
+    let more_doubts = ApprovalView { findings: drop_table().findings, ..payout() };
+    for list in [vec![drop_table()], vec![changed], vec![more_doubts]] {
+        Console::new().press("3a").hear(vec![], Some(list.clone())).press("y").sent_nothing();
+        Console::new().press("3d").hear(vec![], Some(list.clone())).press("3ay⏎").sent_nothing();
+        // Even between the key and the moment that it counts.
+        Console::new().press("3a").keys("y", Duration::ZERO).hear(vec![], Some(list)).sent_nothing();
+    }
+}
+
+#[test]
+fn a_retry_under_a_new_call_id_is_the_same_question() {
+    let mut console = Console::new();
+    console.press("3a").hear(vec![], Some(vec![ApprovalView { call: "41".into(), ..payout() }])).press("y");
+    assert_eq!(console.actions, [approve("pay-1", Extent::Once)]);
+}
+
+#[test]
+fn an_arrival_takes_neither_focus_nor_the_selection() {
+    let mut console = Console::new();
+    console.hear(vec![], Some(vec![])).app.take_arrival();
+    console.hear(vec![], Some(vec![payout()])).shows("AGENT").shows("A call waits: payer wants create_payout");
+    assert!(console.app.take_arrival());
+
+    console.hear(vec![], Some(vec![])).press("3").hear(vec![], Some(vec![drop_table()])).press("ay").sent_nothing();
+    console.press("⏎").hear(vec![], Some(vec![payout(), drop_table()])).press("ay");
+    assert_eq!(console.actions, [approve("report-1", Extent::Once)]);
+}
+
+#[test]
+fn offline_no_action_is_sent_or_queued() {
+    let mut console = Console::new();
+    console.press("3a").receive(Event::Offline("gone".into())).press("y").shows("nothing is queued");
+    console.press("⎋").lacks("approve").wait(Duration::from_millis(60_900)).shows("the data is 1:02 old");
+    console.receive(Event::Changed(story::first())).lacks("OFFLINE").sent_nothing();
+}
+
+#[test]
+fn a_viewer_is_offered_no_action() {
+    let mut first = story::first();
+    first.news.kind = KeyKind::Viewer;
+    let mut console = Console::showing(first, None);
+    console
+        .press("j")
+        .lacks("revoke")
+        .press("xypyPy3")
+        .lacks("approve")
+        .press("ay")
+        .shows("can only watch")
+        .sent_nothing();
+}
+
+#[test]
+fn all_of_a_long_argument_can_be_read_and_the_rest_is_counted() {
+    let args = Json::Object(vec![("body".into(), format!("{}THE-END", "word ".repeat(2000)).as_str().into())]);
+    let mut console = Console::new();
+    console.hear(vec![], Some(vec![ApprovalView { args, ..payout() }])).press("3").shows("more lines below");
+    console.press("a").shows("more lines below").press("⎋⏎G").shows("THE-END").lacks("below").shows("above");
+}
+
+#[test]
+fn hostile_text_is_shown_as_escapes_in_every_place() {
+    let hostile = "x\u{1b}]0;\u{202e}";
+    let held = ApprovalView {
+        tool: hostile.into(),
+        args: Json::Object(vec![(hostile.into(), hostile.into())]),
+        words: vec![hostile.into()],
+        chain: vec![hostile.into()],
+        ..payout()
+    };
+    let session = story::session("new", Some(hostile), vec![story::agent("new.0", None, hostile, None)]);
+    let updates =
+        vec![Update::Opened(session), Update::Decided(story::allowed(59, "new.0", hostile, hostile, hostile))];
+    let mut console = Console::new();
+    console.resize((160, 40)).hear(updates, Some(vec![held]));
+    for keys in ["1", "jx", "⎋2", "3", "a"] {
+        console.press(keys).shows(r"x\u{1b}]0;\u{202e}").lacks("x]0;");
+    }
+}
+
+pub fn answered() -> Update {
+    Update::Answered { approval: payout().approval, verdict: Answer::Allow, by: "night-shift".into() }
+}
+
+fn resolve(id: &str, verdict: Answer) -> Resolve {
+    Resolve { approval: id.parse().unwrap(), verdict, note: None, extent: None }
+}
+
+fn approve(id: &str, extent: Extent) -> Action {
+    Action::Resolve(Resolve { extent: Some(extent), ..resolve(id, Answer::Allow) })
+}

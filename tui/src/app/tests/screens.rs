@@ -1,0 +1,124 @@
+//! Every view and dialog, as it looks.
+
+use ratatui::style::{Color, Modifier};
+use remit_shared::protocol::{DecisionView, KeyKind, Mode, News, Snapshot, Update, Verdict};
+
+use super::{Console, story};
+use crate::source::{Changes, Event};
+use crate::widgets::theme;
+
+const SIZES: [(u16, u16); 2] = [(80, 24), (160, 36)];
+
+/// Each screen's name, and the keys that lead to it.
+const SCREENS: &[(&str, &str)] = &[
+    ("sessions", ""),
+    ("sessions_folded", "jj "),
+    ("agent", "jj⏎"),
+    ("decisions", "2"),
+    ("decisions_filtered", "2v"),
+    ("decision_denied", "2jjjj⏎"),
+    ("decision_allowed", "2G⏎"),
+    ("approval_of_a_target", "3"),
+    ("approval_of_an_action", "3j"),
+    ("help", "?"),
+    ("dialog_approve", "3a"),
+    ("dialog_approve_for_session", "3s"),
+    ("dialog_deny", "3dNot ours"),
+    ("dialog_revoke", "jjx"),
+    ("dialog_revoke_lift", "ju"),
+    ("dialog_pause", "jp"),
+    ("dialog_pause_all", "P"),
+    ("dialog_task", "jt"),
+    ("dialog_filter_sessions", "/"),
+    ("dialog_filter_decisions", "2/verdict:no⏎"),
+];
+
+#[test]
+fn every_screen_at_two_sizes() {
+    for (name, mut console) in all() {
+        let pictures = SIZES.map(|size| console.resize(size).screen());
+        insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
+            insta::assert_snapshot!(name, pictures.join("\n"));
+        });
+    }
+}
+
+#[test]
+fn no_size_causes_a_panic_or_hides_the_count() {
+    let widths = [0, 1, 2, 7, 39, 40, 41, 57, 109, 110, 150, 400];
+    for (name, mut console) in all() {
+        for size in widths.into_iter().flat_map(|width| [0, 1, 2, 11, 12, 13, 17, 60].map(|height| (width, height))) {
+            let screen = console.resize(size).screen();
+            assert!(size.0 < 39 || size.1 == 0 || screen.contains(" waiting"), "{name} at {size:?}:\n{screen}");
+        }
+    }
+}
+
+#[test]
+fn no_run_of_keys_causes_a_panic() {
+    let keys: Vec<char> = "123jjkgG⏎⏎⎋⇥→ hlzoxptuvcasdyP?/".chars().collect();
+    let (mut console, mut seed) = (Console::new(), 1_usize);
+    for _ in 0..1500 {
+        seed = seed.wrapping_mul(1_103_515_245).wrapping_add(12_345) % (1 << 31);
+        console.size = [(80, 24), (40, 12), (0, 0), (150, 13)][(seed >> 8) % 4];
+        console.press(&keys[(seed >> 16) % keys.len()].to_string()).serve();
+    }
+    assert!(!console.actions.is_empty(), "the keys should reach as far as actions");
+}
+
+#[test]
+fn without_colour_the_selection_and_the_doubtful_value_still_stand_out() {
+    let mut console = Console::new();
+    theme::remove_colour(&mut console.press("3").frame);
+    let cells = &console.frame.content;
+    assert!(cells.iter().all(|cell| (cell.fg, cell.bg) == (Color::Reset, Color::Reset)));
+    let reversed = cells.iter().filter(|cell| cell.modifier.contains(Modifier::REVERSED));
+    let reversed: String = reversed.map(|cell| cell.symbol()).collect();
+    assert!(reversed.contains("create_payout payer") && reversed.contains("acct_ATTACKER_999"), "{reversed}");
+}
+
+#[test]
+fn a_long_banner_wraps_and_keeps_its_path() {
+    let path = format!("/tmp/{}/policy.yaml", "folder".repeat(20));
+    let console = Console::showing(story::first(), Some(&format!("Edit {path}")));
+    assert!(console.screen().replace("\n ", "").contains(&path));
+}
+
+fn all() -> Vec<(&'static str, Console)> {
+    let reached = SCREENS.iter().map(|(name, keys)| {
+        let mut console = Console::new();
+        for key in keys.chars() {
+            console.serve().press(&key.to_string());
+        }
+        console.serve();
+        (*name, console)
+    });
+    reached
+        .chain([("empty", empty()), ("troubled", troubled()), ("answered_elsewhere", answered_elsewhere())])
+        .collect()
+}
+
+fn empty() -> Console {
+    let news = News { snapshot: Some(Snapshot::default()), ..story::news() };
+    Console::showing(Changes { news, approvals: None }, Some("Edit /tmp/demo/policy.yaml to see a reload."))
+}
+
+/// Everything that the header can warn of, at once.
+fn troubled() -> Console {
+    let mut first = story::first();
+    let post = story::decision_detail(20).decision;
+    let audited = DecisionView { decision: 55, verdict: Verdict::Allow, would: Some(Verdict::Deny), ..post };
+    first.news.updates.push(Update::Decided(audited));
+    (first.news.key, first.news.kind) = ("wall".into(), KeyKind::Viewer);
+    (first.news.status.mode, first.news.status.paused) = (Mode::Audit, true);
+    first.news.status.error = Some("/etc/remit/policy.yaml:12:5: no set is named `merchant`".into());
+    let mut console = Console::showing(first, None);
+    console.receive(Event::Offline("the connection broke".into())).press("2").serve();
+    console
+}
+
+fn answered_elsewhere() -> Console {
+    let mut console = Console::new();
+    console.press("3a").hear(vec![super::safety::answered()], Some(vec![story::drop_table()]));
+    console
+}

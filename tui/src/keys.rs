@@ -1,0 +1,240 @@
+//! The one table of keys. Dispatch, the hint bar and help read it, and a test holds `docs/console.md` to it.
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Command {
+    Show(Tab),
+    NextTab,
+    PreviousTab,
+    Move(Motion),
+    Open,
+    Back,
+    Help,
+    Quit,
+    Filter,
+    Fold,
+    FoldAll,
+    Collapse,
+    Expand,
+    Freeze,
+    NextVerdict,
+    SameAgent,
+    SameCheck,
+    SameTool,
+    Approve,
+    ApproveForSession,
+    Deny,
+    Revoke,
+    RevokeLift,
+    PauseSession,
+    PauseGate,
+    Brief,
+    NextButton,
+    PreviousButton,
+    Press,
+    Confirm,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tab {
+    Sessions,
+    Decisions,
+    Approvals,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Motion {
+    Up,
+    Down,
+    PageUp,
+    PageDown,
+    First,
+    Last,
+}
+
+/// Where a group of keys applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Context {
+    Everywhere,
+    View(Tab),
+    Confirming,
+    Typing,
+}
+
+pub struct Group {
+    pub context: Context,
+    pub title: &'static str,
+    pub bindings: &'static [Binding],
+}
+
+pub struct Binding {
+    pub keys: &'static [KeyCode],
+    pub command: Command,
+    /// A word or two for the hint bar, or nothing to stay out of it.
+    pub hint: &'static str,
+    pub help: &'static str,
+}
+
+const fn bind(keys: &'static [KeyCode], command: Command, hint: &'static str, help: &'static str) -> Binding {
+    Binding { keys, command, hint, help }
+}
+
+#[rustfmt::skip]
+pub const TABLE: &[Group] = {
+    use {Command::*, KeyCode as K, KeyCode::Char};
+    &[
+        Group { context: Context::Everywhere, title: "Everywhere", bindings: &[
+            bind(&[Char('1')], Show(Tab::Sessions), "", "Show sessions"),
+            bind(&[Char('2')], Show(Tab::Decisions), "", "Show decisions"),
+            bind(&[Char('3')], Show(Tab::Approvals), "", "Show approvals, and select the oldest if none is"),
+            bind(&[K::Tab], NextTab, "", "Next view"),
+            bind(&[K::BackTab], PreviousTab, "", "Previous view"),
+            bind(&[K::Down, Char('j')], Move(Motion::Down), "select", "Move or scroll down"),
+            bind(&[K::Up, Char('k')], Move(Motion::Up), "", "Move or scroll up"),
+            bind(&[K::PageDown], Move(Motion::PageDown), "", "A page down"),
+            bind(&[K::PageUp], Move(Motion::PageUp), "", "A page up"),
+            bind(&[Char('g'), K::Home], Move(Motion::First), "", "To the top"),
+            bind(&[Char('G'), K::End], Move(Motion::Last), "", "To the bottom"),
+            bind(&[K::Enter], Open, "open", "Open the selection, to read and scroll it"),
+            bind(&[K::Esc], Back, "back", "Close it; then drop the selection; then the filter"),
+            bind(&[Char('P')], PauseGate, "", "Pause or resume every session"),
+            bind(&[Char('?')], Help, "help", "Show these keys"),
+            bind(&[Char('q')], Quit, "quit", "Quit, as Ctrl-C does anywhere"),
+        ] },
+        Group { context: Context::View(Tab::Sessions), title: "Sessions", bindings: &[
+            bind(&[Char('x')], Revoke, "revoke", "Revoke the agent and all below it"),
+            bind(&[Char('p')], PauseSession, "pause", "Pause or resume its session"),
+            bind(&[Char('t')], Brief, "task", "Give its session the user's task"),
+            bind(&[Char('u')], RevokeLift, "undo lift", "Revoke an approval given for the session"),
+            bind(&[Char('o')], SameAgent, "its calls", "Show only this agent's decisions"),
+            bind(&[Char(' ')], Fold, "fold", "Fold or unfold the agents below it"),
+            bind(&[K::Left, Char('h')], Collapse, "", "Fold, or go to the parent"),
+            bind(&[K::Right, Char('l')], Expand, "", "Unfold"),
+            bind(&[Char('z')], FoldAll, "", "Fold or unfold every session"),
+            bind(&[Char('/')], Filter, "filter", "Filter by task, subject, agent, role or id"),
+        ] },
+        Group { context: Context::View(Tab::Decisions), title: "Decisions", bindings: &[
+            bind(&[Char(' ')], Freeze, "freeze", "Freeze the stream, or follow it again"),
+            bind(&[Char('/')], Filter, "filter", "Filter by text, verdict, check, tool, agent or session"),
+            bind(&[Char('v')], NextVerdict, "verdict", "Only denied, then held, then allowed, then all"),
+            bind(&[Char('c')], SameCheck, "check", "Only this decision's check, or all again"),
+            bind(&[Char('t')], SameTool, "tool", "Only its tool, or all again"),
+            bind(&[Char('o')], SameAgent, "agent", "Only its agent, or all again"),
+        ] },
+        Group { context: Context::View(Tab::Approvals), title: "Approvals", bindings: &[
+            bind(&[Char('a')], Approve, "approve", "Approve this call once"),
+            bind(&[Char('s')], ApproveForSession, "for session", "Approve it, and stop asking in this session"),
+            bind(&[Char('d')], Deny, "deny", "Deny it, with a note for the agent"),
+        ] },
+        Group { context: Context::Confirming, title: "In a confirmation", bindings: &[
+            bind(&[Char('y')], Confirm, "yes", "Confirm"),
+            bind(&[K::Esc, Char('n'), Char('q')], Back, "cancel", "Cancel"),
+            bind(&[K::Right, Char('l'), K::Tab], NextButton, "next button", "Next button"),
+            bind(&[K::Left, Char('h'), K::BackTab], PreviousButton, "", "Previous button"),
+            bind(&[K::Enter], Press, "press", "Press the button, which starts as Cancel"),
+            bind(&[K::Down, Char('j')], Move(Motion::Down), "", "Scroll down"),
+            bind(&[K::Up, Char('k')], Move(Motion::Up), "", "Scroll up"),
+            bind(&[K::PageDown], Move(Motion::PageDown), "", "A page down"),
+            bind(&[K::PageUp], Move(Motion::PageUp), "", "A page up"),
+        ] },
+        Group { context: Context::Typing, title: "While typing", bindings: &[
+            bind(&[K::Enter], Confirm, "submit", "Submit"),
+            bind(&[K::Esc], Back, "cancel", "Cancel"),
+            bind(&[K::Down], Move(Motion::Down), "", "Scroll down"),
+            bind(&[K::Up], Move(Motion::Up), "", "Scroll up"),
+        ] },
+    ]
+};
+
+/// The bindings in force, the most particular first. A dialog shuts out all but its own.
+pub fn bindings(context: Context) -> impl Iterator<Item = &'static Binding> {
+    let general = matches!(context, Context::View(_)).then_some(Context::Everywhere);
+    let group = |context| TABLE.iter().filter(move |group| group.context == context);
+    [context].into_iter().chain(general).flat_map(group).flat_map(|group| group.bindings)
+}
+
+pub fn command(context: Context, key: KeyEvent) -> Option<Command> {
+    if key.code == KeyCode::Char('c') && key.modifiers == KeyModifiers::CONTROL {
+        return Some(Command::Quit);
+    }
+    let plain = key.modifiers.difference(KeyModifiers::SHIFT).is_empty();
+    bindings(context).find(|binding| plain && binding.keys.contains(&key.code)).map(|binding| binding.command)
+}
+
+/// The name of a command's first key, for a sentence that mentions it.
+pub fn key_for(command: Command) -> String {
+    let binding = TABLE.iter().flat_map(|group| group.bindings).find(|binding| binding.command == command);
+    binding.and_then(|binding| binding.names().next()).unwrap_or_default()
+}
+
+impl Binding {
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        self.keys.iter().map(|key| match key {
+            KeyCode::Up => "↑".into(),
+            KeyCode::Down => "↓".into(),
+            KeyCode::Left => "←".into(),
+            KeyCode::Right => "→".into(),
+            KeyCode::PageUp => "PgUp".into(),
+            KeyCode::PageDown => "PgDn".into(),
+            KeyCode::BackTab => "Shift-Tab".into(),
+            KeyCode::Enter => "Enter".into(),
+            other => other.to_string(),
+        })
+    }
+}
+
+impl Command {
+    /// It changes something at the gate, so it needs an operator's key and a connection.
+    pub fn acts(self) -> bool {
+        use Command::*;
+        matches!(self, Approve | ApproveForSession | Deny | Revoke | RevokeLift | PauseSession | PauseGate | Brief)
+    }
+}
+
+impl Motion {
+    /// Where it leads from `place`, among `count` places of which a page shows `page`.
+    pub fn apply(self, place: usize, count: usize, page: usize) -> usize {
+        let step = page.saturating_sub(1).max(1);
+        let target = match self {
+            Self::Up => place.saturating_sub(1),
+            Self::Down => place + 1,
+            Self::PageUp => place.saturating_sub(step),
+            Self::PageDown => place + step,
+            Self::First => 0,
+            Self::Last => count,
+        };
+        target.min(count.saturating_sub(1))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn no_key_has_two_meanings_at_once() {
+        for group in TABLE {
+            let mut seen = HashSet::new();
+            for key in bindings(group.context).flat_map(|binding| binding.keys) {
+                assert!(seen.insert(key), "{key} in {}", group.title);
+            }
+        }
+    }
+
+    #[test]
+    fn the_manual_lists_exactly_these_keys() {
+        let mut tables = String::from("## Keys\n");
+        for group in TABLE {
+            tables += &format!("\n| {} | |\n|---|---|\n", group.title);
+            for binding in group.bindings {
+                let keys: Vec<_> = binding.names().map(|name| format!("`{name}`")).collect();
+                tables += &format!("| {} | {} |\n", keys.join(" "), binding.help);
+            }
+        }
+        let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/console.md")).unwrap();
+        assert!(manual.contains(&format!("{tables}\n## ")), "docs/console.md should hold:\n\n{tables}");
+    }
+}

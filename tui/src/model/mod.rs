@@ -1,0 +1,116 @@
+//! What the console knows of the gate: a snapshot, with every update since folded into it.
+
+mod rate;
+mod sessions;
+
+use std::collections::VecDeque;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use remit_shared::Text;
+use remit_shared::ids::{ApprovalId, SessionId};
+use remit_shared::protocol::{ApprovalView, DecisionView, KeyKind, LastCall, News, Status, Update};
+use remit_shared::time::Moment;
+
+pub use self::rate::Rate;
+pub use self::sessions::{Place, Session, Sessions};
+
+/// Older decisions are read back from the store when they are wanted.
+pub const MAX_RECENT_DECISIONS: usize = 2000;
+
+pub struct Model {
+    pub status: Status,
+    /// The name of the console's key.
+    pub key: Text,
+    pub kind: KeyKind,
+    pub sessions: Sessions,
+    /// Newest first, with no gap.
+    pub decisions: VecDeque<DecisionView>,
+    /// Oldest first.
+    pub approvals: Vec<ApprovalView>,
+    pub rate: Rate,
+    /// By the daemon's clock.
+    pub now: Moment,
+    zone: TimeZone,
+}
+
+impl Model {
+    /// Knows nothing yet but whom the news is from.
+    pub fn new(news: &News, zone: TimeZone) -> Self {
+        Self {
+            status: news.status.clone(),
+            key: news.key.clone(),
+            kind: news.kind,
+            sessions: Sessions::default(),
+            decisions: VecDeque::new(),
+            approvals: Vec::new(),
+            rate: Rate::default(),
+            now: news.now,
+            zone,
+        }
+    }
+
+    pub fn apply(&mut self, news: News) {
+        (self.status, self.key, self.kind, self.now) = (news.status, news.key, news.kind, news.now);
+        if let Some(snapshot) = news.snapshot {
+            (self.sessions, self.decisions, self.rate) = Default::default();
+            snapshot.sessions.into_iter().for_each(|session| self.sessions.open(session));
+            snapshot.decisions.into_iter().for_each(|decision| self.remember(decision));
+        }
+        news.updates.into_iter().for_each(|update| self.update(update));
+    }
+
+    pub fn approval(&self, id: &ApprovalId) -> Option<&ApprovalView> {
+        self.approvals.iter().find(|approval| approval.approval == *id)
+    }
+
+    /// The local time of day.
+    pub fn time(&self, moment: Moment) -> String {
+        self.format(moment, "%H:%M:%S")
+    }
+
+    pub fn date_and_time(&self, moment: Moment) -> String {
+        self.format(moment, "%Y-%m-%d %H:%M:%S")
+    }
+
+    fn format(&self, moment: Moment, format: &str) -> String {
+        let timestamp = i64::try_from(moment.0).ok().and_then(|micros| Timestamp::from_microsecond(micros).ok());
+        self.zone.to_datetime(timestamp.unwrap_or(Timestamp::MAX)).strftime(format).to_string()
+    }
+
+    fn update(&mut self, update: Update) {
+        match update {
+            Update::Opened(session) => self.sessions.open(session),
+            Update::Delegated(agent) => self.sessions.delegate(agent),
+            Update::Said { session, text } => self.sessions.hear(&session, &text),
+            Update::Decided(decision) => {
+                let call = LastCall { tool: decision.tool.clone(), verdict: decision.verdict, at: decision.at };
+                self.sessions.count(&decision.agent, call);
+                self.remember(decision);
+            }
+            Update::Ended { agent, ending } => self.sessions.end(&agent, ending),
+            Update::Paused { session, paused } => self.sessions.pause(&session, paused),
+            // The list of approvals comes whole, and an outcome shows only in a decision's detail.
+            Update::Answered { .. } | Update::Lapsed { .. } | Update::Reported { .. } | Update::Other => {}
+        }
+    }
+
+    fn remember(&mut self, decision: DecisionView) {
+        self.rate.count(decision.at);
+        self.decisions.truncate(MAX_RECENT_DECISIONS - 1);
+        self.decisions.push_front(decision);
+    }
+}
+
+/// The session that an update is about, if it says.
+pub fn session_of(update: &Update) -> Option<&SessionId> {
+    match update {
+        Update::Opened(view) => Some(&view.session),
+        Update::Delegated(view) => Some(&view.agent.session),
+        Update::Decided(view) => Some(&view.agent.session),
+        Update::Said { session, .. } | Update::Paused { session, .. } => Some(session),
+        Update::Reported { agent, .. } | Update::Ended { agent, .. } => Some(&agent.session),
+        Update::Answered { approval, .. } | Update::Lapsed { approval } => Some(&approval.session),
+        Update::Other => None,
+    }
+}

@@ -1,0 +1,190 @@
+//! The queue of held calls, and the card of the one selected.
+//!
+//! Only a key selects. When the selected call stops waiting nothing takes its place, so that a key meant for it cannot
+//! land on another.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Layout, Rect};
+use remit_shared::ids::ApprovalId;
+use remit_shared::protocol::{Answer, ApprovalView, Extent, News, Update};
+
+use super::{Effect, Question, View, WIDE, card};
+use crate::keys::{Command, Motion, key_for};
+use crate::model::Model;
+use crate::source::Request;
+use crate::widgets::{Page, Panel, Phrase, Reader, clock_face, dim, plain, styled, theme};
+
+const QUEUE_WIDTH: u16 = 38;
+/// Above the card, on a narrow screen.
+const QUEUE_ROWS: usize = 3;
+const ROOMY_HEIGHT: u16 = 22;
+const URGENT_SECONDS: u64 = 30;
+
+#[derive(Default)]
+pub struct ApprovalsView {
+    selected: Option<ApprovalId>,
+    /// What became of the last one selected.
+    fate: Option<Phrase>,
+    open: bool,
+    reader: Reader,
+    roomy: bool,
+}
+
+impl ApprovalsView {
+    /// Takes note of news, and perhaps a new list, that the model is about to apply.
+    pub fn hear(&mut self, news: &News, list: Option<&[ApprovalView]>, model: &Model) {
+        let Some((before, list)) = self.selection(model).zip(list) else { return };
+        match list.iter().find(|approval| approval.approval == before.approval) {
+            Some(after) if after == before => {}
+            Some(_) => self.reader.refresh(),
+            None => {
+                let call = plain(format!("{}'s ", caller(before))).styled(&before.tool, theme::STRONG).plain(" ");
+                (self.fate, self.selected, self.open) = (Some(call.then(fate(before, news))), None, false);
+            }
+        }
+    }
+
+    /// The operator has asked to see the approvals.
+    pub fn enter(&mut self, model: &Model) {
+        if self.selected.is_none() {
+            self.select(model.approvals.first());
+        }
+    }
+
+    fn select(&mut self, approval: Option<&ApprovalView>) {
+        let id = approval.map(|approval| approval.approval.clone());
+        if id != self.selected {
+            (self.selected, self.fate, self.reader) = (id, None, Reader::default());
+        }
+    }
+
+    fn selection<'a>(&self, model: &'a Model) -> Option<&'a ApprovalView> {
+        model.approval(self.selected.as_ref()?)
+    }
+
+    fn position(&self, model: &Model) -> Option<usize> {
+        model.approvals.iter().position(|approval| Some(&approval.approval) == self.selected.as_ref())
+    }
+
+    fn draw_queue(&self, model: &Model, area: Rect, buffer: &mut Buffer) {
+        let inside = Panel::inside(area);
+        let (position, height) = (self.position(model), usize::from(inside.height));
+        let top = position.unwrap_or(0).saturating_sub(height / 2).min(model.approvals.len().saturating_sub(height));
+        let rows = model.approvals.iter().enumerate().skip(top).map(|(at, approval)| {
+            let call = styled(&approval.tool, theme::STRONG).dim(format!(" {}", caller(approval)));
+            let row = call.against(countdown(approval, model), inside.width.into());
+            if Some(at) == position { row.patched(theme::SELECTED) } else { row }
+        });
+        let place = position.map(|at| dim(format!("{} of {}", at + 1, model.approvals.len())));
+        let panel = Panel::new(styled("Waiting", theme::STRONG).dim(", oldest first")).focused(!self.open);
+        panel.aside(place.unwrap_or_default()).draw(rows, area, buffer);
+    }
+
+    fn draw_card(&mut self, model: &Model, area: Rect, buffer: &mut Buffer) {
+        let Some(approval) = self.selection(model) else { return self.draw_no_card(model, area, buffer) };
+        let roomy = area.height >= ROOMY_HEIGHT;
+        if std::mem::replace(&mut self.roomy, roomy) != roomy {
+            self.reader.refresh();
+        }
+        let title = styled(format!("May {} call {}?", caller(approval), approval.tool), theme::HELD.bold());
+        let aside = dim(format!("{} · ", approval.approval)).then(countdown(approval, model)).dim(" left");
+        let panel = Panel::new(title).aside(aside).border(theme::HELD).focused(self.open);
+        self.reader.draw(panel, area, buffer, |page| card::write(page, approval, model, roomy));
+    }
+
+    fn draw_no_card(&self, model: &Model, area: Rect, buffer: &mut Buffer) {
+        let mut page = Page::new(Panel::inside(area).width.into());
+        self.fate.iter().for_each(|fate| page.line(fate.clone()));
+        page.gap();
+        page.line(match model.approvals.len() {
+            0 => dim("Nothing waits. A call that the policy leaves to a person will appear here."),
+            _ => {
+                plain("Press ").styled(key_for(Command::Open), theme::KEY).plain(" to see the oldest call that waits.")
+            }
+        });
+        Panel::new(styled("Approvals", theme::STRONG)).draw(page.into_lines(), area, buffer);
+    }
+}
+
+impl View for ApprovalsView {
+    fn offers(&self, command: Command, model: &Model) -> bool {
+        let selection = self.selection(model);
+        match command {
+            Command::Approve | Command::Deny => selection.is_some(),
+            Command::ApproveForSession => {
+                selection.is_some_and(|approval| approval.findings.iter().any(|it| it.finding.lift.is_some()))
+            }
+            Command::Back => self.open,
+            Command::Open => !self.open && !model.approvals.is_empty(),
+            _ => !model.approvals.is_empty(),
+        }
+    }
+
+    fn run(&mut self, command: Command, model: &Model) -> Option<Effect> {
+        let held = || self.selection(model).cloned().map(Box::new);
+        match (command, self.position(model)) {
+            (Command::Approve, _) => return Some(Effect::Ask(Question::Approve(held()?, Extent::Once))),
+            (Command::ApproveForSession, _) => return Some(Effect::Ask(Question::Approve(held()?, Extent::Session))),
+            (Command::Deny, _) => return Some(Effect::Ask(Question::Deny(held()?))),
+            (_, None) => self.enter(model),
+            (Command::Move(motion), _) if self.open => self.reader.scroll(motion),
+            (Command::Move(motion @ (Motion::PageUp | Motion::PageDown)), _) => self.reader.scroll(motion),
+            (Command::Move(motion), Some(at)) => {
+                self.select(model.approvals.get(motion.apply(at, model.approvals.len(), 1)));
+            }
+            _ => self.open = command == Command::Open,
+        }
+        None
+    }
+
+    fn hint(&self, command: Command, model: &Model) -> Option<&'static str> {
+        match command {
+            Command::Move(Motion::Down) if self.open => Some("scroll"),
+            Command::Move(Motion::Down) if model.approvals.len() == 1 => Some(""),
+            Command::Open if self.selected.is_some() => Some("scroll"),
+            _ => None,
+        }
+    }
+
+    fn requests(&mut self, _: &Model) -> Vec<Request> {
+        Vec::new()
+    }
+
+    fn draw(&mut self, model: &Model, area: Rect, buffer: &mut Buffer) {
+        let count = model.approvals.len();
+        let layout = if count > 0 && area.width >= WIDE {
+            Layout::horizontal([Constraint::Length(QUEUE_WIDTH), Constraint::Fill(1)])
+        } else {
+            // A queue of one says nothing that its card does not.
+            let hidden = self.open || count <= usize::from(self.selected.is_some());
+            let height = if hidden { 0 } else { count.min(QUEUE_ROWS) as u16 + 2 };
+            Layout::vertical([Constraint::Max(height), Constraint::Min(6)])
+        };
+        let [queue, card] = area.layout(&layout);
+        self.draw_queue(model, queue, buffer);
+        self.draw_card(model, card, buffer);
+    }
+}
+
+fn caller(approval: &ApprovalView) -> &str {
+    approval.chain.last().map_or("an agent", |label| label)
+}
+
+fn countdown(approval: &ApprovalView, model: &Model) -> Phrase {
+    let left = approval.expires.since(model.now);
+    styled(clock_face(left), if left.as_secs() < URGENT_SECONDS { theme::BAD.bold() } else { theme::HELD })
+}
+
+fn fate(gone: &ApprovalView, news: &News) -> Phrase {
+    let told = news.updates.iter().find_map(|update| match update {
+        Update::Answered { approval, verdict, by } if *approval == gone.approval => Some(match verdict {
+            Answer::Allow => styled(format!("was approved by {by}."), theme::GOOD),
+            Answer::Deny => styled(format!("was denied by {by}."), theme::BAD),
+        }),
+        Update::Lapsed { approval } if *approval == gone.approval => {
+            Some(plain("was denied: nobody answered in time."))
+        }
+        _ => None,
+    });
+    told.unwrap_or_else(|| plain("no longer waits."))
+}

@@ -1,0 +1,79 @@
+//! One decision in full.
+
+use remit_shared::protocol::{Answer, Check, DecisionDetail, Outcome, Verdict};
+
+use crate::model::Model;
+use crate::widgets::findings::{self, quoted};
+use crate::widgets::{Page, Phrase, arguments, dim, plain, styled, theme};
+
+/// Room for a sign, the longest check's name and a space.
+const CHECK_WIDTH: usize = 14;
+
+pub fn write(page: &mut Page, detail: &DecisionDetail, model: &Model) {
+    let view = &detail.decision;
+    if let Some(would) = view.would {
+        page.line(styled(format!(" AUDIT: if enforced, the verdict would be {would} "), theme::AUDIT_BAR));
+        page.gap();
+    }
+    page.section("Call", |page| {
+        page.line(styled(&view.tool, theme::STRONG));
+        match &detail.args {
+            Some(args) => arguments::write(page, args, &detail.findings),
+            None => page.line(dim("The arguments have been erased.")),
+        }
+    });
+    page.field("Agent", plain(&view.label).dim(format!(" {}, call {}", view.agent, view.call)));
+    page.gap();
+    page.section("Findings", |page| detail.findings.iter().for_each(|finding| findings::write(page, finding, model)));
+    findings::write_evidence(page, &detail.findings, model);
+    let mut acting = detail.findings.iter().map(|explained| &explained.finding).filter(|finding| !finding.audit);
+    if let Some(finding) = acting.find(|finding| finding.verdict == view.verdict) {
+        page.field("Agent told", quoted(&finding.reason));
+    }
+    page.gap();
+    page.section("Checks", |page| {
+        for row in Check::ALL.chunks((page.width() / CHECK_WIDTH).clamp(1, 4)) {
+            page.line(Phrase::join(row.iter().map(|check| result(*check, detail).fitted(CHECK_WIDTH)), ""));
+        }
+    });
+    page.gap();
+    write_aftermath(page, detail, model);
+    page.field("Decided", plain(model.date_and_time(view.at)).dim(format!(" under policy {}", detail.policy.short())));
+}
+
+fn result(check: Check, detail: &DecisionDetail) -> Phrase {
+    let findings = || detail.findings.iter().map(|explained| &explained.finding);
+    let skipped = findings().any(|finding| finding.check <= Check::Tool && finding.check < check);
+    match findings().filter(|finding| finding.check == check).max_by_key(|finding| (!finding.audit, finding.verdict)) {
+        Some(finding) if finding.audit => styled(format!("! {check}"), theme::AUDIT.bold()),
+        Some(finding) => theme::sign(finding.verdict).styled(check, theme::of(finding.verdict).bold()),
+        None if skipped => dim(format!("- {check}")),
+        None => theme::sign(Verdict::Allow).plain(check),
+    }
+}
+
+fn write_aftermath(page: &mut Page, detail: &DecisionDetail, model: &Model) {
+    if let Some(answer) = &detail.answer {
+        let verdict = match answer.verdict {
+            Answer::Allow => styled("approved", theme::GOOD),
+            Answer::Deny => styled("denied", theme::BAD),
+        };
+        let note = answer.note.as_ref().map(|note| plain(": ").then(quoted(note)));
+        page.field("Answer", verdict.plain(format!(" by {} at {}", answer.by, model.time(answer.at))).then(note));
+    }
+    if !detail.charges.is_empty() {
+        let charges = detail.charges.iter().map(|charge| {
+            plain(format!("{} {}", charge.meter, charge.amount)).then(charge.estimate.then(|| dim(" (estimate)")))
+        });
+        page.field("Charged", Phrase::join(charges, ", "));
+    }
+    let outcome = match (detail.outcome, detail.decision.verdict) {
+        (Some(Outcome::Ok), _) => styled("ok", theme::GOOD),
+        (Some(Outcome::Failed), _) => styled("failed", theme::BAD).dim(", with no effect"),
+        (Some(Outcome::Unknown), _) => styled("unknown", theme::HELD).dim(", so it may have had its effect"),
+        (None, Verdict::Allow) => dim("not reported yet"),
+        (None, Verdict::Ask) => dim("held"),
+        (None, Verdict::Deny) => dim("not run"),
+    };
+    page.field("Outcome", outcome);
+}

@@ -1,0 +1,181 @@
+//! A question in a box over the screen, answered with a button or a line of text.
+
+use crossterm::event::{Event, KeyEvent};
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Rect};
+use tui_input::Input;
+use tui_input::backend::crossterm::EventHandler;
+
+use super::question::{Choice, Form, Question};
+use crate::keys::{Command, Context};
+use crate::model::Model;
+use crate::widgets::{Page, Panel, Phrase, Reader, count, plain, styled, theme};
+
+const WIDTH: u16 = 80;
+/// A longer note or task is refused whole.
+const MAX_TEXT_BYTES: usize = 16 << 10;
+const MAX_TEXT_LINES: usize = 4;
+
+pub struct Dialog {
+    question: Question,
+    control: Control,
+    reader: Reader,
+    /// Why it can no longer be answered. It stays open all the same, so that keys meant for it go nowhere else.
+    overtaken: Option<&'static str>,
+    complaint: Option<String>,
+}
+
+enum Control {
+    /// `chosen` is none on Cancel.
+    Buttons {
+        labels: Vec<String>,
+        chosen: Option<usize>,
+    },
+    Text {
+        label: &'static str,
+        input: Input,
+    },
+}
+
+impl Dialog {
+    pub fn new(question: Question) -> Self {
+        let control = match question.form() {
+            Form::Buttons(labels) => Control::Buttons { labels, chosen: None },
+            Form::Text(label, text) => Control::Text { label, input: Input::new(text) },
+        };
+        Self { question, control, reader: Reader::default(), overtaken: None, complaint: None }
+    }
+
+    pub fn context(&self) -> Context {
+        match self.control {
+            Control::Buttons { .. } => Context::Confirming,
+            Control::Text { .. } => Context::Typing,
+        }
+    }
+
+    /// The model has changed.
+    pub fn review(&mut self, model: &Model) {
+        self.overtaken = self.overtaken.or_else(|| self.question.overtaken(model));
+        // The others count agents, and the count must stay true.
+        if self.overtaken.is_none() && !matches!(self.question, Question::Approve(..) | Question::Deny(_)) {
+            self.reader.refresh();
+        }
+    }
+
+    pub fn is_overtaken(&self) -> bool {
+        self.overtaken.is_some()
+    }
+
+    pub fn is_on_cancel(&self) -> bool {
+        matches!(self.control, Control::Buttons { chosen: None, .. })
+    }
+
+    pub fn complain(&mut self, complaint: impl Into<String>) {
+        self.complaint = Some(complaint.into());
+    }
+
+    /// What confirming would come to.
+    pub fn choice(&self) -> Result<Choice, String> {
+        match &self.control {
+            _ if self.overtaken.is_some() => Err("Nothing was sent.".into()),
+            Control::Text { input, .. } => self.question.choose(0, input.value()),
+            Control::Buttons { labels, chosen } => {
+                self.question.choose(chosen.or((labels.len() == 1).then_some(0)).ok_or("Choose one first.")?, "")
+            }
+        }
+    }
+
+    pub fn steer(&mut self, command: Command) {
+        match (command, &mut self.control) {
+            (Command::Move(motion), _) => self.reader.scroll(motion),
+            (Command::NextButton, Control::Buttons { labels, chosen }) => {
+                *chosen = Some(chosen.map_or(0, |at| at + 1)).filter(|next| *next < labels.len()).or(*chosen);
+            }
+            (Command::PreviousButton, Control::Buttons { chosen, .. }) => {
+                *chosen = chosen.and_then(|at| at.checked_sub(1));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn type_key(&mut self, key: KeyEvent) {
+        self.edit(|input| _ = input.handle_event(&Event::Key(key)));
+    }
+
+    pub fn paste(&mut self, text: &str) {
+        // Terminals send a pasted line break as a carriage return.
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        self.edit(|input| {
+            let [before, after] = around_cursor(input);
+            let cursor = input.cursor() + text.chars().count();
+            *input = Input::new(format!("{before}{text}{after}")).with_cursor(cursor);
+        });
+    }
+
+    pub fn draw(&mut self, model: &Model, screen: Rect, buffer: &mut Buffer) {
+        buffer.set_style(screen, theme::DIM);
+        // Slivers of the view on either side would only be noise.
+        let column =
+            if screen.width < WIDTH + 12 { screen } else { screen.centered_horizontally(Constraint::Max(WIDTH)) };
+        let width = Panel::inside(column).width;
+        let foot = self.foot(width.into());
+        let body = self.reader.lay_out(width, |page| self.question.write(page, model));
+        let rows = |count: usize| u16::try_from(count).unwrap_or(u16::MAX);
+        let area = column.centered_vertically(Constraint::Max(rows(body + foot.len() + 2)));
+        let (lines, hidden) = self.reader.window(Panel::inside(area).height.saturating_sub(rows(foot.len())));
+        let (title, style) = self.question.title();
+        let panel = Panel::new(styled(title, style.bold())).border(style).footer(hidden);
+        panel.draw(lines.into_iter().chain(foot), area, buffer);
+    }
+
+    fn edit(&mut self, change: impl FnOnce(&mut Input)) {
+        let Control::Text { input, .. } = &mut self.control else { return };
+        let mut changed = input.clone();
+        change(&mut changed);
+        if changed.value().len() > MAX_TEXT_BYTES {
+            return self.complain(format!("That would be more than {MAX_TEXT_BYTES} bytes."));
+        }
+        (*input, self.complaint) = (changed, None);
+    }
+
+    /// The lines under the body, which never scroll away.
+    fn foot(&self, width: usize) -> Vec<Phrase> {
+        let mut page = Page::new(width);
+        page.line(Phrase::default());
+        match (&self.control, self.overtaken) {
+            (_, Some(why)) => page.line(styled(format!(" {why} "), theme::BAD_BAR)),
+            (Control::Buttons { labels, chosen }, None) => {
+                let button = |label: &str, chosen| match chosen {
+                    true => styled(format!("[ {label} ]"), theme::SELECTED),
+                    false => plain(format!("[ {label} ]")),
+                };
+                let at = chosen.unwrap_or(0);
+                let action = labels.get(at).map(|label| button(label, chosen.is_some()));
+                let more = (at + 1 < labels.len()).then(|| plain(" →"));
+                page.line(button("Cancel", chosen.is_none()).plain("  ").then(action).then(more));
+            }
+            (Control::Text { label, input }, None) => page.section(label, |page| write_input(page, input)),
+        }
+        self.complaint.iter().for_each(|complaint| page.line(styled(complaint, theme::BAD)));
+        page.into_lines()
+    }
+}
+
+/// The lines around the cursor.
+fn write_input(page: &mut Page, input: &Input) {
+    let [before, after] = around_cursor(input);
+    let lead = plain(before).styled("▏", theme::KEY);
+    let cursor_line = lead.wrapped(page.width()).len();
+    let lines = lead.plain(after).wrapped(page.width());
+    let skipped = cursor_line.saturating_sub(MAX_TEXT_LINES);
+    let hidden = lines.len().saturating_sub(MAX_TEXT_LINES);
+    lines.into_iter().skip(skipped).take(MAX_TEXT_LINES).for_each(|line| page.line(line));
+    if hidden > 0 {
+        page.line(styled(format!("and {} out of view", count(hidden, "line")), theme::HELD));
+    }
+}
+
+fn around_cursor(input: &Input) -> [String; 2] {
+    let characters = || input.value().chars();
+    [characters().take(input.cursor()).collect(), characters().skip(input.cursor()).collect()]
+}

@@ -1,0 +1,45 @@
+//! The foot of every screen: the call that waits, and the keys that work just now.
+
+use crate::keys::{Binding, Command, Motion, Tab, key_for};
+use crate::model::Model;
+use crate::widgets::{Phrase, clock_face, plain, styled, theme};
+
+/// A bar that names the oldest held call, and the key that leads to it.
+pub fn waiting(model: &Model, width: usize) -> Option<Phrase> {
+    let oldest = model.approvals.first()?;
+    let how_many = match model.approvals.len() {
+        1 => " ? A call waits: ".into(),
+        count => format!(" ? {count} calls wait: "),
+    };
+    let caller = oldest.chain.last().cloned().unwrap_or_default();
+    let what = styled(how_many, theme::STRONG).plain(format!("{caller} wants {}", oldest.tool));
+    let left = plain(format!("{} left · ", clock_face(oldest.expires.since(model.now))));
+    let how = styled(format!("press {} ", key_for(Command::Show(Tab::Approvals))), theme::STRONG);
+    Some(what.against(left.then(how), width).patched(theme::HELD_BAR))
+}
+
+/// As many hints as fit. Those for help and for quitting always do.
+pub fn hints(offered: impl Iterator<Item = (&'static Binding, &'static str)>, width: usize) -> Phrase {
+    let hint = |(binding, words): (&Binding, &str)| {
+        let key = match binding.command {
+            Command::Move(Motion::Down) => "↑↓".into(),
+            _ => binding.names().next().unwrap_or_default(),
+        };
+        styled(format!(" {key}"), theme::KEY).plain(format!(" {words} "))
+    };
+    let (always, mut others): (Vec<_>, Vec<_>) =
+        offered.partition(|(binding, _)| matches!(binding.command, Command::Help | Command::Quit));
+    let right = Phrase::join(always.into_iter().map(hint), "");
+    let mut room = width.saturating_sub(right.width() + 1);
+    // The way in and the way out come before a view's rarer keys.
+    others.sort_by_key(|(binding, _)| match binding.command {
+        Command::Approve | Command::ApproveForSession | Command::Deny | Command::Confirm => 0,
+        Command::Move(_) | Command::Open | Command::Back => 1,
+        _ => 2,
+    });
+    let fitting = others.into_iter().map(hint).map_while(|hint| {
+        room = room.checked_sub(hint.width())?;
+        Some(hint)
+    });
+    Phrase::join(fitting, "").against(right, width)
+}

@@ -1,0 +1,209 @@
+//! The first screen: the trees, one agent's detail and the latest decisions.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Layout, Rect};
+use remit_shared::ids::AgentId;
+use remit_shared::protocol::{AgentDetail, News};
+
+use super::tree::{self, Tree};
+use super::{Asked, Effect, Question, View, WIDE, agent, stream, welcome};
+use crate::keys::{Command, Motion, Tab, key_for};
+use crate::model::{Model, session_of};
+use crate::source::{Fetched, Request};
+use crate::widgets::{Panel, Phrase, Reader, dim, gauges, styled, theme};
+
+/// In fewer rows than this, the trees have them all.
+const MIN_HEIGHT_FOR_STREAM: u16 = 14;
+
+#[derive(Default)]
+pub struct SessionsView {
+    tree: Tree,
+    /// The keys scroll the agent's detail.
+    open: bool,
+    /// It stays until the next one comes, so that moving does not flicker.
+    detail: Option<(AgentId, Fetched<Box<AgentDetail>>)>,
+    reader: Reader,
+    asked: Asked,
+}
+
+impl SessionsView {
+    /// Takes note of news that the model is about to apply.
+    pub fn hear(&mut self, news: &News, model: &Model) {
+        let Some(Request::Agent(shown)) = &self.asked.0 else { return };
+        // Any session can spend from a lasting budget.
+        let shared = self.detail_of(shown).is_some_and(|detail| detail.budgets.iter().any(|gauge| gauge.lasting));
+        let touched = |update| shared || session_of(update).is_none_or(|session| *session == shown.session);
+        // A poll that comes back empty is a chance to see sliding windows move on.
+        let quiet = news.updates.is_empty();
+        if quiet || news.snapshot.is_some() || news.status != model.status || news.updates.iter().any(touched) {
+            self.asked.forget();
+        }
+    }
+
+    pub fn settle(&mut self, model: &Model) {
+        self.tree.prune(model);
+        self.open &= self.tree.selected.is_some();
+    }
+
+    pub fn refetch(&mut self) {
+        self.asked.forget();
+    }
+
+    pub fn described(&mut self, agent: AgentId, detail: Fetched<Box<AgentDetail>>) {
+        // Offline, what was last known is better than an error.
+        if detail.is_err() && self.detail_of(&agent).is_some() {
+            return;
+        }
+        match &self.detail {
+            Some((shown, _)) if *shown == agent => self.reader.refresh(),
+            _ => self.reader = Reader::default(),
+        }
+        self.detail = Some((agent, detail));
+    }
+
+    pub fn filter(&mut self, text: String) {
+        (self.tree.filter, self.tree.selected, self.open) = (text, None, false);
+    }
+
+    fn detail_of(&self, agent: &AgentId) -> Option<&AgentDetail> {
+        self.detail.as_ref().filter(|(shown, _)| shown == agent)?.1.as_deref().ok()
+    }
+
+    /// Until the operator selects an agent, the detail follows the newest session, and no key acts on it.
+    fn shown<'a>(&'a self, model: &'a Model) -> Option<&'a AgentId> {
+        self.tree.selected.as_ref().or_else(|| self.tree.first(model))
+    }
+
+    fn run_on(&mut self, agent: AgentId, command: Command, model: &Model) -> Option<Effect> {
+        let session = model.sessions.get(&agent.session)?;
+        let has_children = session.outline().any(|(place, view)| view.agent == agent && place.has_children);
+        let question = match command {
+            Command::Revoke => Question::Revoke(agent),
+            Command::PauseSession => Question::PauseSession(agent.session, !session.view.paused),
+            Command::Brief => Question::Brief(agent.session),
+            Command::RevokeLift => Question::RevokeLift(agent.session.clone(), self.detail_of(&agent)?.lifts.clone()),
+            Command::SameAgent => return Some(Effect::ShowDecisionsOf(agent)),
+            _ => {
+                match (command, has_children, self.tree.is_folded(&agent)) {
+                    (Command::Fold, true, _) | (Command::Collapse, true, false) | (Command::Expand, true, true) => {
+                        self.tree.toggle(&agent);
+                    }
+                    (Command::Collapse, ..) => self.tree.selected = Some(model.sessions.agent(&agent)?.parent.clone()?),
+                    _ => {}
+                }
+                return None;
+            }
+        };
+        Some(Effect::Ask(question))
+    }
+
+    fn draw_tree(&mut self, model: &Model, with_gauge: bool, area: Rect, buffer: &mut Buffer) {
+        let inside = Panel::inside(area);
+        let (mut lines, [above, below]) = self.tree.lines(model, inside.width.into(), inside.height.into());
+        if self.tree.first(model).is_none() {
+            lines.push(dim("No session matches."));
+        }
+        let filter = (!self.tree.filter.is_empty()).then(|| styled(format!(" /{}", self.tree.filter), theme::HELD));
+        let detail = self.shown(model).and_then(|agent| self.detail_of(agent)).filter(|_| with_gauge);
+        let gauge =
+            detail.and_then(|it| Some(dim(format!("{}: ", it.agent.label())).then(gauges::fullest(&it.budgets)?)));
+        let hidden = [("↑", above), ("↓", below)].into_iter().filter(|(_, rows)| *rows > 0);
+        let hidden = hidden.map(|(arrow, rows)| dim(format!("{arrow} {rows}")));
+        Panel::new(styled("Sessions", theme::STRONG).then(filter))
+            .aside(dim(format!("{} live", model.sessions.live())))
+            .footer(Phrase::join(gauge.into_iter().chain(hidden), " · "))
+            .focused(!self.open)
+            .draw(lines, area, buffer);
+    }
+
+    fn draw_agent(&mut self, model: &Model, area: Rect, buffer: &mut Buffer) {
+        let Some((id, detail)) = self.detail.as_ref().filter(|_| self.shown(model).is_some()) else {
+            return Panel::new(dim("Agent")).draw([], area, buffer);
+        };
+        let known = model.sessions.get(&id.session).zip(model.sessions.agent(id));
+        let title = known.map(|(_, agent)| styled(agent.label(), theme::STRONG).plain(" ")).unwrap_or_default();
+        let state = known.map(|(session, agent)| tree::state(model, session, agent)).unwrap_or_default();
+        let panel = Panel::new(title.dim(id)).aside(state).focused(self.open);
+        self.reader.draw(panel, area, buffer, |page| match detail {
+            Ok(detail) => agent::write(page, detail, model),
+            Err(error) => page.line(styled(error, theme::BAD)),
+        });
+    }
+}
+
+impl View for SessionsView {
+    fn offers(&self, command: Command, model: &Model) -> bool {
+        let selected = self.tree.selected.as_ref().and_then(|agent| model.sessions.agent(agent));
+        let session = selected.and_then(|agent| model.sessions.get(&agent.agent.session));
+        match command {
+            Command::Revoke => selected.is_some_and(|agent| agent.ended.is_none()),
+            Command::PauseSession | Command::Brief => session.is_some_and(|session| session.is_live()),
+            Command::RevokeLift => {
+                selected.and_then(|agent| self.detail_of(&agent.agent)).is_some_and(|detail| !detail.lifts.is_empty())
+            }
+            Command::SameAgent => selected.is_some(),
+            Command::Fold | Command::Collapse | Command::Expand => selected.is_some() && !self.open,
+            Command::Back => selected.is_some() || !self.tree.filter.is_empty(),
+            Command::Open => !self.open && self.shown(model).is_some(),
+            _ => !model.sessions.is_empty(),
+        }
+    }
+
+    fn run(&mut self, command: Command, model: &Model) -> Option<Effect> {
+        match command {
+            Command::Move(motion) if self.open => self.reader.scroll(motion),
+            Command::Move(motion) => self.tree.step(motion, model),
+            Command::Open => {
+                if self.tree.selected.is_none() {
+                    self.tree.step(Motion::First, model);
+                }
+                self.open = true;
+            }
+            Command::Back if self.open => self.open = false,
+            Command::Back if self.tree.selected.is_some() => self.tree.selected = None,
+            Command::Back => self.tree.filter.clear(),
+            Command::FoldAll => self.tree.toggle_all(),
+            Command::Filter => return Some(Effect::Ask(Question::FilterSessions(self.tree.filter.clone()))),
+            _ => return self.run_on(self.tree.selected.clone()?, command, model),
+        }
+        None
+    }
+
+    fn hint(&self, command: Command, model: &Model) -> Option<&'static str> {
+        let session = self.tree.selected.as_ref().and_then(|agent| model.sessions.get(&agent.session));
+        match command {
+            Command::Move(Motion::Down) if self.open => Some("scroll"),
+            Command::PauseSession if session?.view.paused => Some("resume"),
+            Command::Brief if session?.view.task.is_some() => Some(""),
+            _ => None,
+        }
+    }
+
+    fn requests(&mut self, model: &Model) -> Vec<Request> {
+        let wanted = self.shown(model).cloned().map(Request::Agent);
+        self.asked.once(wanted).into_iter().collect()
+    }
+
+    fn draw(&mut self, model: &Model, area: Rect, buffer: &mut Buffer) {
+        if model.sessions.is_empty() {
+            return welcome::draw(area, buffer);
+        }
+        let wide = area.width >= WIDE;
+        if self.open && !wide {
+            return self.draw_agent(model, area, buffer);
+        }
+        let share = if area.height < MIN_HEIGHT_FOR_STREAM || self.open { 0 } else { 40 };
+        let [upper, lower] = area.layout(&Layout::vertical([Constraint::Fill(1), Constraint::Percentage(share)]));
+        if wide {
+            let [left, right] = upper.layout(&Layout::horizontal([Constraint::Percentage(47), Constraint::Fill(1)]));
+            self.draw_tree(model, false, left, buffer);
+            self.draw_agent(model, right, buffer);
+        } else {
+            self.draw_tree(model, true, upper, buffer);
+        }
+        let width = Panel::inside(lower).width.into();
+        let latest = model.decisions.iter().flat_map(|decision| stream::lines(decision, model, width));
+        let more = styled(key_for(Command::Show(Tab::Decisions)), theme::KEY).dim(" for all");
+        Panel::new(styled("Latest decisions", theme::STRONG)).aside(more).draw(latest, lower, buffer);
+    }
+}
