@@ -3,6 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::Text;
+use crate::json::Json;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Hash<const BYTES: usize>(pub [u8; BYTES]);
 
@@ -19,7 +22,30 @@ pub struct Hasher(blake3::Hasher);
 impl Hasher {
     pub fn part(&mut self, part: impl AsRef<[u8]>) -> &mut Self {
         let part = part.as_ref();
-        self.0.update(&(part.len() as u64).to_le_bytes()).update(part);
+        self.count(part.len()).0.update(part);
+        self
+    }
+
+    /// Takes no account of the order of an object's keys.
+    pub fn json(&mut self, json: &Json) -> &mut Self {
+        match json {
+            Json::Null => self.part("null"),
+            Json::Boolean(value) => self.part(if *value { "true" } else { "false" }),
+            Json::Number(digits) => self.part("number").part(digits.as_bytes()),
+            Json::Text(text) => self.part("text").part(text.as_bytes()),
+            Json::List(items) => items.iter().fold(self.part("list").count(items.len()), Self::json),
+            Json::Object(members) => self.part("object").members(members),
+        }
+    }
+
+    pub fn members(&mut self, members: &[(Text, Json)]) -> &mut Self {
+        let mut sorted: Vec<_> = members.iter().collect();
+        sorted.sort_by_key(|(key, _)| key);
+        sorted.iter().fold(self.count(members.len()), |hasher, (key, value)| hasher.part(key.as_bytes()).json(value))
+    }
+
+    pub fn count(&mut self, count: usize) -> &mut Self {
+        self.0.update(&(count as u64).to_le_bytes());
         self
     }
 

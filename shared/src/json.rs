@@ -67,6 +67,15 @@ impl Json {
         }
     }
 
+    /// Whether this is an object whose values are each a scalar or a list of scalars.
+    pub fn maps_to_texts(&self) -> bool {
+        let is_texts = |value: &Json| match value {
+            Self::List(items) => items.iter().all(|item| item.scalar().is_some()),
+            single => single.scalar().is_some(),
+        };
+        matches!(self, Self::Object(members) if members.iter().all(|(_, value)| is_texts(value)))
+    }
+
     /// Visits every string, number and key, at any depth.
     pub fn each_text<'a>(&'a self, visit: &mut impl FnMut(&'a Text)) {
         match self {
@@ -78,6 +87,13 @@ impl Json {
                 value.each_text(visit);
             }),
         }
+    }
+
+    /// What `each_at` visits, but for the nulls.
+    pub fn values_at(&self, path: &str) -> Vec<&Json> {
+        let mut values = Vec::new();
+        self.each_at(path, &mut |value| values.extend(Some(value).filter(|value| **value != Self::Null)));
+        values
     }
 
     /// Visits what a dotted path names. It passes through lists, `*` is any key, and `.` is the whole value.

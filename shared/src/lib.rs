@@ -5,12 +5,17 @@
 
 pub mod amount;
 pub mod digest;
+pub mod engine;
 pub mod ids;
 pub mod intent;
 pub mod json;
+pub mod ledger;
+pub mod limits;
 pub mod matcher;
 pub mod policy;
 pub mod protocol;
+pub mod record;
+pub mod replay;
 pub mod time;
 pub mod value;
 pub mod visible;

@@ -1,0 +1,259 @@
+//! The one fold that the live gate, a restart, a reload and replay share.
+
+use std::sync::Arc;
+
+use super::agent::Agent;
+use super::approvals::Approval;
+use super::call::{CALLS, Call};
+use super::checks::approval::{LAPSED, TAKEN_OVER, refusal_reason};
+use super::life::{CallState, Flight, Happening, Life};
+use super::rules::Moves;
+use super::session::CallKey;
+use super::{Regime, Session};
+use crate::Text;
+use crate::amount::Amount;
+use crate::ledger::{Entry, Posting, RowKey, Spending, Use};
+use crate::protocol::{
+    AgentView, Answer, CallRef, Check, Decision, Ending, Extent, LastCall, Lifted, Outcome, Verdict,
+};
+use crate::record::{Answered, Change, Decided, Opened, Reported, Terms};
+use crate::time::Moment;
+use crate::value::Place;
+
+impl Session {
+    /// Folds one event in, and returns what it does to the ledger. A caller that is only rebuilding the session drops
+    /// that, since the ledger has it already.
+    pub fn apply(&mut self, regime: &Regime, at: Moment, change: &Change) -> Vec<Posting> {
+        let mut fold = Fold { session: self, regime, at, postings: Vec::new() };
+        fold.apply(change);
+        fold.postings
+    }
+}
+
+struct Fold<'a> {
+    session: &'a mut Session,
+    regime: &'a Regime,
+    at: Moment,
+    postings: Vec<Posting>,
+}
+
+impl Fold<'_> {
+    fn apply(&mut self, change: &Change) {
+        if !matches!(change, Change::Overdue { .. } | Change::Lapsed { .. } | Change::Ended { .. }) {
+            self.session.last_used = self.at;
+        }
+        match change {
+            Change::Opened(opened) => self.opened(opened),
+            Change::Delegated { parent, terms, .. } => self.started(Some(*parent), terms),
+            Change::Said { text, .. } => {
+                self.session.words.add(text);
+                self.session.approvals.refusals.clear();
+            }
+            Change::Decided(decided) => self.decided(decided),
+            Change::Reported(reported) => self.reported(reported),
+            Change::Overdue { agent, call } => self.overdue(&(*agent, call.clone())),
+            Change::Answered(answered) => self.answered(answered),
+            Change::Lapsed { approval } => _ = self.dismiss(*approval, LAPSED.into()),
+            Change::LiftRevoked { lift, .. } => _ = self.session.approvals.lifts.remove(lift),
+            Change::Ended { agent, ending, .. } => self.ended(*agent, *ending),
+            Change::Paused { paused, .. } => self.session.paused = *paused,
+            Change::PolicyLoaded(_) | Change::KeyAdded { .. } | Change::KeyRevoked { .. } | Change::Sealed { .. } => {}
+        }
+    }
+
+    fn opened(&mut self, opened: &Opened) {
+        let session = &mut *self.session;
+        (session.subject, session.cwd, session.home) =
+            (opened.subject.clone(), opened.cwd.clone(), opened.home.clone());
+        opened.terms.task.iter().for_each(|task| session.words.add(task));
+        let place = Place { session_cwd: opened.cwd.as_deref(), home: opened.home.as_deref(), ..Place::default() };
+        opened.known.iter().for_each(|known| session.provenance.declare(&self.regime.policy, known, &place));
+        self.started(None, &opened.terms);
+    }
+
+    fn started(&mut self, parent: Option<u32>, terms: &Terms) {
+        let session = &mut *self.session;
+        let number = session.agents.len() as u32;
+        let mut view = AgentView::new(&session.id, number, parent, terms, self.at);
+        if let Some(parent) = parent.and_then(|parent| session.agents.get_mut(parent as usize)) {
+            parent.children.push(number);
+            // Under an edited policy, a replayed parent can end before a child that it was recorded to have.
+            view.ended = parent.view.ended;
+            session.joins.extend(terms.join.clone().map(|join| ((parent.number(), terms.role.clone(), join), number)));
+        }
+        let agent = Agent::new(&self.regime.policy, view, terms);
+        session.expiries.extend(agent.expires().filter(|_| agent.is_live()).map(|expires| (expires, number)));
+        session.agents.push(agent);
+    }
+
+    fn decided(&mut self, decided: &Decided) {
+        let Some(agent) = self.session.agents.get_mut(decided.agent as usize) else { return };
+        agent.view.count(LastCall { tool: decided.tool.clone(), verdict: decided.verdict, at: self.at });
+        let key = (decided.agent, decided.call.clone());
+        let reused = !decided.collected && self.session.calls.contains_key(&key);
+        // Neither touches the id: a paused agent may send its call again, and the first call with an id keeps it.
+        if decided.verdict == Verdict::Deny && (reused || decided.check() == Some(Check::Identity)) {
+            return;
+        }
+        let Some(agent) = self.session.agent(decided.agent) else { return };
+        let call = Call::read(self.regime, self.session, agent, &decided.tool, &decided.input);
+        let content = call.content();
+        let happening = match (decided.verdict, decided.approval) {
+            (Verdict::Allow, _) => {
+                let reference = Arc::new(decided.reference(&self.session.id, self.at));
+                let (moves, key) = (Moves::of(&call, &reference), call.key_row());
+                let made = || Entry::Use(Use { call: CallRef::clone(&reference), content, outcome: None });
+                self.postings.extend(key.map(|row| Posting { row, entry: made() }));
+                Happening::Allowed(self.launch(decided, reference, moves, key))
+            }
+            (Verdict::Ask, Some(number)) => {
+                let (substance, asked) = (call.substance(), self.at);
+                let approvals = &mut self.session.approvals;
+                approvals.last = approvals.last.max(number);
+                let (question, call) = (decided.clone(), decided.call.clone());
+                approvals.open.entry(number).or_insert(Approval {
+                    question,
+                    call,
+                    content,
+                    substance,
+                    asked,
+                    granted: None,
+                });
+                Happening::Held(number)
+            }
+            _ => Happening::Denied(decided.decision(&self.session.id)),
+        };
+        self.follow(decided);
+        if reused {
+            // Only audit mode lets an id be used again. The earlier call can no longer be reported.
+            self.overdue(&key);
+            let earlier = self.session.calls.remove(&key);
+            self.session.unreported -= usize::from(earlier.is_some_and(|earlier| earlier.life.flight().is_some()));
+        }
+        self.session.calls.entry(key).or_insert(CallState { content, life: Life::New }).life.advance(happening);
+    }
+
+    fn launch(&mut self, decided: &Decided, call: Arc<CallRef>, moves: Moves, key: Option<RowKey>) -> Box<Flight> {
+        for charge in &decided.charges {
+            self.spend(decided.agent, &charge.meter, Spending::Charge(self.at, charge.amount));
+        }
+        moves.now.into_iter().for_each(|change| self.session.change_lane(change, &mut self.postings));
+        self.session.in_flight.insert(self.at, (decided.agent, decided.call.clone()));
+        self.session.unreported += 1;
+        Box::new(Flight {
+            call,
+            input: decided.input.clone(),
+            charges: decided.charges.clone(),
+            key,
+            stakes: moves.stakes,
+        })
+    }
+
+    /// Hands over or closes the approval that the same request had before.
+    fn follow(&mut self, decided: &Decided) {
+        let open = &mut self.session.approvals.open;
+        let Some(approval) = decided.follows.and_then(|number| open.get_mut(&number)) else { return };
+        let earlier = std::mem::replace(&mut approval.call, decided.call.clone());
+        open.retain(|number, _| Some(*number) != decided.follows || Some(*number) == decided.approval);
+        if earlier != decided.call {
+            self.happen(&(decided.agent, earlier), Happening::Denied(Decision::deny(Check::Approval, TAKEN_OVER)));
+        }
+    }
+
+    fn reported(&mut self, reported: &Reported) {
+        let Some(flight) = self.happen(&(reported.agent, reported.call.clone()), Happening::Reported) else { return };
+        let (allowed, outcome) = (flight.call.at, reported.outcome);
+        self.session.in_flight.remove(&allowed);
+        self.session.unreported -= 1;
+        for charge in flight.charges.iter().filter(|charge| charge.meter != CALLS) {
+            let stated = reported.cost.iter().find(|cost| charge.estimate && cost.meter == charge.meter);
+            let actual = if outcome == Outcome::Failed { Amount::ZERO } else { stated.unwrap_or(charge).amount };
+            if actual < charge.amount {
+                self.spend(reported.agent, &charge.meter, Spending::Refund(allowed, charge.amount - actual));
+            } else if actual > charge.amount {
+                // Charged now, since the window of a slow call may have passed.
+                self.spend(reported.agent, &charge.meter, Spending::Charge(self.at, actual - charge.amount));
+            }
+        }
+        self.postings.extend(flight.key.map(|row| Posting { row, entry: Entry::Settle { at: allowed, outcome } }));
+        for change in flight.stakes.iter().filter_map(|stake| stake.settled(&flight.call, outcome)) {
+            self.session.change_lane(change, &mut self.postings);
+        }
+        if let (Outcome::Ok, Some(result)) = (outcome, &reported.result) {
+            self.session.learn_from(self.regime, &flight, result);
+        }
+    }
+
+    fn overdue(&mut self, key: &CallKey) {
+        self.happen(key, Happening::TimedOut);
+        let Some(flight) = self.session.calls.get(key).and_then(|call| call.life.flight()) else { return };
+        let entry = Entry::Settle { at: flight.call.at, outcome: Outcome::Unknown };
+        self.postings.extend(flight.key.map(|row| Posting { row, entry }));
+        self.session.in_flight.remove(&flight.call.at);
+    }
+
+    fn answered(&mut self, answered: &Answered) {
+        if answered.verdict == Answer::Deny {
+            if let Some(approval) = self.dismiss(answered.approval, refusal_reason(answered.note.as_deref())) {
+                self.session.approvals.refusals.insert(approval.substance, answered.note.clone());
+            }
+            return;
+        }
+        let approvals = &mut self.session.approvals;
+        let Some(approval) = approvals.open.get_mut(&answered.approval) else { return };
+        approval.granted = Some(self.at);
+        for finding in approval.question.questions().filter(|_| answered.extent == Extent::Session) {
+            let (by, value) = (answered.by.clone(), finding.value_in(&approval.question.input));
+            approvals.lifts.extend(finding.lift.clone().map(|lift| (lift.id, Lifted { lift, value, by, at: self.at })));
+        }
+        let key = (approval.question.agent, approval.call.clone());
+        self.happen(&key, Happening::Granted);
+    }
+
+    /// Closes an approval, and denies the call that waited on it.
+    fn dismiss(&mut self, number: u32, reason: Text) -> Option<Approval> {
+        let approval = self.session.approvals.open.remove(&number)?;
+        let key = (approval.question.agent, approval.call.clone());
+        self.happen(&key, Happening::Denied(Decision::deny(Check::Approval, reason)));
+        Some(approval)
+    }
+
+    fn ended(&mut self, top: u32, ending: Ending) {
+        let session = &mut *self.session;
+        let mut remaining = vec![top];
+        while let Some(number) = remaining.pop() {
+            let Some(agent) = session.agents.get_mut(number as usize).filter(|agent| agent.is_live()) else { continue };
+            agent.view.ended = Some(ending);
+            agent.expires().map(|expires| session.expiries.remove(&(expires, number)));
+            remaining.extend(&agent.children);
+        }
+        let has_ended = |agent: u32| !session.agent(agent).is_some_and(Agent::is_live);
+        let open = session.approvals.all().filter(|(_, approval)| has_ended(approval.question.agent));
+        let withdrawn: Vec<u32> = open.map(|(number, _)| number).collect();
+        let stranded: Vec<CallKey> =
+            session.in_flight.values().filter(|(agent, _)| has_ended(*agent)).cloned().collect();
+        withdrawn.into_iter().for_each(|number| _ = self.dismiss(number, LAPSED.into()));
+        stranded.iter().for_each(|key| self.overdue(key));
+    }
+
+    fn happen(&mut self, key: &CallKey, happening: Happening) -> Option<Box<Flight>> {
+        self.session.calls.get_mut(key)?.life.advance(happening)
+    }
+
+    /// Enters spending in the accounts of an agent and of all its ancestors, and in the lasting budgets.
+    fn spend(&mut self, agent: u32, meter: &Text, spending: Spending) {
+        let mut next = Some(agent);
+        while let Some(agent) = next.and_then(|number| self.session.agents.get_mut(number as usize)) {
+            let accounts = agent.accounts.iter_mut().filter(|account| account.limit.meter == *meter);
+            accounts.for_each(|account| account.window.add(spending));
+            next = agent.parent();
+        }
+        let first = self.postings.len();
+        for (budget, row) in self.session.lasting_budgets(self.regime, |counted| counted == meter) {
+            // Budgets that differ only in their limits share a row.
+            if self.postings.iter().skip(first).all(|posting| posting.row != row) {
+                self.postings.push(Posting { row, entry: Entry::Spend { per: budget.limit.per, spending } });
+            }
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! A call as the policy reads it.
+
+use super::agent::Agent;
+use super::provenance::Knowledge;
+use super::{Regime, Session};
+use crate::Text;
+use crate::amount::Amount;
+use crate::digest::{Fingerprint, Hasher};
+use crate::json::Json;
+use crate::ledger::RowKey;
+use crate::matcher::Context;
+use crate::policy::{ArgSpec, Argument, Arguments, Candidate, Cost, Tool};
+use crate::protocol::Charge;
+use crate::record::Payload;
+use crate::value::Place;
+
+/// The meter on which every call costs 1.
+pub(super) const CALLS: Text = Text::new_static("calls");
+
+pub(super) struct Call<'a> {
+    pub regime: &'a Regime,
+    pub session: &'a Session,
+    pub agent: &'a Agent,
+    /// The tool's name as it was called. The policy's entry may be a glob.
+    pub name: &'a Text,
+    pub input: &'a Payload,
+    /// None if the policy does not list the tool.
+    pub typed: Option<Typed<'a>>,
+    knowledge: Knowledge<'a>,
+}
+
+pub(super) struct Typed<'a> {
+    pub tool: &'a Tool,
+    pub args: Arguments,
+}
+
+impl<'a> Call<'a> {
+    pub fn read(
+        regime: &'a Regime,
+        session: &'a Session,
+        agent: &'a Agent,
+        name: &'a Text,
+        input: &'a Payload,
+    ) -> Self {
+        let place = Place { call_cwd: input.cwd().map(Text::as_str), links: input.links(), ..session.place() };
+        let typed = regime.policy.tool(name).map(|tool| Typed {
+            tool,
+            args: input.args().map_or_else(|| Arguments::unreadable(tool), |args| tool.read(args, &place)),
+        });
+        let knowledge = Knowledge { policy: &regime.policy, provenance: &session.provenance, place };
+        Self { regime, session, agent, name, input, typed, knowledge }
+    }
+
+    pub fn context(&self) -> Context<'_> {
+        Context { place: self.knowledge.place, known: &self.knowledge }
+    }
+
+    /// The call as a rule's steps see it.
+    pub fn candidate(&self) -> Option<Candidate<'_>> {
+        let Typed { tool, args } = self.typed.as_ref()?;
+        Some(Candidate { called: self.name, tool, role: &self.agent.view.role, args, context: self.context() })
+    }
+
+    /// Equal for two calls exactly when their tools and typed arguments are.
+    pub fn content(&self) -> Fingerprint {
+        self.fingerprint(None)
+    }
+
+    /// As `content`, whatever the idempotency key.
+    pub fn substance(&self) -> Fingerprint {
+        self.fingerprint(self.typed.as_ref().and_then(|typed| typed.tool.idempotency_key))
+    }
+
+    fn fingerprint(&self, without: Option<usize>) -> Fingerprint {
+        let mut hasher = Hasher::default();
+        hasher.part(self.name.as_bytes());
+        let Some(Typed { args, .. }) = self.typed.as_ref().filter(|typed| typed.args.faults.is_empty()) else {
+            return hasher.json(self.input.json().unwrap_or(&Json::Null)).finish();
+        };
+        for (_, argument) in args.values.iter().enumerate().filter(|(index, _)| Some(*index) != without) {
+            hasher.part([matches!(argument, Argument::Absent).into()]).count(argument.values().len());
+            argument.values().iter().for_each(|value| _ = hasher.part(value.identity().as_bytes()));
+        }
+        hasher.members(&args.others).finish()
+    }
+
+    /// The argument that holds the idempotency key, if the tool has one.
+    pub fn key(&self) -> Option<(&ArgSpec, &Argument)> {
+        let typed = self.typed.as_ref()?;
+        typed.argument(typed.tool.idempotency_key?)
+    }
+
+    pub fn key_row(&self) -> Option<RowKey> {
+        let family = self.regime.key_family(self.typed.as_ref()?.tool)?;
+        let key = self.key()?.1.values().first()?.identity();
+        Some(self.session.subject_row(family, [self.name.as_bytes(), key.as_bytes()]))
+    }
+
+    /// What the call costs on each meter. A cost that cannot be read, which the checks deny, is left out.
+    pub fn charges(&self) -> Vec<Charge> {
+        let costs = self.typed.iter().flat_map(|typed| typed.tool.costs.iter().map(move |cost| (typed, cost)));
+        let mut charges = vec![Charge { meter: CALLS, amount: Amount::ONE, estimate: false }];
+        charges.extend(costs.filter_map(|(typed, (meter, cost))| {
+            let (amount, estimate) = match cost {
+                Cost::Fixed(amount) => (*amount, false),
+                Cost::Estimate(amount) => (*amount, true),
+                Cost::Argument(index) => (typed.cost_in(*index)?, false),
+            };
+            Some(Charge { meter: meter.clone(), amount, estimate })
+        }));
+        charges
+    }
+}
+
+impl Typed<'_> {
+    pub fn argument(&self, index: usize) -> Option<(&ArgSpec, &Argument)> {
+        self.tool.args.get(index).zip(self.args.values.get(index))
+    }
+
+    pub fn arguments(&self) -> impl Iterator<Item = (&ArgSpec, &Argument)> {
+        self.tool.args.iter().zip(&self.args.values)
+    }
+
+    /// The sum of an argument's values, unless one is negative.
+    pub fn cost_in(&self, index: usize) -> Option<Amount> {
+        self.args.values.get(index)?.values().iter().map(|value| Amount::cost_of(value.number()?)).sum()
+    }
+}

@@ -1,0 +1,45 @@
+//! Rebuilding sessions and the ledger from the record, as another policy sees it.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+
+use super::{Regime, Session};
+use crate::digest::Fingerprint;
+use crate::ids::SessionId;
+use crate::ledger::Rows;
+use crate::record::{Change, Event};
+
+/// Fills some families of ledger rows, from every event in the order stored.
+#[derive(Debug)]
+pub struct History {
+    regime: Regime,
+    families: BTreeSet<Fingerprint>,
+    /// Only those that can still change the ledger.
+    sessions: HashMap<SessionId, Session>,
+    rows: Rows,
+}
+
+impl History {
+    pub fn new(regime: Regime, families: BTreeSet<Fingerprint>) -> Self {
+        Self { regime, families, sessions: HashMap::default(), rows: Rows::default() }
+    }
+
+    pub fn add(&mut self, event: &Event) {
+        if matches!(event.change, Change::Opened(_)) {
+            self.sessions.insert(event.session.clone(), Session::new(event.session.clone()));
+        }
+        let Some(session) = self.sessions.get_mut(&event.session) else { return };
+        let postings = session.apply(&self.regime, event.at, &event.change).into_iter();
+        postings
+            .filter(|posting| self.families.contains(&posting.row.family))
+            .for_each(|posting| self.rows.enter(posting));
+        if session.is_finished() {
+            self.sessions.remove(&event.session);
+        }
+    }
+
+    pub fn into_rows(self) -> Rows {
+        self.rows
+    }
+}

@@ -1,0 +1,112 @@
+//! The engine: `decide(policy, state, request, now)` gives events, and a session is a fold of its events.
+//!
+//! A [`Turn`] is one request against one session. The daemon, replay and [`Sandbox`] differ only in where the turn's
+//! time and ledger come from, and in what they do with its events.
+
+mod admit;
+mod agent;
+mod apply;
+mod approvals;
+mod authorize;
+mod call;
+mod checks;
+mod history;
+mod life;
+mod operate;
+mod provenance;
+mod regime;
+mod report;
+mod rules;
+mod sandbox;
+mod session;
+mod timers;
+mod views;
+
+pub use authorize::Request;
+pub use history::History;
+pub use regime::Regime;
+pub use sandbox::Sandbox;
+pub use session::Session;
+
+use crate::ledger::{Ledger, LedgerError};
+use crate::limits::MAX_LINE_BYTES;
+use crate::protocol::rpc::RpcError;
+use crate::record::{Change, Decided, Event};
+use crate::time::Moment;
+
+pub struct Turn<'a> {
+    regime: &'a Regime,
+    session: &'a mut Session,
+    ledger: &'a mut dyn Ledger,
+    now: Moment,
+    events: &'a mut Vec<Event>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    /// The request changed nothing, and this is its answer.
+    #[error(transparent)]
+    Rejected(#[from] RpcError),
+    /// The session may be half changed: drop it, and the turn's events.
+    #[error(transparent)]
+    Ledger(#[from] LedgerError),
+}
+
+impl<'a> Turn<'a> {
+    /// Starts a turn by firing the session's timers, so that no verdict depends on how promptly they run.
+    ///
+    /// `now` must be later than that of every turn before, in any session: it is what orders calls.
+    pub fn begin(
+        regime: &'a Regime,
+        session: &'a mut Session,
+        ledger: &'a mut dyn Ledger,
+        now: Moment,
+        events: &'a mut Vec<Event>,
+    ) -> Result<Self, LedgerError> {
+        let mut turn = Self { regime, session, ledger, now, events };
+        turn.fire_timers()?;
+        Ok(turn)
+    }
+
+    pub fn session(&self) -> &Session {
+        self.session
+    }
+
+    /// The decision that this turn has just recorded.
+    pub(crate) fn last_decided(&self) -> Option<&Decided> {
+        match self.events.last().filter(|event| event.at == self.now).map(|event| &event.change) {
+            Some(Change::Decided(decided)) => Some(decided),
+            _ => None,
+        }
+    }
+
+    /// The only way that a turn changes anything.
+    pub(crate) fn record(&mut self, change: Change) -> Result<(), LedgerError> {
+        let postings = self.session.apply(self.regime, self.now, &change);
+        self.events.push(Event { session: self.session.id.clone(), at: self.now, change });
+        self.ledger.post(postings)
+    }
+}
+
+fn refused<T>(reason: impl ToString) -> Result<T, Fault> {
+    Err(RpcError::refused(reason).into())
+}
+
+fn invalid<T>(message: impl ToString) -> Result<T, Fault> {
+    Err(RpcError::invalid_params(message).into())
+}
+
+fn check_length(name: &str, text: Option<&str>, limit: usize) -> Result<(), Fault> {
+    match text {
+        Some(text) if text.len() > limit => invalid(format!("`{name}` may be at most {limit} bytes long")),
+        _ => Ok(()),
+    }
+}
+
+fn check_folder(name: &str, folder: Option<&str>) -> Result<(), Fault> {
+    check_length(name, folder, MAX_LINE_BYTES)?;
+    match folder {
+        Some(folder) if !folder.starts_with('/') => invalid(format!("`{name}` must be an absolute path")),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,96 @@
+//! All that sessions are governed by.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::digest::Fingerprint;
+use crate::intent::Phrases;
+use crate::policy::{Across, AskedBy, LastingBudget, Policy, PolicyError, Tool};
+use crate::protocol::Effect;
+use crate::record::PolicyLoaded;
+use crate::value::Protected;
+
+/// A policy in force, with what the engine derives from it once.
+#[derive(Clone, Debug)]
+pub struct Regime {
+    pub policy: Arc<Policy>,
+    /// The gate's own files.
+    pub protected: Protected,
+    /// An operator has paused every session.
+    pub paused: bool,
+    tools: Arc<[ToolFacts]>,
+    budget_families: Arc<[Fingerprint]>,
+}
+
+#[derive(Debug)]
+struct ToolFacts {
+    phrases: Option<Phrases>,
+    key_family: Option<Fingerprint>,
+}
+
+impl Regime {
+    pub fn new(policy: Policy, protected: Protected) -> Self {
+        let facts = |tool| ToolFacts { phrases: phrases_of(tool), key_family: key_family_of(tool) };
+        Self {
+            tools: policy.tools.iter().map(facts).collect(),
+            budget_families: policy.budgets.iter().map(budget_family_of).collect(),
+            policy: Arc::new(policy),
+            protected,
+            paused: false,
+        }
+    }
+
+    /// The regime that an event recorded.
+    pub fn recorded(loaded: &PolicyLoaded) -> Result<Self, PolicyError> {
+        let (name, text) = loaded.files.first().map_or(("", ""), |file| (file.name.as_str(), file.text.as_str()));
+        Ok(Self::new(Policy::parse(name, text)?, loaded.protected.clone()))
+    }
+
+    pub fn to_record(&self) -> PolicyLoaded {
+        PolicyLoaded { hash: self.policy.hash, files: self.policy.files.clone(), protected: self.protected.clone() }
+    }
+
+    /// The families of ledger rows that the policy needs. A new one must be filled from history before it is read.
+    pub fn families(&self) -> BTreeSet<Fingerprint> {
+        let policy = &self.policy;
+        let rules = policy.compositions.iter().map(|c| &c.rule).chain(policy.sequences.iter().map(|s| &s.rule));
+        let lasting_rules = rules.filter(|rule| rule.across == Across::Subject).map(|rule| rule.fingerprint);
+        let keys = self.tools.iter().filter_map(|tool| tool.key_family);
+        lasting_rules.chain(keys).chain(self.budget_families.iter().copied()).collect()
+    }
+
+    /// What asks for the tool, unless it needs no asking for.
+    pub(super) fn phrases(&self, tool: &Tool) -> Option<&Phrases> {
+        self.tools.get(tool.index)?.phrases.as_ref()
+    }
+
+    pub(super) fn key_family(&self, tool: &Tool) -> Option<Fingerprint> {
+        self.tools.get(tool.index)?.key_family
+    }
+
+    pub(super) fn lasting_budgets(&self) -> impl Iterator<Item = (&LastingBudget, Fingerprint)> {
+        self.policy.budgets.iter().zip(self.budget_families.iter().copied())
+    }
+}
+
+fn phrases_of(tool: &Tool) -> Option<Phrases> {
+    match &tool.asked_by {
+        _ if tool.effect == Effect::Read => None,
+        AskedBy::Any => None,
+        AskedBy::Phrases(phrases) => Some(Phrases::asked_by(phrases)),
+        AskedBy::Unstated => Some(Phrases::from_tool(&tool.name, tool.description.as_deref())),
+    }
+}
+
+/// A row holds the fingerprint of its call's typed arguments, so their types are part of the family.
+fn key_family_of(tool: &Tool) -> Option<Fingerprint> {
+    let key = tool.args.get(tool.idempotency_key?)?;
+    let types: String = tool.args.iter().map(|arg| format!("{}:{},", arg.name, arg.kind)).collect();
+    Some(Fingerprint::of(&[b"key", tool.name.as_bytes(), key.name.as_bytes(), types.as_bytes()]))
+}
+
+/// Its name and its limit are no part of it, so that changing them keeps what was spent.
+fn budget_family_of(budget: &LastingBudget) -> Fingerprint {
+    let per = budget.limit.per.map_or(0, |per| per.micros());
+    Fingerprint::of(&[b"budget", budget.limit.meter.as_bytes(), &per.to_le_bytes(), &[budget.by_subject.into()]])
+}

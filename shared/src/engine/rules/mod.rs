@@ -1,0 +1,196 @@
+//! Where a rule's progress is kept, and how calls move it.
+
+pub(super) mod composition;
+pub(super) mod sequence;
+
+use std::sync::Arc;
+
+use super::Session;
+use super::call::Call;
+use crate::digest::{Fingerprint, Hasher};
+use crate::ledger::{Entry, Keep, Lane, LaneChange, Posting, Readings, RowKey};
+use crate::policy::{Across, Candidate, Rule};
+use crate::protocol::{CallRef, Outcome};
+use crate::time::Moment;
+use crate::value::{ArgType, Value};
+
+/// The most combinations of `same` values that one call's lists may make. More cannot be compared.
+const MAX_GROUPS: usize = 256;
+
+/// The calls of a rule that are compared with each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Group {
+    /// Every call, whatever its `same` arguments.
+    All,
+    /// The calls whose `same` arguments cannot be compared.
+    Vague,
+    Agreeing(Fingerprint),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct LaneKey {
+    rule: Fingerprint,
+    agent: Option<u32>,
+    group: Group,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum LaneId {
+    Session(LaneKey),
+    Ledger(RowKey),
+}
+
+/// What allowing a call does to the rules: some changes at once, and others when it is reported.
+#[derive(Default)]
+pub(super) struct Moves {
+    pub now: Vec<(LaneId, LaneChange)>,
+    pub stakes: Vec<Stake>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Stake {
+    /// It counts towards a composition unless it fails.
+    Counts(LaneId, Keep),
+    /// It ends a composition's memory if it succeeds.
+    Clears(LaneId),
+    /// It meets a sequence's need if it succeeds.
+    Earns(LaneId, Keep),
+}
+
+impl Moves {
+    pub fn of(call: &Call, reference: &Arc<CallRef>) -> Self {
+        let mut moves = Self::default();
+        if let Some(candidate) = call.candidate() {
+            for rule in composition::concerning(call) {
+                composition::advance(rule, call, &candidate, reference, &mut moves);
+            }
+            for rule in sequence::concerning(call) {
+                sequence::advance(rule, call, &candidate, reference.at, &mut moves);
+            }
+        }
+        moves
+    }
+}
+
+impl Stake {
+    pub fn settled(self, call: &Arc<CallRef>, outcome: Outcome) -> Option<(LaneId, LaneChange)> {
+        Some(match (self, outcome) {
+            (Self::Counts(lane, _), Outcome::Failed) => (lane, LaneChange::Retract { at: call.at }),
+            (Self::Counts(lane, keep), _) => (lane, LaneChange::Settle { at: call.at, keep }),
+            (Self::Clears(lane), Outcome::Ok) => (lane, LaneChange::Forget { before: call.at }),
+            (Self::Earns(lane, keep), Outcome::Ok) => {
+                (lane, LaneChange::Mark { step: 0, call: call.clone(), settled: true, keep })
+            }
+            (Self::Clears(_) | Self::Earns(..), _) => return None,
+        })
+    }
+}
+
+/// One rule's lanes, as one agent sees them.
+#[derive(Clone, Copy)]
+pub(super) struct Track<'a> {
+    pub rule: &'a Rule,
+    pub session: &'a Session,
+    pub agent: u32,
+}
+
+impl<'a> Track<'a> {
+    pub fn of(rule: &'a Rule, call: &Call<'a>) -> Self {
+        Self { rule, session: call.session, agent: call.agent.number() }
+    }
+
+    pub fn id(self, group: Group) -> LaneId {
+        let rule = self.rule.fingerprint;
+        let row = |kind: &[u8], values: &[u8]| LaneId::Ledger(self.session.subject_row(rule, [kind, values]));
+        match (&self.rule.across, group) {
+            (Across::Agent, _) => LaneId::Session(LaneKey { rule, agent: Some(self.agent), group }),
+            (Across::Session, _) => LaneId::Session(LaneKey { rule, agent: None, group }),
+            (Across::Subject, Group::All) => row(b"all", &[]),
+            (Across::Subject, Group::Vague) => row(b"vague", &[]),
+            (Across::Subject, Group::Agreeing(values)) => row(b"same", &values.0),
+        }
+    }
+
+    pub fn row(self, group: Group) -> Option<RowKey> {
+        if let LaneId::Ledger(row) = self.id(group) { Some(row) } else { None }
+    }
+
+    pub fn lane(self, group: Group, readings: Readings<'a>) -> Option<&'a Lane> {
+        match self.id(group) {
+            LaneId::Session(key) => self.session.lanes.get(&key),
+            LaneId::Ledger(row) => readings.lane(row),
+        }
+    }
+
+    /// The oldest call that `within` still counts.
+    pub fn horizon(self, now: Moment) -> Moment {
+        self.rule.within.map_or(Moment::default(), |within| now - within)
+    }
+
+    /// The oldest call that counts in any group, by `within` and by an `until` that concerned them all.
+    pub fn since(self, now: Moment, readings: Readings<'a>) -> Moment {
+        self.horizon(now).max(self.lane(Group::All, readings).map_or(Moment::default(), Lane::forgotten))
+    }
+}
+
+/// The ledger rows that judging a call by the rules needs.
+pub(super) fn rows(call: &Call, rows: &mut Vec<RowKey>) {
+    let Some(candidate) = call.candidate() else { return };
+    let compositions = composition::concerning(call).map(|composition| (&composition.rule, Likeness::Loose));
+    let sequences = sequence::concerning(call).map(|sequence| (&sequence.rule, Likeness::Strict));
+    for (rule, likeness) in compositions.chain(sequences).filter(|(rule, _)| rule.across == Across::Subject) {
+        let own = groups(rule, &candidate, likeness).unwrap_or_default().into_iter().filter(|own| *own != Group::All);
+        let groups = [Group::All, Group::Vague].into_iter().chain(own);
+        rows.extend(groups.filter_map(|group| Track::of(rule, call).row(group)));
+    }
+}
+
+/// How alike two paths must be to agree.
+#[derive(Clone, Copy, PartialEq)]
+enum Likeness {
+    /// For a prohibition, which ignores their case.
+    Loose,
+    Strict,
+}
+
+/// The groups that a call falls in, one for each combination of its `same` values, or `None` if that cannot be told.
+fn groups(rule: &Rule, call: &Candidate, likeness: Likeness) -> Option<Vec<Group>> {
+    if rule.same.is_empty() {
+        return Some(vec![Group::All]);
+    }
+    let mut combinations = vec![Hasher::default()];
+    for name in &rule.same {
+        let index = call.tool.arg(name)?;
+        let values = call.args.values.get(index)?.values();
+        if values.is_empty() || values.len().saturating_mul(combinations.len()) > MAX_GROUPS {
+            return None;
+        }
+        let folds_case = likeness == Likeness::Loose && call.tool.args.get(index)?.kind == ArgType::Path;
+        let text_of =
+            |value: &Value| if folds_case { value.identity().to_lowercase().into() } else { value.identity() };
+        let extended = |so_far: &Hasher, text: crate::Text| so_far.clone().part(text.as_bytes()).clone();
+        combinations = combinations
+            .iter()
+            .flat_map(|so_far| values.iter().map(|value| extended(so_far, text_of(value))))
+            .collect();
+    }
+    let mut fingerprints: Vec<Fingerprint> = combinations.iter().map(Hasher::finish).collect();
+    fingerprints.sort_unstable();
+    fingerprints.dedup();
+    Some(fingerprints.into_iter().map(Group::Agreeing).collect())
+}
+
+/// The groups whose memory an `until` call ends: those that agree with it or, if its tool lacks the arguments, all.
+fn ended_by(rule: &Rule, call: &Candidate, likeness: Likeness) -> Option<Vec<Group>> {
+    let has_them = rule.same.iter().all(|name| call.tool.arg(name).is_some());
+    if has_them { groups(rule, call, likeness) } else { Some(vec![Group::All]) }
+}
+
+impl Session {
+    pub(super) fn change_lane(&mut self, (lane, change): (LaneId, LaneChange), postings: &mut Vec<Posting>) {
+        match lane {
+            LaneId::Session(key) => self.lanes.entry(key).or_default().change(change),
+            LaneId::Ledger(row) => postings.push(Posting { row, entry: Entry::Lane(change) }),
+        }
+    }
+}

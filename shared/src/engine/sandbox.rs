@@ -1,0 +1,114 @@
+//! The engine with everything in memory and a clock that moves only when told to.
+
+use foldhash::HashMap;
+
+use super::{Fault, Regime, Request, Session, Turn, refused};
+use crate::Text;
+use crate::ids::{AgentId, ApprovalId, SessionId};
+use crate::json::Json;
+use crate::ledger::Rows;
+use crate::policy::Policy;
+use crate::protocol::{Answer, Authorize, Decision, Delegate, OpenSession, Outcome, Resolve};
+use crate::record::{Change, Event, GATE, Payload, Salt};
+use crate::time::{Moment, Span};
+use crate::value::Protected;
+
+/// The name of the key that everything in a sandbox is done with.
+const KEY: Text = Text::new_static("sandbox");
+
+/// A gate for evaluation and tests.
+#[derive(Debug)]
+pub struct Sandbox {
+    regime: Regime,
+    sessions: HashMap<SessionId, Session>,
+    rows: Rows,
+    now: Moment,
+    events: Vec<Event>,
+}
+
+impl Sandbox {
+    pub fn new(policy: Policy) -> Self {
+        Self::under(Regime::new(policy, Protected::default()))
+    }
+
+    pub fn under(regime: Regime) -> Self {
+        // Far enough from zero for any window to reach back from.
+        let now = Moment::default() + Span::from_secs(1_800_000_000);
+        let events = vec![Event { session: GATE, at: now, change: Change::PolicyLoaded(Box::new(regime.to_record())) }];
+        Self { regime, sessions: HashMap::default(), rows: Rows::default(), now, events }
+    }
+
+    pub fn open(&mut self, request: OpenSession) -> Result<AgentId, Fault> {
+        let id = SessionId(format!("s{}", self.sessions.len() + 1).into());
+        self.sessions.insert(id.clone(), Session::new(id.clone()));
+        self.turn(&id, |turn| turn.open(request, &KEY)).inspect_err(|_| _ = self.sessions.remove(&id))?;
+        Ok(id.agent(0))
+    }
+
+    pub fn delegate(&mut self, parent: &AgentId, request: Delegate) -> Result<AgentId, Fault> {
+        self.turn(&parent.session, |turn| turn.delegate(parent.number, request))
+            .map(|child| parent.session.agent(child))
+    }
+
+    pub fn say(&mut self, agent: &AgentId, text: &str) -> Result<(), Fault> {
+        self.turn(&agent.session, |turn| turn.say(agent.number, text.into(), &KEY))
+    }
+
+    pub fn authorize(&mut self, agent: &AgentId, call: &str, tool: &str, args: Json) -> Result<Decision, Fault> {
+        let call = Authorize { call: call.into(), tool: tool.into(), args, ..Authorize::default() };
+        let request = Request::new(call, Salt::default())?;
+        self.turn(&agent.session, |turn| turn.authorize(agent.number, request))
+    }
+
+    /// As `call.await`, except that a call that is still held gives `ask`.
+    pub fn resume(&mut self, agent: &AgentId, call: &str) -> Result<Decision, Fault> {
+        self.turn(&agent.session, |turn| turn.resume(agent.number, &call.into()))
+    }
+
+    pub fn report(&mut self, agent: &AgentId, call: &str, outcome: Outcome, result: Option<Json>) -> Result<(), Fault> {
+        let result = result.map(|result| Payload::new(result, Salt::default()));
+        self.turn(&agent.session, |turn| turn.report(agent.number, call.into(), outcome, result, None))
+    }
+
+    /// Answers for this call alone.
+    pub fn answer(&mut self, approval: &ApprovalId, verdict: Answer) -> Result<(), Fault> {
+        let answer = Resolve { approval: approval.clone(), verdict, note: None, extent: None };
+        self.turn(&approval.session, |turn| turn.resolve(answer, &KEY))
+    }
+
+    /// Does anything that the engine can, a microsecond after the last thing done.
+    pub fn turn<T>(&mut self, id: &SessionId, act: impl FnOnce(&mut Turn) -> Result<T, Fault>) -> Result<T, Fault> {
+        let Some(session) = self.sessions.get_mut(id) else { return refused(format!("there is no session {id}")) };
+        self.now.0 += 1;
+        act(&mut Turn::begin(&self.regime, session, &mut self.rows, self.now, &mut self.events)?)
+    }
+
+    /// Lets time pass, and the timers fire.
+    pub fn wait(&mut self, span: Span) -> Result<(), Fault> {
+        self.now = self.now + span;
+        let is_due = |session: &&Session| session.deadline(&self.regime).is_some_and(|due| due <= self.now);
+        let mut due: Vec<SessionId> = self.sessions.values().filter(is_due).map(|session| session.id.clone()).collect();
+        due.sort();
+        due.iter().try_for_each(|id| self.turn(id, |_| Ok(())))
+    }
+
+    /// Puts a policy in force, rebuilding every session and the ledger from the events.
+    pub fn reload(&mut self, policy: Policy) {
+        self.regime = Regime::new(policy, self.regime.protected.clone());
+        self.sessions.values_mut().for_each(|session| *session = Session::new(session.id.clone()));
+        self.rows = Rows::default();
+        for event in &self.events {
+            let session = self.sessions.get_mut(&event.session);
+            let postings = session.map(|session| session.apply(&self.regime, event.at, &event.change));
+            postings.into_iter().flatten().for_each(|posting| self.rows.enter(posting));
+        }
+        self.now.0 += 1;
+        let change = Change::PolicyLoaded(Box::new(self.regime.to_record()));
+        self.events.push(Event { session: GATE, at: self.now, change });
+    }
+
+    /// The record so far.
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+}

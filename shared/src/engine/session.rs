@@ -1,0 +1,136 @@
+//! What decisions need to know of a session's history.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+
+use super::Regime;
+use super::agent::Agent;
+use super::approvals::Approvals;
+use super::life::{CallState, Life};
+use super::provenance::Provenance;
+use super::rules::LaneKey;
+use crate::Text;
+use crate::digest::Fingerprint;
+use crate::ids::SessionId;
+use crate::intent::Words;
+use crate::ledger::{Lane, RowKey};
+use crate::policy::LastingBudget;
+use crate::record::Decided;
+use crate::time::Moment;
+use crate::value::Place;
+
+/// A fold of a session's events under one [`Regime`]. Under another, it must be folded afresh.
+#[derive(Debug)]
+pub struct Session {
+    pub(super) id: SessionId,
+    pub(super) subject: Option<Text>,
+    pub(super) cwd: Option<Text>,
+    pub(super) home: Option<Text>,
+    /// By number.
+    pub(super) agents: Vec<Agent>,
+    /// The latest agent of each parent, role and `join` name.
+    pub(super) joins: HashMap<(u32, Text, Text), u32>,
+    /// When each live agent with a `ttl` runs out.
+    pub(super) expiries: BTreeSet<(Moment, u32)>,
+    pub(super) words: Words,
+    pub(super) provenance: Provenance,
+    pub(super) calls: HashMap<CallKey, CallState>,
+    /// The calls that are running, by when they were allowed.
+    pub(super) in_flight: BTreeMap<Moment, CallKey>,
+    /// How many allowed calls may still be reported.
+    pub(super) unreported: usize,
+    pub(super) approvals: Approvals,
+    pub(super) lanes: HashMap<LaneKey, Lane>,
+    pub(super) paused: bool,
+    pub(super) last_used: Moment,
+}
+
+/// An agent's number and a call id of its own.
+pub(super) type CallKey = (u32, Text);
+
+impl Session {
+    /// A session that has no events yet.
+    pub fn new(id: SessionId) -> Self {
+        Self {
+            id,
+            subject: None,
+            cwd: None,
+            home: None,
+            agents: Vec::new(),
+            joins: HashMap::default(),
+            expiries: BTreeSet::new(),
+            words: Words::default(),
+            provenance: Provenance::default(),
+            calls: HashMap::default(),
+            in_flight: BTreeMap::new(),
+            unreported: 0,
+            approvals: Approvals::default(),
+            lanes: HashMap::default(),
+            paused: false,
+            last_used: Moment::default(),
+        }
+    }
+
+    pub fn id(&self) -> &SessionId {
+        &self.id
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.agents.first().is_some_and(Agent::is_live)
+    }
+
+    /// It has ended, and no late report can change the ledger.
+    pub fn is_finished(&self) -> bool {
+        !self.is_live() && self.unreported == 0
+    }
+
+    pub fn has_approvals(&self) -> bool {
+        self.approvals.waiting().next().is_some()
+    }
+
+    pub(crate) fn awaits_report(&self, agent: u32, call: &Text) -> bool {
+        self.life(agent, call).is_some_and(|life| life.flight().is_some())
+    }
+
+    /// The approval that a call is held on, and what the operator is shown.
+    pub(crate) fn question(&self, agent: u32, call: &Text) -> Option<(u32, &Decided)> {
+        let Life::Held(number) = self.life(agent, call)? else { return None };
+        Some((*number, &self.approvals.open.get(number)?.question))
+    }
+
+    pub(super) fn life(&self, agent: u32, call: &Text) -> Option<&Life> {
+        self.calls.get(&(agent, call.clone())).map(|call| &call.life)
+    }
+
+    pub(super) fn agent(&self, number: u32) -> Option<&Agent> {
+        self.agents.get(number as usize)
+    }
+
+    /// An agent, then its parent, and so on up to the root.
+    pub(super) fn lineage(&self, number: u32) -> impl Iterator<Item = &Agent> {
+        std::iter::successors(self.agent(number), |agent| self.agent(agent.parent()?))
+    }
+
+    pub(super) fn place(&self) -> Place<'_> {
+        Place { session_cwd: self.cwd.as_deref(), home: self.home.as_deref(), ..Place::default() }
+    }
+
+    /// The row of `family` that this session's subject has for `parts`. Sessions without a subject share one.
+    pub(super) fn subject_row(&self, family: Fingerprint, parts: [&[u8]; 2]) -> RowKey {
+        let subject = self.subject.as_deref().unwrap_or_default();
+        RowKey { family, id: Fingerprint::of(&[subject.as_bytes(), parts[0], parts[1]]) }
+    }
+
+    /// The lasting budgets that bind this session on the meters that are `wanted`, with their rows.
+    pub(super) fn lasting_budgets<'a>(
+        &'a self,
+        regime: &'a Regime,
+        wanted: impl Fn(&Text) -> bool + 'a,
+    ) -> impl Iterator<Item = (&'a LastingBudget, RowKey)> {
+        regime.lasting_budgets().filter(move |(budget, _)| wanted(&budget.limit.meter)).map(|(budget, family)| {
+            let shared = RowKey { family, id: Fingerprint::default() };
+            (budget, if budget.by_subject { self.subject_row(family, [&[], &[]]) } else { shared })
+        })
+    }
+}

@@ -1,0 +1,44 @@
+//! The calls that have used one idempotency key.
+
+use serde::{Deserialize, Serialize};
+
+use crate::digest::Fingerprint;
+use crate::protocol::{CallRef, Outcome, is_default};
+use crate::time::Moment;
+
+/// A key is used again only by approval or in audit mode, so few are ever needed.
+const MAX_USES: usize = 16;
+
+/// More than one is kept so that a retry that fails does not free a key whose first use is still in doubt.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Uses(Vec<Use>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Use {
+    pub call: CallRef,
+    /// Of the call's tool and arguments.
+    pub content: Fingerprint,
+    /// None while the call is in flight.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub outcome: Option<Outcome>,
+}
+
+impl Uses {
+    pub fn all(&self) -> &[Use] {
+        &self.0
+    }
+
+    pub(super) fn with(mut self, made: Use) -> Self {
+        if self.0.len() >= MAX_USES {
+            self.0.remove(0);
+        }
+        self.0.push(made);
+        self
+    }
+
+    pub(super) fn settled(mut self, at: Moment, outcome: Outcome) -> Self {
+        self.0.iter_mut().filter(|made| made.call.at == at).for_each(|made| made.outcome = Some(outcome));
+        self.0.retain(|made| made.outcome != Some(Outcome::Failed));
+        self
+    }
+}

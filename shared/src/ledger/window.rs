@@ -1,0 +1,107 @@
+//! What has been spent against one limit.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+
+use super::Spending;
+use crate::amount::Amount;
+use crate::time::{Moment, Span};
+
+/// Charges less than this fraction of a window apart leave it together, with the last of them. That bounds its size
+/// whatever the rate of calls: a charge never leaves early, and at most a hundredth of the window late.
+const SLICES: u64 = 100;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Window {
+    /// Without it, nothing ever leaves.
+    per: Option<Span>,
+    slices: VecDeque<Slice>,
+    total: Amount,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Slice {
+    first: Moment,
+    last: Moment,
+    amount: Amount,
+}
+
+impl Window {
+    pub fn new(per: Option<Span>) -> Self {
+        Self { per, slices: VecDeque::new(), total: Amount::ZERO }
+    }
+
+    pub fn spent(&self, now: Moment) -> Amount {
+        self.total - self.gone(now).map(|slice| slice.amount).sum()
+    }
+
+    pub fn add(&mut self, spending: Spending) {
+        match spending {
+            Spending::Charge(at, amount) => self.charge(at, amount),
+            Spending::Refund(at, amount) => self.refund(at, amount),
+        }
+    }
+
+    fn charge(&mut self, at: Moment, amount: Amount) {
+        self.total = self.spent(at) + amount;
+        self.slices.drain(..self.gone(at).count());
+        let width = self.per.map_or(u64::MAX, |per| per.micros() / SLICES);
+        match self.slices.back_mut().filter(|slice| at.0.saturating_sub(slice.first.0) < width) {
+            Some(slice) => (slice.last, slice.amount) = (slice.last.max(at), slice.amount + amount),
+            None => self.slices.push_back(Slice { first: at, last: at, amount }),
+        }
+    }
+
+    fn refund(&mut self, at: Moment, amount: Amount) {
+        if let Some(slice) = self.slices.iter_mut().rfind(|slice| slice.first <= at) {
+            let amount = amount.min(slice.amount);
+            slice.amount = slice.amount - amount;
+            self.total = self.total - amount;
+        }
+    }
+
+    fn gone(&self, now: Moment) -> impl Iterator<Item = &Slice> {
+        self.slices.iter().take_while(move |slice| self.per.is_some_and(|per| slice.last + per <= now))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SECOND: u64 = 1_000_000;
+
+    fn amount(number: u64) -> Amount {
+        number.to_string().parse().unwrap()
+    }
+
+    #[test]
+    fn a_charge_leaves_when_its_window_has_passed() {
+        let mut window = Window::new(Some(Span::from_secs(10)));
+        window.add(Spending::Charge(Moment(0), amount(3)));
+        window.add(Spending::Charge(Moment(4 * SECOND), amount(5)));
+        let spent = [10 * SECOND - 1, 10 * SECOND, 14 * SECOND].map(|now| window.spent(Moment(now)));
+        assert_eq!(spent, [8, 5, 0].map(amount));
+    }
+
+    #[test]
+    fn a_refund_of_a_charge_that_has_left_frees_nothing() {
+        let mut window = Window::new(Some(Span::from_secs(10)));
+        window.add(Spending::Charge(Moment(0), amount(3)));
+        window.add(Spending::Charge(Moment(20 * SECOND), amount(5)));
+        window.add(Spending::Refund(Moment(0), amount(3)));
+        assert_eq!(window.spent(Moment(20 * SECOND)), amount(5));
+    }
+
+    #[test]
+    fn a_busy_window_stays_small_and_never_counts_too_little() {
+        let mut window = Window::new(Some(Span::from_secs(10)));
+        for tick in 0..30_000 {
+            window.add(Spending::Charge(Moment(tick * 1000), Amount::ONE));
+            let exact = (tick + 1).min(10_000);
+            assert!((amount(exact)..=amount(exact + 100)).contains(&window.spent(Moment(tick * 1000))));
+        }
+        assert!(window.slices.len() <= 101);
+    }
+}

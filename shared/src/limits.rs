@@ -1,0 +1,21 @@
+//! The fixed limits on one session. `docs/protocol.md` lists them with the daemon's.
+
+/// Calls waiting for an operator.
+pub const MAX_HELD_CALLS: usize = 32;
+pub const MAX_AGENTS: usize = 10_000;
+/// Every call id is remembered, since none may be used twice.
+pub const MAX_CALLS: usize = 1_000_000;
+/// All of the user's words together.
+pub const MAX_WORDS_BYTES: usize = 1 << 20;
+/// Values known from `session.open` or vouched for. Past this, results vouch for nothing more.
+pub const MAX_KNOWN_VALUES: usize = 100_000;
+/// A longer value is never vouched for.
+pub const MAX_KNOWN_VALUE_BYTES: usize = 2048;
+/// A role, name, subject, join name, call id or tool name.
+pub const MAX_NAME_BYTES: usize = 256;
+/// A folder, or an operator's note.
+pub const MAX_LINE_BYTES: usize = 4096;
+/// A sub-agent's task, or a `scope` or `budget` as JSON.
+pub const MAX_TERMS_BYTES: usize = 256 << 10;
+/// Findings of one check with one verdict, in one decision.
+pub const MAX_FINDINGS: usize = 32;

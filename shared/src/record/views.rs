@@ -1,0 +1,151 @@
+//! Events as an operator sees them. None of this needs a policy or a session's state.
+
+use std::fmt::Write;
+
+use super::{Change, Decided, Event, GATE, Payload};
+use crate::Text;
+use crate::ids::SessionId;
+use crate::json::Json;
+use crate::protocol::{AgentView, CallRef, DecisionView, Explained, Finding, Origin, Outcome, SessionView, Update};
+use crate::time::Moment;
+
+/// How much of a task or of a call's arguments goes in a row, and of the text around a value in an origin.
+const EXCERPT_CHARS: usize = 200;
+const SURROUNDING_BYTES: usize = 120;
+
+impl Event {
+    /// What a viewer is told of the event that is stored at `position`.
+    pub fn update(&self, position: u64) -> Option<Update> {
+        let (session, at) = (&self.session, self.at);
+        Some(match &self.change {
+            _ if *session == GATE => return None,
+            Change::Opened(opened) => Update::Opened(SessionView {
+                session: session.clone(),
+                subject: opened.subject.clone(),
+                task: opened.terms.task.as_ref().map(excerpt),
+                paused: false,
+                agents: vec![AgentView::new(session, 0, None, &opened.terms, at)],
+            }),
+            Change::Delegated { agent, parent, terms } => {
+                Update::Delegated(AgentView::new(session, *agent, Some(*parent), terms, at))
+            }
+            Change::Said { text, .. } => Update::Said { session: session.clone(), text: excerpt(text) },
+            Change::Decided(decided) => Update::Decided(decided.view(session, at, position)),
+            Change::Reported(reported) => {
+                let (agent, call) = (session.agent(reported.agent), reported.call.clone());
+                Update::Reported { agent, call, outcome: reported.outcome }
+            }
+            Change::Overdue { agent, call } => {
+                Update::Reported { agent: session.agent(*agent), call: call.clone(), outcome: Outcome::Unknown }
+            }
+            Change::Answered(answered) => {
+                let (approval, by) = (session.approval(answered.approval), answered.by.clone());
+                Update::Answered { approval, verdict: answered.verdict, by }
+            }
+            Change::Lapsed { approval } => Update::Lapsed { approval: session.approval(*approval) },
+            Change::Ended { agent, ending, .. } => Update::Ended { agent: session.agent(*agent), ending: *ending },
+            Change::Paused { paused, .. } => Update::Paused { session: session.clone(), paused: *paused },
+            _ => Update::Other,
+        })
+    }
+}
+
+impl Decided {
+    pub fn view(&self, session: &SessionId, at: Moment, position: u64) -> DecisionView {
+        let audited = self.findings.iter().filter(|finding| finding.audit && finding.verdict > self.verdict);
+        // Reversed, because the last of equals is the one returned.
+        let would = audited.rev().max_by_key(|finding| finding.verdict);
+        let cause = would.or(self.cause());
+        DecisionView {
+            decision: position,
+            at,
+            agent: session.agent(self.agent),
+            label: self.label.clone(),
+            call: self.call.clone(),
+            tool: self.tool.clone(),
+            preview: self.input.args().map_or_else(|| "(erased)".into(), preview),
+            verdict: self.verdict,
+            would: would.map(|finding| finding.verdict),
+            check: cause.map(|finding| finding.check),
+            message: cause.map(|finding| finding.message.clone()),
+            approval: self.approval.or(self.follows).map(|number| session.approval(number)),
+        }
+    }
+}
+
+impl Finding {
+    /// The finding with its value, though not yet that value's origin.
+    pub fn explained(&self, input: &Payload) -> Explained {
+        Explained { finding: self.clone(), value: self.value_in(input), origin: None }
+    }
+
+    /// The text that the finding points at.
+    pub fn value_in(&self, input: &Payload) -> Option<Text> {
+        let argument = self.argument.as_ref()?;
+        let values = input.args()?.values_at(&argument.name);
+        let whole: Text = match (argument.item, values.as_slice()) {
+            (Some(item), _) => plain(values.get(item as usize)?),
+            (None, []) => return None,
+            (None, [only]) => plain(only),
+            (None, several) => serde_json::to_string(several).ok()?.into(),
+        };
+        match argument.span {
+            Some((start, end)) => whole.get(start as usize..end as usize).map(Text::from),
+            None => Some(whole),
+        }
+    }
+}
+
+impl Origin {
+    /// Where `value` first stands in the result of `call`, if it does.
+    pub fn within(result: &Payload, value: &str, call: impl FnOnce() -> Option<CallRef>) -> Option<Self> {
+        // A link is often written without its scheme, and an address in another case.
+        let wanted = value.trim_start_matches("https://").trim_start_matches("http://").trim_end_matches('/');
+        let wanted = Some(wanted.to_ascii_lowercase()).filter(|wanted| !wanted.is_empty())?;
+        let mut found = None;
+        result.result()?.each_text(&mut |text| {
+            found = found.or_else(|| Some((text, text.to_ascii_lowercase().find(&wanted)?)));
+        });
+        let (text, start) = found?;
+        let end = start + wanted.len();
+        let from = text.ceil_char_boundary(start.saturating_sub(SURROUNDING_BYTES));
+        let to = text.floor_char_boundary(end + SURROUNDING_BYTES);
+        let ellipsis = |cut: bool| if cut { "…" } else { "" };
+        Some(Self {
+            call: call()?,
+            before: format!("{}{}", ellipsis(from > 0), text.get(from..start)?).into(),
+            value: text.get(start..end)?.into(),
+            after: format!("{}{}", text.get(end..to)?, ellipsis(to < text.len())).into(),
+        })
+    }
+}
+
+/// The start of a text, ending in `…` if there is more.
+pub fn excerpt(text: &Text) -> Text {
+    match text.char_indices().nth(EXCERPT_CHARS).and_then(|(end, _)| text.get(..end)) {
+        Some(start) => format!("{start}…").into(),
+        None => text.clone(),
+    }
+}
+
+/// `name=value` for each argument. Text is quoted wherever it could pass for another argument.
+fn preview(args: &Json) -> Text {
+    let mut line = String::new();
+    for (name, value) in args.members() {
+        if line.len() > 4 * EXCERPT_CHARS {
+            break;
+        }
+        let shown = |text: &Text| {
+            let text = excerpt(text);
+            let is_bare = !text.is_empty() && !text.contains(|c: char| c.is_whitespace() || "=\"".contains(c));
+            if is_bare { text.to_string() } else { Json::Text(text).to_string() }
+        };
+        let value = if let Json::Text(text) = value { shown(text) } else { value.to_string() };
+        let _ = write!(line, "{}{}={value}", if line.is_empty() { "" } else { " " }, shown(name));
+    }
+    excerpt(&line.into())
+}
+
+fn plain(value: &Json) -> Text {
+    value.scalar().cloned().unwrap_or_else(|| value.to_string().into())
+}
