@@ -8,8 +8,8 @@ use remit_shared::protocol::{
     Answer, ApprovalView, Brief, Extent, KeyKind, PauseGate, PauseSession, Resolve, Revoke, RevokeLift, Update,
 };
 
+use super::Console;
 use super::story::{self, drop_table, payout};
-use super::{Console, UNHURRIED};
 use crate::source::{Action, Event};
 
 #[test]
