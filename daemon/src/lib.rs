@@ -1,1 +1,120 @@
+//! The daemon: it takes requests over WebSocket, has the engine decide them, and records each decision before it replies.
 
+mod gate;
+mod keys;
+mod policy_file;
+mod runner;
+mod server;
+mod state_folder;
+mod store;
+mod watcher;
+
+pub use policy_file::{PolicyFileError, read_policy};
+pub use store::{Reader, StoreError, Stored, Verified};
+
+use std::net::{SocketAddr, TcpListener};
+use std::path::PathBuf;
+use std::thread::JoinHandle;
+
+use tokio::sync::oneshot;
+
+use crate::gate::{Gate, Prepared};
+use crate::keys::Keyring;
+use crate::state_folder::StateFolder;
+use crate::store::{Readers, Sqlite};
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub policy: PathBuf,
+    pub state: PathBuf,
+    pub listen: SocketAddr,
+    pub sync: SyncMode,
+}
+
+/// Which commits are flushed to the disk before their replies leave. Any commit survives the daemon being killed; only
+/// a flushed one, and those before it, survive a power cut.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SyncMode {
+    Always,
+    /// Those that allow anything but a `read`, or that take authority away.
+    #[default]
+    Effects,
+    Never,
+}
+
+/// A daemon that runs on a thread of its own. Dropping it shuts it down cleanly.
+#[derive(Debug)]
+pub struct Daemon {
+    url: String,
+    running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error(transparent)]
+    Policy(#[from] PolicyFileError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("another daemon is using the state folder {}; stop it, or choose another with --state", .0.display())]
+    FolderInUse(PathBuf),
+    #[error("other users can read the state folder {}; run `chmod 700` on it, or choose a new one with --state", .0.display())]
+    FolderShared(PathBuf),
+    #[error("cannot use {}: {cause}", path.display())]
+    File { path: PathBuf, cause: std::io::Error },
+    #[error("cannot listen on {address}: {cause}; choose another address with --listen")]
+    Listen { address: SocketAddr, cause: std::io::Error },
+    #[error("{0} is not a loopback address, and keys would cross the network in the clear")]
+    NotLoopback(SocketAddr),
+    #[error("cannot watch the policy file: {0}")]
+    Watch(#[from] notify::Error),
+    #[error("cannot start: {0}")]
+    System(#[from] std::io::Error),
+}
+
+impl Daemon {
+    /// Returns once the daemon is ready and its address is in the state folder.
+    pub fn start(config: &Config) -> Result<Self, StartError> {
+        let address = config.listen;
+        if !address.ip().is_loopback() {
+            return Err(StartError::NotLoopback(address));
+        }
+        let policy = read_policy(&config.policy)?;
+        let folder = StateFolder::claim(&config.state)?;
+        let listener = TcpListener::bind(address).map_err(|cause| StartError::Listen { address, cause })?;
+        let url = format!("ws://{}/v1", listener.local_addr()?);
+
+        let store = Sqlite::open(&folder.database()?)?;
+        let readers = Readers::new(&config.state);
+        let keyring = Keyring::new(&folder.key("agent")?, &folder.key("operator")?);
+        let regime = policy_file::regime(policy, &config.policy, &config.state);
+        let prepared = readers.with(|reader| Prepared::new(regime, reader))?;
+        let gate = Gate::start(store, prepared, keyring.clone(), config.sync, runner::now())?;
+
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let (runner, handle) = runner::Runner::new(gate, readers.clone());
+        let watcher = watcher::Watcher::start(config, handle.clone(), readers.clone())?;
+        let server = runtime.block_on(async { server::Server::new(listener, handle, keyring, readers) })?;
+        folder.publish(&url)?;
+
+        let (stop, stopped) = oneshot::channel();
+        let thread = std::thread::Builder::new().name("gate".into()).spawn(move || {
+            runtime.spawn(server.run());
+            runtime.block_on(async { _ = tokio::spawn(runner.run(stopped)).await });
+            drop((runtime, watcher, folder));
+        })?;
+        Ok(Self { url, running: Some((stop, thread)) })
+    }
+
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+}
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.running.take() {
+            drop(stop);
+            let _ = thread.join();
+        }
+    }
+}

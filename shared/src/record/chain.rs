@@ -27,11 +27,14 @@ impl Head {
 #[derive(Debug, Default)]
 pub struct Verifier {
     heads: HashMap<SessionId, Head>,
+    position: u64,
     latest: Moment,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Tampering {
+    #[error("the event at position {position} was removed")]
+    Gap { position: u64 },
     #[error("event {expected} of {session} is missing or out of place: event {found} stands there")]
     OutOfPlace { session: SessionId, expected: u64, found: u64 },
     #[error("event {length} of {session} was changed")]
@@ -46,8 +49,12 @@ pub enum Tampering {
 
 impl Verifier {
     /// `body` is the stored text of `event.change`, and `stored` the head that was stored with it.
-    pub fn check(&mut self, event: &Event, body: &str, stored: Head) -> Result<(), Tampering> {
+    pub fn check(&mut self, position: u64, event: &Event, body: &str, stored: Head) -> Result<(), Tampering> {
         let (session, length) = (event.session.clone(), stored.length);
+        self.position += 1;
+        if position != self.position {
+            return Err(Tampering::Gap { position: self.position });
+        }
         let head = self.heads.entry(session.clone()).or_default();
         *head = head.extended(&session, event.at, body);
         if head.length != length {

@@ -204,6 +204,13 @@ impl Decided {
         self.findings.iter().find(|finding| !finding.audit && finding.verdict == self.verdict)
     }
 
+    /// The finding in audit mode that would have made the verdict stricter.
+    pub fn would(&self) -> Option<&Finding> {
+        let audited = self.findings.iter().filter(|finding| finding.audit && finding.verdict > self.verdict);
+        // Reversed, because the last of equals is the one returned.
+        audited.rev().max_by_key(|finding| finding.verdict)
+    }
+
     pub fn check(&self) -> Option<Check> {
         self.cause().map(|finding| finding.check)
     }

@@ -52,9 +52,7 @@ impl Event {
 
 impl Decided {
     pub fn view(&self, session: &SessionId, at: Moment, position: u64) -> DecisionView {
-        let audited = self.findings.iter().filter(|finding| finding.audit && finding.verdict > self.verdict);
-        // Reversed, because the last of equals is the one returned.
-        let would = audited.rev().max_by_key(|finding| finding.verdict);
+        let would = self.would();
         let cause = would.or(self.cause());
         DecisionView {
             decision: position,

@@ -1,0 +1,196 @@
+//! The sessions in memory, and the requests that wait on them.
+//!
+//! Every live session is kept, so that its timers fire. One that is missing is folded from the store elsewhere, and no
+//! event is added to it meanwhile, because adding one needs it here.
+
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
+use remit_shared::engine::{Regime, Session};
+use remit_shared::ids::SessionId;
+use remit_shared::record::Head;
+use remit_shared::time::{Moment, Span};
+
+use super::{Job, Ticket};
+use crate::store::{Readers, StoreError};
+
+/// How long an ended session stays, for the reports and calls that trail it.
+const LINGER: Span = Span::from_secs(10);
+/// Loads under way for sessions that nobody waits on. Few, so that one that is waited on does not queue behind them.
+const BACKGROUND_LOADS: usize = 2;
+
+pub struct Cache<T> {
+    sessions: HashMap<SessionId, Cached>,
+    deadlines: BTreeSet<(Moment, SessionId)>,
+    /// Counts changes of policy, each of which makes the loads under way useless.
+    generation: u64,
+    /// Sessions to load: soon, and now.
+    backlog: BTreeSet<SessionId>,
+    urgent: BTreeSet<SessionId>,
+    loading: HashSet<SessionId>,
+    parked: HashMap<SessionId, Vec<Job<T>>>,
+    parked_for_all: Vec<Job<T>>,
+}
+
+pub struct Cached {
+    pub session: Session,
+    pub head: Head,
+    due: Option<Moment>,
+}
+
+pub struct Load {
+    id: SessionId,
+    regime: Regime,
+    generation: u64,
+}
+
+pub struct Loaded {
+    id: SessionId,
+    generation: u64,
+    folded: Result<(Session, Head), StoreError>,
+}
+
+impl Load {
+    pub fn run(self, readers: &Readers) -> Loaded {
+        let (mut session, mut head) = (Session::new(self.id.clone()), Head::default());
+        let read = readers.with(|reader| {
+            reader.session(&self.id, |stored| {
+                session.apply(&self.regime, stored.event.at, &stored.event.change);
+                head = stored.head;
+            })
+        });
+        Loaded { id: self.id, generation: self.generation, folded: read.map(|()| (session, head)) }
+    }
+}
+
+impl<T: Ticket> Cache<T> {
+    pub fn new(live: Vec<SessionId>) -> Self {
+        Self {
+            sessions: HashMap::default(),
+            deadlines: BTreeSet::new(),
+            generation: 0,
+            backlog: live.into_iter().collect(),
+            urgent: BTreeSet::new(),
+            loading: HashSet::default(),
+            parked: HashMap::default(),
+            parked_for_all: Vec::new(),
+        }
+    }
+
+    pub fn get(&mut self, id: &SessionId) -> Option<&mut Cached> {
+        self.sessions.get_mut(id)
+    }
+
+    /// Every live session, unless some are still to be loaded.
+    pub fn live(&self) -> Option<impl Iterator<Item = &Session>> {
+        let live = self.sessions.values().map(|cached| &cached.session).filter(|session| session.is_live());
+        self.is_whole().then_some(live)
+    }
+
+    fn is_whole(&self) -> bool {
+        self.backlog.is_empty() && self.urgent.is_empty() && self.loading.is_empty()
+    }
+
+    pub fn insert(&mut self, session: Session, head: Head) {
+        self.sessions.insert(session.id().clone(), Cached { session, head, due: None });
+    }
+
+    pub fn remove(&mut self, id: &SessionId) {
+        if let Some(due) = self.sessions.remove(id).and_then(|cached| cached.due) {
+            self.deadlines.remove(&(due, id.clone()));
+        }
+    }
+
+    /// Has a session folded afresh.
+    pub fn invalidate(&mut self, id: &SessionId) {
+        self.remove(id);
+        if self.parked.contains_key(id) { &mut self.urgent } else { &mut self.backlog }.insert(id.clone());
+    }
+
+    pub fn invalidate_all(&mut self) {
+        self.generation += 1;
+        let all: Vec<SessionId> = self.sessions.keys().cloned().chain(self.loading.drain()).collect();
+        all.iter().for_each(|id| self.invalidate(id));
+    }
+
+    pub fn loads(&mut self, regime: &Regime) -> Vec<Load> {
+        let mut ids: Vec<SessionId> = std::mem::take(&mut self.urgent).into_iter().collect();
+        ids.iter().for_each(|id| _ = self.backlog.remove(id));
+        let room = BACKGROUND_LOADS.saturating_sub(self.loading.len() + ids.len());
+        ids.extend(std::iter::from_fn(|| self.backlog.pop_first()).take(room));
+        self.loading.extend(ids.iter().cloned());
+        ids.into_iter().map(|id| Load { id, regime: regime.clone(), generation: self.generation }).collect()
+    }
+
+    /// Returns the jobs that waited on the load, and whether it worked.
+    pub fn receive(&mut self, loaded: Loaded, regime: &Regime, now: Moment) -> (Vec<Job<T>>, Result<(), StoreError>) {
+        let Loaded { id, generation, folded } = loaded;
+        if generation != self.generation {
+            return (Vec::new(), Ok(()));
+        }
+        self.loading.remove(&id);
+        let result = folded.map(|(session, head)| self.insert(session, head));
+        self.reschedule(&id, regime, now);
+        (self.release(&id), result)
+    }
+
+    pub fn park(&mut self, id: SessionId, job: Job<T>) {
+        if !self.sessions.contains_key(&id) && !self.loading.contains(&id) {
+            self.urgent.insert(id.clone());
+        }
+        let parked = self.parked.entry(id).or_default();
+        // Just before it would grow, so that clients that wait and hang up cannot fill memory.
+        if parked.len() == parked.capacity() {
+            parked.retain(|job| !job.is_moot());
+        }
+        parked.push(job);
+    }
+
+    pub fn release(&mut self, id: &SessionId) -> Vec<Job<T>> {
+        self.parked.remove(id).into_iter().flatten().filter(|job| !job.is_moot()).collect()
+    }
+
+    pub fn park_for_all(&mut self, job: Job<T>) {
+        self.parked_for_all.push(job);
+    }
+
+    pub fn released_by_all(&mut self) -> Vec<Job<T>> {
+        if self.is_whole() { std::mem::take(&mut self.parked_for_all) } else { Vec::new() }
+    }
+
+    /// Notes when a session next needs attention. Too early does no harm, so most turns change nothing here.
+    pub fn reschedule(&mut self, id: &SessionId, regime: &Regime, now: Moment) {
+        let Some(cached) = self.sessions.get_mut(id) else { return };
+        let due = cached.session.deadline(regime).unwrap_or(now + LINGER);
+        if cached.due.is_none_or(|noted| due < noted) {
+            cached.due.replace(due).map(|noted| self.deadlines.remove(&(noted, id.clone())));
+            self.deadlines.insert((due, id.clone()));
+        }
+    }
+
+    pub fn deadline(&self) -> Option<Moment> {
+        self.deadlines.first().map(|(due, _)| *due)
+    }
+
+    /// A live session that needs a turn. Those that have ended and lingered are let go on the way.
+    pub fn next_due(&mut self, now: Moment) -> Option<SessionId> {
+        while self.deadline()? <= now {
+            let (_, id) = self.deadlines.pop_first()?;
+            match self.sessions.get_mut(&id).filter(|cached| cached.session.is_live()) {
+                Some(cached) => {
+                    cached.due = None;
+                    return Some(id);
+                }
+                None => self.remove(&id),
+            }
+        }
+        None
+    }
+}
+
+impl<T: Ticket> Job<T> {
+    /// A decision that nobody will hear must not be made, but a report or a revocation still counts.
+    fn is_moot(&self) -> bool {
+        self.command.wants_decision() && self.ticket.is_abandoned()
+    }
+}

@@ -1,0 +1,95 @@
+//! What the gate is asked to do, and what it answers. Parsing, hashing and randomness are all done by then.
+
+use std::sync::Arc;
+
+use remit_shared::Text;
+use remit_shared::digest::Digest;
+use remit_shared::engine::Request;
+use remit_shared::ids::{AgentId, SessionId};
+use remit_shared::json::Json;
+use remit_shared::protocol::{
+    AddKey, Admitted, AgentDetail, ApprovalView, Brief, Decision, Delegate, KeyView, OpenSession, Outcome,
+    PauseSession, Resolve, RevokeLift, SessionView,
+};
+use remit_shared::record::Payload;
+use remit_shared::time::Moment;
+
+#[derive(Clone, Debug)]
+pub enum Command {
+    /// `session` is the id to use unless the request joins one.
+    Open {
+        request: Box<OpenSession>,
+        session: SessionId,
+        token: Text,
+        by: Text,
+    },
+    /// `token` is the hash of the caller's.
+    Agent {
+        token: Digest,
+        action: Action,
+    },
+    Operator {
+        key: Arc<KeyView>,
+        order: Order,
+    },
+    Sessions,
+    Approvals,
+    Describe(AgentId),
+}
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    Say {
+        text: Text,
+        by: Text,
+    },
+    /// `token` is for the child.
+    Delegate {
+        request: Box<Delegate>,
+        token: Text,
+    },
+    Close,
+    Authorize(Request),
+    Await(Text),
+    Report {
+        call: Text,
+        outcome: Outcome,
+        result: Option<Payload>,
+        cost: Option<Json>,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub enum Order {
+    Resolve(Resolve),
+    Revoke(AgentId),
+    PauseSession(PauseSession),
+    Brief(Brief),
+    RevokeLift(RevokeLift),
+    PauseGate(bool),
+    AddKey { request: AddKey, secret: Text },
+    RevokeKey(Text),
+}
+
+#[derive(Debug)]
+pub enum Reply {
+    Done,
+    Admitted(Admitted),
+    Decision(Decision),
+    NewKey(Text),
+    Agent(Box<AgentDetail>),
+    Approvals(Vec<ApprovalView>),
+    /// The live sessions, as the event at that position and time left them.
+    Sessions {
+        live: Vec<SessionView>,
+        position: u64,
+        at: Moment,
+    },
+}
+
+impl Command {
+    /// Whether its answer is a decision, which is `deny` and not an error when something goes wrong.
+    pub(super) fn wants_decision(&self) -> bool {
+        matches!(self, Self::Agent { action: Action::Authorize(_) | Action::Await(_), .. })
+    }
+}

@@ -1,0 +1,119 @@
+//! Finds each command's session, and has the engine act on it.
+
+use remit_shared::Text;
+use remit_shared::digest::{Digest, Fingerprint};
+use remit_shared::engine::Session;
+use remit_shared::ids::{AgentId, SessionId};
+use remit_shared::protocol::rpc::RpcError;
+use remit_shared::protocol::{Admitted, Decision, Ending, OpenSession, Verdict};
+use remit_shared::record::Head;
+
+use super::{Action, Command, Gate, Halt, Order, Reply, Ticket};
+use crate::keys::hash_of;
+use crate::store::{Store, Write};
+
+impl<S: Store, T: Ticket> Gate<S, T> {
+    pub(super) fn dispatch(&mut self, command: &Command) -> Result<Reply, Halt> {
+        match command {
+            Command::Open { request, session, token, by } => {
+                let session = self.open(request, session, by)?;
+                Ok(self.admit(session.agent(0), token))
+            }
+            Command::Agent { token, action } => self.act(token, action),
+            Command::Operator { key, order } => self.obey(order, &key.name),
+            Command::Describe(agent) => self
+                .turn(&agent.session, |turn| turn.describe(agent.number))
+                .map(|detail| Reply::Agent(Box::new(detail))),
+            Command::Approvals => self.approvals(),
+            Command::Sessions => {
+                // A viewer follows on from the position, so the sessions must be exactly as it left them.
+                self.try_commit()?;
+                let live = self.cache.live().ok_or(Halt::WaitForAll)?.map(Session::view).collect();
+                Ok(Reply::Sessions { live, position: self.books.position, at: self.clock })
+            }
+        }
+    }
+
+    fn open(&mut self, request: &OpenSession, fresh: &SessionId, by: &Text) -> Result<SessionId, Halt> {
+        let subject = request.subject.as_deref().unwrap_or_default();
+        let join =
+            request.join.as_ref().map(|join| Fingerprint::of(&[join, &request.role, subject].map(str::as_bytes)));
+        if let Some(id) = join.map(|join| self.books.joined(join)).transpose()?.flatten() {
+            let joined =
+                self.turn(&id, |turn| turn.session().is_live().then(|| turn.open(request.clone(), by)).transpose())?;
+            if joined.is_some() {
+                return Ok(id);
+            }
+        }
+        self.cache.insert(Session::new(fresh.clone()), Head::default());
+        self.turn(fresh, |turn| turn.open(request.clone(), by)).inspect_err(|_| self.cache.remove(fresh))?;
+        self.books.stage(Write::Opened { session: fresh.clone(), at: self.clock, join });
+        Ok(fresh.clone())
+    }
+
+    fn admit(&mut self, agent: AgentId, token: &Text) -> Reply {
+        self.books.stage(Write::Token { hash: hash_of(token), agent: agent.clone() });
+        Reply::Admitted(Admitted { session: agent.session.clone(), agent, token: token.clone() })
+    }
+
+    fn act(&mut self, token: &Digest, action: &Action) -> Result<Reply, Halt> {
+        let Some(AgentId { session, number }) = self.books.agent_of(token)? else {
+            return match action {
+                Action::Authorize(_) | Action::Await(_) => Ok(Reply::Decision(Decision::unknown_token())),
+                _ => Err(Halt::Rejected(RpcError::refused("the gate does not know this token"))),
+            };
+        };
+        match action.clone() {
+            Action::Authorize(request) => {
+                self.turn(&session, |turn| turn.authorize(number, request)).map(Reply::Decision)
+            }
+            Action::Await(call) => match self.turn(&session, |turn| turn.resume(number, &call))? {
+                Decision { verdict: Verdict::Ask, .. } => Err(Halt::Wait(session)),
+                decision => Ok(Reply::Decision(decision)),
+            },
+            Action::Report { call, outcome, result, cost } => {
+                self.turn(&session, |turn| turn.report(number, call, outcome, result, cost.as_ref())).map(done)
+            }
+            Action::Delegate { request, token } => {
+                let child = self.turn(&session, |turn| turn.delegate(number, *request))?;
+                Ok(self.admit(session.agent(child), &token))
+            }
+            Action::Say { text, by } => self.turn(&session, |turn| turn.say(number, text, &by)).map(done),
+            Action::Close => self.turn(&session, |turn| turn.end(number, Ending::Closed, None)).map(done),
+        }
+    }
+
+    fn obey(&mut self, order: &Order, by: &Text) -> Result<Reply, Halt> {
+        match order {
+            Order::Resolve(answer) => self.turn(&answer.approval.session, |turn| turn.resolve(answer.clone(), by)),
+            Order::Revoke(agent) => {
+                self.turn(&agent.session, |turn| turn.end(agent.number, Ending::Revoked, Some(by.clone())))
+            }
+            Order::PauseSession(pause) => self.turn(&pause.session, |turn| turn.pause(pause.paused, by)),
+            Order::Brief(brief) => self.turn(&brief.session, |turn| turn.say(0, brief.text.clone(), by)),
+            Order::RevokeLift(revoke) => self.turn(&revoke.session, |turn| turn.revoke_lift(revoke.lift, by)),
+            Order::PauseGate(paused) => self.pause(*paused, by),
+            Order::RevokeKey(name) => self.revoke_key(name, by),
+            Order::AddKey { request, secret } => {
+                return self.add_key(request, secret, by).map(|()| Reply::NewKey(secret.clone()));
+            }
+        }
+        .map(done)
+    }
+
+    fn approvals(&mut self) -> Result<Reply, Halt> {
+        let live = self.cache.live().ok_or(Halt::WaitForAll)?;
+        let ids: Vec<SessionId> =
+            live.filter(|session| session.has_approvals()).map(|session| session.id().clone()).collect();
+        let mut approvals = Vec::new();
+        for id in &ids {
+            approvals.extend(self.turn(id, |turn| Ok(turn.approvals()?))?);
+        }
+        approvals.sort_by_key(|approval| approval.asked);
+        Ok(Reply::Approvals(approvals))
+    }
+}
+
+fn done(_: ()) -> Reply {
+    Reply::Done
+}

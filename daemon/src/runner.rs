@@ -1,0 +1,119 @@
+//! Drives the gate: it gathers whatever waits into a batch, supplies the time, and does the gate's slow errands.
+//!
+//! It shares a thread with the connections. A lone request is therefore decided and committed with no hand-over, and
+//! under load the requests that arrive during one commit share the next.
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use remit_shared::protocol::Status;
+use remit_shared::protocol::rpc::RpcError;
+use remit_shared::time::Moment;
+use tokio::sync::{mpsc, oneshot, watch};
+
+use crate::gate::{Command, Gate, Input, Job, Prepared, Reply, Ticket};
+use crate::store::{Readers, Sqlite, StoreError};
+
+const MAX_BATCH: usize = 512;
+/// The wall clock can jump, and a sleep does not follow it.
+const LONGEST_SLEEP: Duration = Duration::from_secs(30);
+
+type ReplyTo = oneshot::Sender<Result<Reply, RpcError>>;
+
+pub struct Runner {
+    gate: Gate<Sqlite, ReplyTo>,
+    readers: Readers,
+    /// Bounded by the limits on connections and on their requests in flight.
+    inputs: mpsc::UnboundedReceiver<Input<ReplyTo>>,
+    errands: mpsc::UnboundedSender<Input<ReplyTo>>,
+    pulse: watch::Sender<Pulse>,
+}
+
+/// How the rest of the daemon reaches the gate.
+#[derive(Clone)]
+pub struct Handle {
+    inputs: mpsc::UnboundedSender<Input<ReplyTo>>,
+    pub pulse: watch::Receiver<Pulse>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Pulse {
+    /// Of the last event committed.
+    pub position: u64,
+    pub status: Status,
+}
+
+impl Runner {
+    pub fn new(gate: Gate<Sqlite, ReplyTo>, readers: Readers) -> (Self, Handle) {
+        let (errands, inputs) = mpsc::unbounded_channel();
+        let (pulse, pulses) = watch::channel(Pulse { position: gate.position(), status: gate.status().clone() });
+        let handle = Handle { inputs: errands.clone(), pulse: pulses };
+        (Self { gate, readers, inputs, errands, pulse }, handle)
+    }
+
+    pub async fn run(mut self, mut stop: oneshot::Receiver<()>) {
+        let mut batch = Vec::new();
+        loop {
+            self.step(std::mem::take(&mut batch));
+            let sleep = self.gate.deadline().map_or(LONGEST_SLEEP, |due| due.since(now()).min(LONGEST_SLEEP));
+            tokio::select! {
+                biased;
+                _ = &mut stop => break,
+                _ = self.inputs.recv_many(&mut batch, MAX_BATCH) => {}
+                () = tokio::time::sleep(sleep) => {}
+            }
+        }
+        self.gate.seal();
+    }
+
+    fn step(&mut self, batch: Vec<Input<ReplyTo>>) {
+        let output = self.gate.step(batch, now());
+        let (position, status) = (self.gate.position(), self.gate.status());
+        self.pulse.send_if_modified(|pulse| {
+            let moved = std::mem::replace(&mut pulse.position, position) != position;
+            let changed = pulse.status != *status;
+            if changed {
+                pulse.status = status.clone();
+            }
+            moved || changed
+        });
+        output.replies.into_iter().for_each(|(ticket, reply)| _ = ticket.send(reply));
+        for load in output.loads {
+            let (readers, gate) = (self.readers.clone(), self.errands.clone());
+            tokio::task::spawn_blocking(move || gate.send(Input::Loaded(Box::new(load.run(&readers)))).is_ok());
+        }
+    }
+}
+
+impl Handle {
+    /// Queues the command at once, so that a connection's requests keep their order.
+    pub fn submit(&self, command: Command) -> impl Future<Output = Result<Reply, RpcError>> + use<> {
+        let (ticket, reply) = oneshot::channel();
+        let _ = self.inputs.send(Input::Job(Job { command, ticket }));
+        async { reply.await.unwrap_or_else(|_| Err(RpcError::refused("the daemon is shutting down"))) }
+    }
+
+    /// Blocks until the policy is in force.
+    pub fn adopt(&self, prepared: Prepared) -> Result<(), StoreError> {
+        let (ticket, reply) = oneshot::channel();
+        let _ = self.inputs.send(Input::Policy(Box::new(prepared), ticket));
+        match reply.blocking_recv() {
+            Ok(Err(error)) => Err(StoreError::Refused(error.message)),
+            Ok(Ok(_)) | Err(_) => Ok(()),
+        }
+    }
+
+    pub fn reject_policy(&self, error: String) {
+        let _ = self.inputs.send(Input::BadPolicy(error.into()));
+    }
+}
+
+impl Ticket for ReplyTo {
+    fn is_abandoned(&self) -> bool {
+        self.is_closed()
+    }
+}
+
+pub fn now() -> Moment {
+    let since_epoch = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    Moment(since_epoch.as_micros().try_into().unwrap_or(u64::MAX))
+}

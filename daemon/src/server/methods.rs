@@ -1,0 +1,212 @@
+//! Each method: who may call it, and what work it makes.
+
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use rand::seq::IndexedRandom;
+use remit_shared::Text;
+use remit_shared::digest::Hash;
+use remit_shared::engine::{Fault, Request};
+use remit_shared::ids::SessionId;
+use remit_shared::protocol::rpc::{FORBIDDEN, INTERNAL_ERROR, METHOD_NOT_FOUND, RpcError};
+use remit_shared::protocol::*;
+use remit_shared::record::{Payload, excerpt};
+use serde::Serialize;
+
+use super::envelope::brief;
+use super::{Credential, Services};
+use crate::gate::{Action, Command, Order, Reply};
+use crate::keys::{Keyring, hash_of, new_secret};
+
+/// A request that is well formed and permitted.
+pub enum Work {
+    Gate(Command),
+    Look(Look),
+}
+
+/// What is answered from the record, or by the gate and then the record.
+pub enum Look {
+    Watch(Watch, Arc<KeyView>),
+    Status,
+    Sessions(ListSessions),
+    Approvals,
+    Decisions(Box<ListDecisions>),
+    Decision(u64),
+    Keys,
+}
+
+pub fn read(method: &str, params: &str, credential: Credential, keyring: &Keyring) -> Result<Work, RpcError> {
+    let key = match credential {
+        Credential::Key(hash) => {
+            Some(keyring.find(&hash).ok_or_else(|| RpcError::new(FORBIDDEN, "this key was revoked"))?)
+        }
+        Credential::Token => None,
+    };
+    let call = Incoming { method, params, key };
+    let gate = |command| Ok(Work::Gate(command));
+    let look = |look| Ok(Work::Look(look));
+    match method {
+        Authorize::NAME => call.as_agent(|params: Authorize| {
+            let token = params.token.clone();
+            Ok((token, Action::Authorize(Request::new(params, Hash(rand::random())).map_err(rejection)?)))
+        }),
+        Report::NAME => call.as_agent(|Report { token, call, outcome, result, cost }| {
+            let result = result.map(|result| Payload::new(result, Hash(rand::random())));
+            // Text that is JSON is parsed on first use, and that must not fall to the gate.
+            result.iter().for_each(|result| _ = result.result());
+            Ok((token, Action::Report { call, outcome, result, cost }))
+        }),
+        Await::NAME => call.as_agent(|Await { token, call }| Ok((token, Action::Await(call)))),
+        Close::NAME => call.as_agent(|Close { token }| Ok((token, Action::Close))),
+        Delegate::NAME => call.as_agent(|request: Delegate| {
+            Ok((request.token.clone(), Action::Delegate { request: Box::new(request), token: new_secret("token") }))
+        }),
+        Say::NAME => {
+            let by = call.key(&[KeyKind::Agent])?.name.clone();
+            call.as_agent(|Say { token, text }| Ok((token, Action::Say { text, by })))
+        }
+        OpenSession::NAME => gate(call.open()?),
+
+        Resolve::NAME => call.as_operator(Order::Resolve),
+        Revoke::NAME => call.as_operator(|Revoke { agent }| Order::Revoke(agent)),
+        PauseSession::NAME => call.as_operator(Order::PauseSession),
+        PauseGate::NAME => call.as_operator(|PauseGate { paused }| Order::PauseGate(paused)),
+        Brief::NAME => call.as_operator(Order::Brief),
+        RevokeLift::NAME => call.as_operator(Order::RevokeLift),
+        AddKey::NAME => call.as_operator(|request| Order::AddKey { request, secret: new_secret("key") }),
+        RevokeKey::NAME => call.as_operator(|RevokeKey { name }| Order::RevokeKey(name)),
+
+        Watch::NAME => look(Look::Watch(call.as_viewer()?, call.key(VIEWERS)?.clone())),
+        GetStatus::NAME => call.as_viewer().and_then(|GetStatus {}| look(Look::Status)),
+        ListSessions::NAME => look(Look::Sessions(call.as_viewer()?)),
+        ListApprovals::NAME => call.as_viewer().and_then(|ListApprovals {}| look(Look::Approvals)),
+        ListDecisions::NAME => look(Look::Decisions(Box::new(call.as_viewer()?))),
+        DescribeDecision::NAME => {
+            call.as_viewer().and_then(|DescribeDecision { decision }| look(Look::Decision(decision)))
+        }
+        DescribeAgent::NAME => call.as_viewer().and_then(|DescribeAgent { agent }| gate(Command::Describe(agent))),
+        ListKeys::NAME => call.as_viewer().and_then(|ListKeys {}| look(Look::Keys)),
+        _ => Err(RpcError::new(METHOD_NOT_FOUND, format!("there is no method {:?}", excerpt(&method.into())))),
+    }
+}
+
+const VIEWERS: &[KeyKind] = &[KeyKind::Operator, KeyKind::Viewer];
+
+struct Incoming<'a> {
+    method: &'a str,
+    params: &'a str,
+    /// None for an agent's own token.
+    key: Option<Arc<KeyView>>,
+}
+
+impl Incoming<'_> {
+    fn as_agent<M: Method>(&self, read: impl FnOnce(M) -> Result<(Text, Action), RpcError>) -> Result<Work, RpcError> {
+        if self.key.is_some() {
+            self.key(&[KeyKind::Agent])?;
+        }
+        let (token, action) = read(self.params()?)?;
+        Ok(Work::Gate(Command::Agent { token: hash_of(&token), action }))
+    }
+
+    fn as_operator<M: Method>(&self, order: impl FnOnce(M) -> Order) -> Result<Work, RpcError> {
+        let key = self.key(&[KeyKind::Operator])?.clone();
+        Ok(Work::Gate(Command::Operator { key, order: order(self.params()?) }))
+    }
+
+    fn as_viewer<M: Method>(&self) -> Result<M, RpcError> {
+        self.key(VIEWERS).and_then(|_| self.params())
+    }
+
+    fn open(&self) -> Result<Command, RpcError> {
+        let key = self.key(&[KeyKind::Agent])?;
+        let request: OpenSession = self.params()?;
+        for (what, limit, value) in
+            [("role", &key.roles, Some(&request.role)), ("subject", &key.subjects, request.subject.as_ref())]
+        {
+            if limit.as_ref().is_some_and(|allowed| !value.is_some_and(|value| allowed.contains(value))) {
+                return Err(RpcError::new(
+                    FORBIDDEN,
+                    format!("the key {} may not open a session with this {what}", key.name),
+                ));
+            }
+        }
+        let (session, token) = (new_session_id(), new_secret("token"));
+        Ok(Command::Open { request: Box::new(request), session, token, by: key.name.clone() })
+    }
+
+    fn key(&self, kinds: &[KeyKind]) -> Result<&Arc<KeyView>, RpcError> {
+        self.key.as_ref().filter(|key| kinds.contains(&key.kind)).ok_or_else(|| {
+            let holder = self.key.as_ref().map_or("an agent's token".into(), |key| format!("the {} key", key.kind));
+            RpcError::new(FORBIDDEN, format!("{holder} may not call {}", self.method))
+        })
+    }
+
+    fn params<M: Method>(&self) -> Result<M, RpcError> {
+        serde_json::from_str(self.params).map_err(|error| RpcError::invalid_params(brief(&error)))
+    }
+}
+
+impl Work {
+    /// The future gives the result as JSON text.
+    pub fn start(self, services: &Arc<Services>) -> BoxFuture<'static, Result<String, RpcError>> {
+        match self {
+            Self::Gate(command) => services.gate.submit(command).map(|reply| result_of(reply?)).boxed(),
+            Self::Look(look) => look.answer(services.clone()).boxed(),
+        }
+    }
+}
+
+impl Look {
+    async fn answer(self, services: Arc<Services>) -> Result<String, RpcError> {
+        let viewer = &services.viewer;
+        match self {
+            Self::Watch(Watch { cursor }, key) => aside(viewer.watch(cursor, &key).await?).await,
+            Self::Status => to_json(&services.gate.pulse.borrow().status),
+            Self::Sessions(ListSessions { ended }) => {
+                aside(Sessions { sessions: viewer.sessions(ended).await?.0 }).await
+            }
+            Self::Approvals => aside(viewer.approvals().await?).await,
+            Self::Decisions(filter) => aside(viewer.read(move |reader| reader.decisions(&filter)).await?).await,
+            Self::Decision(id) => {
+                let detail = viewer.read(move |reader| reader.decision(id)).await?;
+                aside(detail.ok_or_else(|| RpcError::refused(format!("there is no decision {id}")))?).await
+            }
+            Self::Keys => to_json(&Keys { keys: services.keyring.list() }),
+        }
+    }
+}
+
+fn result_of(reply: Reply) -> Result<String, RpcError> {
+    match reply {
+        Reply::Done => to_json(&Done {}),
+        Reply::Admitted(admitted) => to_json(&admitted),
+        Reply::Decision(decision) => to_json(&decision),
+        Reply::NewKey(key) => to_json(&NewKey { key }),
+        Reply::Agent(detail) => to_json(&detail),
+        Reply::Approvals(approvals) => to_json(&Approvals { approvals }),
+        Reply::Sessions { live, .. } => to_json(&Sessions { sessions: live }),
+    }
+}
+
+/// Writes a result that may be large, away from the gate's thread.
+async fn aside(result: impl Serialize + Send + 'static) -> Result<String, RpcError> {
+    tokio::task::spawn_blocking(move || to_json(&result)).await.map_err(RpcError::refused)?
+}
+
+fn to_json(result: &impl Serialize) -> Result<String, RpcError> {
+    serde_json::to_string(result).map_err(|error| RpcError::new(INTERNAL_ERROR, error))
+}
+
+fn rejection(fault: Fault) -> RpcError {
+    match fault {
+        Fault::Rejected(error) => error,
+        Fault::Ledger(error) => RpcError::refused(error),
+    }
+}
+
+/// Sixty random bits, in letters and digits that are not mistaken for each other.
+fn new_session_id() -> SessionId {
+    const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+    SessionId((0..12).filter_map(|_| ALPHABET.choose(&mut rand::rng()).map(|byte| char::from(*byte))).collect())
+}

@@ -1,0 +1,165 @@
+//! Reading the record, which never holds up the writer and needs no daemon.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use remit_shared::digest::{Digest, Fingerprint, Hash};
+use remit_shared::ids::{AgentId, SessionId};
+use remit_shared::record::{Change, Event, Head, Verifier};
+use remit_shared::time::Moment;
+use rusqlite::{Connection, OpenFlags, Params, Row};
+use serde::Serialize;
+
+use super::{StoreError, Stored, schema};
+use crate::state_folder::DATABASE;
+
+/// Connections kept open between uses.
+const MAX_IDLE_READERS: usize = 4;
+
+#[derive(Debug)]
+pub struct Reader {
+    pub(super) connection: Connection,
+}
+
+#[derive(Clone, Debug)]
+pub struct Readers {
+    state: PathBuf,
+    idle: Arc<Mutex<Vec<Reader>>>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Verified {
+    pub events: u64,
+    pub sessions: usize,
+}
+
+/// Which events come with their payloads.
+#[derive(Clone, Copy)]
+pub(crate) enum Payloads {
+    All,
+    /// Results can be large, and no row shows them.
+    Inputs,
+}
+
+impl Reader {
+    /// Opens the record in a state folder.
+    pub fn open(state: &Path) -> Result<Self, StoreError> {
+        let path = state.join(DATABASE);
+        if !path.exists() {
+            return Err(StoreError::Missing(path));
+        }
+        let connection =
+            Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+        if schema::is_ready(&connection, &path)? { Ok(Self { connection }) } else { Err(StoreError::Missing(path)) }
+    }
+
+    pub fn last_position(&self) -> Result<u64, StoreError> {
+        Ok(self.connection.query_row("SELECT coalesce(max(position), 0) FROM events", [], |row| row.get(0))?)
+    }
+
+    /// Visits every event in the order stored.
+    pub fn scan<E: From<StoreError>>(&self, mut visit: impl FnMut(Stored) -> Result<(), E>) -> Result<(), E> {
+        let mut failure = Ok(());
+        self.each("TRUE ORDER BY position", [], Payloads::All, |stored| {
+            failure = visit(stored);
+            Ok(failure.is_ok())
+        })?;
+        failure
+    }
+
+    /// Checks every chain, seal and payload. `progress` is told each position.
+    pub fn verify(&self, mut progress: impl FnMut(u64)) -> Result<Verified, StoreError> {
+        let (mut verifier, mut events) = (Verifier::default(), 0);
+        self.scan(|stored| {
+            events += 1;
+            progress(stored.position);
+            verifier.check(stored.position, &stored.event, &stored.body, stored.head).map_err(StoreError::from)
+        })?;
+        Ok(Verified { events, sessions: verifier.sessions() })
+    }
+
+    pub(crate) fn token(&self, hash: &Digest) -> Result<Option<AgentId>, StoreError> {
+        let agent = |row: &Row| Ok(session_in(row)?.agent(row.get(1)?));
+        Ok(self.list("SELECT session, agent FROM tokens WHERE hash = ?", [hash.0], agent)?.pop())
+    }
+
+    pub(crate) fn families(&self) -> Result<BTreeSet<Fingerprint>, StoreError> {
+        Ok(self.list("SELECT family FROM families", [], |row| Ok(Hash(row.get(0)?)))?.into_iter().collect())
+    }
+
+    pub(crate) fn session(&self, id: &SessionId, mut visit: impl FnMut(Stored)) -> Result<(), StoreError> {
+        self.each("session = ? ORDER BY seq", [id.as_str()], Payloads::All, |stored| {
+            visit(stored);
+            Ok(true)
+        })
+    }
+
+    /// Visits the events that an SQL condition selects, for as long as `visit` returns true.
+    pub(super) fn each(
+        &self,
+        condition: &'static str,
+        params: impl Params,
+        payloads: Payloads,
+        mut visit: impl FnMut(Stored) -> Result<bool, StoreError>,
+    ) -> Result<(), StoreError> {
+        let wanted = match payloads {
+            Payloads::All => "",
+            Payloads::Inputs => r#"AND body GLOB '{"decided"*'"#,
+        };
+        let mut query = self.connection.prepare_cached(&format!(
+            "SELECT session, position, seq, at, body, hash, salt, content FROM events \
+             LEFT JOIN (SELECT position AS owner, salt, body AS content FROM payloads) ON owner = position {wanted} \
+             WHERE {condition}"
+        ))?;
+        let mut rows = query.query(params)?;
+        while let Some(row) = rows.next()? {
+            if !visit(stored_in(row)?)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn list<T>(
+        &self,
+        query: &'static str,
+        params: impl Params,
+        read: impl Fn(&Row) -> Result<T, StoreError>,
+    ) -> Result<Vec<T>, StoreError> {
+        self.connection.prepare_cached(query)?.query_and_then(params, read)?.collect()
+    }
+}
+
+impl Readers {
+    pub fn new(state: &Path) -> Self {
+        Self { state: state.into(), idle: Arc::default() }
+    }
+
+    pub fn with<T>(&self, read: impl FnOnce(&Reader) -> Result<T, StoreError>) -> Result<T, StoreError> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = idle().pop();
+        let reader = spare.map_or_else(|| Reader::open(&self.state), Ok)?;
+        let result = read(&reader)?;
+        let mut idle = idle();
+        if idle.len() < MAX_IDLE_READERS {
+            idle.push(reader);
+        }
+        Ok(result)
+    }
+}
+
+/// The session whose id is a row's first column.
+pub(super) fn session_in(row: &Row) -> Result<SessionId, StoreError> {
+    Ok(row.get_ref(0)?.as_str().map_err(rusqlite::Error::from)?.into())
+}
+
+fn stored_in(row: &Row) -> Result<Stored, StoreError> {
+    let body: String = row.get(4)?;
+    let mut change: Change = serde_json::from_str(&body)?;
+    if let (Some(payload), Some(salt)) = (change.payload_mut(), row.get(6)?) {
+        payload.attach(Hash(salt), row.get(7)?);
+    }
+    let event = Event { session: session_in(row)?, at: Moment(row.get(3)?), change };
+    Ok(Stored { position: row.get(1)?, event, body, head: Head { length: row.get(2)?, hash: Hash(row.get(5)?) } })
+}

@@ -1,0 +1,36 @@
+//! The database's format, and its version.
+
+use std::path::Path;
+
+use rusqlite::{Connection, ErrorCode};
+
+use super::StoreError;
+
+pub const VERSION: u32 = 1;
+/// "Rmit", in the file's header.
+const APPLICATION_ID: u32 = 0x526d_6974;
+
+/// Whether the database has its tables. It fails for one that this version must not touch.
+pub fn is_ready(connection: &Connection, path: &Path) -> Result<bool, StoreError> {
+    let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) \
+                 FROM pragma_application_id, pragma_user_version";
+    match connection.query_row(query, [], |row| <(u32, u32, u32)>::try_from(row)) {
+        Ok((0, 0, 0)) => Ok(false),
+        Ok((APPLICATION_ID, VERSION, _)) => Ok(true),
+        Ok((APPLICATION_ID, found, _)) if found > VERSION => Err(StoreError::Newer { path: path.into(), found }),
+        Err(error)
+            if !matches!(error.sqlite_error_code(), Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt)) =>
+        {
+            Err(error.into())
+        }
+        _ => Err(StoreError::Foreign(path.into())),
+    }
+}
+
+pub fn create(connection: &mut Connection) -> Result<(), StoreError> {
+    let transaction = connection.transaction()?;
+    transaction.execute_batch(include_str!("schema.sql"))?;
+    transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+    transaction.pragma_update(None, "user_version", VERSION)?;
+    Ok(transaction.commit()?)
+}

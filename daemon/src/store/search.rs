@@ -1,0 +1,162 @@
+//! Looking through the record for an operator. Every search is bounded.
+
+use remit_shared::Text;
+use remit_shared::digest::{Digest, Hash};
+use remit_shared::ids::SessionId;
+use remit_shared::protocol::{
+    AnswerView, CallRef, Check, DecisionDetail, Decisions, Explained, ListDecisions, Origin, Outcome, SessionView,
+    Update, Verdict,
+};
+use remit_shared::record::{Change, Decided};
+use remit_shared::time::Moment;
+use rusqlite::params;
+
+use super::reader::{Payloads, Reader};
+use super::{StoreError, Stored};
+
+const DEFAULT_PAGE: u32 = 100;
+const MAX_PAGE: u32 = 1000;
+/// How many events one search looks at, and how many bytes of results.
+const MAX_SEARCHED_EVENTS: u64 = 50_000;
+const MAX_SEARCHED_BYTES: usize = 64 << 20;
+
+impl Reader {
+    /// Tells this record from any other.
+    pub(crate) fn identity(&self) -> Result<Digest, StoreError> {
+        let first = self.list("SELECT hash FROM events ORDER BY position LIMIT 1", [], |row| Ok(Hash(row.get(0)?)))?;
+        Ok(first.first().copied().unwrap_or_default())
+    }
+
+    pub(crate) fn updates(&self, after: u64, through: u64) -> Result<Vec<Update>, StoreError> {
+        let mut updates = Vec::new();
+        self.each("position > ? AND position <= ? ORDER BY position", [after, through], Payloads::Inputs, |stored| {
+            updates.extend(stored.event.update(stored.position));
+            Ok(true)
+        })?;
+        Ok(updates)
+    }
+
+    /// The sessions that ended last, no later than `by`.
+    pub(crate) fn ended_sessions(&self, by: Moment, count: u32) -> Result<Vec<SessionView>, StoreError> {
+        let query = "SELECT view FROM sessions WHERE ended <= ? ORDER BY ended DESC LIMIT ?";
+        self.list(query, params![by.0, count], |row| Ok(serde_json::from_str(&row.get::<_, String>(0)?)?))
+    }
+
+    pub(crate) fn decisions(&self, filter: &ListDecisions) -> Result<Decisions, StoreError> {
+        let limit = filter.limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE) as usize;
+        let before = filter.before.unwrap_or(u64::MAX).min(self.last_position()? + 1);
+        let mut from = before.saturating_sub(MAX_SEARCHED_EVENTS);
+        let session = filter.session.as_ref().or(filter.agent.as_ref().map(|agent| &agent.session));
+        let condition = r#"position < ?1 AND position >= ?2 AND (?3 IS NULL OR +session = ?3)
+                           AND body GLOB '{"decided"*' ORDER BY position DESC"#;
+        let mut decisions = Vec::new();
+        self.each(condition, params![before, from, session.map(SessionId::as_str)], Payloads::Inputs, |stored| {
+            if let Some(Update::Decided(view)) = stored.event.update(stored.position) {
+                decisions.extend(Some(view).filter(|view| filter.selects(view)));
+            }
+            Ok(decisions.len() < limit)
+        })?;
+        if let Some(last) = decisions.last().filter(|_| decisions.len() == limit) {
+            from = last.decision;
+        }
+        Ok(Decisions { decisions, next: Some(from).filter(|from| *from > 1) })
+    }
+
+    pub(crate) fn decision(&self, position: u64) -> Result<Option<DecisionDetail>, StoreError> {
+        let mut found = None;
+        self.each("position = ?", [position.min(i64::MAX as u64)], Payloads::Inputs, |stored| {
+            found = Some(stored);
+            Ok(false)
+        })?;
+        let Some(Stored { event, head, .. }) = found else { return Ok(None) };
+        let Change::Decided(decided) = &event.change else { return Ok(None) };
+        let mut detail = DecisionDetail {
+            decision: decided.view(&event.session, event.at, position),
+            args: decided.input.args().cloned(),
+            policy: decided.policy,
+            findings: decided.findings.iter().map(|finding| finding.explained(&decided.input)).collect(),
+            charges: decided.charges.clone(),
+            answer: None,
+            outcome: None,
+        };
+        self.trace(&event.session, event.at, &mut detail.findings)?;
+        if decided.verdict != Verdict::Deny {
+            self.sequel(&event.session, head.length, decided, &mut detail)?;
+        }
+        Ok(Some(detail))
+    }
+
+    /// Fills in where each doubtful value was first seen, among the results that came before `at`.
+    pub(crate) fn trace(&self, session: &SessionId, at: Moment, findings: &mut [Explained]) -> Result<(), StoreError> {
+        let is_sought =
+            |found: &Explained| found.finding.check == Check::Intent && found.value.is_some() && found.origin.is_none();
+        let condition = r#"session = ? AND seq <= ? AND at < ? AND body GLOB '{"reported"*' ORDER BY seq"#;
+        let mut searched = 0;
+        if !findings.iter().any(is_sought) {
+            return Ok(());
+        }
+        self.each(condition, params![session.as_str(), MAX_SEARCHED_EVENTS, at.0], Payloads::All, |stored| {
+            let Change::Reported(report) = &stored.event.change else { return Ok(true) };
+            let Some(result) = &report.result else { return Ok(true) };
+            for finding in findings.iter_mut().filter(|finding| is_sought(finding)) {
+                let call = || self.allowed_call(session, stored.head.length, report.agent, &report.call).ok().flatten();
+                finding.origin = finding.value.as_ref().and_then(|value| Origin::within(result, value, call));
+            }
+            searched += result.content().map_or(0, |(_, text)| text.len());
+            Ok(searched < MAX_SEARCHED_BYTES && findings.iter().any(is_sought))
+        })
+    }
+
+    /// The decision that allowed a call, which was reported at `seq`.
+    fn allowed_call(
+        &self,
+        session: &SessionId,
+        seq: u64,
+        agent: u32,
+        call: &Text,
+    ) -> Result<Option<CallRef>, StoreError> {
+        let mut found = None;
+        let values = params![session.as_str(), seq, serde_json::to_string(call)?];
+        self.each(
+            "session = ? AND seq < ? AND instr(body, ?) ORDER BY seq DESC",
+            values,
+            Payloads::Inputs,
+            |stored| {
+                if let Change::Decided(decided) = &stored.event.change
+                    && (decided.agent, &decided.call, decided.verdict) == (agent, call, Verdict::Allow)
+                {
+                    found = Some(decided.reference(session, stored.event.at));
+                }
+                Ok(found.is_none())
+            },
+        )?;
+        Ok(found)
+    }
+
+    /// Fills in the operator's answer and the outcome, from the events around the decision at `seq`.
+    fn sequel(
+        &self,
+        session: &SessionId,
+        seq: u64,
+        decided: &Decided,
+        detail: &mut DecisionDetail,
+    ) -> Result<(), StoreError> {
+        let approval = decided.approval.or(decided.follows);
+        let condition = r#"session = ?1 AND seq BETWEEN ?2 - ?3 AND ?2 + ?3 AND body NOT GLOB '{"decided"*'
+                           AND (instr(body, ?4) OR body GLOB '{"answered"*') ORDER BY seq"#;
+        let values = params![session.as_str(), seq, MAX_SEARCHED_EVENTS, serde_json::to_string(&decided.call)?];
+        let is_own = |agent: u32, call: &Text| agent == decided.agent && *call == decided.call;
+        self.each(condition, values, Payloads::Inputs, |Stored { event, .. }| {
+            match event.change {
+                Change::Answered(answer) if Some(answer.approval) == approval => {
+                    detail.answer =
+                        Some(AnswerView { verdict: answer.verdict, by: answer.by, at: event.at, note: answer.note });
+                }
+                Change::Reported(report) if is_own(report.agent, &report.call) => detail.outcome = Some(report.outcome),
+                Change::Overdue { agent, call } if is_own(agent, &call) => detail.outcome = Some(Outcome::Unknown),
+                _ => {}
+            }
+            Ok(true)
+        })
+    }
+}
