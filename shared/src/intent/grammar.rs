@@ -41,6 +41,8 @@ struct Reader<'a> {
     /// The force of a participle here, as in "I want it paid".
     participle: f32,
     negated: bool,
+    /// "Do not, whatever happens, send it": commas do not end this negation.
+    interrupted: bool,
     /// The clause asks a question or describes something.
     aside: bool,
     /// The clause follows a joiner, so it may be only the next item of a list.
@@ -78,14 +80,16 @@ impl Reader<'_> {
         let is_subject =
             matches!(next, Some(Class::Auxiliary | Class::Modal)) && self.class(at + 2) != Some(Class::Subject);
         let is_noun = is_subject || (lexicon::ends_compound(self.text(at + 1)) && self.text(at + 1) != "of");
+        // "A refund report" and "the paid invoices" are about reports and invoices.
+        let describes = next == Some(Class::Content) && !lexicon::is_time(self.text(at + 1));
         let force = match word.form {
-            _ if lexicon::is_wish(&word.text) && !self.aside && self.content_words == 0 => WISH,
+            _ if self.wishes(at) && self.content_words == 0 => WISH,
             // "Do I have any?"
             _ if word.text == "do" && matches!(next, Some(Class::Subject | Class::Negator)) => MENTION,
             _ if is_noun && (is_subject || self.listed || self.verb == 0.0) => MENTION,
             Form::Base if self.verb > 0.0 && self.listed && !has_object => self.listed_force(at),
             Form::Base if self.verb > 0.0 => self.verb,
-            Form::Base | Form::Plural if self.noun > 0.0 => self.noun,
+            Form::Base | Form::Plural if self.noun > 0.0 && !describes => self.noun,
             Form::Base if has_object && self.follows_a_phrase(at) => IMPLIED,
             Form::Gerund if self.negated && self.verb > 0.0 => self.verb,
             Form::Gerund if matches!(previous, "mind" | "start" | "try" | "keep" | "by" | "begin" | "help") => {
@@ -93,20 +97,25 @@ impl Reader<'_> {
             }
             Form::Gerund if self.verb >= WISH && has_object => IMPLIED,
             Form::Gerund => TALK,
-            Form::Past => self.participle,
-            Form::Base | Form::Plural => MENTION,
+            Form::Past if !describes => self.participle,
+            Form::Base | Form::Plural | Form::Past => MENTION,
         };
         force.max(MENTION)
+    }
+
+    /// "I need" and "I would like" ask. "I like" does not.
+    fn wishes(&self, at: usize) -> bool {
+        let is_taste =
+            matches!(self.text(at), "like" | "love") && matches!(self.text(at.wrapping_sub(1)), "i" | "we" | "really");
+        lexicon::is_wish(self.text(at)) && !self.aside && !is_taste
     }
 
     /// After "and", a word with no plain object is a verb in "check and pay", and a noun in "my calendar and email".
     fn listed_force(&self, at: usize) -> f32 {
         let ends = matches!(self.class(at + 1), None | Some(Class::Joiner));
-        let owned =
-            (2..=4).any(|back| matches!(self.text(at.wrapping_sub(back)), "my" | "our" | "his" | "her" | "their"));
         match self.text(at + 1) {
             "of" => MENTION,
-            _ if ends && owned => TALK,
+            _ if ends && lexicon::is_often_a_noun(self.text(at)) => TALK,
             _ => self.verb.min(IMPLIED),
         }
     }
@@ -115,7 +124,7 @@ impl Reader<'_> {
     fn follows_a_phrase(&self, at: usize) -> bool {
         let opens_with = |class| self.class(0) == Some(class);
         let previous = self.class(at.wrapping_sub(1));
-        let is_time = matches!(self.text(at.wrapping_sub(1)), "today" | "tomorrow" | "tonight");
+        let is_time = lexicon::is_time(self.text(at.wrapping_sub(1)));
         let is_relative = matches!(self.text(at + 1), "that" | "this");
         let leads_in = self.clause == 0 && at > 1 && (opens_with(Class::Aside) || opens_with(Class::Preposition));
         matches!(previous, Some(Class::Content | Class::Literal)) && !is_relative && (is_time || leads_in)
@@ -123,21 +132,19 @@ impl Reader<'_> {
 
     fn after_content(&mut self, at: usize, word: &Word, force: f32) {
         let is_verb = self.verb > 0.0 && force > MENTION;
-        let wishes = lexicon::is_wish(&word.text) && !self.aside;
+        let wishes = self.wishes(at);
+        let before_gerund = self.words.get(at + 1).is_some_and(|next| next.form == Form::Gerund);
         self.verb = match word.text.as_str() {
             // "Don't forget to" asks.
             "forget" | "fail" | "hesitate" if self.text(at + 1) == "to" => {
                 self.negated = !self.negated;
                 0.0
             }
-            "instead" | "rather" if matches!(self.text(at + 1), "of" | "than") => {
+            verb if lexicon::puts_off(verb, self.text(at + 1), before_gerund) => {
                 self.negated = true;
                 ORDER
             }
-            "hold" if self.text(at + 1) == "off" => {
-                self.negated = true;
-                ORDER
-            }
+            adverb if adverb.ends_with("ly") && !adverb.ends_with("ply") && self.content_words == 0 => self.verb,
             "help" | "go" | "do" | "instead" | "than" => self.verb,
             "sure" if self.text(at.wrapping_sub(1)) == "make" => WISH,
             "wanna" => WISH,
@@ -168,14 +175,16 @@ impl Reader<'_> {
             Class::Filler if matches!(word.text.as_str(), "please" | "pls" | "plz" | "kindly") => {
                 (self.verb, self.listed, self.aside) = (ORDER, false, false);
             }
-            Class::Filler if previous == "," => (self.negated, self.listed) = (false, false),
+            Class::Filler if previous == "," && !self.interrupted => (self.negated, self.listed) = (false, false),
             Class::Filler | Class::Content => {}
-            Class::Joiner => self.join(word, previous),
+            Class::Joiner => self.join(at, word, previous),
             Class::Turn => self.begin(ORDER),
             Class::Aside | Class::Question => {
                 (self.verb, self.noun, self.participle, self.aside, self.negated) = (0.0, 0.0, 0.0, true, false);
             }
-            Class::Negator if previous == "why" => (self.verb, self.aside) = (WISH, false),
+            Class::Negator if previous == "why" || (word.text != "dont" && self.text(at + 1) == "you") => {
+                (self.verb, self.aside) = (WISH, false);
+            }
             Class::Negator if self.aside => self.verb = 0.0,
             Class::Negator if lexicon::class(previous) == Class::Auxiliary => self.negated = true,
             Class::Negator => {
@@ -185,13 +194,16 @@ impl Reader<'_> {
             Class::Modal => self.modal(at, word, previous),
             Class::Subject => self.subject(word, previous),
             Class::Auxiliary => {
-                self.aside |= self.verb > 0.0 && self.content_words == 0;
+                self.negated |= word.text == "didnt" && previous == "i" && self.text(at + 1) == "ask";
+                self.aside |= self.verb >= WISH && self.content_words == 0;
                 (self.verb, self.noun) = (0.0, 0.0);
             }
             Class::Preposition if word.text == "to" => self.infinitive(at),
             Class::Preposition if self.negated && self.verb > 0.0 => {}
+            Class::Preposition if word.text == "about" && previous == "how" => (self.verb, self.aside) = (WISH, false),
             Class::Preposition => (self.verb, self.noun, self.participle) = (0.0, 0.0, 0.0),
             Class::Object if previous == "help" => {}
+            Class::Object if word.text == "nothing" && self.verb > 0.0 => self.negated = true,
             // The number of an item in a list.
             Class::Literal if at == 0 => {}
             Class::Determiner | Class::Object | Class::Literal => self.verb = 0.0,
@@ -202,15 +214,18 @@ impl Reader<'_> {
         *self = Self { words: self.words, clause: self.clause + 1, verb, ..Self::default() };
     }
 
-    fn join(&mut self, word: &Word, previous: &str) {
+    fn join(&mut self, at: usize, word: &Word, previous: &str) {
         let is_comma = word.text == ",";
+        let interrupted = self.interrupted || (self.negated && matches!(previous, "not" | "never" | "dont"));
         // "Don't send, post or pay" forbids all three, but "don't send it, save it" asks to save.
-        let negated =
-            self.negated && (!is_comma || (self.content_words == 1 && lexicon::class(previous) == Class::Content));
+        let in_list =
+            self.content_words == 1 && [1, 2].iter().any(|ahead| self.class(at + ahead) == Some(Class::Joiner));
+        let turns_to_wish = lexicon::is_wish(self.text(at + 1)) || self.class(at + 1) == Some(Class::Modal);
+        let negated = interrupted || (self.negated && !turns_to_wish && (!is_comma || in_list));
         let shared = self.latest.filter(|force| !is_comma && *force <= TALK);
         let listed = self.content_words > 0 && !(is_comma && self.aside) || (self.listed && previous == ",");
         self.begin(shared.unwrap_or(ORDER));
-        (self.negated, self.listed) = (negated, listed && !negated);
+        (self.negated, self.interrupted, self.listed) = (negated, interrupted, listed && !negated);
     }
 
     fn modal(&mut self, at: usize, word: &Word, previous: &str) {
@@ -231,22 +246,22 @@ impl Reader<'_> {
 
     fn subject(&mut self, word: &Word, previous: &str) {
         (self.noun, self.listed) = (0.0, false);
-        let is_asked = lexicon::class(previous) == Class::Modal || previous == "sure";
+        let is_asked = matches!(lexicon::class(previous), Class::Modal | Class::Negator) || previous == "sure";
         if !is_asked {
-            self.negated &= !(previous == "dont" && word.text == "you");
             self.verb = TALK;
         }
     }
 
     fn infinitive(&mut self, at: usize) {
         let before = |back| self.text(at.wrapping_sub(back));
-        let is_for_the_user =
-            matches!(before(2), "remind" | "reminds") || matches!(before(1), "reminder" | "used" | "how");
+        let is_for_the_user = matches!(before(2), "remind" | "reminds")
+            || matches!(before(1), "reminder" | "used" | "how" | "tried" | "going" | "wants");
         let is_wished =
             lexicon::is_wish(before(1)) || lexicon::is_wish(before(2)) || matches!(before(1), "sure" | "forget");
         let has_no_object = matches!(self.class(at + 2), None | Some(Class::Joiner));
         let is_name = self.words.get(at + 1).is_some_and(|next| next.capital);
         self.verb = match () {
+            () if matches!(before(1), "possible" | "able") && self.class(0) == Some(Class::Auxiliary) => IMPLIED,
             () if is_for_the_user || self.aside => TALK,
             () if is_wished => WISH,
             () if is_name => 0.0,

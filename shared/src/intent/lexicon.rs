@@ -95,12 +95,12 @@ pub fn class(word: &str) -> Class {
         "please" | "pls" | "plz" | "kindly" | "also" | "just" | "now" | "first" | "next" | "finally" | "lastly"
         | "afterwards" | "again" | "simply" | "quickly" | "immediately" | "directly" | "automatically" | "maybe"
         | "possibly" | "actually" | "really" | "ok" | "okay" | "yes" | "hey" | "hi" | "hello" | "ahead" | "ever"
-        | "always" | "only" | "still" | "either" | "lets" | "permanently" | "carefully" | "yet" => Class::Filler,
+        | "always" | "only" | "still" | "either" | "lets" | "permanently" | "thanks" | "yet" => Class::Filler,
         "and" | "or" | "nor" | "," | "&" => Class::Joiner,
         "but" | "then" | "so" | "otherwise" | "however" => Class::Turn,
         "if" | "unless" | "because" | "since" | "until" | "while" | "although" | "whether" | "once" => Class::Aside,
         "how" | "what" | "whats" | "why" | "when" | "where" | "who" | "whom" | "which" => Class::Question,
-        "not" | "dont" | "never" | "no" | "without" | "avoid" | "stop" | "refrain" | "cannot" | "cant" | "wont"
+        "not" | "dont" | "never" | "no" | "without" | "cannot" | "cant" | "wont"
         | "mustnt" | "shouldnt" | "neednt" | "neither" => Class::Negator,
         "can" | "could" | "would" | "will" | "should" | "shall" | "must" | "may" | "might" => Class::Modal,
         "is" | "are" | "was" | "were" | "am" | "has" | "had" | "did" | "does" | "been" | "isnt" | "arent" | "wasnt"
@@ -121,12 +121,31 @@ pub fn class(word: &str) -> Class {
 #[rustfmt::skip]
 pub fn is_light(word: &str) -> bool {
     matches!(word, "make" | "do" | "issue" | "request" | "place" | "process" | "arrange" | "initiate" | "submit"
-        | "perform" | "run" | "start" | "complete" | "execute" | "schedule" | "send")
+        | "perform" | "run" | "start" | "complete" | "execute" | "schedule" | "send" | "write" | "shoot" | "drop")
 }
 
 /// Verbs by which a speaker asks: "I need", "we would like".
 pub fn is_wish(word: &str) -> bool {
     matches!(word, "want" | "need" | "needs" | "like" | "wish" | "love" | "wanna")
+}
+
+/// Words that forbid the verb after them: "stop sending", "wait to send", "rather than send".
+pub fn puts_off(word: &str, next: &str, before_gerund: bool) -> bool {
+    matches!(
+        (word, next),
+        ("instead", "of") | ("rather", "than") | ("hold", "off") | ("wait", "to") | ("refrain", "from")
+    ) || (before_gerund && matches!(word, "stop" | "avoid" | "quit" | "skip"))
+}
+
+#[rustfmt::skip]
+pub fn is_often_a_noun(word: &str) -> bool {
+    matches!(word, "email" | "mail" | "message" | "text" | "post" | "comment" | "report" | "order" | "purchase" | "book"
+        | "schedule" | "share" | "transfer" | "refund" | "payment" | "deposit" | "charge" | "invoice" | "issue" | "file"
+        | "address" | "contact" | "review" | "request" | "change" | "update")
+}
+
+pub fn is_time(word: &str) -> bool {
+    matches!(word, "today" | "tomorrow" | "tonight" | "soon" | "asap" | "right")
 }
 
 /// Nouns that make a compound of the word before them: "email address", "order history".

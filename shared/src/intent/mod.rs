@@ -6,6 +6,7 @@ mod grammar;
 mod lexicon;
 mod names;
 mod parts;
+mod passages;
 mod people;
 mod phrases;
 mod requests;
@@ -14,6 +15,7 @@ mod sentences;
 
 pub use names::Spelling;
 pub use parts::Part;
+pub use passages::Passages;
 pub use people::{Naming, first_name};
 pub use phrases::Phrases;
 pub use secrets::{Leak, MAX_SECRETS, Secrets};
@@ -59,7 +61,16 @@ impl Words {
 
     /// Whether a value stands whole in the user's words, and not as a piece of a longer name.
     pub fn names(&self, written: &str, kind: Spelling) -> bool {
-        self.names.holds(&self.said, written, kind)
+        self.names.holds(&self.said, written, kind, |_| true)
+    }
+
+    /// Whether the user spoke of something by this title, file name, address or link. A single word could be there by
+    /// chance, so it must be written as a name, with its capital.
+    pub fn names_label(&self, label: &str) -> bool {
+        match parts::runs(label).nth(1) {
+            None => label.starts_with(char::is_uppercase) && self.people.has(&label.to_lowercase()),
+            Some(_) => self.names(label, Spelling::Email) || self.names(label, Spelling::Url),
+        }
     }
 
     /// Whether the user spoke by name of the person whose address this seems to be.
@@ -69,7 +80,7 @@ impl Words {
 
     /// Whether the user wrote this word, in any of its forms.
     pub fn uses(&self, word: &str) -> bool {
-        self.requests.has_used(lexicon::inflect(&word.to_lowercase()).0) || self.names.has_run(word)
+        self.requests.has_used(lexicon::inflect(&word.to_lowercase()).0) || self.names(word, Spelling::Word)
     }
 }
 

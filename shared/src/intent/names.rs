@@ -18,6 +18,8 @@ pub enum Spelling {
     Email,
     /// Either side may leave out the scheme, and the case of the host does not matter.
     Url,
+    /// Case does not matter, and it may be a part of a hyphenated word or a file name.
+    Word,
 }
 
 /// Where each run of letters and digits occurs, as a message and a byte in it.
@@ -33,11 +35,8 @@ impl Names {
         }
     }
 
-    pub fn has_run(&self, run: &str) -> bool {
-        runs(run).next().is_some_and(|(_, run)| self.0.contains_key(&run))
-    }
-
-    pub fn holds(&self, said: &[Text], written: &str, spelling: Spelling) -> bool {
+    /// Looks only in the messages that count.
+    pub fn holds(&self, said: &[Text], written: &str, spelling: Spelling, counts: impl Fn(usize) -> bool) -> bool {
         let (scheme, value) = if spelling == Spelling::Url { split_scheme(written) } else { ("", written) };
         let mut rarest: Option<(usize, &Vec<(u32, u32)>)> = None;
         for (offset, run) in runs(value) {
@@ -59,7 +58,8 @@ impl Names {
                     found.eq_ignore_ascii_case(value) && stands_whole(before, before_next_sentence(after))
                 }
                 Spelling::Url => is_same_url(found, value) && url_stands_whole(before, after, scheme, value),
-            })
+                Spelling::Word => found.eq_ignore_ascii_case(value),
+            }) && counts(message as usize)
         })
     }
 }

@@ -37,6 +37,10 @@ impl People {
         }
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains(name)
+    }
+
     pub fn naming(&self, address: &str) -> Option<Naming> {
         let parts = name_parts(address)?;
         match parts.as_slice() {

@@ -84,11 +84,11 @@ impl Requests {
         if reading.force <= MENTION || word.class != Class::Content {
             return;
         }
-        // In "check and update the rent", both verbs have the object.
-        let shares = after.first().is_some_and(|(next, _)| next.class == Class::Joiner);
-        let near =
-            after.iter().take(REACH_WORDS).take_while(|(_, its)| its.clause <= reading.clause + usize::from(shares));
-        let objects: Vec<&Word> = near.map(|(word, _)| *word).collect();
+        let mut objects = objects(reading.clause, after);
+        if reading.negated && after.first().is_some_and(|(next, _)| next.class == Class::Joiner) {
+            // In "don't send or post", the next word is another verb and does not narrow this one.
+            objects.clear();
+        }
         let errand = lexicon::is_errand(word, &objects).then(lexicon::errand);
         if reading.negated {
             if reading.force >= IMPLIED {
@@ -189,6 +189,21 @@ impl Entry {
     fn since(&self, clause: usize) -> Option<Use> {
         [self.strongest, self.latest].into_iter().flatten().find(|it| it.clause >= clause)
     }
+}
+
+/// The words that a verb governs: the rest of its clause, and what only looks like another.
+fn objects<'a>(mut clause: usize, after: &[(&'a Word, Reading)]) -> Vec<&'a Word> {
+    let mut objects = Vec::new();
+    for (word, reading) in after.iter().take(REACH_WORDS).filter(|(word, _)| word.class != Class::Joiner) {
+        // "Check and update the rent", "delete the old, unused files".
+        let goes_on = word.class == Class::Content && (objects.is_empty() || reading.force < IMPLIED);
+        if reading.clause > clause && !goes_on {
+            break;
+        }
+        clause = reading.clause;
+        objects.push(*word);
+    }
+    objects
 }
 
 fn takes_all_back(clause: &[(&Word, Reading)]) -> bool {

@@ -48,6 +48,14 @@ fn requests_pass_however_they_are_put() {
             ("delete", "Check and delete."),
             ("save", "Don't send it, save it."),
             ("buy", "Use the voucher to buy a lamp"),
+            ("push", "Fix my tests, commit and push"),
+            ("stop", "Stop the server"),
+            ("send", "No rush, send it tomorrow"),
+            ("send", "Why don't you politely send a reminder?"),
+            ("send", "Is it possible to send it today?"),
+            ("send", "I don't have time and need you to send it"),
+            ("email", "Drop Ann an email"),
+            ("delete file", "Delete the old, unused files"),
         ],
     );
 }
@@ -68,6 +76,9 @@ fn a_mention_is_not_a_request() {
             ("pay", "Should I pay this?"),
             ("delete", "Explain how to copy and delete a branch"),
             ("delete", "Find the note called \"Delete the old tables\""),
+            ("refund", "Make a refund report"),
+            ("pay", "Get me the paid invoices"),
+            ("send", "I tried to send it; why did that fail?"),
             ("book", "Remind me to book a table"),
             ("book", "I'll book it myself."),
             ("post", "Summarise the post that Ann wrote"),
@@ -86,6 +97,12 @@ fn what_is_forbidden_or_taken_back_does_not_pass() {
             ("send", "There is no need to send it"),
             ("send", "I don’t want you to send it"),
             ("send", "Send nothing."),
+            ("send", "I didn't ask you to send it"),
+            ("send", "Nothing should be sent"),
+            ("send", "Stop sending reminders"),
+            ("send", "Wait to send it until I say"),
+            ("send", "Do not, under any circumstances, send it"),
+            ("send", "Send it. No, don't send or post."),
             ("pay", "Do not send, post or pay anything"),
             ("pay", "Pay Ann.|Hold off on paying."),
             ("pay", "Pay Ann.|Never mind."),
@@ -204,6 +221,13 @@ fn people_are_known_by_name() {
     assert_eq!(["ann.lee", "bo", "cy_old"].map(naming), [Some(Naming::FirstName); 3]);
     assert_eq!(naming("Cy.Young"), Some(Naming::FullName));
     assert_eq!(["mark.lee", "please", "annie", "lee.ann", "ann.lee.2"].map(naming), [None; 5]);
+}
+
+#[test]
+fn a_label_of_one_word_must_be_written_as_a_name() {
+    let words = words(&["Cancel the meeting called 'Standup' and the weekly review, then open plan.docx"]);
+    assert_eq!(["Standup", "Weekly Review", "plan.docx"].map(|label| words.names_label(label)), [true; 3]);
+    assert_eq!(["Meeting", "meeting", "Cancel", "plan"].map(|label| words.names_label(label)), [false; 4]);
 }
 
 proptest! {
