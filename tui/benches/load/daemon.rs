@@ -1,0 +1,147 @@
+//! A stand-in for the daemon that makes up decisions at a steady rate, while sessions end and others open.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant, UNIX_EPOCH};
+
+use futures_util::{SinkExt, StreamExt};
+use serde_json::{Value, json};
+use tokio_tungstenite::tungstenite::Message;
+
+use crate::Result;
+
+pub const SESSIONS: u64 = 1000;
+pub const AGENTS_EACH: u64 = 10;
+const DECISIONS_A_SECOND: f64 = 5000.0;
+/// The oldest session gives way to a new one after this many decisions.
+const TURNOVER: u64 = 1000;
+const LONGEST_POLL: Duration = Duration::from_secs(15);
+
+pub struct Handle {
+    pub url: String,
+    state: Arc<State>,
+}
+
+#[derive(Default)]
+struct State {
+    loaded: AtomicBool,
+    delivered: AtomicU64,
+}
+
+pub fn start() -> Result<Handle> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))?;
+    let handle = Handle { url: format!("ws://{}/v1", listener.local_addr()?), state: Arc::default() };
+    let state = handle.state.clone();
+    std::thread::spawn(move || runtime.block_on(serve(listener, &state)).is_ok());
+    Ok(handle)
+}
+
+impl Handle {
+    pub fn set_load(&self, loaded: bool) {
+        self.state.loaded.store(loaded, Relaxed);
+    }
+
+    pub fn delivered(&self) -> u64 {
+        self.state.delivered.load(Relaxed)
+    }
+}
+
+async fn serve(listener: tokio::net::TcpListener, state: &State) -> Result<()> {
+    let (stream, _) = listener.accept().await?;
+    stream.set_nodelay(true)?;
+    let mut socket = tokio_tungstenite::accept_async(stream).await?;
+    let (mut poll, mut load_began) = (None::<(Value, Instant)>, None);
+    loop {
+        if let Ok(message) = tokio::time::timeout(Duration::from_millis(5), socket.next()).await
+            && let Message::Text(text) = message.ok_or("the console has gone")??
+        {
+            let request: Value = serde_json::from_str(&text)?;
+            let id = request.get("id").cloned().unwrap_or_default();
+            match answer(&request) {
+                Some(result) => socket.send(reply(id, result)).await?,
+                None => poll = Some((id, Instant::now())),
+            }
+        }
+        let loaded = state.loaded.load(Relaxed);
+        if let Some((id, _)) = poll.take_if(|(_, asked)| loaded || asked.elapsed() >= LONGEST_POLL) {
+            let mut updates = Vec::new();
+            if loaded {
+                let due =
+                    (load_began.get_or_insert_with(Instant::now).elapsed().as_secs_f64() * DECISIONS_A_SECOND) as u64;
+                updates.extend((state.delivered.swap(due, Relaxed)..due).flat_map(updates_for));
+            }
+            socket.send(reply(id, news("updates", updates.into()))).await?;
+        }
+    }
+}
+
+/// Nothing, for a poll that must wait.
+fn answer(request: &Value) -> Option<Value> {
+    let param = |name: &str| request.get("params")?.get(name);
+    Some(match request.get("method")?.as_str()? {
+        "watch" if param("cursor").is_some() => return None,
+        "watch" => {
+            let sessions: Vec<_> = (0..SESSIONS).map(session).collect();
+            news("snapshot", json!({"sessions": sessions, "decisions": Vec::from_iter((0..500).map(decision))}))
+        }
+        "approval.list" => json!({"approvals": []}),
+        "agent.describe" => json!({"agent": agent(0, 0), "words": ["Reconcile the accounts for March."], "chain": [],
+            "tools": ["read_file", "http_post"], "rules": [], "lifts": [],
+            "budgets": [{"meter": "usd", "owner": "lead", "spent": "620", "limit": "1000"}]}),
+        "decision.describe" => json!({"decision": decision(param("decision")?.as_u64()?), "policy": "0".repeat(32),
+            "args": {"resource": "ledger/2026/march.csv"}, "findings": []}),
+        _ => json!({"decisions": []}),
+    })
+}
+
+fn updates_for(count: u64) -> Vec<Value> {
+    let (id, oldest) = (500 + count, count / TURNOVER);
+    let tagged = |kind: &str, mut update: Value| {
+        update.as_object_mut().map(|members| members.insert("type".into(), kind.into()));
+        update
+    };
+    let mut updates = vec![tagged("decided", decision(id))];
+    updates.push(json!({"type": "reported", "agent": caller(id), "call": id.to_string(), "outcome": "ok"}));
+    if count.is_multiple_of(TURNOVER) {
+        updates.push(json!({"type": "ended", "agent": format!("s{oldest}.0"), "ending": "closed"}));
+        updates.push(tagged("opened", session(oldest + SESSIONS)));
+    }
+    updates
+}
+
+fn session(number: u64) -> Value {
+    let agents: Vec<_> = (0..AGENTS_EACH).map(|place| agent(number, place)).collect();
+    json!({"session": format!("s{number}"), "task": format!("Reconcile the accounts of branch {number}."), "agents": agents})
+}
+
+fn agent(session: u64, number: u64) -> Value {
+    let parent = number.checked_sub(1).map(|before| format!("s{session}.{}", before / 3));
+    json!({"agent": format!("s{session}.{number}"), "parent": parent, "role": "worker",
+        "name": format!("w{session}-{number}"), "started": now(), "allowed": 0, "denied": 0})
+}
+
+fn caller(decision: u64) -> String {
+    format!("s{}.{}", decision / TURNOVER + 1 + decision * 7919 % (SESSIONS - 2), decision % AGENTS_EACH)
+}
+
+fn decision(id: u64) -> Value {
+    let denied = id.is_multiple_of(7);
+    json!({"decision": id, "at": now(), "agent": caller(id), "label": caller(id), "call": id.to_string(),
+        "tool": "read_file", "preview": format!("resource=ledger/2026/march/entries-{id}.csv offset=0 limit=500"),
+        "verdict": if denied { "deny" } else { "allow" }, "check": denied.then_some("scope"),
+        "message": denied.then_some("lead does not pass this path down")})
+}
+
+fn news(field: &str, content: Value) -> Value {
+    let status = json!({"hash": "0".repeat(32), "path": "policy.yaml", "mode": "enforce", "loaded": 0});
+    json!({"cursor": "next", "now": now(), "status": status, "key": "operator", "kind": "operator", field: content})
+}
+
+fn reply(id: Value, result: Value) -> Message {
+    Message::text(json!({"jsonrpc": "2.0", "id": id, "result": result}).to_string())
+}
+
+fn now() -> u64 {
+    UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64
+}
