@@ -192,7 +192,7 @@ impl Reader<'_> {
                 self.noun = if word.text == "no" { ORDER } else { 0.0 };
             }
             Class::Modal => self.modal(at, word, previous),
-            Class::Subject => self.subject(word, previous),
+            Class::Subject => self.subject(previous),
             Class::Auxiliary => {
                 self.negated |= word.text == "didnt" && previous == "i" && self.text(at + 1) == "ask";
                 self.aside |= self.verb >= WISH && self.content_words == 0;
@@ -244,7 +244,7 @@ impl Reader<'_> {
         };
     }
 
-    fn subject(&mut self, word: &Word, previous: &str) {
+    fn subject(&mut self, previous: &str) {
         (self.noun, self.listed) = (0.0, false);
         let is_asked = matches!(lexicon::class(previous), Class::Modal | Class::Negator) || previous == "sure";
         if !is_asked {
