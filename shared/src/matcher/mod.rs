@@ -1,5 +1,6 @@
 //! The one matcher. It answers yes, no or unknown; only its caller knows whether that permits or prohibits.
 
+mod command;
 mod glob;
 mod path;
 mod patterns;
@@ -62,7 +63,10 @@ impl Matcher {
             Self::Over(bound) => value.number().map_or(Truth::Unknown, |number| (number > *bound).into()),
             Self::Under(bound) => value.number().map_or(Truth::Unknown, |number| (number < *bound).into()),
             Self::Known(kind) => context.known.knows(kind, value).into(),
-            Self::Path(_) => Truth::Unknown,
+            Self::Path(inner) => match value {
+                Value::Command(value) => command::judge_paths(inner, value, recursive, context),
+                _ => Truth::Unknown,
+            },
         }
     }
 }

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use foldhash::HashSet;
 use rust_decimal::Decimal;
 
+use super::command::{self, CommandPattern};
 use super::path::{self, PathPattern};
 use super::url::UrlPatterns;
 use super::{Names, Truth};
@@ -27,6 +28,7 @@ pub(crate) struct Patterns {
     booleans: Reading<Vec<bool>>,
     paths: Reading<Vec<PathPattern>>,
     urls: Reading<UrlPatterns>,
+    commands: Reading<Vec<CommandPattern>>,
     /// Those that happen to be numbers, for `any`.
     some_numbers: Reading<HashSet<Decimal>>,
 }
@@ -48,7 +50,8 @@ impl Patterns {
     /// The first pattern that means nothing as this type.
     pub fn unreadable_as(&self, kind: ArgType) -> Option<&Unreadable> {
         match kind {
-            ArgType::Text | ArgType::Any | ArgType::Command => self.texts().err(),
+            ArgType::Text | ArgType::Any => self.texts().err(),
+            ArgType::Command => self.commands().err(),
             ArgType::Integer | ArgType::Number | ArgType::Money => self.numbers().err(),
             ArgType::Boolean => self.booleans().err(),
             ArgType::Path => self.paths().err(),
@@ -65,7 +68,7 @@ impl Patterns {
             Value::Email(address) => self.emails().map(|emails| emails.contains(address).into()),
             Value::Path(value) => self.paths().map(|patterns| path::judge(patterns, value, recursive, place)),
             Value::Url(url) => self.urls().map(|patterns| patterns.judge(url)),
-            Value::Command(_) => Ok(Truth::Unknown),
+            Value::Command(value) => self.commands().map(|patterns| command::judge(patterns, value)),
             Value::Any(Json::Boolean(_)) => self.texts().map(|texts| texts.contains(&value.identity()).into()),
             Value::Any(Json::Number(digits)) => self.judge_any_number(digits),
             Value::Any(_) => Ok(Truth::Unknown),
@@ -109,6 +112,10 @@ impl Patterns {
 
     fn paths(&self) -> Result<&Vec<PathPattern>, &Unreadable> {
         self.read(&self.paths, |paths, text| PathPattern::new(text).map(|pattern| paths.push(pattern)))
+    }
+
+    fn commands(&self) -> Result<&Vec<CommandPattern>, &Unreadable> {
+        self.read(&self.commands, |commands, text| CommandPattern::new(text).map(|pattern| commands.push(pattern)))
     }
 
     fn urls(&self) -> Result<&UrlPatterns, &Unreadable> {

@@ -53,7 +53,11 @@ impl ArgSpec {
         spec.bounds.recursive = spec.recursive;
         spec.bounds.check(kind, spec.may_be_several(), compiler)?;
         if kind == ArgType::Money {
-            fields.need("max", "500")?;
+            if fields.get("max").is_none() {
+                return Err(entry
+                    .at
+                    .problem("money needs a `max`", "add the most that one call may move, such as `max: 500`"));
+            }
             spec.bounds.refuse_negatives(entry.at, compiler);
         }
         if let Some(node) = fields.get("recursive").filter(|_| !matches!(kind, ArgType::Path | ArgType::Command)) {

@@ -7,6 +7,9 @@ use crate::Text;
 use crate::json::Json;
 use crate::value::{ArgType, Place, Value};
 
+/// Each of these is looked up in the call's links, and a command is parsed.
+const MAX_PATHS: usize = 4096;
+const MAX_COMMANDS: usize = 64;
 const MAX_FAULTS: usize = 16;
 const MAX_SHOWN_NAME_CHARS: usize = 80;
 
@@ -183,6 +186,14 @@ impl ArgSpec {
             _ if self.list => return Err((None, "must be a list".into())),
             _ => std::slice::from_ref(leaf),
         };
+        let most = match self.kind {
+            ArgType::Path => MAX_PATHS,
+            ArgType::Command => MAX_COMMANDS,
+            _ => usize::MAX,
+        };
+        if values.len() + items.len() > most {
+            return Err((None, format_smolstr!("may have at most {most} items")));
+        }
         for item in items {
             if *item == Json::Null && self.kind != ArgType::Any {
                 return Err((None, "must not hold null".into()));

@@ -12,7 +12,8 @@ use std::fmt;
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
-pub use self::command::Command;
+pub use self::command::{Command, PathWord, path_words};
+pub(crate) use self::command::{Form, Simple, Word, pattern_words};
 pub(crate) use self::email::fold_address;
 pub use self::path::Path;
 pub(crate) use self::path::{Base, Location};

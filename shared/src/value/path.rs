@@ -6,7 +6,7 @@ use crate::json::Json;
 use crate::matcher::{fold_case, may_expand_to};
 
 /// Linux's `PATH_MAX`.
-const MAX_PATH_BYTES: usize = 4096;
+pub(super) const MAX_PATH_BYTES: usize = 4096;
 
 #[derive(Clone, Debug)]
 pub struct Path {
@@ -69,6 +69,10 @@ impl Path {
     pub(crate) fn locations(&self) -> Option<impl Iterator<Item = &Location>> {
         let written = (!self.is_glob).then_some(&self.written);
         (!self.is_glob || !self.linked.is_empty()).then(|| written.into_iter().chain(&self.linked))
+    }
+
+    pub(super) fn is_linked(&self) -> bool {
+        !self.linked.is_empty()
     }
 
     pub(super) fn identity(&self) -> Text {
@@ -137,7 +141,7 @@ impl Location {
         self.below.split('/').filter(|segment| !segment.is_empty())
     }
 
-    fn text(&self) -> Text {
+    pub(super) fn text(&self) -> Text {
         match self.base {
             Base::Root if self.below.is_empty() => "/".into(),
             Base::Root => self.below.clone(),

@@ -1,0 +1,149 @@
+use remit_shared::value::{ArgType, Place, Protected, Value};
+
+use crate::Answer::{No, Unknown, Yes};
+use crate::{NOWHERE, PROJECT, Probe, json};
+
+#[test]
+fn text_is_a_case_sensitive_glob() {
+    Probe::new("text", r"[exact, 'a*z', 'v[0-9].{x,y}', 'star\*', 007, 1e3, no, on]")
+        .expect(Yes, NOWHERE, &["exact", "az", "a/\n/z", "v1.y", "star*", "007", "1e3", "no", "on"])
+        .expect(No, NOWHERE, &["Exact", "exact ", "a", "v1.z", "stars", "7", "1000", "false", "true", "*", ""]);
+}
+
+#[test]
+fn an_email_ignores_case_and_how_its_domain_is_spelt() {
+    Probe::new("email", "['*@Example.org', 'a@bücher.test']")
+        .expect(Yes, NOWHERE, &["X+y@EXAMPLE.org", "x@ｅxample.org", "a@xn--bcher-kva.test"])
+        .expect(No, NOWHERE, &["x@example.org.test", "x@sub.example.org"]);
+}
+
+#[test]
+fn numbers_compare_by_value() {
+    let judge = |spec, matcher, value| Probe::new(spec, matcher).judge(json(value), NOWHERE);
+    assert_eq!(judge("money, max: 9", "[5]", r#""5.00""#), Yes);
+    assert_eq!(judge("number", "{over: 5}", "5"), No);
+    assert_eq!(judge("number", "{over: 5}", "5.0000000000000000001"), Yes);
+    assert_eq!(judge("number", "{not: {under: 5}}", "5"), Yes);
+    assert_eq!(judge("boolean", "true", "false"), No);
+    assert_eq!(judge("any", "[5]", "5.0"), Yes);
+    assert_eq!(judge("any", "true", r#""true""#), Yes);
+    assert_eq!(judge("any", "{over: 5}", r#""9""#), Unknown);
+    assert_eq!(judge("any", "{not: [a]}", r#"["a"]"#), Unknown);
+}
+
+#[test]
+fn a_path_pattern_covers_all_beneath_it() {
+    Probe::new("path", "[data/*, ~/.ssh, /etc/*.conf, ../lib, 'a/**/z']")
+        .expect(
+            Yes,
+            PROJECT,
+            &[
+                "data/x",
+                "./data//x/y",
+                "src/../data/x",
+                "/work/app/data/x",
+                "../app/data/x",
+                "~/.ssh",
+                "/home/me/.ssh/id",
+                "/../etc/a.conf",
+                "/work/lib/x",
+                "a/z",
+                "a/b/c/z/d",
+            ],
+        )
+        .expect(No, PROJECT, &["data", "database/x", "src/data/x", "data/../x", "~/.sshd", "/etc/x/a.conf", "a/b", "/"])
+        .expect(Unknown, PROJECT, &["DATA/x", "/WORK/app/data/x", "~/.ſsh", "~root/x", "src/*", "dat[a]/x"]);
+}
+
+#[test]
+fn a_pattern_belongs_to_the_session_and_a_value_to_the_call() {
+    let place = Place { call_cwd: Some("data"), ..PROJECT };
+    Probe::new("path", "data/*").expect(Yes, place, &["x"]).expect(No, place, &["../x"]);
+    let odd = Place { session_cwd: Some("/w/[a]*/"), ..NOWHERE };
+    Probe::new("path", "'.'").expect(Yes, odd, &["x"]).expect(No, odd, &["/w/a/x"]);
+}
+
+#[test]
+fn a_path_that_cannot_be_placed_is_unknown_under_not_too() {
+    for matcher in ["data/*", "{not: data/*}"] {
+        Probe::new("path", matcher).expect(Unknown, NOWHERE, &["/srv/data/x", "../app/data/x", "~/x", "~/../x"]);
+    }
+    Probe::new("path", "[/etc, ~/x]").expect(Unknown, NOWHERE, &["x", "/tmp"]);
+    Probe::new("path", "'**/.env'").expect(Yes, NOWHERE, &["../.env", "/a/.env/b"]).expect(No, NOWHERE, &["a/env"]);
+}
+
+#[test]
+fn a_recursive_argument_meets_what_lies_beneath_it() {
+    Probe::new("path, recursive: true", "[data/keys]")
+        .expect(Yes, PROJECT, &["data/keys/a"])
+        .expect(Unknown, PROJECT, &["data", ".", "..", "/"])
+        .expect(No, PROJECT, &["src", "data/public", "/tmp"]);
+}
+
+#[test]
+fn every_link_is_judged() {
+    let links = json(r#"{"src/a": "/etc/a", "b": "src/b", "src/*": ["src/c"], "*": ["src", "x"], "src/[id]": []}"#);
+    let place = Place { links: Some(&links), ..PROJECT };
+    Probe::new("path", "[src]").expect(Yes, place, &["src/*", "src/[id]"]).expect(Unknown, place, &["src/a", "b", "*"]);
+}
+
+#[test]
+fn a_path_reaches_the_gates_files() {
+    let protected = Protected { paths: vec!["/work/state/".into()] };
+    let links = json(r#"{"link": "/work/state/key"}"#);
+    let place = Place { links: Some(&links), ..PROJECT };
+    let reaches =
+        |text, recursive| Value::from_known(ArgType::Path, text, &place).unwrap().reaches(&protected, recursive);
+    for text in ["../state", "/WORK/State/key", "link", "/work/s*/key", "/**/key"] {
+        assert!(reaches(text, false), "{text}");
+    }
+    for text in ["/work", "/work/states", "state", "/work/a*/key"] {
+        assert!(!reaches(text, false), "{text}");
+    }
+    assert!(reaches("/work", true) && !reaches(".", true));
+}
+
+#[test]
+fn a_url_pattern_is_a_host() {
+    Probe::new("url", "[example.org, '*.corp.test', 127.0.0.1, '[::1]']")
+        .expect(
+            Yes,
+            NOWHERE,
+            &[
+                "example.org",
+                "HTTP://Example.ORG.:81/a b?c",
+                "a.b.corp.test",
+                "0x7f.1",
+                "[::ffff:127.0.0.1]",
+                "[0::1]:80",
+            ],
+        )
+        .expect(No, NOWHERE, &["www.example.org", "corp.test", "x.test/.corp.test", "x.test?u=https://example.org"]);
+}
+
+#[test]
+fn a_url_pattern_may_name_a_scheme_a_port_and_leading_segments() {
+    Probe::new("url", "['https://a.test:443/org/*/api']")
+        .expect(Yes, NOWHERE, &["a.test/org/x/api", "a.test/%6Frg/x/api/y?z", "a.test/b/../org/x/api"])
+        .expect(No, NOWHERE, &["http://a.test:443/org/x/api", "a.test:8/org/x/api", "a.test/org/x/apis", "a.test/org"])
+        .expect(
+            Unknown,
+            NOWHERE,
+            &[
+                "a.test/ORG/x/api",
+                "a.test//org/x/api",
+                "a.test/org;v/x/api",
+                "a.test/org%2Fx/api",
+                "a.test/org/x/api/..%2F..",
+                "a.test/org/x/api/..;/y",
+            ],
+        );
+}
+
+#[test]
+fn a_list_permits_with_every_item_and_prohibits_with_one() {
+    let probe = Probe::new("text, list: true, optional: true", "[a]");
+    let answers =
+        [r#"["a","a"]"#, r#"["a","b"]"#, r#"["b"]"#, "null", "[1]"].map(|list| probe.judge(json(list), NOWHERE));
+    assert_eq!(answers, [Yes, Unknown, No, Unknown, Unknown]);
+}
