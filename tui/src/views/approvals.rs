@@ -23,24 +23,36 @@ const URGENT_SECONDS: u64 = 30;
 #[derive(Default)]
 pub struct ApprovalsView {
     selected: Option<ApprovalId>,
-    /// What became of the last one selected.
-    fate: Option<Phrase>,
+    gone: Option<Gone>,
     open: bool,
     reader: Reader,
     roomy: bool,
 }
 
+/// The last one selected, which no longer waits.
+struct Gone {
+    approval: ApprovalId,
+    call: Phrase,
+    /// The list can run ahead of the news that explains it.
+    fate: Option<Phrase>,
+}
+
 impl ApprovalsView {
     /// Takes note of news, and perhaps a new list, that the model is about to apply.
     pub fn hear(&mut self, news: &News, list: Option<&[ApprovalView]>, model: &Model) {
-        let Some((before, list)) = self.selection(model).zip(list) else { return };
-        match list.iter().find(|approval| approval.approval == before.approval) {
-            Some(after) if after == before => {}
-            Some(_) => self.reader.refresh(),
-            None => {
-                let call = plain(format!("{}'s ", caller(before))).styled(&before.tool, theme::STRONG).plain(" ");
-                (self.fate, self.selected, self.open) = (Some(call.then(fate(before, news))), None, false);
+        if let Some((before, list)) = self.selection(model).zip(list) {
+            match list.iter().find(|approval| approval.approval == before.approval) {
+                Some(after) if after == before => {}
+                Some(_) => self.reader.refresh(),
+                None => {
+                    let call = plain(format!("{}'s ", caller(before))).styled(&before.tool, theme::STRONG).plain(" ");
+                    self.gone = Some(Gone { approval: before.approval.clone(), call, fate: None });
+                    (self.selected, self.open) = (None, false);
+                }
             }
+        }
+        if let Some(gone) = self.gone.as_mut().filter(|gone| gone.fate.is_none()) {
+            gone.fate = news.updates.iter().find_map(|update| fate(&gone.approval, update));
         }
     }
 
@@ -54,7 +66,7 @@ impl ApprovalsView {
     fn select(&mut self, approval: Option<&ApprovalView>) {
         let id = approval.map(|approval| approval.approval.clone());
         if id != self.selected {
-            (self.selected, self.fate, self.reader) = (id, None, Reader::default());
+            (self.selected, self.gone, self.reader) = (id, None, Reader::default());
         }
     }
 
@@ -94,7 +106,9 @@ impl ApprovalsView {
 
     fn draw_no_card(&self, model: &Model, area: Rect, buffer: &mut Buffer) {
         let mut page = Page::new(Panel::inside(area).width.into());
-        self.fate.iter().for_each(|fate| page.line(fate.clone()));
+        if let Some(Gone { call, fate, .. }) = &self.gone {
+            page.line(call.clone().then(fate.clone().unwrap_or_else(|| plain("no longer waits."))));
+        }
         page.gap();
         page.line(match model.approvals.len() {
             0 => dim("Nothing waits. A call that the policy leaves to a person will appear here."),
@@ -112,7 +126,7 @@ impl View for ApprovalsView {
         match command {
             Command::Approve | Command::Deny => selection.is_some(),
             Command::ApproveForSession => {
-                selection.is_some_and(|approval| approval.findings.iter().any(|it| it.finding.lift.is_some()))
+                selection.is_some_and(|approval| approval.findings.iter().any(|it| card::lift(it).is_some()))
             }
             Command::Back => self.open,
             Command::Open => !self.open && !model.approvals.is_empty(),
@@ -175,16 +189,13 @@ fn countdown(approval: &ApprovalView, model: &Model) -> Phrase {
     styled(clock_face(left), if left.as_secs() < URGENT_SECONDS { theme::BAD.bold() } else { theme::HELD })
 }
 
-fn fate(gone: &ApprovalView, news: &News) -> Phrase {
-    let told = news.updates.iter().find_map(|update| match update {
-        Update::Answered { approval, verdict, by } if *approval == gone.approval => Some(match verdict {
+fn fate(gone: &ApprovalId, update: &Update) -> Option<Phrase> {
+    match update {
+        Update::Answered { approval, verdict, by } if approval == gone => Some(match verdict {
             Answer::Allow => styled(format!("was approved by {by}."), theme::GOOD),
             Answer::Deny => styled(format!("was denied by {by}."), theme::BAD),
         }),
-        Update::Lapsed { approval } if *approval == gone.approval => {
-            Some(plain("was denied: nobody answered in time."))
-        }
+        Update::Lapsed { approval } if approval == gone => Some(plain("was denied: nobody answered in time.")),
         _ => None,
-    });
-    told.unwrap_or_else(|| plain("no longer waits."))
+    }
 }

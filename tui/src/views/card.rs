@@ -45,7 +45,7 @@ pub fn write_call(page: &mut Page, approval: &ApprovalView) {
 
 /// What approving for the session would stop asking about, if anything.
 pub fn lift(explained: &Explained) -> Option<Phrase> {
-    let about = &explained.finding.lift.as_ref()?.about;
+    let about = &explained.finding.lift.as_ref().filter(|_| !explained.finding.audit)?.about;
     let value = explained.value.as_ref().filter(|_| explained.finding.rule.is_none());
     Some(plain(about).then(value.map(|value| plain(": ").styled(value, theme::HELD_BAR))))
 }

@@ -1,5 +1,7 @@
 //! A call's arguments, whole, with the values that findings point at marked.
 
+use std::collections::HashMap;
+
 use remit_shared::Text;
 use remit_shared::json::Json;
 use remit_shared::protocol::Explained;
@@ -13,15 +15,11 @@ const MAX_ALIGNED_NAME: usize = 16;
 struct Mark<'a>(&'a Json, Option<(u32, u32)>);
 
 pub fn write(page: &mut Page, args: &Json, findings: &[Explained]) {
-    let mut marks = Vec::new();
+    let (mut marks, mut named) = (Vec::new(), HashMap::new());
     for argument in findings.iter().filter_map(|explained| explained.finding.argument.as_ref()) {
-        let mut item = 0;
-        args.each_at(&argument.name, &mut |value| {
-            if argument.item.is_none_or(|wanted| wanted == item) {
-                marks.push(Mark(value, argument.span));
-            }
-            item += 1;
-        });
+        let values = named.entry(&argument.name).or_insert_with(|| args.values_at(&argument.name));
+        let (skipped, taken) = argument.item.map_or((0, usize::MAX), |item| (item as usize, 1));
+        marks.extend(values.iter().skip(skipped).take(taken).map(|value| Mark(value, argument.span)));
     }
     // Sorted by address, so that a long list with every item marked is still quick.
     marks.sort_by_key(|Mark(value, span)| (std::ptr::from_ref(*value), *span));

@@ -168,6 +168,13 @@ fn a_viewer_is_offered_no_action() {
 }
 
 #[test]
+fn the_mark_falls_on_the_item_that_the_finding_names() {
+    let mut held = ApprovalView { args: Json::parse(r#"{"account":[null,"ours","theirs"]}"#).unwrap(), ..payout() };
+    held.findings[0].finding.argument.as_mut().unwrap().item = Some(1);
+    Console::new().hear(vec![], Some(vec![held])).press("3").shows(r#""theirs" ◀"#).lacks(r#""ours" ◀"#);
+}
+
+#[test]
 fn all_of_a_long_argument_can_be_read_and_the_rest_is_counted() {
     let args = Json::Object(vec![("body".into(), format!("{}THE-END", "word ".repeat(2000)).as_str().into())]);
     let mut console = Console::new();
