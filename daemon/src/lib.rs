@@ -20,8 +20,11 @@ use tokio::sync::oneshot;
 
 use crate::gate::{Gate, Prepared};
 use crate::keys::Keyring;
+use crate::runner::Runner;
+use crate::server::Server;
 use crate::state_folder::StateFolder;
 use crate::store::{Readers, Sqlite};
+use crate::watcher::Watcher;
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -46,7 +49,7 @@ pub enum SyncMode {
 #[derive(Debug)]
 pub struct Daemon {
     url: String,
-    running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+    running: Option<(oneshot::Sender<()>, JoinHandle<std::io::Result<()>>)>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -90,19 +93,30 @@ impl Daemon {
         let prepared = readers.with(|reader| Prepared::new(regime, reader))?;
         let gate = Gate::start(store, prepared, keyring.clone(), config.sync, runner::now())?;
 
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let (runner, handle) = runner::Runner::new(gate, readers.clone());
-        let watcher = watcher::Watcher::start(config, handle.clone(), readers.clone())?;
-        let server = runtime.block_on(async { server::Server::new(listener, handle, keyring, readers) })?;
+        let (runner, handle) = Runner::new(gate, readers.clone());
+        let watcher = Watcher::start(config, handle.clone(), readers.clone())?;
+        let server = Server::new(handle, keyring, readers);
+        listener.set_nonblocking(true)?;
         folder.publish(&url)?;
 
         let (stop, stopped) = oneshot::channel();
         let thread = std::thread::Builder::new().name("gate".into()).spawn(move || {
-            runtime.spawn(server.run());
-            runtime.block_on(async { _ = tokio::spawn(runner.run(stopped)).await });
-            drop((runtime, watcher, folder));
+            let _held = (watcher, folder);
+            tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+                tokio::spawn(server.run(tokio::net::TcpListener::from_std(listener)?));
+                Ok(tokio::spawn(runner.run(stopped)).await?)
+            })
         })?;
         Ok(Self { url, running: Some((stop, thread)) })
+    }
+
+    /// Completes only if the daemon stops of itself, which is a fault, and says why.
+    pub async fn failure(&mut self) -> std::io::Error {
+        if let Some((stop, _)) = &mut self.running {
+            stop.closed().await;
+        }
+        let ending = self.running.take().and_then(|(_, thread)| thread.join().ok()?.err());
+        ending.unwrap_or_else(|| std::io::Error::other("the gate stopped"))
     }
 
     pub fn url(&self) -> &str {

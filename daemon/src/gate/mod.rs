@@ -163,7 +163,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         match self.cache.receive(loaded, &self.regime, self.clock) {
             (jobs, Ok(())) => self.queue.extend(jobs),
             (jobs, Err(error)) => {
-let cause = error.to_string();
+                let cause = error.to_string();
                 tracing::error!("cannot load a session: {}", Visible(&cause));
                 let refusals =
                     jobs.into_iter().map(|job| (job.ticket, unavailable(job.command.wants_decision(), &cause)));

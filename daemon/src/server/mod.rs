@@ -27,7 +27,6 @@ const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const READ_BUFFER_BYTES: usize = 4096;
 
 pub struct Server {
-    listener: TcpListener,
     services: Arc<Services>,
 }
 
@@ -48,24 +47,15 @@ enum Credential {
 }
 
 impl Server {
-    pub fn new(
-        listener: std::net::TcpListener,
-        gate: Handle,
-        keyring: Keyring,
-        readers: Readers,
-    ) -> std::io::Result<Self> {
-        listener.set_nonblocking(true)?;
+    pub fn new(gate: Handle, keyring: Keyring, readers: Readers) -> Self {
         let viewer = Viewer::new(gate.clone(), readers.clone());
-        Ok(Self {
-            listener: TcpListener::from_std(listener)?,
-            services: Arc::new(Services { gate, keyring, readers, viewer }),
-        })
+        Self { services: Arc::new(Services { gate, keyring, readers, viewer }) }
     }
 
-    pub async fn run(self) {
+    pub async fn run(self, listener: TcpListener) {
         let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
         loop {
-            match self.listener.accept().await {
+            match listener.accept().await {
                 Ok((stream, _)) => {
                     let (services, place) = (self.services.clone(), places.clone().try_acquire_owned());
                     tokio::spawn(async move { greet(stream, services, place.is_ok()).await.map(|()| drop(place)) });

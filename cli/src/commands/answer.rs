@@ -1,0 +1,64 @@
+//! `remit approve` and `remit deny`.
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use remit_shared::ids::ApprovalId;
+use remit_shared::protocol::{Answer, Extent, Resolve};
+use serde_json::json;
+
+use super::Operator;
+use crate::failure::Outcome;
+use crate::output::{self, Format};
+
+#[derive(Args)]
+pub struct Approve {
+    #[command(flatten)]
+    held: Held,
+    /// With `session`, stop asking about the same target, or the same rule and tool, in this session
+    #[arg(long = "for", value_name = "EXTENT", default_value = "once")]
+    #[arg(value_parser = PossibleValuesParser::new(Extent::WORDS).try_map(|word| word.parse::<Extent>()))]
+    extent: Extent,
+}
+
+#[derive(Args)]
+pub struct Deny {
+    #[command(flatten)]
+    held: Held,
+}
+
+#[derive(Args)]
+struct Held {
+    /// Its id, from `remit approvals`
+    approval: ApprovalId,
+    /// Kept in the record; with a denial, the agent receives it too
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+    #[command(flatten)]
+    operator: Operator,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Approve {
+    pub async fn run(self) -> Outcome {
+        self.held.answer(Answer::Allow, Some(self.extent), "Approved").await
+    }
+}
+
+impl Deny {
+    pub async fn run(self) -> Outcome {
+        self.held.answer(Answer::Deny, None, "Denied").await
+    }
+}
+
+impl Held {
+    async fn answer(self, verdict: Answer, extent: Option<Extent>, done: &str) -> Outcome {
+        let Self { approval, note, operator, format } = self;
+        operator
+            .client()?
+            .request(&Resolve { approval: approval.clone(), verdict, note: note.map(Into::into), extent })
+            .await?;
+        format
+            .print(&json!({"approval": approval, "verdict": verdict}), |_| output::line(format!("{done} {approval}.")))
+    }
+}

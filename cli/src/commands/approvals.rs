@@ -1,0 +1,45 @@
+//! `remit approvals`.
+
+use clap::Args;
+use remit_shared::protocol::{ApprovalView, Explained, ListApprovals, Origin};
+
+use super::Operator;
+use crate::failure::Outcome;
+use crate::output::{Format, line, local_time};
+
+#[derive(Args)]
+pub struct Approvals {
+    #[command(flatten)]
+    operator: Operator,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Approvals {
+    pub async fn run(self) -> Outcome {
+        let listed = self.operator.client()?.request(&ListApprovals {}).await?;
+        self.format.print(&listed, |listed| {
+            listed.approvals.iter().try_for_each(print_card)?;
+            line(match listed.approvals.is_empty() {
+                true => "No call is waiting.",
+                false => "Answer with `remit approve APPROVAL` or `remit deny APPROVAL`.",
+            })
+        })
+    }
+}
+
+fn print_card(approval: &ApprovalView) -> Outcome {
+    line(format!("{}  lapses {}", approval.approval, local_time(approval.expires)))?;
+    approval.words.iter().try_for_each(|words| line(format!("  user   {words}")))?;
+    line(format!("  agent  {} ({})", approval.chain.join(" > "), approval.agent))?;
+    line(format!("  call   {} {}", approval.tool, approval.args))?;
+    approval.links.iter().try_for_each(|links| line(format!("  links  {links}")))?;
+    for Explained { finding, value, origin } in &approval.findings {
+        let value = value.as_ref().map(|value| format!(": {value}")).unwrap_or_default();
+        line(format!("  why    {}: {}{value}", finding.check, finding.message))?;
+        if let Some(Origin { call, before, value, after }) = origin {
+            line(format!("         first seen in the result of {}: {before}{value}{after}", call.tool))?;
+        }
+    }
+    line("")
+}

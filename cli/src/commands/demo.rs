@@ -1,0 +1,34 @@
+//! `remit demo`.
+
+use std::io::{IsTerminal, stdin, stdout};
+use std::net::Ipv4Addr;
+
+use clap::Args;
+use remit_client::StateDir;
+use remit_daemon::{Config, Daemon, SyncMode};
+
+use crate::demo;
+use crate::failure::Outcome;
+
+#[derive(Args)]
+pub struct Demo {
+    /// Print each decision instead of opening the console, and let a stand-in answer the held call
+    #[arg(long)]
+    headless: bool,
+}
+
+impl Demo {
+    pub async fn run(self) -> Outcome {
+        let folder = tempfile::Builder::new().prefix("remit-demo-").rand_bytes(4).tempdir()?;
+        let (policy, state) = (folder.path().join("policy.yaml"), folder.path().join("state"));
+        std::fs::write(&policy, demo::POLICY)?;
+        let config = Config { policy, state, listen: (Ipv4Addr::LOCALHOST, 0).into(), sync: SyncMode::default() };
+        let _daemon = Daemon::start(&config)?;
+        let state = StateDir(config.state);
+        if self.headless || !stdin().is_terminal() || !stdout().is_terminal() {
+            demo::narrate(&state).await
+        } else {
+            demo::show(&state, &config.policy).await
+        }
+    }
+}

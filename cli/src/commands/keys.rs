@@ -1,0 +1,70 @@
+//! `remit keys`.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Subcommand};
+use remit_shared::Text;
+use remit_shared::protocol::{AddKey, KeyKind, KeyView, ListKeys, RevokeKey};
+use serde_json::json;
+
+use super::Operator;
+use crate::failure::Outcome;
+use crate::output::{self, local_time};
+
+#[derive(Args)]
+pub struct Keys {
+    #[command(subcommand)]
+    action: Option<Action>,
+    #[command(flatten)]
+    operator: Operator,
+    /// Print JSON, for scripts
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// List the keys (the default)
+    List,
+    /// Make a key and print it, this once
+    Add {
+        /// What the record will call whoever uses it
+        name: Text,
+        /// An operator may act, a viewer may only watch, and an agent key opens sessions
+        #[arg(long, value_parser = PossibleValuesParser::new(KeyKind::WORDS).try_map(|word| word.parse::<KeyKind>()))]
+        kind: KeyKind,
+        /// Limit an agent key to this root role; may be repeated
+        #[arg(long = "role", value_name = "ROLE")]
+        roles: Option<Vec<Text>>,
+        /// Limit an agent key to this subject; may be repeated
+        #[arg(long = "subject", value_name = "SUBJECT")]
+        subjects: Option<Vec<Text>>,
+    },
+    /// Stop a key from working, on open connections too
+    Revoke { name: Text },
+}
+
+impl Keys {
+    pub async fn run(self) -> Outcome {
+        let (client, format) = (self.operator.client()?, output::Format { json: self.json });
+        match self.action.unwrap_or(Action::List) {
+            Action::List => format.print(&client.request(&ListKeys {}).await?, |listed| {
+                output::table(["NAME", "KIND", "ROLES", "SUBJECTS", "ADDED"], listed.keys.iter().map(row))
+            }),
+            Action::Add { name, kind, roles, subjects } => format
+                .print(&client.request(&AddKey { name, kind, roles, subjects }).await?, |new| output::line(&new.key)),
+            Action::Revoke { name } => {
+                client.request(&RevokeKey { name: name.clone() }).await?;
+                format.print(&json!({"name": name}), |_| output::line(format!("Revoked the key {name}.")))
+            }
+        }
+    }
+}
+
+fn row(key: &KeyView) -> [String; 5] {
+    let limit = |limit: &Option<Vec<Text>>| match limit {
+        Some(allowed) => allowed.join(", "),
+        None => if key.kind == KeyKind::Agent { "any" } else { "" }.into(),
+    };
+    let added = key.added.map_or_else(|| format!("(in {}.key)", key.name), local_time);
+    [key.name.to_string(), key.kind.to_string(), limit(&key.roles), limit(&key.subjects), added]
+}

@@ -1,0 +1,118 @@
+//! The commands. Each is a file, and `Command` lists them.
+
+mod answer;
+mod approvals;
+mod console;
+mod demo;
+mod keys;
+mod pause;
+mod policy;
+mod replay;
+mod revoke;
+mod serve;
+mod sessions;
+mod verify;
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use remit_client::{Client, StateDir};
+use remit_daemon::Reader;
+
+use crate::failure::{Failure, Outcome};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Watch scripted agents being governed; needs no set-up
+    Demo(demo::Demo),
+    /// Run the daemon that decides and records every call
+    Serve(serve::Serve),
+    /// Watch live sessions, and answer held calls
+    Console(console::Console),
+    /// Work with policy files
+    #[command(subcommand)]
+    Policy(policy::Policy),
+    /// List sessions and their agents
+    Sessions(sessions::Sessions),
+    /// List the calls that wait for an answer
+    Approvals(approvals::Approvals),
+    /// Let a held call run
+    Approve(answer::Approve),
+    /// Refuse a held call
+    Deny(answer::Deny),
+    /// End an agent and every agent below it
+    Revoke(revoke::Revoke),
+    /// Deny the calls of a session, or of all, until it is resumed
+    Pause(pause::Pause),
+    /// Undo a pause
+    Resume(pause::Pause),
+    /// List, add and revoke named keys
+    Keys(keys::Keys),
+    /// Decide recorded calls again, to see what a policy would change
+    Replay(replay::Replay),
+    /// Check that the record has not been altered
+    Verify(verify::Verify),
+}
+
+impl Command {
+    pub async fn run(self) -> Outcome {
+        match self {
+            Self::Demo(command) => command.run().await,
+            Self::Serve(command) => command.run().await,
+            Self::Console(command) => command.run().await,
+            Self::Policy(command) => command.run(),
+            Self::Sessions(command) => command.run().await,
+            Self::Approvals(command) => command.run().await,
+            Self::Approve(command) => command.run().await,
+            Self::Deny(command) => command.run().await,
+            Self::Revoke(command) => command.run().await,
+            Self::Pause(command) => command.run(true).await,
+            Self::Resume(command) => command.run(false).await,
+            Self::Keys(command) => command.run().await,
+            Self::Replay(command) => command.run(),
+            Self::Verify(command) => command.run(),
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct State {
+    /// The daemon's state folder [default: $REMIT_STATE, else `remit` in the system's state folder]
+    #[arg(long, value_name = "DIR", global = true)]
+    state: Option<PathBuf>,
+}
+
+impl State {
+    pub fn locate(&self) -> Result<StateDir, Failure> {
+        Ok(StateDir::locate(self.state.clone())?)
+    }
+
+    pub fn reader(&self) -> Result<Reader, Failure> {
+        Ok(Reader::open(&self.locate()?.0)?)
+    }
+}
+
+/// How an operator's command reaches the daemon.
+#[derive(Args)]
+pub struct Operator {
+    #[command(flatten)]
+    state: State,
+    /// A file that holds a named key, to use in place of the state folder's operator.key
+    #[arg(long, value_name = "FILE", env = "REMIT_KEY_FILE", global = true)]
+    key_file: Option<PathBuf>,
+    /// The daemon's address, for a user who cannot read its state folder
+    #[arg(long, value_name = "URL", env = "REMIT_URL", global = true, requires = "key_file")]
+    url: Option<String>,
+}
+
+impl Operator {
+    pub fn client(&self) -> Result<Client, Failure> {
+        let Some(path) = &self.key_file else { return Ok(Client::operator(&self.state.locate()?)) };
+        let key = std::fs::read_to_string(path);
+        let key = key.map_err(|cause| Failure::new(format!("cannot read {}: {cause}", path.display())))?;
+        Ok(match &self.url {
+            Some(url) => Client::new(url, key.trim()),
+            None => Client::operator(&self.state.locate()?).with_key(key.trim()),
+        })
+    }
+}

@@ -1,0 +1,28 @@
+//! `remit revoke`.
+
+use clap::Args;
+use remit_shared::ids::AgentId;
+use remit_shared::protocol;
+use serde_json::json;
+
+use super::Operator;
+use crate::failure::Outcome;
+use crate::output::{self, Format};
+
+#[derive(Args)]
+pub struct Revoke {
+    /// Its id, from `remit sessions`; revoking a root ends its whole session
+    agent: AgentId,
+    #[command(flatten)]
+    operator: Operator,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Revoke {
+    pub async fn run(self) -> Outcome {
+        let Self { agent, operator, format } = self;
+        operator.client()?.request(&protocol::Revoke { agent: agent.clone() }).await?;
+        format.print(&json!({"agent": agent}), |_| output::line(format!("Revoked {agent} and every agent below it.")))
+    }
+}

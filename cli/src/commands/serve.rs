@@ -1,0 +1,58 @@
+//! `remit serve`.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use remit_daemon::{Config, Daemon, SyncMode};
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::State;
+use crate::failure::Outcome;
+
+#[derive(Args)]
+pub struct Serve {
+    /// The policy, which is loaded again whenever it is saved
+    #[arg(long, value_name = "FILE")]
+    policy: PathBuf,
+    #[command(flatten)]
+    state: State,
+    /// A loopback address; port 0 picks a free port
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7341")]
+    listen: SocketAddr,
+    /// Which replies wait until their record would survive a power cut
+    #[arg(long, value_name = "WHEN", default_value = "effects")]
+    sync: When,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum When {
+    /// All of them
+    Always,
+    /// Those that allow anything but a read, or take authority away
+    Effects,
+    /// None; the record still survives the daemon being killed
+    Never,
+}
+
+impl Serve {
+    pub async fn run(self) -> Outcome {
+        tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).log_internal_errors(false).init();
+        let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let sync = match self.sync {
+            When::Always => SyncMode::Always,
+            When::Effects => SyncMode::Effects,
+            When::Never => SyncMode::Never,
+        };
+        let config = Config { policy: self.policy, state: self.state.locate()?.0, listen: self.listen, sync };
+        let mut daemon = Daemon::start(&config)?;
+        tracing::info!("listening at {}; the keys and the record are in {}", daemon.url(), config.state.display());
+        tokio::select! {
+            cause = daemon.failure() => return Err(cause.into()),
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+        tracing::info!("shutting down");
+        Ok(())
+    }
+}

@@ -1,0 +1,53 @@
+//! `remit sessions`.
+
+use clap::Args;
+use remit_shared::protocol::{AgentView, ListSessions, SessionView};
+
+use super::Operator;
+use crate::failure::Outcome;
+use crate::output::{self, Format};
+
+#[derive(Args)]
+pub struct Sessions {
+    /// Also list the last N sessions to have ended
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    ended: u32,
+    #[command(flatten)]
+    operator: Operator,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Sessions {
+    pub async fn run(self) -> Outcome {
+        let listed = self.operator.client()?.request(&ListSessions { ended: self.ended }).await?;
+        self.format.print(&listed, |listed| {
+            if listed.sessions.is_empty() {
+                return output::line("No session is live.");
+            }
+            output::table(
+                ["AGENT", "NAME", "ROLE", "STATE", "ALLOWED", "DENIED", "TASK"],
+                listed.sessions.iter().flat_map(rows),
+            )
+        })
+    }
+}
+
+/// A session's agents, each below its parent.
+fn rows(session: &SessionView) -> Vec<[String; 7]> {
+    let mut paths: Vec<Vec<u32>> = Vec::new();
+    for agent in &session.agents {
+        let above = agent.parent.as_ref().and_then(|parent| paths.get(parent.number as usize));
+        paths.push(above.into_iter().flatten().copied().chain([agent.agent.number]).collect());
+    }
+    let mut agents: Vec<(Vec<u32>, &AgentView)> = paths.into_iter().zip(&session.agents).collect();
+    agents.sort_by(|(left, _), (right, _)| left.cmp(right));
+    let row = |(path, agent): (Vec<u32>, &AgentView)| {
+        let state = agent.ended.map_or(if session.paused { "paused" } else { "live" }, |ending| ending.word());
+        let task = session.task.as_deref().filter(|_| agent.parent.is_none()).unwrap_or_default();
+        let name = format!("{}{}", "  ".repeat(path.len() - 1), agent.label());
+        let (allowed, denied) = (agent.allowed.to_string(), agent.denied.to_string());
+        [agent.agent.to_string(), name, agent.role.to_string(), state.into(), allowed, denied, task.into()]
+    };
+    agents.into_iter().map(row).collect()
+}
