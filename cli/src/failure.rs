@@ -66,6 +66,12 @@ impl From<remit_client::Error> for Failure {
     }
 }
 
+impl From<remit_tui::Error> for Failure {
+    fn from(error: remit_tui::Error) -> Self {
+        if let remit_tui::Error::Daemon(error) = error { error.into() } else { Self::new(error) }
+    }
+}
+
 impl From<PolicyFileError> for Failure {
     fn from(error: PolicyFileError) -> Self {
         Self::diagnosed(&error)

@@ -8,16 +8,17 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use remit_shared::ids::ApprovalId;
 use remit_shared::protocol::{Answer, ApprovalView, Extent, News, Update};
 
-use super::{Effect, Question, View, WIDE, card};
+use super::{Effect, Question, View, WIDE, card, stream};
 use crate::keys::{Command, Motion, key_for};
 use crate::model::Model;
 use crate::source::Request;
 use crate::widgets::{Page, Panel, Phrase, Reader, clock_face, dim, plain, styled, theme};
 
-const QUEUE_WIDTH: u16 = 38;
+const QUEUE_WIDTH: u16 = 36;
 /// Above the card, on a narrow screen.
 const QUEUE_ROWS: usize = 3;
 const ROOMY_HEIGHT: u16 = 22;
+const MIN_HISTORY_HEIGHT: u16 = 6;
 const URGENT_SECONDS: u64 = 30;
 
 #[derive(Default)]
@@ -88,7 +89,7 @@ impl ApprovalsView {
             if Some(at) == position { row.patched(theme::SELECTED) } else { row }
         });
         let place = position.map(|at| dim(format!("{} of {}", at + 1, model.approvals.len())));
-        let panel = Panel::new(styled("Waiting", theme::STRONG).dim(", oldest first")).focused(!self.open);
+        let panel = Panel::new(styled("Waiting", theme::STRONG)).focused(!self.open);
         panel.aside(place.unwrap_or_default()).draw(rows, area, buffer);
     }
 
@@ -101,7 +102,17 @@ impl ApprovalsView {
         let title = styled(format!("May {} call {}?", caller(approval), approval.tool), theme::HELD.bold());
         let aside = dim(format!("{} · ", approval.approval)).then(countdown(approval, model)).dim(" left");
         let panel = Panel::new(title).aside(aside).border(theme::HELD).focused(self.open);
-        self.reader.draw(panel, area, buffer, |page| card::write(page, approval, model, roomy));
+        let write = |page: &mut Page| card::write(page, approval, model, roomy);
+
+        // What led up to the call gets the rows that the card does not need.
+        let needed = self.reader.lay_out(Panel::inside(area).width, write) + 2;
+        let spare = area.height.saturating_sub(needed.try_into().unwrap_or(u16::MAX));
+        let spare = if spare < MIN_HISTORY_HEIGHT { 0 } else { spare };
+        let [card, history] = area.layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(spare)]));
+        self.reader.draw(panel, card, buffer, write);
+        let decisions = model.decisions.iter().filter(|decision| decision.agent.session == approval.session);
+        let lines = decisions.flat_map(|decision| stream::lines(decision, model, Panel::inside(history).width.into()));
+        Panel::new(styled("Latest in this session", theme::STRONG)).draw(lines, history, buffer);
     }
 
     fn draw_no_card(&self, model: &Model, area: Rect, buffer: &mut Buffer) {

@@ -160,7 +160,7 @@ impl Question {
             }
             Self::FilterSessions(_) => page.line(dim("Part of a task, subject, agent's name, role or session id.")),
             Self::FilterDecisions(_) => {
-                page.line(dim("Words from the agent's name, the tool, the arguments or the reason, and any of:"));
+                page.line(dim("Words from an agent's name, a tool, arguments or a reason, and any of:"));
                 page.hanging(styled("verdict: ", theme::ACCENT), plain("allow, ask or deny"));
                 page.hanging(styled("check:   ", theme::ACCENT), plain(Check::WORDS.join(", ")));
                 page.line(

@@ -203,7 +203,7 @@ impl View for SessionsView {
         }
         let width = Panel::inside(lower).width.into();
         let latest = model.decisions.iter().flat_map(|decision| stream::lines(decision, model, width));
-        let more = styled(key_for(Command::Show(Tab::Decisions)), theme::KEY).dim(" for all");
+        let more = dim("press ").styled(key_for(Command::Show(Tab::Decisions)), theme::KEY).dim(" for all");
         Panel::new(styled("Latest decisions", theme::STRONG)).aside(more).draw(latest, lower, buffer);
     }
 }

@@ -11,7 +11,7 @@ use crate::widgets::{Phrase, dim, plain, styled, theme};
 
 /// Deeper agents are drawn at this depth.
 const MAX_INDENT: u32 = 10;
-const STATE_WIDTH: usize = 10;
+const STATE_WIDTH: usize = 11;
 const DENIED_WIDTH: usize = 7;
 
 #[derive(Default)]
@@ -171,10 +171,11 @@ fn heading(session: &Session, width: usize) -> Phrase {
         Some(task) => styled(format!("“{task}”"), style),
         None => styled(format!("Session {}", session.view.session), style).dim(", with no task"),
     };
-    match &session.view.subject {
-        Some(subject) => task.against(dim(subject).clipped(width / 4), width),
-        None => task,
-    }
+    let subject = session.view.subject.as_ref().map(|subject| dim(format!(" {subject}")).clipped(width / 4));
+    let room = width.saturating_sub(subject.as_ref().map_or(0, Phrase::width));
+    // A rule sets the sessions apart without costing a row.
+    let rule = room.checked_sub(task.width() + 1).map(|spare| dim(format!(" {}", "─".repeat(spare))));
+    task.clipped(room).then(rule).fitted(room).then(subject)
 }
 
 fn columns([name, state, last, denied]: [Phrase; 4], width: usize) -> Phrase {

@@ -5,7 +5,7 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
-use super::{Phrase, plain, theme};
+use super::{Phrase, styled, theme};
 
 pub struct Panel {
     title: Phrase,
@@ -42,14 +42,20 @@ impl Panel {
     }
 
     pub fn draw(self, lines: impl IntoIterator<Item = Phrase>, area: Rect, buffer: &mut Buffer) {
-        let room = usize::from(area.width).saturating_sub(4);
+        let room = usize::from(area.width).saturating_sub(6);
         let aside = self.aside.clipped(room * 2 / 3);
-        let title = self.title.clipped(room.saturating_sub(aside.width() + 3));
+        let title = self.title.clipped(room.saturating_sub(aside.width() + 4));
         // A title would take on the border's style.
         let own = Style::reset();
         let spaced = |phrase: Phrase| match phrase.width() {
             0 => phrase.into_line(),
-            _ => plain(" ").then(phrase).plain(" ").into_line().style(own),
+            _ => styled("─", self.border)
+                .plain(" ")
+                .then(phrase)
+                .plain(" ")
+                .styled("─", self.border)
+                .into_line()
+                .style(own),
         };
         Clear.render(area, buffer);
         Block::bordered()
