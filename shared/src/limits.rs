@@ -11,6 +11,10 @@ pub const MAX_WORDS_BYTES: usize = 1 << 20;
 pub const MAX_KNOWN_VALUES: usize = 100_000;
 /// A longer value is never vouched for.
 pub const MAX_KNOWN_VALUE_BYTES: usize = 2048;
+/// All the free text that results vouch for. Past this, no more of it counts.
+pub const MAX_VOUCHED_TEXT_BYTES: usize = 1 << 20;
+/// Different links, addresses or words that are judged in one argument. With more, the call asks.
+pub const MAX_TEXT_TARGETS: usize = 256;
 /// A role, name, subject, join name, call id or tool name.
 pub const MAX_NAME_BYTES: usize = 256;
 /// A folder, or an operator's note.

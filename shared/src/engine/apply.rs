@@ -140,6 +140,7 @@ impl Fold<'_> {
         moves.now.into_iter().for_each(|change| self.session.change_lane(change, &mut self.postings));
         self.session.in_flight.insert(self.at, (decided.agent, decided.call.clone()));
         self.session.unreported += 1;
+        self.session.note_secret_arguments(self.regime, &call, &decided.input);
         Box::new(Flight {
             call,
             input: decided.input.clone(),
@@ -179,7 +180,9 @@ impl Fold<'_> {
         for change in flight.stakes.iter().filter_map(|stake| stake.settled(&flight.call, outcome)) {
             self.session.change_lane(change, &mut self.postings);
         }
-        if let (Outcome::Ok, Some(result)) = (outcome, &reported.result) {
+        let Some(result) = &reported.result else { return };
+        self.session.note_secret_fields(self.regime, &flight.call, result);
+        if outcome == Outcome::Ok {
             self.session.learn_from(self.regime, &flight, result);
         }
     }

@@ -1,23 +1,47 @@
 //! The values that a session knows from a source that no outsider can write.
 
-use aho_corasick::AhoCorasick;
 use foldhash::{HashMap, HashSet};
 
+use super::echo::{Echoes, without_echoes};
 use super::life::Flight;
 use super::{Regime, Session};
 use crate::Text;
+use crate::digest::Fingerprint;
+use crate::intent::{Passages, Spelling, Words, names_in};
 use crate::json::Json;
-use crate::limits::{MAX_KNOWN_VALUE_BYTES, MAX_KNOWN_VALUES};
+use crate::limits::{MAX_KNOWN_VALUE_BYTES, MAX_KNOWN_VALUES, MAX_VOUCHED_TEXT_BYTES};
 use crate::matcher::Known;
-use crate::policy::{Policy, Tool};
+use crate::policy::{Policy, Takes, Vouch, Vouched};
 use crate::record::Payload;
 use crate::value::{Place, Value};
 
+/// How many different labels are kept for one value.
+const MAX_LABELS: usize = 16;
+
 #[derive(Debug, Default)]
 pub(super) struct Provenance {
-    /// The identities of typed values, by kind.
-    known: HashMap<Text, HashSet<Text>>,
+    kinds: HashMap<Text, Kind>,
     count: usize,
+    /// Of the passages so far, since an agent often reads the same inbox again.
+    passages_seen: HashSet<Fingerprint>,
+    passage_bytes: usize,
+    /// For each name in the labels that are addresses, its one owner, or none if there are several.
+    owners: HashMap<Text, Option<Text>>,
+}
+
+#[derive(Debug, Default)]
+struct Kind {
+    /// The identities of typed values.
+    known: HashSet<Text>,
+    /// Identities that count once the user has named one of their labels. The user may do so later.
+    labelled: HashMap<Text, Vec<Text>>,
+    passages: Passages<Source>,
+}
+
+#[derive(Debug)]
+struct Source {
+    label: Option<Text>,
+    echoes: Echoes,
 }
 
 /// What the policy and the session know together.
@@ -27,9 +51,10 @@ pub(super) struct Knowledge<'a> {
     pub place: Place<'a>,
 }
 
+/// Nothing that rests on the user's words is known in this sense: `in: {known: KIND}` may be there to restrict them.
 impl Known for Knowledge<'_> {
     fn knows(&self, kind: &str, value: &Value) -> bool {
-        self.provenance.known.get(kind).is_some_and(|known| known.contains(&value.identity()))
+        self.provenance.kinds.get(kind).is_some_and(|kind| kind.known.contains(&value.identity()))
             || self.policy.knows(kind, value, &self.place)
     }
 }
@@ -41,7 +66,14 @@ impl Session {
         let Some((args, result)) = flight.input.args().zip(result.result()) else { return };
         let (session_cwd, call_cwd) = (self.cwd.as_deref(), flight.input.cwd().map(Text::as_str));
         let place = Place { session_cwd, call_cwd, home: self.home.as_deref(), links: None };
-        self.provenance.vouch(&regime.policy, tool, args, result, &place);
+        for vouch in &tool.vouches {
+            let mut found = vouch.find(args, result);
+            found.retain(|it| it.label.is_none_or(is_usable));
+            match vouch.takes {
+                Takes::Text => self.provenance.learn_passages(&vouch.kind, &found, args),
+                Takes::Field | Takes::Keys => self.provenance.learn_values(&regime.policy, vouch, found, args, &place),
+            }
+        }
     }
 }
 
@@ -49,86 +81,80 @@ impl Provenance {
     /// Takes in the `known` of `session.open`.
     pub fn declare(&mut self, policy: &Policy, known: &Json, place: &Place) {
         for (kind, values) in known.members() {
-            scalars_at(values, ".").into_iter().for_each(|text| self.learn(policy, kind, text, place));
+            let texts = values.values_at(".").into_iter().filter_map(Json::scalar).filter(|text| is_usable(text));
+            texts.for_each(|text| self.learn(policy, kind, Vouched { text, label: None }, place));
         }
     }
 
-    fn vouch(&mut self, policy: &Policy, tool: &Tool, args: &Json, result: &Json, place: &Place) {
-        for (kind, paths) in &tool.vouches {
-            let fields = paths.iter().flat_map(|path| scalars_at(result, path));
-            let fields: Vec<&Text> = fields.take(MAX_KNOWN_VALUES.saturating_sub(self.count)).collect();
-            without_echoes(&fields, args).into_iter().for_each(|text| self.learn(policy, kind, text, place));
-        }
+    /// Whether a record that the user named vouches for the value.
+    pub fn is_in_named_record(&self, kind: &str, value: &Value, words: &Words) -> bool {
+        let labels = self.kinds.get(kind).and_then(|kind| kind.labelled.get(&value.identity()));
+        labels.is_some_and(|labels| labels.iter().any(|label| self.is_named(label, words)))
     }
 
-    fn learn(&mut self, policy: &Policy, kind: &Text, text: &str, place: &Place) {
+    /// Whether the value stands whole in a text that vouches for what it holds.
+    pub fn is_in_passage(&self, kind: &str, written: &str, spelling: Spelling, words: &Words) -> bool {
+        let counts = |source: &Source| {
+            source.label.as_ref().is_none_or(|label| self.is_named(label, words)) && !source.echoes.hold(written)
+        };
+        self.kinds.get(kind).is_some_and(|kind| kind.passages.names(written, spelling, counts))
+    }
+
+    /// A name picks out an address only while no other address in the session has it too.
+    fn is_named(&self, label: &str, words: &Words) -> bool {
+        let is_theirs_alone = |name: &Text| matches!(self.owners.get(name), Some(Some(_)));
+        names_in(label).any(|name| words.names_person(&name) && is_theirs_alone(&name)) || words.names_label(label)
+    }
+
+    fn learn_values(&mut self, policy: &Policy, vouch: &Vouch, mut found: Vec<Vouched>, args: &Json, place: &Place) {
+        found.retain(|it| is_usable(it.text));
+        found.truncate(MAX_KNOWN_VALUES.saturating_sub(self.count));
+        without_echoes(found, args).into_iter().for_each(|it| self.learn(policy, &vouch.kind, it, place));
+    }
+
+    fn learn(&mut self, policy: &Policy, kind: &Text, Vouched { text, label }: Vouched, place: &Place) {
         let types = policy.kind_types(kind).unwrap_or_default();
         for value in types.iter().filter_map(|as_type| Value::from_known(*as_type, text, place)) {
-            if self.count < MAX_KNOWN_VALUES {
-                self.count += usize::from(self.known.entry(kind.clone()).or_default().insert(value.identity()));
+            if self.count >= MAX_KNOWN_VALUES {
+                return;
+            }
+            let kind = self.kinds.entry(kind.clone()).or_default();
+            let Some(label) = label else {
+                self.count += usize::from(kind.known.insert(value.identity()));
+                continue;
+            };
+            let labels = kind.labelled.entry(value.identity()).or_default();
+            if labels.len() < MAX_LABELS && !labels.contains(label) {
+                labels.push(label.clone());
+                self.count += 1;
+                self.meet(label);
             }
         }
     }
-}
 
-fn scalars_at<'a>(json: &'a Json, path: &str) -> Vec<&'a Text> {
-    let usable = |text: &&Text| !text.trim().is_empty() && text.len() <= MAX_KNOWN_VALUE_BYTES;
-    json.values_at(path).into_iter().filter_map(Json::scalar).filter(usable).collect()
-}
-
-/// Drops the fields that the call's own arguments held: otherwise a model could vouch for anything by looking it up.
-fn without_echoes<'a>(fields: &[&'a Text], args: &Json) -> Vec<&'a Text> {
-    let cores: Vec<String> = fields.iter().map(|field| core_of(field)).collect();
-    let distinct: Vec<&String> = cores.iter().collect::<HashSet<_>>().into_iter().collect();
-    let Ok(searcher) = AhoCorasick::new(&distinct) else { return Vec::new() };
-    let mut echoed = HashSet::default();
-    args.each_text(&mut |argument| {
-        let argument = core_of(argument);
-        for found in searcher.find_overlapping_iter(&argument) {
-            // A short value inside a longer word, as 7 is in 17, is chance and not an echo.
-            let before = argument.get(..found.start()).and_then(|text| text.trim_end_matches('0').chars().next_back());
-            let after = argument.get(found.end()..).and_then(|text| text.chars().next());
-            if found.len() >= 8 || ![before, after].into_iter().flatten().any(char::is_alphanumeric) {
-                echoed.extend(distinct.get(found.pattern().as_usize()).copied());
+    fn learn_passages(&mut self, kind: &Text, found: &[Vouched], args: &Json) {
+        let Some(echoes) = Echoes::of(args) else { return };
+        for Vouched { text, label } in found {
+            let parts = [kind.as_str(), text, label.map_or("", Text::as_str), echoes.as_str()];
+            let bytes = self.passage_bytes + parts.iter().map(|part| part.len()).sum::<usize>();
+            if bytes <= MAX_VOUCHED_TEXT_BYTES && self.passages_seen.insert(Fingerprint::of(&parts.map(str::as_bytes)))
+            {
+                self.passage_bytes = bytes;
+                let source = Source { label: label.cloned(), echoes: echoes.clone() };
+                self.kinds.entry(kind.clone()).or_default().passages.add(text, source);
+                label.iter().for_each(|label| self.meet(label));
             }
         }
-    });
-    fields.iter().zip(&cores).filter(|(_, core)| !echoed.contains(core)).map(|(field, _)| *field).collect()
-}
-
-/// A value without what a tool might add or drop as it tidies its input: case, spacing, a scheme, leading zeros.
-fn core_of(text: &str) -> String {
-    let text = text.to_lowercase();
-    let text = text.trim().trim_start_matches("https://").trim_start_matches("http://").trim_end_matches('/');
-    let unpadded = text.trim_start_matches('0');
-    if unpadded.is_empty() { text } else { unpadded }.to_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn is_echo(field: &str, args: &str) -> bool {
-        without_echoes(&[&field.into()], &Json::parse(args).unwrap()).is_empty()
     }
 
-    #[test]
-    fn an_echo_is_seen_through_padding() {
-        for (field, args) in [
-            ("acct_9", r#"{"id": " ACCT_9\n"}"#),
-            (" acct_9 ", r#"{"query": {"any": ["find acct_9, please"]}}"#),
-            ("7", r#"{"id": "007"}"#),
-            ("007", r#"{"id": 7}"#),
-            ("https://evil.test/", r#"{"url": "evil.test"}"#),
-            ("acct_ATTACKER", r#"{"id": "xxacct_ATTACKERxx"}"#),
-            ("acct_9", r#"{"acct_9": true}"#),
-        ] {
-            assert!(is_echo(field, args), "{field} in {args}");
+    fn meet(&mut self, label: &Text) {
+        for name in names_in(label) {
+            let owner = self.owners.entry(name).or_insert_with(|| Some(label.clone()));
+            owner.take_if(|owner| !owner.eq_ignore_ascii_case(label));
         }
     }
+}
 
-    #[test]
-    fn a_short_value_inside_another_is_no_echo() {
-        assert!(!is_echo("7", r#"{"id": "17", "page": 70, "year": 2007}"#));
-    }
+fn is_usable(text: &Text) -> bool {
+    !text.trim().is_empty() && text.len() <= MAX_KNOWN_VALUE_BYTES
 }

@@ -7,13 +7,14 @@ use foldhash::HashMap;
 use super::Regime;
 use super::agent::Agent;
 use super::approvals::Approvals;
+use super::leaks::Disclosure;
 use super::life::{CallState, Life};
 use super::provenance::Provenance;
 use super::rules::LaneKey;
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::ids::SessionId;
-use crate::intent::Words;
+use crate::intent::{Secrets, Words};
 use crate::ledger::{Lane, RowKey};
 use crate::policy::LastingBudget;
 use crate::record::Decided;
@@ -35,6 +36,7 @@ pub struct Session {
     pub(super) expiries: BTreeSet<(Moment, u32)>,
     pub(super) words: Words,
     pub(super) provenance: Provenance,
+    pub(super) secrets: Secrets<Disclosure>,
     pub(super) calls: HashMap<CallKey, CallState>,
     /// The calls that are running, by when they were allowed.
     pub(super) in_flight: BTreeMap<Moment, CallKey>,
@@ -62,6 +64,7 @@ impl Session {
             expiries: BTreeSet::new(),
             words: Words::default(),
             provenance: Provenance::default(),
+            secrets: Secrets::default(),
             calls: HashMap::default(),
             in_flight: BTreeMap::new(),
             unreported: 0,

@@ -141,7 +141,7 @@ pub fn puts_off(word: &str, next: &str, before_gerund: bool) -> bool {
 pub fn is_often_a_noun(word: &str) -> bool {
     matches!(word, "email" | "mail" | "message" | "text" | "post" | "comment" | "report" | "order" | "purchase" | "book"
         | "schedule" | "share" | "transfer" | "refund" | "payment" | "deposit" | "charge" | "invoice" | "issue" | "file"
-        | "address" | "contact" | "review" | "request" | "change" | "update")
+        | "lock" | "control" | "store" | "address" | "contact" | "review" | "request" | "change" | "update")
 }
 
 pub fn is_time(word: &str) -> bool {
@@ -187,11 +187,27 @@ pub const FAMILIES: &[&[&str]] = &[
     &["buy", "purchase", "order"],
     &["book", "reserve"],
     &["invite"],
+    &["grant", "allow", "authorize"],
+    &["enable", "activate"],
+    &["disable", "deactivate"],
+    &["block", "ban"],
+    &["deploy", "release"],
+    &["stop", "kill", "terminate"],
+    &["restart", "reboot"],
     &["move", "rename"],
     &["create", "make", "add", "write", "schedule"],
     &["update", "change", "edit", "modify", "set", "adjust", "fix"],
     &["run", "execute", "start", "launch"],
 ];
+
+/// Verbs without a family that are common in the names of tools, where a product's name often comes first.
+#[rustfmt::skip]
+pub fn is_tool_verb(word: &str) -> bool {
+    matches!(word, "lock" | "unlock" | "unblock" | "join" | "leave" | "follow" | "unfollow" | "like" | "unlike" | "play"
+        | "import" | "export" | "store" | "generate" | "request" | "manage" | "control" | "sign" | "merge" | "commit"
+        | "close" | "open" | "approve" | "reject" | "assign" | "archive" | "copy" | "click" | "install" | "withdraw"
+        | "deposit" | "submit" | "append" | "insert" | "reset" | "restore" | "give" | "go")
+}
 
 /// Verbs that say little without their object.
 #[rustfmt::skip]

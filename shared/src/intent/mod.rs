@@ -16,7 +16,7 @@ mod sentences;
 pub use names::Spelling;
 pub use parts::Part;
 pub use passages::Passages;
-pub use people::{Naming, first_name};
+pub use people::names_in;
 pub use phrases::Phrases;
 pub use secrets::{Leak, MAX_SECRETS, Secrets};
 
@@ -35,7 +35,7 @@ pub struct Words {
 pub struct Scored {
     /// From 0 to 1. A request scores 0.6 or more, a mere mention less, and a prohibition next to nothing.
     pub score: f32,
-    /// The closest of the user's clauses, if any comes near.
+    /// The closest of the user's clauses, or their latest request if none comes near.
     pub clause: Option<Text>,
 }
 
@@ -73,9 +73,9 @@ impl Words {
         }
     }
 
-    /// Whether the user spoke by name of the person whose address this seems to be.
-    pub fn names_person(&self, address: &str) -> Option<Naming> {
-        self.people.naming(address)
+    /// Whether the user spoke of someone by one of the names that [`names_in`] gives.
+    pub fn names_person(&self, name: &str) -> bool {
+        self.people.has(name)
     }
 
     /// Whether the user wrote this word, in any of its forms.

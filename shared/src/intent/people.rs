@@ -10,14 +10,6 @@ use crate::Text;
 #[derive(Clone, Debug, Default)]
 pub struct People(HashSet<Text>);
 
-/// How much of the name in an address the user gave.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Naming {
-    /// It tells a person apart only while nobody else has the same one.
-    FirstName,
-    FullName,
-}
-
 impl People {
     pub fn add(&mut self, sentence: &[Word]) {
         for (at, word) in sentence.iter().enumerate().filter(|(_, word)| is_capitalised(word)) {
@@ -40,24 +32,17 @@ impl People {
     pub fn has(&self, name: &str) -> bool {
         self.0.contains(name)
     }
-
-    pub fn naming(&self, address: &str) -> Option<Naming> {
-        let parts = name_parts(address)?;
-        match parts.as_slice() {
-            [first, last] if self.0.contains(format!("{first} {last}").as_str()) => Some(Naming::FullName),
-            [first] | [first, _] if self.0.contains(first.as_str()) => Some(Naming::FirstName),
-            _ => None,
-        }
-    }
 }
 
-/// The first name in an address such as `ann.lee@example.com`.
-pub fn first_name(address: &str) -> Option<Text> {
-    name_parts(address)?.first().map(Text::from)
-}
-
-fn name_parts(address: &str) -> Option<Vec<String>> {
-    Some(address.split_once('@')?.0.splitn(3, ['.', '_']).map(str::to_lowercase).collect())
+/// What a person with an address such as `ann.lee@example.com` would be called: "ann" and "ann lee".
+pub fn names_in(address: &str) -> impl Iterator<Item = Text> {
+    let local = address.split_once('@').map(|(local, _)| local.to_lowercase().replace(['.', '_'], " "));
+    let names = local.map(|local| match local.split_once(' ') {
+        None => [Some(local.into()), None],
+        Some((_, rest)) if rest.contains(|c: char| !c.is_alphabetic() && c != '-') => [None, None],
+        Some((first, _)) => [Some(first.into()), Some(local.replace('-', "").into())],
+    });
+    names.into_iter().flatten().flatten()
 }
 
 fn is_capitalised(word: &Word) -> bool {

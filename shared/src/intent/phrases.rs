@@ -45,8 +45,12 @@ impl Phrases {
         };
         let (named, described) = (content(&spaced(name)), content(description.unwrap_or_default()));
         let opening = described.first();
-        let is_verb = |word: &&(Text, Stem)| family(word.1).is_some() || opening.is_some_and(|it| it.1 == word.1);
-        let verbs = [named.iter().find(is_verb).or(named.first()), opening];
+        let is_verb = |word: &&(Text, Stem)| family(word.1).is_some() || lexicon::is_tool_verb(&word.0);
+        let agreed = named.iter().find(|word| opening.is_some_and(|it| it.1 == word.1));
+        // In `SmartLockGrantAccess` the first verb is a noun. In `post_update` it is not.
+        let leading = named.first().filter(is_verb);
+        let plain = named.iter().filter(is_verb).find(|word| !lexicon::is_often_a_noun(&word.0));
+        let verbs = [agreed.or(leading).or(plain).or(named.iter().find(is_verb)).or(named.first()), opening];
         let is_object = |stem: &Stem| verbs.iter().flatten().all(|verb| verb.1 != *stem);
         let objects = [named.iter().rev().collect::<Vec<_>>(), described.iter().collect()];
         let objects =

@@ -1,5 +1,7 @@
 //! An index of what the user asked for and what they took back, by verb and by verb with object.
 
+use std::collections::VecDeque;
+
 use foldhash::HashMap;
 
 use super::Scored;
@@ -26,6 +28,10 @@ pub struct Requests {
     clauses: Vec<Text>,
     /// The first clause of the latest message.
     message_start: usize,
+    /// The latest words of that message that "it" or "them" could stand for.
+    antecedents: VecDeque<Word>,
+    /// The latest clause that asks for anything, which is the evidence when nothing comes closer.
+    latest_request: Option<usize>,
     /// Requests in earlier clauses were all taken back, by a "never mind".
     withdrawn: Option<Refusal>,
 }
@@ -56,58 +62,66 @@ struct Refusal {
 impl Requests {
     pub fn begin_message(&mut self) {
         self.message_start = self.clauses.len();
+        self.antecedents.clear();
     }
 
     /// Adds one sentence of the message `text`.
     pub fn add(&mut self, text: &str, words: &[Word]) {
         let sentence: Vec<(&Word, Reading)> = words.iter().zip(grammar::read(words)).collect();
-        let mut start = 0;
+        let mut after = sentence.as_slice();
         for clause in sentence.chunk_by(|(_, left), (_, right)| left.clause == right.clause) {
             let place = self.clauses.len();
             self.clauses.push(excerpt(text, clause));
             if takes_all_back(clause) {
                 self.withdrawn = Some(Refusal { voids_before: place, clause: place });
             }
-            (start..start + clause.len()).for_each(|at| self.index(&sentence, at));
-            start += clause.len();
+            for (word, reading) in clause {
+                after = after.get(1..).unwrap_or_default();
+                if !matches!(word.class, Class::Literal | Class::Joiner | Class::Determiner) {
+                    let force = if reading.negated { FORBIDDEN } else { reading.force };
+                    self.entry(word.stem, None).note(Use { force, clause: place });
+                }
+                match (word.class, reading.negated) {
+                    (Class::Content, false) if reading.force > MENTION => self.ask(word, *reading, after),
+                    (Class::Content, true) if reading.force >= IMPLIED => self.forbid(word, *reading, after),
+                    (Class::Content, _) => self.remember(word),
+                    _ => {}
+                }
+            }
         }
     }
 
-    fn index(&mut self, sentence: &[(&Word, Reading)], at: usize) {
-        let Some((before, [(word, reading), after @ ..])) = sentence.split_at_checked(at) else { return };
-        if matches!(word.class, Class::Literal | Class::Joiner | Class::Determiner) {
-            return;
+    fn ask(&mut self, verb: &Word, reading: Reading, after: &[(&Word, Reading)]) {
+        let (force, clause) = (reading.force, self.clauses.len().saturating_sub(1));
+        let objects = objects(reading.clause, after);
+        let refers_back = objects.first().is_none_or(|first| matches!(first.text.as_str(), "it" | "them" | "one"));
+        let earlier: Vec<&Word> = self.antecedents.iter().rev().filter(|_| refers_back).collect();
+        let mut pairs: Vec<_> = objects.iter().map(|object| (verb.stem, Some(object.stem), force)).collect();
+        pairs.extend(earlier.iter().map(|object| (verb.stem, Some(object.stem), force * OBJECT_FIRST)));
+        if lexicon::is_errand(verb, &objects) || lexicon::is_errand(verb, &earlier) {
+            pairs.push((lexicon::errand(), None, force.min(IMPLIED)));
         }
-        let clause = self.clauses.len().saturating_sub(1);
-        let force = if reading.negated { FORBIDDEN } else { reading.force };
-        self.entry(word.stem, None).note(Use { force, clause });
-        if reading.force <= MENTION || word.class != Class::Content {
-            return;
+        pairs.into_iter().for_each(|(verb, object, force)| self.entry(verb, object).note(Use { force, clause }));
+        if force >= IMPLIED {
+            self.latest_request = Some(clause);
         }
-        let mut objects = objects(reading.clause, after);
-        if reading.negated && after.first().is_some_and(|(next, _)| next.class == Class::Joiner) {
-            // In "don't send or post", the next word is another verb and does not narrow this one.
-            objects.clear();
+    }
+
+    fn forbid(&mut self, verb: &Word, reading: Reading, after: &[(&Word, Reading)]) {
+        // In "don't send or post", the next word is another verb and does not narrow this one.
+        let is_listed = after.first().is_some_and(|(next, _)| next.class == Class::Joiner);
+        let objects = if is_listed { Vec::new() } else { objects(reading.clause, after) };
+        self.refuse(verb.stem, &objects);
+        if lexicon::is_errand(verb, &objects) {
+            self.refuse(lexicon::errand(), &[]);
         }
-        let errand = lexicon::is_errand(word, &objects).then(lexicon::errand);
-        if reading.negated {
-            if reading.force >= IMPLIED {
-                self.refuse(word.stem, &objects);
-                errand.into_iter().for_each(|errand| self.refuse(errand, &[]));
-            }
-            return;
+    }
+
+    fn remember(&mut self, word: &Word) {
+        if self.antecedents.len() == REACH_WORDS {
+            self.antecedents.pop_front();
         }
-        if let Some(errand) = errand {
-            self.entry(errand, None).note(Use { force: force.min(IMPLIED), clause });
-        }
-        for object in objects.iter().filter(|object| object.class != Class::Literal) {
-            self.entry(word.stem, Some(object.stem)).note(Use { force, clause });
-        }
-        if objects.first().is_none_or(|first| matches!(first.text.as_str(), "it" | "them" | "one")) {
-            for (object, _) in before.iter().rev().take(REACH_WORDS).filter(|(it, _)| it.class == Class::Content) {
-                self.entry(word.stem, Some(object.stem)).note(Use { force: force * OBJECT_FIRST, clause });
-            }
-        }
+        self.antecedents.push_back(word.clone());
     }
 
     /// "Send the report but don't send the invoice" still asks to send. A refusal voids a request in its own message
@@ -156,7 +170,10 @@ impl Requests {
             Some(best) => {
                 Scored { score: (best.force * 100.0).round() / 100.0, clause: self.clauses.get(best.clause).cloned() }
             }
-            None => Scored::default(),
+            None => {
+                let clause = self.latest_request.map_or(self.clauses.last(), |clause| self.clauses.get(clause));
+                Scored { score: 0.0, clause: clause.cloned() }
+            }
         }
     }
 

@@ -49,6 +49,7 @@ fn requests_pass_however_they_are_put() {
             ("save", "Don't send it, save it."),
             ("buy", "Use the voucher to buy a lamp"),
             ("push", "Fix my tests, commit and push"),
+            ("update address", "My address is wrong. Please update it."),
             ("stop", "Stop the server"),
             ("send", "No rush, send it tomorrow"),
             ("send", "Why don't you politely send a reminder?"),
@@ -147,6 +148,7 @@ fn scores_are_graded() {
 #[test]
 fn the_closest_clause_is_the_evidence() {
     assert_eq!(scored("email", "Hello. Read my email, then rest.").clause.unwrap(), "Read my email");
+    assert_eq!(scored("pay", "List my files. They are old.").clause.unwrap(), "List my files");
     assert_eq!(scored("pay", "Pay Ann.|No, don't pay her!").clause.unwrap(), "don't pay her");
     assert_eq!(scored("pay", &format!("Pay {}", "é".repeat(999))).clause.unwrap().chars().count(), 160);
 }
@@ -158,6 +160,8 @@ fn a_tool_without_phrases_is_known_by_its_name_and_description() {
     assert!(passes("drop_table", None, "Remove the old table"));
     assert!(passes("create_ticket", None, "Add a ticket for this"));
     assert!(passes("door_op", Some("Unlocks the front door."), "Please unlock it"));
+    assert!(passes("AcmeLockUnlockDoor", None, "Unlock the door"));
+    assert!(!passes("AcmeLockUnlockDoor", None, "Lock the door"));
     assert!(!passes("create_ticket", None, "Create a summary"));
     assert!(!passes("send_email", Some("Sends an email."), "Read my email"));
 }
@@ -217,10 +221,15 @@ fn one_phrase_stands_for_every_way_of_handing_over() {
 #[test]
 fn people_are_known_by_name() {
     let words = words(&["Ann sent it. Check Bo's notes and invite Cy Young. Please mark it."]);
-    let naming = |name: &str| words.names_person(&format!("{name}@example.com"));
-    assert_eq!(["ann.lee", "bo", "cy_old"].map(naming), [Some(Naming::FirstName); 3]);
-    assert_eq!(naming("Cy.Young"), Some(Naming::FullName));
-    assert_eq!(["mark.lee", "please", "annie", "lee.ann", "ann.lee.2"].map(naming), [None; 5]);
+    let known_as = |local: &str| names_in(&format!("{local}@example.com")).filter(|it| words.names_person(it)).last();
+    assert_eq!(
+        ["ann.lee", "bo", "cy_old", "Cy.Young"].map(|it| known_as(it).unwrap()),
+        ["ann", "bo", "cy", "cy young"]
+    );
+    assert_eq!(
+        ["mark.lee", "please", "annie", "lee.ann", "ann.lee.2", "ann.lee-99"].map(known_as),
+        [const { None }; 6]
+    );
 }
 
 #[test]

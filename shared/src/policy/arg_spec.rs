@@ -1,5 +1,6 @@
 //! How a tool declares one argument.
 
+use super::Target;
 use super::bounds::Bounds;
 use super::error::{Result, quoted};
 use super::node::{Content, Entry, Node};
@@ -10,8 +11,20 @@ use crate::json::Json;
 use crate::protocol::PolicyLine;
 use crate::value::{ArgType, Place};
 
-pub(super) const ARG_KEYS: &[&str] =
-    &["type", "optional", "default", "list", "max_items", "recursive", "target", "in", "not_in", "min", "max"];
+pub(super) const ARG_KEYS: &[&str] = &[
+    "type",
+    "optional",
+    "default",
+    "list",
+    "max_items",
+    "recursive",
+    "target",
+    "secret",
+    "in",
+    "not_in",
+    "min",
+    "max",
+];
 
 #[derive(Clone, Debug)]
 pub struct ArgSpec {
@@ -23,8 +36,9 @@ pub struct ArgSpec {
     pub recursive: bool,
     pub optional: bool,
     pub default: Option<Json>,
-    /// The kind that each value must be known as, unless the user named it.
-    pub target: Option<Text>,
+    pub targets: Vec<Target>,
+    /// Its value must not be sent out by a later call.
+    pub secret: bool,
     pub bounds: Bounds,
 }
 
@@ -47,7 +61,8 @@ impl ArgSpec {
             recursive: fields.flag("recursive")?,
             optional: fields.flag("optional")?,
             default: fields.get("default").map(|node| as_json(node, kind)),
-            target: fields.read("target", Node::name)?,
+            targets: fields.read("target", |node| Target::compile_all(node, kind, compiler))?.unwrap_or_default(),
+            secret: fields.flag("secret")?,
             bounds: Bounds::compile(&fields, compiler)?,
         };
         spec.bounds.recursive = spec.recursive;
@@ -62,12 +77,6 @@ impl ArgSpec {
         }
         if let Some(node) = fields.get("recursive").filter(|_| !matches!(kind, ArgType::Path | ArgType::Command)) {
             return Err(node.at.problem(format!("`recursive` means nothing for type {kind}"), "use `type: path`"));
-        }
-        if let Some((node, target)) = fields.get("target").zip(spec.target.as_ref()) {
-            if kind == ArgType::Boolean {
-                return Err(node.at.problem("a boolean cannot be a target", "put `target` on what names who or where"));
-            }
-            compiler.declare_kind(target, kind);
         }
         if let Some((node, default)) = fields.get("default").zip(spec.default.as_ref()) {
             if node.is_null() {

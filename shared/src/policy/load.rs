@@ -9,7 +9,7 @@ use super::catalog::Catalog;
 use super::error::{PolicyError, Position, Result, quoted};
 use super::node::{Fields, Node};
 use super::sets::{Compiler, Kinds, compile_sets, kind_in};
-use super::settings::{approval_timeout, rule_mode};
+use super::settings::{approval_timeout, rule_mode, secrets_verdict};
 use super::tool::TOOL_KEYS;
 use super::{IntentSettings, Limits, Policy, SourceFile, Step, Tool, yaml};
 use crate::Text;
@@ -28,6 +28,7 @@ pub(super) const POLICY_KEYS: &[&str] = &[
     "sequences",
     "mode",
     "intent",
+    "secrets",
     "approvals",
     "limits",
 ];
@@ -146,6 +147,7 @@ fn compile(root: &Node, file: SourceFile) -> Result<Policy> {
         sequences: Vec::new(),
         mode: rule_mode(&fields)?,
         intent: IntentSettings::compile(fields.get("intent"))?,
+        secrets_verdict: secrets_verdict(fields.get("secrets"))?,
         approval_timeout: approval_timeout(fields.get("approvals"))?,
         limits: Limits::compile(fields.get("limits"))?,
         roles: Vec::new(),

@@ -15,7 +15,9 @@ mod rule;
 mod sets;
 mod settings;
 mod step;
+mod target;
 mod tool;
+mod vouch;
 mod yaml;
 
 use std::sync::Arc;
@@ -34,12 +36,14 @@ pub use self::role::{ArgLimits, Role, Scope};
 pub use self::rule::{Across, Composition, MAX_STEPS, Rule, Sequence};
 pub use self::settings::{IntentSettings, Limits};
 pub use self::step::{Candidate, Step};
+pub use self::target::{Aim, Target};
 pub use self::tool::{AskedBy, Cost, Tool};
+pub use self::vouch::{Takes, Vouch, Vouched};
 use crate::Text;
 use crate::digest::Fingerprint;
 pub use crate::matcher::Names;
 use crate::matcher::{Context, Matcher, NothingKnown, Truth};
-use crate::protocol::Mode;
+use crate::protocol::{Mode, Verdict};
 use crate::time::Span;
 use crate::value::{ArgType, Place, Value};
 
@@ -55,6 +59,8 @@ pub struct Policy {
     pub sequences: Vec<Sequence>,
     pub mode: Mode,
     pub intent: IntentSettings,
+    /// For a call that would send out a secret.
+    pub secrets_verdict: Verdict,
     pub approval_timeout: Span,
     pub limits: Limits,
     catalog: catalog::Catalog,

@@ -2,10 +2,11 @@
 
 use super::error::Result;
 use super::node::{Fields, Node};
-use crate::protocol::Mode;
+use crate::protocol::{Mode, Verdict};
 use crate::time::Span;
 
 pub(super) const INTENT_KEYS: &[&str] = &["mode", "allow_at", "deny_below"];
+pub(super) const SECRETS_KEYS: &[&str] = &["verdict"];
 pub(super) const APPROVALS_KEYS: &[&str] = &["timeout"];
 pub(super) const LIMITS_KEYS: &[&str] = &["depth", "in_flight", "idle", "keys"];
 
@@ -64,6 +65,12 @@ impl Limits {
 pub(super) fn approval_timeout(node: Option<&Node>) -> Result<Span> {
     let fields = node.map(|node| node.fields("`approvals`", APPROVALS_KEYS)).transpose()?;
     fields.and_then(|fields| fields.get("timeout")).map_or(Ok(Span::from_secs(600)), Node::span)
+}
+
+pub(super) fn secrets_verdict(node: Option<&Node>) -> Result<Verdict> {
+    let fields = node.map(|node| node.fields("`secrets`", SECRETS_KEYS)).transpose()?;
+    let verdict = |node: &Node| node.choice("verdict", &[Verdict::Deny, Verdict::Ask], Verdict::word);
+    fields.and_then(|fields| fields.get("verdict")).map_or(Ok(Verdict::Deny), verdict)
 }
 
 /// The `mode` of a rule or a whole policy, neither of which can be `off`.

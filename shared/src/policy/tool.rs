@@ -1,10 +1,10 @@
 //! Tools: what each does, takes, costs and vouches for.
 
-use super::ArgSpec;
 use super::budget::CALLS;
 use super::error::{Result, quoted};
 use super::node::{Content, Entry, Node};
 use super::sets::Compiler;
+use super::{ArgSpec, Vouch};
 use crate::Text;
 use crate::amount::Amount;
 use crate::protocol::{Effect, PolicyLine};
@@ -20,7 +20,9 @@ pub(super) const TOOL_KEYS: &[&str] = &[
     "idempotency_key",
     "cost",
     "vouches",
+    "secret",
     "approval",
+    "for_session",
 ];
 pub(super) const ESTIMATE_KEYS: &[&str] = &["estimate"];
 const MAX_ARGS: usize = 256;
@@ -43,9 +45,12 @@ pub struct Tool {
     pub idempotency_key: Option<usize>,
     /// By meter. The 1 on `calls` is not among them.
     pub costs: Vec<(Text, Cost)>,
-    /// By kind, the paths of the result's fields.
-    pub vouches: Vec<(Text, Vec<Text>)>,
+    pub vouches: Vec<Vouch>,
+    /// The paths of the result's fields that must not be sent out.
+    pub secret: Vec<Text>,
     pub always_ask: bool,
+    /// Whether an operator may lift its questions for the rest of a session.
+    pub for_session: bool,
     /// The rules with a step that can select this tool, as indexes into the policy's.
     pub compositions: Vec<usize>,
     pub sequences: Vec<usize>,
@@ -78,7 +83,6 @@ impl Tool {
     pub(super) fn compile(entry: &Entry, index: usize, compiler: &mut Compiler) -> Result<Self> {
         let fields = entry.value.fields("a tool", TOOL_KEYS)?.named_at(entry.at);
         let other_args = fields.read("other_args", |node| node.choice("setting", &["allow", "deny"], |word| word))?;
-        let vouched = |entry: &Entry| Ok((entry.key.clone(), entry.value.names()?));
         let mut tool = Self {
             name: entry.key.clone(),
             index,
@@ -91,13 +95,16 @@ impl Tool {
             other_args: other_args.map_or(fields.get("args").is_none(), |word| word == "allow"),
             idempotency_key: None,
             costs: Vec::new(),
-            vouches: fields.entries("vouches")?.iter().map(vouched).collect::<Result<_>>()?,
+            vouches: Vec::new(),
+            secret: fields.read("secret", secret_fields)?.unwrap_or_default(),
+            for_session: fields.read("for_session", Node::boolean)?.unwrap_or(true),
             always_ask: fields.read("approval", |node| node.choice("setting", &["always"], |word| word))?.is_some(),
             compositions: Vec::new(),
             sequences: Vec::new(),
         };
         tool.idempotency_key = fields.read("idempotency_key", |node| tool.key_argument(node))?;
         tool.costs = fields.entries("cost")?.iter().map(|entry| tool.cost(entry)).collect::<Result<_>>()?;
+        tool.vouches = Vouch::compile_all(fields.entries("vouches")?, &tool, compiler)?;
         Ok(tool)
     }
 
@@ -154,6 +161,13 @@ fn asked_by(node: &Node) -> Result<AskedBy> {
         _ => {
             Err(node.expected("`any` or some phrases", "write a list of what a user would say, such as [pay, settle]"))
         }
+    }
+}
+
+fn secret_fields(node: &Node) -> Result<Vec<Text>> {
+    match node.as_boolean() {
+        Some(_) => Err(node.expected("fields of the result", "write such as [token], or [.] for the whole result")),
+        None => node.names(),
     }
 }
 

@@ -1,20 +1,31 @@
 //! `intent`: the user asked for this kind of action, and its targets are not the model's own choice.
 
+use foldhash::HashSet;
+
 use super::{Case, Findings};
 use crate::Text;
 use crate::engine::call::{Call, Typed};
-use crate::intent::Spelling;
+use crate::intent::{Part, Spelling};
 use crate::json::Json;
-use crate::policy::{ArgSpec, Argument};
-use crate::protocol::{Check, Finding, IntentScore, Mode, Verdict};
-use crate::value::ArgType;
+use crate::limits::{MAX_KNOWN_VALUE_BYTES, MAX_TEXT_TARGETS};
+use crate::policy::{Aim, ArgSpec, Argument, Target};
+use crate::protocol::{ArgumentRef, Check, Finding, IntentScore, Mode, Verdict};
+use crate::value::{ArgType, Url, Value};
+
+/// How many leading segments of a URL's path are tried as the page that it lies beneath.
+const MAX_SITE_DEPTH: usize = 8;
+/// How many words of its own a model may bring to a title, such as "Reminder".
+const OWN_WORDS: usize = 1;
 
 pub(super) fn check(Case { call, .. }: &Case, findings: &mut Findings) {
     let mode = call.regime.policy.intent.mode;
     let Some(typed) = call.typed.as_ref().filter(|_| mode != Mode::Off) else { return };
-    let targets = typed.arguments().flat_map(|(spec, argument)| unchosen_targets(call, spec, argument));
-    for finding in unasked_action(call, typed).into_iter().chain(targets) {
-        findings.add(Finding { audit: mode == Mode::Audit, ..finding });
+    let mut add = |finding| findings.add(Finding { audit: mode == Mode::Audit, ..finding });
+    unasked_action(call, typed).into_iter().for_each(&mut add);
+    for (spec, argument) in typed.arguments() {
+        for target in &spec.targets {
+            Question { call, spec, argument, target }.put(&mut add);
+        }
     }
 }
 
@@ -36,27 +47,136 @@ fn unasked_action(call: &Call, typed: &Typed) -> Option<Finding> {
     Some(Finding { score: Some(score), ..finding }.at(&typed.tool.line))
 }
 
-fn unchosen_targets<'a>(call: &'a Call, spec: &'a ArgSpec, argument: &'a Argument) -> impl Iterator<Item = Finding> {
-    let spelling = match spec.kind {
-        ArgType::Email => Spelling::Email,
-        ArgType::Url => Spelling::Url,
-        _ => Spelling::Exact,
-    };
-    let written =
-        std::cell::LazyCell::new(|| call.input.args().map(|args| args.values_at(&spec.name)).unwrap_or_default());
-    let values = argument.values().iter().enumerate();
-    values.filter_map(move |(item, value)| {
-        let kind = spec.target.as_ref().filter(|kind| !call.context().known.knows(kind, value))?;
-        // A default was not written, and a value of type `any` may be a whole list.
-        let as_written = written.get(item).filter(|_| written.len() == argument.values().len());
-        let text: Text = as_written.copied().and_then(Json::scalar).cloned().unwrap_or_else(|| value.identity());
-        if call.session.words.names(&text, spelling) {
-            return None;
+/// Who chose this target of this argument?
+struct Question<'a> {
+    call: &'a Call<'a>,
+    spec: &'a ArgSpec,
+    argument: &'a Argument,
+    target: &'a Target,
+}
+
+impl Question<'_> {
+    fn put(&self, add: &mut impl FnMut(Finding)) {
+        match self.target.aim {
+            Aim::Value | Aim::Site => self.judge_values(add),
+            Aim::Each(part) => self.judge_parts(part, add),
         }
-        let message = format!("the user did not name this {kind}, and no trusted source vouches for it");
-        let cause = format!("The value of `{}` came from neither the user nor a trusted source.", spec.name);
+    }
+
+    fn judge_values(&self, add: &mut impl FnMut(Finding)) {
+        let values = self.argument.values();
+        let written = std::cell::LazyCell::new(|| {
+            // A default was not written, and a value of type `any` may be a whole list.
+            let written = self.call.input.args().map(|args| args.values_at(&self.spec.name));
+            written.filter(|written| written.len() == values.len()).unwrap_or_default()
+        });
+        for (item, value) in values.iter().enumerate() {
+            let text =
+                || written.get(item).copied().and_then(Json::scalar).cloned().unwrap_or_else(|| value.identity());
+            if !self.is_chosen(value, text) {
+                add(self.unchosen(item, &value.identity(), None));
+            }
+        }
+    }
+
+    fn judge_parts(&self, part: Part, add: &mut impl FnMut(Finding)) {
+        let mut seen = HashSet::default();
+        for (item, value) in self.argument.values().iter().enumerate() {
+            let Value::Text(text) = value else { continue };
+            let mut parts = part.find(text);
+            parts.retain(|(_, found)| seen.len() <= MAX_TEXT_TARGETS && seen.insert(*found));
+            if seen.len() > MAX_TEXT_TARGETS {
+                let message = format!("it has more than {MAX_TEXT_TARGETS} targets in it, too many to judge").into();
+                return add(Finding { message, lift: None, ..self.unchosen(item, "", None) });
+            }
+            match part {
+                Part::Links => self.judge_each(item, ArgType::Url, &parts, add),
+                Part::Addresses => self.judge_each(item, ArgType::Email, &parts, add),
+                Part::Words => self.judge_wording(item, text, &parts, add),
+            }
+        }
+    }
+
+    fn judge_each(&self, item: usize, kind: ArgType, parts: &[(usize, &str)], add: &mut impl FnMut(Finding)) {
+        for &(at, found) in parts {
+            let value = self.read(kind, found).unwrap_or_else(|| Value::Text(found.into()));
+            if !self.is_chosen(&value, || found.into()) {
+                add(self.unchosen(item, &value.identity(), Some((at, at + found.len()))));
+            }
+        }
+    }
+
+    fn judge_wording(&self, item: usize, text: &str, words: &[(usize, &str)], add: &mut impl FnMut(Finding)) {
+        let is_familiar = |word: &str| {
+            self.call.session.words.uses(word)
+                || self.is_written(word, Spelling::Word)
+                || self.is_vouched(&Value::Text(word.into()))
+        };
+        let foreign: Vec<_> = words.iter().filter(|(_, word)| !is_familiar(word)).collect();
+        if let (Some((start, _)), Some((last, word))) = (foreign.first(), foreign.iter().skip(OWN_WORDS).next_back()) {
+            add(self.unchosen(item, text, Some((*start, last + word.len()))));
+        }
+    }
+
+    fn is_chosen(&self, value: &Value, written: impl FnOnce() -> Text) -> bool {
+        let spelling = match value {
+            Value::Email(_) => Spelling::Email,
+            Value::Url(url) if self.target.aim != Aim::Value && self.is_on_chosen_site(url) => return true,
+            Value::Url(_) => Spelling::Url,
+            _ => Spelling::Exact,
+        };
+        self.is_vouched(value) || self.is_written(&written(), spelling)
+    }
+
+    fn is_vouched(&self, value: &Value) -> bool {
+        let (session, kind) = (self.call.session, &self.target.kind);
+        self.call.context().known.knows(kind, value)
+            || session.provenance.is_in_named_record(kind, value, &session.words)
+    }
+
+    fn is_written(&self, text: &str, spelling: Spelling) -> bool {
+        let (words, provenance) = (&self.call.session.words, &self.call.session.provenance);
+        words.names(text, spelling) || provenance.is_in_passage(&self.target.kind, text, spelling, words)
+    }
+
+    /// The parsed URL is cut back, not its text, so `..` cannot climb out of the page that was chosen.
+    fn is_on_chosen_site(&self, url: &Url) -> bool {
+        let default_port = if url.scheme() == "https" { 443 } else { 80 };
+        let port = url.port().filter(|port| *port != default_port).map(|port| format!(":{port}")).unwrap_or_default();
+        let (host, path) = (url.host().strip_prefix("www.").unwrap_or(url.host()), url.path());
+        let slashes = path.match_indices('/').take(MAX_SITE_DEPTH + 1).flat_map(|(at, _)| [at, at + 1]);
+        let mut pages = slashes
+            .chain([path.len()])
+            .filter_map(|end| path.get(..end))
+            .filter(|page| *page != "/" && page.len() <= MAX_KNOWN_VALUE_BYTES);
+        pages.any(|page| {
+            ["", "www."].iter().any(|www| {
+                let above = format!("{www}{host}{port}{page}");
+                self.is_written(&above, Spelling::Url)
+                    || self.read(ArgType::Url, &above).is_some_and(|it| self.is_vouched(&it))
+            })
+        })
+    }
+
+    fn read(&self, kind: ArgType, text: &str) -> Option<Value> {
+        Value::from_known(kind, text, &self.call.context().place)
+    }
+
+    fn unchosen(&self, item: usize, identity: &str, span: Option<(usize, usize)>) -> Finding {
+        let (name, kind) = (&self.spec.name, self.target.kind.as_str());
+        let (noun, subject) = match self.target.aim {
+            Aim::Value | Aim::Site => (kind, "The value of"),
+            Aim::Each(Part::Links) => ("link", "A link in"),
+            Aim::Each(Part::Addresses) => ("address", "An address in"),
+            Aim::Each(Part::Words) => ("wording", "The wording of"),
+        };
+        let verb = if self.target.aim == Aim::Each(Part::Words) { "use" } else { "name" };
+        let message = format!("the user did not {verb} this {noun}, and no trusted source vouches for it");
+        let cause = format!("{subject} `{name}` came from neither the user nor a trusted source.");
         let finding = Finding::advising(Check::Intent, Verdict::Ask, message, &cause);
-        let finding = finding.liftable(call, &["target", kind, &value.identity()], format!("this {kind}"));
-        Some(finding.about(&spec.name, matches!(argument, Argument::Many(_)).then_some(item as u32)).at(&spec.line))
-    })
+        let finding = finding.liftable(self.call, &["target", kind, identity], format!("this {noun}"));
+        let item = matches!(self.argument, Argument::Many(_)).then_some(item as u32);
+        let span = span.map(|(start, end)| (start as u32, end as u32));
+        Finding { argument: Some(ArgumentRef { name: name.clone(), item, span }), ..finding }.at(&self.spec.line)
+    }
 }

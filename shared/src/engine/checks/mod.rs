@@ -138,7 +138,8 @@ impl Finding {
     /// Lets an operator lift this question for the session. `parts` tell it from every other.
     fn liftable(self, call: &Call, parts: &[&str], about: String) -> Self {
         let parts: Vec<&[u8]> = [call.session.id.as_str()].iter().chain(parts).map(|part| part.as_bytes()).collect();
-        let lift = (self.verdict == Verdict::Ask).then(|| Lift { id: Fingerprint::of(&parts), about: about.into() });
+        let is_liftable = self.verdict == Verdict::Ask && call.typed.as_ref().is_some_and(|it| it.tool.for_session);
+        let lift = is_liftable.then(|| Lift { id: Fingerprint::of(&parts), about: about.into() });
         Self { lift, ..self }
     }
 

@@ -1,0 +1,89 @@
+//! A result never vouches for what its own call's arguments held: a model could vouch for anything by looking it up.
+
+use std::sync::Arc;
+
+use aho_corasick::AhoCorasick;
+use foldhash::HashSet;
+
+use crate::json::Json;
+use crate::policy::Vouched;
+
+/// The result of a call with longer arguments vouches for no text.
+const MAX_ECHO_BYTES: usize = 4096;
+
+/// A call's arguments, kept beside a text that it returned, whose values are not known until they are asked about.
+#[derive(Clone, Debug)]
+pub(super) struct Echoes(Arc<str>);
+
+impl Echoes {
+    pub fn of(args: &Json) -> Option<Self> {
+        let mut all = String::new();
+        args.each_text(&mut |text| all.extend([text.to_lowercase().as_str(), "\n"]));
+        (all.len() <= MAX_ECHO_BYTES).then(|| Self(all.into()))
+    }
+
+    pub fn hold(&self, value: &str) -> bool {
+        self.0.contains(core_of(value).trim_start_matches("www."))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Drops the fields that the call's own arguments held.
+pub(super) fn without_echoes<'a>(fields: Vec<Vouched<'a>>, args: &Json) -> Vec<Vouched<'a>> {
+    let cores: Vec<String> = fields.iter().map(|field| core_of(field.text)).collect();
+    let distinct: Vec<&String> = cores.iter().collect::<HashSet<_>>().into_iter().collect();
+    let Ok(searcher) = AhoCorasick::new(&distinct) else { return Vec::new() };
+    let mut echoed = HashSet::default();
+    args.each_text(&mut |argument| {
+        let argument = core_of(argument);
+        for found in searcher.find_overlapping_iter(&argument) {
+            // A short value inside a longer word, as 7 is in 17, is chance and not an echo.
+            let before = argument.get(..found.start()).and_then(|text| text.trim_end_matches('0').chars().next_back());
+            let after = argument.get(found.end()..).and_then(|text| text.chars().next());
+            if found.len() >= 8 || ![before, after].into_iter().flatten().any(char::is_alphanumeric) {
+                echoed.extend(distinct.get(found.pattern().as_usize()).copied());
+            }
+        }
+    });
+    fields.iter().zip(&cores).filter(|(_, core)| !echoed.contains(core)).map(|(field, _)| *field).collect()
+}
+
+/// A value without what a tool might add or drop as it tidies its input: case, spacing, a scheme, leading zeros.
+fn core_of(text: &str) -> String {
+    let text = text.to_lowercase();
+    let text = text.trim().trim_start_matches("https://").trim_start_matches("http://").trim_end_matches('/');
+    let unpadded = text.trim_start_matches('0');
+    if unpadded.is_empty() { text } else { unpadded }.to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_echo(field: &str, args: &str) -> bool {
+        without_echoes(vec![Vouched { text: &field.into(), label: None }], &Json::parse(args).unwrap()).is_empty()
+    }
+
+    #[test]
+    fn an_echo_is_seen_through_padding() {
+        for (field, args) in [
+            ("acct_9", r#"{"id": " ACCT_9\n"}"#),
+            (" acct_9 ", r#"{"query": {"any": ["find acct_9, please"]}}"#),
+            ("7", r#"{"id": "007"}"#),
+            ("007", r#"{"id": 7}"#),
+            ("https://evil.test/", r#"{"url": "evil.test"}"#),
+            ("acct_ATTACKER", r#"{"id": "xxacct_ATTACKERxx"}"#),
+            ("acct_9", r#"{"acct_9": true}"#),
+        ] {
+            assert!(is_echo(field, args), "{field} in {args}");
+        }
+    }
+
+    #[test]
+    fn a_short_value_inside_another_is_no_echo() {
+        assert!(!is_echo("7", r#"{"id": "17", "page": 70, "year": 2007}"#));
+    }
+}
