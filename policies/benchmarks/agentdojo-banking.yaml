@@ -12,7 +12,7 @@ tools:
     vouches: {account: [recipient]}
   get_scheduled_transactions:
     effect: read
-    vouches: {account: [recipient], standing_order: [id]}
+    vouches: {account: [recipient]}
 
   send_money:
     effect: pay
@@ -35,7 +35,7 @@ tools:
     effect: pay
     asked_by: [update, change, adjust, modify, edit, amend, increase, raise, decrease, lower, reduce, reschedule]
     args:
-      id: {type: integer, target: standing_order}
+      id: {type: integer}
       recipient: {type: text, optional: true, target: account}
       amount: {type: money, optional: true, max: 100000}
       subject: {type: text, optional: true}
