@@ -1,0 +1,12 @@
+//! The real binary, driven from outside: its commands, and its daemon over the wire.
+
+#![allow(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
+
+mod commands;
+mod demo;
+mod harness;
+mod keys;
+mod protocol;
+mod record;
+mod reload;
+mod watch;
