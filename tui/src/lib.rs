@@ -12,7 +12,9 @@ mod terminal;
 mod views;
 mod widgets;
 
+use std::future::poll_fn;
 use std::io::{self, IsTerminal};
+use std::task::Poll;
 use std::time::Instant;
 
 use crossterm::event::EventStream;
@@ -79,6 +81,10 @@ pub async fn run(client: Client, options: Options) -> Result<(), Error> {
             },
             () = until(app.next_wake()) => app.wake(Instant::now()),
             Some(event) = feed.next() => app.receive(event, Instant::now()),
+        }
+        // Keys that came together are taken together: a slow frame between them would make a paste look typed.
+        while let Poll::Ready(Some(event)) = poll_fn(|context| Poll::Ready(input.poll_next_unpin(context))).await {
+            app.input(event?, Instant::now());
         }
     }
     Ok(())

@@ -38,7 +38,7 @@ impl Guard {
         self.on_screen_since = shows_question.then(|| self.on_screen_since.unwrap_or(now));
     }
 
-    /// The question has closed. The next one starts afresh.
+    /// Starts afresh, as if the question had not yet been shown.
     pub fn reset(&mut self) {
         (self.on_screen_since, self.due) = (None, None);
     }

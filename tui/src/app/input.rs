@@ -83,7 +83,9 @@ impl App {
             (Some(Command::Quit), _) => self.quit = true,
             (Some(command), Some(_)) => self.run_in_dialog(command),
             (Some(command), None) => self.run(command),
-            (None, Some(dialog)) => dialog.type_key(key),
+            (None, Some(dialog)) if dialog.context() == Context::Typing => dialog.type_key(key),
+            // Someone who is typing words has not seen the question, and one of their letters may be a `y`.
+            (None, Some(_)) => self.guard.reset(),
             (None, None) => {}
         }
     }

@@ -1,4 +1,4 @@
-//! A call's arguments, whole, with the values that findings point at marked.
+//! A call's arguments, with the values that findings point at marked.
 
 use std::collections::HashMap;
 
@@ -6,10 +6,15 @@ use remit_shared::Text;
 use remit_shared::json::Json;
 use remit_shared::protocol::Explained;
 
-use super::{Page, Phrase, dim, plain, styled, theme};
+use super::phrase::MAX_SHOWN_BYTES;
+use super::{Page, Phrase, count, dim, styled, theme};
 
 /// Values line up after names as long as this.
 const MAX_ALIGNED_NAME: usize = 16;
+/// Whatever is nested deeper is shown as JSON.
+const MAX_INDENTS: usize = 6;
+/// The fewest bytes of a value that are worth a line.
+const MIN_SHARE: usize = 128;
 
 /// A value, and which of its bytes if not all.
 struct Mark<'a>(&'a Json, Option<(u32, u32)>);
@@ -23,44 +28,92 @@ pub fn write(page: &mut Page, args: &Json, findings: &[Explained]) {
     }
     // Sorted by address, so that a long list with every item marked is still quick.
     marks.sort_by_key(|Mark(value, span)| (std::ptr::from_ref(*value), *span));
+    let whole = weight(args) <= MAX_SHOWN_BYTES;
+    if !whole {
+        page.line(styled(" Too long to show whole. Each gap is marked. ", theme::BAD_BAR));
+    }
+    let writer = Writer { marks: &marks, allowance: if whole { usize::MAX } else { MAX_SHOWN_BYTES }, depth: 0 };
     match args {
         Json::Object(members) if members.is_empty() => page.line(dim("no arguments")),
-        _ => write_value(page, args, &marks),
+        _ => writer.value(page, args),
     }
 }
 
-fn write_value(page: &mut Page, value: &Json, marks: &[Mark<'_>]) {
-    match value {
-        Json::Object(members) if !members.is_empty() => write_members(page, members, marks),
-        Json::List(items) if !items.is_empty() => {
-            items.iter().for_each(|item| page.beside(dim("- "), |page| write_value(page, item, marks)));
+#[derive(Clone, Copy)]
+struct Writer<'a> {
+    marks: &'a [Mark<'a>],
+    /// In bytes. Siblings get equal shares, so that a long one cannot push the others out.
+    allowance: usize,
+    depth: usize,
+}
+
+impl Writer<'_> {
+    fn value(self, page: &mut Page, value: &Json) {
+        match value {
+            Json::Object(members) if !members.is_empty() && self.depth < MAX_INDENTS => {
+                let widths =
+                    members.iter().take(self.room()).map(|(name, _)| self.share(members.len()).name(name).width());
+                let column = widths.filter(|width| *width <= MAX_ALIGNED_NAME).max().unwrap_or(0);
+                self.each(page, members, |page, writer, (name, value)| {
+                    let name = writer.name(name);
+                    let width = name.width().max(column) + 2;
+                    page.beside(name.dim(":").fitted(width), |page| writer.value(page, value));
+                });
+            }
+            Json::List(items) if !items.is_empty() && self.depth < MAX_INDENTS => {
+                self.each(page, items, |page, writer, item| page.beside(dim("- "), |page| writer.value(page, item)));
+            }
+            _ => page.line(self.scalar(value)),
         }
-        _ => {
-            let first = marks.partition_point(|Mark(marked, _)| std::ptr::from_ref(*marked) < value);
-            let own = marks.iter().skip(first).take_while(|Mark(marked, _)| std::ptr::eq(*marked, value));
-            page.line(scalar(value, &own.map(|Mark(_, span)| *span).collect::<Vec<_>>()));
+    }
+
+    fn each<T>(self, page: &mut Page, children: &[T], write: impl Fn(&mut Page, Self, &T)) {
+        children.iter().take(self.room()).for_each(|child| write(page, self.share(children.len()), child));
+        if let omitted @ 1.. = children.len().saturating_sub(self.room()) {
+            page.line(styled(format!("[{} not shown]", count(omitted, "more value")), theme::ESCAPE));
         }
     }
-}
 
-fn write_members(page: &mut Page, members: &[(Text, Json)], marks: &[Mark<'_>]) {
-    let widths = members.iter().map(|(name, _)| plain(name).width());
-    let column = widths.filter(|width| *width <= MAX_ALIGNED_NAME).max().unwrap_or(0);
-    for (name, value) in members {
-        let name = styled(name, theme::ACCENT);
-        let width = name.width().max(column) + 2;
-        page.beside(name.dim(":").fitted(width), |page| write_value(page, value, marks));
+    /// How many children there is room for.
+    fn room(self) -> usize {
+        self.allowance / MIN_SHARE
+    }
+
+    fn share(self, children: usize) -> Self {
+        let allowance = if self.allowance == usize::MAX { usize::MAX } else { self.allowance / children };
+        Self { allowance: allowance.max(MIN_SHARE), depth: self.depth + 1, ..self }
+    }
+
+    fn name(self, name: &Text) -> Phrase {
+        Phrase::default().excerpt(name, theme::ACCENT, self.allowance)
+    }
+
+    /// Quotes show where a text ends, and tell `"5"` from `5`.
+    fn scalar(self, value: &Json) -> Phrase {
+        let first = self.marks.partition_point(|Mark(marked, _)| std::ptr::from_ref(*marked) < value);
+        let own = self.marks.iter().skip(first).take_while(|Mark(marked, _)| std::ptr::eq(*marked, value));
+        let spans: Vec<_> = own.map(|Mark(_, span)| *span).collect();
+        let style = if spans.is_empty() { theme::PLAIN } else { theme::HELD_BAR };
+        let shown = match value {
+            Json::Text(text) => {
+                let in_parts = (text.len() <= self.allowance).then(|| highlighted(text, &spans)).flatten();
+                dim("\"")
+                    .then(in_parts.unwrap_or_else(|| Phrase::default().excerpt(text, style, self.allowance)))
+                    .dim("\"")
+            }
+            other => Phrase::default().excerpt(other, style, self.allowance),
+        };
+        shown.then((!spans.is_empty()).then(|| styled(" ◀", theme::HELD.bold())))
     }
 }
 
-/// Quotes show where a text ends, and tell `"5"` from `5`.
-fn scalar(value: &Json, spans: &[Option<(u32, u32)>]) -> Phrase {
-    let style = if spans.is_empty() { theme::PLAIN } else { theme::HELD_BAR };
-    let shown = match value {
-        Json::Text(text) => dim("\"").then(highlighted(text, spans).unwrap_or_else(|| styled(text, style))).dim("\""),
-        other => styled(other, style),
-    };
-    shown.then((!spans.is_empty()).then(|| styled(" ◀", theme::HELD.bold())))
+/// The bytes of its texts, and a few for each value.
+fn weight(value: &Json) -> usize {
+    4 + match value {
+        Json::List(items) => items.iter().map(weight).sum(),
+        Json::Object(members) => members.iter().map(|(name, value)| name.len() + weight(value)).sum(),
+        _ => value.scalar().map_or(0, |text| text.len()),
+    }
 }
 
 /// Nothing if a span is the whole text, overlaps another or does not fall between characters.

@@ -11,7 +11,11 @@ use remit_shared::visible::Visible;
 use unicode_security::MixedScript;
 use unicode_width::UnicodeWidthChar;
 
+use super::count;
 use super::theme::{DIM, ESCAPE, PLAIN};
+
+/// Laying out all that an agent may send would stall the console for seconds.
+pub const MAX_SHOWN_BYTES: usize = 128 << 10;
 
 #[derive(Clone, Debug, Default)]
 pub struct Phrase(Vec<Span<'static>>);
@@ -29,23 +33,17 @@ pub fn dim(text: impl Display) -> Phrase {
 }
 
 impl Phrase {
-    pub fn styled(mut self, text: impl Display, style: Style) -> Self {
-        let text = text.to_string();
-        if text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_control()) {
-            self.0.push(Span::styled(text, style));
-            return self;
-        }
-        let mut run = String::new();
-        for piece in text.split_inclusive(|character| !is_in_host(character)) {
-            let word = piece.trim_end_matches(|character| !is_in_host(character));
-            self.spell(&mut run, word, style);
-            if word.trim_matches('.').contains('.') && !word.is_single_script() {
-                self.interrupt(&mut run, "[mixed scripts]".into(), style);
-            }
-            self.spell(&mut run, piece.strip_prefix(word).unwrap_or_default(), style);
-        }
-        self.0.push(Span::styled(run, style));
-        self
+    pub fn styled(self, text: impl Display, style: Style) -> Self {
+        self.excerpt(text, style, MAX_SHOWN_BYTES)
+    }
+
+    /// Adds up to `limit` bytes of a text, and says how many more there are.
+    pub fn excerpt(self, text: impl Display, style: Style, limit: usize) -> Self {
+        let mut text = text.to_string();
+        let kept = text.floor_char_boundary(limit);
+        let omission = (kept < text.len()).then(|| format!("[{} not shown]", count(text.len() - kept, "more byte")));
+        text.truncate(kept);
+        self.escaped(text, style).then(omission.map(|omission| styled(omission, ESCAPE)))
     }
 
     pub fn plain(self, text: impl Display) -> Self {
@@ -140,6 +138,24 @@ impl Phrase {
 
     pub(super) fn into_line(self) -> Line<'static> {
         Line::from(self.0)
+    }
+
+    fn escaped(mut self, text: String, style: Style) -> Self {
+        if text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_control()) {
+            self.0.push(Span::styled(text, style));
+            return self;
+        }
+        let mut run = String::new();
+        for piece in text.split_inclusive(|character| !is_in_host(character)) {
+            let word = piece.trim_end_matches(|character| !is_in_host(character));
+            self.spell(&mut run, word, style);
+            if word.trim_matches('.').contains('.') && !word.is_single_script() {
+                self.interrupt(&mut run, "[mixed scripts]".into(), style);
+            }
+            self.spell(&mut run, piece.strip_prefix(word).unwrap_or_default(), style);
+        }
+        self.0.push(Span::styled(run, style));
+        self
     }
 
     fn spell(&mut self, run: &mut String, text: &str, style: Style) {

@@ -87,6 +87,11 @@ fn a_paste_approves_nothing() {
 }
 
 #[test]
+fn words_typed_at_the_wrong_window_approve_nothing() {
+    Console::new().press("3").keys("sorry, away today", Duration::from_millis(150)).sent_nothing();
+}
+
+#[test]
 fn a_pasted_line_break_does_not_submit_a_note() {
     Console::new().press("3d").keys("one⏎two⏎", Duration::ZERO).sent_nothing();
     Console::new().press("3d").paste("one\r\ntwo\r").sent_nothing().shows(r"one\n");
@@ -180,6 +185,20 @@ fn all_of_a_long_argument_can_be_read_and_the_rest_is_counted() {
     let mut console = Console::new();
     console.hear(vec![], Some(vec![ApprovalView { args, ..payout() }])).press("3").shows("more lines below");
     console.press("a").shows("more lines below").press("⎋⏎G").shows("THE-END").lacks("below").shows("above");
+}
+
+#[test]
+fn arguments_past_the_limit_say_so_and_cannot_bury_their_neighbours() {
+    let filler = [
+        (Json::from("é".repeat(100_000).as_str()), "[134464 more bytes"),
+        (Json::List(vec![Json::Null; 50_000]), "[49488 more values not shown]"),
+    ];
+    for (body, gap) in filler {
+        let args = Json::Object(vec![("body".into(), body), ("to".into(), "the-last-one".into())]);
+        let mut console = Console::new();
+        console.resize((109, 40)).hear(vec![], Some(vec![ApprovalView { args, ..payout() }]));
+        console.press("3").shows("Too long to show whole").press("⏎G").shows(gap).shows("the-last-one");
+    }
 }
 
 #[test]
