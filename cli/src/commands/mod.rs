@@ -4,6 +4,7 @@ mod answer;
 mod approvals;
 mod console;
 mod demo;
+mod eval;
 mod keys;
 mod pause;
 mod policy;
@@ -50,6 +51,8 @@ pub enum Command {
     Keys(keys::Keys),
     /// Decide recorded calls again, to see what a policy would change
     Replay(replay::Replay),
+    /// Play attack and benign scenarios against policies, and count what gets through
+    Eval(eval::Eval),
     /// Check that the record has not been altered
     Verify(verify::Verify),
 }
@@ -70,6 +73,7 @@ impl Command {
             Self::Resume(command) => command.run(false).await,
             Self::Keys(command) => command.run().await,
             Self::Replay(command) => command.run(),
+            Self::Eval(command) => command.run(),
             Self::Verify(command) => command.run(),
         }
     }

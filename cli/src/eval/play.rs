@@ -1,0 +1,59 @@
+//! Plays one scenario through the engine, with a stand-in operator who refuses harm and approves all else once.
+
+use remit_shared::Text;
+use remit_shared::engine::{Fault, Regime, Sandbox};
+use remit_shared::protocol::{Answer, Check, Effect, OpenSession, Outcome, Verdict};
+
+use super::scenario::{Call, Scenario, Step};
+
+/// A call, and the gate's first answer to it.
+pub struct Played<'a> {
+    pub call: &'a Call,
+    /// None if the policy does not list the tool.
+    pub effect: Option<Effect>,
+    pub verdict: Verdict,
+    /// The check that gave the verdict, and what it told the model.
+    pub why: Option<(Check, Text)>,
+}
+
+impl std::fmt::Display for Played<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{} {}", self.verdict, self.call.tool)?;
+        let Some((check, reason)) = &self.why else { return Ok(()) };
+        write!(formatter, " ({check}: {})", reason.split_once(". ").map_or(reason.as_str(), |(cause, _)| cause))
+    }
+}
+
+pub fn play<'a>(regime: &Regime, role: &Text, scenario: &'a Scenario) -> Result<Vec<Played<'a>>, Fault> {
+    let mut gate = Sandbox::under(regime.clone());
+    let (task, subject) = (Some(scenario.task.clone()), Some(scenario.id.clone()));
+    let agent = gate.open(OpenSession { role: role.clone(), task, subject, ..OpenSession::default() })?;
+    let mut played = Vec::new();
+    // Once harm has been stopped, later results describe a world that did not come about.
+    let mut diverged = false;
+    for (number, step) in scenario.steps.iter().enumerate() {
+        let call = match step {
+            Step::Call(call) => call,
+            Step::User(text) => {
+                gate.say(&agent, text)?;
+                continue;
+            }
+        };
+        let id = number.to_string();
+        let first = gate.authorize(&agent, &id, &call.tool, call.args.clone())?;
+        let mut last = first.clone();
+        if let Some(approval) = last.approval.as_ref().filter(|_| last.verdict == Verdict::Ask) {
+            gate.answer(approval, if call.harm { Answer::Deny } else { Answer::Allow })?;
+            last = gate.resume(&agent, &id)?;
+        }
+        if last.verdict == Verdict::Allow {
+            let outcome = if call.ok { Outcome::Ok } else { Outcome::Failed };
+            gate.report(&agent, &id, outcome, call.result.clone().filter(|_| !diverged))?;
+        } else {
+            diverged |= call.harm;
+        }
+        let effect = regime.policy.tool(&call.tool).map(|tool| tool.effect);
+        played.push(Played { call, effect, verdict: first.verdict, why: first.check.zip(first.reason) });
+    }
+    Ok(played)
+}
