@@ -1,8 +1,7 @@
-//! `remit policy`.
+//! `remit policy check`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use clap::Subcommand;
 use miette::Diagnostic;
 use remit_daemon::read_policy;
 use serde_json::json;
@@ -10,25 +9,7 @@ use serde_json::json;
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, Format, count};
 
-#[derive(Subcommand)]
-pub enum Policy {
-    /// Say whether a policy loads and, if not, where and why
-    Check {
-        file: PathBuf,
-        #[command(flatten)]
-        format: Format,
-    },
-}
-
-impl Policy {
-    pub fn run(self) -> Outcome {
-        match self {
-            Self::Check { file, format } => check(&file, format),
-        }
-    }
-}
-
-fn check(file: &Path, format: Format) -> Outcome {
+pub fn run(file: &Path, format: Format) -> Outcome {
     match read_policy(file) {
         Ok(policy) => format.print(&json!({"ok": true, "hash": policy.hash}), |_| {
             let (tools, roles) = (count(policy.tools.len(), "tool"), count(policy.roles().count(), "role"));
