@@ -109,16 +109,17 @@ impl Policy {
         node.hash_into(hasher.part(self.vocabulary.0));
         let verdict = |node: &Node| node.choice("verdict", &[Verdict::Deny, Verdict::Ask], Verdict::word);
         let across = |node: &Node| node.choice("reach", Across::ALL, Across::word);
+        let until = fields.read("until", |node| self.step(node, compiler))?;
         let rule = Rule {
             name: fields.need("name", "backup-first")?.name()?,
             line: compiler.line(node.at),
             verdict: fields.read("verdict", verdict)?.unwrap_or(Verdict::Deny),
             reason: fields.read("reason", Node::name)?.map(|reason| reason.trim_end().into()),
             mode: rule_mode(fields)?,
-            same: fields.read("same", |node| self.same(node, steps))?.unwrap_or_default(),
+            same: fields.read("same", |node| self.same(node, steps, until.as_ref()))?.unwrap_or_default(),
             across: fields.read("across", across)?.unwrap_or(Across::Session),
             within: fields.read("within", Node::span)?,
-            until: fields.read("until", |node| self.step(node, compiler))?,
+            until,
             fingerprint: hasher.finish(),
         };
         match fields.get("across") {
@@ -129,10 +130,13 @@ impl Policy {
         }
     }
 
-    fn same(&self, node: &Node, steps: &[&Step]) -> Result<Vec<Text>> {
+    fn same(&self, node: &Node, steps: &[&Step], until: Option<&Step>) -> Result<Vec<Text>> {
         let tools: Vec<&Tool> = steps.iter().flat_map(|step| step.tools()).filter_map(|i| self.tools.get(i)).collect();
         for item in node.one_or_many() {
-            let specs = specs_named(&tools, item.text()?, item.at)?;
+            let name = item.text()?;
+            let mut specs = specs_named(&tools, name, item.at)?;
+            let ending = until.into_iter().flat_map(Step::tools);
+            specs.extend(ending.filter_map(|index| Some(self.tools.get(index)?.spec(name)?.1)));
             // Values of two types are spelt differently, so they might never be found to agree.
             let differ = |[left, right]: &&[&super::ArgSpec; 2]| {
                 left.kind != right.kind && !(left.kind.is_numeric() && right.kind.is_numeric())

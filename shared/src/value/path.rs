@@ -141,7 +141,7 @@ impl Location {
         self.below.split('/').filter(|segment| !segment.is_empty())
     }
 
-    pub(super) fn text(&self) -> Text {
+    pub(crate) fn text(&self) -> Text {
         match self.base {
             Base::Root if self.below.is_empty() => "/".into(),
             Base::Root => self.below.clone(),

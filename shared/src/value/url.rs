@@ -65,6 +65,11 @@ impl Url {
     pub fn path(&self) -> &str {
         self.0.url.path()
     }
+
+    /// The path and the query, which are what the host is asked for.
+    pub(crate) fn resource(&self) -> &str {
+        &self.0.url[url::Position::BeforePath..url::Position::AfterQuery]
+    }
 }
 
 /// One spelling for each host: no final dot, and no IPv4 address dressed as IPv6.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Group, Likeness, Moves, Stake, Track, ended_by, groups};
+use super::{Group, Likeness, Moves, Stake, Track, anchors, ended_by, groups};
 use crate::engine::call::Call;
 use crate::ledger::{Keep, Lane, LaneChange, Readings};
 use crate::policy::{Candidate, Composition};
@@ -26,7 +26,8 @@ pub fn completed_by(composition: &Composition, call: &Call, readings: Readings, 
         let track = Track::of(&composition.rule, call);
         let since = track.since(now, readings);
         // A call that cannot be compared, this one or an earlier, might agree with any other.
-        let vague = track.lane(Group::Vague, readings).is_some_and(|lane| lane.newest_first(0, since).next().is_some());
+        let unlike = anchors(&composition.rule, &candidate).into_iter().map(|own| Group::Anchored { absolute: !own });
+        let vague = unlike.chain([Group::Vague]).any(|group| track.has_call(group, readings, since));
         let own = groups(&composition.rule, &candidate, Likeness::Loose).filter(|_| !vague);
         own.unwrap_or_else(|| vec![Group::All]).into_iter().find_map(|group| {
             let lane = track.lane(group, readings)?;
@@ -74,6 +75,9 @@ pub(super) fn advance(
         mark(Group::All, step, keep);
         if rule.same.is_empty() {
             continue;
+        }
+        for absolute in anchors(rule, candidate) {
+            mark(Group::Anchored { absolute }, 0, Keep::Latest(1));
         }
         match groups(rule, candidate, Likeness::Loose) {
             Some(groups) => groups.into_iter().for_each(|group| mark(group, step, keep)),

@@ -1,31 +1,20 @@
 //! Where a rule's progress is kept, and how calls move it.
 
 pub(super) mod composition;
+mod same;
 pub(super) mod sequence;
 
 use std::sync::Arc;
 
+pub(super) use self::same::Group;
+use self::same::{Likeness, anchors, ended_by, groups};
 use super::Session;
 use super::call::Call;
-use crate::digest::{Fingerprint, Hasher};
+use crate::digest::Fingerprint;
 use crate::ledger::{Entry, Keep, Lane, LaneChange, Posting, Readings, RowKey};
-use crate::policy::{Across, Candidate, Rule};
+use crate::policy::{Across, Rule};
 use crate::protocol::{CallRef, Outcome};
 use crate::time::Moment;
-use crate::value::{ArgType, Value};
-
-/// The most combinations of `same` values that one call's lists may make. More cannot be compared.
-const MAX_GROUPS: usize = 256;
-
-/// The calls of a rule that are compared with each other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Group {
-    /// Every call, whatever its `same` arguments.
-    All,
-    /// The calls whose `same` arguments cannot be compared.
-    Vague,
-    Agreeing(Fingerprint),
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct LaneKey {
@@ -106,7 +95,7 @@ impl<'a> Track<'a> {
             (Across::Agent, _) => LaneId::Session(LaneKey { rule, agent: Some(self.agent), group }),
             (Across::Session, _) => LaneId::Session(LaneKey { rule, agent: None, group }),
             (Across::Subject, Group::All) => row(b"all", &[]),
-            (Across::Subject, Group::Vague) => row(b"vague", &[]),
+            (Across::Subject, Group::Vague | Group::Anchored { .. }) => row(b"vague", &[]),
             (Across::Subject, Group::Agreeing(values)) => row(b"same", &values.0),
         }
     }
@@ -120,6 +109,11 @@ impl<'a> Track<'a> {
             LaneId::Session(key) => self.session.lanes.get(&key),
             LaneId::Ledger(row) => readings.lane(row),
         }
+    }
+
+    /// Whether a call that is not older than `since` stands at the group's first step.
+    pub fn has_call(self, group: Group, readings: Readings<'a>, since: Moment) -> bool {
+        self.lane(group, readings).is_some_and(|lane| lane.newest_first(0, since).next().is_some())
     }
 
     /// The oldest call that `within` still counts.
@@ -143,47 +137,6 @@ pub(super) fn rows(call: &Call, rows: &mut Vec<RowKey>) {
         let groups = [Group::All, Group::Vague].into_iter().chain(own);
         rows.extend(groups.filter_map(|group| Track::of(rule, call).row(group)));
     }
-}
-
-/// How alike two paths must be to agree.
-#[derive(Clone, Copy, PartialEq)]
-enum Likeness {
-    /// For a prohibition, which ignores their case.
-    Loose,
-    Strict,
-}
-
-/// The groups that a call falls in, one for each combination of its `same` values, or `None` if that cannot be told.
-fn groups(rule: &Rule, call: &Candidate, likeness: Likeness) -> Option<Vec<Group>> {
-    if rule.same.is_empty() {
-        return Some(vec![Group::All]);
-    }
-    let mut combinations = vec![Hasher::default()];
-    for name in &rule.same {
-        let index = call.tool.arg(name)?;
-        let values = call.args.values.get(index)?.values();
-        if values.is_empty() || values.len().saturating_mul(combinations.len()) > MAX_GROUPS {
-            return None;
-        }
-        let folds_case = likeness == Likeness::Loose && call.tool.args.get(index)?.kind == ArgType::Path;
-        let text_of =
-            |value: &Value| if folds_case { value.identity().to_lowercase().into() } else { value.identity() };
-        let extended = |so_far: &Hasher, text: crate::Text| so_far.clone().part(text.as_bytes()).clone();
-        combinations = combinations
-            .iter()
-            .flat_map(|so_far| values.iter().map(|value| extended(so_far, text_of(value))))
-            .collect();
-    }
-    let mut fingerprints: Vec<Fingerprint> = combinations.iter().map(Hasher::finish).collect();
-    fingerprints.sort_unstable();
-    fingerprints.dedup();
-    Some(fingerprints.into_iter().map(Group::Agreeing).collect())
-}
-
-/// The groups whose memory an `until` call ends: those that agree with it or, if its tool lacks the arguments, all.
-fn ended_by(rule: &Rule, call: &Candidate, likeness: Likeness) -> Option<Vec<Group>> {
-    let has_them = rule.same.iter().all(|name| call.tool.arg(name).is_some());
-    if has_them { groups(rule, call, likeness) } else { Some(vec![Group::All]) }
 }
 
 impl Session {

@@ -20,7 +20,7 @@ pub fn is_unmet(sequence: &Sequence, call: &Call, readings: Readings, now: Momen
     let Some(candidate) = call.candidate().filter(|candidate| sequence.call.prohibits(candidate)) else { return false };
     let track = Track::of(&sequence.rule, call);
     let since = track.since(now, readings);
-    let is_met = |group| track.lane(group, readings).is_some_and(|lane| lane.newest_first(0, since).next().is_some());
+    let is_met = |group| track.has_call(group, readings, since);
     !groups(&sequence.rule, &candidate, Likeness::Strict).is_some_and(|groups| groups.into_iter().all(is_met))
 }
 
