@@ -8,11 +8,11 @@ use crate::amount::Amount;
 use crate::digest::{Fingerprint, Hasher};
 use crate::json::Json;
 use crate::ledger::RowKey;
-use crate::matcher::Context;
+use crate::matcher::{Context, Known};
 use crate::policy::{ArgSpec, Argument, Arguments, Candidate, Cost, Tool};
 use crate::protocol::Charge;
 use crate::record::Payload;
-use crate::value::Place;
+use crate::value::{Place, Value};
 
 /// The meter on which every call costs 1.
 pub(super) const CALLS: Text = Text::new_static("calls");
@@ -52,7 +52,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn context(&self) -> Context<'_> {
-        Context { place: self.knowledge.place, known: &self.knowledge }
+        Context { place: self.knowledge.place, known: self }
     }
 
     /// The call as a rule's steps see it.
@@ -109,6 +109,16 @@ impl<'a> Call<'a> {
             Some(Charge { meter: meter.clone(), amount, estimate })
         }));
         charges
+    }
+}
+
+impl Known for Call<'_> {
+    fn knows(&self, kind: &str, value: &Value) -> bool {
+        self.knowledge.knows(kind, value)
+    }
+
+    fn doubts(&self, kind: &str, value: &Value, recursive: bool) -> bool {
+        self.regime.policy.may_know(kind, value, recursive, &self.knowledge.place)
     }
 }
 

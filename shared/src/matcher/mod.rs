@@ -21,6 +21,11 @@ use crate::value::{Place, Value};
 /// Says which values are known as a kind.
 pub trait Known {
     fn knows(&self, kind: &str, value: &Value) -> bool;
+
+    /// Whether a value that it does not know cannot be shown to be apart from those that it does.
+    fn doubts(&self, _kind: &str, _value: &Value, _recursive: bool) -> bool {
+        false
+    }
 }
 
 /// Knows no value at all.
@@ -62,12 +67,23 @@ impl Matcher {
             Self::Not(inner) => !inner.judge(value, recursive, context),
             Self::Over(bound) => value.number().map_or(Truth::Unknown, |number| (number > *bound).into()),
             Self::Under(bound) => value.number().map_or(Truth::Unknown, |number| (number < *bound).into()),
-            Self::Known(kind) => context.known.knows(kind, value).into(),
+            Self::Known(kind) => judge_known(kind, value, recursive, context.known),
             Self::Path(inner) => match value {
                 Value::Command(value) => command::judge_paths(inner, value, recursive, context),
                 _ => Truth::Unknown,
             },
         }
+    }
+}
+
+fn judge_known(kind: &str, value: &Value, recursive: bool, known: &dyn Known) -> Truth {
+    let judge = |value: &Value| Truth::by_readings(known.knows(kind, value), || known.doubts(kind, value, recursive));
+    match value {
+        Value::Path(path) if !known.knows(kind, value) => {
+            let answers = path.files().map(|files| files.map(|file| judge(&Value::Path(file))));
+            answers.and_then(Truth::agreed).unwrap_or(Truth::Unknown)
+        }
+        _ => judge(value),
     }
 }
 

@@ -101,6 +101,12 @@ impl Policy {
         self.known.get(kind).is_some_and(|matcher| matcher.judge(value, false, &context) == Truth::Yes)
     }
 
+    /// Whether the policy's own `known` might hold the value.
+    pub(crate) fn may_know(&self, kind: &str, value: &Value, recursive: bool, place: &Place) -> bool {
+        let context = Context { place: *place, known: &NothingKnown };
+        self.known.get(kind).is_some_and(|matcher| matcher.judge(value, recursive, &context) != Truth::No)
+    }
+
     fn declared_kind(&self, kind: &str, at: Position) -> error::Result<&[ArgType]> {
         let otherwise = "declare it with an argument's `target`, or with {known: KIND}";
         self.kind_types(kind).ok_or_else(|| at.unknown("kind", kind, self.kinds.keys().map(Text::as_str), otherwise))

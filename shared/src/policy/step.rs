@@ -46,10 +46,10 @@ impl Step {
         })
     }
 
-    /// Whether the call is certainly one of these, with every item of a list.
+    /// Whether the call is certainly one of these, with every item of a list. An empty list shows nothing.
     pub fn permits(&self, call: &Candidate) -> bool {
         self.selects(call, |name, matcher| {
-            answers(call, name, matcher).is_some_and(|mut answers| answers.all(|answer| answer == Truth::Yes))
+            answers(call, name, matcher).and_then(Truth::agreed) == Some(Truth::Yes)
         })
     }
 

@@ -71,6 +71,11 @@ impl Path {
         (!self.is_glob || !self.linked.is_empty()).then(|| written.into_iter().chain(&self.linked))
     }
 
+    /// As `locations`, each as a path of its own.
+    pub(crate) fn files(&self) -> Option<impl Iterator<Item = Self>> {
+        Some(self.locations()?.map(|location| Self { written: location.clone(), linked: Vec::new(), is_glob: false }))
+    }
+
     pub(super) fn is_linked(&self) -> bool {
         !self.linked.is_empty()
     }
