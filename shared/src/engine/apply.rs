@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::agent::Agent;
 use super::approvals::Approval;
-use super::call::{CALLS, Call};
+use super::call::Call;
 use super::checks::approval::{LAPSED, TAKEN_OVER, refusal_reason};
 use super::life::{CallState, Flight, Happening, Life};
 use super::rules::Moves;
@@ -13,6 +13,7 @@ use super::{Regime, Session};
 use crate::Text;
 use crate::amount::Amount;
 use crate::ledger::{Entry, Posting, RowKey, Spending, Use};
+use crate::policy::CALLS;
 use crate::protocol::{
     AgentView, Answer, CallRef, Check, Decision, Ending, Extent, LastCall, Lifted, Outcome, Verdict,
 };

@@ -9,13 +9,10 @@ use crate::digest::{Fingerprint, Hasher};
 use crate::json::Json;
 use crate::ledger::RowKey;
 use crate::matcher::{Context, Known};
-use crate::policy::{ArgSpec, Argument, Arguments, Candidate, Cost, Tool};
+use crate::policy::{ArgSpec, Argument, Arguments, CALLS, Candidate, Cost, Tool};
 use crate::protocol::Charge;
 use crate::record::Payload;
 use crate::value::{Place, Value};
-
-/// The meter on which every call costs 1.
-pub(super) const CALLS: Text = Text::new_static("calls");
 
 pub(super) struct Call<'a> {
     pub regime: &'a Regime,
@@ -90,16 +87,18 @@ impl<'a> Call<'a> {
         typed.argument(typed.tool.idempotency_key?)
     }
 
+    /// None unless the call has exactly one key, and that is not blank.
     pub fn key_row(&self) -> Option<RowKey> {
         let family = self.regime.key_family(self.typed.as_ref()?.tool)?;
-        let key = self.key()?.1.values().first()?.identity();
-        Some(self.session.subject_row(family, [self.name.as_bytes(), key.as_bytes()]))
+        let Argument::One(key) = self.key()?.1 else { return None };
+        let is_blank = matches!(key, Value::Text(text) | Value::Any(Json::Text(text)) if text.trim().is_empty());
+        (!is_blank).then(|| self.session.subject_row(family, [self.name.as_bytes(), key.identity().as_bytes()]))
     }
 
     /// What the call costs on each meter. A cost that cannot be read, which the checks deny, is left out.
     pub fn charges(&self) -> Vec<Charge> {
         let costs = self.typed.iter().flat_map(|typed| typed.tool.costs.iter().map(move |cost| (typed, cost)));
-        let mut charges = vec![Charge { meter: CALLS, amount: Amount::ONE, estimate: false }];
+        let mut charges = vec![Charge { meter: Text::new_static(CALLS), amount: Amount::ONE, estimate: false }];
         charges.extend(costs.filter_map(|(typed, (meter, cost))| {
             let (amount, estimate) = match cost {
                 Cost::Fixed(amount) => (*amount, false),

@@ -14,10 +14,10 @@ pub(super) fn check(case: &Case, findings: &mut Findings) {
     }
     let Some((spec, key)) = call.key().filter(|(_, key)| !matches!(key, Argument::Invalid)) else { return };
     let mut add = |finding: Finding| findings.add(finding.about(&spec.name, None).at(&spec.line));
-    let is_blank = key.values().first().is_none_or(|key| key.identity().trim().is_empty());
-    let Some(row) = call.key_row().filter(|_| !is_blank) else {
-        let reason = format!("This call needs an idempotency key in `{}`. Give one, and call again.", spec.name);
-        return add(Finding::new(Check::Idempotency, Verdict::Deny, "the idempotency key is missing or blank", reason));
+    let Some(row) = call.key_row() else {
+        let reason = format!("This call needs one idempotency key in `{}`. Give one, and call again.", spec.name);
+        let fault = if matches!(key, Argument::Many(_)) { "inside a list" } else { "missing or blank" };
+        return add(Finding::new(Check::Idempotency, Verdict::Deny, format!("the idempotency key is {fault}"), reason));
     };
     let remembered = |made: &&Use| made.call.at + call.regime.policy.limits.keys > case.now;
     let uses = case.readings.uses(row).iter().filter(remembered).map(|made| judge(case, made));
