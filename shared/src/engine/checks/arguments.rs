@@ -1,8 +1,15 @@
 //! `arguments`: each is listed, of its type and among the permitted values, and none names the gate's own files.
 
 use super::{Case, Findings};
-use crate::policy::{ArgSpec, Breach};
-use crate::protocol::{Check, Finding, Verdict};
+use crate::Text;
+use crate::engine::call::Call;
+use crate::json::Json;
+use crate::policy::{ArgSpec, Argument, Breach};
+use crate::protocol::{Check, Finding, Mode, Verdict};
+use crate::value::{ArgType, Value};
+
+/// A malformed argument with more texts than this cannot be shown to keep clear of the gate's files.
+const MAX_SEARCHED_TEXTS: usize = 64;
 
 pub(super) fn check(Case { call, .. }: &Case, findings: &mut Findings) {
     let Some(typed) = &call.typed else { return };
@@ -14,18 +21,33 @@ pub(super) fn check(Case { call, .. }: &Case, findings: &mut Findings) {
         findings.add(finding.about(&fault.name, fault.item).at(spec.map_or(&typed.tool.line, |spec| &spec.line)));
     }
     for (spec, argument) in typed.arguments() {
-        if let Some(item) =
-            argument.values().iter().position(|value| value.reaches(&call.regime.protected, spec.recursive))
-        {
+        let item = argument.values().iter().position(|value| value.reaches(&call.regime.protected, spec.recursive));
+        if item.is_some() || (matches!(argument, Argument::Invalid) && hides_own_files(call, spec)) {
             let message = format!("{} reaches the gate's own files", spec.name);
             let finding =
                 Finding::advising(Check::Arguments, Verdict::Deny, message, "The gate's own files are out of reach.");
-            findings.insist(finding.about(&spec.name, spec.list.then_some(item as u32)));
+            findings.insist(finding.about(&spec.name, item.filter(|_| matches!(argument, Argument::Many(_))).map(|item| item as u32)));
         }
         if let Some(breach) = spec.bounds.membership(argument, &call.context()) {
             findings.add(of_breach(Check::Arguments, spec, breach, "is not permitted"));
         }
     }
+}
+
+/// Audit mode lets a malformed argument through, and the tool may yet make sense of the paths in it.
+fn hides_own_files(call: &Call, spec: &ArgSpec) -> bool {
+    if call.regime.policy.mode != Mode::Audit || !matches!(spec.kind, ArgType::Path | ArgType::Command) {
+        return false;
+    }
+    let mut texts = Vec::new();
+    for written in call.input.args().map(|args| args.values_at(&spec.name)).unwrap_or_default() {
+        written.each_text(&mut |text| texts.push(text));
+    }
+    let reaches = |text: &Text| match Value::read(spec.kind, &Json::Text(text.clone()), &call.context().place) {
+        Ok(value) => value.reaches(&call.regime.protected, spec.recursive),
+        Err(_) => !text.is_empty(),
+    };
+    texts.len() > MAX_SEARCHED_TEXTS || texts.into_iter().any(reaches)
 }
 
 /// The operator is told which limit was broken. The model is not, or it could probe for what passes.
