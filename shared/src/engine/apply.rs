@@ -115,6 +115,7 @@ impl Fold<'_> {
                 approvals.open.entry(number).or_insert(Approval {
                     question,
                     call,
+                    input: decided.input.clone(),
                     content,
                     substance,
                     asked,
@@ -126,7 +127,10 @@ impl Fold<'_> {
         };
         self.follow(decided);
         if reused {
-            // Only audit mode lets an id be used again. The earlier call can no longer be reported.
+            // Only audit mode lets an id be used again. The earlier call can no longer be reported or approved.
+            if let Some(Life::Held(number) | Life::Granted(number)) = self.session.life(key.0, &key.1) {
+                self.dismiss(*number, TAKEN_OVER.into());
+            }
             self.overdue(&key);
             let earlier = self.session.calls.remove(&key);
             self.session.unreported -= usize::from(earlier.is_some_and(|earlier| earlier.life.flight().is_some()));
@@ -156,6 +160,7 @@ impl Fold<'_> {
         let open = &mut self.session.approvals.open;
         let Some(approval) = decided.follows.and_then(|number| open.get_mut(&number)) else { return };
         let earlier = std::mem::replace(&mut approval.call, decided.call.clone());
+        approval.input = decided.input.clone();
         open.retain(|number, _| Some(*number) != decided.follows || Some(*number) == decided.approval);
         if earlier != decided.call {
             self.happen(&(decided.agent, earlier), Happening::Denied(Decision::deny(Check::Approval, TAKEN_OVER)));

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::protocol::{Finding, Lifted};
-use crate::record::Decided;
+use crate::record::{Decided, Payload};
 use crate::time::Moment;
 
 #[derive(Debug, Default)]
@@ -27,6 +27,8 @@ pub(super) struct Approval {
     pub question: Decided,
     /// The call that waits on it now.
     pub call: Text,
+    /// That call's own arguments. After a reload they may no longer equal those that the operator saw.
+    pub input: Payload,
     pub content: Fingerprint,
     /// The content without the idempotency key, which is what a refusal covers.
     pub substance: Fingerprint,
@@ -41,6 +43,10 @@ impl Approvals {
 
     pub fn all(&self) -> impl Iterator<Item = (u32, &Approval)> {
         self.open.iter().map(|(number, approval)| (*number, approval))
+    }
+
+    pub fn for_call(&self, agent: u32, call: &Text) -> Option<(u32, &Approval)> {
+        self.all().find(|(_, approval)| approval.question.agent == agent && approval.call == *call)
     }
 
     pub fn for_request(&self, agent: u32, content: Fingerprint) -> Option<(u32, &Approval)> {

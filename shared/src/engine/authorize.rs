@@ -1,5 +1,6 @@
 //! Deciding a call, and answering for one that was decided before.
 
+use super::approvals::Approval;
 use super::call::Call;
 use super::checks::{self, Case, approval, idempotency, identity};
 use super::life::Life;
@@ -59,18 +60,19 @@ impl Turn<'_> {
     pub fn resume(&mut self, agent: u32, call: &Text) -> Result<Decision, Fault> {
         let Some(caller) = self.session.agent(agent) else { return Ok(Decision::unknown_token()) };
         let life = self.session.life(agent, call);
-        let approval = |number| self.session.approvals.open.get(number).map(|approval| &approval.question);
+        let approval = |number| self.session.approvals.open.get(number);
         let obstacle = identity::obstacle(self.regime, self.session, caller);
         Ok(match (life, obstacle) {
             // A pause leaves a held call waiting: the operator may have paused in order to think about it.
-            (Some(Life::Held(number)), _) if let Some(question) = approval(number) => {
-                question.decision(&self.session.id)
+            (Some(Life::Held(number)), _) if let Some(held) = approval(number) => {
+                held.question.decision(&self.session.id)
             }
             (_, Some(finding)) => Decision::deny(Check::Identity, finding.reason),
-            (Some(Life::Granted(number)), _) if let Some(Decided { tool, input, .. }) = approval(number) => {
-                let request = Request { call: call.clone(), tool: tool.clone(), input: input.clone() };
+            (Some(Life::Granted(number)), _) if let Some(Approval { question, input, .. }) = approval(number) => {
+                let request = Request { call: call.clone(), tool: question.tool.clone(), input: input.clone() };
                 self.decide(agent, request, Occasion::Collection)?
             }
+            (Some(Life::Held(_) | Life::Granted(_)), _) => Decision::deny(Check::Approval, checks::approval::LAPSED),
             (Some(Life::Denied(decision)), _) => Decision::clone(decision),
             (Some(Life::Running(_) | Life::Overdue(_)), _) => Decision::ALLOW,
             (Some(Life::Reported), _) => Decision::deny(Check::Idempotency, idempotency::REUSED_ID),
@@ -123,10 +125,16 @@ enum Occasion {
 /// Uses, takes over or opens an approval, as the findings need.
 fn settle_approval(call: &Call, decided: &mut Decided) {
     let approvals = &call.session.approvals;
-    let earlier = if approvals.open.is_empty() { None } else { approvals.for_request(decided.agent, call.content()) };
+    let earlier = match decided.collected {
+        true => approvals.for_call(decided.agent, &decided.call),
+        false if approvals.open.is_empty() => None,
+        false => approvals.for_request(decided.agent, call.content()),
+    };
     if decided.verdict == Verdict::Ask {
         let others_held = approvals.waiting().filter(|(number, _)| Some(*number) != earlier.map(|(own, _)| own));
-        match earlier.filter(|(_, approval)| approval.question.covers(decided.questions())) {
+        let was_shown =
+            |approval: &Approval| approval.content == call.content() && approval.question.covers(decided.questions());
+        match earlier.filter(|(_, approval)| was_shown(approval)) {
             Some((_, approval)) if approval.granted.is_some() => decided.verdict = Verdict::Allow,
             Some((number, _)) => decided.approval = Some(number),
             None if others_held.count() < MAX_HELD_CALLS => decided.approval = Some(approvals.last + 1),

@@ -86,9 +86,16 @@ impl Findings<'_> {
         let alike = |other: &&Finding| {
             (other.check, other.verdict, other.audit) == (finding.check, finding.verdict, finding.audit || self.audit)
         };
-        if !is_lifted && self.found.iter().filter(alike).count() < MAX_FINDINGS {
-            self.insist(Finding { audit: finding.audit || self.audit, ..finding });
+        let (listed, audit) = (self.found.iter().filter(alike).count(), finding.audit || self.audit);
+        if is_lifted || listed > MAX_FINDINGS {
+            return;
         }
+        if listed < MAX_FINDINGS {
+            return self.insist(Finding { audit, ..finding });
+        }
+        // A grant lifts only what the operator was shown, so they must be shown that there is more.
+        let message = format!("there are more findings than the {MAX_FINDINGS} listed; read the arguments whole");
+        self.insist(Finding { audit, ..Finding::new(finding.check, finding.verdict, message, finding.reason) });
     }
 
     /// Adds a finding that acts even in audit mode.
