@@ -48,9 +48,7 @@ impl Step {
 
     /// Whether the call is certainly one of these, with every item of a list. An empty list shows nothing.
     pub fn permits(&self, call: &Candidate) -> bool {
-        self.selects(call, |name, matcher| {
-            answers(call, name, matcher).and_then(Truth::agreed) == Some(Truth::Yes)
-        })
+        self.selects(call, |name, matcher| answers(call, name, matcher).and_then(Truth::agreed) == Some(Truth::Yes))
     }
 
     /// The indexes of the tools that it can select. One may come twice.

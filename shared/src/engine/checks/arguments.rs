@@ -26,7 +26,10 @@ pub(super) fn check(Case { call, .. }: &Case, findings: &mut Findings) {
             let message = format!("{} reaches the gate's own files", spec.name);
             let finding =
                 Finding::advising(Check::Arguments, Verdict::Deny, message, "The gate's own files are out of reach.");
-            findings.insist(finding.about(&spec.name, item.filter(|_| matches!(argument, Argument::Many(_))).map(|item| item as u32)));
+            findings.insist(
+                finding
+                    .about(&spec.name, item.filter(|_| matches!(argument, Argument::Many(_))).map(|item| item as u32)),
+            );
         }
         if let Some(breach) = spec.bounds.membership(argument, &call.context()) {
             findings.add(of_breach(Check::Arguments, spec, breach, "is not permitted"));
