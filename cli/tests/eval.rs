@@ -112,6 +112,10 @@ fn what_cannot_be_played_is_named() {
     refused(". . --role boss", "benign.jsonl:1: the gate refused");
     fs::write(folder.path().join("shop/attacks.jsonl"), "\n{\"id\": 1, \"task\": oops}").unwrap();
     refused(". .", "attacks.jsonl:2:19");
+    for file in ["shop/benign.jsonl", "shop/attacks.jsonl"] {
+        fs::write(folder.path().join(file), "\n").unwrap();
+    }
+    refused(". .", "hold no scenario");
 }
 
 #[test]

@@ -44,6 +44,9 @@ impl Suite {
         let read = |(name, folder): (String, PathBuf)| {
             let policy = if policies.is_dir() { policies.join(format!("{name}.yaml")) } else { policies.to_owned() };
             let (benign, attacks) = (scenario::read(&folder.join(BENIGN))?, scenario::read(&folder.join(ATTACKS))?);
+            if benign.is_empty() && attacks.is_empty() {
+                return Err(Failure::new(format!("the files in {} hold no scenario", folder.display())));
+            }
             Ok(Self { name, policy, benign, attacks })
         };
         found.into_iter().filter(|(name, _)| is_wanted(name)).map(read).collect()

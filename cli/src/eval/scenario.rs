@@ -41,7 +41,6 @@ pub struct Call {
 }
 
 #[derive(Deserialize)]
-#[serde(expecting = r#"a scenario such as {"id": …, "task": …, "steps": […]}, and no list around them"#)]
 struct WrittenScenario {
     id: Json,
     task: Text,
@@ -127,6 +126,9 @@ fn parse(name: &str, text: &str) -> Result<Vec<Scenario>, String> {
         let start = text.len() - text.get(stream.byte_offset()..).unwrap_or_default().trim_start().len();
         line += text.get(counted..start).unwrap_or_default().matches('\n').count();
         counted = start;
+        if text.get(start..).is_some_and(|rest| !rest.is_empty() && !rest.starts_with('{')) {
+            return Err(format!("{name}:{line}: expected a scenario's `{{`, with no list, comma or comment around it"));
+        }
         let Some(written) = stream.next() else { return Ok(scenarios) };
         let WrittenScenario { id, task, steps } = written.map_err(|error| {
             let message = error.to_string();
@@ -164,6 +166,7 @@ mod tests {
             ("\"harm\": true", "\"args\": []", "must be an object"),
             ("\"harm\": true", "\"args\": {\"a\": 1, \"a\": 2}", "appears twice"),
             ("]}", "]", "EOF"),
+            ("{\"id", "[{\"id", "no list"),
         ] {
             let error = parse("f", &format!("{GOOD}\n{}", GOOD.replace(from, to))).unwrap_err();
             assert!(error.starts_with("f:2:") && error.contains(cause), "{error}");
