@@ -71,7 +71,7 @@ impl Policy {
         Ok(LastingBudget { name, limit, by_subject: by == Some("subject"), mode: rule_mode(&fields)? })
     }
 
-    fn check_meter(&self, meter: &str, at: Position) -> Result<()> {
+    pub(super) fn check_meter(&self, meter: &str, at: Position) -> Result<()> {
         if self.has_meter(meter) {
             return Ok(());
         }

@@ -31,6 +31,7 @@ pub(super) const POLICY_KEYS: &[&str] = &[
     "secrets",
     "approvals",
     "limits",
+    "tests",
 ];
 
 impl Policy {
@@ -150,6 +151,7 @@ fn compile(root: &Node, file: SourceFile) -> Result<Policy> {
         secrets_verdict: secrets_verdict(fields.get("secrets"))?,
         approval_timeout: approval_timeout(fields.get("approvals"))?,
         limits: Limits::compile(fields.get("limits"))?,
+        tests: Vec::new(),
         roles: Vec::new(),
         role_names: HashMap::default(),
         sets: sets.clone(),
@@ -160,6 +162,7 @@ fn compile(root: &Node, file: SourceFile) -> Result<Policy> {
     policy.add_roles(&fields, &mut compiler)?;
     policy.add_rules(&fields, &mut compiler)?;
     policy.add_known(&fields, &mut compiler)?;
+    policy.tests = policy.examples(fields.items("tests")?, &compiler)?;
     Ok(policy)
 }
 

@@ -8,6 +8,7 @@ mod bounds;
 mod budget;
 mod catalog;
 mod error;
+mod example;
 mod load;
 mod node;
 mod role;
@@ -31,6 +32,7 @@ pub use self::bounds::{Bounds, Breach};
 pub use self::budget::{CALLS, LastingBudget, Limit};
 pub use self::error::PolicyError;
 pub(crate) use self::error::Position;
+pub use self::example::{Act, Example, ExampleCall};
 pub use self::load::MAX_POLICY_BYTES;
 pub use self::role::{ArgLimits, Role, Scope};
 pub use self::rule::{Across, Composition, MAX_STEPS, Rule, Sequence};
@@ -63,6 +65,7 @@ pub struct Policy {
     pub secrets_verdict: Verdict,
     pub approval_timeout: Span,
     pub limits: Limits,
+    pub tests: Vec<Example>,
     catalog: catalog::Catalog,
     roles: Vec<Arc<Role>>,
     role_names: role::RoleNames,

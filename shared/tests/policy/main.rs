@@ -5,6 +5,7 @@
 mod arguments;
 mod commands;
 mod diagnostics;
+mod examples;
 mod laws;
 mod patterns;
 mod structure;
