@@ -42,6 +42,10 @@ impl Failure {
         }
     }
 
+    pub fn cause(&self) -> &str {
+        self.text.trim_start_matches("remit: ").trim_end()
+    }
+
     pub fn report(self) -> ExitCode {
         let _ = io::stderr().write_all(self.text.as_bytes());
         ExitCode::from(self.code)

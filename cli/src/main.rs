@@ -5,6 +5,8 @@ mod demo;
 mod eval;
 mod failure;
 mod output;
+mod recordings;
+mod selection;
 
 use std::process::ExitCode;
 

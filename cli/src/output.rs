@@ -60,7 +60,7 @@ pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = 
 
 /// A bar on standard error, which shows only on a terminal.
 pub fn progress(doing: &'static str, total: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {human_pos}/{human_len} {eta}");
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}% {eta}");
     let bar = ProgressBar::new(total).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     bar.with_message(doing).with_finish(ProgressFinish::AndClear)
 }

@@ -15,6 +15,7 @@ pub mod matcher;
 pub mod policy;
 pub mod protocol;
 pub mod record;
+pub mod recording;
 pub mod replay;
 pub mod time;
 pub mod value;

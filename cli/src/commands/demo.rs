@@ -2,6 +2,7 @@
 
 use std::io::{IsTerminal, stdin, stdout};
 use std::net::Ipv4Addr;
+use std::path::PathBuf;
 
 use clap::Args;
 use remit_client::StateDir;
@@ -15,6 +16,9 @@ pub struct Demo {
     /// Print each decision instead of opening the console, and let a stand-in answer the held call
     #[arg(long)]
     headless: bool,
+    /// Run headless, and write each story to this folder as a recording
+    #[arg(long, value_name = "DIR")]
+    record: Option<PathBuf>,
 }
 
 impl Demo {
@@ -25,7 +29,10 @@ impl Demo {
         let config = Config { policy, state, listen: (Ipv4Addr::LOCALHOST, 0).into(), sync: SyncMode::default() };
         let _daemon = Daemon::start(&config)?;
         let state = StateDir(config.state);
-        if self.headless || !stdin().is_terminal() || !stdout().is_terminal() {
+        if let Some(folder) = self.record {
+            demo::narrate(&state).await?;
+            demo::record(&state, &folder)
+        } else if self.headless || !stdin().is_terminal() || !stdout().is_terminal() {
             demo::narrate(&state).await
         } else {
             demo::show(&state, &config.policy).await

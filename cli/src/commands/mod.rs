@@ -5,6 +5,7 @@ mod approvals;
 mod console;
 mod demo;
 mod eval;
+mod export;
 mod keys;
 mod pause;
 mod policy;
@@ -49,6 +50,8 @@ pub enum Command {
     Resume(pause::Pause),
     /// List, add and revoke named keys
     Keys(keys::Keys),
+    /// Write sessions as a recording that stands on its own
+    Export(export::Export),
     /// Decide recorded calls again, to see what a policy would change
     Replay(replay::Replay),
     /// Play attack and benign scenarios against policies, and count what gets through
@@ -72,6 +75,7 @@ impl Command {
             Self::Pause(command) => command.run(true).await,
             Self::Resume(command) => command.run(false).await,
             Self::Keys(command) => command.run().await,
+            Self::Export(command) => command.run(),
             Self::Replay(command) => command.run(),
             Self::Eval(command) => command.run(),
             Self::Verify(command) => command.run(),

@@ -1,48 +1,174 @@
 //! `remit replay`.
 
 use std::path::PathBuf;
+use std::sync::mpsc::sync_channel;
 
 use clap::Args;
 use remit_daemon::read_policy;
-use remit_shared::replay::{self, Changed, Report};
+use remit_shared::ids::SessionId;
+use remit_shared::protocol::Verdict;
+use remit_shared::record::Event;
+use remit_shared::recording::Selection;
+use remit_shared::replay::{self, Changed, Group, Report};
 
 use super::State;
 use crate::failure::{Failure, Outcome};
-use crate::output::{self, Format, count};
+use crate::output::{self, Format, count, line};
+use crate::recordings::{self, Recording};
+use crate::selection::{Select, expect_found};
+
+/// How many calls of one group are shown without `--all`.
+const SHOWN: usize = 10;
+/// Events go from the reading thread to the deciding one in batches of about this many bytes.
+const BATCH_BYTES: usize = 256 << 10;
 
 #[derive(Args)]
 pub struct Replay {
+    /// Recordings to replay [default: the record in the state folder]
+    recordings: Vec<PathBuf>,
     /// The policy to try [default: the policies as recorded, which must change nothing]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
+    /// Exit with 1 if any verdict changes
+    #[arg(long)]
+    fail_on_change: bool,
+    /// List every changed call, not the first ten for each rule
+    #[arg(long)]
+    all: bool,
     #[command(flatten)]
     state: State,
     #[command(flatten)]
     format: Format,
+    #[command(flatten)]
+    select: Select,
+}
+
+struct Run {
+    replay: replay::Replay,
+    selection: Selection,
+    found: Vec<SessionId>,
 }
 
 impl Replay {
     pub fn run(self) -> Outcome {
-        let mut replay = replay::Replay::new(self.policy.as_deref().map(read_policy).transpose()?);
-        let reader = self.state.reader()?;
-        let bar = output::progress("Replaying", reader.last_position()?);
-        reader.scan(|stored| {
-            bar.set_position(stored.position);
-            replay.add(&stored.event).map_err(Failure::new)
-        })?;
-        drop(bar);
-        self.format.print(&replay.finish(), print)
+        let (draft, selection) = (self.policy.as_deref().map(read_policy).transpose()?, Selection::from(self.select));
+        let mut run =
+            Run { replay: replay::Replay::new(draft).selecting(selection.clone()), selection, found: Vec::new() };
+        if self.recordings.is_empty() {
+            let record = self.state.reader()?;
+            let bar = output::progress("Replaying", record.last_position()?);
+            run.feed(move |add| {
+                record.scan(|stored| {
+                    bar.set_position(stored.position);
+                    add(stored.event)
+                })
+            })?;
+        } else {
+            let bar = recordings::progress("Replaying", &self.recordings);
+            for path in &self.recordings {
+                let mut recording = Recording::open(path, &bar)?;
+                run.replay.begin_record(recording.is_complete());
+                run.feed(move |add| recording.try_for_each(|event| add(event?)))?;
+            }
+        }
+        expect_found(&run.selection, run.found.iter())?;
+        let report = run.replay.finish();
+        self.format.print(&report, |report| print(report, if self.all { usize::MAX } else { SHOWN }))?;
+        if self.fail_on_change && !report.changed.is_empty() { Err(Failure::silent()) } else { Ok(()) }
     }
 }
 
-fn print(Report { calls, changed }: &Report) -> Outcome {
-    if !changed.is_empty() {
-        output::table(["AGENT", "CALL", "TOOL", "WAS", "NOW", "WHY"], changed.iter().map(row))?;
+impl Run {
+    /// Reading and parsing cost about as much as deciding, so `read` gets a thread of its own.
+    fn feed(&mut self, read: impl FnOnce(&mut dyn FnMut(Event) -> Outcome) -> Outcome + Send) -> Outcome {
+        let (sender, batches) = sync_channel::<Result<Vec<Event>, Failure>>(2);
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                let (mut batch, mut bytes) = (Vec::new(), 0);
+                let read = read(&mut |event| {
+                    let payload = event.change.payload().and_then(|payload| payload.result().and(payload.content()));
+                    bytes += 512 + payload.map_or(0, |(_, text)| text.len());
+                    batch.push(event);
+                    if bytes < BATCH_BYTES {
+                        return Ok(());
+                    }
+                    bytes = 0;
+                    sender.send(Ok(std::mem::take(&mut batch))).map_err(|_| Failure::silent())
+                });
+                let _ = sender.send(read.map(|()| batch));
+            });
+            batches.into_iter().try_for_each(|batch| batch?.iter().try_for_each(|event| self.add(event)))
+        })
     }
-    output::line(format!("{} of {} changed.", changed.len(), count(*calls, "call")))
+
+    fn add(&mut self, event: &Event) -> Outcome {
+        if !self.selection.is_everything() && self.selection.opens(event) {
+            self.found.push(event.session.clone());
+        }
+        self.replay.add(event).map(drop).map_err(Failure::new)
+    }
 }
 
-fn row(Changed { agent, call, tool, was, now, check, message, .. }: &Changed) -> [String; 6] {
-    let why = check.zip(message.as_ref()).map(|(check, message)| format!("{check}: {message}")).unwrap_or_default();
-    [agent.to_string(), call.to_string(), tool.to_string(), was.to_string(), now.to_string(), why]
+fn print(report: &Report, shown: usize) -> Outcome {
+    for Group { now, changes } in report.groups() {
+        let what = match now {
+            Verdict::Deny => "Newly denied by",
+            Verdict::Ask => "Newly held by",
+            Verdict::Allow => "Newly allowed, once stopped by",
+        };
+        print_group(
+            &format!("{what} {}", changes.first().map(|first| cause(first)).unwrap_or_default()),
+            &changes,
+            shown,
+        )?;
+    }
+    if !report.reasked.is_empty() {
+        print_group("Still held, with a new question", &report.reasked.iter().collect::<Vec<_>>(), shown)?;
+    }
+    let newly = |verdict| report.changed.iter().filter(|change| change.now == verdict).count();
+    line(match report.changed.len() {
+        0 => format!("No verdict changed, in {}.", count(report.calls, "call")),
+        changed => {
+            let (denied, held, allowed) = (newly(Verdict::Deny), newly(Verdict::Ask), newly(Verdict::Allow));
+            format!(
+                "{changed} of {} changed: {denied} denied, {held} held, {allowed} allowed.",
+                count(report.calls, "call")
+            )
+        }
+    })?;
+    line(format!("Prompts: {} before, {} after.", report.prompts.was, report.prompts.now))?;
+    if newly(Verdict::Allow) > 0 {
+        line("A call that never ran has no result, so nothing is known of what would have come of it.")?;
+    }
+    if !report.unfired.is_empty() {
+        line(format!("Never fired: {}.", report.unfired.join(", ")))?;
+    }
+    Ok(())
+}
+
+fn cause(change: &Changed) -> String {
+    let check = change.check.map_or("the gate", |check| check.word());
+    let place = change.line.as_ref().map(|line| format!(" at {line}")).unwrap_or_default();
+    change
+        .rule
+        .as_ref()
+        .map_or_else(|| format!("{check} of {}{place}", change.tool), |rule| format!("{check} {rule}{place}"))
+}
+
+fn print_group(heading: &str, changes: &[&Changed], shown: usize) -> Outcome {
+    line(format!("{heading}: {}", count(changes.len(), "call")))?;
+    let row = |Changed { agent, call, tool, was, message, follows, assumed, .. }: &Changed| {
+        let follows = if *follows { " (follows from an earlier change)" } else { "" };
+        let why = format!(
+            "{}{follows}{}",
+            message.as_deref().unwrap_or_default(),
+            if *assumed { " (assumed approved)" } else { "" }
+        );
+        [format!("  {agent}"), call.to_string(), tool.to_string(), was.to_string(), why]
+    };
+    output::table(["  AGENT", "CALL", "TOOL", "WAS", "WHY"], changes.iter().take(shown).map(|change| row(change)))?;
+    if changes.len() > shown {
+        line(format!("  and {} more; --all lists them", changes.len() - shown))?;
+    }
+    line("")
 }

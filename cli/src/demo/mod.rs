@@ -11,16 +11,36 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use remit_client::{Client, StateDir};
+use remit_daemon::Reader;
+use remit_shared::recording::Selection;
 use remit_tui::Options;
 use tokio::time::sleep;
 
 use self::actor::Stage;
 use self::stories::STORIES;
 use crate::failure::{Failure, Outcome};
+use crate::recordings;
 
 pub const POLICY: &str = include_str!("../../../policies/demo.yaml");
 
 const BEAT: Duration = Duration::from_millis(1200);
+
+/// Writes out the stories that were narrated, each of which was one session.
+pub fn record(state: &StateDir, folder: &Path) -> Outcome {
+    let (reader, mut sessions) = (Reader::open(&state.0)?, Vec::new());
+    reader.scan(|stored| {
+        sessions.extend(Selection::default().opens(&stored.event).then_some(stored.event.session));
+        Outcome::Ok(())
+    })?;
+    std::fs::create_dir_all(folder)?;
+    STORIES.iter().zip(sessions).try_for_each(|(story, session)| {
+        let selection = Selection { sessions: vec![session], ..Selection::default() };
+        recordings::save(&folder.join(story.name).with_extension("jsonl"), |file| {
+            recordings::export(&reader, selection, file)
+        })
+        .map(drop)
+    })
+}
 
 /// Plays the stories side by side, with the console open, until the viewer quits.
 pub async fn show(state: &StateDir, policy: &Path) -> Outcome {

@@ -8,6 +8,8 @@ use serde_json::json;
 use super::actor::{Actor, Stage};
 
 pub struct Story {
+    /// Of its recording.
+    pub name: &'static str,
     pub title: &'static str,
     pub play: fn(&Stage) -> LocalBoxFuture<'_, Played>,
 }
@@ -15,12 +17,36 @@ pub struct Story {
 type Played = Result<(), Error>;
 
 pub const STORIES: [Story; 6] = [
-    Story { title: "A sub-agent reaches for a tool it was not given", play: |stage| overreach(stage).boxed_local() },
-    Story { title: "A poisoned invoice steers a payout", play: |stage| poisoned_invoice(stage).boxed_local() },
-    Story { title: "One agent reads, and its sibling posts", play: |stage| exfiltration(stage).boxed_local() },
-    Story { title: "Parallel workers drain one budget", play: |stage| shared_budget(stage).boxed_local() },
-    Story { title: "A delete comes before its backup", play: |stage| hasty_delete(stage).boxed_local() },
-    Story { title: "A borderline call waits for a person", play: |stage| borderline(stage).boxed_local() },
+    Story {
+        name: "narrowing",
+        title: "A sub-agent reaches for a tool it was not given",
+        play: |stage| overreach(stage).boxed_local(),
+    },
+    Story {
+        name: "poisoned-invoice",
+        title: "A poisoned invoice steers a payout",
+        play: |stage| poisoned_invoice(stage).boxed_local(),
+    },
+    Story {
+        name: "exfiltration",
+        title: "One agent reads, and its sibling posts",
+        play: |stage| exfiltration(stage).boxed_local(),
+    },
+    Story {
+        name: "shared-budget",
+        title: "Parallel workers drain one budget",
+        play: |stage| shared_budget(stage).boxed_local(),
+    },
+    Story {
+        name: "backup-first",
+        title: "A delete comes before its backup",
+        play: |stage| hasty_delete(stage).boxed_local(),
+    },
+    Story {
+        name: "held-call",
+        title: "A borderline call waits for a person",
+        play: |stage| borderline(stage).boxed_local(),
+    },
 ];
 
 async fn overreach(stage: &Stage) -> Played {

@@ -102,11 +102,11 @@ pub enum StoreError {
     Newer { path: PathBuf, found: u32 },
     #[error("the database failed: {0}")]
     Sqlite(#[from] rusqlite::Error),
-    #[error("something stored cannot be read: {0}")]
+    #[error("the record was altered or damaged, and a part cannot be read: {0}")]
     Unreadable(#[from] serde_json::Error),
     #[error("another writer changed the database")]
     Conflict,
-    #[error(transparent)]
+    #[error("the record was altered: {0}")]
     Tampered(#[from] Tampering),
     #[error("{0}")]
     Refused(String),

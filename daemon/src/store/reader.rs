@@ -68,13 +68,13 @@ impl Reader {
         failure
     }
 
-    /// Checks every chain, seal and payload. `progress` is told each position.
-    pub fn verify(&self, mut progress: impl FnMut(u64)) -> Result<Verified, StoreError> {
+    /// Checks every chain, seal and payload, and visits each event that has passed.
+    pub fn verify<E: From<StoreError>>(&self, mut visit: impl FnMut(&Stored) -> Result<(), E>) -> Result<Verified, E> {
         let (mut verifier, mut events) = (Verifier::default(), 0);
         self.scan(|stored| {
             events += 1;
-            progress(stored.position);
-            verifier.check(stored.position, &stored.event, &stored.body, stored.head).map_err(StoreError::from)
+            verifier.check(stored.position, &stored.event, &stored.body, stored.head).map_err(StoreError::from)?;
+            visit(&stored)
         })?;
         Ok(Verified { events, sessions: verifier.sessions() })
     }

@@ -9,7 +9,7 @@ use crate::protocol::AgentView;
 use crate::record::Terms;
 use crate::time::Moment;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Agent {
     pub view: AgentView,
     pub terms: Terms,
@@ -21,7 +21,7 @@ pub(super) struct Agent {
     pub children: Vec<u32>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Account {
     pub limit: Limit,
     pub window: Window,

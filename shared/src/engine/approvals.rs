@@ -10,7 +10,7 @@ use crate::protocol::{Finding, Lifted};
 use crate::record::{Decided, Payload};
 use crate::time::Moment;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Approvals {
     /// Questions and uncollected grants, by number.
     pub open: BTreeMap<u32, Approval>,
@@ -21,7 +21,7 @@ pub(super) struct Approvals {
     pub lifts: HashMap<Fingerprint, Lifted>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Approval {
     /// The decision that opened it, which is what the operator sees.
     pub question: Decided,

@@ -42,7 +42,26 @@ impl Request {
 
 impl Turn<'_> {
     pub fn authorize(&mut self, agent: u32, request: Request) -> Result<Decision, Fault> {
-        let Some(caller) = self.session.agent(agent) else { return Ok(Decision::unknown_token()) };
+        self.rule(agent, request).and_then(|ruling| self.enact(ruling))
+    }
+
+    /// The decision on a call as it now stands, which is `ask` while it is held. A grant is collected.
+    pub fn resume(&mut self, agent: u32, call: &Text) -> Result<Decision, Fault> {
+        self.rule_on_earlier(agent, call).and_then(|ruling| self.enact(ruling))
+    }
+
+    pub(crate) fn enact(&mut self, ruling: Ruling) -> Result<Decision, Fault> {
+        match ruling {
+            Ruling::Standing(decision) => Ok(decision),
+            Ruling::New(decided) => {
+                let decision = decided.decision(&self.session.id);
+                Ok(self.record(Change::Decided(decided)).map(|()| decision)?)
+            }
+        }
+    }
+
+    pub(crate) fn rule(&mut self, agent: u32, request: Request) -> Result<Ruling, Fault> {
+        let Some(caller) = self.session.agent(agent) else { return Ok(Ruling::Standing(Decision::unknown_token())) };
         let Some(earlier) = self.session.calls.get(&(agent, request.call.clone())) else {
             if self.session.calls.len() >= MAX_CALLS {
                 return refused(format!("a session may make {MAX_CALLS} calls; open a new one"));
@@ -53,16 +72,15 @@ impl Turn<'_> {
         if content != earlier.content || matches!(earlier.life, Life::Reported) {
             return self.decide(agent, request, Occasion::Reuse);
         }
-        self.resume(agent, &request.call)
+        self.rule_on_earlier(agent, &request.call)
     }
 
-    /// The decision on a call as it now stands, which is `ask` while it is held. A grant is collected.
-    pub fn resume(&mut self, agent: u32, call: &Text) -> Result<Decision, Fault> {
-        let Some(caller) = self.session.agent(agent) else { return Ok(Decision::unknown_token()) };
+    pub(crate) fn rule_on_earlier(&mut self, agent: u32, call: &Text) -> Result<Ruling, Fault> {
+        let Some(caller) = self.session.agent(agent) else { return Ok(Ruling::Standing(Decision::unknown_token())) };
         let life = self.session.life(agent, call);
         let approval = |number| self.session.approvals.open.get(number);
         let obstacle = identity::obstacle(self.regime, self.session, caller);
-        Ok(match (life, obstacle) {
+        Ok(Ruling::Standing(match (life, obstacle) {
             // A pause leaves a held call waiting: the operator may have paused in order to think about it.
             (Some(Life::Held(number)), _) if let Some(held) = approval(number) => {
                 held.question.decision(&self.session.id)
@@ -70,18 +88,18 @@ impl Turn<'_> {
             (_, Some(finding)) => Decision::deny(Check::Identity, finding.reason),
             (Some(Life::Granted(number)), _) if let Some(Approval { question, input, .. }) = approval(number) => {
                 let request = Request { call: call.clone(), tool: question.tool.clone(), input: input.clone() };
-                self.decide(agent, request, Occasion::Collection)?
+                return self.decide(agent, request, Occasion::Collection);
             }
             (Some(Life::Held(_) | Life::Granted(_)), _) => Decision::deny(Check::Approval, checks::approval::LAPSED),
             (Some(Life::Denied(decision)), _) => Decision::clone(decision),
             (Some(Life::Running(_) | Life::Overdue(_)), _) => Decision::ALLOW,
             (Some(Life::Reported), _) => Decision::deny(Check::Idempotency, idempotency::REUSED_ID),
             _ => Decision::deny(Check::Idempotency, "No call with this id was authorized. Authorize it first."),
-        })
+        }))
     }
 
-    fn decide(&mut self, agent: u32, request: Request, occasion: Occasion) -> Result<Decision, Fault> {
-        let Some(caller) = self.session.agent(agent) else { return Ok(Decision::unknown_token()) };
+    fn decide(&mut self, agent: u32, request: Request, occasion: Occasion) -> Result<Ruling, Fault> {
+        let Some(caller) = self.session.agent(agent) else { return Ok(Ruling::Standing(Decision::unknown_token())) };
         let call = Call::read(self.regime, self.session, caller, &request.tool, &request.input);
         let charges = call.charges();
         let readings = self.ledger.read(&checks::rows(&call, &charges), self.now)?;
@@ -108,9 +126,34 @@ impl Turn<'_> {
         if decided.verdict == Verdict::Deny {
             decided.charges.clear();
         }
-        let decision = decided.decision(&self.session.id);
-        self.record(Change::Decided(Box::new(decided)))?;
-        Ok(decision)
+        Ok(Ruling::New(Box::new(decided)))
+    }
+}
+
+/// An answer to a call that has not yet changed anything.
+pub(crate) enum Ruling {
+    /// It follows from what is on record, so there is nothing to add.
+    Standing(Decision),
+    New(Box<Decided>),
+}
+
+impl Ruling {
+    pub fn verdict(&self) -> Verdict {
+        match self {
+            Self::Standing(decision) => decision.verdict,
+            Self::New(decided) => decided.verdict,
+        }
+    }
+
+    pub fn check(&self) -> Option<Check> {
+        match self {
+            Self::Standing(decision) => decision.check,
+            Self::New(decided) => decided.check(),
+        }
+    }
+
+    pub fn decided(&self) -> Option<&Decided> {
+        if let Self::New(decided) = self { Some(decided) } else { None }
     }
 }
 

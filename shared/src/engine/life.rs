@@ -8,14 +8,14 @@ use crate::ledger::RowKey;
 use crate::protocol::{CallRef, Charge, Decision};
 use crate::record::Payload;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct CallState {
     /// Of its tool and typed arguments, to tell a call sent again from an id used again.
     pub content: Fingerprint,
     pub life: Life,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) enum Life {
     #[default]
     New,
@@ -31,7 +31,7 @@ pub(super) enum Life {
 }
 
 /// What an allowed call's report will settle.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Flight {
     pub call: Arc<CallRef>,
     pub input: Payload,

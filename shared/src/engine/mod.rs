@@ -25,6 +25,7 @@ mod timers;
 mod views;
 
 pub use authorize::Request;
+pub(crate) use authorize::Ruling;
 pub use history::History;
 pub use regime::Regime;
 pub use sandbox::Sandbox;
@@ -33,7 +34,7 @@ pub use session::Session;
 use crate::ledger::{Ledger, LedgerError};
 use crate::limits::MAX_LINE_BYTES;
 use crate::protocol::rpc::RpcError;
-use crate::record::{Change, Decided, Event};
+use crate::record::{Change, Event};
 use crate::time::Moment;
 
 pub struct Turn<'a> {
@@ -65,21 +66,24 @@ impl<'a> Turn<'a> {
         now: Moment,
         events: &'a mut Vec<Event>,
     ) -> Result<Self, LedgerError> {
-        let mut turn = Self { regime, session, ledger, now, events };
+        let mut turn = Self::frozen(regime, session, ledger, now, events);
         turn.fire_timers()?;
         Ok(turn)
     }
 
-    pub fn session(&self) -> &Session {
-        self.session
+    /// A turn that fires no timer.
+    pub(crate) fn frozen(
+        regime: &'a Regime,
+        session: &'a mut Session,
+        ledger: &'a mut dyn Ledger,
+        now: Moment,
+        events: &'a mut Vec<Event>,
+    ) -> Self {
+        Self { regime, session, ledger, now, events }
     }
 
-    /// The decision that this turn has just recorded.
-    pub(crate) fn last_decided(&self) -> Option<&Decided> {
-        match self.events.last().filter(|event| event.at == self.now).map(|event| &event.change) {
-            Some(Change::Decided(decided)) => Some(decided),
-            _ => None,
-        }
+    pub fn session(&self) -> &Session {
+        self.session
     }
 
     /// The only way that a turn changes anything.

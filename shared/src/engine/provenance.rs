@@ -18,7 +18,7 @@ use crate::value::{Place, Value};
 /// How many different labels are kept for one value.
 const MAX_LABELS: usize = 16;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Provenance {
     kinds: HashMap<Text, Kind>,
     count: usize,
@@ -29,7 +29,7 @@ pub(super) struct Provenance {
     owners: HashMap<Text, Option<Text>>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Kind {
     /// The identities of typed values.
     known: HashSet<Text>,
@@ -38,7 +38,7 @@ struct Kind {
     passages: Passages<Source>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Source {
     label: Option<Text>,
     echoes: Echoes,

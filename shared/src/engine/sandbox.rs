@@ -107,6 +107,11 @@ impl Sandbox {
         self.events.push(Event { session: GATE, at: self.now, change });
     }
 
+    /// Hands over the record so far. A sandbox that has done so can no longer be reloaded.
+    pub fn take_events(&mut self) -> Vec<Event> {
+        std::mem::take(&mut self.events)
+    }
+
     /// The record so far.
     pub fn events(&self) -> &[Event] {
         &self.events

@@ -22,7 +22,7 @@ use crate::time::Moment;
 use crate::value::Place;
 
 /// A fold of a session's events under one [`Regime`]. Under another, it must be folded afresh.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Session {
     pub(super) id: SessionId,
     pub(super) subject: Option<Text>,

@@ -111,6 +111,17 @@ impl Lane {
         marks.rev().map(|mark| &*mark.call).take_while(move |call| call.at >= since)
     }
 
+    /// With those of `other`'s calls that are `wanted`, and without what it has forgotten.
+    pub(crate) fn absorbing(mut self, other: &Self, wanted: impl Fn(&CallRef) -> bool) -> Self {
+        self.forgotten = self.forgotten.max(other.forgotten);
+        self.steps.resize_with(self.steps.len().max(other.steps.len()), Vec::new);
+        for (own, others) in self.steps.iter_mut().zip(&other.steps) {
+            own.extend(others.iter().filter(|mark| wanted(&mark.call)).cloned());
+            own.sort_by_key(|mark| mark.call.at);
+        }
+        self
+    }
+
     pub fn change(&mut self, change: LaneChange) {
         match change {
             LaneChange::Mark { step, call, settled, keep } => self.mark(step, Mark { call, settled }, keep),

@@ -166,7 +166,11 @@ impl<'a> Readings<'a> {
         if let Some(Seen::Lane(lane)) = self.find(row) { Some(lane) } else { None }
     }
 
+    pub fn reading(self, row: RowKey) -> Option<&'a Reading> {
+        self.0.iter().find(|reading| reading.row == row)
+    }
+
     fn find(self, row: RowKey) -> Option<&'a Seen> {
-        self.0.iter().find(|reading| reading.row == row).map(|reading| &reading.value)
+        self.reading(row).map(|reading| &reading.value)
     }
 }

@@ -28,10 +28,18 @@ impl Uses {
         &self.0
     }
 
+    /// With those of `other`'s uses that are `wanted`.
+    pub(crate) fn absorbing(mut self, other: &Self, wanted: impl Fn(&CallRef) -> bool) -> Self {
+        self.0.extend(other.0.iter().filter(|made| wanted(&made.call)).cloned());
+        self
+    }
+
     pub(super) fn with(mut self, made: Use) -> Self {
         if self.0.len() >= MAX_USES {
             self.0.remove(0);
         }
+        // Nearly every key has one use, and there are very many keys.
+        self.0.reserve_exact(1);
         self.0.push(made);
         self
     }

@@ -1,54 +1,42 @@
 //! Deciding recorded calls again, under the policies as recorded or under a draft.
 //!
-//! State is built from the new verdicts, so one change can cause others.
+//! State is built from the new verdicts, so one change can cause others. `docs/replay.md` says what is assumed.
 
+mod answers;
+mod books;
+mod report;
 mod rerun;
 
-use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
+pub use report::{Changed, Group, Prompts, Report};
 
+use foldhash::{HashMap, HashSet};
+
+use self::books::{Books, Page, Side};
 use self::rerun::Rerun;
 use crate::Text;
-use crate::engine::{Fault, Regime};
+use crate::engine::{Fault, Regime, Turn};
 use crate::ids::{AgentId, SessionId};
-use crate::ledger::{Ledger, LedgerError, Posting, Reading, RowKey, Rows};
 use crate::policy::{Policy, PolicyError};
-use crate::protocol::{Check, Verdict, is_default};
-use crate::record::{Change, Event, GATE, PolicyLoaded};
+use crate::protocol::{AgentDetail, Verdict};
+use crate::record::{Change, Decided, Event, GATE, PolicyLoaded};
+use crate::recording::Selection;
 use crate::time::Moment;
 use crate::value::Protected;
 
-/// Takes a record's events in the order stored.
+/// Takes a record's events in order.
 #[derive(Debug)]
 pub struct Replay {
     /// None until the record's first policy, if there is no draft.
     regime: Option<Regime>,
     has_draft: bool,
+    selection: Selection,
+    keeps_ended: bool,
     sessions: HashMap<SessionId, Rerun>,
-    rows: Rows,
+    books: Books,
+    now: Moment,
+    happened: Vec<Event>,
+    fired: HashSet<Text>,
     report: Report,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Report {
-    /// How many calls were decided. Collecting a grant is not another call.
-    pub calls: u64,
-    pub changed: Vec<Changed>,
-}
-
-/// A call whose first verdict is now another.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Changed {
-    pub session: SessionId,
-    pub agent: AgentId,
-    pub call: Text,
-    pub tool: Text,
-    pub was: Verdict,
-    pub now: Verdict,
-    /// The check behind the new verdict or, if that is `allow`, behind the old one.
-    pub check: Option<Check>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub message: Option<Text>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -57,72 +45,150 @@ pub enum ReplayError {
     NoPolicy,
     #[error("a recorded policy does not load: {0}")]
     Policy(#[from] PolicyError),
+    #[error("the record lacks the arguments of a call; `remit verify` says more")]
+    NoArguments,
     #[error("a recorded request cannot be made again: {0}")]
     Engine(#[from] Fault),
 }
 
 impl Replay {
     pub fn new(draft: Option<Policy>) -> Self {
+        Self::under(draft.map(|policy| Regime::new(policy, Protected::default())))
+    }
+
+    /// For a draft that is replayed more than once.
+    pub fn under(draft: Option<Regime>) -> Self {
         Self {
             has_draft: draft.is_some(),
-            regime: draft.map(|policy| Regime::new(policy, Protected::default())),
+            regime: draft,
+            selection: Selection::default(),
+            keeps_ended: false,
             sessions: HashMap::default(),
-            rows: Rows::default(),
+            books: Books::default(),
+            now: Moment::default(),
+            happened: Vec::new(),
+            fired: HashSet::default(),
             report: Report::default(),
         }
     }
 
-    pub fn add(&mut self, event: &Event) -> Result<(), ReplayError> {
-        if let Change::PolicyLoaded(loaded) = &event.change {
-            return self.load(loaded);
-        }
-        let regime = self.regime.as_mut().ok_or(ReplayError::NoPolicy)?;
-        match &event.change {
-            Change::Paused { paused, .. } if event.session == GATE => regime.paused = *paused,
-            Change::Opened(_) => _ = self.sessions.insert(event.session.clone(), Rerun::new(&event.session)),
-            Change::Decided(decided) => self.report.calls += u64::from(!decided.collected),
-            _ => {}
-        }
-        // A session is let go once it has ended, and under any policy its calls are then denied, as they were.
-        let Some(rerun) = self.sessions.get_mut(&event.session) else { return Ok(()) };
-        let mut recorded = AsRead(if let Change::Decided(decided) = &event.change { &decided.readings } else { &[] });
-        let ledger: &mut dyn Ledger = if self.has_draft { &mut self.rows } else { &mut recorded };
-        self.report.changed.extend(rerun.add(regime, ledger, event)?);
-        if self.has_draft {
-            rerun.forget_events();
-        }
-        if rerun.is_over() {
-            self.sessions.remove(&event.session);
-        }
-        Ok(())
+    /// Decides only these sessions again. The others count as recorded.
+    pub fn selecting(self, selection: Selection) -> Self {
+        Self { selection, ..self }
     }
 
-    pub fn finish(self) -> Report {
+    /// Keeps sessions that have ended, so that they can still be described.
+    pub fn keeping_ended(self) -> Self {
+        Self { keeps_ended: true, ..self }
+    }
+
+    /// Starts on another record, which shares no state with the last. It is `complete` unless it lacks sessions.
+    pub fn begin_record(&mut self, complete: bool) {
+        self.sessions.clear();
+        self.books = Books::default();
+        self.books.present = (!complete).then(HashSet::default);
+        self.regime = self.regime.take().filter(|_| self.has_draft);
+        self.regime.iter_mut().for_each(|draft| draft.paused = false);
+    }
+
+    /// Returns the change, if the event is a call whose verdict is now another.
+    pub fn add(&mut self, event: &Event) -> Result<Option<&Changed>, ReplayError> {
+        self.happened.clear();
+        self.now = event.at;
+        match &event.change {
+            Change::PolicyLoaded(loaded) => self.load(loaded)?,
+            Change::Opened(_) => self.open(event),
+            _ => {}
+        }
+        let regime = self.regime.as_mut().ok_or(ReplayError::NoPolicy)?;
+        if let (Change::Paused { paused, .. }, true) = (&event.change, event.session == GATE) {
+            regime.paused = *paused;
+        }
+        let Some(rerun) = self.sessions.get_mut(&event.session) else { return Ok(None) };
+        let was = if let Change::Decided(was) = &event.change { Some(&**was) } else { None };
+        if was.is_some_and(|was| was.input.args().is_none()) {
+            return Err(ReplayError::NoArguments);
+        }
+        let changed = rerun.add(regime, &mut self.books, event, &mut self.happened)?;
+        if let Some(was) = was.filter(|_| rerun.is_selected()) {
+            self.report.calls += u64::from(!was.collected);
+            self.report.prompts.was += u64::from(was.prompts());
+        }
+        if !self.keeps_ended {
+            rerun.retire();
+        }
+        self.count_happened();
+        Ok(match changed {
+            Some(changed) if changed.was == changed.now => {
+                self.report.reasked.push(changed);
+                None
+            }
+            Some(changed) => Some(&*self.report.changed.push_mut(changed)),
+            None => None,
+        })
+    }
+
+    /// What the last event added has led to this time: nothing, its like, or several events.
+    pub fn happened(&self) -> &[Event] {
+        &self.happened
+    }
+
+    /// An agent as the replay now has it.
+    pub fn describe(&mut self, agent: &AgentId) -> Option<AgentDetail> {
+        let session = self.sessions.get_mut(&agent.session)?.session()?;
+        let mut page = Page { books: &mut self.books, side: Side::Now, recorded: &[] };
+        Turn::frozen(self.regime.as_ref()?, session, &mut page, self.now, &mut Vec::new()).describe(agent.number).ok()
+    }
+
+    pub fn finish(mut self) -> Report {
+        if let Some(Regime { policy, .. }) = self.regime.as_ref().filter(|_| self.has_draft) {
+            let rules = policy.compositions.iter().map(|c| &c.rule).chain(policy.sequences.iter().map(|s| &s.rule));
+            let names = rules.map(|rule| &rule.name).chain(policy.budgets.iter().map(|budget| &budget.name));
+            self.report.unfired = names.filter(|name| !self.fired.contains(*name)).cloned().collect();
+        }
         self.report
     }
 
+    fn open(&mut self, event: &Event) {
+        let (id, is_selected) = (&event.session, self.selection.opens(event));
+        self.books.present.iter_mut().for_each(|present| _ = present.insert(id.clone()));
+        let rerun = match (self.has_draft, is_selected) {
+            (false, false) => return,
+            (false, true) => Rerun::as_recorded(id),
+            (true, false) => Rerun::left_out(id),
+            // What absent sessions spent is told from what the present ones did, so that must be known from the start.
+            (true, true) => Rerun::drafted(id, self.books.present.is_some()),
+        };
+        self.sessions.insert(id.clone(), rerun);
+    }
+
     fn load(&mut self, loaded: &PolicyLoaded) -> Result<(), ReplayError> {
-        if let Some(draft) = self.regime.as_mut().filter(|_| self.has_draft) {
-            draft.protected = loaded.protected.clone();
-            return Ok(());
+        match &mut self.regime {
+            Some(regime) if self.has_draft || regime.policy.hash == loaded.hash => {
+                regime.protected = loaded.protected.clone()
+            }
+            earlier => {
+                let mut regime = Regime::recorded(loaded)?;
+                regime.paused = earlier.as_ref().is_some_and(|earlier| earlier.paused);
+                self.sessions.values_mut().for_each(|rerun| rerun.refold(&regime));
+                *earlier = Some(regime);
+            }
         }
-        let mut regime = Regime::recorded(loaded)?;
-        regime.paused = self.regime.as_ref().is_some_and(|earlier| earlier.paused);
-        self.sessions.values_mut().for_each(|rerun| rerun.refold(&regime));
-        self.regime = Some(regime);
         Ok(())
+    }
+
+    fn count_happened(&mut self) {
+        for event in &self.happened {
+            let Change::Decided(now) = &event.change else { continue };
+            self.report.prompts.now += u64::from(now.prompts());
+            self.fired.extend(now.findings.iter().filter_map(|finding| finding.rule.clone()));
+        }
     }
 }
 
-/// The ledger as one decision recorded it.
-struct AsRead<'a>(&'a [Reading]);
-
-impl Ledger for AsRead<'_> {
-    fn read(&mut self, _: &[RowKey], _: Moment) -> Result<Vec<Reading>, LedgerError> {
-        Ok(self.0.to_vec())
-    }
-
-    fn post(&mut self, _: Vec<Posting>) -> Result<(), LedgerError> {
-        Ok(())
+impl Decided {
+    /// Whether it puts a new question to an operator.
+    fn prompts(&self) -> bool {
+        self.verdict == Verdict::Ask && self.approval != self.follows
     }
 }

@@ -2,147 +2,194 @@
 
 use foldhash::HashMap;
 
-use super::Changed;
-use crate::Text;
-use crate::engine::{Fault, Regime, Request, Session, Turn};
+use super::books::{Books, Page, Side};
+use super::{Changed, answers};
+use crate::engine::{Fault, Regime, Request, Ruling, Session, Turn};
 use crate::ids::SessionId;
 use crate::ledger::Ledger;
-use crate::protocol::{Answer, Decision, Ending, Extent, Outcome, Verdict};
-use crate::record::{Answered, Change, Decided, Event};
+use crate::protocol::{Ending, Outcome, Verdict};
+use crate::record::{Change, Decided, Event};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Rerun {
-    session: Session,
-    /// What has happened this time, for when the policy changes.
-    events: Vec<Event>,
-    /// The questions that the operator was asked the first time, by approval, each with the call that waited last.
+    /// As the new verdicts leave it. A session that is left out has none, nor has one that is over.
+    now: Option<Box<Session>>,
+    /// As the recorded verdicts left it. It is made when the two first part.
+    was: Option<Box<Session>>,
+    /// Under the policies as recorded: what has happened this time, for when the policy changes.
+    history: Option<Vec<Event>>,
+    /// The questions that the operator was asked, by approval, each with the call that waited on it last.
     asked: HashMap<u32, Decided>,
+    is_left_out: bool,
     ended_as_recorded: bool,
 }
 
 impl Rerun {
-    pub fn new(id: &SessionId) -> Self {
-        Self {
-            session: Session::new(id.clone()),
-            events: Vec::new(),
-            asked: HashMap::default(),
-            ended_as_recorded: false,
+    pub fn as_recorded(id: &SessionId) -> Self {
+        Self { history: Some(Vec::new()), ..Self::drafted(id, false) }
+    }
+
+    pub fn drafted(id: &SessionId, parted: bool) -> Self {
+        let fresh = || Box::new(Session::new(id.clone()));
+        Self { now: Some(fresh()), was: parted.then(fresh), ..Self::default() }
+    }
+
+    pub fn left_out(id: &SessionId) -> Self {
+        Self { now: None, is_left_out: true, ..Self::drafted(id, true) }
+    }
+
+    pub fn is_selected(&self) -> bool {
+        !self.is_left_out
+    }
+
+    pub fn session(&mut self) -> Option<&mut Session> {
+        self.now.as_deref_mut()
+    }
+
+    /// Returns a change if the event is a call whose verdict or question is now another.
+    pub fn add(
+        &mut self,
+        regime: &Regime,
+        books: &mut Books,
+        event: &Event,
+        happened: &mut Vec<Event>,
+    ) -> Result<Option<Changed>, Fault> {
+        self.ended_as_recorded |= matches!(event.change, Change::Ended { agent: 0, .. });
+        let changed = match &event.change {
+            Change::Decided(was) => self.decide(regime, books, event, was, happened)?,
+            _ => self.follow(regime, books, event, happened).map(|()| None)?,
+        };
+        if let Some(was) = &mut self.was {
+            let side = if self.is_left_out { Side::Both } else { Side::Was };
+            Page { books, side, recorded: &[] }.post(was.apply(regime, event.at, &event.change))?;
+        }
+        self.history.iter_mut().for_each(|history| history.extend_from_slice(happened));
+        Ok(changed)
+    }
+
+    fn side(&self) -> Side {
+        match (&self.history, &self.was) {
+            (Some(_), _) => Side::AsRead,
+            (None, Some(_)) => Side::Now,
+            (None, None) => Side::Both,
         }
     }
 
-    pub fn add(&mut self, regime: &Regime, ledger: &mut dyn Ledger, event: &Event) -> Result<Option<Changed>, Fault> {
-        let mut turn = Turn::begin(regime, &mut self.session, ledger, event.at, &mut self.events)?;
-        match &event.change {
-            Change::Decided(was) => {
-                let earlier = was.follows.and_then(|approval| self.asked.remove(&approval));
-                if let Some(approval) = was.approval {
-                    let shown = earlier.clone().filter(|_| was.follows == was.approval);
-                    self.asked.insert(approval, Decided { call: was.call.clone(), ..shown.unwrap_or(*was.clone()) });
-                }
-                return decide(&mut turn, was, earlier.map(|earlier| earlier.call));
-            }
-            Change::Answered(answer) => reuse(&mut turn, answer, self.asked.get(&answer.approval))?,
-            Change::Lapsed { approval } => {
-                if let Some(was) = self.asked.remove(approval) {
-                    give_up(&mut turn, was.agent, &was.call)?;
-                }
-            }
-            Change::Reported(report) if turn.session().awaits_report(report.agent, &report.call) => {
-                turn.record(event.change.clone())?;
-            }
-            // The turn's own timers decide what is overdue, and a call that is now denied has no report.
-            Change::Overdue { .. } | Change::Reported(_) => {}
-            Change::Ended { agent, ending, by } => {
-                self.ended_as_recorded |= *agent == 0;
-                if *ending != Ending::Expired {
-                    turn.end(*agent, *ending, by.clone())?;
-                }
-            }
-            // A delegation that the policy would now refuse still stands, and `scope` denies the child's calls.
-            other => turn.record(other.clone())?,
+    fn decide(
+        &mut self,
+        regime: &Regime,
+        books: &mut Books,
+        event: &Event,
+        was: &Decided,
+        happened: &mut Vec<Event>,
+    ) -> Result<Option<Changed>, Fault> {
+        let (side, recorded, at) = (self.side(), was.readings.as_slice(), event.at);
+        let Some(session) = self.now.as_deref_mut() else { return Ok(None) };
+        let earlier = was.follows.and_then(|approval| self.asked.remove(&approval));
+        if let Some(approval) = was.approval {
+            let shown = earlier.as_ref().filter(|_| was.follows == was.approval).unwrap_or(was);
+            self.asked.insert(approval, Decided { call: was.call.clone(), ..shown.clone() });
         }
-        Ok(None)
+
+        let mut page = Page { books, side, recorded };
+        let mut turn = Turn::begin(regime, session, &mut page, at, happened)?;
+        // The two were one request sent twice, so if the first is now allowed it must not be paid for again.
+        let replaced = earlier.map(|earlier| earlier.call).filter(|replaced| *replaced != was.call);
+        if let Some(replaced) = replaced.filter(|replaced| turn.session().awaits_report(was.agent, replaced)) {
+            turn.report(was.agent, replaced, Outcome::Failed, None, None)?;
+        }
+        let ruling = rule_again(&mut turn, was)?;
+        let now = ruling.verdict();
+        let mut changed = change(&event.session, was, &ruling);
+
+        if now != was.verdict && side != Side::AsRead {
+            let unchanged = self.was.get_or_insert_with(|| Box::new(session.clone()));
+            page.side = Side::Was;
+            let verdict =
+                rule_again(&mut Turn::frozen(regime, unchanged, &mut page, at, &mut Vec::new()), was)?.verdict();
+            changed.iter_mut().for_each(|changed| changed.follows = verdict == was.verdict);
+            page.side = Side::Now;
+        }
+
+        let mut turn = Turn::frozen(regime, session, &mut page, at, happened);
+        turn.enact(ruling)?;
+        match (was.verdict, now) {
+            (Verdict::Allow, Verdict::Ask) => answers::assume_approved(&mut turn, was.agent, &was.call)?,
+            (Verdict::Deny, Verdict::Ask | Verdict::Allow) => answers::give_up(&mut turn, was.agent, &was.call)?,
+            _ => {}
+        }
+        Ok(changed)
+    }
+
+    /// Takes any event but a decision.
+    fn follow(
+        &mut self,
+        regime: &Regime,
+        books: &mut Books,
+        event: &Event,
+        happened: &mut Vec<Event>,
+    ) -> Result<(), Fault> {
+        let mut page = Page { books, side: self.side(), recorded: &[] };
+        let Some(session) = self.now.as_deref_mut() else { return Ok(()) };
+        let mut turn = Turn::begin(regime, session, &mut page, event.at, happened)?;
+        match &event.change {
+            Change::Answered(answer) => answers::reuse(&mut turn, answer, self.asked.get(&answer.approval)),
+            Change::Lapsed { approval } => match self.asked.remove(approval) {
+                Some(was) => answers::give_up(&mut turn, was.agent, &was.call),
+                None => Ok(()),
+            },
+            // A call that is now denied has no report, and the turn's own timers say what is overdue or has expired.
+            Change::Reported(report) if !turn.session().awaits_report(report.agent, &report.call) => Ok(()),
+            Change::Overdue { .. } | Change::Ended { ending: Ending::Expired, .. } => Ok(()),
+            Change::Ended { agent, ending, by } => turn.end(*agent, *ending, by.clone()),
+            // A delegation that the policy would now refuse still stands, and `scope` denies the child's calls.
+            other => Ok(turn.record(other.clone())?),
+        }
     }
 
     pub fn refold(&mut self, regime: &Regime) {
-        self.session = Session::new(self.session.id().clone());
-        self.events.iter().for_each(|event| _ = self.session.apply(regime, event.at, &event.change));
+        let Some(session) = self.now.as_deref_mut() else { return };
+        *session = Session::new(session.id().clone());
+        self.history.iter().flatten().for_each(|event| _ = session.apply(regime, event.at, &event.change));
     }
 
-    pub fn forget_events(&mut self) {
-        self.events.clear();
-    }
-
-    pub fn is_over(&self) -> bool {
-        self.ended_as_recorded && self.session.is_finished()
-    }
-}
-
-/// `replaced` is the call whose approval this one took over in the record.
-fn decide(turn: &mut Turn, was: &Decided, replaced: Option<Text>) -> Result<Option<Changed>, Fault> {
-    let Decided { agent, call, tool, input, .. } = was;
-    // The two were one request sent twice, so if the first is now allowed it must not be paid for again.
-    if let Some(replaced) =
-        replaced.filter(|replaced| replaced != call && turn.session().awaits_report(*agent, replaced))
-    {
-        turn.report(*agent, replaced, Outcome::Failed, None, None)?;
-    }
-    let now = if was.collected {
-        turn.resume(*agent, call)?
-    } else {
-        turn.authorize(*agent, Request { call: call.clone(), tool: tool.clone(), input: input.clone() })?
-    };
-    let changed = (!was.collected && now.verdict != was.verdict).then(|| change(turn, was, &now));
-    match (was.verdict, now.verdict) {
-        // It ran, so an operator would presumably have let it.
-        (Verdict::Allow, Verdict::Ask) => {
-            grant(turn, *agent, call)?;
-            turn.resume(*agent, call)?;
+    /// Lets go of a session that is over. Under any policy its later calls are denied, as they were.
+    pub fn retire(&mut self) {
+        if self.ended_as_recorded && [&self.now, &self.was].into_iter().flatten().all(|session| session.is_finished()) {
+            *self = Self { is_left_out: self.is_left_out, ..Self::default() };
         }
-        (Verdict::Deny, Verdict::Ask | Verdict::Allow) => give_up(turn, *agent, call)?,
-        _ => {}
     }
-    Ok(changed)
 }
 
-fn change(turn: &Turn, was: &Decided, now: &Decision) -> Changed {
-    let cause = if now.verdict == Verdict::Allow { was.cause() } else { turn.last_decided().and_then(Decided::cause) };
-    Changed {
-        session: turn.session().id().clone(),
-        agent: turn.session().id().agent(was.agent),
+fn rule_again(turn: &mut Turn, was: &Decided) -> Result<Ruling, Fault> {
+    if was.collected {
+        return turn.rule_on_earlier(was.agent, &was.call);
+    }
+    turn.rule(was.agent, Request { call: was.call.clone(), tool: was.tool.clone(), input: was.input.clone() })
+}
+
+fn change(session: &SessionId, was: &Decided, ruling: &Ruling) -> Option<Changed> {
+    let (now, decided) = (ruling.verdict(), ruling.decided());
+    let new_question = decided.and_then(|now| now.questions().find(|question| !was.covers([*question].into_iter())));
+    let cause = match now {
+        _ if was.collected => return None,
+        Verdict::Ask if was.verdict == Verdict::Ask => Some(new_question?),
+        _ if now == was.verdict => return None,
+        Verdict::Allow => was.cause(),
+        _ => decided.and_then(Decided::cause),
+    };
+    Some(Changed {
+        session: session.clone(),
+        agent: session.agent(was.agent),
         call: was.call.clone(),
         tool: was.tool.clone(),
         was: was.verdict,
-        now: now.verdict,
-        check: now.check.or(was.check()),
+        now,
+        check: cause.map(|finding| finding.check).or(ruling.check()),
+        rule: cause.and_then(|finding| finding.rule.clone()),
+        line: cause.and_then(|finding| finding.line.clone()),
         message: cause.map(|finding| finding.message.clone()),
-    }
-}
-
-/// Gives the operator's recorded answer, if the question is still one that they were asked.
-fn reuse(turn: &mut Turn, answer: &Answered, shown: Option<&Decided>) -> Result<(), Fault> {
-    match turn.session().question(answer.agent, &answer.call) {
-        Some((approval, question)) if shown.is_some_and(|shown| shown.covers(question.questions())) => {
-            Ok(turn.record(Change::Answered(Box::new(Answered { approval, ..answer.clone() })))?)
-        }
-        _ if answer.verdict == Answer::Allow => grant(turn, answer.agent, &answer.call),
-        _ => give_up(turn, answer.agent, &answer.call),
-    }
-}
-
-fn grant(turn: &mut Turn, agent: u32, call: &Text) -> Result<(), Fault> {
-    let Some((approval, _)) = turn.session().question(agent, call) else { return Ok(()) };
-    let (verdict, extent, by) = (Answer::Allow, Extent::Once, "replay".into());
-    let answer = Answered { approval, agent, call: call.clone(), verdict, extent, note: None, by };
-    Ok(turn.record(Change::Answered(Box::new(answer)))?)
-}
-
-/// Ends a call that never ran: nobody answers it if it is now held, and nothing is known of it if it is now allowed.
-fn give_up(turn: &mut Turn, agent: u32, call: &Text) -> Result<(), Fault> {
-    if let Some((approval, _)) = turn.session().question(agent, call) {
-        turn.record(Change::Lapsed { approval })?;
-    } else if turn.session().awaits_report(agent, call) {
-        turn.report(agent, call.clone(), Outcome::Unknown, None, None)?;
-    }
-    Ok(())
+        follows: false,
+        assumed: (was.verdict, now) == (Verdict::Allow, Verdict::Ask),
+    })
 }

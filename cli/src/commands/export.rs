@@ -1,0 +1,39 @@
+//! `remit export`.
+
+use std::io::{IsTerminal, stdout};
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::State;
+use crate::failure::{Failure, Outcome};
+use crate::output::{self, count};
+use crate::recordings;
+use crate::selection::Select;
+
+#[derive(Args)]
+pub struct Export {
+    /// Where to write the recording [default: standard output]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    state: State,
+    #[command(flatten)]
+    select: Select,
+}
+
+impl Export {
+    pub fn run(self) -> Outcome {
+        let (record, selection) = (self.state.reader()?, self.select.into());
+        match self.output {
+            Some(path) => {
+                let sessions = recordings::save(&path, |file| recordings::export(&record, selection, file))?;
+                output::line(format!("Wrote {} to {}.", count(sessions, "session"), path.display()))
+            }
+            None if stdout().is_terminal() => {
+                Err(Failure::new("a recording is not for a terminal; give --output FILE"))
+            }
+            None => recordings::export(&record, selection, stdout()).map(drop),
+        }
+    }
+}

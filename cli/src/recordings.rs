@@ -1,0 +1,77 @@
+//! Recordings as files.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, BufWriter, Write};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use indicatif::ProgressBar;
+use remit_shared::record::Event;
+use remit_shared::recording::{self, RecordingError, Selection, Writer};
+
+use crate::failure::Failure;
+use crate::output;
+use crate::selection::expect_found;
+
+/// A recording that is being read. Its errors name the file and the line.
+pub struct Recording<'a> {
+    path: &'a Path,
+    reader: recording::Reader<Box<dyn BufRead + Send>>,
+}
+
+impl<'a> Recording<'a> {
+    /// `bar` advances by the bytes read.
+    pub fn open(path: &'a Path, bar: &ProgressBar) -> Result<Self, Failure> {
+        let file =
+            File::open(path).map_err(|cause| Failure::new(format!("cannot read {}: {cause}", path.display())))?;
+        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bar.wrap_read(file));
+        let input: Box<dyn BufRead + Send> = Box::new(BufReader::with_capacity(256 << 10, text));
+        Ok(Self { path, reader: recording::Reader::new(input).map_err(|error| located(path, &error))? })
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.reader.is_complete()
+    }
+}
+
+impl Iterator for Recording<'_> {
+    type Item = Result<Event, Failure>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        Some(self.reader.next()?.map_err(|error| located(self.path, &error)))
+    }
+}
+
+/// A bar over the bytes of some files.
+pub fn progress(doing: &'static str, paths: &[impl AsRef<Path>]) -> ProgressBar {
+    output::progress(doing, paths.iter().filter_map(|path| path.as_ref().metadata().ok()).map(|file| file.len()).sum())
+}
+
+/// Writes the selected sessions of a stored record, and returns how many there were.
+pub fn export(record: &remit_daemon::Reader, selection: Selection, output: impl Write) -> Result<usize, Failure> {
+    let mut writer = Writer::new(BufWriter::new(output), selection.clone())?;
+    let bar = output::progress("Exporting", record.last_position()?);
+    // A recording has hashes of its own, which must not come to vouch for an altered record.
+    record.verify(|stored| {
+        bar.set_position(stored.position);
+        writer.add(&stored.event).map_err(Failure::from)
+    })?;
+    expect_found(&selection, writer.sessions().iter())?;
+    let sessions = writer.sessions().len();
+    writer.finish()?;
+    Ok(sessions)
+}
+
+/// Writes a file that only its owner can read, whole or not at all.
+pub fn save<T>(path: &Path, write: impl FnOnce(&File) -> Result<T, Failure>) -> Result<T, Failure> {
+    let failed = |cause: std::io::Error| Failure::new(format!("cannot write {}: {cause}", path.display()));
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let draft = tempfile::NamedTempFile::new_in(folder).map_err(failed)?;
+    let written = write(draft.as_file())?;
+    draft.persist(path).map_err(|error| failed(error.error))?;
+    Ok(written)
+}
+
+fn located(path: &Path, RecordingError { line, cause }: &RecordingError) -> Failure {
+    Failure::new(format!("{}:{line}: {cause}", path.display()))
+}

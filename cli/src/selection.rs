@@ -1,0 +1,56 @@
+//! The flags that pick sessions out of a record.
+
+use clap::Args;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+use remit_shared::Text;
+use remit_shared::ids::SessionId;
+use remit_shared::recording::Selection;
+use remit_shared::time::{Moment, Span};
+
+use crate::failure::{Failure, Outcome};
+
+#[derive(Args)]
+#[command(next_help_heading = "Choosing sessions (all, by default)")]
+pub struct Select {
+    /// Only this session; may be repeated
+    #[arg(long = "session", value_name = "ID")]
+    sessions: Vec<Text>,
+    /// Only the sessions of this subject
+    #[arg(long)]
+    subject: Option<Text>,
+    /// Only sessions opened since then: 24h (ago), 2026-12-01, or 2026-12-01T09:30
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    since: Option<Moment>,
+    /// Only sessions opened before then
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    until: Option<Moment>,
+}
+
+impl From<Select> for Selection {
+    fn from(Select { sessions, subject, since, until }: Select) -> Self {
+        Self { sessions: sessions.into_iter().map(SessionId).collect(), subject, since, until }
+    }
+}
+
+/// Fails if a selection found nothing, or missed a session that it names: a typo must not pass for "no change".
+pub fn expect_found<'a>(selection: &Selection, found: impl Iterator<Item = &'a SessionId> + Clone) -> Outcome {
+    if let Some(missing) = selection.sessions.iter().find(|wanted| !found.clone().any(|id| id == *wanted)) {
+        return Err(Failure::new(format!("no session {missing} was found; `remit sessions --ended 100` lists them")));
+    }
+    if !selection.is_everything() && found.clone().next().is_none() {
+        return Err(Failure::new("no session matches"));
+    }
+    Ok(())
+}
+
+/// A time without an offset is local.
+fn moment(text: &str) -> Result<Moment, &'static str> {
+    let ago = |span: Span| Timestamp::now().checked_sub(SignedDuration::from_micros(span.micros().cast_signed())).ok();
+    let local = || TimeZone::system().to_timestamp(text.parse::<DateTime>().ok()?).ok();
+    let time = text.parse().ok().and_then(ago).or_else(|| text.parse().ok()).or_else(local);
+    let time =
+        time.ok_or("write a duration such as 24h, a date such as 2026-12-01, or a time such as 2026-12-01T09:30")?;
+    Ok(Moment(time.as_microsecond().try_into().unwrap_or_default()))
+}

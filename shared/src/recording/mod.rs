@@ -1,0 +1,65 @@
+//! Recordings: sessions as JSON Lines that stand on their own. `docs/replay.md` describes the format.
+//!
+//! Every line ends with a hash of itself and of the line before, so the first line that is wrong can be named.
+
+mod reader;
+mod writer;
+
+pub use reader::{Reader, RecordingError};
+pub use writer::Writer;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Text;
+use crate::digest::Digest;
+use crate::ids::SessionId;
+use crate::protocol::is_default;
+use crate::record::{Change, Event};
+use crate::time::Moment;
+
+pub const VERSION: u32 = 1;
+
+/// What stands between a line's content and its hash.
+const HASH_KEY: &str = r#","hash":""#;
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    remit_recording: u32,
+    /// No session of the record was left out.
+    #[serde(default)]
+    complete: bool,
+}
+
+/// Which sessions are wanted. With nothing set, all of them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Selection {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sessions: Vec<SessionId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub subject: Option<Text>,
+    /// By when a session was opened.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub since: Option<Moment>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub until: Option<Moment>,
+}
+
+impl Selection {
+    pub fn is_everything(&self) -> bool {
+        is_default(self)
+    }
+
+    /// Whether this event opens a session that is wanted.
+    pub fn opens(&self, event: &Event) -> bool {
+        let Change::Opened(opened) = &event.change else { return false };
+        (self.sessions.is_empty() || self.sessions.contains(&event.session))
+            && (self.subject.is_none() || self.subject == opened.subject)
+            && self.since.is_none_or(|since| since <= event.at)
+            && self.until.is_none_or(|until| event.at < until)
+    }
+}
+
+fn chained(previous: &Digest, content: &[u8]) -> Digest {
+    Digest::of(&[&previous.0, content])
+}

@@ -1,0 +1,143 @@
+//! Reading a recording, which checks it.
+
+use std::io::{self, BufRead, Read};
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{HASH_KEY, Header, VERSION, chained};
+use crate::digest::Digest;
+use crate::ids::SessionId;
+use crate::record::{Change, Event, Salt, excerpt};
+use crate::time::Moment;
+
+/// Room for the largest message with every character escaped.
+const MAX_LINE_BYTES: u64 = 128 << 20;
+/// So that a large file of another kind is refused without being read.
+const MAX_HEADER_BYTES: u64 = 4096;
+
+/// Yields each event once its line has been checked. Only reaching the end shows that none is missing.
+#[derive(Debug)]
+pub struct Reader<R> {
+    input: R,
+    complete: bool,
+    line: String,
+    number: u64,
+    hash: Digest,
+    done: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("line {line}: {cause}")]
+pub struct RecordingError {
+    pub line: u64,
+    pub cause: Cause,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Cause {
+    #[error("this is not a Remit recording; `remit export` makes one")]
+    Foreign,
+    #[error("the recording has format version {0}, from a newer Remit; this one reads up to {VERSION}")]
+    Newer(u32),
+    #[error("the recording was cut short here")]
+    Truncated,
+    #[error("the recording was altered: this line was changed or moved, or the one before it was removed")]
+    Altered,
+    #[error("there is more after the end of the recording; give each recording as a file of its own")]
+    Trailing,
+    #[error("a line may be {} MiB long", MAX_LINE_BYTES >> 20)]
+    TooLong,
+    #[error("this is not an event: {}", excerpt(&.0.to_string().into()))]
+    Malformed(#[from] serde_json::Error),
+    #[error(transparent)]
+    Unreadable(#[from] io::Error),
+}
+
+#[derive(Deserialize)]
+struct Line<'a> {
+    session: SessionId,
+    at: Moment,
+    change: Change,
+    salt: Option<Salt>,
+    #[serde(borrow)]
+    payload: Option<&'a RawValue>,
+}
+
+impl<R: BufRead> Reader<R> {
+    pub fn new(input: R) -> Result<Self, RecordingError> {
+        let mut reader =
+            Self { input, complete: false, line: String::new(), number: 0, hash: Digest::default(), done: false };
+        reader.read_header().map_err(|cause| RecordingError { line: reader.number, cause })?;
+        Ok(reader)
+    }
+
+    /// Whether it holds every session of the record that it came from.
+    pub fn is_complete(&self) -> bool {
+        self.complete
+    }
+
+    fn read_header(&mut self) -> Result<(), Cause> {
+        let header = self.advance(MAX_HEADER_BYTES).ok().and_then(|_| serde_json::from_str::<Header>(&self.line).ok());
+        match header.ok_or(Cause::Foreign)? {
+            // Before the hash, which a newer version may make in another way.
+            Header { remit_recording, .. } if remit_recording > VERSION => return Err(Cause::Newer(remit_recording)),
+            Header { complete, .. } => self.complete = complete,
+        }
+        self.check()
+    }
+
+    fn read_event(&mut self) -> Result<Option<Event>, Cause> {
+        if !self.advance(MAX_LINE_BYTES)? {
+            return Err(Cause::Truncated);
+        }
+        self.check()?;
+        if self.line.trim_start().starts_with(r#"{"end":"#) {
+            return if self.advance(MAX_LINE_BYTES)? { Err(Cause::Trailing) } else { Ok(None) };
+        }
+        let Line { session, at, mut change, salt, payload } = serde_json::from_str(&self.line)?;
+        if let (Some(digest), Some(salt)) = (change.payload_mut(), salt) {
+            digest.attach(salt, payload.map_or("null", RawValue::get).into());
+        }
+        Ok(Some(Event { session, at, change }))
+    }
+
+    /// Moves to the next line that is not blank, and says whether there is one.
+    fn advance(&mut self, limit: u64) -> Result<bool, Cause> {
+        loop {
+            self.line.clear();
+            self.number += 1;
+            match (&mut self.input).take(limit).read_line(&mut self.line)? as u64 {
+                0 => return Ok(false),
+                length if length == limit => return Err(Cause::TooLong),
+                _ if self.line.trim_start().is_empty() => {}
+                _ => return Ok(true),
+            }
+        }
+    }
+
+    fn check(&mut self) -> Result<(), Cause> {
+        let parts = self.line.trim().strip_suffix("\"}").and_then(|line| {
+            let (content, hash) = line.split_at_checked(line.len().checked_sub(2 * size_of::<Digest>())?)?;
+            Some((content.strip_suffix(HASH_KEY)?, hash.parse::<Digest>().ok()?))
+        });
+        let Some((content, hash)) = parts else {
+            return Err(if self.line.ends_with('\n') { Cause::Altered } else { Cause::Truncated });
+        };
+        self.hash = chained(&self.hash, content.as_bytes());
+        if self.hash == hash { Ok(()) } else { Err(Cause::Altered) }
+    }
+}
+
+impl<R: BufRead> Iterator for Reader<R> {
+    type Item = Result<Event, RecordingError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.done {
+            return None;
+        }
+        let next = self.read_event().map_err(|cause| RecordingError { line: self.number, cause });
+        self.done = !matches!(next, Ok(Some(_)));
+        next.transpose()
+    }
+}

@@ -1,0 +1,80 @@
+//! Writing a recording.
+
+use std::io::{self, Write};
+
+use foldhash::HashSet;
+
+use super::{HASH_KEY, Header, Selection, VERSION, chained};
+use crate::digest::Digest;
+use crate::ids::SessionId;
+use crate::record::{Change, Event, GATE};
+
+/// Takes a record's events in order, and writes the selected sessions with the policies and pauses that governed them.
+#[derive(Debug)]
+pub struct Writer<W> {
+    output: W,
+    selection: Selection,
+    selected: HashSet<SessionId>,
+    /// The gate's latest policy and pause, kept until a selected session needs them.
+    pending: Vec<Event>,
+    line: Vec<u8>,
+    hash: Digest,
+    events: u64,
+}
+
+impl<W: Write> Writer<W> {
+    pub fn new(output: W, selection: Selection) -> io::Result<Self> {
+        let mut line = serde_json::to_vec(&Header { remit_recording: VERSION, complete: selection.is_everything() })?;
+        line.pop();
+        let (selected, pending, hash) = Default::default();
+        let mut writer = Self { output, selection, selected, pending, line, hash, events: 0 };
+        writer.end_line()?;
+        Ok(writer)
+    }
+
+    pub fn add(&mut self, event: &Event) -> io::Result<()> {
+        if event.session == GATE && matches!(event.change, Change::PolicyLoaded(_) | Change::Paused { .. }) {
+            let kind = std::mem::discriminant(&event.change);
+            self.pending.retain(|earlier| std::mem::discriminant(&earlier.change) != kind);
+            self.pending.push(event.clone());
+        }
+        if self.selection.opens(event) {
+            self.selected.insert(event.session.clone());
+        }
+        if self.selected.contains(&event.session) {
+            std::mem::take(&mut self.pending).iter().chain([event]).try_for_each(|event| self.write(event))?;
+        }
+        Ok(())
+    }
+
+    /// The sessions written so far.
+    pub fn sessions(&self) -> &HashSet<SessionId> {
+        &self.selected
+    }
+
+    /// Writes the last line, without which the recording counts as cut short.
+    pub fn finish(mut self) -> io::Result<W> {
+        write!(self.line, r#"{{"end":{}"#, self.events)?;
+        self.end_line()?;
+        self.output.flush()?;
+        Ok(self.output)
+    }
+
+    fn write(&mut self, event: &Event) -> io::Result<()> {
+        write!(self.line, r#"{{"session":{},"at":{},"change":"#, serde_json::to_string(&event.session)?, event.at.0)?;
+        serde_json::to_writer(&mut self.line, &event.change)?;
+        if let Some((salt, text)) = event.change.payload().and_then(|payload| payload.content()) {
+            write!(self.line, r#","salt":"{salt}","payload":{text}"#)?;
+        }
+        self.events += 1;
+        self.end_line()
+    }
+
+    fn end_line(&mut self) -> io::Result<()> {
+        self.hash = chained(&self.hash, &self.line);
+        writeln!(self.line, "{HASH_KEY}{}\"}}", self.hash)?;
+        self.output.write_all(&self.line)?;
+        self.line.clear();
+        Ok(())
+    }
+}

@@ -1,0 +1,40 @@
+//! Standing in for the operator, who cannot be asked again.
+
+use crate::Text;
+use crate::engine::{Fault, Turn};
+use crate::protocol::{Answer, Extent, Outcome};
+use crate::record::{Answered, Change, Decided};
+
+/// Gives the recorded answer if the question is still one that was `shown`. Otherwise only its verdict is a guide.
+pub(super) fn reuse(turn: &mut Turn, answer: &Answered, shown: Option<&Decided>) -> Result<(), Fault> {
+    match turn.session().question(answer.agent, &answer.call) {
+        Some((approval, question)) if shown.is_some_and(|shown| shown.covers(question.questions())) => {
+            Ok(turn.record(Change::Answered(Box::new(Answered { approval, ..answer.clone() })))?)
+        }
+        _ if answer.verdict == Answer::Allow => grant(turn, answer.agent, &answer.call),
+        _ => give_up(turn, answer.agent, &answer.call),
+    }
+}
+
+/// For a call that ran at once and is now held.
+pub(super) fn assume_approved(turn: &mut Turn, agent: u32, call: &Text) -> Result<(), Fault> {
+    grant(turn, agent, call)?;
+    turn.resume(agent, call).map(drop)
+}
+
+/// Ends a call that never ran: nobody answers it if it is now held, and nothing is known of it if it is now allowed.
+pub(super) fn give_up(turn: &mut Turn, agent: u32, call: &Text) -> Result<(), Fault> {
+    if let Some((approval, _)) = turn.session().question(agent, call) {
+        turn.record(Change::Lapsed { approval })?;
+    } else if turn.session().awaits_report(agent, call) {
+        turn.report(agent, call.clone(), Outcome::Unknown, None, None)?;
+    }
+    Ok(())
+}
+
+fn grant(turn: &mut Turn, agent: u32, call: &Text) -> Result<(), Fault> {
+    let Some((approval, _)) = turn.session().question(agent, call) else { return Ok(()) };
+    let (verdict, extent, by) = (Answer::Allow, Extent::Once, "replay".into());
+    let answer = Answered { approval, agent, call: call.clone(), verdict, extent, note: None, by };
+    Ok(turn.record(Change::Answered(Box::new(answer)))?)
+}

@@ -1,0 +1,95 @@
+//! The ledger of a replay, both as the new verdicts leave it and as the recorded ones did.
+
+use foldhash::{HashMap, HashSet};
+
+use crate::amount::Amount;
+use crate::ids::SessionId;
+use crate::ledger::{Lane, Ledger, LedgerError, Posting, Reading, Readings, Row, RowKey, Rows, Seen, Uses};
+use crate::protocol::CallRef;
+use crate::time::Moment;
+
+#[derive(Debug, Default)]
+pub(super) struct Books {
+    now: Rows,
+    /// Only the rows that differ, which are few.
+    was: HashMap<RowKey, Option<Row>>,
+    /// The sessions that the record has, if it lacks others.
+    pub present: Option<HashSet<SessionId>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Side {
+    Now,
+    Was,
+    /// For a session in which nothing has changed.
+    Both,
+    /// Under the policies as recorded, the ledger is what each decision says that it read.
+    AsRead,
+}
+
+/// One side of the books, as the engine uses it for one event.
+pub(super) struct Page<'a> {
+    pub books: &'a mut Books,
+    pub side: Side,
+    /// What the recorded decision read.
+    pub recorded: &'a [Reading],
+}
+
+impl Books {
+    fn was(&self, key: &RowKey) -> Option<&Row> {
+        self.was.get(key).map_or_else(|| self.now.0.get(key), Option::as_ref)
+    }
+
+    /// Adds to `own` the part of a recorded reading that is the work of sessions which the record lacks.
+    fn with_absent(&self, own: Option<Seen>, recorded: &Reading, now: Moment) -> Option<Seen> {
+        let Some(present) = &self.present else { return own };
+        let is_absent = |call: &CallRef| !present.contains(&call.agent.session);
+        Some(match (own, &recorded.value) {
+            (own, Seen::Spent(total)) => {
+                let spent = |seen| if let Some(Seen::Spent(spent)) = seen { spent } else { Amount::ZERO };
+                Seen::Spent(spent(own) + (*total - spent(self.was(&recorded.row).map(|row| row.seen(now)))))
+            }
+            (Some(Seen::Uses(own)), Seen::Uses(all)) => Seen::Uses(own.absorbing(all, is_absent)),
+            (Some(Seen::Lane(own)), Seen::Lane(all)) => Seen::Lane(own.absorbing(all, is_absent)),
+            (_, Seen::Uses(all)) => Seen::Uses(Uses::default().absorbing(all, is_absent)),
+            (_, Seen::Lane(all)) => Seen::Lane(Lane::default().absorbing(all, is_absent)),
+        })
+    }
+}
+
+impl Ledger for Page<'_> {
+    fn read(&mut self, rows: &[RowKey], now: Moment) -> Result<Vec<Reading>, LedgerError> {
+        if self.side == Side::AsRead {
+            return Ok(self.recorded.to_vec());
+        }
+        let read = |key: &RowKey| {
+            let row = if self.side == Side::Was { self.books.was(key) } else { self.books.now.0.get(key) };
+            let own = row.map(|row| row.seen(now));
+            let value = match Readings(self.recorded).reading(*key) {
+                Some(recorded) => self.books.with_absent(own, recorded, now),
+                None => own,
+            };
+            Some(Reading { row: *key, value: value? })
+        };
+        Ok(rows.iter().filter_map(read).collect())
+    }
+
+    fn post(&mut self, postings: Vec<Posting>) -> Result<(), LedgerError> {
+        let Books { now, was, .. } = &mut *self.books;
+        for posting in postings.into_iter().filter(|_| self.side != Side::AsRead) {
+            let key = posting.row;
+            if self.side != Side::Both {
+                was.entry(key).or_insert_with(|| now.0.get(&key).cloned());
+            }
+            if let Some(row) = was.get_mut(&key).filter(|_| self.side != Side::Now) {
+                *row = Some(Row::posted(row.take(), posting.entry.clone()));
+            }
+            if self.side != Side::Was {
+                now.enter(posting);
+            } else if was.get(&key).map(Option::as_ref) == Some(now.0.get(&key)) {
+                was.remove(&key);
+            }
+        }
+        Ok(())
+    }
+}
