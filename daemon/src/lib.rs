@@ -9,7 +9,7 @@ mod state_folder;
 mod store;
 mod watcher;
 
-pub use policy_file::{PolicyFileError, read_policy};
+pub use policy_file::{PolicyFileError, read_draft, read_policy};
 pub use store::{Reader, StoreError, Stored, Verified};
 
 use std::net::{SocketAddr, TcpListener};
@@ -90,11 +90,11 @@ impl Daemon {
         let readers = Readers::new(&config.state);
         let keyring = Keyring::new(&folder.key("agent")?, &folder.key("operator")?);
         let regime = policy_file::regime(policy, &config.policy, &config.state);
-        let prepared = readers.with(|reader| Prepared::new(regime, reader))?;
+        let prepared = readers.with(|reader| Prepared::new(regime.clone(), reader))?;
         let gate = Gate::start(store, prepared, keyring.clone(), config.sync, runner::now())?;
 
         let (runner, handle) = Runner::new(gate, readers.clone());
-        let watcher = Watcher::start(config, handle.clone(), readers.clone())?;
+        let watcher = Watcher::start(config, regime, handle.clone(), readers.clone())?;
         let server = Server::new(handle, keyring, readers);
         listener.set_nonblocking(true)?;
         folder.publish(&url)?;

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use remit_shared::Text;
 use remit_shared::engine::Regime;
 use remit_shared::policy::{MAX_POLICY_BYTES, Policy, PolicyError};
 use remit_shared::value::Protected;
@@ -21,14 +22,71 @@ pub enum PolicyFileError {
 }
 
 pub fn read_policy(path: &Path) -> Result<Policy, PolicyFileError> {
-    parse(path, &read_text(path)?)
+    read_draft(path, &read_text(path)?)
 }
 
-pub(crate) fn parse(path: &Path, text: &str) -> Result<Policy, PolicyFileError> {
-    Ok(Policy::parse(&path.to_string_lossy(), text)?)
+/// Loads `text` as if it were saved at `path`, which is not read. What it includes is found from there.
+pub fn read_draft(path: &Path, text: &str) -> Result<Policy, PolicyFileError> {
+    parse(path, text, read_included)
 }
 
-pub(crate) fn read_text(path: &Path) -> Result<String, PolicyFileError> {
+/// What was found at each path that loading a policy led to, whether or not it loaded. The root file comes first.
+pub(crate) struct Reading(Vec<Found>);
+
+#[derive(PartialEq)]
+struct Found {
+    path: PathBuf,
+    leads_to: Option<PathBuf>,
+    text: Result<String, String>,
+}
+
+impl Reading {
+    pub fn take(root: &Path) -> (Self, Result<Policy, String>) {
+        let mut found = Vec::new();
+        let mut read = |path: &Path| {
+            let file = Found::at(path, found.is_empty());
+            let text = file.text.clone();
+            found.push(file);
+            text
+        };
+        let policy = read(root).and_then(|text| parse(root, &text, read).map_err(|error| error.to_string()));
+        (Self(found), policy)
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().map(|found| found.path.as_path())
+    }
+
+    /// Reads every file again.
+    pub fn still_holds(&self) -> bool {
+        self.0.iter().enumerate().all(|(index, found)| Found::at(&found.path, index == 0) == *found)
+    }
+}
+
+impl Found {
+    fn at(path: &Path, is_root: bool) -> Self {
+        let text = if is_root { read_text(path).map_err(|error| error.to_string()) } else { read_included(path) };
+        Self { path: path.into(), leads_to: path.canonicalize().ok(), text }
+    }
+}
+
+fn parse(
+    path: &Path,
+    text: &str,
+    mut read: impl FnMut(&Path) -> Result<String, String>,
+) -> Result<Policy, PolicyFileError> {
+    Ok(Policy::parse_with(&path.to_string_lossy(), text, |name| read(Path::new(name)))?)
+}
+
+fn read_included(path: &Path) -> Result<String, String> {
+    // Opening a pipe would wait for ever.
+    if path.exists() && !path.is_file() {
+        return Err(format!("{} is not a file", path.display()));
+    }
+    read_text(path).map_err(|error| error.to_string())
+}
+
+fn read_text(path: &Path) -> Result<String, PolicyFileError> {
     let mut bytes = Vec::new();
     // Enough that the text is still over the limit when two bytes make one, so a cut file never parses.
     let read = File::open(path).and_then(|file| file.take(2 * MAX_POLICY_BYTES as u64 + 8).read_to_end(&mut bytes));
@@ -44,10 +102,22 @@ pub(crate) fn read_text(path: &Path) -> Result<String, PolicyFileError> {
     }
 }
 
-/// Protects the policy file and the state folder, both as they were named and where their links lead.
+/// Protects the policy's files and the state folder.
 pub(crate) fn regime(policy: Policy, file: &Path, state: &Path) -> Regime {
-    let spellings = [file, state].into_iter().flat_map(|path| [std::path::absolute(path), path.canonicalize()]);
-    let mut paths: Vec<_> = spellings.flatten().map(|path| path.to_string_lossy().into()).collect();
+    let included = policy.files.iter().skip(1).map(|file| Path::new(&file.name));
+    let mut paths: Vec<_> = [file, state].into_iter().chain(included).flat_map(spellings).collect();
     paths.dedup();
     Regime::new(policy, Protected { paths })
+}
+
+/// A path as it was named, and where its links lead.
+pub(crate) fn spellings(path: &Path) -> impl Iterator<Item = Text> {
+    let absolute = std::path::absolute(path).ok();
+    // A file that is missing has no real path, though the nearest folder above it has.
+    let real = absolute.as_deref().and_then(|path| {
+        let (above, mut real) = path.ancestors().find_map(|above| Some((above, above.canonicalize().ok()?)))?;
+        real.extend(path.strip_prefix(above).ok()?);
+        Some(real)
+    });
+    absolute.into_iter().chain(real).map(|path| path.to_string_lossy().into())
 }

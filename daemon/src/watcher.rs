@@ -7,11 +7,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
+use remit_shared::engine::Regime;
+use remit_shared::policy::Policy;
 use remit_shared::visible::Visible;
 
 use crate::gate::Prepared;
+use crate::policy_file::Reading;
 use crate::runner::Handle;
-use crate::store::Readers;
+use crate::store::{Readers, StoreError};
 use crate::{Config, StartError, policy_file};
 
 /// Half a file can be a valid policy without its prohibitions, so two reads this far apart must agree.
@@ -30,20 +33,22 @@ struct Folders {
 
 struct Reloader {
     config: Config,
+    last_good: Regime,
     gate: Handle,
     readers: Readers,
     folders: Arc<Mutex<Option<Folders>>>,
 }
 
 impl Watcher {
-    pub fn start(config: &Config, gate: Handle, readers: Readers) -> Result<Self, StartError> {
+    pub fn start(config: &Config, last_good: Regime, gate: Handle, readers: Readers) -> Result<Self, StartError> {
         let (changed, changes) = sync_channel(1);
         // The file may have changed since the daemon read it.
         let _ = changed.try_send(());
         let mut folders = Folders::new(changed)?;
-        folders.follow(&config.policy)?;
+        folders
+            .follow(last_good.policy.files.iter().skip(1).map(|file| Path::new(&file.name)).chain([&*config.policy]))?;
         let folders = Arc::new(Mutex::new(Some(folders)));
-        let reloader = Reloader { config: config.clone(), gate, readers, folders: folders.clone() };
+        let mut reloader = Reloader { config: config.clone(), last_good, gate, readers, folders: folders.clone() };
         std::thread::Builder::new().name("policy".into()).spawn(move || reloader.run(&changes))?;
         Ok(Self(folders))
     }
@@ -56,50 +61,49 @@ impl Drop for Watcher {
 }
 
 impl Reloader {
-    fn run(&self, changes: &Receiver<()>) {
+    fn run(&mut self, changes: &Receiver<()>) {
         let mut handled = None;
         while changes.recv().is_ok() {
-            loop {
-                let text = self.settled_text();
-                let seen = Some((text.clone(), self.config.policy.canonicalize().ok()));
-                if seen == handled || self.load(text) {
-                    handled = seen;
-                    break;
+            if handled.as_ref().is_some_and(|reading| self.still_holds(reading)) {
+                // A busy neighbour, such as a log, must not keep the files being read.
+                std::thread::sleep(SETTLE);
+                continue;
+            }
+            handled = loop {
+                let (reading, policy) = Reading::take(&self.config.policy);
+                std::thread::sleep(SETTLE);
+                if !self.still_holds(&reading) {
+                    continue;
+                }
+                if self.load(&reading, policy) {
+                    break Some(reading);
                 }
                 std::thread::sleep(RETRY);
-            }
+            };
         }
     }
 
-    fn settled_text(&self) -> Result<String, String> {
-        let read = || {
-            // First, so that a change to wherever the path now leads is not missed.
-            let mut folders = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
-            if let Some(Err(error)) = folders.as_mut().map(|folders| folders.follow(&self.config.policy)) {
-                tracing::warn!("cannot watch the policy file: {error}");
-            }
-            policy_file::read_text(&self.config.policy).map_err(|error| error.to_string())
-        };
-        let mut text = read();
-        loop {
-            std::thread::sleep(SETTLE);
-            if std::mem::replace(&mut text, read()) == text {
-                return text;
-            }
+    fn still_holds(&self, reading: &Reading) -> bool {
+        // First, so that a change to wherever the paths now lead is not missed.
+        let mut folders = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(Err(error)) = folders.as_mut().map(|folders| folders.follow(reading.paths())) {
+            tracing::warn!("cannot watch a policy file: {error}");
         }
+        reading.still_holds()
     }
 
     /// Returns false if the store failed, which is worth another try.
-    fn load(&self, text: Result<String, String>) -> bool {
+    fn load(&mut self, reading: &Reading, policy: Result<Policy, String>) -> bool {
         let Config { policy: path, state, .. } = &self.config;
-        let policy = text.and_then(|text| policy_file::parse(path, &text).map_err(|error| error.to_string()));
         let (error, is_final) = match policy {
-            Err(error) => (error, true),
+            Err(error) => (error, self.protect(reading).is_ok()),
             Ok(policy) => {
-                let prepared =
-                    self.readers.with(|reader| Prepared::new(policy_file::regime(policy, path, state), reader));
-                match prepared.and_then(|prepared| self.gate.adopt(prepared)) {
-                    Ok(()) => return true,
+                let regime = policy_file::regime(policy, path, state);
+                match self.adopt(regime.clone()) {
+                    Ok(()) => {
+                        self.last_good = regime;
+                        return true;
+                    }
                     Err(error) => (format!("{} is not yet in force: {error}", path.display()), false),
                 }
             }
@@ -107,6 +111,22 @@ impl Reloader {
         tracing::error!("keeping the last good policy: {}", Visible(&error));
         self.gate.reject_policy(error);
         is_final
+    }
+
+    /// An agent that could write a missing or bad file would choose what is loaded next.
+    fn protect(&self, reading: &Reading) -> Result<(), StoreError> {
+        let mut regime = self.last_good.clone();
+        // A folder that was included by mistake would take everything beneath it.
+        for path in reading.paths().filter(|path| !path.is_dir()).flat_map(policy_file::spellings) {
+            if !regime.protected.paths.contains(&path) {
+                regime.protected.paths.push(path);
+            }
+        }
+        self.adopt(regime)
+    }
+
+    fn adopt(&self, regime: Regime) -> Result<(), StoreError> {
+        self.gate.adopt(self.readers.with(|reader| Prepared::new(regime, reader))?)
     }
 }
 
@@ -122,15 +142,19 @@ impl Folders {
     }
 
     /// Editors save by rename and deployments swap links, so it is folders that are watched.
-    fn follow(&mut self, file: &Path) -> notify::Result<()> {
-        let wanted = folders_on_the_way(&std::path::absolute(file)?);
+    fn follow<'a>(&mut self, files: impl Iterator<Item = &'a Path>) -> notify::Result<()> {
+        let mut wanted = BTreeSet::new();
+        for file in files {
+            wanted.extend(folders_on_the_way(&std::path::absolute(file)?));
+        }
         for gone in self.watched.difference(&wanted) {
             let _ = self.notify.unwatch(gone);
         }
         // Again even if it was watched, as the folder may have been replaced by another of the same name.
-        let watched = wanted.iter().try_for_each(|folder| self.notify.watch(folder, RecursiveMode::NonRecursive));
+        let watched: Vec<_> =
+            wanted.iter().map(|folder| self.notify.watch(folder, RecursiveMode::NonRecursive)).collect();
         self.watched = wanted;
-        watched
+        watched.into_iter().collect()
     }
 }
 

@@ -87,3 +87,35 @@ fn a_waiting_call_outlasts_a_reload() {
     gate.json(&["approve", &approval]);
     assert_eq!(brief(&agent.link.receive()["result"]), "allow");
 }
+
+#[test]
+fn an_included_file_is_watched_and_protected_even_while_it_is_missing_or_bad() {
+    let gate = Gate::start(POLICY);
+    let (mut agent, pack) = (gate.open(), gate.folder.path().join("packs/team/rules.yaml"));
+    let error_with =
+        |part: &str| until(|| gate.status()["error"].as_str().filter(|error| error.contains(part)).map(drop));
+    let rule =
+        |over: u32| format!("compositions: [{{name: large, pattern: [{{action: refund, amount: {{over: {over}}}}}]}}]");
+    assert_eq!(agent.authorize("open_file", json!({"path": pack})), "allow");
+
+    fs::write(gate.policy(), format!("include: packs/team/rules.yaml\n{POLICY}")).unwrap();
+    error_with("policy.yaml:1:10: cannot read the policy packs/team/rules.yaml");
+    assert_eq!(agent.authorize("open_file", json!({"path": pack})), "deny:arguments");
+    fs::create_dir_all(pack.parent().unwrap()).unwrap();
+    fs::write(&pack, "mode: audit").unwrap();
+    error_with("packs/team/rules.yaml:1:1");
+
+    for over in [20, 10] {
+        gate.reload(|| fs::write(&pack, rule(over)).unwrap());
+        let verdicts = [over, over + 1].map(|amount| agent.authorize("refund", refund(amount)));
+        assert_eq!(verdicts, ["allow", "deny:composition"]);
+    }
+    assert_eq!(agent.authorize("open_file", json!({"path": pack})), "deny:arguments");
+
+    let draft =
+        remit_daemon::read_draft(&pack.with_file_name("unsaved.yaml"), &format!("include: rules.yaml\n{POLICY}"));
+    assert_eq!(draft.unwrap().compositions[0].rule.name, "large");
+    fs::remove_file(&pack).unwrap();
+    let report = gate.json(&["replay"]);
+    assert_eq!((&report["calls"], &report["changed"]), (&json!(7), &json!([])));
+}

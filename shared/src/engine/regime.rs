@@ -42,8 +42,7 @@ impl Regime {
 
     /// The regime that an event recorded.
     pub fn recorded(loaded: &PolicyLoaded) -> Result<Self, PolicyError> {
-        let (name, text) = loaded.files.first().map_or(("", ""), |file| (file.name.as_str(), file.text.as_str()));
-        Ok(Self::new(Policy::parse(name, text)?, loaded.protected.clone()))
+        Ok(Self::new(Policy::from_files(&loaded.files)?, loaded.protected.clone()))
     }
 
     pub fn to_record(&self) -> PolicyLoaded {

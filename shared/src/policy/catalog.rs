@@ -32,7 +32,21 @@ impl Catalog {
                 }
             }
         }
+        catalog.refuse_overrides(entries)?;
         Ok(catalog)
+    }
+
+    /// An exact name wins over a glob, which must not let an included file take a tool from another file.
+    fn refuse_overrides(&self, entries: &[Entry]) -> Result<()> {
+        for entry in entries.iter().filter(|entry| entry.at.file > 0 && self.exact.contains_key(&entry.key)) {
+            let covering = self.globs.iter().find(|(glob, _)| glob.matches(&entry.key));
+            let covering = covering.and_then(|(_, index)| entries.get(*index));
+            if let Some(other) = covering.filter(|other| other.at.file != entry.at.file) {
+                let cause = format!("{} would override {} of another file", quoted(&entry.key), quoted(&other.key));
+                return Err(entry.at.problem(cause, "declare this tool in the root file, or narrow that glob"));
+            }
+        }
+        Ok(())
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 
 use miette::{Diagnostic, LabeledSpan, NamedSource, SourceCode, SourceSpan};
 
+use super::{SourceFile, yaml};
 use crate::Text;
 use crate::visible::Visible;
 
@@ -24,6 +25,8 @@ struct Located {
 /// Counts characters from 1. Line 0 is no place in a file: a part of a request.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Position {
+    /// An index into the policy's files.
+    pub file: u32,
     pub line: u32,
     pub column: u32,
     pub width: u32,
@@ -39,6 +42,11 @@ pub(super) struct Problem {
 pub(super) type Result<T, E = Problem> = std::result::Result<T, E>;
 
 impl PolicyError {
+    pub(super) fn among(files: &[SourceFile], problem: Problem) -> Self {
+        let (name, text) = files.get(problem.at.file as usize).map_or(("", ""), |file| (&file.name, &file.text));
+        Self::new(name, &yaml::clean(text), problem)
+    }
+
     pub(super) fn new(name: &str, text: &str, problem: Problem) -> Self {
         // The excerpt goes to a terminal. One character stands for one, so that columns stay right.
         let shown = |c: char| match c {
@@ -47,7 +55,7 @@ impl PolicyError {
             _ => c,
         };
         let text: String = text.chars().map(shown).collect();
-        let Position { line, column, width } = problem.at;
+        let Position { line, column, width, .. } = problem.at;
         let mut lines = text.split_inclusive('\n');
         let line_start: usize = lines.by_ref().take(line.saturating_sub(1) as usize).map(str::len).sum();
         let mut sizes = lines.next().unwrap_or_default().trim_end_matches('\n').chars().map(char::len_utf8);
@@ -100,6 +108,16 @@ impl Diagnostic for PolicyError {
 }
 
 impl Position {
+    pub(super) fn file_name(self, files: &[SourceFile]) -> Text {
+        files.get(self.file as usize).map(|file| file.name.clone()).unwrap_or_default()
+    }
+
+    /// "line 7", with the file's name if `other` is in another.
+    pub(super) fn seen_from(self, other: Self, files: &[SourceFile]) -> String {
+        let file = if self.file == other.file { String::new() } else { format!(" of {}", self.file_name(files)) };
+        format!("line {}{file}", self.line)
+    }
+
     pub(super) fn problem(self, cause: impl Display, advice: impl Display) -> Problem {
         Problem { at: self, cause: Visible(cause).to_string(), advice: Visible(advice).to_string() }
     }

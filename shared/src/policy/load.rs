@@ -6,12 +6,12 @@ use foldhash::HashMap;
 
 use super::budget::CALLS;
 use super::catalog::Catalog;
-use super::error::{PolicyError, Position, Result, quoted};
+use super::error::{PolicyError, Result, quoted};
 use super::node::{Fields, Node};
 use super::sets::{Compiler, Kinds, compile_sets, kind_in};
 use super::settings::{approval_timeout, rule_mode, secrets_verdict};
 use super::tool::TOOL_KEYS;
-use super::{IntentSettings, Limits, Policy, SourceFile, Step, Tool, yaml};
+use super::{IntentSettings, Limits, Policy, SourceFile, Step, Tool, include};
 use crate::Text;
 use crate::digest::{Fingerprint, Hasher};
 
@@ -19,6 +19,7 @@ pub const MAX_POLICY_BYTES: usize = 4 << 20;
 
 pub(super) const POLICY_KEYS: &[&str] = &[
     "version",
+    "include",
     "sets",
     "known",
     "tools",
@@ -35,17 +36,25 @@ pub(super) const POLICY_KEYS: &[&str] = &[
 ];
 
 impl Policy {
-    /// `name` is how errors and findings refer to the file.
+    /// A policy of one file. `name` is how errors and findings refer to it.
     pub fn parse(name: &str, text: &str) -> Result<Self, PolicyError> {
-        if text.len() > MAX_POLICY_BYTES {
-            let problem = Position::START.problem("the policy is larger than 4 MiB", "share repeated lists as `sets`");
-            return Err(PolicyError::new(name, "", problem));
-        }
-        let clean = yaml::clean(text);
-        let file = SourceFile { name: name.into(), text: text.into() };
-        yaml::parse(&clean)
-            .and_then(|root| compile(&root, file))
-            .map_err(|problem| PolicyError::new(name, &clean, problem))
+        Self::parse_with(name, text, include::reader_of(&[]))
+    }
+
+    /// `name` is the root file's path. `read` gives the text at the path of an included file, or says why it cannot.
+    pub fn parse_with(
+        name: &str,
+        text: &str,
+        mut read: impl FnMut(&str) -> Result<String, String>,
+    ) -> Result<Self, PolicyError> {
+        let (files, root) = include::gather(name, text, &mut read)?;
+        compile(&root, &files).map_err(|problem| PolicyError::among(&files, problem))
+    }
+
+    /// The policy that had these [`files`](Self::files).
+    pub fn from_files(files: &[SourceFile]) -> Result<Self, PolicyError> {
+        let (name, text) = files.first().map_or(("", ""), |root| (&root.name, &root.text));
+        Self::parse_with(name, text, include::reader_of(files))
     }
 
     fn add_roles(&mut self, fields: &Fields, compiler: &mut Compiler) -> Result<()> {
@@ -57,12 +66,15 @@ impl Policy {
     }
 
     fn add_rules(&mut self, fields: &Fields, compiler: &mut Compiler) -> Result<()> {
-        let mut lines = HashMap::default();
-        let mut claim = |name: &Text, node: &Node| match lines.insert(name.clone(), node.at.line) {
+        let (files, mut places) = (compiler.files.unwrap_or_default(), HashMap::default());
+        let mut claim = |name: &Text, node: &Node| match places.insert(name.clone(), node.at) {
             None => Ok(()),
-            Some(line) => Err(node.at.problem(
+            Some(other) => Err(node.at.problem(
                 format!("two rules are named {}", quoted(name)),
-                format!("the other is on line {line}; rename one, so that a finding says which it means"),
+                format!(
+                    "the other is on {}; rename one, so that a finding says which it means",
+                    other.seen_from(node.at, files)
+                ),
             )),
         };
         for node in fields.items("budgets")? {
@@ -123,18 +135,17 @@ impl Policy {
     }
 }
 
-fn compile(root: &Node, file: SourceFile) -> Result<Policy> {
-    check_version(root)?;
+fn compile(root: &Node, files: &[SourceFile]) -> Result<Policy> {
     let fields = root.fields("a policy", POLICY_KEYS)?;
     fields.need("version", "1")?;
-    let (name, sets) = (file.name.clone(), compile_sets(fields.entries("sets")?)?);
-    let mut compiler = Compiler { file: Some(&name), sets: &sets, kinds: Kinds::default() };
+    let sets = compile_sets(fields.entries("sets")?)?;
+    let mut compiler = Compiler { files: Some(files), sets: &sets, kinds: Kinds::default() };
     let entries = fields.need("tools", "{read_file: {effect: read}}")?.entries("`tools`")?;
     let tools = entries.iter().enumerate().map(|(index, entry)| Tool::compile(entry, index, &mut compiler));
     let tools = tools.collect::<Result<Vec<_>>>()?;
     let mut policy = Policy {
-        hash: Fingerprint::of(&[file.text.as_bytes()]),
-        files: vec![file],
+        hash: Fingerprint::of(&files.iter().map(|file| file.text.as_bytes()).collect::<Vec<_>>()),
+        files: files.to_vec(),
         meters: tools
             .iter()
             .flat_map(|tool| &tool.costs)
@@ -167,7 +178,7 @@ fn compile(root: &Node, file: SourceFile) -> Result<Policy> {
 }
 
 /// Comes first, since a later version's keys would be reported as typos.
-fn check_version(root: &Node) -> Result<()> {
+pub(super) fn check_version(root: &Node) -> Result<()> {
     match root.entries("a policy")?.iter().find(|entry| entry.key == "version") {
         Some(entry) if entry.value.text()? != "1" => {
             Err(entry.value.expected("version 1", "write `version: 1`, or upgrade Remit to read a newer policy"))

@@ -9,6 +9,7 @@ mod budget;
 mod catalog;
 mod error;
 mod example;
+mod include;
 mod load;
 mod node;
 mod role;
@@ -116,6 +117,6 @@ impl Policy {
     }
 
     fn request_compiler(&self) -> sets::Compiler<'_> {
-        sets::Compiler { file: None, sets: &self.sets, kinds: sets::Kinds::default() }
+        sets::Compiler { files: None, sets: &self.sets, kinds: sets::Kinds::default() }
     }
 }

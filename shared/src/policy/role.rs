@@ -163,7 +163,7 @@ impl Policy {
             bounds.check(spec.kind, spec.may_be_several(), compiler)?;
         }
         // A request cannot declare a kind: sessions keep known values only as the types that the policy uses.
-        for (kind, types) in compiler.kinds.iter().filter(|_| compiler.file.is_none()) {
+        for (kind, types) in compiler.kinds.iter().filter(|_| compiler.files.is_none()) {
             let declared = self.declared_kind(kind, argument.at)?;
             if let Some(other) = types.iter().find(|used| !declared.contains(used)) {
                 let cause = format!("the policy never uses the kind {} as type {other}", quoted(kind));

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::SourceFile;
 use super::error::{Position, Result, quoted};
 use super::node::{Content, Entry, Node};
 use crate::Text;
@@ -21,7 +22,7 @@ pub(super) type Kinds = HashMap<Text, Vec<ArgType>>;
 /// What compiling any part of a policy, or of a request, needs.
 pub(super) struct Compiler<'a> {
     /// `None` for a request.
-    pub file: Option<&'a Text>,
+    pub files: Option<&'a [SourceFile]>,
     pub sets: &'a Sets,
     /// Those that this compiler has met.
     pub kinds: Kinds,
@@ -29,11 +30,11 @@ pub(super) struct Compiler<'a> {
 
 impl Compiler<'_> {
     pub fn line(&self, at: Position) -> PolicyLine {
-        PolicyLine { file: self.file.cloned().unwrap_or_default(), line: at.line }
+        PolicyLine { file: at.file_name(self.files.unwrap_or_default()), line: at.line }
     }
 
     pub fn line_if_any(&self, at: Position) -> Option<PolicyLine> {
-        self.file.map(|_| self.line(at))
+        self.files.map(|_| self.line(at))
     }
 
     pub fn matcher(&self, node: &Node) -> Result<Matcher> {
@@ -52,8 +53,8 @@ impl Compiler<'_> {
         match matcher {
             Matcher::Set(_, inner) | Matcher::Not(inner) => self.check(inner, kind, at),
             Matcher::Patterns(patterns) => patterns.unreadable_as(kind).map_or(Ok(()), |bad| {
-                let used =
-                    if bad.at.line == at.line || at.line == 0 { "".into() } else { format!(" (line {})", at.line) };
+                let elsewhere = self.files.filter(|_| (bad.at.file, bad.at.line) != (at.file, at.line));
+                let used = elsewhere.map(|files| format!(" ({})", at.seen_from(bad.at, files))).unwrap_or_default();
                 Err(bad
                     .at
                     .problem(format!("{} is not a pattern for type {kind}{used}", quoted(&bad.pattern)), &bad.why))

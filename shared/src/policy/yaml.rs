@@ -19,15 +19,16 @@ pub(super) fn clean(text: &str) -> Cow<'_, str> {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() }
 }
 
-pub(super) fn parse(text: &str) -> Result<Node> {
+/// `alias_weight` is shared by a policy's files, so that many of them cannot multiply the limit.
+pub(super) fn parse(text: &str, file: u32, alias_weight: &mut usize) -> Result<Node> {
     // The parser takes a NUL for the end of the file, which would drop every rule after it.
     if let Some((before, _)) = text.split_once('\0') {
         let column = before.rsplit('\n').next().unwrap_or_default().chars().count();
-        let at = position(Marker::new(0, before.matches('\n').count() + 1, column));
+        let at = position(file, Marker::new(0, before.matches('\n').count() + 1, column));
         return Err(at.problem("the file holds a NUL character", "save it as UTF-8 text"));
     }
     let parser = Parser::new_from_str(text);
-    let mut reader = Reader { text, parser, anchors: HashMap::default(), weight: 0, alias_weight: 0, deepest: 0 };
+    let mut reader = Reader { text, file, parser, anchors: HashMap::default(), weight: 0, alias_weight, deepest: 0 };
     let mut document = None;
     loop {
         match reader.next()? {
@@ -40,15 +41,20 @@ pub(super) fn parse(text: &str) -> Result<Node> {
             },
         }
     }
-    document.ok_or_else(|| Position::START.problem("the policy is empty", "it needs `version: 1`, `tools` and `roles`"))
+    let start = Position { file, ..Position::START };
+    document.ok_or_else(|| match file {
+        0 => start.problem("the policy is empty", "it needs `version: 1`, `tools` and `roles`"),
+        _ => start.problem("this included file is empty", "write `version: 1` in it, if it is meant to add nothing"),
+    })
 }
 
 struct Reader<'a> {
     text: &'a str,
+    file: u32,
     parser: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Anchored>,
     weight: usize,
-    alias_weight: usize,
+    alias_weight: &'a mut usize,
     deepest: usize,
 }
 
@@ -61,13 +67,13 @@ struct Anchored {
 impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<(Event<'a>, Span)> {
         let next = self.parser.next_event().unwrap_or(Ok((Event::StreamEnd, Span::default())));
-        next.map_err(|error| syntax_problem(self.text, &error))
+        next.map_err(|error| syntax_problem(self.text, self.file, &error))
     }
 
     fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Node> {
         let width =
             if span.start.line() == span.end.line() { span.end.col().saturating_sub(span.start.col()) } else { 1 };
-        let at = Position { width: width as u32, ..position(span.start) };
+        let at = Position { width: width as u32, ..position(self.file, span.start) };
         check_depth(depth, at)?;
         let (weight_before, deepest_before) = (self.weight, std::mem::replace(&mut self.deepest, depth));
         self.weight += 1;
@@ -99,10 +105,10 @@ impl<'a> Reader<'a> {
             );
         };
         self.weight += anchored.weight;
-        self.alias_weight += anchored.weight;
+        *self.alias_weight += anchored.weight;
         self.deepest = depth + anchored.height;
         check_depth(self.deepest, at)?;
-        if self.alias_weight > MAX_ALIAS_WEIGHT {
+        if *self.alias_weight > MAX_ALIAS_WEIGHT {
             let cause = format!("aliases expand to more than {MAX_ALIAS_WEIGHT} values");
             return Err(at.problem(cause, "name a long list under `sets`, which shares it"));
         }
@@ -158,11 +164,11 @@ impl<'a> Reader<'a> {
 }
 
 impl Position {
-    pub(super) const START: Self = Self { line: 1, column: 1, width: 1 };
+    pub(super) const START: Self = Self { file: 0, line: 1, column: 1, width: 1 };
 }
 
-fn position(marker: Marker) -> Position {
-    Position { line: marker.line() as u32, column: marker.col() as u32 + 1, width: 1 }
+fn position(file: u32, marker: Marker) -> Position {
+    Position { file, line: marker.line() as u32, column: marker.col() as u32 + 1, width: 1 }
 }
 
 fn check_depth(depth: usize, at: Position) -> Result<()> {
@@ -177,8 +183,8 @@ fn refuse_tag(tag: Option<Cow<'_, Tag>>, at: Position) -> Result<()> {
     tag.map_or(Ok(()), |_| Err(at.problem("YAML tags are not supported", advice)))
 }
 
-fn syntax_problem(text: &str, error: &ScanError) -> Problem {
-    let at = position(*error.marker());
+fn syntax_problem(text: &str, file: u32, error: &ScanError) -> Problem {
+    let at = position(file, *error.marker());
     let line = text.lines().nth(error.marker().line().saturating_sub(1)).unwrap_or_default();
     if line.chars().take_while(|c| c.is_whitespace()).any(|c| c == '\t') || error.info().contains(" tab") {
         return at.problem("a tab is used to indent", "YAML indents with spaces only");

@@ -6,6 +6,7 @@ mod arguments;
 mod commands;
 mod diagnostics;
 mod examples;
+mod includes;
 mod laws;
 mod patterns;
 mod structure;
