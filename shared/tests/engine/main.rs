@@ -1,0 +1,17 @@
+//! The engine, tested as an adapter and an operator meet it.
+
+#![cfg(test)]
+
+mod approvals;
+mod audit;
+mod budgets;
+mod checks;
+mod compositions;
+mod delegation;
+mod gate;
+mod idempotency;
+mod knowledge;
+mod limits;
+mod reload;
+mod same;
+mod sequences;
