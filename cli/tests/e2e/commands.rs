@@ -114,3 +114,14 @@ fn a_policy_in_utf_16_loads_and_one_in_an_unmarked_encoding_says_where_it_is_not
     std::fs::write(gate.policy(), [b"\n# caf\xe9\n", POLICY.as_bytes()].concat()).unwrap();
     assert!(gate.run(&["policy", "check", "policy.yaml"]).err.contains("policy.yaml:2:6: this is not UTF-8"));
 }
+
+#[test]
+fn a_policy_with_a_hole_passes_with_a_warning() {
+    let gate = Gate::stopped("version: 1\ntools: {spare: {effect: read}}\nroles: {}");
+    let ran = gate.run(&["policy", "check", "policy.yaml"]);
+    assert!(ran.code == 0 && ran.out.starts_with("policy.yaml:2:9: warning: `spare` is in no role\n"), "{}", ran.out);
+    let warning = &gate.json(&["policy", "check", "policy.yaml"])["warnings"][0];
+    assert_eq!([&warning["file"], &warning["line"], &warning["column"]], [&json!("policy.yaml"), &json!(2), &json!(9)]);
+    let schema: Value = serde_json::from_str(&gate.run(&["policy", "schema"]).out).unwrap();
+    assert_eq!(schema, remit_shared::policy::Policy::schema());
+}

@@ -89,6 +89,16 @@ impl Bounds {
         self.within.is_some() || self.outside.is_some()
     }
 
+    /// Whether no number from `min` to `max` meets the matcher.
+    pub(super) fn excludes(&self, matcher: &Matcher) -> bool {
+        match matcher {
+            Matcher::Set(_, inner) => self.excludes(inner),
+            Matcher::Over(floor) => self.max.as_ref().is_some_and(|max| max.limit <= *floor),
+            Matcher::Under(ceiling) => self.min.as_ref().is_some_and(|min| min.limit >= *ceiling),
+            _ => false,
+        }
+    }
+
     pub(super) fn compile(fields: &Fields, compiler: &Compiler) -> Result<Self> {
         let bounds = Self {
             within: Bound::read(fields, "in", compiler, |node| compiler.matcher(node))?,

@@ -69,6 +69,13 @@ impl ArgLimits {
         self.all.iter().map(describe).collect()
     }
 
+    /// Whether an `in` or a `not_in` applies to this argument.
+    pub(super) fn has_patterns(&self, tool: &Tool, argument: &str) -> bool {
+        let applies = |limit: &&ArgLimit| Glob::new(&limit.tool).is_ok_and(|glob| glob.matches(&tool.name));
+        let mut limits = self.all.iter().filter(|limit| limit.argument == argument).filter(applies);
+        limits.any(|limit| limit.bounds.as_ref().is_some_and(Bounds::has_patterns))
+    }
+
     fn push(&mut self, tool: &Entry, argument: &Entry, bounds: Option<Bounds>, compiler: &Compiler) -> Result<()> {
         match glob(&tool.key, tool.at)? {
             Glob::Literal(name) => self.by_name.entry(name).or_default().push(self.all.len()),

@@ -28,6 +28,11 @@ struct Selector {
     args: Vec<(Text, Matcher)>,
 }
 
+pub(super) struct Case<'a> {
+    selector: &'a Selector,
+    pub tool: &'a Tool,
+}
+
 /// A call, as a step sees it.
 #[derive(Clone, Copy)]
 pub struct Candidate<'a> {
@@ -56,12 +61,41 @@ impl Step {
         self.0.iter().flat_map(|selector| selector.tools.iter().copied())
     }
 
+    /// Each tool that it can select, with the alternative that does.
+    pub(super) fn cases<'a>(&'a self, tools: &'a [Tool]) -> impl Iterator<Item = Case<'a>> {
+        self.0.iter().flat_map(|selector| {
+            selector.tools.iter().filter_map(|index| tools.get(*index)).map(move |tool| Case { selector, tool })
+        })
+    }
+
+    /// Whether it judges this argument of this tool.
+    pub(super) fn looks_at(&self, tool: &Tool, argument: &str) -> bool {
+        self.0.iter().any(|it| it.tools.contains(&tool.index) && it.args.iter().any(|(name, _)| name == argument))
+    }
+
+    pub(super) fn takes_all(&self, tool: &Tool) -> bool {
+        self.0.iter().any(|it| it.tools.contains(&tool.index) && it.roles.is_none() && it.args.is_empty())
+    }
+
     fn selects(&self, call: &Candidate, meets: impl Fn(&str, &Matcher) -> bool) -> bool {
         self.0.iter().any(|selector| {
             selector.tools.binary_search(&call.tool.index).is_ok()
                 && selector.action.as_ref().is_none_or(|names| names.contains(call.called))
                 && selector.roles.as_ref().is_none_or(|roles| roles.iter().any(|role| role == call.role))
                 && selector.args.iter().all(|(name, matcher)| meets(name, matcher))
+        })
+    }
+}
+
+impl Case<'_> {
+    pub fn admits_role(&self, role: &Text) -> bool {
+        self.selector.roles.as_ref().is_none_or(|roles| roles.contains(role))
+    }
+
+    /// Whether it asks for a number that the tool never takes. One that is left out would still meet a prohibition.
+    pub fn is_out_of_range(&self) -> bool {
+        self.selector.args.iter().any(|(name, matcher)| {
+            self.tool.spec(name).is_some_and(|(_, spec)| !spec.optional && spec.bounds.excludes(matcher))
         })
     }
 }

@@ -10,6 +10,7 @@ mod includes;
 mod laws;
 mod patterns;
 mod structure;
+mod warnings;
 
 use remit_shared::json::Json;
 use remit_shared::matcher::{Context, NothingKnown};

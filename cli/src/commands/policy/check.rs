@@ -4,6 +4,7 @@ use std::path::Path;
 
 use miette::Diagnostic;
 use remit_daemon::read_policy;
+use remit_shared::policy::{Policy, Warning};
 use serde_json::json;
 
 use crate::failure::{Failure, Outcome};
@@ -11,15 +12,12 @@ use crate::output::{self, Format, count};
 
 pub fn run(file: &Path, format: Format) -> Outcome {
     match read_policy(file) {
-        Ok(policy) => format.print(&json!({"ok": true, "hash": policy.hash}), |_| {
-            let (tools, roles) = (count(policy.tools.len(), "tool"), count(policy.roles().count(), "role"));
-            let rules = count(policy.compositions.len() + policy.sequences.len(), "rule");
-            output::line(format!(
-                "{} is good: {tools}, {roles} and {rules} (hash {})",
-                file.display(),
-                policy.hash.short()
-            ))
-        }),
+        Ok(policy) => {
+            let warnings = policy.warnings();
+            format.print(&json!({"ok": true, "hash": policy.hash, "warnings": warnings}), |_| {
+                describe(file, &policy, &warnings)
+            })
+        }
         Err(error) if format.json => {
             let advice = error.help().map(|advice| advice.to_string());
             output::json(&json!({"ok": false, "error": error.to_string(), "advice": advice}))?;
@@ -27,4 +25,18 @@ pub fn run(file: &Path, format: Format) -> Outcome {
         }
         Err(error) => Err(error.into()),
     }
+}
+
+fn describe(file: &Path, policy: &Policy, warnings: &[Warning]) -> Outcome {
+    for Warning { file, line, column, cause, advice } in warnings {
+        output::line(format!("{file}:{line}:{column}: warning: {cause}"))?;
+        output::line(format!("  help: {advice}"))?;
+    }
+    let state = match warnings.len() {
+        0 => "is good".into(),
+        some => format!("loads, with {}", count(some, "warning")),
+    };
+    let (tools, roles) = (count(policy.tools.len(), "tool"), count(policy.roles().count(), "role"));
+    let rules = count(policy.compositions.len() + policy.sequences.len(), "rule");
+    output::line(format!("{} {state}: {tools}, {roles} and {rules} (hash {})", file.display(), policy.hash.short()))
 }
