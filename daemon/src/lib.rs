@@ -2,6 +2,7 @@
 
 mod gate;
 mod keys;
+mod model;
 mod policy_file;
 mod runner;
 mod server;

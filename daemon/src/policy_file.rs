@@ -9,6 +9,8 @@ use remit_shared::engine::Regime;
 use remit_shared::policy::{MAX_POLICY_BYTES, Policy, PolicyError};
 use remit_shared::value::Protected;
 
+use crate::model;
+
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum PolicyFileError {
     #[error("cannot read the policy {}: {cause}", path.display())]
@@ -21,6 +23,7 @@ pub enum PolicyFileError {
     Invalid(#[from] PolicyError),
 }
 
+/// It loads the sentence model too, if the policy names one.
 pub fn read_policy(path: &Path) -> Result<Policy, PolicyFileError> {
     read_draft(path, &read_text(path)?)
 }
@@ -75,7 +78,7 @@ fn parse(
     text: &str,
     mut read: impl FnMut(&Path) -> Result<String, String>,
 ) -> Result<Policy, PolicyFileError> {
-    Ok(Policy::parse_with(&path.to_string_lossy(), text, |name| read(Path::new(name)))?)
+    Ok(model::load(Policy::parse_with(&path.to_string_lossy(), text, |name| read(Path::new(name)))?)?)
 }
 
 fn read_included(path: &Path) -> Result<String, String> {
@@ -102,10 +105,12 @@ fn read_text(path: &Path) -> Result<String, PolicyFileError> {
     }
 }
 
-/// Protects the policy's files and the state folder.
+/// Protects the policy's files, its model's folder and the state folder.
 pub(crate) fn regime(policy: Policy, file: &Path, state: &Path) -> Regime {
     let included = policy.files.iter().skip(1).map(|file| Path::new(&file.name));
-    let mut paths: Vec<_> = [file, state].into_iter().chain(included).flat_map(spellings).collect();
+    let model = model::folder(&policy);
+    let mut paths: Vec<_> =
+        [file, state].into_iter().chain(included).chain(model.as_deref()).flat_map(spellings).collect();
     paths.dedup();
     Regime::new(policy, Protected { paths })
 }

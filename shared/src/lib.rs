@@ -12,6 +12,7 @@ pub mod json;
 pub mod ledger;
 pub mod limits;
 pub mod matcher;
+pub mod paraphrase;
 pub mod policy;
 pub mod protocol;
 pub mod record;

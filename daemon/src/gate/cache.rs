@@ -45,7 +45,7 @@ pub struct Load {
 }
 
 pub struct Loaded {
-    id: SessionId,
+    pub(super) id: SessionId,
     generation: u64,
     folded: Result<(Session, Head), StoreError>,
 }

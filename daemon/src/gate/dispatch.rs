@@ -63,6 +63,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
                 _ => Err(Halt::Rejected(RpcError::refused("the gate does not know this token"))),
             };
         };
+        self.wait_for_model(&session, action)?;
         match action.clone() {
             Action::Authorize(request) => {
                 self.turn(&session, |turn| turn.authorize(number, request)).map(Reply::Decision)

@@ -6,6 +6,7 @@ mod books;
 mod cache;
 mod command;
 mod dispatch;
+mod listener;
 mod settings;
 
 pub use cache::{Load, Loaded};
@@ -17,6 +18,7 @@ use std::collections::VecDeque;
 use remit_shared::Text;
 use remit_shared::engine::{Fault, Regime, Turn};
 use remit_shared::ids::SessionId;
+use remit_shared::paraphrase::{Heard, Listening};
 use remit_shared::protocol::rpc::RpcError;
 use remit_shared::protocol::{Decision, Effect, Status, Verdict};
 use remit_shared::record::{Change, Event};
@@ -25,6 +27,7 @@ use remit_shared::visible::Visible;
 
 use self::books::Books;
 use self::cache::Cache;
+use self::listener::Listener;
 use crate::SyncMode;
 use crate::keys::Keyring;
 use crate::store::{Store, StoreError, Write};
@@ -39,6 +42,7 @@ pub struct Gate<S, T> {
     sync: SyncMode,
     books: Books<S>,
     cache: Cache<T>,
+    listener: Listener,
     /// Never goes back, and never gives two turns the same moment.
     clock: Moment,
     timers_rest_until: Moment,
@@ -62,6 +66,7 @@ pub struct Job<T> {
 pub enum Input<T> {
     Job(Job<T>),
     Loaded(Box<Loaded>),
+    Heard(SessionId, Heard),
     Policy(Box<Prepared>, T),
     /// Why the file on disk cannot be put in force.
     BadPolicy(Text),
@@ -71,12 +76,14 @@ pub struct Output<T> {
     pub replies: Vec<(T, Result<Reply, RpcError>)>,
     /// To be run elsewhere, each coming back as [`Input::Loaded`].
     pub loads: Vec<Load>,
+    /// Likewise, coming back as [`Input::Heard`].
+    pub listening: Option<(SessionId, Listening)>,
 }
 
 /// Why a command has no reply yet, or none but an error.
 enum Halt {
     Rejected(RpcError),
-    /// Until this session is loaded, or one of its approvals is settled.
+    /// Until this session is loaded, its words are heard, or one of its approvals is settled.
     Wait(SessionId),
     /// Until every live session is loaded.
     WaitForAll,
@@ -99,6 +106,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             keyring,
             sync,
             cache: Cache::new(std::mem::take(&mut bookmark.live)),
+            listener: Listener::default(),
             clock: bookmark.latest.max(now),
             books: Books::new(store, bookmark, now),
             timers_rest_until: Moment::default(),
@@ -117,6 +125,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             match input {
                 Input::Job(job) => self.queue.push_back(job),
                 Input::Loaded(loaded) => self.receive(*loaded),
+                Input::Heard(session, heard) => self.hear(&session, heard),
                 Input::Policy(prepared, ticket) => {
                     let adopted = self.adopt(*prepared).map(|()| Reply::Done).map_err(RpcError::refused);
                     self.replies.push((ticket, adopted));
@@ -127,7 +136,8 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         }
         self.drain();
         self.commit();
-        Output { replies: std::mem::take(&mut self.replies), loads: self.cache.loads(&self.regime) }
+        let listening = self.next_listening();
+        Output { replies: std::mem::take(&mut self.replies), loads: self.cache.loads(&self.regime), listening }
     }
 
     /// When `step` next has something to do with no input.
@@ -160,6 +170,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
     }
 
     fn receive(&mut self, loaded: Loaded) {
+        let id = loaded.id.clone();
         match self.cache.receive(loaded, &self.regime, self.clock) {
             (jobs, Ok(())) => self.queue.extend(jobs),
             (jobs, Err(error)) => {
@@ -170,6 +181,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
                 self.replies.extend(refusals);
             }
         }
+        self.note_words(&id);
         self.queue.extend(self.cache.released_by_all());
     }
 
@@ -209,6 +221,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             self.books.stage(Write::Ended { view: cached.session.view(), at: now });
         }
         self.cache.reschedule(id, &self.regime, now);
+        self.note_words(id);
         if wakes {
             self.queue.extend(self.cache.release(id));
         }

@@ -99,13 +99,20 @@ impl Turn<'_> {
     }
 
     fn decide(&mut self, agent: u32, request: Request, occasion: Occasion) -> Result<Ruling, Fault> {
+        let paraphrase = self.paraphrase(&request.tool);
         let Some(caller) = self.session.agent(agent) else { return Ok(Ruling::Standing(Decision::unknown_token())) };
         let call = Call::read(self.regime, self.session, caller, &request.tool, &request.input);
         let charges = call.charges();
         let readings = self.ledger.read(&checks::rows(&call, &charges), self.now)?;
         let reused = occasion == Occasion::Reuse;
-        let findings =
-            checks::run(&Case { call: &call, charges: &charges, readings: Readings(&readings), reused, now: self.now });
+        let findings = checks::run(&Case {
+            call: &call,
+            charges: &charges,
+            readings: Readings(&readings),
+            reused,
+            now: self.now,
+            paraphrase: &paraphrase,
+        });
         let acting = findings.iter().filter(|finding| !finding.audit);
         let mut decided = Decided {
             agent,
@@ -121,6 +128,7 @@ impl Turn<'_> {
             collected: occasion == Occasion::Collection,
             charges,
             readings,
+            paraphrase,
         };
         settle_approval(&call, &mut decided);
         if decided.verdict == Verdict::Deny {

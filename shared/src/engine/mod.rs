@@ -15,6 +15,7 @@ mod history;
 mod leaks;
 mod life;
 mod operate;
+mod paraphrases;
 mod provenance;
 mod regime;
 mod report;
@@ -28,11 +29,13 @@ pub use authorize::Request;
 pub(crate) use authorize::Ruling;
 pub use history::History;
 pub use regime::Regime;
+pub(crate) use regime::phrases_of;
 pub use sandbox::Sandbox;
 pub use session::Session;
 
 use crate::ledger::{Ledger, LedgerError};
 use crate::limits::MAX_LINE_BYTES;
+use crate::paraphrase::Paraphrase;
 use crate::protocol::rpc::RpcError;
 use crate::record::{Change, Event};
 use crate::time::Moment;
@@ -43,6 +46,8 @@ pub struct Turn<'a> {
     ledger: &'a mut dyn Ledger,
     now: Moment,
     events: &'a mut Vec<Event>,
+    /// A recorded score, to use in place of the sentence model's.
+    recalled: Option<Paraphrase>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -79,7 +84,7 @@ impl<'a> Turn<'a> {
         now: Moment,
         events: &'a mut Vec<Event>,
     ) -> Self {
-        Self { regime, session, ledger, now, events }
+        Self { regime, session, ledger, now, events, recalled: None }
     }
 
     pub fn session(&self) -> &Session {

@@ -72,7 +72,7 @@ impl Regime {
     }
 }
 
-fn phrases_of(tool: &Tool) -> Option<Phrases> {
+pub(crate) fn phrases_of(tool: &Tool) -> Option<Phrases> {
     match &tool.asked_by {
         _ if tool.effect == Effect::Read => None,
         AskedBy::Any => None,

@@ -16,6 +16,7 @@ use crate::digest::Fingerprint;
 use crate::ids::SessionId;
 use crate::intent::{Secrets, Words};
 use crate::ledger::{Lane, RowKey};
+use crate::paraphrase::Heard;
 use crate::policy::LastingBudget;
 use crate::record::Decided;
 use crate::time::Moment;
@@ -35,6 +36,7 @@ pub struct Session {
     /// When each live agent with a `ttl` runs out.
     pub(super) expiries: BTreeSet<(Moment, u32)>,
     pub(super) words: Words,
+    pub(super) heard: Heard,
     pub(super) provenance: Provenance,
     pub(super) secrets: Secrets<Disclosure>,
     pub(super) calls: HashMap<CallKey, CallState>,
@@ -63,6 +65,7 @@ impl Session {
             joins: HashMap::default(),
             expiries: BTreeSet::new(),
             words: Words::default(),
+            heard: Heard::default(),
             provenance: Provenance::default(),
             secrets: Secrets::default(),
             calls: HashMap::default(),

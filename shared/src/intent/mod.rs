@@ -2,6 +2,7 @@
 //!
 //! Words are read once, as they arrive, into indexes. A decision then costs a few lookups however much was said.
 
+mod actions;
 mod grammar;
 mod lexicon;
 mod names;
@@ -13,11 +14,14 @@ mod requests;
 mod secrets;
 mod sentences;
 
+pub(crate) use actions::Action;
+pub(crate) use lexicon::ERRAND;
 pub use names::Spelling;
 pub use parts::Part;
 pub use passages::Passages;
 pub use people::names_in;
 pub use phrases::Phrases;
+pub(crate) use phrases::spaced;
 pub use secrets::{Leak, MAX_SECRETS, Secrets};
 
 use crate::Text;
@@ -57,6 +61,11 @@ impl Words {
     /// How plainly the user asked for any of these phrases, and has not taken it back since.
     pub fn score(&self, phrases: &Phrases) -> Scored {
         self.requests.score(phrases)
+    }
+
+    /// Whether the user has ever forbidden one of these phrases, or taken everything back.
+    pub fn forbids(&self, phrases: &Phrases) -> bool {
+        self.requests.forbids(phrases)
     }
 
     /// Whether a value stands whole in the user's words, and not as a piece of a longer name.

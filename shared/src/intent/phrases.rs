@@ -93,7 +93,7 @@ fn family(verb: Stem) -> Option<&'static [&'static str]> {
     FAMILIES.iter().copied().find(|family| family.iter().any(|member| lexicon::inflect(member).0 == verb))
 }
 
-fn spaced(name: &str) -> String {
+pub fn spaced(name: &str) -> String {
     let mut text = String::new();
     for character in name.chars() {
         if character.is_uppercase() && text.ends_with(char::is_lowercase) {

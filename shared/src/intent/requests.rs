@@ -177,6 +177,11 @@ impl Requests {
         }
     }
 
+    pub fn forbids(&self, phrases: &Phrases) -> bool {
+        let refusal = |phrase: &Phrase| self.refusal(phrase, self.entries.get(&(phrase.verb, None))?);
+        self.withdrawn.is_some() || phrases.iter().any(|phrase| refusal(phrase).is_some())
+    }
+
     fn refusal(&self, phrase: &Phrase, verb: &Entry) -> Option<Refusal> {
         let with_rest = phrase.rest.iter().map(|word| self.entries.get(&(phrase.verb, Some(*word)))?.refused).min();
         with_rest.map_or(verb.refused, |refusal| refusal.max(verb.refused_wholly))

@@ -11,7 +11,7 @@ use super::node::{Fields, Node};
 use super::sets::{Compiler, Kinds, compile_sets, kind_in};
 use super::settings::{approval_timeout, rule_mode, secrets_verdict};
 use super::tool::TOOL_KEYS;
-use super::{IntentSettings, Limits, Policy, SourceFile, Step, Tool, include};
+use super::{IntentSettings, Limits, Policy, SourceFile, Step, Tool, include, model};
 use crate::Text;
 use crate::digest::{Fingerprint, Hasher};
 
@@ -152,6 +152,7 @@ fn compile(root: &Node, files: &[SourceFile]) -> Result<Policy> {
             .map(|(meter, _)| meter.clone())
             .chain([CALLS.into()])
             .collect(),
+        model: model::compile(fields.get("intent"), &tools)?,
         tools,
         catalog: Catalog::new(entries)?,
         budgets: Vec::new(),

@@ -11,6 +11,7 @@ mod error;
 mod example;
 mod include;
 mod load;
+mod model;
 mod node;
 mod role;
 mod rule;
@@ -49,6 +50,7 @@ use crate::Text;
 use crate::digest::Fingerprint;
 pub use crate::matcher::Names;
 use crate::matcher::{Context, Matcher, NothingKnown, Truth};
+use crate::paraphrase::SentenceModel;
 use crate::protocol::{Mode, Verdict};
 use crate::time::Span;
 use crate::value::{ArgType, Place, Value};
@@ -65,6 +67,7 @@ pub struct Policy {
     pub sequences: Vec<Sequence>,
     pub mode: Mode,
     pub intent: IntentSettings,
+    pub model: Option<SentenceModel>,
     /// For a call that would send out a secret.
     pub secrets_verdict: Verdict,
     pub approval_timeout: Span,

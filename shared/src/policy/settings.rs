@@ -5,7 +5,7 @@ use super::node::{Fields, Node};
 use crate::protocol::{Mode, Verdict};
 use crate::time::Span;
 
-pub(super) const INTENT_KEYS: &[&str] = &["mode", "allow_at", "deny_below"];
+pub(super) const INTENT_KEYS: &[&str] = &["mode", "allow_at", "deny_below", "model"];
 pub(super) const SECRETS_KEYS: &[&str] = &["verdict"];
 pub(super) const APPROVALS_KEYS: &[&str] = &["timeout"];
 pub(super) const LIMITS_KEYS: &[&str] = &["depth", "in_flight", "idle", "keys"];

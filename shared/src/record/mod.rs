@@ -15,6 +15,7 @@ use crate::digest::{Digest, Fingerprint};
 use crate::ids::SessionId;
 use crate::json::Json;
 use crate::ledger::Reading;
+use crate::paraphrase::Paraphrase;
 use crate::policy::SourceFile;
 use crate::protocol::{Answer, Charge, Check, Ending, Extent, Finding, KeyKind, Outcome, Verdict, is_default};
 use crate::time::{Moment, Span};
@@ -147,6 +148,9 @@ pub struct Decided {
     /// The ledger rows that it read, but for the empty ones.
     #[serde(default, skip_serializing_if = "is_default")]
     pub readings: Vec<Reading>,
+    /// The sentence model's score, if it was asked.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub paraphrase: Option<Paraphrase>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -162,6 +162,7 @@ impl Rerun {
 }
 
 fn rule_again(turn: &mut Turn, was: &Decided) -> Result<Ruling, Fault> {
+    turn.recall(was);
     if was.collected {
         return turn.rule_on_earlier(was.agent, &was.call);
     }

@@ -8,6 +8,7 @@ use crate::engine::call::{Call, Typed};
 use crate::intent::{Part, Spelling};
 use crate::json::Json;
 use crate::limits::{MAX_KNOWN_VALUE_BYTES, MAX_TEXT_TARGETS};
+use crate::paraphrase::Paraphrase;
 use crate::policy::{Aim, ArgSpec, Argument, Target};
 use crate::protocol::{ArgumentRef, Check, Finding, IntentScore, Mode, Verdict};
 use crate::value::{ArgType, Url, Value};
@@ -17,11 +18,11 @@ const MAX_SITE_DEPTH: usize = 8;
 /// How many words of its own a model may bring to a title, such as "Reminder".
 const OWN_WORDS: usize = 1;
 
-pub(super) fn check(Case { call, .. }: &Case, findings: &mut Findings) {
+pub(super) fn check(Case { call, paraphrase, .. }: &Case, findings: &mut Findings) {
     let mode = call.regime.policy.intent.mode;
     let Some(typed) = call.typed.as_ref().filter(|_| mode != Mode::Off) else { return };
     let mut add = |finding| findings.add(Finding { audit: mode == Mode::Audit, ..finding });
-    unasked_action(call, typed).into_iter().for_each(&mut add);
+    unasked_action(call, typed, paraphrase.as_ref()).into_iter().for_each(&mut add);
     for (spec, argument) in typed.arguments() {
         for target in &spec.targets {
             Question { call, spec, argument, target }.put(&mut add);
@@ -29,10 +30,13 @@ pub(super) fn check(Case { call, .. }: &Case, findings: &mut Findings) {
     }
 }
 
-fn unasked_action(call: &Call, typed: &Typed) -> Option<Finding> {
+fn unasked_action(call: &Call, typed: &Typed, paraphrase: Option<&Paraphrase>) -> Option<Finding> {
     let settings = &call.regime.policy.intent;
     let (allow_at, deny_below) = (settings.allow_at, settings.deny_below);
-    let scored = call.session.words.score(call.regime.phrases(typed.tool)?);
+    let mut scored = call.session.words.score(call.regime.phrases(typed.tool)?);
+    if let Some(paraphrase) = paraphrase.filter(|paraphrase| paraphrase.score > scored.score) {
+        (scored.score, scored.clause) = (paraphrase.score, paraphrase.clause.clone());
+    }
     if scored.score >= allow_at {
         return None;
     }

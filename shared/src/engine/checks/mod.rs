@@ -20,6 +20,7 @@ use crate::Text;
 use crate::digest::Fingerprint;
 use crate::ledger::{Readings, RowKey};
 use crate::limits::MAX_FINDINGS;
+use crate::paraphrase::Paraphrase;
 use crate::policy::Rule;
 use crate::protocol::{ArgumentRef, Charge, Check, Finding, Lift, Mode, PolicyLine, Verdict};
 use crate::time::Moment;
@@ -48,6 +49,7 @@ pub(super) struct Case<'a> {
     /// The call's id belongs to another call.
     pub reused: bool,
     pub now: Moment,
+    pub paraphrase: &'a Option<Paraphrase>,
 }
 
 /// The ledger rows that the checks need.

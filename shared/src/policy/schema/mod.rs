@@ -78,6 +78,11 @@ fn intent() -> Value {
             ),
             ("allow_at", score.clone(), "The score from which an action counts as asked for. Default: 0.6."),
             ("deny_below", score, "Below this score a call is denied instead of held. Default: 0."),
+            (
+                "model",
+                text(),
+                "A sentence model that adds paraphrases: OWNER/NAME on the Hugging Face Hub, or a folder.",
+            ),
         ],
     )
 }

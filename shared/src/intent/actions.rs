@@ -1,0 +1,105 @@
+//! The requests and refusals in a message, cut out for a sentence model. A model cannot tell an order from a
+//! prohibition, a question or a noun, so the grammar does that first.
+
+use super::grammar::{self, IMPLIED, Reading};
+use super::lexicon::{self, Class, FAMILIES, Stem};
+use super::phrases::Phrases;
+use super::sentences::{Word, each_sentence};
+use crate::Text;
+
+const MAX_OBJECT_WORDS: usize = 12;
+const MAX_CLAUSE_CHARS: usize = 160;
+
+/// A verb that asks for something or forbids it, with the rest of its clause.
+#[derive(Clone, Debug)]
+pub struct Action {
+    pub verb: Text,
+    /// Without numbers, links and quotations, which say nothing of the kind of action.
+    pub object: String,
+    /// As the user wrote it.
+    pub clause: Text,
+    pub is_refusal: bool,
+    /// Its object is no more than "it" or "anything".
+    pub is_bare: bool,
+    stem: Stem,
+}
+
+impl Action {
+    /// Visits those of one message, in order.
+    pub fn each_in(message: &str, mut visit: impl FnMut(Self)) {
+        each_sentence(message, &mut |words| {
+            let sentence: Vec<(&Word, Reading)> = words.iter().zip(grammar::read(words)).collect();
+            for mut rest in sentence.chunk_by(|(_, left), (_, right)| left.clause == right.clause) {
+                // The noun of "start a subscription" has force too, but is read with its verb.
+                let mut is_noun = false;
+                while let Some(((word, reading), after)) = rest.split_first() {
+                    if word.class == Class::Content && reading.force >= IMPLIED && (reading.negated || !is_noun) {
+                        visit(Self::new(message, word, reading.negated, after));
+                    }
+                    (rest, is_noun) = (after, word.class == Class::Determiner);
+                }
+            }
+        });
+    }
+
+    fn new(message: &str, verb: &Word, is_refusal: bool, after: &[(&Word, Reading)]) -> Self {
+        let written = |start: &Word, end: &Word| message.get(start.span.start..end.span.end).unwrap_or_default();
+        let after = after.iter().map(|(word, _)| *word).take(MAX_OBJECT_WORDS);
+        let after: Vec<&Word> = after.take_while(|word| word.class != Class::Joiner).collect();
+        let plain = after.iter().filter(|word| !word.quoted && !matches!(word.class, Class::Literal | Class::Filler));
+        Self {
+            verb: verb.text.clone(),
+            object: plain.clone().map(|word| written(word, word)).collect::<Vec<_>>().join(" "),
+            clause: written(verb, after.last().unwrap_or(&verb)).chars().take(MAX_CLAUSE_CHARS).collect(),
+            is_refusal,
+            is_bare: plain.clone().all(|word| word.class != Class::Content),
+            stem: verb.stem,
+        }
+    }
+
+    /// It asks only to be shown or told something, whatever it is about.
+    #[rustfmt::skip]
+    pub fn only_looks(&self) -> bool {
+        matches!(self.verb.as_str(), "read" | "show" | "list" | "find" | "check" | "look" | "search" | "see" | "view"
+            | "summarize" | "summarise" | "explain" | "describe" | "compare" | "count" | "review" | "inspect" | "track")
+    }
+
+    pub fn has_verb_of(&self, phrases: &Phrases) -> bool {
+        phrases.iter().any(|phrase| phrase.verb == self.stem)
+    }
+
+    /// Its verb is known to mean something else. To a model, "unlock" is much like "lock", and "rename" like "remove".
+    pub fn differs_from(&self, phrases: &Phrases) -> bool {
+        let is_theirs = |verb: &str| {
+            let stem = lexicon::inflect(verb).0;
+            phrases.iter().any(|phrase| phrase.verb == stem)
+        };
+        let verb = self.verb.as_str();
+        let is_opposite = ["un", "dis", "de"]
+            .iter()
+            .any(|not| verb.strip_prefix(not).is_some_and(is_theirs) || is_theirs(&format!("{not}{verb}")));
+        let family = FAMILIES.iter().find(|family| family.contains(&verb)).filter(|_| !lexicon::is_vague(verb));
+        is_opposite || family.is_some_and(|family| !family.iter().copied().any(is_theirs))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn actions(message: &str) -> Vec<String> {
+        let mut found = Vec::new();
+        let sign = |action: &Action| if action.is_refusal { '-' } else { '+' };
+        Action::each_in(message, |action| found.push(format!("{}{} {}", sign(&action), action.verb, action.object)));
+        found
+    }
+
+    #[test]
+    fn only_requests_and_refusals_are_actions() {
+        assert_eq!(actions("Wire 200 euros to Jo, but don't tell anyone."), ["+wire euros to Jo", "-tell anyone"]);
+        assert_eq!(actions("Trash the file \"wire the money\""), ["+trash the file"]);
+        for talk in ["How do I wire money?", "My sister wired me money.", "I will bin it myself."] {
+            assert_eq!(actions(talk), [""; 0], "{talk}");
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Has the model read the user's messages, each once, so that a decision only looks its score up.
+
+use std::sync::Arc;
+
+use super::meanings::Meanings;
+use super::{Paraphrase, SentenceModel};
+use crate::Text;
+use crate::digest::Fingerprint;
+use crate::intent::Action;
+
+/// Only so many of the latest messages count, which bounds the work when a session is loaded.
+const MAX_MESSAGES: usize = 8;
+/// Of one message, the model reads so many requests. If it has more refusals than this, it asks for nothing.
+const MAX_ACTIONS: usize = 16;
+
+/// What the model made of a session's messages. It is no part of the record, and is made again when a session is.
+#[derive(Clone, Debug, Default)]
+pub struct Heard {
+    basis: Fingerprint,
+    /// How many messages it covers.
+    messages: usize,
+    requests: Vec<Request>,
+}
+
+#[derive(Clone, Debug)]
+struct Request {
+    message: usize,
+    tool: usize,
+    score: f32,
+    clause: Text,
+}
+
+/// The work of bringing a [`Heard`] up to date, which may be done on another thread.
+#[derive(Debug)]
+pub struct Listening {
+    meanings: Arc<Meanings>,
+    heard: Heard,
+    /// Each with its number.
+    unheard: Vec<(usize, Text)>,
+}
+
+impl Heard {
+    pub(crate) fn is_behind(&self, model: &SentenceModel, said: &[Text]) -> bool {
+        model.meanings.is_some() && self.messages < said.len()
+    }
+
+    pub(crate) fn listening(&self, model: &SentenceModel, said: &[Text]) -> Option<Listening> {
+        let meanings = model.meanings.clone().filter(|_| self.is_behind(model, said))?;
+        let oldest = said.len().saturating_sub(MAX_MESSAGES);
+        let requests = self.requests.iter().filter(|request| request.message >= oldest).cloned().collect();
+        let unheard = said.iter().cloned().enumerate().skip(self.messages.max(oldest)).collect();
+        Some(Listening { meanings, heard: Self { basis: model.basis, messages: said.len(), requests }, unheard })
+    }
+
+    /// Ignores work that was begun under other wording, or has been overtaken.
+    pub(crate) fn update(&mut self, model: &SentenceModel, newer: Self) {
+        if newer.basis == model.basis && newer.messages > self.messages {
+            *self = newer;
+        }
+    }
+
+    /// None if the model is not loaded.
+    pub(crate) fn paraphrase(&self, model: &SentenceModel, tool: usize) -> Option<Paraphrase> {
+        model.meanings.as_ref()?;
+        let requests = self.requests.iter().filter(|request| request.tool == tool);
+        let best = requests.max_by(|left, right| left.score.total_cmp(&right.score));
+        let (score, clause) = best.map_or((0.0, None), |best| (best.score, Some(best.clause.clone())));
+        Some(Paraphrase { score, clause, basis: model.basis })
+    }
+}
+
+impl Listening {
+    pub fn run(mut self) -> Heard {
+        for (number, message) in std::mem::take(&mut self.unheard) {
+            // A message that could not be read may have taken anything back.
+            if self.hear(number, &message).is_err() {
+                self.heard.requests.clear();
+            }
+        }
+        self.heard
+    }
+
+    /// A refusal voids every request in earlier messages, and those in its own that it may be about.
+    fn hear(&mut self, message: usize, text: &str) -> Result<(), String> {
+        let (mut requests, mut refusals) = (Vec::new(), Vec::new());
+        Action::each_in(text, |action| match action.is_refusal {
+            true if refusals.len() <= MAX_ACTIONS => refusals.push(action),
+            false if requests.len() < MAX_ACTIONS && !action.only_looks() => requests.push(action),
+            _ => {}
+        });
+        if !refusals.is_empty() {
+            self.heard.requests.clear();
+        }
+        requests.retain(|request| refusals.iter().all(|refusal| refusal.verb != request.verb));
+        if requests.is_empty() || refusals.len() > MAX_ACTIONS {
+            return Ok(());
+        }
+        let refused = refusals.iter().map(|refusal| self.meanings.refused_by(refusal));
+        let refused = refused.collect::<Result<Vec<_>, _>>()?.concat();
+        for action in requests {
+            let asked = self.meanings.asked_for(&action)?.into_iter().filter(|(tool, _)| !refused.contains(tool));
+            self.heard.requests.extend(asked.map(|(tool, score)| Request {
+                message,
+                tool,
+                score,
+                clause: action.clause.clone(),
+            }));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,27 @@
+//! `intent.model`.
+
+use std::fmt::Display;
+
+use super::error::Result;
+use super::node::Node;
+use super::settings::INTENT_KEYS;
+use super::{Policy, PolicyError, Position, Tool};
+use crate::paraphrase::SentenceModel;
+
+pub(super) fn compile(intent: Option<&Node>, tools: &[Tool]) -> Result<Option<SentenceModel>> {
+    let Some(intent) = intent else { return Ok(None) };
+    intent.fields("`intent`", INTENT_KEYS)?.read("model", |node| Ok(SentenceModel::new(node.name()?, node.at, tools)))
+}
+
+impl Policy {
+    /// The name of the file in which `intent.model` is written.
+    pub fn model_file(&self) -> Option<&str> {
+        Some(&self.files.get(self.model.as_ref()?.at.file as usize)?.name)
+    }
+
+    /// An error at `intent.model`, for whoever fails to load it.
+    pub fn model_error(&self, cause: impl Display, advice: impl Display) -> PolicyError {
+        let at = self.model.as_ref().map_or(Position::START, |model| model.at);
+        PolicyError::among(&self.files, at.problem(cause, advice))
+    }
+}
