@@ -11,6 +11,7 @@ mod delegation;
 mod gate;
 mod idempotency;
 mod knowledge;
+mod laws;
 mod limits;
 mod reload;
 mod same;

@@ -1,0 +1,191 @@
+//! The model's checks, each a search of the whole history.
+
+use remit_shared::policy::Across;
+use remit_shared::protocol::{Check, Outcome, Verdict};
+
+use super::model::{Model, Ran, When};
+use super::plan::{ESTIMATE, IN_FLIGHT_SECONDS, KEY_SECONDS, Limit, MAX_SUM, Rule, Shape, Step};
+use super::story::Call;
+
+#[derive(Clone, PartialEq)]
+pub struct Objection {
+    pub check: Check,
+    pub verdict: Verdict,
+    /// What an approval for the session would lift.
+    pub lift: Option<String>,
+}
+
+impl Model {
+    pub fn objections(&self, call: Call, id_is_reused: bool) -> Vec<Objection> {
+        let root = self.root(call.agent);
+        let role = &self.plan.roles[self.agents[call.agent].start.role];
+        let is_refused = |(session, refused): &(usize, Call)| {
+            *session == root && call == Call { agent: call.agent, key: call.key, ..*refused }
+        };
+        let (key, is_strange_payee) = (self.key_verdict(call), call.tool == "pay" && !self.knows(root, call.item));
+        let mut found = vec![
+            (call.tool == "unlisted", Check::Tool, Verdict::Deny, None),
+            (!role.bounds.tools.contains(&call.tool), Check::Role, Verdict::Deny, None),
+            (call.item == "venom", Check::Arguments, Verdict::Deny, None),
+            (call.sum > MAX_SUM, Check::Ceiling, Verdict::Deny, None),
+            (!self.is_in_scope(call), Check::Scope, Verdict::Deny, None),
+            (id_is_reused, Check::Idempotency, Verdict::Deny, None),
+            (key != Verdict::Allow, Check::Idempotency, key, None),
+            (!self.is_affordable(call), Check::Budget, Verdict::Deny, None),
+            (is_strange_payee, Check::Intent, Verdict::Ask, Some(call.item.to_owned())),
+            (self.refused.iter().any(is_refused), Check::Approval, Verdict::Deny, None),
+            (call.tool == "wipe", Check::Approval, Verdict::Ask, None),
+        ];
+        for (index, rule) in self.plan.rules.iter().enumerate().filter(|(_, rule)| !rule.audit) {
+            let (check, is_broken) = match &rule.shape {
+                Shape::Composition { pattern, ordered } => {
+                    (Check::Composition, self.completes(rule, pattern, *ordered, call))
+                }
+                Shape::Sequence { call: governed, needs, once } => {
+                    (Check::Sequence, governed.selects(call) && !self.is_met(rule, governed, needs, *once, call))
+                }
+            };
+            let lift = (rule.verdict == Verdict::Ask).then(|| format!("{check} {index} {}", call.tool));
+            found.push((is_broken, check, rule.verdict, lift));
+        }
+        found.retain(|(holds, .., lift)| {
+            *holds && !lift.clone().is_some_and(|lift| self.lifted.contains(&(root, lift)))
+        });
+        found.into_iter().map(|(_, check, verdict, lift)| Objection { check, verdict, lift }).collect()
+    }
+
+    fn is_in_scope(&self, call: Call) -> bool {
+        self.lineage(call.agent).all(|agent| {
+            let start = &self.agents[agent].start;
+            let role = &self.plan.roles[start.role];
+            (agent == call.agent || role.passes_down.as_ref().unwrap_or(&role.bounds.tools).contains(&call.tool))
+                && start.bounds.tools.contains(&call.tool)
+                && [start.bounds.max_sum, role.bounds.max_sum].into_iter().flatten().all(|max| call.sum <= max)
+        })
+    }
+
+    fn key_verdict(&self, call: Call) -> Verdict {
+        let uses = self.history.iter().filter(|ran| {
+            (call.tool, ran.call.tool, ran.call.key) == ("pay", "pay", call.key)
+                && self.subject(ran.call.agent) == self.subject(call.agent)
+                && self.now.is_within(Some(KEY_SECONDS), ran.allowed)
+        });
+        let verdicts = uses.map(|ran| {
+            let is_running = self.is_live(ran.call.agent) && self.now.is_within(Some(IN_FLIGHT_SECONDS), ran.allowed);
+            match ran.outcome().or((!is_running).then_some(Outcome::Unknown)) {
+                Some(Outcome::Failed) => Verdict::Allow,
+                Some(Outcome::Unknown) if (ran.call.item, ran.call.sum) == (call.item, call.sum) => Verdict::Ask,
+                _ => Verdict::Deny,
+            }
+        });
+        verdicts.max().unwrap_or(Verdict::Allow)
+    }
+
+    fn is_affordable(&self, call: Call) -> bool {
+        let fits = |limit: &Limit, shares: &dyn Fn(usize) -> bool| {
+            let sharing = self.history.iter().filter(|ran| shares(ran.call.agent));
+            let spent: u64 = sharing.map(|ran| self.spent_by(ran, limit)).sum();
+            call.cost(limit.meter).is_none_or(|cost| spent + cost <= limit.limit)
+        };
+        let fits_every_agent = self.lineage(call.agent).all(|owner| {
+            let start = &self.agents[owner].start;
+            let mut limits = start.bounds.budget.iter().chain(&self.plan.roles[start.role].bounds.budget);
+            limits.all(|limit| fits(limit, &|spender| self.lineage(spender).any(|above| above == owner)))
+        });
+        fits_every_agent
+            && self.plan.budgets.iter().all(|(limit, by_subject)| {
+                fits(limit, &|spender| !by_subject || self.subject(spender) == self.subject(call.agent))
+            })
+    }
+
+    fn spent_by(&self, ran: &Ran, limit: &Limit) -> u64 {
+        let charged = ran.call.cost(limit.meter).unwrap_or(0);
+        let (settled, actual) = match ran.reported.filter(|_| limit.meter == "coins") {
+            Some((when, report)) if report.outcome == Outcome::Failed => (when, 0),
+            Some((when, report)) if ran.call.tool == "guess" => (when, report.coins.unwrap_or(charged)),
+            _ => (ran.allowed, charged),
+        };
+        let parts = [(ran.allowed, actual.min(charged)), (settled, actual.saturating_sub(charged))];
+        parts.into_iter().filter(|(when, _)| self.now.is_within(limit.per, *when)).map(|(_, part)| part).sum()
+    }
+
+    fn knows(&self, root: usize, item: &'static str) -> bool {
+        let vouches = |ran: &Ran| {
+            (ran.call.tool, self.root(ran.call.agent)) == ("look", root)
+                && ran.reported.is_some_and(|(_, report)| (report.outcome, report.found) == (Outcome::Ok, item))
+                && ran.call.item != item
+        };
+        item == "apple" || self.said.contains(&(root, item)) || self.history.iter().any(vouches)
+    }
+
+    /// The allowed calls that the rule compares with this one, oldest first.
+    fn related(&self, rule: &Rule, call: Call) -> Vec<&Ran> {
+        let is_near = |other: usize| match rule.across {
+            Across::Agent => other == call.agent,
+            Across::Session => self.root(other) == self.root(call.agent),
+            Across::Subject => self.subject(other) == self.subject(call.agent),
+        };
+        let agrees = |other: Call| !rule.same || other.tool == "reset" || other.item == call.item;
+        self.history.iter().filter(|ran| is_near(ran.call.agent) && agrees(ran.call)).collect()
+    }
+
+    fn completes(&self, rule: &Rule, pattern: &[Step], ordered: bool, call: Call) -> bool {
+        let related = self.related(rule, call);
+        let ends = |ran: &&Ran| Some(ran.call.tool) == rule.until && ran.outcome() == Some(Outcome::Ok);
+        let remembered = related[related.iter().rposition(ends).unwrap_or(0)..].iter();
+        let counts =
+            |ran: &&&Ran| ran.outcome() != Some(Outcome::Failed) && self.now.is_within(rule.within, ran.allowed);
+        let earlier: Vec<Call> = remembered.filter(counts).map(|ran| ran.call).collect();
+        let first_closing = if ordered { pattern.len() - 1 } else { 0 };
+        (first_closing..pattern.len()).filter(|closing| pattern[*closing].selects(call)).any(|closing| {
+            let others = [&pattern[..closing], &pattern[closing + 1..]].concat();
+            fill(&others, &earlier, ordered)
+        })
+    }
+
+    fn is_met(&self, rule: &Rule, governed: &Step, needs: &Step, once: bool, call: Call) -> bool {
+        let related = self.related(rule, call);
+        let unused_at = |when: When, used: &[usize]| -> Vec<usize> {
+            let before = &related[..related.partition_point(|ran| ran.allowed.tick < when.tick)];
+            let remembered = &before[before.iter().rposition(|ran| Some(ran.call.tool) == rule.until).unwrap_or(0)..];
+            let meets = |ran: &&&Ran| {
+                ran.reported.is_some_and(|(then, report)| then.tick < when.tick && report.outcome == Outcome::Ok)
+                    && needs.selects(ran.call)
+                    && when.is_within(rule.within, ran.allowed)
+            };
+            remembered.iter().filter(meets).map(|ran| ran.id).filter(|id| !used.contains(id)).collect()
+        };
+        let mut used = Vec::new();
+        for ran in related.iter().filter(|ran| once && governed.selects(ran.call)) {
+            let unused = unused_at(ran.allowed, &used);
+            used.extend(if rule.same && rule.until.is_some() { unused.last() } else { unused.first() });
+        }
+        !unused_at(self.now, &used).is_empty()
+    }
+}
+
+/// Whether each step can be given a call of its own.
+fn fill(steps: &[Step], calls: &[Call], ordered: bool) -> bool {
+    let Some((step, rest)) = steps.split_first() else { return true };
+    (0..calls.len()).filter(|taken| step.selects(calls[*taken])).any(|taken| {
+        let before = if ordered { &[] } else { &calls[..taken] };
+        fill(rest, &[before, &calls[taken + 1..]].concat(), ordered)
+    })
+}
+
+impl Step {
+    fn selects(&self, call: Call) -> bool {
+        self.tools.contains(&call.tool) && self.item.is_none_or(|item| item == call.item)
+    }
+}
+
+impl Call {
+    pub fn cost(self, meter: &str) -> Option<u64> {
+        match (meter, self.tool) {
+            ("calls", _) => Some(1),
+            (_, "pay") => Some(self.sum),
+            (_, "guess") => Some(ESTIMATE),
+            _ => None,
+        }
+    }
+}
