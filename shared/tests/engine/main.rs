@@ -5,6 +5,7 @@
 mod approvals;
 mod audit;
 mod budgets;
+mod bypass;
 mod checks;
 mod compositions;
 mod delegation;
