@@ -9,4 +9,5 @@ mod keys;
 mod protocol;
 mod record;
 mod reload;
+mod replay;
 mod watch;
