@@ -40,7 +40,7 @@ impl Files {
             }),
             None => Err(Trouble {
                 cause: format!("there is no folder {}", folder.display()),
-                advice: "name a folder from the policy's own, or a model on the Hub as OWNER/NAME",
+                advice: "name a folder, relative to this file, or a model on the Hub as OWNER/NAME",
             }),
         };
         let find = |file| {
