@@ -100,7 +100,7 @@ fn decisions(events: &mut [Event]) -> Vec<&mut Decided> {
 /// The new verdicts of the calls that changed.
 fn replay(events: &[Event], draft: Option<Policy>) -> Vec<Verdict> {
     let mut replay = Replay::new(draft);
-    events.iter().for_each(|event| replay.add(event).unwrap());
+    events.iter().for_each(|event| _ = replay.add(event).unwrap());
     replay.finish().changed.iter().map(|changed| changed.now).collect()
 }
 
