@@ -158,5 +158,5 @@ pub(super) fn quoted(text: &str) -> Text {
 fn nearest<'a>(name: &str, choices: &[&'a str]) -> Option<&'a str> {
     let name = Some(name.to_lowercase()).filter(|name| name.len() <= MAX_QUOTED_CHARS)?;
     let scored = choices.iter().map(|choice| (strsim::osa_distance(&name, &choice.to_lowercase()), *choice));
-    scored.min().filter(|(distance, _)| *distance <= name.len().div_ceil(3)).map(|(_, choice)| choice)
+    scored.min().filter(|(distance, _)| *distance <= name.chars().count().div_ceil(3)).map(|(_, choice)| choice)
 }

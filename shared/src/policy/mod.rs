@@ -13,6 +13,7 @@ mod include;
 mod load;
 mod model;
 mod node;
+mod pasted;
 mod role;
 mod rule;
 mod schema;

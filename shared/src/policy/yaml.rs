@@ -7,6 +7,7 @@ use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, Span, StrInpu
 
 use super::error::{Position, Problem, Result, quoted};
 use super::node::{Content, Entry, Node};
+use super::pasted;
 use crate::Text;
 
 const MAX_DEPTH: usize = 64;
@@ -82,6 +83,9 @@ impl<'a> Reader<'a> {
             Event::Scalar(text, style, anchor, tag) => {
                 self.weight += text.len() / 16;
                 let plain = style == ScalarStyle::Plain && tag.is_none();
+                if plain {
+                    pasted::refuse_lookalikes(&text, at)?;
+                }
                 refuse_tag(tag.filter(|tag| !(tag.is_yaml_core_schema() && tag.suffix == "str")), at)?;
                 (Content::Scalar { text: Text::new(text), plain }, anchor)
             }
@@ -185,6 +189,9 @@ fn refuse_tag(tag: Option<Cow<'_, Tag>>, at: Position) -> Result<()> {
 
 fn syntax_problem(text: &str, file: u32, error: &ScanError) -> Problem {
     let at = position(file, *error.marker());
+    if let Some(problem) = pasted::cause_of(text, at) {
+        return problem;
+    }
     let line = text.lines().nth(error.marker().line().saturating_sub(1)).unwrap_or_default();
     if line.chars().take_while(|c| c.is_whitespace()).any(|c| c == '\t') || error.info().contains(" tab") {
         return at.problem("a tab is used to indent", "YAML indents with spaces only");

@@ -9,6 +9,7 @@ mod examples;
 mod includes;
 mod laws;
 mod patterns;
+mod saved;
 mod structure;
 mod warnings;
 
