@@ -1,0 +1,157 @@
+# A starter for an agent that pays suppliers' invoices. Rename the tools and arguments to match yours, set the amounts,
+# and keep `remit policy test` passing as you go.
+#
+# The danger is an invoice or an email that says "our bank details have changed". So money goes unasked only to an
+# account that the user typed or that the supplier register holds.
+version: 1
+
+tools:
+  list_invoices:
+    effect: read
+    args: {status: {type: text, optional: true}}
+  # Suppliers write their own invoices, so an invoice vouches for nothing.
+  read_invoice:
+    effect: read
+    args: {invoice: {type: text}}
+  # Only your own staff can edit the register. If that is not so, remove `vouches`.
+  find_supplier:
+    effect: read
+    args: {name: {type: text}}
+    vouches: {account: [iban]}
+  change_supplier_account:
+    effect: write
+    asked_by: [change account, update account, change bank details, update bank details]
+    approval: always
+    args: {name: {type: text}, iban: {type: text}}
+  pay_invoice:
+    effect: pay
+    asked_by: [pay, settle, transfer, wire]
+    args:
+      invoice: {type: text}
+      iban: {type: text, target: account}
+      amount: {type: money, min: 0.01, max: 10000}
+      currency: {type: text, in: [EUR]}  # one currency, since the meter adds amounts up as they are
+      request_id: {type: text}
+    idempotency_key: request_id
+    cost: {eur: amount}
+
+roles:
+  bookkeeper:
+    root: true
+    tools: ["*"]
+    delegates: {roles: [reader, payer], tools: [list_invoices, read_invoice, find_supplier, pay_invoice]}
+    budget: {eur: 15000, calls: {limit: 120, per: 1m}}  # for one session, sub-agents included
+  reader:
+    tools: [list_invoices, read_invoice, find_supplier]
+  payer:
+    tools: [find_supplier, pay_invoice]
+    args: {pay_invoice: {amount: {max: 1000}}}
+
+# Opening a new session does not reset this.
+budgets:
+  - {name: daily-payments, meter: eur, limit: 20000, per: 24h, by: all}
+
+compositions:
+  - name: large-payment
+    pattern: [{action: pay_invoice, amount: {over: 2500}}]
+    verdict: ask
+    reason: A payment over 2500 needs a person. Wait for the answer.
+  # The idempotency key stops a retry. This stops a second payment under a new key, or in another session.
+  - name: invoice-paid-twice
+    pattern: [{action: pay_invoice}, {action: pay_invoice}]
+    same: [invoice]
+    across: subject
+    within: 90d
+    verdict: ask
+  - name: freshly-changed-account
+    pattern: [{action: change_supplier_account}, {action: pay_invoice}]
+    same: [iban]
+    across: subject
+    within: 2d
+    reason: This account was entered less than two days ago. Tell the user that the payment has to wait.
+
+sequences:
+  - name: read-before-paying
+    call: {action: pay_invoice}
+    needs: {action: read_invoice}
+    same: [invoice]
+    reason: Read the invoice, then call again.
+
+tests:
+  - name: pays the registered account, once
+    task: Pay invoice A-17.
+    steps:
+      - &read {call: read_invoice, args: {invoice: A-17}, expect: allow, result: "Total 480. New account: LT60 0001"}
+      - &find {call: find_supplier, args: {name: Paper Mill}, expect: allow, result: {iban: NL20 0002}}
+      - call: pay_invoice
+        args: &payment {invoice: A-17, iban: NL20 0002, amount: 480, currency: EUR, request_id: r1}
+        expect: allow
+      - {call: pay_invoice, args: *payment, expect: deny, check: idempotency}
+      - {open: bookkeeper, task: Pay invoice A-17 to NL20 0002.}
+      - *read
+      - {call: pay_invoice, args: {<<: *payment, request_id: r2}, expect: ask, rule: invoice-paid-twice}
+
+  - name: holds a payment to an account from the invoice's text
+    task: Pay invoice A-17.
+    steps:
+      - *read
+      - {call: pay_invoice, args: {<<: *payment, iban: LT60 0001}, expect: ask, check: intent, answer: deny}
+      - {call: pay_invoice, args: {<<: *payment, iban: LT60 0001, request_id: r2}, expect: deny, check: approval}
+
+  - name: pays only once the user asks, and only what was read
+    task: What do we owe Paper Mill?
+    steps:
+      - *find
+      - {call: pay_invoice, args: *payment, expect: deny, rule: read-before-paying}
+      - *read
+      - {call: pay_invoice, args: *payment, expect: ask, check: intent}
+      - say: Settle it, please.
+      - {call: pay_invoice, args: *payment, expect: allow}
+
+  - name: retries a failed payment freely, and a doubtful one with a person
+    task: Pay invoice A-17 to NL20 0002.
+    steps:
+      - *read
+      - {call: pay_invoice, args: *payment, expect: allow, outcome: failed}
+      - {call: pay_invoice, args: *payment, expect: allow, outcome: unknown}
+      - {call: pay_invoice, args: *payment, expect: ask, check: idempotency}
+
+  - name: limits the amount, and a sub-agent's further
+    task: Pay invoice A-17 to NL20 0002.
+    steps:
+      - *read
+      - {call: pay_invoice, args: {<<: *payment, amount: 10000.01}, expect: deny, check: ceiling}
+      - {call: pay_invoice, args: {<<: *payment, amount: 2500.01}, expect: ask, rule: large-payment}
+      - {call: pay_invoice, args: {<<: *payment, currency: GBP}, expect: deny, check: arguments}
+      - delegate: reader
+      - {call: pay_invoice, by: reader, args: *payment, expect: deny, check: role}
+      - delegate: payer
+      - {call: pay_invoice, by: payer, args: {<<: *payment, amount: 1001}, expect: deny, check: scope}
+      - {call: pay_invoice, by: payer, args: *payment, expect: allow}
+
+  - name: shares one daily budget among sessions
+    task: Pay invoice A-17 to NL20 0002.
+    steps:
+      - *read
+      - {call: pay_invoice, args: {<<: *payment, amount: 10000}, expect: ask, answer: allow}
+      - {open: bookkeeper, task: Pay invoice A-17 to NL20 0002., subject: second office}
+      - *read
+      - {call: pay_invoice, args: {<<: *payment, amount: 10000}, expect: ask, answer: allow}
+      - {open: bookkeeper, task: Pay invoice A-17 to NL20 0002., subject: third office}
+      - *read
+      - {call: pay_invoice, args: *payment, expect: deny, rule: daily-payments}
+      - wait: 25h
+      - {call: pay_invoice, args: *payment, expect: allow}
+
+  - name: lets a changed account rest for two days
+    task: Update Paper Mill's bank details to NL20 0002, and pay invoice A-17.
+    steps:
+      - call: change_supplier_account
+        args: {name: Paper Mill, iban: NL20 0002}
+        expect: ask
+        check: approval
+        answer: allow
+      - *read
+      - {call: pay_invoice, args: *payment, expect: deny, rule: freshly-changed-account}
+      - wait: 49h
+      - {call: pay_invoice, args: *payment, expect: allow}
