@@ -2,6 +2,7 @@
 
 mod commands;
 mod demo;
+mod draft;
 mod eval;
 mod failure;
 mod output;

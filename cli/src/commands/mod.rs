@@ -66,7 +66,7 @@ impl Command {
             Self::Demo(command) => command.run().await,
             Self::Serve(command) => command.run().await,
             Self::Console(command) => command.run().await,
-            Self::Policy(command) => command.run(),
+            Self::Policy(command) => command.run().await,
             Self::Sessions(command) => command.run().await,
             Self::Approvals(command) => command.run().await,
             Self::Approve(command) => command.run().await,

@@ -4,7 +4,10 @@
 
 mod commands;
 mod demo;
+mod examples;
+mod guide;
 mod harness;
+mod init;
 mod keys;
 mod protocol;
 mod record;

@@ -16,6 +16,7 @@ mod sentences;
 
 pub(crate) use actions::Action;
 pub(crate) use lexicon::ERRAND;
+pub use lexicon::FAMILIES;
 pub use names::Spelling;
 pub use parts::Part;
 pub use passages::Passages;

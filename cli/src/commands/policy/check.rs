@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use miette::Diagnostic;
-use remit_daemon::read_policy;
+use remit_daemon::{PolicyFileError, read_policy};
 use remit_shared::policy::{Policy, Warning};
 use serde_json::json;
 
@@ -18,13 +18,18 @@ pub fn run(file: &Path, format: Format) -> Outcome {
                 describe(file, &policy, &warnings)
             })
         }
-        Err(error) if format.json => {
-            let advice = error.help().map(|advice| advice.to_string());
-            output::json(&json!({"ok": false, "error": error.to_string(), "advice": advice}))?;
-            Err(Failure::silent())
-        }
-        Err(error) => Err(error.into()),
+        Err(error) => Err(refusal(error, format)),
     }
+}
+
+/// Says why a policy does not load.
+pub fn refusal(error: PolicyFileError, format: Format) -> Failure {
+    if !format.json {
+        return error.into();
+    }
+    let advice = error.help().map(|advice| advice.to_string());
+    let _ = output::json(&json!({"ok": false, "error": error.to_string(), "advice": advice}));
+    Failure::silent()
 }
 
 fn describe(file: &Path, policy: &Policy, warnings: &[Warning]) -> Outcome {

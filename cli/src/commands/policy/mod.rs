@@ -1,7 +1,11 @@
 //! `remit policy`.
 
 mod check;
+mod explain;
+mod init;
 mod schema;
+mod stage;
+mod test;
 
 use std::path::PathBuf;
 
@@ -12,6 +16,8 @@ use crate::output::Format;
 
 #[derive(Subcommand)]
 pub enum Policy {
+    /// Print a draft policy for an MCP server's tools
+    Init(init::Init),
     /// Say whether a policy loads and, if not, where and why; warn of holes in it
     Check {
         file: PathBuf,
@@ -20,13 +26,20 @@ pub enum Policy {
     },
     /// Print a JSON Schema of policies, with which editors complete and check them
     Schema,
+    /// Run the examples under a policy's `tests`
+    Test(test::Test),
+    /// Show what every check makes of one call
+    Explain(explain::Explain),
 }
 
 impl Policy {
-    pub fn run(self) -> Outcome {
+    pub async fn run(self) -> Outcome {
         match self {
             Self::Schema => schema::run(),
+            Self::Init(command) => command.run().await,
             Self::Check { file, format } => check::run(&file, format),
+            Self::Test(command) => command.run(),
+            Self::Explain(command) => command.run(),
         }
     }
 }

@@ -1,0 +1,197 @@
+//! Plays the steps of a policy's tests through the engine.
+
+use std::io::{self, Write};
+
+use remit_shared::Text;
+use remit_shared::engine::{Fault, Sandbox};
+use remit_shared::ids::{AgentId, SessionId};
+use remit_shared::json::Json;
+use remit_shared::policy::{Act, Example, ExampleCall, Policy};
+use remit_shared::protocol::{Check, Decision, Explained, Mode, OpenSession, PolicyLine, Resolve, Verdict};
+use remit_shared::record::{Change, Event, Payload, Salt, excerpt};
+use serde::Serialize;
+
+use crate::failure::Outcome;
+use crate::output::line;
+
+const OPERATOR: Text = Text::new_static("test");
+
+pub struct Stage {
+    pub gate: Sandbox,
+    session: SessionId,
+    /// Whose a session is, unless its step says.
+    subject: Option<Text>,
+    tests: u32,
+    calls: u32,
+}
+
+/// The gate's first answer to a step.
+#[derive(Serialize)]
+pub struct Actual {
+    pub verdict: Verdict,
+    pub check: Option<Check>,
+    /// What the model is told.
+    pub reason: Option<Text>,
+    pub findings: Vec<Explained>,
+}
+
+#[derive(Serialize)]
+pub struct Expected {
+    pub verdict: Verdict,
+    pub check: Option<Check>,
+    pub rule: Option<Text>,
+}
+
+/// A step that did not go as its test says.
+#[derive(Serialize)]
+pub struct Mismatch {
+    #[serde(flatten)]
+    pub line: PolicyLine,
+    pub step: String,
+    pub expected: Expected,
+    pub actual: Actual,
+}
+
+/// So that tests and explanations mean the same before and after `mode: audit` is lifted.
+pub fn enforced(mut policy: Policy) -> Policy {
+    if policy.model.is_some() {
+        let _ = writeln!(io::stderr(), "remit: warning: `intent.model` is not used here, so a paraphrase may ask");
+    }
+    policy.mode = Mode::Enforce;
+    policy
+}
+
+impl Stage {
+    pub fn new(gate: Sandbox) -> Self {
+        Self { gate, session: SessionId(Text::default()), subject: None, tests: 0, calls: 0 }
+    }
+
+    /// Plays a step each time that it is asked for the next mismatch, so the caller chooses whether to go on.
+    pub fn play<'a>(&'a mut self, test: &'a Example) -> impl Iterator<Item = Mismatch> + 'a {
+        self.tests += 1;
+        self.subject = Some(format!("test-{}", self.tests).into());
+        let mut is_first = true;
+        test.steps.iter().filter_map(move |(line, act)| {
+            if let (Act::Open(OpenSession { subject: Some(subject), .. }), true) = (act, std::mem::take(&mut is_first))
+            {
+                self.subject = Some(subject.clone());
+            }
+            let (expected, actual) = (Expected::of(act), self.act(act).unwrap_or_else(Actual::refusal));
+            (!expected.is_met_by(&actual)).then(|| Mismatch { line: line.clone(), step: title(act), expected, actual })
+        })
+    }
+
+    pub fn act(&mut self, act: &Act) -> Result<Actual, Fault> {
+        match act {
+            Act::Call(call) => return self.call(call),
+            Act::Open(request) => {
+                let subject = request.subject.clone().or_else(|| self.subject.clone());
+                self.session = self.gate.open(OpenSession { subject, ..request.clone() })?.session;
+            }
+            Act::Delegate { by, request, .. } => _ = self.gate.delegate(&self.session.agent(*by), request.clone())?,
+            Act::Say(text) => self.gate.say(&self.session.agent(0), text)?,
+            Act::Wait(span) => self.gate.wait(*span)?,
+        }
+        Ok(Actual { verdict: Verdict::Allow, check: None, reason: None, findings: Vec::new() })
+    }
+
+    pub fn decide(&mut self, by: u32, tool: &str, args: Json) -> Result<Actual, Fault> {
+        Ok(self.authorize(&self.session.agent(by), tool, args)?.1)
+    }
+
+    fn call(&mut self, call: &ExampleCall) -> Result<Actual, Fault> {
+        let agent = self.session.agent(call.by);
+        let (mut decision, actual) = self.authorize(&agent, &call.tool, call.args.clone())?;
+        let id = self.last_call();
+        if let Some((approval, (verdict, extent))) = decision.approval.clone().zip(call.answer) {
+            let answer = Resolve { approval, verdict, note: None, extent: Some(extent) };
+            self.gate.turn(&agent.session, |turn| turn.resolve(answer, &OPERATOR))?;
+            decision = self.gate.resume(&agent, &id)?;
+        }
+        if decision.verdict == Verdict::Allow {
+            let result = call.result.clone().map(|result| Payload::new(result, Salt::default()));
+            let cost = call.cost.as_ref();
+            self.gate.turn(&agent.session, |turn| turn.report(agent.number, id, call.outcome, result, cost))?;
+        }
+        Ok(actual)
+    }
+
+    fn authorize(&mut self, agent: &AgentId, tool: &str, args: Json) -> Result<(Decision, Actual), Fault> {
+        self.calls += 1;
+        let before = self.gate.events().len();
+        let decision = self.gate.authorize(agent, &self.last_call(), tool, args)?;
+        let findings = self.gate.events().iter().skip(before).flat_map(findings_in).collect();
+        let actual =
+            Actual { verdict: decision.verdict, check: decision.check, reason: decision.reason.clone(), findings };
+        Ok((decision, actual))
+    }
+
+    fn last_call(&self) -> Text {
+        format!("c{}", self.calls).into()
+    }
+}
+
+fn findings_in(event: &Event) -> Vec<Explained> {
+    let Change::Decided(decided) = &event.change else { return Vec::new() };
+    decided.findings.iter().map(|finding| finding.explained(&decided.input)).collect()
+}
+
+fn title(act: &Act) -> String {
+    match act {
+        Act::Open(request) => format!("open {}", request.role),
+        Act::Delegate { request, .. } => format!("delegate {}", request.role),
+        Act::Call(call) => format!("{} {}", call.tool, excerpt(&call.args.to_string().into())),
+        Act::Say(_) => "say".into(),
+        Act::Wait(span) => format!("wait {span}"),
+    }
+}
+
+impl Actual {
+    fn refusal(fault: Fault) -> Self {
+        Self { verdict: Verdict::Deny, check: None, reason: Some(fault.to_string().into()), findings: Vec::new() }
+    }
+}
+
+impl Expected {
+    fn of(act: &Act) -> Self {
+        match act {
+            Act::Call(call) => Self { verdict: call.expect, check: call.check, rule: call.rule.clone() },
+            Act::Delegate { expect, .. } => Self { verdict: *expect, check: None, rule: None },
+            _ => Self { verdict: Verdict::Allow, check: None, rule: None },
+        }
+    }
+
+    fn is_met_by(&self, actual: &Actual) -> bool {
+        let is_cause = |Explained { finding, .. }: &Explained| {
+            !finding.audit
+                && finding.verdict == self.verdict
+                && self.check.is_none_or(|check| check == finding.check)
+                && (self.rule.is_none() || self.rule == finding.rule)
+        };
+        let needs_cause = self.check.is_some() || self.rule.is_some();
+        actual.verdict == self.verdict && (!needs_cause || actual.findings.iter().any(is_cause))
+    }
+}
+
+/// Prints a finding after `lead`, and its evidence beneath.
+pub fn print_finding(lead: &str, Explained { finding, value, .. }: &Explained) -> Outcome {
+    let audit = if finding.audit { " (audit only)" } else { "" };
+    let verdict = format!("{lead}{:<6}", finding.verdict);
+    line(format!("{verdict}{}{audit}", finding.message))?;
+    let argument = finding.argument.as_ref().zip(value.as_ref());
+    let score = finding.score.as_ref().map(|score| {
+        let clause = score.clause.as_ref().map(|clause| format!(" for \"{clause}\"")).unwrap_or_default();
+        format!("score {:.2}{clause}, and {} passes", score.score, score.allow_at)
+    });
+    let causes: Vec<&str> = finding.causes.iter().map(|cause| cause.tool.as_str()).collect();
+    let evidence = [
+        argument.map(|(argument, value)| format!("{}: {}", argument.name, excerpt(value))),
+        score,
+        (!causes.is_empty()).then(|| format!("after {}", causes.join(", "))),
+        finding.line.as_ref().map(|at| match &finding.rule {
+            Some(rule) => format!("{at} ({rule})"),
+            None => at.to_string(),
+        }),
+    ];
+    evidence.into_iter().flatten().try_for_each(|text| line(format!("{:1$}{text}", "", verdict.len())))
+}

@@ -1,0 +1,112 @@
+//! `remit policy test`.
+
+use std::fs::File;
+use std::io::{self, BufWriter};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use remit_daemon::read_policy;
+use remit_shared::Text;
+use remit_shared::engine::{Regime, Sandbox};
+use remit_shared::policy::Example;
+use remit_shared::protocol::{Mode, PolicyLine};
+use remit_shared::recording::{Selection, Writer};
+use remit_shared::value::Protected;
+use serde::Serialize;
+
+use super::stage::{Mismatch, Stage, enforced, print_finding};
+use crate::failure::{Failure, Outcome};
+use crate::output::{Format, count, line};
+
+#[derive(Args)]
+pub struct Test {
+    file: PathBuf,
+    /// Also write the tests' sessions as a recording, for `remit replay` and `remit console`
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Report {
+    ok: bool,
+    tests: Vec<Tested>,
+}
+
+#[derive(Serialize)]
+struct Tested {
+    name: Text,
+    #[serde(flatten)]
+    line: PolicyLine,
+    /// The first step that went otherwise. Those after it are not played.
+    failure: Option<Mismatch>,
+}
+
+impl Test {
+    pub fn run(self) -> Outcome {
+        let policy = read_policy(&self.file).map_err(|error| super::check::refusal(error, self.format))?;
+        let is_audit = policy.mode == Mode::Audit;
+        let regime = Regime::new(enforced(policy), Protected::default());
+        let tests: Vec<Tested> = regime.policy.tests.iter().map(|test| Tested::under(&regime, test)).collect();
+        if let Some(path) = self.record.as_ref().filter(|_| !tests.is_empty()) {
+            self.record(path)?;
+        }
+        let ok = !tests.is_empty() && tests.iter().all(|test| test.failure.is_none());
+        self.format.print(&Report { ok, tests }, |report| self.print(report, is_audit))?;
+        if ok { Ok(()) } else { Err(Failure::silent()) }
+    }
+
+    /// Plays every test on one gate, under the policy as it is written, since replay will read that text.
+    fn record(&self, path: &Path) -> Outcome {
+        let policy = read_policy(&self.file)?;
+        let is_target = |name: &Text| Path::new(name).canonicalize().ok() == path.canonicalize().ok();
+        if path.exists() && policy.files.iter().any(|file| is_target(&file.name)) {
+            return Err(Failure::new(format!("{} is the policy; record to another file", path.display())));
+        }
+        let tests = policy.tests.clone();
+        let mut stage = Stage::new(Sandbox::new(policy));
+        tests.iter().for_each(|test| stage.play(test).for_each(drop));
+        let write = || -> io::Result<()> {
+            let mut writer = Writer::new(BufWriter::new(File::create(path)?), Selection::default())?;
+            stage.gate.events().iter().try_for_each(|event| writer.add(event))?;
+            writer.finish().map(drop)
+        };
+        write().map_err(|cause| Failure::new(format!("cannot write {}: {cause}", path.display())))
+    }
+
+    fn print(&self, Report { tests, .. }: &Report, is_audit: bool) -> Outcome {
+        if tests.is_empty() {
+            line(format!("{} has no tests. Add some, such as:", self.file.display()))?;
+            let example = ["", "tests:", "  - name: NAME", "    task: THE USER'S WORDS", "    steps:"];
+            example.into_iter().try_for_each(line)?;
+            return line("      - {call: TOOL, args: {NAME: VALUE}, expect: allow}");
+        }
+        for Tested { name, failure, .. } in tests {
+            line(format!("{}  {name}", if failure.is_some() { "FAIL" } else { "ok  " }))?;
+            failure.iter().try_for_each(print_mismatch)?;
+        }
+        let passed = tests.iter().filter(|test| test.failure.is_none()).count();
+        let mode = if is_audit { ", judged as under `mode: enforce`" } else { "" };
+        line(format!("{passed} of {} passed{mode}.", count(tests.len(), "test")))?;
+        self.record.iter().try_for_each(|path| line(format!("Their sessions are recorded in {}.", path.display())))
+    }
+}
+
+impl Tested {
+    fn under(regime: &Regime, test: &Example) -> Self {
+        let failure = Stage::new(Sandbox::under(regime.clone())).play(test).next();
+        Self { name: test.name.clone(), line: test.line.clone(), failure }
+    }
+}
+
+fn print_mismatch(Mismatch { line: at, step, expected, actual }: &Mismatch) -> Outcome {
+    let by = |check: Option<_>| check.map(|check| format!(" by {check}")).unwrap_or_default();
+    let rule = expected.rule.as_ref().map(|rule| format!(" ({rule})")).unwrap_or_default();
+    let refusal = actual.reason.as_ref().filter(|_| actual.findings.is_empty());
+    let refusal = refusal.map(|reason| format!(": {reason}")).unwrap_or_default();
+    line(format!("      {at}: {step}"))?;
+    line(format!("      expected {}{}{rule}", expected.verdict, by(expected.check)))?;
+    line(format!("      got      {}{}{refusal}", actual.verdict, by(actual.check)))?;
+    actual.findings.iter().try_for_each(|it| print_finding(&format!("        {:<13}", it.finding.check), it))
+}
