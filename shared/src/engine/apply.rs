@@ -115,7 +115,7 @@ impl Fold<'_> {
                 approvals.open.entry(number).or_insert(Approval {
                     question,
                     call,
-                    input: decided.input.clone(),
+                    latest: decided.clone(),
                     content,
                     substance,
                     asked,
@@ -160,7 +160,7 @@ impl Fold<'_> {
         let open = &mut self.session.approvals.open;
         let Some(approval) = decided.follows.and_then(|number| open.get_mut(&number)) else { return };
         let earlier = std::mem::replace(&mut approval.call, decided.call.clone());
-        approval.input = decided.input.clone();
+        approval.latest = decided.clone();
         open.retain(|number, _| Some(*number) != decided.follows || Some(*number) == decided.approval);
         if earlier != decided.call {
             self.happen(&(decided.agent, earlier), Happening::Denied(Decision::deny(Check::Approval, TAKEN_OVER)));

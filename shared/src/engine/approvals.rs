@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::protocol::{Finding, Lifted};
-use crate::record::{Decided, Payload};
+use crate::record::Decided;
 use crate::time::Moment;
 
 #[derive(Clone, Debug, Default)]
@@ -27,8 +27,8 @@ pub(super) struct Approval {
     pub question: Decided,
     /// The call that waits on it now.
     pub call: Text,
-    /// That call's own arguments. After a reload they may no longer equal those that the operator saw.
-    pub input: Payload,
+    /// That call's own decision. It may have fewer findings and, after a reload, arguments that are no longer equal.
+    pub latest: Decided,
     pub content: Fingerprint,
     /// The content without the idempotency key, which is what a refusal covers.
     pub substance: Fingerprint,

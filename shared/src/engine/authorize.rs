@@ -78,16 +78,14 @@ impl Turn<'_> {
     pub(crate) fn rule_on_earlier(&mut self, agent: u32, call: &Text) -> Result<Ruling, Fault> {
         let Some(caller) = self.session.agent(agent) else { return Ok(Ruling::Standing(Decision::unknown_token())) };
         let life = self.session.life(agent, call);
-        let approval = |number| self.session.approvals.open.get(number);
+        let approval = |number| self.session.approvals.open.get(number).map(|approval| &approval.latest);
         let obstacle = identity::obstacle(self.regime, self.session, caller);
         Ok(Ruling::Standing(match (life, obstacle) {
             // A pause leaves a held call waiting: the operator may have paused in order to think about it.
-            (Some(Life::Held(number)), _) if let Some(held) = approval(number) => {
-                held.question.decision(&self.session.id)
-            }
+            (Some(Life::Held(number)), _) if let Some(held) = approval(number) => held.decision(&self.session.id),
             (_, Some(finding)) => Decision::deny(Check::Identity, finding.reason),
-            (Some(Life::Granted(number)), _) if let Some(Approval { question, input, .. }) = approval(number) => {
-                let request = Request { call: call.clone(), tool: question.tool.clone(), input: input.clone() };
+            (Some(Life::Granted(number)), _) if let Some(Decided { tool, input, .. }) = approval(number) => {
+                let request = Request { call: call.clone(), tool: tool.clone(), input: input.clone() };
                 return self.decide(agent, request, Occasion::Collection);
             }
             (Some(Life::Held(_) | Life::Granted(_)), _) => Decision::deny(Check::Approval, checks::approval::LAPSED),

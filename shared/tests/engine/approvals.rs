@@ -162,3 +162,13 @@ fn an_approval_that_no_longer_waits_cannot_be_answered() {
     gate.wait("10m");
     assert_rejected(lapsed.answer(Answer::Allow, Extent::Once), "not waiting");
 }
+
+#[test]
+fn a_retry_that_is_sent_again_repeats_its_own_decision() {
+    let gate = Gate::new(GRANTS);
+    let main = gate.main();
+    let gossip = main.call("gossip", json!({}));
+    main.call("dissolve", json!({})).is("ask composition");
+    gossip.failed();
+    main.call("dissolve", json!({})).is("ask approval").again().is("ask approval");
+}
