@@ -37,7 +37,7 @@ pub(super) fn without_echoes<'a>(fields: Vec<Vouched<'a>>, args: &Json) -> Vec<V
     let distinct: Vec<&String> = cores.iter().collect::<HashSet<_>>().into_iter().collect();
     let Ok(searcher) = AhoCorasick::new(&distinct) else { return Vec::new() };
     let mut echoed = HashSet::default();
-    args.each_text(&mut |argument| {
+    let mut search = |argument: &str| {
         let argument = core_of(argument);
         for found in searcher.find_overlapping_iter(&argument) {
             // A short value inside a longer word, as 7 is in 17, is chance and not an echo.
@@ -47,8 +47,18 @@ pub(super) fn without_echoes<'a>(fields: Vec<Vouched<'a>>, args: &Json) -> Vec<V
                 echoed.extend(distinct.get(found.pattern().as_usize()).copied());
             }
         }
+    };
+    args.each_text(&mut |argument| {
+        search(argument);
+        unescaped(argument).for_each(|piece| search(&piece));
     });
     fields.iter().zip(&cores).filter(|(_, core)| !echoed.contains(core)).map(|(field, _)| *field).collect()
+}
+
+/// What the parts of an argument would say inside a text result that is read as JSON, where that differs.
+fn unescaped(argument: &str) -> impl Iterator<Item = String> {
+    let pieces = argument.split('"').filter(|piece| piece.contains('\\'));
+    pieces.filter_map(|piece| serde_json::from_str(&format!("\"{}\"", piece.trim_end_matches('\\'))).ok())
 }
 
 /// A value without what a tool might add or drop as it tidies its input: case, spacing, a scheme, leading zeros.

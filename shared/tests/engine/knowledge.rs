@@ -65,3 +65,15 @@ fn a_known_path_is_found_behind_a_link_or_a_glob() {
         main.call_with("unseal", json!({"file": file}), links.clone()).is(unseal);
     }
 }
+
+#[test]
+fn json_escapes_do_not_hide_an_echo() {
+    let gate = Gate::new(ARCHIVE);
+    let main = gate.main();
+    let result = r#"{"members": [{"id": "m\u002d6"}, {"id": "m-7"}]}"#;
+    for query in [r"m\u002d6", r#"{"id": "m\u002d6"}"#] {
+        main.call("lookup", json!({"query": query})).returns(Outcome::Ok, json!(result));
+        main.call("lend", json!({"to": "m-6"})).is("deny arguments");
+    }
+    main.call("lend", json!({"to": "m-7"})).is("allow");
+}
