@@ -169,3 +169,15 @@ fn two_lasting_budgets_on_one_meter_each_count_a_call_once() {
     refuel(&main, "30").is("allow");
     refuel(&main, "1").is("deny budget");
 }
+
+#[test]
+fn an_overrun_enters_the_window_when_it_is_reported() {
+    let gate = Gate::new(FLEET);
+    let main = gate.open(json!({"role": "main", "budget": {"tokens": {"limit": 50, "per": "1m"}}}));
+    let slow = main.call("plan", json!({}));
+    gate.wait("2m");
+    slow.report(Outcome::Ok, Some(json!({"tokens": 55}))).unwrap();
+    main.call("plan", json!({})).is("deny budget");
+    gate.wait("1m");
+    main.call("plan", json!({})).is("allow");
+}

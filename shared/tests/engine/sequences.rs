@@ -114,3 +114,14 @@ fn a_need_may_be_met_in_another_session_for_a_while() {
     gate.wait("1h");
     run(&gate.main(), "deploy", &["web"]).is("ask sequence");
 }
+
+#[test]
+fn once_does_not_use_up_a_call_that_until_has_already_forgotten() {
+    let gate = with_rule("once: true, same: [apps], until: {action: upgrade}");
+    let main = gate.main();
+    run(&main, "test", &["web"]).ok();
+    main.call("upgrade", json!({})).ok();
+    run(&main, "test", &["web"]).ok();
+    run(&main, "deploy", &["web"]).is("allow");
+    run(&main, "deploy", &["web"]).is("deny sequence");
+}

@@ -86,6 +86,7 @@ impl Story {
         self.seed.is_multiple_of(2)
     }
 
+    /// A report or an answer that the engine refuses is passed over, so that each law judges the engine by itself.
     pub fn play(&self) -> Played {
         let mut sandbox = Sandbox::new(self.plan.policy());
         let mut agents: Vec<AgentId> = Vec::new();
@@ -101,9 +102,9 @@ impl Story {
                 }
                 Act::Report { id, report } => report.send(&mut sandbox, &calls[id].0, *id),
                 Act::Answer { id, answer, extent } => {
-                    let approval = calls[id].1.approval.clone().unwrap_or_else(|| panic!("seed {}", self.seed));
+                    let Some(approval) = calls[id].1.approval.clone() else { continue };
                     let answer = Resolve { approval, verdict: *answer, note: None, extent: Some(*extent) };
-                    sandbox.turn(&calls[id].0.session, |turn| turn.resolve(answer, &"operator".into())).unwrap();
+                    _ = sandbox.turn(&calls[id].0.session, |turn| turn.resolve(answer, &"operator".into()));
                 }
                 Act::Say { root, item } => sandbox.say(&agents[*root], item).unwrap(),
                 Act::End { agent } => {
@@ -197,8 +198,6 @@ impl Report {
     fn send(&self, sandbox: &mut Sandbox, agent: &AgentId, id: usize) {
         let result = Some(Payload::new(exact(json!({"found": self.found})), Salt::default()));
         let (call, cost) = (id.to_string().into(), self.coins.map(|coins| exact(json!({"coins": coins}))));
-        let sent =
-            sandbox.turn(&agent.session, |turn| turn.report(agent.number, call, self.outcome, result, cost.as_ref()));
-        sent.unwrap();
+        _ = sandbox.turn(&agent.session, |turn| turn.report(agent.number, call, self.outcome, result, cost.as_ref()));
     }
 }
