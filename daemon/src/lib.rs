@@ -10,7 +10,7 @@ mod state_folder;
 mod store;
 mod watcher;
 
-pub use policy_file::{PolicyFileError, read_draft, read_policy};
+pub use policy_file::{PolicyFileError, read_draft, read_policy, read_policy_text};
 pub use store::{Reader, StoreError, Stored, Verified};
 
 use std::net::{SocketAddr, TcpListener};
@@ -96,7 +96,7 @@ impl Daemon {
 
         let (runner, handle) = Runner::new(gate, readers.clone());
         let watcher = Watcher::start(config, regime, handle.clone(), readers.clone())?;
-        let server = Server::new(handle, keyring, readers);
+        let server = Server::new(handle, keyring, readers, config.policy.clone());
         listener.set_nonblocking(true)?;
         folder.publish(&url)?;
 

@@ -25,7 +25,7 @@ pub enum PolicyFileError {
 
 /// It loads the sentence model too, if the policy names one.
 pub fn read_policy(path: &Path) -> Result<Policy, PolicyFileError> {
-    read_draft(path, &read_text(path)?)
+    read_draft(path, &read_policy_text(path)?)
 }
 
 /// Loads `text` as if it were saved at `path`, which is not read. What it includes is found from there.
@@ -68,7 +68,8 @@ impl Reading {
 
 impl Found {
     fn at(path: &Path, is_root: bool) -> Self {
-        let text = if is_root { read_text(path).map_err(|error| error.to_string()) } else { read_included(path) };
+        let text =
+            if is_root { read_policy_text(path).map_err(|error| error.to_string()) } else { read_included(path) };
         Self { path: path.into(), leads_to: path.canonicalize().ok(), text }
     }
 }
@@ -86,10 +87,10 @@ fn read_included(path: &Path) -> Result<String, String> {
     if path.exists() && !path.is_file() {
         return Err(format!("{} is not a file", path.display()));
     }
-    read_text(path).map_err(|error| error.to_string())
+    read_policy_text(path).map_err(|error| error.to_string())
 }
 
-fn read_text(path: &Path) -> Result<String, PolicyFileError> {
+pub fn read_policy_text(path: &Path) -> Result<String, PolicyFileError> {
     let mut bytes = Vec::new();
     // Enough that the text is still over the limit when two bytes make one, so a cut file never parses.
     let read = File::open(path).and_then(|file| file.take(2 * MAX_POLICY_BYTES as u64 + 8).read_to_end(&mut bytes));

@@ -14,3 +14,4 @@ mod record;
 mod reload;
 mod replay;
 mod watch;
+mod workbench;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use remit_shared::Text;
-use remit_shared::digest::Digest;
+use remit_shared::digest::{Digest, Fingerprint};
 use remit_shared::engine::Request;
 use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::json::Json;
@@ -67,8 +67,13 @@ pub enum Order {
     Brief(Brief),
     RevokeLift(RevokeLift),
     PauseGate(bool),
-    AddKey { request: AddKey, secret: Text },
+    AddKey {
+        request: AddKey,
+        secret: Text,
+    },
     RevokeKey(Text),
+    /// Only records who is publishing the policy with this hash.
+    Publish(Fingerprint),
 }
 
 #[derive(Debug)]

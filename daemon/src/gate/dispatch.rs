@@ -95,6 +95,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             Order::RevokeLift(revoke) => self.turn(&revoke.session, |turn| turn.revoke_lift(revoke.lift, by)),
             Order::PauseGate(paused) => self.pause(*paused, by),
             Order::RevokeKey(name) => self.revoke_key(name, by),
+            Order::Publish(hash) => self.note_publication(*hash, by),
             Order::AddKey { request, secret } => {
                 return self.add_key(request, secret, by).map(|()| Reply::NewKey(secret.clone()));
             }

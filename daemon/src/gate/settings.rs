@@ -1,6 +1,7 @@
 //! Changes to the whole gate: its policy, its keys and its pause. Each is committed alone, and only then takes effect.
 
 use remit_shared::Text;
+use remit_shared::digest::Fingerprint;
 use remit_shared::engine::{History, Regime};
 use remit_shared::protocol::rpc::RpcError;
 use remit_shared::protocol::{AddKey, KeyKind, KeyView, Mode, Status};
@@ -76,6 +77,13 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             self.record_alone(Write::Paused(paused), Change::Paused { paused, by: by.clone() })?;
             (self.status.paused, self.regime.paused) = (paused, paused);
         }
+        Ok(())
+    }
+
+    pub(super) fn note_publication(&mut self, hash: Fingerprint, by: &Text) -> Result<(), Halt> {
+        self.try_commit()?;
+        self.record(Change::PolicyPublished { hash, by: by.clone() })?;
+        tracing::info!("{} publishes policy {}", Visible(by), hash.short());
         Ok(())
     }
 

@@ -12,6 +12,7 @@ use remit_shared::ids::SessionId;
 use remit_shared::protocol::rpc::{FORBIDDEN, INTERNAL_ERROR, METHOD_NOT_FOUND, RpcError};
 use remit_shared::protocol::*;
 use remit_shared::record::{Payload, excerpt};
+use remit_shared::recording::Selection;
 use serde::Serialize;
 
 use super::envelope::brief;
@@ -23,6 +24,7 @@ use crate::keys::{Keyring, hash_of, new_secret};
 pub enum Work {
     Gate(Command),
     Look(Look),
+    Publish(PublishPolicy, Arc<KeyView>),
 }
 
 /// What is answered from the record, or by the gate and then the record.
@@ -34,6 +36,8 @@ pub enum Look {
     Decisions(Box<ListDecisions>),
     Decision(u64),
     Keys,
+    Export(Selection),
+    Policy,
 }
 
 pub fn read(method: &str, params: &str, credential: Credential, keyring: &Keyring) -> Result<Work, RpcError> {
@@ -76,6 +80,10 @@ pub fn read(method: &str, params: &str, credential: Credential, keyring: &Keyrin
         RevokeLift::NAME => call.as_operator(Order::RevokeLift),
         AddKey::NAME => call.as_operator(|request| Order::AddKey { request, secret: new_secret("key") }),
         RevokeKey::NAME => call.as_operator(|RevokeKey { name }| Order::RevokeKey(name)),
+        PublishPolicy::NAME => {
+            let key = call.key(&[KeyKind::Operator])?.clone();
+            Ok(Work::Publish(call.params()?, key))
+        }
 
         Watch::NAME => look(Look::Watch(call.as_viewer()?, call.key(VIEWERS)?.clone())),
         GetStatus::NAME => call.as_viewer().and_then(|GetStatus {}| look(Look::Status)),
@@ -86,6 +94,8 @@ pub fn read(method: &str, params: &str, credential: Credential, keyring: &Keyrin
             call.as_viewer().and_then(|DescribeDecision { decision }| look(Look::Decision(decision)))
         }
         DescribeAgent::NAME => call.as_viewer().and_then(|DescribeAgent { agent }| gate(Command::Describe(agent))),
+        Selection::NAME => look(Look::Export(call.as_viewer()?)),
+        ReadPolicy::NAME => call.as_viewer().and_then(|ReadPolicy {}| look(Look::Policy)),
         ListKeys::NAME => call.as_viewer().and_then(|ListKeys {}| look(Look::Keys)),
         _ => Err(RpcError::new(METHOD_NOT_FOUND, format!("there is no method {:?}", excerpt(&method.into())))),
     }
@@ -153,6 +163,10 @@ impl Work {
         match self {
             Self::Gate(command) => services.gate.submit(command).map(|reply| result_of(reply?)).boxed(),
             Self::Look(look) => look.answer(services.clone()).boxed(),
+            Self::Publish(request, key) => {
+                let publisher = services.publisher.clone();
+                async move { publisher.publish(request, key).await.and_then(|()| to_json(&Done {})) }.boxed()
+            }
         }
     }
 }
@@ -172,6 +186,11 @@ impl Look {
                 let detail = viewer.read(move |reader| reader.decision(id)).await?;
                 aside(detail.ok_or_else(|| RpcError::refused(format!("there is no decision {id}")))?).await
             }
+            Self::Export(selection) => {
+                let recording = viewer.read(move |reader| reader.export(selection)).await?;
+                aside(Exported { recording: recording.map_err(RpcError::refused)? }).await
+            }
+            Self::Policy => aside(services.publisher.read().await?).await,
             Self::Keys => to_json(&Keys { keys: services.keyring.list() }),
         }
     }

@@ -3,8 +3,10 @@
 mod connection;
 mod envelope;
 mod methods;
+mod publisher;
 mod viewer;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,6 +18,7 @@ use tokio_tungstenite::tungstenite::handshake::server::{Callback, ErrorResponse,
 use tokio_tungstenite::tungstenite::http::{StatusCode, header};
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 
+use self::publisher::Publisher;
 use self::viewer::Viewer;
 use crate::keys::{Keyring, hash_of};
 use crate::runner::Handle;
@@ -36,6 +39,7 @@ struct Services {
     keyring: Keyring,
     readers: Readers,
     viewer: Viewer,
+    publisher: Publisher,
 }
 
 /// What a connection was opened with.
@@ -47,9 +51,10 @@ enum Credential {
 }
 
 impl Server {
-    pub fn new(gate: Handle, keyring: Keyring, readers: Readers) -> Self {
+    pub fn new(gate: Handle, keyring: Keyring, readers: Readers, policy: PathBuf) -> Self {
+        let publisher = Publisher::new(policy, gate.clone());
         let viewer = Viewer::new(gate.clone(), readers.clone());
-        Self { services: Arc::new(Services { gate, keyring, readers, viewer }) }
+        Self { services: Arc::new(Services { gate, keyring, readers, viewer, publisher }) }
     }
 
     pub async fn run(self, listener: TcpListener) {

@@ -1,5 +1,6 @@
 //! Where the record and the ledger are kept. The gate knows only the [`Store`] trait.
 
+mod export;
 mod reader;
 mod schema;
 mod search;

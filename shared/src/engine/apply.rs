@@ -58,7 +58,11 @@ impl Fold<'_> {
             Change::LiftRevoked { lift, .. } => _ = self.session.approvals.lifts.remove(lift),
             Change::Ended { agent, ending, .. } => self.ended(*agent, *ending),
             Change::Paused { paused, .. } => self.session.paused = *paused,
-            Change::PolicyLoaded(_) | Change::KeyAdded { .. } | Change::KeyRevoked { .. } | Change::Sealed { .. } => {}
+            Change::PolicyLoaded(_)
+            | Change::PolicyPublished { .. }
+            | Change::KeyAdded { .. }
+            | Change::KeyRevoked { .. }
+            | Change::Sealed { .. } => {}
         }
     }
 

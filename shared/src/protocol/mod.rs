@@ -10,6 +10,7 @@ pub mod rpc;
 mod views;
 mod watch;
 mod words;
+mod workbench;
 
 pub use agent::*;
 pub use finding::*;
@@ -17,6 +18,7 @@ pub use operator::*;
 pub use views::*;
 pub use watch::*;
 pub use words::*;
+pub use workbench::*;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -65,6 +67,9 @@ methods! {
     "gate.pause": PauseGate => Done,
     "session.brief": Brief => Done,
     "lift.revoke": RevokeLift => Done,
+    "session.export": crate::recording::Selection => Exported,
+    "policy.read": ReadPolicy => PolicyFile,
+    "policy.publish": PublishPolicy => Done,
     "key.list": ListKeys => Keys,
     "key.add": AddKey => NewKey,
     "key.revoke": RevokeKey => Done,

@@ -74,6 +74,11 @@ pub enum Change {
     },
 
     PolicyLoaded(Box<PolicyLoaded>),
+    /// An operator sent a policy to replace the file. `PolicyLoaded` follows once it is in force.
+    PolicyPublished {
+        hash: Fingerprint,
+        by: Text,
+    },
     KeyAdded {
         name: Text,
         kind: KeyKind,

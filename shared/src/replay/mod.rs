@@ -17,7 +17,7 @@ use crate::Text;
 use crate::engine::{Fault, Regime, Turn};
 use crate::ids::{AgentId, SessionId};
 use crate::policy::{Policy, PolicyError};
-use crate::protocol::{AgentDetail, Verdict};
+use crate::protocol::{AgentDetail, SessionView, Verdict};
 use crate::record::{Change, Decided, Event, GATE, PolicyLoaded};
 use crate::recording::Selection;
 use crate::time::Moment;
@@ -138,6 +138,11 @@ impl Replay {
         let session = self.sessions.get_mut(&agent.session)?.session()?;
         let mut page = Page { books: &mut self.books, side: Side::Now, recorded: &[] };
         Turn::frozen(self.regime.as_ref()?, session, &mut page, self.now, &mut Vec::new()).describe(agent.number).ok()
+    }
+
+    /// A session's tree as the replay now has it.
+    pub fn view(&mut self, session: &SessionId) -> Option<SessionView> {
+        Some(self.sessions.get_mut(session)?.session()?.view())
     }
 
     pub fn finish(mut self) -> Report {
