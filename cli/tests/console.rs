@@ -93,6 +93,59 @@ fn a_held_call_rings_the_bell_and_a_signal_restores_the_terminal() {
     console.ends_cleanly();
 }
 
+#[test]
+fn a_draft_is_edited_replayed_and_published_unless_the_live_file_changed() {
+    let gate = Gate::start();
+    let live = gate.folder.path().join("policy.yaml");
+    let lead = gate.open();
+    gate.call(&lead, "read_file", "first");
+    gate.call(&lead, "drop_table", "held");
+    let console = Console::open(&gate, &[]);
+    console.sees("1 waiting").types("r").sees("REPLAY").sees("No verdict changed in 2 calls").sees("1 waiting");
+
+    console.edits("s/effect: read/effect: red/").sees("DRAFT NOT LOADED · line 4");
+    console.edits("s/effect: red/effect: read, approval: always/").sees("1 of 2 calls changed").sees("prompts 1 → 2");
+    console.types("L").sees("Make the draft the live policy?").confirms("y").sees("A new policy is in force");
+    assert_eq!(gate.call(&lead, "read_file", "second").verdict, Verdict::Ask);
+
+    console.edits("s/, approval: always//").sees("under draft");
+    let theirs = format!("{}# theirs\n", std::fs::read_to_string(&live).unwrap());
+    std::fs::write(&live, &theirs).unwrap();
+    console.types("L").sees("Make the draft the live policy?").confirms("y").sees("has changed since the draft");
+    assert_eq!(std::fs::read_to_string(&live).unwrap(), theirs);
+
+    console.types("q").sees("The draft is kept in");
+    let screen = console.screen().contents();
+    let draft = screen.rsplit("The draft is kept in ").next().unwrap().trim();
+    assert_eq!(std::fs::read_to_string(draft).unwrap(), POLICY.replace(", approval: always", ""));
+    console.ends_cleanly();
+}
+
+#[test]
+fn a_recording_opens_with_no_daemon_and_follows_a_windowed_editor() {
+    let mut gate = Gate::start();
+    gate.call(&gate.open(), "read_file", "first");
+    gate.stop();
+    let export = ["export", "--state", "state", "--output", "monday.jsonl"];
+    assert!(Command::new(REMIT).args(export).current_dir(&gate.folder).output().unwrap().status.success());
+    // It saves by rename and keeps running, as `code --wait` does.
+    let editor = gate.folder.path().join("code");
+    let script = "#!/bin/sh\nsed -i 's/tools: .read_file, /tools: [/' \"$2\"\nwhile [ -e code ]; do sleep 0.1; done";
+    std::fs::write(&editor, script).unwrap();
+    std::fs::set_permissions(&editor, std::os::unix::fs::PermissionsExt::from_mode(0o700)).unwrap();
+
+    let console = Console::start(&gate, &["monday.jsonl"], "./code --wait");
+    console.sees("monday.jsonl · under the policy as recorded").sees("no daemon").sees("No verdict changed");
+    console.types("e").sees("1 of 1 call changed: 1 denied").types("L").sees("no daemon to publish to");
+    console.types("q").sees("The draft is kept in");
+    console.ends_cleanly();
+
+    let console = Console::start(&gate, &["monday.jsonl", "--policy", "policy.yaml"], "no-such-editor");
+    console.sees("under draft").types("e").sees("`no-such-editor` was not found");
+    std::fs::write(gate.folder.path().join("policy.yaml"), POLICY.replace("[read_file, ", "[")).unwrap();
+    console.sees("1 denied");
+}
+
 /// Killed when dropped, so that a failed test leaves nothing behind.
 struct Process(Child);
 
@@ -157,10 +210,18 @@ impl Gate {
 
 impl Console {
     fn open(gate: &Gate, options: &[&str]) -> Self {
+        let editor = r#"f() { printf 'Script: '; read -r script; sed -i "$script" "$1"; }; f"#;
+        let console = Self::start(gate, options, editor);
+        console.sees("● live");
+        console
+    }
+
+    fn start(gate: &Gate, options: &[&str], editor: &str) -> Self {
         let (pty, terminal) = pty_process::blocking::open().unwrap();
         let [rows, columns] = [24, 80].map(|length| NonZeroU16::new(length).unwrap());
         pty.resize(pty_process::Size::new(rows.get(), columns.get())).unwrap();
         let command = pty_process::blocking::Command::new(REMIT).args(["console", "--state", "state"]).args(options);
+        let command = command.env("VISUAL", "").env("EDITOR", editor).env("TMPDIR", gate.folder.path());
         let process = Process(command.current_dir(&gate.folder).spawn(terminal).unwrap());
         let output = Arc::new(Mutex::new((Vec::new(), vt100::Parser::new(rows, columns, 0))));
         let console = Self { process, pty: Arc::new(pty), output: output.clone() };
@@ -173,7 +234,6 @@ impl Console {
                 terminal.process(&chunk[..length]);
             }
         });
-        console.sees("● live");
         console
     }
 
@@ -196,6 +256,14 @@ impl Console {
     fn confirms(&self, key: &str) -> &Self {
         sleep(READING_TIME);
         self.types(key)
+    }
+
+    /// The editor reads a `sed` script from the terminal, so it gets none unless the console has let go of the keys.
+    fn edits(&self, script: &str) -> &Self {
+        self.types("e");
+        let is_asking = |screen: vt100::Screen| screen.contents().trim_end().ends_with("Script:");
+        assert!(eventually(|| is_asking(self.screen())), "{}", self.screen().contents());
+        self.types(script).types("\r").sees("REPLAY")
     }
 
     fn ends_cleanly(mut self) {

@@ -3,10 +3,14 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use remit_client::{Client, Error};
 use remit_shared::Text;
 use remit_shared::ids::SessionId;
-use remit_shared::protocol::{DescribeAgent, DescribeDecision, ListApprovals, ListDecisions, Method, Update, Watch};
+use remit_shared::protocol::{
+    DescribeAgent, DescribeDecision, ListApprovals, ListDecisions, Method, PolicyFile, ReadPolicy, Update, Watch,
+};
+use remit_shared::recording::Selection;
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};
@@ -56,11 +60,17 @@ impl Feed {
             Request::Agent(agent) => _ = self.agent.send(Some(DescribeAgent { agent })),
             Request::Decision(decision) => _ = self.decision.send(Some(DescribeDecision { decision })),
             Request::Page(query) => _ = self.page.send(Some(query)),
-            Request::Act(action) => {
-                while self.tasks.try_join_next().is_some() {}
-                self.tasks.spawn(act(self.client.clone(), action, self.sender.clone()));
-            }
+            Request::Act(action) => self.spawn(act(self.client.clone(), action)),
+            Request::Export(sessions) => self.spawn(export(self.client.clone(), sessions)),
+            Request::LivePolicy => self.spawn(live_policy(self.client.clone()).map(Event::LivePolicy)),
+            Request::Work(_) => {}
         }
+    }
+
+    fn spawn(&mut self, errand: impl Future<Output = Event> + Send + 'static) {
+        while self.tasks.try_join_next().is_some() {}
+        let events = self.sender.clone();
+        self.tasks.spawn(async move { _ = events.send(errand.await).await });
     }
 
     /// Answers the newest request: at once if it is for something else, and after a pause if it is the same again.
@@ -81,20 +91,33 @@ impl Feed {
     }
 }
 
-async fn act(client: Client, action: Action, events: mpsc::Sender<Event>) {
+async fn export(client: Client, sessions: Vec<SessionId>) -> Event {
+    let export = match client.request(&Selection { sessions: sessions.clone(), ..Selection::default() }).await {
+        Ok(exported) => live_policy(client).await.map(|live| (exported.recording, live)),
+        Err(error) => Err(error.to_string()),
+    };
+    Event::Exported(sessions, export)
+}
+
+async fn live_policy(client: Client) -> Fetched<PolicyFile> {
+    client.request(&ReadPolicy {}).await.map_err(|error| error.to_string())
+}
+
+async fn act(client: Client, action: Action) -> Event {
     let result = match &action {
         Action::Resolve(params) => client.request(params).await,
         Action::Revoke(params) => client.request(params).await,
         Action::PauseSession(params) => client.request(params).await,
         Action::PauseGate(params) => client.request(params).await,
         Action::Brief(params) => client.request(params).await,
+        Action::Publish(params) => client.request(params).await,
         Action::RevokeLift(params) => client.request(params).await,
     };
     let result = result.map(|_| ()).map_err(|error| match error {
         Error::Lost | Error::TimedOut(_) => format!("That may or may not have taken effect: {error}"),
         _ => format!("Not done: {error}"),
     });
-    let _ = events.send(Event::Acted(action, result)).await;
+    Event::Acted(action, result)
 }
 
 struct Follower {

@@ -30,6 +30,18 @@ pub enum Command {
     PauseSession,
     PauseGate,
     Brief,
+    Pick,
+    Replay,
+    ReplayAll,
+    Play,
+    ScrubBack,
+    ScrubOn,
+    NextChange,
+    PreviousChange,
+    Summary,
+    Edit,
+    NewDraft,
+    Publish,
     NextButton,
     PreviousButton,
     Press,
@@ -58,6 +70,7 @@ pub enum Motion {
 pub enum Context {
     Everywhere,
     View(Tab),
+    Replay,
     Confirming,
     Typing,
 }
@@ -84,7 +97,7 @@ const fn bind(keys: &'static [KeyCode], command: Command, hint: &'static str, he
 pub const TABLE: &[Group] = {
     use {Command::*, KeyCode as K, KeyCode::Char};
     &[
-        Group { context: Context::Everywhere, title: "Everywhere", bindings: &[
+        Group { context: Context::Everywhere, title: "In every live view", bindings: &[
             bind(&[Char('1')], Show(Tab::Sessions), "", "Show sessions"),
             bind(&[Char('2')], Show(Tab::Decisions), "", "Show decisions"),
             bind(&[Char('3')], Show(Tab::Approvals), "", "Show approvals, and select the oldest if none is"),
@@ -107,6 +120,9 @@ pub const TABLE: &[Group] = {
             bind(&[Char('p')], PauseSession, "pause", "Pause or resume its session"),
             bind(&[Char('t')], Brief, "task", "Give its session the user's task"),
             bind(&[Char('u')], RevokeLift, "undo lift", "Revoke an approval given for the session"),
+            bind(&[Char('r')], Replay, "replay", "Replay the marked sessions, or else this one"),
+            bind(&[Char('R')], ReplayAll, "", "Replay every session in the list"),
+            bind(&[Char('m')], Pick, "mark", "Mark its session for replay, or unmark it"),
             bind(&[Char('o')], SameAgent, "its calls", "Show only this agent's decisions"),
             bind(&[Char(' ')], Fold, "fold", "Fold or unfold the agents below it"),
             bind(&[K::Left, Char('h')], Collapse, "", "Fold, or go to the parent"),
@@ -126,6 +142,27 @@ pub const TABLE: &[Group] = {
             bind(&[Char('a')], Approve, "approve", "Approve this call once"),
             bind(&[Char('s')], ApproveForSession, "for session", "Approve it, and stop asking in this session"),
             bind(&[Char('d')], Deny, "deny", "Deny it, with a note for the agent"),
+        ] },
+        Group { context: Context::Replay, title: "In a replay", bindings: &[
+            bind(&[Char('e')], Edit, "edit", "Edit the draft of the policy"),
+            bind(&[Char('L')], Publish, "make live", "Make the draft the live policy"),
+            bind(&[Char('D')], NewDraft, "", "Set the draft aside, and start from the live policy"),
+            bind(&[Char('n')], NextChange, "change", "Next change"),
+            bind(&[Char('N')], PreviousChange, "", "Previous change"),
+            bind(&[K::Esc], Back, "live", "Close what is open; then go back to live"),
+            bind(&[K::Down, Char('j')], Move(Motion::Down), "step", "Next call, or scroll down"),
+            bind(&[K::Up, Char('k')], Move(Motion::Up), "", "Previous call, or scroll up"),
+            bind(&[Char(' ')], Play, "play", "Play, or stop"),
+            bind(&[K::Tab], Summary, "summary", "Show the summary, or the calls again"),
+            bind(&[K::Enter], Open, "open", "Open the call, to read and scroll it"),
+            bind(&[K::Right, Char('l')], ScrubOn, "scrub", "Scrub on by a twentieth"),
+            bind(&[K::Left, Char('h')], ScrubBack, "", "Scrub back"),
+            bind(&[K::PageDown], Move(Motion::PageDown), "", "A page down"),
+            bind(&[K::PageUp], Move(Motion::PageUp), "", "A page up"),
+            bind(&[Char('g'), K::Home], Move(Motion::First), "", "To the first call"),
+            bind(&[Char('G'), K::End], Move(Motion::Last), "", "To the last"),
+            bind(&[Char('?')], Help, "help", "Show these keys"),
+            bind(&[Char('q')], Quit, "quit", "Quit"),
         ] },
         Group { context: Context::Confirming, title: "In a confirmation", bindings: &[
             bind(&[Char('y')], Confirm, "yes", "Confirm"),
@@ -147,7 +184,7 @@ pub const TABLE: &[Group] = {
     ]
 };
 
-/// The bindings in force, the most particular first. A dialog shuts out all but its own.
+/// The bindings in force, the most particular first. A dialog or a replay shuts out all but its own.
 pub fn bindings(context: Context) -> impl Iterator<Item = &'static Binding> {
     let general = matches!(context, Context::View(_)).then_some(Context::Everywhere);
     let group = |context| TABLE.iter().filter(move |group| group.context == context);
@@ -188,7 +225,10 @@ impl Command {
     /// It changes something at the gate, so it needs an operator's key and a connection.
     pub fn acts(self) -> bool {
         use Command::*;
-        matches!(self, Approve | ApproveForSession | Deny | Revoke | RevokeLift | PauseSession | PauseGate | Brief)
+        matches!(
+            self,
+            Approve | ApproveForSession | Deny | Revoke | RevokeLift | PauseSession | PauseGate | Brief | Publish
+        )
     }
 }
 

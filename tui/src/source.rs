@@ -1,21 +1,28 @@
-//! What the console asks of its source of data, and what it hears back. `feed` serves these from a daemon.
+//! What the console asks of its source of data, and what it hears back. `feed` serves these from a daemon, and
+//! `workbench` the work of a replay.
 
-use remit_shared::ids::AgentId;
+use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::protocol::{
-    AgentDetail, ApprovalView, Brief, DecisionDetail, Decisions, ListDecisions, News, PauseGate, PauseSession, Resolve,
-    Revoke, RevokeLift,
+    AgentDetail, ApprovalView, Brief, DecisionDetail, Decisions, ListDecisions, News, PauseGate, PauseSession,
+    PolicyFile, PublishPolicy, Resolve, Revoke, RevokeLift,
 };
+
+use crate::workbench::{Job, Progress};
 
 /// A failure is a message for the operator.
 pub type Fetched<T> = Result<T, String>;
 
-/// Of each kind but `Act`, only the newest request needs an answer.
+/// Of agents, decisions and pages, only the newest request needs an answer.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Request {
     Agent(AgentId),
     Decision(u64),
     Page(ListDecisions),
     Act(Action),
+    /// A recording of these sessions, with the live policy.
+    Export(Vec<SessionId>),
+    LivePolicy,
+    Work(Job),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +33,7 @@ pub enum Action {
     PauseGate(PauseGate),
     Brief(Brief),
     RevokeLift(RevokeLift),
+    Publish(PublishPolicy),
 }
 
 #[derive(Debug)]
@@ -36,6 +44,11 @@ pub enum Event {
     Decision(u64, Fetched<Box<DecisionDetail>>),
     Page(ListDecisions, Fetched<Decisions>),
     Acted(Action, Fetched<()>),
+    Exported(Vec<SessionId>, Fetched<(String, PolicyFile)>),
+    LivePolicy(Fetched<PolicyFile>),
+    Progress(Progress),
+    /// The editor's command has ended.
+    Edited(Fetched<()>),
 }
 
 #[derive(Debug)]

@@ -36,11 +36,22 @@ impl Screen {
             report(panic);
         }));
         let backend = CrosstermBackend::new(BufWriter::with_capacity(FRAME_BYTES, io::stdout()));
-        let screen = Self { terminal: ManuallyDrop::new(Terminal::new(backend)?) };
+        let mut screen = Self { terminal: ManuallyDrop::new(Terminal::new(backend)?) };
+        screen.take()?;
+        Ok(screen)
+    }
+
+    /// Leaves the terminal to another program, until it is taken again.
+    pub fn lend(&mut self) {
+        restore();
+    }
+
+    pub fn take(&mut self) -> io::Result<()> {
         terminal::enable_raw_mode()?;
         TAKEN.store(true, Ordering::SeqCst);
-        execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste)?;
-        Ok(screen)
+        // This forgets the last frame, so that the next is drawn whole.
+        self.terminal.swap_buffers();
+        execute!(io::stdout(), EnterAlternateScreen, terminal::Clear(terminal::ClearType::All), EnableBracketedPaste)
     }
 
     pub fn draw(&mut self, paint: impl FnOnce(&mut Buffer)) -> io::Result<()> {
@@ -60,7 +71,8 @@ impl Screen {
             Announce::Off => b"",
             Announce::Bell => b"\x07",
             Announce::Desktop => b"\x1b]9;Remit: a call waits for approval\x1b\\\x07",
-        })
+        })?;
+        self.terminal.backend_mut().flush()
     }
 }
 
@@ -83,8 +95,15 @@ pub struct Signals(Vec<Signal>);
 
 impl Signals {
     pub fn listen() -> io::Result<Self> {
-        let kinds = [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup(), SignalKind::quit()];
-        kinds.into_iter().map(signal).collect::<Result<_, _>>().map(Self)
+        let mut signals = Self(vec![signal(SignalKind::terminate())?, signal(SignalKind::hangup())?]);
+        signals.forget_typed().map(|()| signals)
+    }
+
+    /// Drops those that keys send, which were meant for the program that had the terminal.
+    pub fn forget_typed(&mut self) -> io::Result<()> {
+        self.0.truncate(2);
+        self.0.extend([signal(SignalKind::interrupt())?, signal(SignalKind::quit())?]);
+        Ok(())
     }
 
     pub async fn next(&mut self) {

@@ -1,13 +1,34 @@
 //! `remit console`.
 
+use std::path::{Path, PathBuf};
+
 use clap::{Args, ValueEnum};
-use remit_tui::{Announce, Options};
+use remit_daemon::{PolicyFileError, read_draft, read_policy_text};
+use remit_tui::{Announce, Loader, Options};
 
 use super::Operator;
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
+use crate::recordings::{self, Recording};
+
+/// Loads a draft just as the daemon would.
+pub const LOADER: Loader = Loader {
+    read: |path| Ok(read_policy_text(path)?),
+    load: |path, text| match read_draft(path, text) {
+        Err(PolicyFileError::Invalid(error)) => Err(error.into()),
+        other => Ok(other?),
+    },
+};
+
+/// The console holds a whole recording in memory.
+const MAX_RECORDING_BYTES: u64 = 256 << 20;
 
 #[derive(Args)]
 pub struct Console {
+    /// A recording to replay, with no daemon
+    recording: Option<PathBuf>,
+    /// A policy to try on the recording; each save of it replays again
+    #[arg(long, value_name = "DRAFT", requires = "recording")]
+    policy: Option<PathBuf>,
     /// Announce each call that is held
     #[arg(long, value_name = "HOW")]
     announce: Option<How>,
@@ -25,11 +46,27 @@ enum How {
 
 impl Console {
     pub async fn run(self) -> Outcome {
+        if let Some(path) = &self.recording {
+            return Ok(remit_tui::replay(read(path, self.policy)?, LOADER).await?);
+        }
         let announce = match self.announce {
             None => Announce::Off,
             Some(How::Bell) => Announce::Bell,
             Some(How::Desktop) => Announce::Desktop,
         };
-        Ok(remit_tui::run(self.operator.client()?, Options { announce, banner: None }).await?)
+        Ok(remit_tui::run(self.operator.client()?, Options { announce, banner: None, loader: LOADER }).await?)
     }
+}
+
+fn read(path: &Path, draft: Option<PathBuf>) -> Result<remit_tui::Recording, Failure> {
+    // A draft that does not load can be mended from the console, but a mistyped name cannot.
+    draft.as_deref().map(read_policy_text).transpose()?;
+    if path.metadata().is_ok_and(|file| file.len() > MAX_RECORDING_BYTES) {
+        let limit = MAX_RECORDING_BYTES >> 20;
+        return Err(Failure::new(format!("the console opens recordings of up to {limit} MiB; use `remit replay`")));
+    }
+    let bar = recordings::progress("Reading", &[path]);
+    let recording = Recording::open(path, &bar)?;
+    let (name, complete) = (path.file_name().unwrap_or_default().to_string_lossy().into(), recording.is_complete());
+    Ok(remit_tui::Recording { name, events: recording.collect::<Result<_, _>>()?, complete, draft })
 }

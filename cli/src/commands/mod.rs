@@ -2,7 +2,7 @@
 
 mod answer;
 mod approvals;
-mod console;
+pub mod console;
 mod demo;
 mod eval;
 mod export;
@@ -29,7 +29,7 @@ pub enum Command {
     Demo(demo::Demo),
     /// Run the daemon that decides and records every call
     Serve(serve::Serve),
-    /// Watch live sessions, and answer held calls
+    /// Watch live sessions, answer held calls, and try policy edits on a replay
     Console(console::Console),
     /// Work with policy files
     #[command(subcommand)]

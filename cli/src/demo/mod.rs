@@ -60,7 +60,10 @@ pub async fn show(state: &StateDir, policy: &Path) -> Outcome {
     };
     let banner =
         format!("Demo. To see a hot reload, raise `max: 500` to 1000 in {} and watch renewals.", policy.display());
-    let console = remit_tui::run(Client::operator(state), Options { banner: Some(banner), ..Options::default() });
+    let console = remit_tui::run(
+        Client::operator(state),
+        Options { loader: crate::commands::console::LOADER, banner: Some(banner), ..Options::default() },
+    );
     tokio::select! {
         result = console => result.map_err(Failure::new),
         never = agents => never,

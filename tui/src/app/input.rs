@@ -7,6 +7,7 @@ use remit_shared::protocol::{KeyKind, ListDecisions};
 
 use super::App;
 use crate::keys::{self, Command, Context, Tab};
+use crate::source::Request;
 use crate::views::{Choice, Dialog, Effect, Question};
 use crate::widgets::{Reader, styled, theme};
 
@@ -32,13 +33,19 @@ impl App {
     }
 
     pub(super) fn context(&self) -> Context {
-        self.dialog.as_ref().map_or(Context::View(self.tab), Dialog::context)
+        self.dialog.as_ref().map_or(self.place(), Dialog::context)
+    }
+
+    /// What is on screen, under any dialog.
+    pub(super) fn place(&self) -> Context {
+        if self.replay.is_some() { Context::Replay } else { Context::View(self.tab) }
     }
 
     /// Whether a command would do anything just now.
     pub(super) fn offers(&self, command: Command) -> bool {
         match command {
             _ if let Some(dialog) = &self.dialog => !dialog.is_overtaken() || command == Command::Back,
+            _ if let Some(replay) = &self.replay => self.replay_offers(replay, command),
             Command::Show(_) | Command::NextTab | Command::PreviousTab | Command::Help | Command::Quit => true,
             _ if self.help.is_some() => matches!(command, Command::Move(_) | Command::Back),
             _ if command.acts() && self.obstacle().is_some() => false,
@@ -54,7 +61,7 @@ impl App {
         match (dialog.choice(), obstacle) {
             (Err(complaint), _) => return dialog.complain(complaint),
             (Ok(Choice::Act(_)), Some(obstacle)) => return dialog.complain(obstacle),
-            (Ok(Choice::Act(action)), None) => self.actions.push(action),
+            (Ok(Choice::Act(action)), None) => self.requests.push(Request::Act(action)),
             (Ok(Choice::FilterSessions(text)), _) => self.views.sessions.filter(text),
             (Ok(Choice::FilterDecisions(filter)), _) => self.views.decisions.filter(filter, &self.model),
         }
@@ -62,7 +69,7 @@ impl App {
     }
 
     /// Why no action can be taken.
-    fn obstacle(&self) -> Option<&'static str> {
+    pub(super) fn obstacle(&self) -> Option<&'static str> {
         match self.model.kind {
             KeyKind::Viewer | KeyKind::Agent => Some("This key can only watch."),
             KeyKind::Operator => self.offline.as_ref().map(|_| "Offline: nothing was sent, and nothing is queued."),
@@ -82,6 +89,7 @@ impl App {
         match (keys::command(self.context(), key), &mut self.dialog) {
             (Some(Command::Quit), _) => self.quit = true,
             (Some(command), Some(_)) => self.run_in_dialog(command),
+            (Some(command), None) if self.replay.is_some() => self.run_in_replay(command),
             (Some(command), None) => self.run(command),
             (None, Some(dialog)) if dialog.context() == Context::Typing => dialog.type_key(key),
             // Someone who is typing words has not seen the question, and one of their letters may be a `y`.
@@ -133,6 +141,7 @@ impl App {
                         .filter(ListDecisions { agent: Some(agent), ..Default::default() }, &self.model);
                     self.show(Tab::Decisions);
                 }
+                Some(Effect::Replay(sessions)) => self.begin_replay(Some(sessions)),
                 None => {}
             },
         }
@@ -145,7 +154,7 @@ impl App {
         }
     }
 
-    fn set_dialog(&mut self, question: Option<Question>) {
+    pub(super) fn set_dialog(&mut self, question: Option<Question>) {
         self.dialog = question.map(Dialog::new);
         self.guard.reset();
     }

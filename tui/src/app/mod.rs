@@ -2,11 +2,13 @@
 
 mod guard;
 mod input;
+mod replay;
 mod screen;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use jiff::tz::TimeZone;
@@ -14,11 +16,12 @@ use remit_shared::protocol::{Answer, Extent};
 use remit_shared::time::Moment;
 
 use self::guard::Guard;
-use crate::keys::Tab;
+use crate::keys::{Command, Tab, key_for};
 use crate::model::Model;
 use crate::source::{Action, Changes, Event, Request};
-use crate::views::{ApprovalsView, DecisionsView, Dialog, SessionsView, View};
+use crate::views::{ApprovalsView, DecisionsView, Dialog, ReplayView, SessionsView, View};
 use crate::widgets::{Phrase, Reader, styled, theme};
+use crate::workbench::Job;
 
 const NOTICE_TIME: Duration = Duration::from_secs(5);
 const TICK: Duration = Duration::from_secs(1);
@@ -27,6 +30,11 @@ pub struct App {
     model: Model,
     views: Views,
     tab: Tab,
+    /// It takes the place of the views.
+    replay: Option<ReplayView>,
+    has_daemon: bool,
+    drafts: Vec<PathBuf>,
+    to_edit: Option<PathBuf>,
     dialog: Option<Dialog>,
     help: Option<Reader>,
     guard: Guard,
@@ -40,7 +48,7 @@ pub struct App {
     now: Instant,
     /// The last frame was large enough to show a dialog.
     legible: bool,
-    actions: Vec<Action>,
+    requests: Vec<Request>,
     arrival: bool,
     quit: bool,
 }
@@ -54,25 +62,33 @@ struct Views {
 
 impl App {
     pub fn new(first: Changes, banner: Option<String>, zone: TimeZone, now: Instant) -> Self {
-        let mut app = Self {
-            model: Model::new(&first.news, zone),
+        let mut app = Self { banner, ..Self::blank(Model::new(&first.news, zone), now) };
+        app.apply(first);
+        app
+    }
+
+    fn blank(model: Model, now: Instant) -> Self {
+        Self {
+            clock: (model.now, now),
+            model,
             views: Views::default(),
             tab: Tab::Sessions,
+            replay: None,
+            has_daemon: true,
+            drafts: Vec::new(),
+            to_edit: None,
             dialog: None,
             help: None,
             guard: Guard::default(),
-            banner,
+            banner: None,
             notice: None,
             offline: None,
-            clock: (first.news.now, now),
             now,
             legible: false,
-            actions: Vec::new(),
+            requests: Vec::new(),
             arrival: false,
             quit: false,
-        };
-        app.apply(first);
-        app
+        }
     }
 
     pub fn receive(&mut self, event: Event, now: Instant) {
@@ -86,8 +102,27 @@ impl App {
             Event::Acted(action, Ok(())) => {
                 self.views.sessions.refetch();
                 self.notify(styled(format!("✓ {}", done(&action)), theme::GOOD));
+                if let Action::Publish(publish) = action {
+                    self.requests.push(Request::Work(Job::Published(publish.text)));
+                }
             }
-            Event::Acted(_, Err(error)) => self.notice = Some((styled(format!("✗ {error}"), theme::BAD.bold()), None)),
+            Event::Acted(Action::Publish(_), Err(error)) => {
+                self.warn(&format!("{error}. The draft is kept; {} starts a new one.", key_for(Command::NewDraft)));
+            }
+            Event::Acted(_, Err(error)) | Event::LivePolicy(Err(error)) | Event::Edited(Err(error)) => {
+                self.warn(&error)
+            }
+            Event::Exported(sessions, export) => {
+                if let Some(replay) = &mut self.replay {
+                    replay.exported(&sessions, export);
+                }
+            }
+            Event::LivePolicy(Ok(live)) => {
+                self.requests.push(Request::Work(Job::Restart(live)));
+                self.say_where_the_draft_is();
+            }
+            Event::Progress(progress) => self.progress(progress),
+            Event::Edited(Ok(())) => self.requests.push(Request::Work(Job::Reread)),
         }
     }
 
@@ -99,19 +134,24 @@ impl App {
         let left = approvals.first().map(|oldest| oldest.expires.since(*now)).filter(|left| !left.is_zero());
         let tick = left.map_or(TICK, |left| Duration::from_micros(u64::from(left.subsec_micros()) + 1));
         let notice = self.notice.as_ref().and_then(|(_, until)| *until);
-        [self.guard.due(), notice, ticking.then(|| self.now + tick)].into_iter().flatten().min()
+        let playing = self.replay.as_ref().and_then(ReplayView::next_wake);
+        [self.guard.due(), notice, playing, ticking.then(|| self.now + tick)].into_iter().flatten().min()
     }
 
     pub fn wake(&mut self, now: Instant) {
         self.advance(now);
+        self.replay.iter_mut().for_each(|replay| replay.wake(now));
         if self.guard.take_confirmation(now) {
             self.commit();
         }
     }
 
     pub fn take_requests(&mut self) -> Vec<Request> {
-        let wanted = self.views.get_mut(self.tab).requests(&self.model);
-        self.actions.drain(..).map(Request::Act).chain(wanted).collect()
+        let wanted = match &mut self.replay {
+            Some(replay) => replay.take_requests(),
+            None => self.views.get_mut(self.tab).requests(&self.model),
+        };
+        self.requests.drain(..).chain(wanted).collect()
     }
 
     /// Whether a call has been held since this was last asked.
@@ -156,6 +196,11 @@ impl App {
         }
     }
 
+    /// It stays until a key is pressed.
+    fn warn(&mut self, error: &str) {
+        self.notice = Some((styled(format!("✗ {error}"), theme::BAD.bold()), None));
+    }
+
     fn notify(&mut self, notice: Phrase) {
         self.notice = Some((notice, Some(self.now + NOTICE_TIME)));
     }
@@ -191,6 +236,7 @@ fn done(action: &Action) -> String {
         Action::PauseSession(it) => format!("{} session {}", pause(it.paused), it.session),
         Action::PauseGate(it) => format!("{} every session", pause(it.paused)),
         Action::Brief(brief) => format!("Gave session {} its task", brief.session),
+        Action::Publish(_) => "The draft is now the policy file".into(),
         Action::RevokeLift(_) => "Revoked the lift: such calls will be held again".into(),
     }
 }

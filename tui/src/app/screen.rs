@@ -6,7 +6,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Size};
 
 use super::App;
-use crate::keys::{self, Command, Motion, Tab};
+use crate::keys::{self, Command, Context, Motion, Tab};
 use crate::views::header::{self, Outage};
 use crate::views::{footer, help};
 use crate::widgets::{Phrase, plain, styled, theme};
@@ -24,7 +24,13 @@ impl App {
             return Phrase::draw_all(plain(text).wrapped(width), area, buffer);
         }
         let outage = self.offline.as_ref().map(|(since, cause)| Outage { age: self.now.duration_since(*since), cause });
-        let (header, notes) = (header::lines(&self.model, self.tab, outage, width), self.notes(width));
+        let header = match &self.replay {
+            Some(replay) => {
+                replay.header(self.has_daemon.then(|| header::in_brief(&self.model, outage.is_some())), width)
+            }
+            None => header::lines(&self.model, self.tab, outage, width),
+        };
+        let (notes, place) = (self.notes(width), self.place());
         let rows = |lines: &[Phrase], most: u16| u16::try_from(lines.len()).unwrap_or(u16::MAX).min(most);
         let spare = area.height - MIN_VIEW_ROWS - 1;
         let header_rows = rows(&header, spare);
@@ -34,9 +40,10 @@ impl App {
             area.layout(&Layout::vertical([top, Constraint::Fill(1), notes_rows, hints_row]));
 
         Phrase::draw_all(header, top, buffer);
-        match &mut self.help {
-            Some(reader) => help::draw(reader, self.tab, body, buffer),
-            None => self.views.get_mut(self.tab).draw(&self.model, body, buffer),
+        match (&mut self.help, &mut self.replay) {
+            (Some(reader), _) => help::draw(reader, place, body, buffer),
+            (None, Some(replay)) => replay.draw(body, buffer),
+            (None, None) => self.views.get_mut(self.tab).draw(&self.model, body, buffer),
         }
         if let Some(dialog) = &mut self.dialog {
             dialog.draw(&self.model, body, buffer);
@@ -51,9 +58,14 @@ impl App {
     }
 
     fn notes(&self, width: usize) -> Vec<Phrase> {
-        let waiting = footer::waiting(&self.model, width).filter(|_| self.tab != Tab::Approvals);
+        let waiting = match self.place() {
+            Context::View(Tab::Approvals) => None,
+            Context::Replay => footer::waiting(&self.model, Command::Back, width),
+            _ => footer::waiting(&self.model, Command::Show(Tab::Approvals), width),
+        };
         let notice = self.notice.iter().map(|(notice, _)| notice.clone());
-        let banner = self.banner.iter().flat_map(|banner| banner.lines()).map(|line| styled(line, theme::ACCENT));
+        let banner = self.banner.iter().filter(|_| self.replay.is_none());
+        let banner = banner.flat_map(|banner| banner.lines()).map(|line| styled(line, theme::ACCENT));
         let wrapped = notice.chain(banner).flat_map(|note| note.wrapped(width.saturating_sub(1)));
         waiting.into_iter().chain(wrapped.map(|line| plain(" ").then(line))).collect()
     }
@@ -63,6 +75,8 @@ impl App {
             let better = match binding.command {
                 _ if self.dialog.is_some() => None,
                 Command::Move(Motion::Down) if self.help.is_some() => Some("scroll"),
+                Command::Back if self.help.is_some() => Some("back"),
+                command if let Some(replay) = &self.replay => replay.hint(command),
                 command => self.views.get(self.tab).hint(command, &self.model),
             };
             (binding, better.unwrap_or(binding.hint))

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use remit_shared::Text;
 use remit_shared::ids::{ApprovalId, SessionId};
-use remit_shared::protocol::{ApprovalView, DecisionView, KeyKind, LastCall, News, Status, Update};
+use remit_shared::protocol::{ApprovalView, DecisionView, KeyKind, LastCall, Mode, News, SessionView, Status, Update};
 use remit_shared::time::Moment;
 
 pub use self::rate::Rate;
@@ -31,22 +31,31 @@ pub struct Model {
     pub rate: Rate,
     /// By the daemon's clock.
     pub now: Moment,
-    zone: TimeZone,
+    pub zone: TimeZone,
+    /// It is of the past, so nothing in it may be called live.
+    pub is_replayed: bool,
 }
 
 impl Model {
     /// Knows nothing yet but whom the news is from.
     pub fn new(news: &News, zone: TimeZone) -> Self {
+        Self { status: news.status.clone(), key: news.key.clone(), kind: news.kind, now: news.now, ..Self::empty(zone) }
+    }
+
+    /// Knows of no gate, and may only watch.
+    pub fn empty(zone: TimeZone) -> Self {
+        let (hash, path, loaded) = Default::default();
         Self {
-            status: news.status.clone(),
-            key: news.key.clone(),
-            kind: news.kind,
+            status: Status { hash, path, mode: Mode::Enforce, loaded, error: None, paused: false },
+            key: Text::default(),
+            kind: KeyKind::Viewer,
             sessions: Sessions::default(),
             decisions: VecDeque::new(),
             approvals: Vec::new(),
             rate: Rate::default(),
-            now: news.now,
+            now: Moment::default(),
             zone,
+            is_replayed: false,
         }
     }
 
@@ -58,6 +67,11 @@ impl Model {
             snapshot.decisions.into_iter().for_each(|decision| self.remember(decision));
         }
         news.updates.into_iter().for_each(|update| self.update(update));
+    }
+
+    pub fn show_only(&mut self, session: SessionView) {
+        (self.sessions, self.is_replayed) = (Sessions::default(), true);
+        self.sessions.open(session);
     }
 
     pub fn approval(&self, id: &ApprovalId) -> Option<&ApprovalView> {

@@ -57,9 +57,15 @@ impl Dialog {
     pub fn review(&mut self, model: &Model) {
         self.overtaken = self.overtaken.or_else(|| self.question.overtaken(model));
         // The others count agents, and the count must stay true.
-        if self.overtaken.is_none() && !matches!(self.question, Question::Approve(..) | Question::Deny(_)) {
+        if self.overtaken.is_none()
+            && !matches!(self.question, Question::Approve(..) | Question::Deny(_) | Question::Publish(_))
+        {
             self.reader.refresh();
         }
+    }
+
+    pub fn overtake(&mut self, why: &'static str) {
+        self.overtaken.get_or_insert(why);
     }
 
     pub fn is_overtaken(&self) -> bool {

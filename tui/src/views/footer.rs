@@ -1,11 +1,11 @@
 //! The foot of every screen: the call that waits, and the keys that work just now.
 
-use crate::keys::{Binding, Command, Motion, Tab, key_for};
+use crate::keys::{Binding, Command, Motion, key_for};
 use crate::model::Model;
 use crate::widgets::{Phrase, clock_face, plain, styled, theme};
 
 /// A bar that names the oldest held call, and the key that leads to it.
-pub fn waiting(model: &Model, width: usize) -> Option<Phrase> {
+pub fn waiting(model: &Model, way: Command, width: usize) -> Option<Phrase> {
     let oldest = model.approvals.first()?;
     let how_many = match model.approvals.len() {
         1 => " ? A call waits: ".into(),
@@ -14,7 +14,7 @@ pub fn waiting(model: &Model, width: usize) -> Option<Phrase> {
     let caller = oldest.chain.last().cloned().unwrap_or_default();
     let what = styled(how_many, theme::STRONG).plain(format!("{caller} wants {}", oldest.tool));
     let left = plain(format!("{} left · ", clock_face(oldest.expires.since(model.now))));
-    let how = styled(format!("press {} ", key_for(Command::Show(Tab::Approvals))), theme::STRONG);
+    let how = styled(format!("press {} ", key_for(way)), theme::STRONG);
     Some(what.against(left.then(how), width).patched(theme::HELD_BAR))
 }
 
@@ -34,7 +34,8 @@ pub fn hints(offered: impl Iterator<Item = (&'static Binding, &'static str)>, wi
     // The way in and the way out come before a view's rarer keys.
     others.sort_by_key(|(binding, _)| match binding.command {
         Command::Approve | Command::ApproveForSession | Command::Deny | Command::Confirm => 0,
-        Command::Move(_) | Command::Open | Command::Back => 1,
+        Command::Edit | Command::Publish | Command::NextChange => 0,
+        Command::Move(_) | Command::Open | Command::Back | Command::Play | Command::Summary => 1,
         _ => 2,
     });
     let fitting = others.into_iter().map(hint).map_while(|hint| {

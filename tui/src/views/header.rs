@@ -27,12 +27,7 @@ pub fn lines(model: &Model, tab: Tab, outage: Option<Outage<'_>>, width: usize) 
     } else {
         vec![tabs.against(waiting, width), plain(" ").then(state)]
     };
-    let mut alert = |text: String, style: Style| {
-        let mut wrapped = plain(text).wrapped(width.saturating_sub(2));
-        let rest = wrapped.split_off(wrapped.len().min(MAX_ALERT_LINES - 1));
-        wrapped.extend(rest.into_iter().reduce(Phrase::then));
-        lines.extend(wrapped.into_iter().map(|line| plain(" ").then(line).fitted(width).patched(style)));
-    };
+    let mut alert = |text, style| lines.extend(alert(text, style, width));
     if let Some(Outage { age, cause }) = outage {
         alert(format!("OFFLINE · the data is {} old · reconnecting: {cause}", clock_face(age)), theme::BAD_BAR);
     }
@@ -49,6 +44,19 @@ pub fn lines(model: &Model, tab: Tab, outage: Option<Outage<'_>>, width: usize) 
         alert(format!("POLICY NOT LOADED, the last good one stays · {error}"), theme::BAD_BAR);
     }
     lines
+}
+
+/// A bar across the screen.
+pub fn alert(text: String, style: Style, width: usize) -> Vec<Phrase> {
+    let mut wrapped = plain(text).wrapped(width.saturating_sub(2));
+    let rest = wrapped.split_off(wrapped.len().min(MAX_ALERT_LINES - 1));
+    wrapped.extend(rest.into_iter().reduce(Phrase::then));
+    wrapped.into_iter().map(|line| plain(" ").then(line).fitted(width).patched(style)).collect()
+}
+
+/// All that a replay says of the live gate.
+pub fn in_brief(model: &Model, offline: bool) -> Phrase {
+    if offline { styled(" offline:", theme::BAD) } else { dim(" live:") }.then(waiting(model))
 }
 
 fn tabs(shown: Tab) -> Phrase {

@@ -3,22 +3,23 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use crate::keys::{Context, Group, TABLE, Tab};
+use crate::keys::{Context, Group, TABLE};
 use crate::widgets::{Page, Panel, Phrase, Reader, dim, plain, styled, theme};
 
 const KEYS_WIDTH: usize = 16;
 const COLUMN_WIDTH: usize = 56;
 
-pub fn draw(reader: &mut Reader, tab: Tab, area: Rect, buffer: &mut Buffer) {
+pub fn draw(reader: &mut Reader, context: Context, area: Rect, buffer: &mut Buffer) {
     let panel = Panel::new(styled("Keys", theme::STRONG)).focused(true);
     reader.draw(panel, area, buffer, |page| {
-        let mut groups: Vec<&Group> = TABLE.iter().collect();
-        groups.sort_by_key(|group| group.context != Context::View(tab));
+        let mut groups: Vec<&Group> = TABLE.iter().filter(|group| applies(group.context, context)).collect();
+        groups.sort_by_key(|group| group.context != context);
         if page.width() < 2 * COLUMN_WIDTH {
             return write(page, &groups);
         }
+        let split = if context == Context::Replay { 1 } else { 2 };
         let half = page.width() / 2;
-        let [left, right] = [groups.get(..2), groups.get(2..)].map(|groups| {
+        let [left, right] = [groups.get(..split), groups.get(split..)].map(|groups| {
             let mut column = Page::new(half - 1);
             write(&mut column, groups.unwrap_or_default());
             column.into_lines()
@@ -28,6 +29,11 @@ pub fn draw(reader: &mut Reader, tab: Tab, area: Rect, buffer: &mut Buffer) {
             page.line(cell(&left, row).fitted(half).then(cell(&right, row)));
         }
     });
+}
+
+/// A replay and the live views share no keys but a confirmation's.
+fn applies(group: Context, shown: Context) -> bool {
+    group == Context::Confirming || (group == Context::Replay) == (shown == Context::Replay)
 }
 
 fn write(page: &mut Page, groups: &[&Group]) {

@@ -11,6 +11,7 @@ pub mod footer;
 pub mod header;
 pub mod help;
 mod question;
+mod replay;
 mod sessions;
 mod stream;
 mod tree;
@@ -18,12 +19,13 @@ mod welcome;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use remit_shared::ids::AgentId;
+use remit_shared::ids::{AgentId, SessionId};
 
 pub use self::approvals::ApprovalsView;
 pub use self::decisions::DecisionsView;
 pub use self::dialog::Dialog;
 pub use self::question::{Choice, Question};
+pub use self::replay::ReplayView;
 pub use self::sessions::SessionsView;
 use crate::keys::Command;
 use crate::model::Model;
@@ -51,6 +53,7 @@ pub trait View {
 pub enum Effect {
     Ask(Question),
     ShowDecisionsOf(AgentId),
+    Replay(Vec<SessionId>),
 }
 
 /// Remembers the last request of one kind, so that it is made once.

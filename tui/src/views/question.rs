@@ -7,6 +7,7 @@ use remit_shared::protocol::{
     RevokeLift,
 };
 
+use super::replay::Publication;
 use super::{agent, card, filter};
 use crate::model::Model;
 use crate::source::Action;
@@ -22,6 +23,7 @@ pub enum Question {
     PauseGate(bool),
     Brief(SessionId),
     RevokeLift(SessionId, Vec<Lifted>),
+    Publish(Box<Publication>),
     FilterSessions(String),
     FilterDecisions(String),
 }
@@ -53,6 +55,7 @@ impl Question {
             Self::PauseGate(false) => ("End the pause on every session?", theme::HELD),
             Self::Brief(_) => ("Give the user's task", theme::ACCENT),
             Self::RevokeLift(..) => ("Start asking again?", theme::HELD),
+            Self::Publish(_) => ("Make the draft the live policy?", theme::BAD),
             Self::FilterSessions(_) => ("Filter sessions", theme::ACCENT),
             Self::FilterDecisions(_) => ("Filter decisions", theme::ACCENT),
         }
@@ -63,6 +66,7 @@ impl Question {
         match self {
             Self::Approve(_, Extent::Once) => button("Approve once"),
             Self::Approve(_, Extent::Session) => button("Approve for the session"),
+            Self::Publish(_) => button("Make it live"),
             Self::Revoke(_) => button("Revoke"),
             Self::PauseSession(_, true) | Self::PauseGate(true) => button("Pause"),
             Self::PauseSession(_, false) | Self::PauseGate(false) => button("Resume"),
@@ -88,7 +92,7 @@ impl Question {
             Self::PauseSession(session, _) | Self::Brief(session) | Self::RevokeLift(session, _) => {
                 ended(&session.agent(0)).then_some("This session has ended.")
             }
-            Self::PauseGate(_) | Self::FilterSessions(_) | Self::FilterDecisions(_) => None,
+            Self::PauseGate(_) | Self::Publish(_) | Self::FilterSessions(_) | Self::FilterDecisions(_) => None,
         }
     }
 
@@ -113,6 +117,7 @@ impl Question {
                 let lift = lifts.get(button).ok_or("Choose a lift first.")?.lift.id;
                 Action::RevokeLift(RevokeLift { session: session.clone(), lift })
             }
+            Self::Publish(publication) => Action::Publish(publication.request()),
             Self::FilterSessions(_) => return Ok(Choice::FilterSessions(text.trim().into())),
             Self::FilterDecisions(_) => return filter::parse(text).map(Choice::FilterDecisions),
         }))
@@ -158,6 +163,7 @@ impl Question {
                     page.field(&format!("Lift {number}"), agent::lift(lifted).dim(format!(" ({})", lifted.by)));
                 }
             }
+            Self::Publish(publication) => publication.write(page),
             Self::FilterSessions(_) => page.line(dim("Part of a task, subject, agent's name, role or session id.")),
             Self::FilterDecisions(_) => {
                 page.line(dim("Words from an agent's name, a tool, arguments or a reason, and any of:"));

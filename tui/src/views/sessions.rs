@@ -141,7 +141,9 @@ impl View for SessionsView {
             Command::RevokeLift => {
                 selected.and_then(|agent| self.detail_of(&agent.agent)).is_some_and(|detail| !detail.lifts.is_empty())
             }
-            Command::SameAgent => selected.is_some(),
+            Command::SameAgent | Command::Pick => selected.is_some(),
+            Command::Replay => !self.tree.marked.is_empty() || self.shown(model).is_some(),
+            Command::ReplayAll => self.tree.first(model).is_some(),
             Command::Fold | Command::Collapse | Command::Expand => selected.is_some() && !self.open,
             Command::Back => selected.is_some() || !self.tree.filter.is_empty(),
             Command::Open => !self.open && self.shown(model).is_some(),
@@ -162,6 +164,17 @@ impl View for SessionsView {
             Command::Back if self.open => self.open = false,
             Command::Back if self.tree.selected.is_some() => self.tree.selected = None,
             Command::Back => self.tree.filter.clear(),
+            Command::Pick => {
+                let session = self.tree.selected.clone()?.session;
+                if !self.tree.marked.remove(&session) {
+                    self.tree.marked.insert(session);
+                }
+            }
+            Command::Replay if self.tree.marked.is_empty() => {
+                return Some(Effect::Replay(vec![self.shown(model)?.session.clone()]));
+            }
+            Command::Replay => return Some(Effect::Replay(self.tree.marked.drain().collect())),
+            Command::ReplayAll => return Some(Effect::Replay(self.tree.listed(model))),
             Command::FoldAll => self.tree.toggle_all(),
             Command::Filter => return Some(Effect::Ask(Question::FilterSessions(self.tree.filter.clone()))),
             _ => return self.run_on(self.tree.selected.clone()?, command, model),

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use remit_shared::ids::AgentId;
+use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::protocol::{AgentView, Ending};
 
 use crate::keys::Motion;
@@ -18,6 +18,8 @@ const DENIED_WIDTH: usize = 7;
 pub struct Tree {
     pub selected: Option<AgentId>,
     pub filter: String,
+    /// For replay.
+    pub marked: HashSet<SessionId>,
     /// Roots are folded unless toggled.
     all_folded: bool,
     toggled: HashSet<AgentId>,
@@ -51,6 +53,16 @@ impl Tree {
         let old_row = from.and_then(|from| agents.get(from)).map_or(self.screen_row, |(row, _)| *row);
         self.screen_row = (self.screen_row + row).saturating_sub(old_row);
         self.selected = Some(agent.clone());
+    }
+
+    /// Selects an agent, with as much above it in view as fits.
+    pub fn show(&mut self, agent: Option<AgentId>) {
+        (self.selected, self.screen_row) = (agent, usize::MAX);
+    }
+
+    /// The sessions that the filter leaves.
+    pub fn listed(&self, model: &Model) -> Vec<SessionId> {
+        self.sessions(model).map(|session| session.view.session.clone()).collect()
     }
 
     pub fn is_folded(&self, agent: &AgentId) -> bool {
@@ -87,6 +99,9 @@ impl Tree {
 
         let titles = columns([dim("AGENT"), dim("STATE"), dim("LAST CALL"), dim("DENIED")], width);
         let shown = rows.iter().enumerate().skip(top).take(self.height).map(|(at, row)| match *row {
+            Row::Heading(session) if self.marked.contains(&session.view.session) => {
+                styled(" marked ", theme::REPLAY_BAR).plain(" ").then(heading(session, width.saturating_sub(9)))
+            }
             Row::Heading(session) => heading(session, width),
             Row::Agent(session, place, agent) => {
                 let line = columns(self.cells(model, session, place, agent), width);
@@ -161,6 +176,7 @@ pub fn state(model: &Model, session: &Session, agent: &AgentView) -> Phrase {
         Some(ending) => plain(format!("○ {ending}")),
         None if session.view.paused || model.status.paused => styled("‖ paused", theme::HELD),
         None if model.approvals.iter().any(|held| held.agent == agent.agent) => styled("? waiting", theme::HELD.bold()),
+        None if model.is_replayed => styled("● running", theme::REPLAY),
         None => styled("● live", theme::GOOD),
     }
 }

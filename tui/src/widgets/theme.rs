@@ -15,11 +15,13 @@ pub const GOOD: Style = Style::new().green();
 pub const HELD: Style = Style::new().yellow();
 pub const BAD: Style = Style::new().red();
 pub const AUDIT: Style = Style::new().magenta();
+pub const REPLAY: Style = Style::new().blue();
 
 pub const SELECTED: Style = Style::new().black().on_cyan().not_dim();
 pub const HELD_BAR: Style = Style::new().black().on_yellow().not_dim();
 pub const BAD_BAR: Style = Style::new().white().on_red().bold();
 pub const AUDIT_BAR: Style = Style::new().white().on_magenta().bold();
+pub const REPLAY_BAR: Style = Style::new().white().on_blue().not_dim();
 /// Sets what the console wrote into a text apart from the same characters typed by its author.
 pub const ESCAPE: Style = Style::new().magenta().reversed();
 

@@ -1,6 +1,7 @@
 //! The console driven by keys and events under a virtual clock, and read from its frames.
 
 mod following;
+mod replay;
 mod safety;
 mod screens;
 mod story;
@@ -114,7 +115,7 @@ impl Console {
                 Request::Agent(agent) => Event::Agent(agent.clone(), Ok(Box::new(story::agent_detail(&agent)))),
                 Request::Decision(id) => Event::Decision(id, Ok(Box::new(story::decision_detail(id)))),
                 Request::Page(query) => Event::Page(query, Ok(Decisions { decisions: vec![], next: None })),
-                Request::Act(_) => continue,
+                _ => continue,
             });
         }
         self

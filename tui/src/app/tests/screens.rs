@@ -3,8 +3,9 @@
 use ratatui::style::{Color, Modifier};
 use remit_shared::protocol::{DecisionView, KeyKind, Mode, News, Snapshot, Update, Verdict};
 
+use super::replay::{self, Bench};
 use super::{Console, story};
-use crate::source::{Changes, Event};
+use crate::source::{Action, Changes, Event};
 use crate::widgets::theme;
 
 const SIZES: [(u16, u16); 2] = [(80, 24), (160, 36)];
@@ -49,7 +50,10 @@ fn no_size_causes_a_panic_or_hides_the_count() {
     for (name, mut console) in all() {
         for size in widths.into_iter().flat_map(|width| [0, 1, 2, 11, 12, 13, 17, 60].map(|height| (width, height))) {
             let screen = console.resize(size).screen();
-            assert!(size.0 < 39 || size.1 == 0 || screen.contains(" waiting"), "{name} at {size:?}:\n{screen}");
+            assert!(
+                size.0 < 39 || size.1 == 0 || [" waiting", "no daemon"].iter().any(|it| screen.contains(it)),
+                "{name} at {size:?}:\n{screen}"
+            );
         }
     }
 }
@@ -64,6 +68,19 @@ fn no_run_of_keys_causes_a_panic() {
         console.press(&keys[(seed >> 16) % keys.len()].to_string()).serve();
     }
     assert!(!console.actions.is_empty(), "the keys should reach as far as actions");
+}
+
+#[test]
+fn no_run_of_keys_causes_a_panic_in_a_replay() {
+    let keys: Vec<char> = "jjkgG⏎⎋⇥→ hlnNLDry?".chars().collect();
+    for (mut seed, (_, mut bench)) in (1_usize..).zip(replay::screens()) {
+        for _ in 0..150 {
+            seed = seed.wrapping_mul(1_103_515_245).wrapping_add(12_345) % (1 << 31);
+            bench.size = [(80, 24), (40, 12), (0, 0), (150, 13)][(seed >> 8) % 4];
+            bench.press(&keys[(seed >> 16) % keys.len()].to_string());
+            assert!(bench.work().actions.iter().all(|action| matches!(action, Action::Publish(_))));
+        }
+    }
 }
 
 #[test]
@@ -84,7 +101,7 @@ fn a_long_banner_wraps_and_keeps_its_path() {
     assert!(console.screen().replace("\n ", "").contains(&path));
 }
 
-fn all() -> Vec<(&'static str, Console)> {
+fn all() -> Vec<(&'static str, Bench)> {
     let reached = SCREENS.iter().map(|(name, keys)| {
         let mut console = Console::new();
         for key in keys.chars() {
@@ -95,6 +112,8 @@ fn all() -> Vec<(&'static str, Console)> {
     });
     reached
         .chain([("empty", empty()), ("troubled", troubled()), ("answered_elsewhere", answered_elsewhere())])
+        .map(|(name, console)| (name, Bench::of(console)))
+        .chain(replay::screens())
         .collect()
 }
 

@@ -1,0 +1,200 @@
+//! A replay: recorded calls with their verdicts then and under a draft, one step at a time. It acts on no session.
+
+mod banner;
+mod calls;
+mod publication;
+mod screen;
+mod summary;
+
+use std::time::{Duration, Instant};
+
+use remit_shared::ids::SessionId;
+use remit_shared::protocol::PolicyFile;
+
+pub use self::publication::Publication;
+use super::Question;
+use crate::keys::{Command, Motion};
+use crate::model::Model;
+use crate::source::{Fetched, Request};
+use crate::widgets::{Reader, count};
+use crate::workbench::{DraftState, Job, Run, Scene};
+
+const PLAY_PAUSE: Duration = Duration::from_millis(500);
+/// Scrubbing crosses the recording in this many presses.
+const SCRUB_STOPS: usize = 20;
+
+pub struct ReplayView {
+    /// The sessions whose recording the daemon has yet to send.
+    awaited: Option<Vec<SessionId>>,
+    /// Why there is nothing to show.
+    failure: Option<String>,
+    run: Option<Box<Run>>,
+    draft: DraftState,
+    step: usize,
+    /// It stays until the next one comes, so that moving does not flicker.
+    scene: Option<Box<Scene>>,
+    /// Holds the scene's session, and nothing live.
+    model: Model,
+    /// When the next step is taken, while playing.
+    playing: Option<Instant>,
+    /// What is being read in place of the calls.
+    page: Option<Opened>,
+    reader: Reader,
+    rows: usize,
+    requests: Vec<Request>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Opened {
+    Call,
+    Summary,
+}
+
+impl ReplayView {
+    /// With no `sessions` to ask the daemon for, the workbench already has a recording.
+    pub fn new(sessions: Option<Vec<SessionId>>, model: Model) -> Self {
+        Self {
+            requests: Vec::from_iter(sessions.clone().map(Request::Export)),
+            awaited: sessions,
+            failure: None,
+            run: None,
+            draft: DraftState::default(),
+            step: 0,
+            scene: None,
+            model,
+            playing: None,
+            page: None,
+            reader: Reader::default(),
+            rows: 0,
+        }
+    }
+
+    pub fn exported(&mut self, sessions: &[SessionId], export: Fetched<(String, PolicyFile)>) {
+        if self.awaited.take_if(|awaited| awaited == sessions).is_none() {
+            return;
+        }
+        let name = if let [only] = sessions { format!("session {only}") } else { count(sessions.len(), "session") };
+        match export {
+            Ok((recording, live)) => self.requests.push(Request::Work(Job::Open { name, recording, live })),
+            Err(error) => self.failure = Some(error),
+        }
+    }
+
+    /// Says whether the draft now reads differently.
+    pub fn drafted(&mut self, draft: DraftState, run: Option<Box<Run>>) -> bool {
+        if self.awaited.is_some() {
+            return false;
+        }
+        self.run = run.or(self.run.take());
+        self.step = self.step.min(self.steps().saturating_sub(1));
+        self.reader.refresh();
+        std::mem::replace(&mut self.draft, draft).text != self.draft.text
+    }
+
+    pub fn staged(&mut self, scene: Box<Scene>) {
+        self.model.show_only(scene.session.clone());
+        self.scene = Some(scene);
+        self.reader.refresh();
+    }
+
+    /// Gives the error back if there is a replay on screen, which it should not replace.
+    pub fn failed(&mut self, error: String) -> Option<String> {
+        if self.run.is_some() {
+            return Some(error);
+        }
+        self.failure = Some(error);
+        None
+    }
+
+    pub fn next_wake(&self) -> Option<Instant> {
+        self.playing
+    }
+
+    pub fn wake(&mut self, now: Instant) {
+        if self.playing.is_some_and(|due| due <= now) {
+            self.seek(self.step + 1);
+            self.playing = (self.step + 1 < self.steps()).then(|| now + PLAY_PAUSE);
+        }
+    }
+
+    pub fn take_requests(&mut self) -> Vec<Request> {
+        std::mem::take(&mut self.requests)
+    }
+
+    pub fn is_reading(&self) -> bool {
+        self.page.is_some()
+    }
+
+    pub fn offers(&self, command: Command) -> bool {
+        let Some(run) = &self.run else { return false };
+        match command {
+            Command::Publish => self.why_not_publish().is_none(),
+            Command::NewDraft => self.draft.base.as_ref().is_some_and(|base| base.text != self.draft.text),
+            Command::NextChange | Command::PreviousChange => !run.marked.is_empty(),
+            Command::Edit | Command::Summary => true,
+            Command::Open | Command::Play => self.page.is_none() && self.steps() > 0,
+            Command::Back => self.page.is_some(),
+            _ => self.steps() > 0,
+        }
+    }
+
+    pub fn why_not_publish(&self) -> Option<&'static str> {
+        match &self.draft.base {
+            _ if self.run.is_none() => Some("There is no draft yet."),
+            None => Some("A recording has no daemon to publish to."),
+            Some(_) if self.draft.problem.is_some() => Some("The draft does not load."),
+            Some(base) => (base.text == self.draft.text).then_some("The draft is the same as the live policy."),
+        }
+    }
+
+    pub fn hint(&self, command: Command) -> Option<&'static str> {
+        match command {
+            Command::Move(Motion::Down) if self.page.is_some() => Some("scroll"),
+            Command::Back if self.page.is_some() => Some("back"),
+            Command::Summary if self.page == Some(Opened::Summary) => Some("calls"),
+            Command::Play if self.playing.is_some() => Some("stop"),
+            _ => None,
+        }
+    }
+
+    pub fn run(&mut self, command: Command, now: Instant) -> Option<Question> {
+        let (was_playing, run) = (self.playing.take().is_some(), self.run.as_deref()?);
+        let stride = self.steps().div_ceil(SCRUB_STOPS);
+        match command {
+            Command::Move(motion) if self.page.is_some() => self.reader.scroll(motion),
+            Command::Move(motion) => self.seek(motion.apply(self.step, self.steps(), self.rows)),
+            Command::ScrubBack => self.seek(self.step.saturating_sub(stride)),
+            Command::ScrubOn => self.seek(self.step + stride),
+            Command::NextChange => self.seek(*run.marked.iter().find(|at| **at > self.step).or(run.marked.first())?),
+            Command::PreviousChange => {
+                self.seek(*run.marked.iter().rfind(|at| **at < self.step).or(run.marked.last())?);
+            }
+            Command::Play if !was_playing => {
+                self.seek(if self.step + 1 == self.steps() { 0 } else { self.step });
+                self.playing = Some(now + PLAY_PAUSE);
+            }
+            Command::Open => self.open(Some(Opened::Call)),
+            Command::Summary if self.page != Some(Opened::Summary) => self.open(Some(Opened::Summary)),
+            Command::Summary | Command::Back => self.open(None),
+            Command::Edit => self.requests.push(Request::Work(Job::Edit)),
+            Command::NewDraft => self.requests.push(Request::LivePolicy),
+            Command::Publish => return Publication::new(&self.draft, run).map(Box::new).map(Question::Publish),
+            _ => {}
+        }
+        None
+    }
+
+    fn steps(&self) -> usize {
+        self.run.as_ref().map_or(0, |run| run.rulings.len())
+    }
+
+    fn open(&mut self, page: Option<Opened>) {
+        (self.page, self.reader) = (page, Reader::default());
+    }
+
+    fn seek(&mut self, step: usize) {
+        self.step = step.min(self.steps().saturating_sub(1));
+        self.open(self.page.filter(|page| *page == Opened::Call));
+        self.requests.push(Request::Work(Job::Seek(self.step)));
+    }
+}
