@@ -13,6 +13,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// A decision makes many small allocations, and replay frees on one thread what another made.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A gate outside the model that decides every tool call of an AI agent.
 #[derive(Parser)]
 #[command(name = "remit", version, max_term_width = 100, after_help = AFTER_HELP)]

@@ -44,7 +44,7 @@ impl Keyring {
 
 /// 192 random bits behind a prefix that tells people and secret scanners what it is.
 pub fn new_secret(prefix: &str) -> Text {
-    format!("remit_{prefix}_{}", hex::encode(rand::random::<[u8; 24]>())).into()
+    format!("remit_{prefix}_{}", const_hex::encode(rand::random::<[u8; 24]>())).into()
 }
 
 pub fn hash_of(secret: &str) -> Digest {

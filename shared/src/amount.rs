@@ -89,11 +89,11 @@ impl FromStr for Amount {
     type Err = BadAmount;
 
     fn from_str(text: &str) -> Result<Self, BadAmount> {
-        let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
-        if whole.is_empty() || fraction.len() > PLACES as usize {
-            return Err(BadAmount);
-        }
-        format!("{whole}{fraction:0<18}").parse().map(Self).map_err(|_| BadAmount)
+        let (whole, fraction) = text.split_once('.').unwrap_or((text, "0"));
+        let unit_of_fraction = 10_u128.pow(PLACES.checked_sub(fraction.len() as u32).ok_or(BadAmount)?);
+        let scaled = |digits: &str, unit: u128| digits.parse::<u128>().ok()?.checked_mul(unit);
+        let parts = scaled(whole, UNIT).zip(scaled(fraction, unit_of_fraction));
+        parts.and_then(|(whole, fraction)| whole.checked_add(fraction)).map(Self).ok_or(BadAmount)
     }
 }
 

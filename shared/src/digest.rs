@@ -75,7 +75,7 @@ impl<const BYTES: usize> Default for Hash<BYTES> {
 
 impl<const BYTES: usize> fmt::Display for Hash<BYTES> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&hex::encode(self.0))
+        formatter.write_str(const_hex::Buffer::<BYTES>::new().format(&self.0))
     }
 }
 
@@ -86,11 +86,11 @@ impl<const BYTES: usize> fmt::Debug for Hash<BYTES> {
 }
 
 impl<const BYTES: usize> FromStr for Hash<BYTES> {
-    type Err = hex::FromHexError;
+    type Err = const_hex::FromHexError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let mut bytes = [0; BYTES];
-        hex::decode_to_slice(text, &mut bytes).map(|()| Self(bytes))
+        const_hex::decode_to_slice(text, &mut bytes).map(|()| Self(bytes))
     }
 }
 

@@ -7,7 +7,7 @@ use clap::Args;
 use remit_daemon::read_policy;
 use remit_shared::ids::SessionId;
 use remit_shared::protocol::Verdict;
-use remit_shared::record::Event;
+use remit_shared::record::{Change, Event, Payload};
 use remit_shared::recording::Selection;
 use remit_shared::replay::{self, Changed, Group, Report};
 
@@ -86,8 +86,11 @@ impl Run {
             scope.spawn(move || {
                 let (mut batch, mut bytes) = (Vec::new(), 0);
                 let read = read(&mut |event| {
-                    let payload = event.change.payload().and_then(|payload| payload.result().and(payload.content()));
-                    bytes += 512 + payload.map_or(0, |(_, text)| text.len());
+                    if let Change::Decided(decided) = &event.change {
+                        // Parsed on first use.
+                        decided.input.json();
+                    }
+                    bytes += 512 + event.change.payload().and_then(Payload::content).map_or(0, |(_, text)| text.len());
                     batch.push(event);
                     if bytes < BATCH_BYTES {
                         return Ok(());

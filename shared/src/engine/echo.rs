@@ -10,6 +10,7 @@ use crate::policy::Vouched;
 
 /// The result of a call with longer arguments vouches for no text.
 const MAX_ECHO_BYTES: usize = 4096;
+const FEW_FIELDS: usize = 8;
 
 /// A call's arguments, kept beside a text that it returned, whose values are not known until they are asked about.
 #[derive(Clone, Debug)]
@@ -34,6 +35,15 @@ impl Echoes {
 /// Drops the fields that the call's own arguments held.
 pub(super) fn without_echoes<'a>(fields: Vec<Vouched<'a>>, args: &Json) -> Vec<Vouched<'a>> {
     let cores: Vec<String> = fields.iter().map(|field| core_of(field.text)).collect();
+    // Building a searcher costs more than the rest of a decision, and the usual result has a few fields and no echo.
+    let mut may_echo = cores.len() > FEW_FIELDS;
+    args.each_text(&mut |argument| {
+        let argument = argument.to_lowercase();
+        may_echo = may_echo || cores.iter().any(|core| argument.contains(core));
+    });
+    if !may_echo {
+        return fields;
+    }
     let distinct: Vec<&String> = cores.iter().collect::<HashSet<_>>().into_iter().collect();
     let Ok(searcher) = AhoCorasick::new(&distinct) else { return Vec::new() };
     let mut echoed = HashSet::default();

@@ -91,7 +91,7 @@ fn spellings(value: &[u8]) -> impl Iterator<Item = Vec<u8>> {
         encoded.truncate(rest.len() * 4 / 3);
         squeezed(&encoded)
     });
-    let plain = [value.to_vec(), squeezed(value), hex::encode(value).into_bytes()];
+    let plain = [value.to_vec(), squeezed(value), const_hex::encode(value).into_bytes()];
     plain.into_iter().filter(|spelling| spelling.len() >= MIN_SECRET_BYTES).chain(base64.filter(|it| it.len() >= 5))
 }
 
@@ -143,7 +143,7 @@ mod tests {
         fn a_secret_is_found_in_every_encoding(value in "[a-z0-9]{6}[!-~é]{0,120}", before in "[ -~]{0,5}", after in "[ -~]{0,5}") {
             let (secrets, text) = (holding(&[&value]), format!("{before}{value}{after}"));
             let percent = utf8_percent_encode(&text, NON_ALPHANUMERIC).to_string();
-            for sent in [STANDARD.encode(&text), URL_SAFE.encode(&text), hex::encode_upper(&text), percent, text] {
+            for sent in [STANDARD.encode(&text), URL_SAFE.encode(&text), const_hex::encode_upper(&text), percent, text] {
                 prop_assert_eq!(secrets.find(&sent), Some(Leak::Of(&0)), "{}", sent);
             }
         }
