@@ -3,7 +3,6 @@
 mod calls;
 
 use std::fs::File;
-use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -20,6 +19,8 @@ fn main() -> Fallible<()> {
     println!("{:>9}  {:<22}{:>9}{:>12}{:>8}{:>9}", "calls", "command", "seconds", "calls/s", "MB", "changed");
     for calls in [10_000, calls] {
         record(&policy, calls, &recording)?;
+        // Or the system would be writing it out while the runs are timed.
+        File::open(&recording)?.sync_all()?;
         let commands = [
             ("verify (reading alone)", "verify", None),
             ("replay as recorded", "replay", None),
@@ -31,33 +32,32 @@ fn main() -> Fallible<()> {
                 .args([verb, "--json"])
                 .arg(&recording)
                 .args(draft.iter().flat_map(|draft| ["--policy".as_ref(), draft.as_os_str()]));
-            let mut runs = (0..RUNS).map(|_| measure(&mut command, folder.path())).collect::<Fallible<Vec<_>>>()?;
+            let report = folder.path().join("report.json");
+            let megabytes = peak_kilobytes(command.stdout(File::create(&report)?))? / 1000;
+            let report: serde_json::Value = serde_json::from_str(&std::fs::read_to_string(report)?)?;
+            let changed = report.get("changed").and_then(|changed| changed.as_array()).map_or(0, Vec::len);
+            let mut runs = (0..RUNS).map(|_| time(command.stdout(Stdio::null()))).collect::<Fallible<Vec<_>>>()?;
             runs.sort();
-            let (time, kilobytes, changed) = runs.swap_remove(RUNS / 2);
-            let (seconds, megabytes) = (time.as_secs_f64(), kilobytes / 1000);
+            let seconds = runs.swap_remove(RUNS / 2).as_secs_f64();
             println!("{calls:>9}  {name:<22}{seconds:>9.3}{:>12.0}{megabytes:>8}{changed:>9}", calls as f64 / seconds);
         }
     }
     Ok(())
 }
 
-/// The wall time, the peak resident kilobytes (on Linux), and how many calls changed.
-fn measure(command: &mut Command, folder: &Path) -> Fallible<(Duration, u64, usize)> {
-    let (report, started, mut peak) = (folder.join("report.json"), Instant::now(), 0);
-    let mut child = command.stdout(File::create(&report)?).stderr(Stdio::inherit()).spawn()?;
-    let status = loop {
+fn time(command: &mut Command) -> Fallible<Duration> {
+    let started = Instant::now();
+    if command.status()?.success() { Ok(started.elapsed()) } else { Err(format!("{command:?} failed").into()) }
+}
+
+/// The most resident memory, on Linux. It has a run of its own, since watching takes a core from the two that replay uses.
+fn peak_kilobytes(command: &mut Command) -> Fallible<u64> {
+    let (mut child, mut peak) = (command.spawn()?, 0);
+    while child.try_wait()?.is_none() {
         let memory = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
         let high = memory.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
         peak = peak.max(high.unwrap_or(0));
-        match child.try_wait()? {
-            Some(status) => break status,
-            None => std::thread::sleep(Duration::from_millis(2)),
-        }
-    };
-    let time = started.elapsed();
-    if !status.success() {
-        return Err(format!("{command:?} failed").into());
+        std::thread::sleep(Duration::from_millis(2));
     }
-    let report: serde_json::Value = serde_json::from_str(&std::fs::read_to_string(report)?)?;
-    Ok((time, peak, report.get("changed").and_then(|changed| changed.as_array()).map_or(0, Vec::len)))
+    Ok(peak)
 }

@@ -21,6 +21,7 @@ use crate::selection::{Select, expect_found};
 const SHOWN: usize = 10;
 /// Events go from the reading thread to the deciding one in batches of about this many bytes.
 const BATCH_BYTES: usize = 256 << 10;
+const BATCHES_AHEAD: usize = 8;
 
 #[derive(Args)]
 pub struct Replay {
@@ -81,7 +82,7 @@ impl Replay {
 impl Run {
     /// Reading and parsing cost about as much as deciding, so `read` gets a thread of its own.
     fn feed(&mut self, read: impl FnOnce(&mut dyn FnMut(Event) -> Outcome) -> Outcome + Send) -> Outcome {
-        let (sender, batches) = sync_channel::<Result<Vec<Event>, Failure>>(2);
+        let (sender, batches) = sync_channel::<Result<Vec<Event>, Failure>>(BATCHES_AHEAD);
         std::thread::scope(|scope| {
             scope.spawn(move || {
                 let (mut batch, mut bytes) = (Vec::new(), 0);

@@ -9,9 +9,10 @@ pub use reader::{Reader, RecordingError};
 pub use writer::Writer;
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest as _, Sha256};
 
 use crate::Text;
-use crate::digest::Digest;
+use crate::digest::{Digest, Hash};
 use crate::ids::SessionId;
 use crate::protocol::is_default;
 use crate::record::{Change, Event};
@@ -60,6 +61,7 @@ impl Selection {
     }
 }
 
+/// SHA-256 and not BLAKE3, as processors have instructions for it that make it the faster on lines this short.
 fn chained(previous: &Digest, content: &[u8]) -> Digest {
-    Digest::of(&[&previous.0, content])
+    Hash(Sha256::new_with_prefix(previous.0).chain_update(content).finalize().into())
 }
