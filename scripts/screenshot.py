@@ -121,7 +121,9 @@ def shapes(run: list[tuple[int, str]], row: int, style: Style) -> Iterator[str]:
         yield f'<rect x="{left(run[0][0]):g}" y="{top}" {size} fill="{paper}" shape-rendering="crispEdges"/>'
     if path := "".join(f"M{left(column) + X:g} {top + Y:g}{STROKES[sign]}" for column, sign in run if sign in STROKES):
         yield f'<path d="{path}" fill="none" stroke="{ink}"{faint}/>'
-    if glyphs := [(column, sign) for column, sign in run if sign != " " and sign not in STROKES]:
+    # A word at a time, since some viewers place only the first glyph of a text.
+    words = groupby(run, key=lambda cell: cell[1] != " " and cell[1] not in STROKES)
+    for glyphs in (list(word) for is_word, word in words if is_word):
         places = " ".join(f"{left(column):g}" for column, _ in glyphs)
         weight = ' font-weight="bold"' if style.bold else ""
         text = escape("".join(sign for _, sign in glyphs))

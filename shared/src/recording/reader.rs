@@ -42,7 +42,7 @@ pub enum Cause {
     Newer(u32),
     #[error("the recording was cut short here")]
     Truncated,
-    #[error("the recording was altered: this line was changed or moved, or the one before it was removed")]
+    #[error("the recording was altered: this line was edited, reformatted or moved, or the one before it was removed")]
     Altered,
     #[error("there is more after the end of the recording; give each recording as a file of its own")]
     Trailing,
