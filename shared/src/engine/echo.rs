@@ -35,21 +35,20 @@ impl Echoes {
 /// Drops the fields that the call's own arguments held.
 pub(super) fn without_echoes<'a>(fields: Vec<Vouched<'a>>, args: &Json) -> Vec<Vouched<'a>> {
     let cores: Vec<String> = fields.iter().map(|field| core_of(field.text)).collect();
-    // Building a searcher costs more than the rest of a decision, and the usual result has a few fields and no echo.
-    let mut may_echo = cores.len() > FEW_FIELDS;
+    let mut arguments = Vec::new();
     args.each_text(&mut |argument| {
-        let argument = argument.to_lowercase();
-        may_echo = may_echo || cores.iter().any(|core| argument.contains(core));
+        arguments.push(core_of(argument));
+        arguments.extend(unescaped(argument).map(|piece| core_of(&piece)));
     });
-    if !may_echo {
+    // Building a searcher costs more than the rest of a decision, and the usual result has a few fields and no echo.
+    if cores.len() <= FEW_FIELDS && !cores.iter().any(|core| arguments.iter().any(|argument| argument.contains(core))) {
         return fields;
     }
     let distinct: Vec<&String> = cores.iter().collect::<HashSet<_>>().into_iter().collect();
     let Ok(searcher) = AhoCorasick::new(&distinct) else { return Vec::new() };
     let mut echoed = HashSet::default();
-    let mut search = |argument: &str| {
-        let argument = core_of(argument);
-        for found in searcher.find_overlapping_iter(&argument) {
+    for argument in &arguments {
+        for found in searcher.find_overlapping_iter(argument) {
             // A short value inside a longer word, as 7 is in 17, is chance and not an echo.
             let before = argument.get(..found.start()).and_then(|text| text.trim_end_matches('0').chars().next_back());
             let after = argument.get(found.end()..).and_then(|text| text.chars().next());
@@ -57,11 +56,7 @@ pub(super) fn without_echoes<'a>(fields: Vec<Vouched<'a>>, args: &Json) -> Vec<V
                 echoed.extend(distinct.get(found.pattern().as_usize()).copied());
             }
         }
-    };
-    args.each_text(&mut |argument| {
-        search(argument);
-        unescaped(argument).for_each(|piece| search(&piece));
-    });
+    }
     fields.iter().zip(&cores).filter(|(_, core)| !echoed.contains(core)).map(|(field, _)| *field).collect()
 }
 
