@@ -7,8 +7,10 @@ mod client;
 mod connection;
 mod deciding;
 mod error;
+mod links;
 mod state;
 
 pub use client::Client;
 pub use error::Error;
+pub use links::links;
 pub use state::StateDir;

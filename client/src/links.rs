@@ -1,0 +1,236 @@
+//! What the paths in a call really name. The gate reads no disk, so an adapter looks for it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Component, Path, PathBuf};
+
+use glob::Pattern;
+use remit_shared::Text;
+use remit_shared::json::Json;
+use remit_shared::value::path_words;
+
+/// Looks at the disk for one call: links read, and entries of folders.
+const MAX_LOOKS: usize = 50_000;
+/// Names that one path or glob may stand for.
+const MAX_NAMES: usize = 4096;
+/// Text of one call that is read as commands. The gate takes 64 commands of 128 KiB in a list.
+const MAX_COMMAND_BYTES: usize = 8 << 20;
+/// Linux's limits.
+const MAX_PATH_BYTES: usize = 4096;
+const MAX_HOPS: usize = 40;
+/// The gate takes another user's home for a place that could be anywhere.
+const ANYWHERE: &str = "~unresolved";
+
+/// The `links` of a call: each string in `args` is read as a path and as a command, since only the policy knows which
+/// it is. `cwd` and `home` should hold no links themselves. What is too much to resolve counts against the call.
+pub fn links(args: &Json, cwd: &Path, home: Option<&Path>) -> Option<Json> {
+    let mut texts = Vec::new();
+    strings(args, &mut texts);
+    let mut disk = Disk { cwd, home, looks_left: MAX_LOOKS };
+    let mut found: BTreeMap<Text, BTreeSet<PathBuf>> = BTreeMap::new();
+    let mut note = |text: &Text, reading| match disk.names(text, reading) {
+        Some(names) if names.is_empty() && reading != Reading::ShellGlob => {}
+        Some(names) => found.entry(text.clone()).or_default().extend(names),
+        None => found.entry(text.clone()).or_default().extend([ANYWHERE.into()]),
+    };
+    // Short ones first, so that a file's content cannot use up the looks that its path needs.
+    texts.sort_unstable_by_key(|text| (text.len(), *text));
+    texts.dedup();
+    for text in texts.iter().filter(|text| (1..=MAX_PATH_BYTES).contains(&text.len())) {
+        note(text, if is_glob(text) { Reading::NameOrGlob } else { Reading::Name });
+    }
+    let mut bytes = 0;
+    for text in texts {
+        bytes += text.len();
+        if bytes > MAX_COMMAND_BYTES {
+            break;
+        }
+        for word in path_words(text) {
+            note(&word.text, if word.is_glob { Reading::ShellGlob } else { Reading::Name });
+        }
+    }
+    let list = |names: BTreeSet<PathBuf>| names.iter().map(|name| Json::from(&*name.to_string_lossy())).collect();
+    (!found.is_empty())
+        .then(|| Json::Object(found.into_iter().map(|(text, names)| (text, Json::List(list(names)))).collect()))
+}
+
+fn strings<'a>(value: &'a Json, found: &mut Vec<&'a Text>) {
+    match value {
+        Json::Text(text) => found.push(text),
+        Json::List(items) => items.iter().for_each(|item| strings(item, found)),
+        _ => value.members().iter().for_each(|(_, value)| strings(value, found)),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Reading {
+    Name,
+    /// A tool may take `app/[id].ts` either way.
+    NameOrGlob,
+    /// Its wildcards pass over hidden files.
+    ShellGlob,
+}
+
+/// Its methods give `None` where they cannot tell.
+struct Disk<'a> {
+    cwd: &'a Path,
+    home: Option<&'a Path>,
+    looks_left: usize,
+}
+
+impl Disk<'_> {
+    /// What `text` stands for besides itself.
+    fn names(&mut self, text: &str, reading: Reading) -> Option<Vec<PathBuf>> {
+        let (start, rest) = match (text.strip_prefix('~'), self.home) {
+            (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with('/') => (home, rest),
+            (Some(rest), _) if !rest.starts_with('$') => return (reading != Reading::ShellGlob).then(Vec::new),
+            _ if text.starts_with('/') => (Path::new("/"), text),
+            _ => (self.cwd, text),
+        };
+        let written = start.join(rest.trim_start_matches('/'));
+        let mut names = self.follow(&written)?;
+        if reading != Reading::Name {
+            for path in self.expand(start, rest, reading)? {
+                names.extend(self.follow(&path)?);
+                names.push(path);
+            }
+        }
+        names.extend((reading == Reading::NameOrGlob).then_some(written));
+        (names.len() <= MAX_NAMES).then_some(names)
+    }
+
+    /// Each link that a path leads through and where it ends, which need not exist yet. Without links, nothing.
+    fn follow(&mut self, path: &Path) -> Option<Vec<PathBuf>> {
+        let (mut names, mut path) = (Vec::new(), path.to_owned());
+        'hops: for hop in 0..=MAX_HOPS {
+            let (mut real, mut rest) = (PathBuf::new(), path.components());
+            while let Some(component) = rest.next() {
+                if component == Component::ParentDir {
+                    real.pop();
+                    continue;
+                }
+                real.push(component);
+                self.look()?;
+                let Ok(target) = real.read_link() else { continue };
+                if hop > 0 {
+                    names.push(real.components().chain(rest.clone()).collect());
+                }
+                real.pop();
+                path = real.join(target).components().chain(rest).collect();
+                continue 'hops;
+            }
+            names.extend((hop > 0).then_some(real));
+            return Some(names);
+        }
+        None
+    }
+
+    fn expand(&mut self, start: &Path, glob: &str, reading: Reading) -> Option<Vec<PathBuf>> {
+        let mut paths = vec![start.to_owned()];
+        for segment in glob.split('/').filter(|segment| !segment.is_empty()) {
+            if !is_glob(segment) {
+                paths.iter_mut().for_each(|path| path.push(segment));
+                continue;
+            }
+            let pattern = pattern(segment)?;
+            let sees_hidden = reading != Reading::ShellGlob || segment.starts_with('.');
+            let mut folders = std::mem::take(&mut paths);
+            if segment == "**" {
+                paths.clone_from(&folders);
+            }
+            while let Some(folder) = folders.pop() {
+                self.look()?;
+                for entry in folder.read_dir().into_iter().flatten().flatten() {
+                    self.look()?;
+                    let name = entry.file_name();
+                    let name = name.to_string_lossy();
+                    // The wildcards may have been in quotes.
+                    if name != segment && !(pattern.matches(&name) && (sees_hidden || !name.starts_with('.'))) {
+                        continue;
+                    }
+                    paths.push(entry.path());
+                    if segment == "**" && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                        folders.push(entry.path());
+                    }
+                }
+            }
+        }
+        paths.retain(|path| path.symlink_metadata().is_ok());
+        Some(paths)
+    }
+
+    fn look(&mut self) -> Option<()> {
+        self.looks_left = self.looks_left.checked_sub(1)?;
+        Some(())
+    }
+}
+
+fn is_glob(text: &str) -> bool {
+    text.contains(['*', '?', '[', '{'])
+}
+
+/// Shells and tools disagree on classes and braces, so they stand for any text.
+fn pattern(segment: &str) -> Option<Pattern> {
+    // The choices go on in another segment.
+    if segment.matches('{').count() > segment.matches('}').count() {
+        return None;
+    }
+    let mut wide: Vec<char> = match segment.split_once(['[', '{']) {
+        Some((start, rest)) => format!("{start}*{}", rest.rsplit([']', '}', '[']).next()?).chars().collect(),
+        None => segment.chars().collect(),
+    };
+    wide.dedup_by(|next, last| *next == '*' && *last == '*');
+    Pattern::new(&String::from_iter(wide)).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    /// The links of one argument in a small project, whose folder is written `@`.
+    fn resolved(text: &str) -> String {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        std::fs::create_dir_all(root.join("src/deep")).unwrap();
+        for file in [".env", "src/a.rs", "src/deep/b.rs"] {
+            std::fs::write(root.join(file), "").unwrap();
+        }
+        let made = [("notes", ".env"), ("hop", "notes"), ("soon", "src/new"), ("down", "src/deep"), ("loop", "loop")];
+        for (link, target) in made {
+            symlink(target, root.join(link)).unwrap();
+        }
+        let args = Json::Object(vec![("any".into(), Json::List(vec![text.into()]))]);
+        let found = links(&args, &root, Some(&root)).unwrap_or_default();
+        let own = found.members().iter().filter(|(key, _)| !key.contains(' ')).cloned().collect();
+        Json::Object(own).to_string().replace(root.to_str().unwrap(), "@").replace('"', "")
+    }
+
+    #[test]
+    fn links_are_followed_even_to_files_that_do_not_exist() {
+        assert_eq!(resolved("src/a.rs"), "{}");
+        assert_eq!(resolved("~/hop"), "{~/hop:[@/.env,@/notes]}");
+        assert_eq!(resolved("soon"), "{soon:[@/src/new]}");
+        assert_eq!(resolved("down/../x/y"), "{down/../x/y:[@/src/x/y]}");
+        assert_eq!(resolved("cat <notes"), "{notes:[@/.env]}");
+    }
+
+    #[test]
+    fn globs_are_expanded_as_a_shell_would() {
+        assert_eq!(resolved("cd src && cat *.rs *.py"), "{src/*.py:[],src/*.rs:[@/src/a.rs]}");
+        assert_eq!(resolved("cat src/**/*.rs"), "{src/**/*.rs:[@/src/a.rs,@/src/deep/b.rs]}");
+        assert_eq!(resolved("cat *env .[[:alpha:]]nv"), "{*env:[],.[[:alpha:]]nv:[@/.env]}");
+        assert_eq!(resolved("cat not?s"), "{not?s:[@/.env,@/notes]}");
+    }
+
+    #[test]
+    fn a_name_with_brackets_is_also_itself() {
+        assert_eq!(resolved("src/[id].ts"), "{src/[id].ts:[@/src/[id].ts]}");
+    }
+
+    #[test]
+    fn what_cannot_be_resolved_could_be_anywhere() {
+        assert_eq!(resolved("loop"), "{loop:[~unresolved]}");
+        assert_eq!(Disk { cwd: Path::new("/"), home: None, looks_left: 1 }.names("a/b", Reading::Name), None);
+    }
+}
