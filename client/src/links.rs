@@ -12,8 +12,6 @@ use remit_shared::value::path_words;
 const MAX_LOOKS: usize = 50_000;
 /// Names that one path or glob may stand for.
 const MAX_NAMES: usize = 4096;
-/// Text of one call that is read as commands. The gate takes 64 commands of 128 KiB in a list.
-const MAX_COMMAND_BYTES: usize = 8 << 20;
 /// Linux's limits.
 const MAX_PATH_BYTES: usize = 4096;
 const MAX_HOPS: usize = 40;
@@ -38,15 +36,8 @@ pub fn links(args: &Json, cwd: &Path, home: Option<&Path>) -> Option<Json> {
     for text in texts.iter().filter(|text| (1..=MAX_PATH_BYTES).contains(&text.len())) {
         note(text, if is_glob(text) { Reading::NameOrGlob } else { Reading::Name });
     }
-    let mut bytes = 0;
-    for text in texts {
-        bytes += text.len();
-        if bytes > MAX_COMMAND_BYTES {
-            break;
-        }
-        for word in path_words(text) {
-            note(&word.text, if word.is_glob { Reading::ShellGlob } else { Reading::Name });
-        }
+    for word in texts.into_iter().flat_map(|text| path_words(text)) {
+        note(&word.text, if word.is_glob { Reading::ShellGlob } else { Reading::Name });
     }
     let list = |names: BTreeSet<PathBuf>| names.iter().map(|name| Json::from(&*name.to_string_lossy())).collect();
     (!found.is_empty())
