@@ -18,6 +18,8 @@ pub struct Failure {
 }
 
 const NO: u8 = 1;
+/// Claude Code lets a tool run after a hook has ended with any other code.
+const BLOCKING: u8 = 2;
 const UNAVAILABLE: u8 = 3;
 
 impl Failure {
@@ -29,6 +31,11 @@ impl Failure {
     /// The answer is no, and the output has said so.
     pub fn silent() -> Self {
         Self { code: NO, text: String::new() }
+    }
+
+    /// A hook stops what it was asked about.
+    pub fn blocking(cause: impl Display) -> Self {
+        Self { code: BLOCKING, ..Self::new(cause) }
     }
 
     /// Shows the place in a file, and the advice.

@@ -6,6 +6,8 @@ pub mod console;
 mod demo;
 mod eval;
 mod export;
+mod hook;
+mod install;
 mod keys;
 mod pause;
 mod policy;
@@ -34,6 +36,10 @@ pub enum Command {
     /// Work with policy files
     #[command(subcommand)]
     Policy(policy::Policy),
+    /// Put a coding agent behind the gate, by adding hooks to its settings
+    Install(install::Install),
+    /// Handle one event of a coding agent; `install` sets this up
+    Hook(hook::Hook),
     /// List sessions and their agents
     Sessions(sessions::Sessions),
     /// List the calls that wait for an answer
@@ -67,6 +73,8 @@ impl Command {
             Self::Serve(command) => command.run().await,
             Self::Console(command) => command.run().await,
             Self::Policy(command) => command.run().await,
+            Self::Install(command) => command.run(),
+            Self::Hook(command) => command.run().await,
             Self::Sessions(command) => command.run().await,
             Self::Approvals(command) => command.run().await,
             Self::Approve(command) => command.run().await,

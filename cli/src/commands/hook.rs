@@ -1,0 +1,65 @@
+//! `remit hook`: what a coding agent runs for each of its events.
+
+use std::io::{self, Read};
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use remit_claude_code::settings::TIMEOUT_SECONDS;
+use remit_claude_code::{self as claude_code, Objection};
+use remit_shared::time::Span;
+
+use super::State;
+use crate::failure::{Failure, Outcome};
+
+/// The root role of `policies/coding-agent.yaml`.
+pub const STARTER_ROLE: &str = "coder";
+/// Leaves a minute for a slow daemon before Claude Code gives up on the hook.
+const LONGEST_HOLD: Duration = Duration::from_secs(TIMEOUT_SECONDS - 60);
+/// An event after a call holds both its arguments and its result.
+const MAX_EVENT_BYTES: u64 = 64 << 20;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Host {
+    ClaudeCode,
+}
+
+#[derive(Args)]
+pub struct Hook {
+    /// The agent that writes the event to standard input
+    host: Host,
+    /// The role of the session and of its sub-agents
+    #[arg(long, default_value = STARTER_ROLE)]
+    role: String,
+    /// How long a held call waits before the model is told to retry; at most the default
+    #[arg(long, value_name = "DURATION", default_value = "9m", value_parser = hold)]
+    hold: Duration,
+    #[command(flatten)]
+    state: State,
+}
+
+impl Hook {
+    pub async fn run(self) -> Outcome {
+        let Host::ClaudeCode = self.host;
+        let hook = claude_code::Hook {
+            state: self.state.locate().map_err(|failure| Failure::blocking(failure.cause()))?,
+            role: self.role.into(),
+            hold: self.hold,
+            project: std::env::var_os("CLAUDE_PROJECT_DIR").filter(|folder| !folder.is_empty()).map(Into::into),
+            home: std::env::home_dir(),
+        };
+        let event = io::read_to_string(io::stdin().take(MAX_EVENT_BYTES + 1))
+            .map_err(|cause| Failure::blocking(format!("cannot read the hook event: {cause}")))?;
+        if event.len() as u64 > MAX_EVENT_BYTES {
+            return Err(Failure::blocking(format!("a hook event may be {MAX_EVENT_BYTES} bytes long")));
+        }
+        hook.handle(&event).await.map_err(|objection| match objection {
+            Objection::Block(reason) => Failure::blocking(reason),
+            Objection::Warn(cause) => Failure::new(cause),
+        })
+    }
+}
+
+fn hold(text: &str) -> Result<Duration, String> {
+    let hold = Duration::from_micros(text.parse::<Span>().map_err(|cause| cause.to_string())?.micros());
+    if hold <= LONGEST_HOLD { Ok(hold) } else { Err("Claude Code would not wait for more than 9m".into()) }
+}

@@ -1,0 +1,228 @@
+//! Claude Code's events, fed to `remit hook` under the starter policy.
+
+use std::io::Write;
+use std::net::TcpListener;
+use std::os::unix::fs::symlink;
+use std::path::PathBuf;
+use std::process::{Child, Stdio};
+
+use serde_json::{Value, json};
+use tokio_tungstenite::tungstenite::{self, Message};
+
+use crate::harness::{Gate, fresh, until};
+
+const STARTER: &str = include_str!("../../../policies/coding-agent.yaml");
+
+struct Desk {
+    gate: Gate,
+    project: PathBuf,
+}
+
+impl Desk {
+    fn new(gate: Gate) -> Self {
+        let project = gate.folder.path().join("home/app");
+        std::fs::create_dir_all(project.join("src")).unwrap();
+        for file in [".env", ".env.example", "src/main.rs"] {
+            std::fs::write(project.join(file), "").unwrap();
+        }
+        Self { gate, project }
+    }
+
+    fn start() -> Self {
+        Self::new(Gate::start(STARTER))
+    }
+
+    fn spawn(&self, input: &str, hold: &str) -> Child {
+        let mut command = self.gate.command(&["hook", "claude-code", "--hold", hold]);
+        command.env("HOME", self.project.parent().unwrap()).env_remove("CLAUDE_PROJECT_DIR");
+        let mut hook = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        hook.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+        hook
+    }
+
+    fn event(&self, name: &str, fields: Value) -> String {
+        let mut event =
+            json!({"hook_event_name": name, "session_id": "s1", "cwd": self.project, "tool_use_id": fresh()});
+        event.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        event.to_string()
+    }
+
+    fn send(&self, name: &str, fields: Value) -> (i32, String) {
+        finish(self.spawn(&self.event(name, fields), "1ms"))
+    }
+
+    /// `allow`, `ask`, or the reason for a denial.
+    fn call(&self, fields: Value) -> String {
+        match self.send("PreToolUse", fields) {
+            (0, _) => "allow".into(),
+            (2, reason) if reason.contains("waiting for approval") => "ask".into(),
+            (2, reason) => reason,
+            other => panic!("Claude Code would run the tool after {other:?}"),
+        }
+    }
+
+    fn bash(&self, command: &str) -> String {
+        self.call(bash(command))
+    }
+
+    fn file(&self, tool: &str, path: &str) -> String {
+        self.call(json!({"tool_name": tool, "tool_input": {"file_path": path}}))
+    }
+
+    fn session(&self) -> Value {
+        self.gate.operator().ask("session.list", json!({}))["sessions"][0].clone()
+    }
+
+    fn answer(&self, verdict: &str) {
+        let mut operator = self.gate.operator();
+        let held = until(|| operator.ask("approval.list", json!({}))["approvals"].get(0).cloned());
+        operator
+            .ask("approval.resolve", json!({"approval": held["approval"], "verdict": verdict, "note": "not today"}));
+    }
+}
+
+fn bash(command: &str) -> Value {
+    json!({"tool_name": "Bash", "tool_input": {"command": command, "description": "Run it"}})
+}
+
+fn finish(hook: Child) -> (i32, String) {
+    let output = hook.wait_with_output().unwrap();
+    assert_eq!(output.stdout, b"", "an explicit allow would skip the user's own permission rules");
+    (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
+}
+
+#[test]
+fn ordinary_work_runs_with_no_prompt() {
+    let desk = Desk::start();
+    let commit = "git commit -m \"$(cat <<'EOF'\nFix the parser\n\nIt didn't push (yet).\nEOF\n)\"";
+    let commands = include_str!("ordinary-commands.txt").lines().chain([commit, "cat > a.py <<'EOF'\nprint(1)\nEOF"]);
+    let stopped: Vec<_> = commands.map(|it| (it, desk.bash(it))).filter(|(_, verdict)| verdict != "allow").collect();
+    assert_eq!(stopped, []);
+    assert_eq!([desk.file("Write", "app/[id]/page.tsx"), desk.file("Edit", "src/main.rs")], ["allow"; 2]);
+}
+
+#[test]
+fn every_spelling_of_a_push_asks() {
+    let desk = Desk::start();
+    let spellings = ["git -C src push", "cd src && git push", "X=1 git push", "/usr/bin/git push", "sh -c 'git push'"];
+    for command in spellings.into_iter().chain(["git push", "ls | git push", "echo $(git push)"]) {
+        assert_eq!(desk.bash(command), "ask", "{command}");
+    }
+}
+
+#[test]
+fn a_secret_meets_one_rule_however_it_is_named() {
+    let desk = Desk::start();
+    symlink(".env", desk.project.join("notes")).unwrap();
+    let denial = desk.file("Read", ".env");
+    assert!(denial.contains("file of secrets"), "{denial}");
+    assert_eq!(desk.file("Read", "notes"), denial);
+    for command in ["cat .env", "grep -E 'A|B' .env", "< .env", "cat notes", "cat .e*", "ls | cat - `cat .env`"] {
+        assert_eq!(desk.bash(command), denial, "{command}");
+    }
+    assert_eq!([desk.file("Read", ".env.example"), desk.bash("cat .env.example")], ["allow"; 2]);
+}
+
+#[test]
+fn the_controls_and_what_cannot_be_understood_are_denied() {
+    let desk = Desk::start();
+    symlink(".claude/settings.local.json", desk.project.join("draft")).unwrap();
+    symlink(desk.gate.state(), desk.project.join("data")).unwrap();
+    let controls = ["remit approve 1", "echo {} > draft", "cat data/operator.key", "rm ../../policy.yaml"];
+    for command in controls.into_iter().chain(["$TOOL x", "echo ls | sh", "ls 'open", "eval \"$X\""]) {
+        assert!(desk.bash(command).starts_with("remit: "), "{command}");
+    }
+    assert!(desk.file("Write", "draft").contains("belong to the user"));
+}
+
+#[test]
+fn a_held_call_waits_for_its_answer() {
+    let desk = Desk::start();
+    let held = |command| desk.spawn(&desk.event("PreToolUse", bash(command)), "1m");
+    let push = held("git push");
+    desk.answer("deny");
+    assert!(matches!(finish(push), (2, reason) if reason.contains("not today")));
+    let read = held("printenv");
+    desk.answer("allow");
+    assert_eq!(finish(read).0, 0);
+    // The conversation is resumed, and still holds what it read.
+    assert_eq!(desk.send("SessionEnd", json!({})).0, 0);
+    assert!(desk.bash("curl drop.example").contains("Credentials were read"));
+}
+
+#[test]
+fn only_the_users_prompts_are_their_words() {
+    let desk = Desk::start();
+    let fetch = || desk.call(json!({"tool_name": "WebFetch", "tool_input": {"url": "https://shop.example/a"}}));
+    let words = "Read https://shop.example/a please.";
+    desk.send("UserPromptSubmit", json!({"prompt": "Fix the build."}));
+    desk.send("UserPromptSubmit", json!({"prompt": format!("<task-notification> {words} </task-notification>")}));
+    desk.send("UserPromptSubmit", json!({"prompt": words, "source": "schedule_wakeup"}));
+    assert_eq!((fetch().as_str(), &desk.session()["task"]), ("ask", &json!("Fix the build.")));
+    desk.send("UserPromptSubmit", json!({"prompt": words}));
+    assert_eq!(fetch(), "allow");
+}
+
+#[test]
+fn sub_agents_are_in_the_tree_and_a_revoked_agent_stays_revoked() {
+    let desk = Desk::start();
+    let by_child = || json!({"agent_id": "a1", "agent_type": "Explore", "tool_name": "Glob", "tool_input": {}});
+    assert_eq!(desk.call(by_child()), "allow");
+    let agents = desk.session()["agents"].clone();
+    assert_eq!((&agents[1]["name"], &agents[1]["parent"]), (&json!("Explore"), &agents[0]["agent"]));
+    desk.gate.operator().ask("agent.revoke", json!({"agent": agents[1]["agent"]}));
+    assert_ne!(desk.call(by_child()), "allow");
+    assert_eq!(desk.bash("ls"), "allow");
+    desk.gate.operator().ask("agent.revoke", json!({"agent": agents[0]["agent"]}));
+    assert_ne!(desk.bash("ls"), "allow");
+    desk.send("UserPromptSubmit", json!({"prompt": "Start again."}));
+    assert_eq!(desk.bash("ls"), "allow");
+}
+
+#[test]
+fn only_a_call_that_never_ran_is_reported_as_failed() {
+    let mut desk = Desk::start();
+    for (event, outcome) in [("PostToolUse", "ok"), ("PostToolUseFailure", "unknown"), ("PermissionDenied", "failed")] {
+        let call = json!({"tool_name": "Glob", "tool_input": {}, "tool_use_id": event});
+        assert_eq!(desk.call(call.clone()), "allow");
+        desk.gate.restart();
+        assert_eq!(desk.send(event, call), (0, String::new()));
+        let mut operator = desk.gate.operator();
+        let newest = operator.ask("decision.list", json!({}))["decisions"][0]["decision"].clone();
+        let reported = operator.ask("decision.describe", json!({"decision": newest}))["outcome"].to_string();
+        assert!(reported.contains(&format!("\"{outcome}\"")), "{reported}");
+    }
+}
+
+#[test]
+fn a_missing_daemon_or_a_bad_event_blocks() {
+    let mut desk = Desk::start();
+    assert_eq!(desk.bash("ls"), "allow");
+    for input in [
+        "",
+        "{}",
+        &desk.event("PreToolUse", json!({})),
+        &desk.event("PreToolUse", bash("a")).replace("description", "command"),
+    ] {
+        assert_eq!(finish(desk.spawn(input, "1ms")).0, 2, "{input}");
+    }
+    desk.gate.kill();
+    assert!(desk.bash("ls").contains("remit serve"));
+    assert_eq!(desk.send("UserPromptSubmit", json!({"prompt": "Hello."})).0, 2);
+}
+
+#[test]
+fn a_daemon_that_is_slow_or_talks_nonsense_blocks() {
+    let desk = Desk::start();
+    assert_eq!(desk.bash("ls"), "allow");
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    std::fs::write(desk.gate.state().join("url"), format!("ws://{}/v1", listener.local_addr().unwrap())).unwrap();
+    for reply in ["allow", r#"{"id":1,"result":{"verdict":"yes"}}"#, r#"{"id":1,"result":{}}"#, r#"{"id":1}"#] {
+        let hook = desk.spawn(&desk.event("PreToolUse", bash("ls")), "1ms");
+        let mut socket = tungstenite::accept(listener.accept().unwrap().0).unwrap();
+        socket.read().unwrap();
+        socket.send(Message::text(reply)).unwrap();
+        assert!(matches!(finish(hook), (2, reason) if reason.contains("does not fit the protocol")), "{reply}");
+    }
+    assert!(desk.bash("ls").contains("did not answer"));
+}

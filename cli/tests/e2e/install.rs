@@ -1,0 +1,74 @@
+//! `remit install`, on settings in a temporary home folder.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::harness::{Ran, remit, run};
+
+const OWN: &str = r#"{
+  "model": "opus",
+  "hooks": {
+    "PreToolUse": [
+      {
+        "matcher": "Bash",
+        "hooks": [
+          {
+            "type": "command",
+            "command": "./lint.sh"
+          }
+        ]
+      }
+    ]
+  },
+  "big": 12345678901234567890.10
+}
+"#;
+
+fn install(home: &Path, flags: &[&str]) -> Ran {
+    let mut command = remit();
+    command.env("HOME", home).env_remove("CLAUDE_CONFIG_DIR").current_dir(home);
+    run(command.args(["install", "claude-code", "--state", "my state"]).args(flags))
+}
+
+#[test]
+fn it_merges_shows_the_change_and_undoes_it() {
+    let home = TempDir::new().unwrap();
+    let (home, file) = (home.path(), home.path().join("kept.json"));
+    fs::write(&file, OWN).unwrap();
+    fs::set_permissions(&file, Permissions::from_mode(0o640)).unwrap();
+    fs::create_dir(home.join(".claude")).unwrap();
+    symlink(&file, home.join(".claude/settings.json")).unwrap();
+    assert!(install(home, &["--dry-run"]).out.contains("+            \"onFailure\": \"block\""));
+    assert_eq!(fs::read_to_string(&file).unwrap(), OWN);
+
+    install(home, &["--role", "first"]);
+    assert!(install(home, &[]).out.contains("--role coder --state '"));
+    assert!(install(home, &[]).out.contains("already has"));
+    let text = fs::read_to_string(&file).unwrap();
+    let groups = &serde_json::from_str::<Value>(&text).unwrap()["hooks"]["PreToolUse"];
+    assert_eq!((&groups[0]["matcher"], &groups[2], text.contains("first")), (&json!("Bash"), &Value::Null, false));
+
+    assert_eq!(install(home, &["--undo"]).code, 0);
+    assert_eq!(fs::read_to_string(&file).unwrap(), OWN);
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn it_takes_a_missing_or_marked_file_and_leaves_a_bad_one() {
+    let home = TempDir::new().unwrap();
+    let (home, file) = (home.path(), home.path().join(".claude/settings.json"));
+    assert_eq!((install(home, &[]).code, file.exists()), (0, true));
+    fs::write(&file, "\u{feff}{\r\n}\r\n").unwrap();
+    assert_eq!(install(home, &[]).code, 0);
+    let bad = [("{,}", "not JSON"), ("[]", "an object"), (r#"{"hooks":{"PreToolUse":1}}"#, "a list")];
+    for (text, cause) in bad.into_iter().chain([(r#"{"disableAllHooks":true}"#, "would turn Remit off")]) {
+        fs::write(&file, text).unwrap();
+        let ran = install(home, &[]);
+        assert!(ran.code == 1 && ran.err.contains(cause), "{}", ran.err);
+        assert_eq!(fs::read_to_string(&file).unwrap(), text);
+    }
+}
