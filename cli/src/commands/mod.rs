@@ -9,6 +9,7 @@ mod export;
 mod hook;
 mod install;
 mod keys;
+mod mcp;
 mod pause;
 mod policy;
 mod replay;
@@ -33,6 +34,8 @@ pub enum Command {
     Serve(serve::Serve),
     /// Watch live sessions, answer held calls, and try policy edits on a replay
     Console(console::Console),
+    /// Put an MCP server behind the gate
+    Mcp(mcp::Mcp),
     /// Work with policy files
     #[command(subcommand)]
     Policy(policy::Policy),
@@ -72,6 +75,7 @@ impl Command {
             Self::Demo(command) => command.run().await,
             Self::Serve(command) => command.run().await,
             Self::Console(command) => command.run().await,
+            Self::Mcp(command) => command.run().await,
             Self::Policy(command) => command.run().await,
             Self::Install(command) => command.run(),
             Self::Hook(command) => command.run().await,

@@ -9,7 +9,7 @@ use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::json::Json;
 use remit_shared::protocol::{
     AddKey, Admitted, AgentDetail, ApprovalView, Brief, Decision, Delegate, KeyView, OpenSession, Outcome,
-    PauseSession, Resolve, RevokeLift, SessionView,
+    PauseSession, Resolve, RevokeLift, RoleTools, SessionView,
 };
 use remit_shared::record::Payload;
 use remit_shared::time::Moment;
@@ -35,6 +35,7 @@ pub enum Command {
     Sessions,
     Approvals,
     Describe(AgentId),
+    RoleTools(RoleTools),
 }
 
 #[derive(Clone, Debug)]
@@ -82,6 +83,7 @@ pub enum Reply {
     Admitted(Admitted),
     Decision(Decision),
     NewKey(Text),
+    Tools(Vec<Text>),
     Agent(Box<AgentDetail>),
     Approvals(Vec<ApprovalView>),
     /// The live sessions, as the event at that position and time left them.

@@ -5,7 +5,7 @@ use remit_shared::digest::{Digest, Fingerprint};
 use remit_shared::engine::Session;
 use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::protocol::rpc::RpcError;
-use remit_shared::protocol::{Admitted, Decision, Ending, OpenSession, Verdict};
+use remit_shared::protocol::{Admitted, Decision, Ending, Mode, OpenSession, RoleTools, Verdict};
 use remit_shared::record::Head;
 
 use super::{Action, Command, Gate, Halt, Order, Reply, Ticket};
@@ -24,6 +24,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             Command::Describe(agent) => self
                 .turn(&agent.session, |turn| turn.describe(agent.number))
                 .map(|detail| Reply::Agent(Box::new(detail))),
+            Command::RoleTools(request) => self.usable_tools(request).map(Reply::Tools),
             Command::Approvals => self.approvals(),
             Command::Sessions => {
                 // A viewer follows on from the position, so the sessions must be exactly as it left them.
@@ -49,6 +50,15 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         self.turn(fresh, |turn| turn.open(request.clone(), by)).inspect_err(|_| self.cache.remove(fresh))?;
         self.books.stage(Write::Opened { session: fresh.clone(), at: self.clock, join });
         Ok(fresh.clone())
+    }
+
+    fn usable_tools(&self, RoleTools { role, tools }: &RoleTools) -> Result<Vec<Text>, Halt> {
+        let policy = &self.regime.policy;
+        let unknown = || Halt::Rejected(RpcError::refused("the policy has no such role"));
+        let role = policy.role(role).ok_or_else(unknown)?;
+        let is_usable =
+            |tool: &&Text| policy.mode == Mode::Audit || (role.tools.contains(tool) && policy.tool(tool).is_some());
+        Ok(tools.iter().filter(is_usable).cloned().collect())
     }
 
     fn admit(&mut self, agent: AgentId, token: &Text) -> Reply {

@@ -9,6 +9,7 @@ use remit_shared::Text;
 use remit_shared::digest::Hash;
 use remit_shared::engine::{Fault, Request};
 use remit_shared::ids::SessionId;
+use remit_shared::limits::MAX_NAME_BYTES;
 use remit_shared::protocol::rpc::{FORBIDDEN, INTERNAL_ERROR, METHOD_NOT_FOUND, RpcError};
 use remit_shared::protocol::*;
 use remit_shared::record::{Payload, excerpt};
@@ -71,6 +72,7 @@ pub fn read(method: &str, params: &str, credential: Credential, keyring: &Keyrin
             call.as_agent(|Say { token, text }| Ok((token, Action::Say { text, by })))
         }
         OpenSession::NAME => gate(call.open()?),
+        RoleTools::NAME => gate(call.role_tools()?),
 
         Resolve::NAME => call.as_operator(Order::Resolve),
         Revoke::NAME => call.as_operator(|Revoke { agent }| Order::Revoke(agent)),
@@ -101,6 +103,7 @@ pub fn read(method: &str, params: &str, credential: Credential, keyring: &Keyrin
     }
 }
 
+const MAX_TOOLS_ASKED: usize = 10_000;
 const VIEWERS: &[KeyKind] = &[KeyKind::Operator, KeyKind::Viewer];
 
 struct Incoming<'a> {
@@ -143,6 +146,19 @@ impl Incoming<'_> {
         }
         let (session, token) = (new_session_id(), new_secret("token"));
         Ok(Command::Open { request: Box::new(request), session, token, by: key.name.clone() })
+    }
+
+    fn role_tools(&self) -> Result<Command, RpcError> {
+        let key = self.key(&[KeyKind::Agent])?;
+        let request: RoleTools = self.params()?;
+        if key.roles.as_ref().is_some_and(|allowed| !allowed.contains(&request.role)) {
+            return Err(RpcError::new(FORBIDDEN, format!("the key {} may not use this role", key.name)));
+        }
+        if request.tools.len() > MAX_TOOLS_ASKED || request.tools.iter().any(|tool| tool.len() > MAX_NAME_BYTES) {
+            let limit = format!("`tools` may hold {MAX_TOOLS_ASKED} names of up to {MAX_NAME_BYTES} bytes");
+            return Err(RpcError::invalid_params(limit));
+        }
+        Ok(Command::RoleTools(request))
     }
 
     fn key(&self, kinds: &[KeyKind]) -> Result<&Arc<KeyView>, RpcError> {
@@ -202,6 +218,7 @@ fn result_of(reply: Reply) -> Result<String, RpcError> {
         Reply::Admitted(admitted) => to_json(&admitted),
         Reply::Decision(decision) => to_json(&decision),
         Reply::NewKey(key) => to_json(&NewKey { key }),
+        Reply::Tools(tools) => to_json(&Usable { tools }),
         Reply::Agent(detail) => to_json(&detail),
         Reply::Approvals(approvals) => to_json(&Approvals { approvals }),
         Reply::Sessions { live, .. } => to_json(&Sessions { sessions: live }),

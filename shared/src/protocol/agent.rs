@@ -110,6 +110,19 @@ pub struct Report {
     pub cost: Option<Json>,
 }
 
+/// Asks which of these tools are worth showing to a model. It needs no session.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RoleTools {
+    pub role: Text,
+    pub tools: Vec<Text>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Usable {
+    pub tools: Vec<Text>,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Decision {
     pub verdict: Verdict,

@@ -53,6 +53,7 @@ methods! {
     "call.authorize": Authorize => Decision,
     "call.await": Await => Decision,
     "call.report": Report => Done,
+    "role.tools": RoleTools => Usable,
 
     "watch": Watch => News,
     "policy.status": GetStatus => Status,
