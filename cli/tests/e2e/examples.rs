@@ -39,7 +39,7 @@ tests:
 
 #[test]
 fn every_starter_passes_its_tests_and_has_no_warning() {
-    for name in ["payments", "support-desk", "database", "coding-agent"] {
+    for name in ["payments", "support-desk", "database", "stripe", "coding-agent"] {
         let file = format!("{}/../policies/{name}.yaml", env!("CARGO_MANIFEST_DIR"));
         let tested = run(remit().args(["policy", "test", &file]));
         assert_eq!(tested.code, 0, "{}{}", tested.out, tested.err);

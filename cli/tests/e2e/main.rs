@@ -11,6 +11,7 @@ mod hook;
 mod init;
 mod install;
 mod keys;
+mod mcp;
 mod protocol;
 mod record;
 mod reload;
