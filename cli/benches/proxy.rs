@@ -1,0 +1,83 @@
+//! What `remit mcp` adds to the median call, beside a synced write on the same disk.
+//!
+//! The server is this program again, and answers at once. The paths take turns, so that they meet the same noise.
+
+use std::error::Error;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::{Duration, Instant};
+
+const ROUNDS: usize = 3000;
+const REPLY: &str = r#"{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"Total: 480"}]}}"#;
+const POLICY: &str = "\
+version: 1
+tools:
+  read_file: {effect: read, args: {path: {type: path, not_in: ['**/.env']}}}
+  write_file: {effect: write, asked_by: any, args: {path: {type: path, not_in: ['**/.env']}}}
+roles: {agent: {root: true, tools: ['*']}}
+";
+
+type Fallible<T> = Result<T, Box<dyn Error>>;
+
+struct Process(Child, BufReader<ChildStdout>);
+
+fn main() -> Fallible<()> {
+    if std::env::args().any(|arg| arg == "--serve") {
+        return Ok(io::stdin().lines().try_for_each(|line| line.and_then(|_| writeln!(io::stdout(), "{REPLY}")))?);
+    }
+    let (folder, server) = (tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?, std::env::current_exe()?);
+    fs::write(folder.path().join("policy.yaml"), POLICY)?;
+    fs::write(folder.path().join("invoice.txt"), "Total: 480")?;
+    let remit = |args: &[&str]| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_remit"));
+        command.args(args).env("REMIT_STATE", folder.path().join("state")).current_dir(folder.path());
+        command
+    };
+    let _daemon = Process::start(&mut remit(&["serve", "--policy", "policy.yaml", "--listen", "127.0.0.1:0"]))?;
+    for _ in (0..500).take_while(|_| !folder.path().join("state/url").exists()) {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let mut direct = Process::start(Command::new(&server).arg("--serve"))?;
+    let mut proxied = Process::start(remit(&["mcp", "--role", "agent", "--"]).arg(&server).arg("--serve"))?;
+    let mut file = File::create(folder.path().join("synced"))?;
+    let mut rounds = Vec::new();
+    for _ in 0..ROUNDS {
+        let calls = [direct.call("read_file")?, proxied.call("read_file")?, proxied.call("write_file")?];
+        let started = Instant::now();
+        file.write_all(&[0; 4096]).and_then(|()| file.sync_data())?;
+        rounds.push(calls.into_iter().chain([started.elapsed()]).collect::<Vec<_>>());
+    }
+    let [direct, read, write, synced] = [0, 1, 2, 3].map(|column| {
+        let mut times: Vec<_> = rounds.iter().filter_map(|round| round.get(column)).collect();
+        times.sort();
+        times.get(ROUNDS / 2).map_or(f64::NAN, |time| time.as_secs_f64() * 1e3)
+    });
+    println!("medians of {ROUNDS} calls\ndirect                 {direct:.3} ms");
+    println!("added to a read        {:.3} ms\nadded to a write       {:.3} ms", read - direct, write - direct);
+    println!("a synced 4 KiB write   {synced:.3} ms");
+    Ok(())
+}
+
+impl Process {
+    fn start(command: &mut Command) -> Fallible<Self> {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let output = BufReader::new(child.stdout.take().ok_or("no output")?);
+        Ok(Self(child, output))
+    }
+
+    fn call(&mut self, tool: &str) -> Fallible<Duration> {
+        let params = format!(r#"{{"name":"{tool}","arguments":{{"path":"invoice.txt"}}}}"#);
+        let request = format!(r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{params}}}"#) + "\n";
+        let (mut reply, started) = (String::new(), Instant::now());
+        self.0.stdin.as_mut().ok_or("no input")?.write_all(request.as_bytes())?;
+        self.1.read_line(&mut reply)?;
+        if reply.trim() == REPLY { Ok(started.elapsed()) } else { Err(format!("the call did not run: {reply}").into()) }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = (self.0.kill(), self.0.wait());
+    }
+}
