@@ -1,0 +1,11 @@
+"""Asks the Remit daemon before each tool call. Whatever goes wrong, the tool does not run.
+
+The adapters are `remit_gate.langchain` and `remit_gate.openai_agents`.
+"""
+
+from ._agent import Agent, Session
+from ._daemon import Daemon
+from ._errors import Denied, NoEffect, RemitError
+from ._guard import guard
+
+__all__ = ["Agent", "Daemon", "Denied", "NoEffect", "RemitError", "Session", "guard"]

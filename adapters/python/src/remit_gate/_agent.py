@@ -1,0 +1,145 @@
+"""Sessions and their agents. The private coroutines run on the private loop, which is why they need no thread lock."""
+
+import asyncio
+import logging
+import os
+from collections import deque
+from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
+from typing import Any, Self
+
+from ._daemon import Daemon, malformed, usual
+from ._errors import RemitError
+from ._loop import arun, run
+
+log = logging.getLogger("remit_gate")
+
+# The agents whose `with` blocks this code is in, outermost first.
+entered: ContextVar[tuple["Agent", ...]] = ContextVar("remit_agents", default=())
+
+
+class Agent:
+    """One agent of a session, as `delegate` returns it. Its `with` block makes it the caller of guarded functions."""
+
+    def __init__(self, daemon: Daemon, parent: "Agent | None", params: dict[str, Any]) -> None:
+        self._daemon = daemon
+        self._parent = parent
+        self._params = params
+        self._token: str | None = None
+        self._id: str | None = None
+        self._closed = False
+        self._unsaid: deque[str] = deque()
+        self._opening = asyncio.Lock()
+        self._kept: dict[tuple[str, str | None], Agent] = {}
+
+    @property
+    def id(self) -> str | None:
+        """The name that operators see, once the daemon knows of this agent."""
+        return self._id
+
+    def delegate(
+        self,
+        role: str,
+        task: str | None = None,
+        *,
+        name: str | None = None,
+        scope: Mapping[str, Any] | None = None,
+        budget: Mapping[str, Any] | None = None,
+        ttl: str | None = None,
+    ) -> "Agent":
+        """A sub-agent, which holds no more than this one passes down. Its `task` is only shown."""
+        params = {"role": role, "task": task, "name": name, "scope": scope, "budget": budget, "ttl": ttl}
+        return Agent(self._daemon, self, params)
+
+    def __enter__(self) -> Self:
+        run(self._ready())
+        entered.set((*entered.get(), self))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._leave()
+        run(self._close())
+
+    async def __aenter__(self) -> Self:
+        await arun(self._ready())
+        entered.set((*entered.get(), self))
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._leave()
+        await arun(self._close())
+
+    def _below(self, role: str, name: str | None) -> "Agent":
+        """The same sub-agent each time. It ends with this one."""
+        return self._kept.setdefault((role, name), self.delegate(role, name=name))
+
+    def _leave(self) -> None:
+        entered.set(tuple(agent for agent in entered.get() if agent is not self))
+
+    async def _ready(self) -> str:
+        """This agent's token, once the daemon knows of it and of all that the user has said."""
+        above = await self._parent._ready() if self._parent else None
+        if self._token and not self._unsaid and not self._closed:
+            return self._token
+        async with self._opening:
+            if self._closed:
+                raise RemitError("this agent has ended")
+            token = self._token or await self._open(above)
+            while self._unsaid:
+                await self._daemon._insist("session.say", {"token": token, "text": self._unsaid[0]})
+                self._unsaid.popleft()
+            return token
+
+    async def _open(self, above: str | None) -> str:
+        method = "agent.delegate" if above else "session.open"
+        match await self._daemon._request(method, {**self._params, "token": above}):
+            case {"agent": str(agent), "token": str(token)} if token:
+                self._id, self._token = agent, token
+                return token
+        raise malformed("it names no agent")
+
+    async def _close(self) -> None:
+        # Other processes may still be working in a joined session.
+        if self._params.get("join") is None:
+            await self._end()
+
+    async def _end(self) -> None:
+        async with self._opening:
+            was_open, self._closed = self._token and not self._closed, True
+            try:
+                if was_open:
+                    await self._daemon._request("agent.close", {"token": self._token})
+            except RemitError as error:
+                log.info("Remit could not close %s: %s", self._id, error)
+
+
+class Session(Agent):
+    """A session and its root agent. `task` is the user's own words, never a model's.
+
+    The other parameters are those of the protocol's `session.open`. Entering the `with` block opens the session or
+    raises `RemitError`, and leaving it ends the session, unless it has a `join` name.
+    """
+
+    def __init__(
+        self,
+        role: str,
+        task: str | None = None,
+        *,
+        name: str | None = None,
+        subject: str | None = None,
+        scope: Mapping[str, Any] | None = None,
+        budget: Mapping[str, Any] | None = None,
+        known: Mapping[str, Sequence[str]] | None = None,
+        ttl: str | None = None,
+        join: str | None = None,
+        daemon: Daemon | None = None,
+    ) -> None:
+        home = os.path.expanduser("~")
+        params = {"role": role, "task": task, "name": name, "subject": subject, "scope": scope, "budget": budget}
+        params |= {"known": known, "ttl": ttl, "join": join, "cwd": os.getcwd()}
+        super().__init__(daemon or usual(), None, {**params, "home": home if os.path.isabs(home) else None})
+
+    def say(self, text: str) -> None:
+        """Adds to the user's words. It does not block: they are sent before the session's next call."""
+        if text.strip():
+            self._unsaid.append(text)

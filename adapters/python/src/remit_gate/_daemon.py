@@ -1,0 +1,193 @@
+"""Finding the daemon, and sending it requests. The coroutines here run on the private loop."""
+
+import asyncio
+import functools
+import json
+import os
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+from websockets.protocol import State
+
+from ._errors import RemitError
+from ._json import encode
+
+MAX_MESSAGE_BYTES = 16 << 20
+# Held calls are not counted, so they never keep another call waiting.
+MAX_IN_FLIGHT = 32
+# Enough for a daemon to restart.
+RESEND_FOR_SECONDS = 10.0
+RESEND_EVERY_SECONDS = 0.1
+
+
+class Absent(RemitError):
+    """Nothing was sent."""
+
+
+class Lost(RemitError):
+    """The daemon may or may not have acted on the request."""
+
+
+class TimedOut(RemitError):
+    """The daemon is there, but silent."""
+
+
+class Daemon:
+    """Where the daemon is: in `state`, else `$REMIT_STATE`, else `remit` in the system's state folder.
+
+    `url` and `key_file` stand in for that folder's files. `timeout` is the seconds to wait for a reply, except while a
+    call is held.
+    """
+
+    def __init__(
+        self,
+        state: str | os.PathLike[str] | None = None,
+        *,
+        url: str | None = None,
+        key_file: str | os.PathLike[str] | None = None,
+        timeout: float = 20,
+    ) -> None:
+        if url and not key_file:
+            raise ValueError("`url` needs `key_file`, so that the state folder's key goes to no other daemon")
+        self._state = Path(state or _usual_state()).expanduser().absolute()
+        self._url = url
+        self._key_file = Path(key_file).expanduser().absolute() if key_file else self._state / "agent.key"
+        self._timeout = timeout
+        self._pools: dict[int, _Pool] = {}
+
+    async def _insist(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
+        """Sends a request that is safe to repeat, through a restart of the daemon."""
+        held = method == "call.await"
+        patience = min(RESEND_FOR_SECONDS, self._timeout)
+        give_up = time.monotonic() + patience if held else None
+        while True:
+            sent = time.monotonic()
+            try:
+                return await self._request(method, params)
+            except (Absent, Lost) as error:
+                now = time.monotonic()
+                # After a long wait on a live daemon, this is a new outage.
+                if isinstance(error, Lost) and (give_up is None or (held and now - sent >= patience / 2)):
+                    give_up = now + patience
+                if give_up is None or now >= give_up:
+                    raise
+            await asyncio.sleep(RESEND_EVERY_SECONDS)
+
+    async def _request(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
+        given = {name: value for name, value in params.items() if value is not None}
+        try:
+            request = encode({"jsonrpc": "2.0", "id": 1, "method": method, "params": given}).encode()
+        except UnicodeEncodeError as error:
+            raise RemitError(f"some text is not valid Unicode ({error.reason})") from error
+        if len(request) > MAX_MESSAGE_BYTES:
+            raise RemitError(f"the request is {len(request)} bytes long, and at most {MAX_MESSAGE_BYTES} are taken")
+        # A forked child must not use its parent's sockets.
+        pool = self._pools.setdefault(os.getpid(), _Pool())
+        if method == "call.await":
+            # A person may take as long as the policy lets them. The connection's pings notice a dead daemon.
+            return await self._exchange(pool, request)
+        try:
+            async with asyncio.timeout(self._timeout), pool.turns:
+                return await self._exchange(pool, request)
+        except TimeoutError:
+            raise TimedOut(f"the daemon did not answer within {self._timeout:g} seconds") from None
+
+    async def _exchange(self, pool: "_Pool", request: bytes) -> dict[str, Any]:
+        """A connection carries one request at a time and is dropped after any mishap, so replies cannot be mixed up."""
+        socket = pool.take() or await self._connect()
+        try:
+            await socket.send(request, text=True)
+            result = _result(await socket.recv())
+        except BaseException as error:
+            socket.transport.abort()
+            if isinstance(error, ConnectionClosed):
+                raise Lost("the connection to the daemon broke before it answered") from error
+            raise
+        pool.keep(socket)
+        return result
+
+    async def _connect(self) -> ClientConnection:
+        # Read each time, since a restart may change both.
+        url = self._url or _line(self._state / "url")
+        headers = {"Authorization": f"Bearer {_line(self._key_file)}"}
+        if not url.startswith("ws://"):
+            raise RemitError(f"{url!r} is not a daemon's address, which looks like ws://127.0.0.1:7341/v1")
+        try:
+            return await _Direct(url, additional_headers=headers, proxy=None, compression=None, ping_interval=10)
+        except (OSError, ValueError, WebSocketException) as error:
+            if isinstance(error, InvalidStatus) and error.response.status_code in (401, 403):
+                advice = "it may be revoked, or belong to another daemon"
+                raise RemitError(f"the daemon at {url} does not accept this key; {advice}") from None
+            raise _absent(url, error) from error
+
+
+def usual() -> Daemon:
+    """Sessions that name no daemon share its connections."""
+    return _at(_usual_state())
+
+
+_at = functools.cache(Daemon)
+
+
+def malformed(cause: str) -> RemitError:
+    return RemitError(f"a reply does not fit the protocol, so the daemon may be of another version: {cause}")
+
+
+@dataclass
+class _Pool:
+    idle: list[ClientConnection] = field(default_factory=list)
+    turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MAX_IN_FLIGHT))
+
+    def take(self) -> ClientConnection | None:
+        self.idle = [socket for socket in self.idle if socket.state is State.OPEN]
+        return self.idle.pop() if self.idle else None
+
+    def keep(self, socket: ClientConnection) -> None:
+        if len(self.idle) < MAX_IN_FLIGHT:
+            self.idle.append(socket)
+        else:
+            socket.transport.abort()
+
+
+class _Direct(connect):
+    def process_redirect(self, exc: Exception) -> Exception:
+        """The key goes to the given address alone."""
+        return exc
+
+
+def _result(message: str | bytes) -> dict[str, Any]:
+    try:
+        reply = json.loads(message)
+    except (ValueError, RecursionError):
+        raise malformed("it is not JSON") from None
+    match reply:
+        case {"error": {"message": str(cause)}}:
+            raise RemitError(cause)
+        case {"jsonrpc": "2.0", "id": 1, "result": dict(result)} if "error" not in reply:
+            return result
+    raise malformed("it is not the request's result")
+
+
+def _usual_state() -> str:
+    return os.environ.get("REMIT_STATE") or platformdirs.user_state_dir("remit")
+
+
+def _line(path: Path) -> str:
+    try:
+        line = path.read_text(encoding="utf-8-sig").strip()
+    except FileNotFoundError:
+        line = ""
+    except (OSError, ValueError) as error:
+        raise RemitError(f"cannot read {path}: {error}") from error
+    if not line:
+        raise _absent(path.parent, f"it holds no `{path.name}`")
+    return line
+
+
+def _absent(place: object, cause: object) -> Absent:
+    return Absent(f"no daemon is running at {place} ({cause}); start one with `remit serve --policy FILE`")

@@ -1,0 +1,104 @@
+"""The decorator that puts any function behind the gate."""
+
+import functools
+import inspect
+from collections.abc import AsyncIterator, Callable, Collection, Iterator
+from contextlib import aclosing, closing
+from typing import Any, TypeVar, cast, overload
+
+from ._agent import Agent, entered
+from ._call import Call
+from ._errors import undecided
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@overload
+def guard(
+    function: F, /, *, name: str | None = None, agent: Agent | None = None, ignore: Collection[str] = ()
+) -> F: ...
+@overload
+def guard(*, name: str | None = None, agent: Agent | None = None, ignore: Collection[str] = ()) -> Callable[[F], F]: ...
+def guard(
+    function: F | None = None, /, *, name: str | None = None, agent: Agent | None = None, ignore: Collection[str] = ()
+) -> F | Callable[[F], F]:
+    """Makes a function raise `Denied` unless Remit allows the call, and wait while it is held.
+
+    `name` is the tool's in the policy, by default the function's. The caller is `agent`, by default that of the
+    innermost `with` block. Parameters in `ignore`, such as a database handle, are not shown to the gate.
+    """
+    if function is None:
+        return lambda function: guard(function, name=name, agent=agent, ignore=ignore)
+    tool = name or getattr(function, "__name__", None)
+    if tool is None:
+        raise TypeError(f"{function!r} has no name, so give `guard` one")
+    signature = inspect.signature(function)
+    hidden = {ignore} if isinstance(ignore, str) else set(ignore)
+    hidden |= {"self", "cls"}.intersection(list(signature.parameters)[:1])
+
+    def call(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
+        shown = {key: value for key, value in _named(signature, args, kwargs).items() if key not in hidden}
+        if agent is None and not entered.get():
+            raise undecided(f"{tool} was called outside `with Session(...)`; on a new thread, give `guard` its `agent`")
+        return Call(agent or entered.get()[-1], tool, shown)
+
+    return cast(F, functools.wraps(function)(_wrapper(function, call)))
+
+
+def _named(signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+    """What the function will see, defaults included."""
+    bound = signature.bind(*args, **kwargs)
+    bound.apply_defaults()
+    named: dict[str, Any] = {}
+    for key, value in bound.arguments.items():
+        parameter = signature.parameters[key]
+        if parameter.kind is parameter.VAR_KEYWORD:
+            if twice := named.keys() & value.keys():
+                raise TypeError(f"got multiple values for argument {min(twice)!r}")
+            named |= value
+        elif not (value is None and parameter.default is None):
+            named[key] = value
+    return named
+
+
+def _wrapper(
+    function: Callable[..., Any], call: Callable[[tuple[Any, ...], dict[str, Any]], Call]
+) -> Callable[..., Any]:
+    """A function of the same kind, since frameworks look at that to decide how to call it."""
+
+    def plain(*args: Any, **kwargs: Any) -> Any:
+        with call(args, kwargs) as allowed, allowed.running():
+            allowed.result = function(*args, **kwargs)
+            if inspect.isawaitable(allowed.result):
+                # The work is still to come.
+                allowed.outcome = "unknown"
+            return allowed.result
+
+    async def coroutine(*args: Any, **kwargs: Any) -> Any:
+        async with call(args, kwargs) as allowed:
+            with allowed.running():
+                allowed.result = await function(*args, **kwargs)
+            return allowed.result
+
+    def generator(*args: Any, **kwargs: Any) -> Iterator[Any]:
+        items: list[Any] = []
+        with call(args, kwargs) as allowed, closing(function(*args, **kwargs)) as source:
+            allowed.result = items
+            for item in source:
+                items.append(item)
+                yield item
+
+    async def async_generator(*args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+        items: list[Any] = []
+        async with call(args, kwargs) as allowed, aclosing(function(*args, **kwargs)) as source:
+            allowed.result = items
+            async for item in source:
+                items.append(item)
+                yield item
+
+    if inspect.isasyncgenfunction(function):
+        return async_generator
+    if inspect.isgeneratorfunction(function):
+        return generator
+    is_async = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
+    return coroutine if is_async else plain

@@ -1,0 +1,89 @@
+"""A real daemon for each test, and an operator who watches and answers."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from pathlib import Path
+from threading import Thread
+from typing import Any, TypeVar
+
+import pytest
+from websockets.sync.client import connect
+
+T = TypeVar("T")
+HERE = Path(__file__).parent
+REMIT = os.environ.get("REMIT") or str(HERE.parents[2] / "target/release/remit")
+
+
+def eventually(look: Callable[[], T]) -> T:
+    deadline = time.monotonic() + 20
+    while not (found := look()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return found
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """Unlike an executor's, this thread cannot keep a failed test from ending."""
+    future: Future[T] = Future()
+
+    def finish() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:  # noqa: BLE001
+            future.set_exception(error)
+
+    Thread(target=finish, daemon=True).start()
+    return future
+
+
+class Gate:
+    def __init__(self, state: Path, policy: Path) -> None:
+        self.state, self.policy = state, policy
+        self.start()
+
+    def start(self) -> None:
+        (self.state / "url").unlink(missing_ok=True)
+        flags = ["--policy", self.policy, "--state", self.state, "--listen", "127.0.0.1:0"]
+        self.process = subprocess.Popen([REMIT, "serve", *flags])
+        eventually((self.state / "url").exists)
+
+    def kill(self) -> None:
+        self.process.send_signal(signal.SIGKILL)
+        self.process.wait()
+
+    def operate(self, method: str, **params: object) -> Any:
+        url, key = ((self.state / name).read_text().strip() for name in ("url", "operator.key"))
+        with connect(url, additional_headers={"Authorization": f"Bearer {key}"}, proxy=None) as socket:
+            socket.send(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
+            return json.loads(socket.recv(10), parse_float=str)["result"]
+
+    def held(self, count: int = 1) -> list[Any]:
+        eventually(lambda: len(self.operate("approval.list").get("approvals", [])) >= count)
+        return self.operate("approval.list")["approvals"]
+
+    def answer(self, verdict: str, count: int = 1) -> None:
+        for held in self.held(count):
+            self.operate("approval.resolve", approval=held["approval"], verdict=verdict, note="Said the operator.")
+
+    def sessions(self) -> list[Any]:
+        return self.operate("session.list", ended=100).get("sessions", [])
+
+    def roles(self) -> list[list[str]]:
+        return [[agent["role"] for agent in session["agents"]] for session in self.sessions()]
+
+    def words(self) -> list[str]:
+        (session,) = self.sessions()
+        return self.operate("agent.describe", agent=session["agents"][0]["agent"]).get("words", [])
+
+
+@pytest.fixture
+def gate(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[Gate]:
+    monkeypatch.setenv("REMIT_STATE", str(tmp_path / "state"))
+    gate = Gate(tmp_path / "state", HERE / "policy.yaml")
+    yield gate
+    gate.kill()
