@@ -31,6 +31,7 @@ class Call:
         # Frameworks turn some exceptions into results, so an adapter may overrule this. `None` reports nothing.
         self.outcome: str | None = "ok"
         self.agent = agent
+        self.roles: Mapping[str, str] = {}
         self._tool = tool
         self._args = args
         self._children: dict[tuple[str, str | None], Agent] = {}

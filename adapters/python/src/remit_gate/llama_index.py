@@ -1,0 +1,133 @@
+"""LlamaIndex: `gate(agent, "assistant")`, for an agent or an `AgentWorkflow`.
+
+LlamaIndex has no hook that a sub-agent inherits, so the first `gate` wraps two methods of its classes. They act only
+for a gated agent, and for any agent that a gated tool runs.
+"""
+
+import functools
+import uuid
+import weakref
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from llama_index.core.agent.workflow import AgentWorkflow, BaseWorkflowAgent
+from llama_index.core.agent.workflow.multi_agent_workflow import handoff
+from llama_index.core.tools import ToolOutput
+from workflows import Context
+
+from ._agent import Agent, Session
+from ._call import Call, enclosing, outcome_of
+from ._conversations import conversation, handed_to, placed
+from ._errors import Denied
+
+__all__ = ["gate"]
+
+_Runner = AgentWorkflow | BaseWorkflowAgent
+_R = TypeVar("_R", bound=_Runner)
+
+# More than a session may hold, since each held call takes up a worker and LlamaIndex has four.
+_TOOL_WORKERS = 64
+_CONVERSATION = "remit_conversation"
+
+# The conversation of each memory, by its id.
+_names: dict[int, str] = {}
+
+
+def gate(agent: _R, role: str, *, roles: Mapping[str, str] | None = None) -> _R:
+    """Gates, in place, the tools of `agent`, of those that it hands off to, and of those that its tools run.
+
+    Outside a `with Session` block, runs that share a memory or a `Context` share a session. A sub-agent's role is its
+    name, or what `roles` maps that to.
+    """
+    if not isinstance(agent, _Runner):
+        raise TypeError(f"a {type(agent).__name__} is neither an agent nor an AgentWorkflow")
+    _install()
+    vars(agent)["_remit"] = _Settings(role, roles or {})
+    return agent
+
+
+@dataclass
+class _Settings:
+    role: str
+    roles: Mapping[str, str] = field(default_factory=dict)
+
+
+@functools.cache
+def _install() -> None:
+    runners: list[Any] = [AgentWorkflow, BaseWorkflowAgent]
+    for runner in runners:
+        runner._init_context = functools.partialmethod(_init_context, runner._init_context)
+        runner._call_tool = functools.partialmethod(_call_tool, runner._call_tool)
+        runner.call_tool._step_config.num_workers = _TOOL_WORKERS
+
+
+async def _init_context(runner: _Runner, original: Any, ctx: Context, ev: Any) -> None:
+    await original(runner, ctx, ev)
+    if (settings := _settings(runner)) and isinstance(agent := await _first(runner, settings, ctx), Session):
+        said = [message for message in ev.get("chat_history") or [] if message.role == "user"]
+        said += [ev.get("user_msg")] if ev.get("user_msg") else []
+        # A session that is under way has heard the earlier turns.
+        for message in said[-1:] if agent.id else said:
+            agent.say(message if isinstance(message, str) else message.content or "")
+
+
+async def _call_tool(runner: _Runner, original: Any, ctx: Context, tool: Any, tool_input: dict[str, Any]) -> Any:
+    settings = _settings(runner)
+    # A handoff does nothing by itself: the next agent is delegated to when it calls a tool.
+    if settings is None or getattr(tool, "real_fn", None) is handoff:
+        return await original(runner, ctx, tool, tool_input)
+    name = tool.metadata.get_name()
+    try:
+        async with Call(await _caller(runner, settings, ctx), name, tool_input) as call:
+            call.roles = settings.roles
+            with call.running():
+                output = await original(runner, ctx, tool, tool_input)
+            call.result = output.raw_output
+            if output.is_error:
+                call.outcome = outcome_of(output.exception)
+            return output
+    except Denied as denial:
+        return ToolOutput(content=str(denial), tool_name=name, raw_input=tool_input, raw_output=None, is_error=True)
+
+
+def _settings(runner: _Runner) -> _Settings | None:
+    """A workflow runs its agents' tools itself, so gating one of them gates it too."""
+    members = list(runner.agents.values()) if isinstance(runner, AgentWorkflow) else []
+    own: dict[str, _Settings] = {member.name: vars(member)["_remit"] for member in members if "_remit" in vars(member)}
+    above, name = enclosing.get(), _name(runner)
+    settings: _Settings | None = vars(runner).get("_remit") or own.get(name)
+    if not (settings or above or own):
+        return None
+    roles = {**(above.roles if above else {}), **{member: given.role for member, given in own.items()}}
+    return (
+        _Settings(settings.role, {**roles, **settings.roles}) if settings else _Settings(roles.get(name, name), roles)
+    )
+
+
+async def _first(runner: _Runner, settings: _Settings, ctx: Context) -> Agent:
+    return placed(settings.role, _name(runner)) or conversation(settings.role, await _conversation_of(ctx))
+
+
+async def _conversation_of(ctx: Context) -> str:
+    """A context copies its memory from one run to the next, so the name is kept in both."""
+    name: str | None = await ctx.store.get(_CONVERSATION, default=None)
+    if name is None:
+        memory = await ctx.store.get("memory")
+        name = _names.setdefault(id(memory), f"llama-index:{uuid.uuid4().hex}")
+        weakref.finalize(memory, _names.pop, id(memory), None)
+        await ctx.store.set(_CONVERSATION, name)
+    return name
+
+
+async def _caller(runner: _Runner, settings: _Settings, ctx: Context) -> Agent:
+    first = await _first(runner, settings, ctx)
+    if not isinstance(runner, AgentWorkflow):
+        return first
+    team = runner.agents
+    handoffs = {name: team if agent.can_handoff_to is None else agent.can_handoff_to for name, agent in team.items()}
+    return handed_to(await ctx.store.get("current_agent_name"), runner.root_agent, first, handoffs, settings.roles)
+
+
+def _name(runner: _Runner) -> str:
+    return runner.root_agent if isinstance(runner, AgentWorkflow) else runner.name
