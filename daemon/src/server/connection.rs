@@ -7,7 +7,6 @@ use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, SinkExt, StreamExt};
 use remit_shared::protocol::MAX_MESSAGE_BYTES;
 use remit_shared::protocol::rpc::{INVALID_REQUEST, RpcError};
-use tokio::net::TcpStream;
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::protocol::CloseFrame;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::CloseCode;
@@ -15,13 +14,13 @@ use tokio_tungstenite::tungstenite::{Error, Message, Utf8Bytes};
 
 use super::envelope::{self, Id};
 use super::methods::{self, Work};
-use super::{Credential, Services};
+use super::{Credential, Services, Stream};
 
 const MAX_REQUESTS_IN_FLIGHT: usize = 1024;
 /// A larger message is parsed and hashed on another thread, so that it does not hold up other agents.
 const INLINE_BYTES: usize = 32 << 10;
 
-type Socket = WebSocketStream<TcpStream>;
+type Socket = WebSocketStream<Stream>;
 
 pub async fn serve(mut socket: Socket, credential: Credential, services: Arc<Services>) -> Result<(), Error> {
     let mut answers = FuturesUnordered::new();

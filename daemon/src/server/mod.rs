@@ -29,6 +29,9 @@ const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// The library zeroes its whole read buffer for every read, so a large one slows every message.
 const READ_BUFFER_BYTES: usize = 4096;
 
+/// What a WebSocket runs over.
+type Stream = TcpStream;
+
 pub struct Server {
     services: Arc<Services>,
 }
