@@ -3,6 +3,7 @@
 mod gate;
 mod keys;
 mod model;
+mod monitor;
 mod policy_file;
 mod runner;
 mod server;
@@ -13,16 +14,18 @@ mod watcher;
 pub use policy_file::{PolicyFileError, read_draft, read_policy, read_policy_text};
 pub use store::{Reader, StoreError, Stored, Verified};
 
-use std::net::{SocketAddr, TcpListener};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use tokio::sync::oneshot;
 
 use crate::gate::{Gate, Prepared};
 use crate::keys::Keyring;
+use crate::monitor::{Metered, Monitor};
 use crate::runner::Runner;
-use crate::server::Server;
+use crate::server::{Certificate, Server};
 use crate::state_folder::StateFolder;
 use crate::store::{Readers, Sqlite};
 use crate::watcher::Watcher;
@@ -32,7 +35,17 @@ pub struct Config {
     pub policy: PathBuf,
     pub state: PathBuf,
     pub listen: SocketAddr,
+    /// Needed to listen beyond loopback.
+    pub tls: Option<TlsFiles>,
     pub sync: SyncMode,
+}
+
+/// Both in PEM form. They are read again when they change.
+#[derive(Clone, Debug)]
+pub struct TlsFiles {
+    /// The daemon's certificate, followed by any intermediate ones.
+    pub cert: PathBuf,
+    pub key: PathBuf,
 }
 
 /// Which commits are flushed to the disk before their replies leave. Any commit survives the daemon being killed; only
@@ -67,7 +80,9 @@ pub enum StartError {
     File { path: PathBuf, cause: std::io::Error },
     #[error("cannot listen on {address}: {cause}; choose another address with --listen")]
     Listen { address: SocketAddr, cause: std::io::Error },
-    #[error("{0} is not a loopback address, and keys would cross the network in the clear")]
+    #[error(
+        "{0} is not a loopback address, and keys would cross the network in the clear; add --tls-cert and --tls-key"
+    )]
     NotLoopback(SocketAddr),
     #[error("cannot watch the policy file: {0}")]
     Watch(#[from] notify::Error),
@@ -79,33 +94,37 @@ impl Daemon {
     /// Returns once the daemon is ready and its address is in the state folder.
     pub fn start(config: &Config) -> Result<Self, StartError> {
         let address = config.listen;
-        if !address.ip().is_loopback() {
+        if config.tls.is_none() && !address.ip().to_canonical().is_loopback() {
             return Err(StartError::NotLoopback(address));
         }
+        let certificate = config.tls.as_ref().map(Certificate::load).transpose()?;
         let policy = read_policy(&config.policy)?;
         let folder = StateFolder::claim(&config.state)?;
-        let listener = TcpListener::bind(address).map_err(|cause| StartError::Listen { address, cause })?;
-        let url = format!("ws://{}/v1", listener.local_addr()?);
+        let listener = server::listen(address).map_err(|cause| StartError::Listen { address, cause })?;
+        let url = url_of(listener.local_addr()?, certificate.as_ref());
 
-        let store = Sqlite::open(&folder.database()?)?;
+        let monitor = Arc::new(Monitor::new());
+        let store = Metered { store: Sqlite::open(&folder.database()?)?, monitor: monitor.clone() };
         let readers = Readers::new(&config.state);
         let keyring = Keyring::new(&folder.key("agent")?, &folder.key("operator")?);
         let regime = policy_file::regime(policy, &config.policy, &config.state);
         let prepared = readers.with(|reader| Prepared::new(regime.clone(), reader))?;
         let gate = Gate::start(store, prepared, keyring.clone(), config.sync, runner::now())?;
 
-        let (runner, handle) = Runner::new(gate, readers.clone());
+        let (runner, handle) = Runner::new(gate, readers.clone(), monitor);
         let watcher = Watcher::start(config, regime, handle.clone(), readers.clone())?;
-        let server = Server::new(handle, keyring, readers, config.policy.clone());
-        listener.set_nonblocking(true)?;
+        let policy_path = config.policy.clone();
         folder.publish(&url)?;
 
         let (stop, stopped) = oneshot::channel();
         let thread = std::thread::Builder::new().name("gate".into()).spawn(move || {
             let _held = (watcher, folder);
             tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-                tokio::spawn(server.run(tokio::net::TcpListener::from_std(listener)?));
-                Ok(tokio::spawn(runner.run(stopped)).await?)
+                let server = Server::start(listener, certificate, handle, keyring, readers, policy_path)?;
+                // Dropping the runner would refuse the calls that wait. Left unanswered, they are sent again.
+                let runner = tokio::spawn(runner.run(stopped)).await;
+                server.close().await;
+                Ok(runner.map(drop)?)
             })
         })?;
         Ok(Self { url, running: Some((stop, thread)) })
@@ -123,6 +142,16 @@ impl Daemon {
     pub fn url(&self) -> &str {
         &self.url
     }
+}
+
+/// Where a client on this machine finds the daemon.
+fn url_of(mut address: SocketAddr, certificate: Option<&Certificate>) -> String {
+    match address.ip() {
+        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => address.set_ip(Ipv4Addr::LOCALHOST.into()),
+        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => address.set_ip(Ipv6Addr::LOCALHOST.into()),
+        _ => {}
+    }
+    certificate.map_or_else(|| format!("ws://{address}/v1"), |tls| format!("wss://{}/v1", tls.authority(address)))
 }
 
 impl Drop for Daemon {

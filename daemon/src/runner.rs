@@ -3,25 +3,30 @@
 //! It shares a thread with the connections. A lone request is therefore decided and committed with no hand-over, and
 //! under load the requests that arrive during one commit share the next.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use remit_shared::protocol::Status;
 use remit_shared::protocol::rpc::RpcError;
 use remit_shared::time::Moment;
 use tokio::sync::{mpsc, oneshot, watch};
 
-use crate::gate::{Command, Gate, Input, Job, Prepared, Reply, Ticket};
+use crate::gate::{Action, Command, Gate, Input, Job, Prepared, Reply, Ticket};
+use crate::monitor::{Metered, Monitor};
 use crate::store::{Readers, Sqlite, StoreError};
 
 const MAX_BATCH: usize = 512;
 /// The wall clock can jump, and a sleep does not follow it.
 const LONGEST_SLEEP: Duration = Duration::from_secs(30);
+/// How long after a failed commit the store is tried again, if no request has tried it.
+const PROBE_AFTER: Duration = Duration::from_secs(2);
 
 type ReplyTo = oneshot::Sender<Result<Reply, RpcError>>;
 
 pub struct Runner {
-    gate: Gate<Sqlite, ReplyTo>,
+    gate: Gate<Metered<Sqlite>, ReplyTo>,
     readers: Readers,
+    monitor: Arc<Monitor>,
     /// Bounded by the limits on connections and on their requests in flight.
     inputs: mpsc::UnboundedReceiver<Input<ReplyTo>>,
     errands: mpsc::UnboundedSender<Input<ReplyTo>>,
@@ -33,6 +38,7 @@ pub struct Runner {
 pub struct Handle {
     inputs: mpsc::UnboundedSender<Input<ReplyTo>>,
     pub pulse: watch::Receiver<Pulse>,
+    pub monitor: Arc<Monitor>,
 }
 
 #[derive(Clone, Debug)]
@@ -43,18 +49,24 @@ pub struct Pulse {
 }
 
 impl Runner {
-    pub fn new(gate: Gate<Sqlite, ReplyTo>, readers: Readers) -> (Self, Handle) {
+    pub fn new(gate: Gate<Metered<Sqlite>, ReplyTo>, readers: Readers, monitor: Arc<Monitor>) -> (Self, Handle) {
         let (errands, inputs) = mpsc::unbounded_channel();
         let (pulse, pulses) = watch::channel(Pulse { position: gate.position(), status: gate.status().clone() });
-        let handle = Handle { inputs: errands.clone(), pulse: pulses };
-        (Self { gate, readers, inputs, errands, pulse }, handle)
+        let handle = Handle { inputs: errands.clone(), pulse: pulses, monitor: monitor.clone() };
+        (Self { gate, readers, monitor, inputs, errands, pulse }, handle)
     }
 
-    pub async fn run(mut self, mut stop: oneshot::Receiver<()>) {
+    /// When told to stop, it decides the requests that have arrived and seals the record.
+    pub async fn run(mut self, mut stop: oneshot::Receiver<()>) -> Self {
         let mut batch = Vec::new();
         loop {
+            // A health check may have turned all requests away, so only this can show that the store is back.
+            if self.monitor.outage().is_some_and(|(age, _)| age >= PROBE_AFTER) {
+                self.gate.probe();
+            }
             self.step(std::mem::take(&mut batch));
-            let sleep = self.gate.deadline().map_or(LONGEST_SLEEP, |due| due.since(now()).min(LONGEST_SLEEP));
+            let longest = self.monitor.outage().map_or(LONGEST_SLEEP, |(age, _)| PROBE_AFTER.saturating_sub(age));
+            let sleep = self.gate.deadline().map_or(longest, |due| due.since(now()).min(longest));
             tokio::select! {
                 biased;
                 _ = &mut stop => break,
@@ -62,7 +74,10 @@ impl Runner {
                 () = tokio::time::sleep(sleep) => {}
             }
         }
+        batch.extend(std::iter::from_fn(|| self.inputs.try_recv().ok()));
+        self.step(batch);
         self.gate.seal();
+        self
     }
 
     fn step(&mut self, batch: Vec<Input<ReplyTo>>) {
@@ -92,8 +107,20 @@ impl Handle {
     /// Queues the command at once, so that a connection's requests keep their order.
     pub fn submit(&self, command: Command) -> impl Future<Output = Result<Reply, RpcError>> + use<> {
         let (ticket, reply) = oneshot::channel();
+        let started = matches!(command, Command::Agent { action: Action::Authorize(_), .. }).then(Instant::now);
         let _ = self.inputs.send(Input::Job(Job { command, ticket }));
-        async { reply.await.unwrap_or_else(|_| Err(RpcError::refused("the daemon is shutting down"))) }
+        let monitor = self.monitor.clone();
+        async move {
+            let reply = reply.await.unwrap_or_else(|_| Err(RpcError::refused("the daemon is shutting down")));
+            if let Ok(Reply::Decision(decision)) = &reply {
+                monitor.decided(decision, started.map(|started| started.elapsed()));
+            }
+            reply
+        }
+    }
+
+    pub fn is_running(&self) -> bool {
+        !self.inputs.is_closed()
     }
 
     /// Blocks until the policy is in force.

@@ -26,7 +26,8 @@ impl Demo {
         let folder = tempfile::Builder::new().prefix("remit-demo-").rand_bytes(4).tempdir()?;
         let (policy, state) = (folder.path().join("policy.yaml"), folder.path().join("state"));
         std::fs::write(&policy, demo::POLICY)?;
-        let config = Config { policy, state, listen: (Ipv4Addr::LOCALHOST, 0).into(), sync: SyncMode::default() };
+        let listen = (Ipv4Addr::LOCALHOST, 0).into();
+        let config = Config { policy, state, listen, tls: None, sync: SyncMode::default() };
         let _daemon = Daemon::start(&config)?;
         let state = StateDir(config.state);
         if let Some(folder) = self.record {

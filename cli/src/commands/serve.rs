@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use remit_daemon::{Config, Daemon, SyncMode};
+use remit_daemon::{Config, Daemon, SyncMode, TlsFiles};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::State;
@@ -17,9 +17,15 @@ pub struct Serve {
     policy: PathBuf,
     #[command(flatten)]
     state: State,
-    /// A loopback address; port 0 picks a free port
+    /// The address; port 0 picks a free port, and any but loopback needs TLS
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7341")]
     listen: SocketAddr,
+    /// Speak TLS, with this PEM certificate and any intermediate ones; it is loaded again when it changes
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's private key, in PEM form
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
     /// Which replies wait until their record would survive a power cut
     #[arg(long, value_name = "WHEN", default_value = "effects")]
     sync: When,
@@ -44,7 +50,8 @@ impl Serve {
             When::Effects => SyncMode::Effects,
             When::Never => SyncMode::Never,
         };
-        let config = Config { policy: self.policy, state: self.state.locate()?.0, listen: self.listen, sync };
+        let tls = self.tls_cert.zip(self.tls_key).map(|(cert, key)| TlsFiles { cert, key });
+        let config = Config { policy: self.policy, state: self.state.locate()?.0, listen: self.listen, tls, sync };
         let mut daemon = Daemon::start(&config)?;
         tracing::info!("listening at {}; the keys and the record are in {}", daemon.url(), config.state.display());
         tokio::select! {

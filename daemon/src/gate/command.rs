@@ -36,6 +36,7 @@ pub enum Command {
     Approvals,
     Describe(AgentId),
     RoleTools(RoleTools),
+    Census,
 }
 
 #[derive(Clone, Debug)]
@@ -86,12 +87,21 @@ pub enum Reply {
     Tools(Vec<Text>),
     Agent(Box<AgentDetail>),
     Approvals(Vec<ApprovalView>),
+    /// None while sessions are being loaded.
+    Census(Option<Census>),
     /// The live sessions, as the event at that position and time left them.
     Sessions {
         live: Vec<SessionView>,
         position: u64,
         at: Moment,
     },
+}
+
+/// How many sessions are live, and how many approvals wait in them.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+pub struct Census {
+    pub sessions: usize,
+    pub approvals: usize,
 }
 
 impl Command {

@@ -8,7 +8,7 @@ use remit_shared::protocol::rpc::RpcError;
 use remit_shared::protocol::{Admitted, Decision, Ending, Mode, OpenSession, RoleTools, Verdict};
 use remit_shared::record::Head;
 
-use super::{Action, Command, Gate, Halt, Order, Reply, Ticket};
+use super::{Action, Census, Command, Gate, Halt, Order, Reply, Ticket};
 use crate::keys::hash_of;
 use crate::store::{Store, Write};
 
@@ -26,6 +26,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
                 .map(|detail| Reply::Agent(Box::new(detail))),
             Command::RoleTools(request) => self.usable_tools(request).map(Reply::Tools),
             Command::Approvals => self.approvals(),
+            Command::Census => Ok(Reply::Census(self.census())),
             Command::Sessions => {
                 // A viewer follows on from the position, so the sessions must be exactly as it left them.
                 self.try_commit()?;
@@ -113,10 +114,17 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         .map(done)
     }
 
+    fn census(&self) -> Option<Census> {
+        Some(self.cache.live()?.fold(Census::default(), |Census { sessions, approvals }, session| Census {
+            sessions: sessions + 1,
+            approvals: approvals + session.approvals_waiting(),
+        }))
+    }
+
     fn approvals(&mut self) -> Result<Reply, Halt> {
         let live = self.cache.live().ok_or(Halt::WaitForAll)?;
         let ids: Vec<SessionId> =
-            live.filter(|session| session.has_approvals()).map(|session| session.id().clone()).collect();
+            live.filter(|session| session.approvals_waiting() > 0).map(|session| session.id().clone()).collect();
         let mut approvals = Vec::new();
         for id in &ids {
             approvals.extend(self.turn(id, |turn| Ok(turn.approvals()?))?);

@@ -10,7 +10,7 @@ mod listener;
 mod settings;
 
 pub use cache::{Load, Loaded};
-pub use command::{Action, Command, Order, Reply};
+pub use command::{Action, Census, Command, Order, Reply};
 pub use settings::Prepared;
 
 use std::collections::VecDeque;

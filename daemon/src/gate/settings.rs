@@ -65,7 +65,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         self.regime = regime;
         self.regime.paused = self.status.paused;
         self.cache.invalidate_all();
-        tracing::info!("policy {} is in force, from {}", self.status.hash.short(), Visible(&self.status.path));
+        tracing::info!(policy = %self.status.hash.short(), path = %Visible(&self.status.path), "a policy is in force");
         if self.status.mode == Mode::Audit {
             tracing::warn!("AUDIT MODE: the policy's findings are recorded, and stop nothing");
         }
@@ -83,7 +83,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
     pub(super) fn note_publication(&mut self, hash: Fingerprint, by: &Text) -> Result<(), Halt> {
         self.try_commit()?;
         self.record(Change::PolicyPublished { hash, by: by.clone() })?;
-        tracing::info!("{} publishes policy {}", Visible(by), hash.short());
+        tracing::info!(policy = %hash.short(), by = %Visible(by), "an operator publishes a policy");
         Ok(())
     }
 
@@ -129,6 +129,14 @@ impl<S: Store, T: Ticket> Gate<S, T> {
     /// Seals the heads of the sessions that have moved. There must be nothing uncommitted.
     pub fn seal(&mut self) {
         if let Some(Err(error)) = self.books.seal().map(|seal| self.record(seal)) {
+            self.abort(&error.to_string());
+        }
+    }
+
+    /// Tries the store with a real commit: a seal, even of nothing. There must be nothing uncommitted.
+    pub fn probe(&mut self) {
+        let seal = self.books.seal().unwrap_or(Change::Sealed { heads: Vec::new() });
+        if let Err(error) = self.record(seal) {
             self.abort(&error.to_string());
         }
     }

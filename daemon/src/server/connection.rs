@@ -24,6 +24,7 @@ type Socket = WebSocketStream<Stream>;
 
 pub async fn serve(mut socket: Socket, credential: Credential, services: Arc<Services>) -> Result<(), Error> {
     let mut answers = FuturesUnordered::new();
+    let mut closing = std::pin::pin!(services.closing.cancelled());
     loop {
         let message = tokio::select! {
             biased;
@@ -35,6 +36,7 @@ pub async fn serve(mut socket: Socket, credential: Credential, services: Arc<Ser
                 socket.flush().await?;
                 continue;
             }
+            () = &mut closing => return super::farewell::bid(socket, answers).await,
             message = socket.next() => message,
         };
         let (id, work) = match message {

@@ -221,6 +221,7 @@ fn result_of(reply: Reply) -> Result<String, RpcError> {
         Reply::Tools(tools) => to_json(&Usable { tools }),
         Reply::Agent(detail) => to_json(&detail),
         Reply::Approvals(approvals) => to_json(&Approvals { approvals }),
+        Reply::Census(census) => to_json(&census),
         Reply::Sessions { live, .. } => to_json(&Sessions { sessions: live }),
     }
 }

@@ -1,48 +1,71 @@
-//! The WebSocket server: who may connect, and one task for each who does.
+//! The server. Its door greets connections on a thread of its own, and those that it admits move to the gate's thread.
 
 mod connection;
+mod door;
 mod envelope;
+mod farewell;
+mod health;
 mod methods;
 mod publisher;
+mod routes;
+mod tls;
 mod viewer;
 
+pub use door::listen;
+pub use tls::Certificate;
+
+use std::io;
+use std::net::TcpListener;
+use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use remit_shared::digest::Digest;
 use remit_shared::protocol::MAX_MESSAGE_BYTES;
-use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::Semaphore;
-use tokio_tungstenite::tungstenite::handshake::server::{Callback, ErrorResponse, Request, Response};
-use tokio_tungstenite::tungstenite::http::{StatusCode, header};
-use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio::net::TcpStream;
+use tokio::runtime;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio_rustls::server::TlsStream;
+use tokio_tungstenite::WebSocketStream;
+use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
+use tokio_util::either::Either;
+use tokio_util::sync::CancellationToken;
 
 use self::publisher::Publisher;
 use self::viewer::Viewer;
-use crate::keys::{Keyring, hash_of};
+use crate::keys::Keyring;
 use crate::runner::Handle;
 use crate::store::Readers;
 
-const MAX_CONNECTIONS: usize = 4096;
-const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_CONNECTIONS: u32 = 4096;
 /// The library zeroes its whole read buffer for every read, so a large one slows every message.
 const READ_BUFFER_BYTES: usize = 4096;
+/// How long a shutdown waits for clients to take their last replies.
+const FAREWELL: Duration = Duration::from_secs(2);
 
 /// What a WebSocket runs over.
-type Stream = TcpStream;
+type Stream = Either<TcpStream, Box<TlsStream<TcpStream>>>;
 
 pub struct Server {
     services: Arc<Services>,
+    door: JoinHandle<()>,
 }
 
 /// What every connection uses.
 struct Services {
     gate: Handle,
+    /// Of the gate's thread.
+    runtime: runtime::Handle,
     keyring: Keyring,
     readers: Readers,
     viewer: Viewer,
     publisher: Publisher,
+    /// Each admitted connection holds one.
+    places: Arc<Semaphore>,
+    /// Cancelled once the gate has given its last reply.
+    closing: CancellationToken,
 }
 
 /// What a connection was opened with.
@@ -53,87 +76,57 @@ enum Credential {
     Token,
 }
 
+/// Leave to use the protocol.
+struct Pass {
+    credential: Credential,
+    place: OwnedSemaphorePermit,
+}
+
 impl Server {
-    pub fn new(gate: Handle, keyring: Keyring, readers: Readers, policy: PathBuf) -> Self {
-        let publisher = Publisher::new(policy, gate.clone());
-        let viewer = Viewer::new(gate.clone(), readers.clone());
-        Self { services: Arc::new(Services { gate, keyring, readers, viewer, publisher }) }
+    /// To be called on the gate's thread.
+    pub fn start(
+        listener: TcpListener,
+        certificate: Option<Certificate>,
+        gate: Handle,
+        keyring: Keyring,
+        readers: Readers,
+        policy: PathBuf,
+    ) -> io::Result<Self> {
+        let services = Arc::new(Services {
+            publisher: Publisher::new(policy, gate.clone()),
+            viewer: Viewer::new(gate.clone(), readers.clone()),
+            runtime: runtime::Handle::current(),
+            places: Arc::new(Semaphore::new(MAX_CONNECTIONS as usize)),
+            closing: CancellationToken::new(),
+            gate,
+            keyring,
+            readers,
+        });
+        Ok(Self { door: door::open(listener, certificate, services.clone())?, services })
     }
 
-    pub async fn run(self, listener: TcpListener) {
-        let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
-        loop {
-            match listener.accept().await {
-                Ok((stream, _)) => {
-                    let (services, place) = (self.services.clone(), places.clone().try_acquire_owned());
-                    tokio::spawn(async move { greet(stream, services, place.is_ok()).await.map(|()| drop(place)) });
-                }
-                Err(error) => {
-                    // Most likely the process is out of file descriptors, which only time will mend.
-                    tracing::warn!("cannot accept a connection: {error}");
-                    tokio::time::sleep(Duration::from_millis(100)).await;
-                }
-            }
-        }
+    /// Stops listening, and has each connection send the replies that it has and close.
+    pub async fn close(self) {
+        self.services.closing.cancel();
+        let _ = tokio::time::timeout(FAREWELL, self.services.places.acquire_many(MAX_CONNECTIONS)).await;
+        let _ = self.door.join();
     }
 }
 
-async fn greet(stream: TcpStream, services: Arc<Services>, has_place: bool) -> Option<()> {
-    stream.set_nodelay(true).ok()?;
+/// Runs on the gate's thread. `unread` is what the client sent behind its handshake.
+async fn welcome(mut stream: Stream, unread: Vec<u8>, pass: Pass, services: Arc<Services>) -> io::Result<()> {
+    // A socket wakes the thread that registered it, and going by way of the door's would slow every request.
+    let socket = match &mut stream {
+        Either::Left(plain) => plain,
+        Either::Right(tls) => tls.get_mut().0,
+    };
+    *socket = TcpStream::from_std(socket.as_fd().try_clone_to_owned()?.into())?;
+
     let limit = Some(MAX_MESSAGE_BYTES);
     let config =
         WebSocketConfig::default().read_buffer_size(READ_BUFFER_BYTES).max_message_size(limit).max_frame_size(limit);
-    let mut credential = None;
-    let doorman = Doorman { services: &services, has_place, admitted: &mut credential };
-    let handshake = tokio_tungstenite::accept_hdr_async_with_config(stream, doorman, Some(config));
-    let socket = tokio::time::timeout(HANDSHAKE_TIMEOUT, handshake).await.ok()?.ok()?;
-    connection::serve(socket, credential?, services).await.ok()
-}
-
-struct Doorman<'a> {
-    services: &'a Services,
-    has_place: bool,
-    admitted: &'a mut Option<Credential>,
-}
-
-impl Callback for Doorman<'_> {
-    fn on_request(self, request: &Request, response: Response) -> Result<Response, ErrorResponse> {
-        let credential = self.examine(request).map_err(|(status, reason)| {
-            let mut refusal = ErrorResponse::new(None);
-            refusal.headers_mut().insert(header::CONTENT_LENGTH, reason.len().into());
-            (*refusal.status_mut(), *refusal.body_mut()) = (status, Some(reason));
-            refusal
-        })?;
-        *self.admitted = Some(credential);
-        Ok(response)
-    }
-}
-
-impl Doorman<'_> {
-    fn examine(&self, request: &Request) -> Result<Credential, (StatusCode, String)> {
-        if !self.has_place {
-            return Err((StatusCode::SERVICE_UNAVAILABLE, format!("the daemon takes {MAX_CONNECTIONS} connections")));
-        }
-        if request.uri().path() != "/v1" {
-            return Err((StatusCode::NOT_FOUND, "the protocol is at /v1".into()));
-        }
-        // Browsers always send it, and any web page may try to reach a local port.
-        if request.headers().contains_key(header::ORIGIN) {
-            return Err((StatusCode::FORBIDDEN, "connections with an Origin header are refused".into()));
-        }
-        let authorization =
-            request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-        let Some((_, secret)) = authorization.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else {
-            return Err((StatusCode::UNAUTHORIZED, "send the header `Authorization: Bearer KEY`".into()));
-        };
-        let hash = hash_of(secret.trim());
-        if self.services.keyring.find(&hash).is_some() {
-            return Ok(Credential::Key(hash));
-        }
-        match self.services.readers.with(|reader| reader.token(&hash)) {
-            Ok(Some(_)) => Ok(Credential::Token),
-            Ok(None) => Err((StatusCode::UNAUTHORIZED, "the daemon does not know this key".into())),
-            Err(error) => Err((StatusCode::SERVICE_UNAVAILABLE, error.to_string())),
-        }
-    }
+    let socket = WebSocketStream::from_partially_read(stream, unread, Role::Server, Some(config)).await;
+    let served = connection::serve(socket, pass.credential, services).await;
+    drop(pass.place);
+    served.map_err(io::Error::other)
 }

@@ -34,7 +34,7 @@ impl Office {
     fn restart(&mut self) {
         self.daemon = None;
         let (policy, state, listen) = (self.path("policy.yaml"), self.path("state"), "127.0.0.1:0".parse().unwrap());
-        self.daemon = Some(Daemon::start(&Config { policy, state, listen, sync: SyncMode::Never }).unwrap());
+        self.daemon = Some(Daemon::start(&Config { policy, state, listen, tls: None, sync: SyncMode::Never }).unwrap());
     }
 
     fn path(&self, name: &str) -> PathBuf {

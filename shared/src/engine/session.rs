@@ -91,8 +91,8 @@ impl Session {
         !self.is_live() && self.unreported == 0
     }
 
-    pub fn has_approvals(&self) -> bool {
-        self.approvals.waiting().next().is_some()
+    pub fn approvals_waiting(&self) -> usize {
+        self.approvals.waiting().count()
     }
 
     pub(crate) fn awaits_report(&self, agent: u32, call: &Text) -> bool {

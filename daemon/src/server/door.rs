@@ -1,0 +1,117 @@
+//! Accepts connections, and takes each through TLS and one HTTP request.
+//!
+//! It has its own thread, so that strangers cost the gate no time and `/healthz` answers while the gate is stuck.
+
+use std::collections::VecDeque;
+use std::convert::Infallible;
+use std::io;
+use std::net::{SocketAddr, TcpListener};
+use std::sync::{Arc, OnceLock};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use socket2::{SockRef, TcpKeepalive};
+use tokio::net::TcpStream;
+use tokio::task::AbortHandle;
+use tokio_rustls::TlsAcceptor;
+use tokio_util::either::Either;
+
+use super::routes::{self, Channel};
+use super::{Certificate, MAX_CONNECTIONS, Services, welcome};
+use crate::monitor::Refusal;
+
+/// Past this many connections that have not yet shown a key, the oldest is dropped, so silent ones shut nobody out.
+const MAX_GREETINGS: usize = 1024;
+const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_REQUEST_BYTES: usize = 16 << 10;
+/// A host that vanishes sends nothing to say so, and its connections would keep their places for ever.
+const KEEPALIVE: TcpKeepalive =
+    TcpKeepalive::new().with_time(Duration::from_secs(60)).with_interval(Duration::from_secs(10));
+/// The first byte that a TLS client sends.
+const TLS_HANDSHAKE: u8 = 22;
+
+pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    let listener = TcpListener::bind(address)?;
+    listener.set_nonblocking(true)?;
+    // After a restart, every client comes back at once.
+    SockRef::from(&listener).listen(MAX_CONNECTIONS.cast_signed())?;
+    Ok(listener)
+}
+
+/// The thread ends when the server closes.
+pub(super) fn open(
+    listener: TcpListener,
+    certificate: Option<Certificate>,
+    services: Arc<Services>,
+) -> io::Result<JoinHandle<()>> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let listener = {
+        let _context = runtime.enter();
+        tokio::net::TcpListener::from_std(listener)?
+    };
+    std::thread::Builder::new().name("door".into()).spawn(move || {
+        runtime.block_on(services.closing.run_until_cancelled(accept(listener, certificate, &services)));
+    })
+}
+
+async fn accept(listener: tokio::net::TcpListener, mut certificate: Option<Certificate>, services: &Arc<Services>) {
+    let mut greetings = VecDeque::<AbortHandle>::new();
+    loop {
+        let socket = match listener.accept().await {
+            Ok((socket, _)) => socket,
+            Err(error) => {
+                // Most likely the process is out of file descriptors, which only time will mend.
+                tracing::warn!(cause = %error, "cannot accept a connection");
+                tokio::time::sleep(Duration::from_millis(100)).await;
+                continue;
+            }
+        };
+        greetings.retain(|greeting| !greeting.is_finished());
+        if let Some(oldest) = (greetings.len() >= MAX_GREETINGS).then(|| greetings.pop_front()).flatten() {
+            oldest.abort();
+            services.gate.monitor.refused(Refusal::Limit);
+        }
+        let greeting = greet(socket, certificate.as_mut().map(Certificate::acceptor), services.clone());
+        greetings.push_back(tokio::spawn(tokio::time::timeout(GREETING_TIMEOUT, greeting)).abort_handle());
+        // Otherwise a crowd would push out those who have already sent their request.
+        tokio::task::yield_now().await;
+    }
+}
+
+async fn greet(socket: TcpStream, tls: Option<TlsAcceptor>, services: Arc<Services>) -> io::Result<()> {
+    socket.set_nodelay(true)?;
+    SockRef::from(&socket).set_tcp_keepalive(&KEEPALIVE)?;
+    let (stream, channel) = match tls {
+        None => (Either::Left(socket), Channel::Loopback),
+        Some(_) if !speaks_tls(&socket).await? => (Either::Left(socket), Channel::MissingTls),
+        Some(acceptor) => {
+            let stream = acceptor.accept(socket).await.inspect_err(|_| services.gate.monitor.refused(Refusal::Tls))?;
+            (Either::Right(Box::new(stream)), Channel::Tls)
+        }
+    };
+    let pass = OnceLock::new();
+    let (stream, unread) = {
+        let (services, pass) = (&*services, &pass);
+        let service = service_fn(move |request: hyper::Request<_>| async move {
+            Ok::<_, Infallible>(routes::answer(&request.map(drop), channel, services, pass).await)
+        });
+        let mut http =
+            http1::Builder::new().max_buf_size(MAX_REQUEST_BYTES).serve_connection(TokioIo::new(stream), service);
+        (&mut http).await.map_err(io::Error::other)?;
+        let parts = http.into_parts();
+        (parts.io.into_inner(), parts.read_buf.to_vec())
+    };
+    if let Some(pass) = pass.into_inner() {
+        services.runtime.spawn(welcome(stream, unread, pass, services.clone()));
+    }
+    Ok(())
+}
+
+async fn speaks_tls(socket: &TcpStream) -> io::Result<bool> {
+    let mut first = [0];
+    socket.peek(&mut first).await?;
+    Ok(first == [TLS_HANDSHAKE])
+}

@@ -1,0 +1,39 @@
+//! What `/healthz` and `/metrics` say. Both are put together at the door, so they answer whatever state the gate is in.
+
+use std::time::Duration;
+
+use remit_shared::visible::Visible;
+use tokio::runtime;
+use tokio::time::timeout;
+
+use super::{MAX_CONNECTIONS, Services};
+use crate::gate::{Command, Reply};
+use crate::monitor::Standing;
+use crate::runner::Handle;
+
+/// A gate that keeps a caller waiting this long is stuck.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// Says why calls cannot be decided, if they cannot. `runtime` is that of the gate's thread.
+pub async fn check(gate: &Handle, runtime: &runtime::Handle) -> Result<(), String> {
+    if let Some((_, cause)) = gate.monitor.outage() {
+        return Err(format!("the store cannot commit: {}", Visible(cause)));
+    }
+    match timeout(PATIENCE, runtime.spawn(async {})).await {
+        Ok(Ok(())) if gate.is_running() => Ok(()),
+        Ok(_) => Err("the gate has stopped".into()),
+        Err(_) => Err(format!("the gate has not answered for {} seconds", PATIENCE.as_secs())),
+    }
+}
+
+pub async fn metrics(services: &Services) -> String {
+    let gate = &services.gate;
+    let (health, census) =
+        tokio::join!(check(gate, &services.runtime), timeout(PATIENCE, gate.submit(Command::Census)));
+    gate.monitor.render(Standing {
+        status: gate.pulse.borrow().status.clone(),
+        census: if let Ok(Ok(Reply::Census(census))) = census { census } else { None },
+        connections: MAX_CONNECTIONS as usize - services.places.available_permits(),
+        is_healthy: health.is_ok(),
+    })
+}

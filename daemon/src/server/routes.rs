@@ -1,0 +1,120 @@
+//! The daemon's three paths, and who may use each.
+
+use std::sync::OnceLock;
+
+use hyper::header::{self, HeaderValue};
+use hyper::{Method, StatusCode};
+use remit_shared::protocol::KeyKind;
+use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
+
+use super::{Credential, MAX_CONNECTIONS, Pass, Services, health};
+use crate::keys::hash_of;
+use crate::monitor::Refusal;
+
+const PLAIN_TEXT: &str = "text/plain; charset=utf-8";
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+type Request = hyper::Request<()>;
+type Response = hyper::Response<String>;
+/// A status, and the reason for it.
+type Rebuff = (StatusCode, String);
+
+/// How a request arrived.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Channel {
+    /// At a daemon without TLS, which only this machine can reach.
+    Loopback,
+    Tls,
+    /// In the clear, at a daemon with TLS.
+    MissingTls,
+}
+
+/// Fills `pass` if the answer starts a WebSocket. Any other answer ends the connection.
+pub async fn answer(request: &Request, channel: Channel, services: &Services, pass: &OnceLock<Pass>) -> Response {
+    let routed = route(request, channel, services, pass).await;
+    routed.unwrap_or_else(|(status, reason)| page(status, PLAIN_TEXT, reason + "\n"))
+}
+
+async fn route(
+    request: &Request,
+    channel: Channel,
+    services: &Services,
+    pass: &OnceLock<Pass>,
+) -> Result<Response, Rebuff> {
+    if channel == Channel::MissingTls {
+        return Err(refuse(services, Refusal::Tls, "this daemon speaks TLS; use wss:// or https://"));
+    }
+    // Browsers always send it, and any web page may try to reach a local port.
+    if request.headers().contains_key(header::ORIGIN) {
+        return Err(refuse(services, Refusal::Origin, "connections with an Origin header are refused"));
+    }
+    if ![Method::GET, Method::HEAD].contains(request.method()) {
+        return Err((StatusCode::METHOD_NOT_ALLOWED, "use GET".into()));
+    }
+    match request.uri().path() {
+        "/v1" => upgrade(request, services).map(|(response, granted)| {
+            let _ = pass.set(granted);
+            response
+        }),
+        "/healthz" => match health::check(&services.gate, &services.runtime).await {
+            Ok(()) => Ok(page(StatusCode::OK, PLAIN_TEXT, "ok\n".into())),
+            Err(cause) => Err((StatusCode::SERVICE_UNAVAILABLE, cause)),
+        },
+        "/metrics" => {
+            if channel == Channel::Tls && !is_viewer(identify(request, services)?, services) {
+                return Err((StatusCode::FORBIDDEN, "metrics need a viewer's or an operator's key".into()));
+            }
+            Ok(page(StatusCode::OK, OPEN_METRICS, health::metrics(services).await))
+        }
+        _ => Err((StatusCode::NOT_FOUND, "the protocol is at /v1; there are also /healthz and /metrics".into())),
+    }
+}
+
+fn upgrade(request: &Request, services: &Services) -> Result<(Response, Pass), Rebuff> {
+    let credential = identify(request, services)?;
+    let response = create_response_with_body(request, String::new)
+        .map_err(|cause| (StatusCode::BAD_REQUEST, format!("/v1 is a WebSocket: {cause}")))?;
+    let full = |_| refuse(services, Refusal::Limit, format!("the daemon takes {MAX_CONNECTIONS} connections"));
+    Ok((response, Pass { credential, place: services.places.clone().try_acquire_owned().map_err(full)? }))
+}
+
+fn identify(request: &Request, services: &Services) -> Result<Credential, Rebuff> {
+    let authorization =
+        request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    let Some((_, secret)) = authorization.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else {
+        return Err(refuse(services, Refusal::Key, "send the header `Authorization: Bearer KEY`"));
+    };
+    let hash = hash_of(secret.trim());
+    if services.keyring.find(&hash).is_some() {
+        return Ok(Credential::Key(hash));
+    }
+    match services.readers.with(|reader| reader.token(&hash)) {
+        Ok(Some(_)) => Ok(Credential::Token),
+        Ok(None) => Err(refuse(services, Refusal::Key, "the daemon does not know this key")),
+        Err(error) => Err((StatusCode::SERVICE_UNAVAILABLE, error.to_string())),
+    }
+}
+
+fn is_viewer(credential: Credential, services: &Services) -> bool {
+    let Credential::Key(hash) = credential else { return false };
+    services.keyring.find(&hash).is_some_and(|key| matches!(key.kind, KeyKind::Viewer | KeyKind::Operator))
+}
+
+fn refuse(services: &Services, refusal: Refusal, reason: impl Into<String>) -> Rebuff {
+    services.gate.monitor.refused(refusal);
+    let status = match refusal {
+        Refusal::Tls => StatusCode::BAD_REQUEST,
+        Refusal::Key => StatusCode::UNAUTHORIZED,
+        Refusal::Origin => StatusCode::FORBIDDEN,
+        Refusal::Limit => StatusCode::SERVICE_UNAVAILABLE,
+    };
+    (status, reason.into())
+}
+
+fn page(status: StatusCode, content_type: &'static str, body: String) -> Response {
+    let mut response = Response::new(body);
+    *response.status_mut() = status;
+    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+    response
+}
