@@ -102,6 +102,58 @@ fn ordinary_work_runs_with_no_prompt() {
 }
 
 #[test]
+fn a_computed_path_asks_and_excuses_no_written_secret() {
+    let desk = Desk::start();
+    let commands = include_str!("computed-commands.txt").lines();
+    let others: Vec<_> = commands.map(|it| (it, desk.bash(it))).filter(|(_, verdict)| verdict != "ask").collect();
+    assert_eq!(others, []);
+    for command in ["cat $f .env", "f=.env; cat $f", "cat ~/.ssh/$KEY", "cat .{env,x}", "for f in .e*; do cat $f; done"]
+    {
+        assert!(desk.bash(command).contains("file of secrets"), "{command}");
+    }
+}
+
+#[test]
+fn reading_a_folder_asks_if_it_holds_a_secret() {
+    let desk = Desk::start();
+    std::fs::create_dir_all(desk.project.join("apps/web")).unwrap();
+    std::fs::write(desk.project.join("apps/web/.env.local"), "").unwrap();
+    std::fs::write(desk.project.join("src/.env.example"), "").unwrap();
+    for (command, verdict) in [
+        ("grep -r KEY src", "allow"),
+        ("grep -rA 2 KEY src", "allow"),
+        ("grep -r KEY --include=*.{rs,toml}", "allow"),
+        ("rg KEY -g '*.rs' -g '!target'", "allow"),
+        ("cp -r src .", "allow"),
+        ("grep -r KEY .", "ask"),
+        ("grep -rA 2 KEY", "ask"),
+        ("grep -r --context 2 KEY", "ask"),
+        ("grep -r -eKEY apps src", "ask"),
+        ("grep -r KEY --include '*.local' apps", "ask"),
+        ("grep -r KEY --exclude=a --include='*.rs'", "ask"),
+        ("cd apps && grep -R KEY", "ask"),
+        ("rg --hidden KEY", "ask"),
+        ("rg KEY -g '*'", "ask"),
+        ("diff -rN apps src", "ask"),
+        ("tar cf a.tar .", "ask"),
+        ("zip -r a.zip apps", "ask"),
+        ("cp -a apps/web /tmp/web", "ask"),
+    ] {
+        assert_eq!(desk.bash(command), verdict, "{command}");
+    }
+}
+
+#[test]
+fn the_network_asks_once_a_folder_that_holds_a_secret_was_read() {
+    let desk = Desk::start();
+    assert_eq!(desk.bash("npm install"), "allow");
+    let search = desk.spawn(&desk.event("PreToolUse", bash("grep -r KEY .")), "1m");
+    desk.answer("allow");
+    assert_eq!(finish(search).0, 0);
+    assert_eq!([desk.bash("npm install"), desk.bash("cargo test")], ["ask", "allow"]);
+}
+
+#[test]
 fn every_spelling_of_a_push_asks() {
     let desk = Desk::start();
     let spellings = ["git -C src push", "cd src && git push", "X=1 git push", "/usr/bin/git push", "sh -c 'git push'"];

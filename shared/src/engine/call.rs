@@ -117,7 +117,7 @@ impl Known for Call<'_> {
     }
 
     fn doubts(&self, kind: &str, value: &Value, recursive: bool) -> bool {
-        self.regime.policy.may_know(kind, value, recursive, &self.knowledge.place)
+        self.knowledge.doubts(kind, value, recursive)
     }
 }
 

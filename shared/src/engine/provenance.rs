@@ -1,5 +1,7 @@
 //! The values that a session knows from a source that no outsider can write.
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
 
 use super::echo::{Echoes, without_echoes};
@@ -10,7 +12,7 @@ use crate::digest::Fingerprint;
 use crate::intent::{Passages, Spelling, Words, names_in};
 use crate::json::Json;
 use crate::limits::{MAX_KNOWN_VALUE_BYTES, MAX_KNOWN_VALUES, MAX_VOUCHED_TEXT_BYTES};
-use crate::matcher::Known;
+use crate::matcher::{Known, fold_case};
 use crate::policy::{Policy, Takes, Vouch, Vouched};
 use crate::record::Payload;
 use crate::value::{Place, Value};
@@ -33,6 +35,8 @@ pub(super) struct Provenance {
 struct Kind {
     /// The identities of typed values.
     known: HashSet<Text>,
+    /// The paths and URLs among them, as `folded` gives them.
+    folded: BTreeSet<String>,
     /// Identities that count once the user has named one of their labels. The user may do so later.
     labelled: HashMap<Text, Vec<Text>>,
     passages: Passages<Source>,
@@ -56,6 +60,15 @@ impl Known for Knowledge<'_> {
     fn knows(&self, kind: &str, value: &Value) -> bool {
         self.provenance.kinds.get(kind).is_some_and(|kind| kind.known.contains(&value.identity()))
             || self.policy.knows(kind, value, &self.place)
+    }
+
+    fn doubts(&self, kind: &str, value: &Value, recursive: bool) -> bool {
+        let is_near = |(kind, path): (&Kind, String)| {
+            let next = kind.folded.range::<String, _>(&path..).next();
+            next.is_some_and(|known| *known == path || (recursive && known.starts_with(&path)))
+        };
+        self.provenance.kinds.get(kind).zip(folded(value)).is_some_and(is_near)
+            || self.policy.may_know(kind, value, recursive, &self.place)
     }
 }
 
@@ -120,6 +133,7 @@ impl Provenance {
             }
             let kind = self.kinds.entry(kind.clone()).or_default();
             let Some(label) = label else {
+                kind.folded.extend(folded(&value));
                 self.count += usize::from(kind.known.insert(value.identity()));
                 continue;
             };
@@ -153,6 +167,12 @@ impl Provenance {
             owner.take_if(|owner| !owner.eq_ignore_ascii_case(label));
         }
     }
+}
+
+/// In one case and ending in `/`, so that a folder is a prefix of just what it holds.
+fn folded(value: &Value) -> Option<String> {
+    matches!(value, Value::Path(_) | Value::Url(_))
+        .then(|| format!("{}/", fold_case(&value.identity()).trim_end_matches('/')))
 }
 
 fn is_usable(text: &Text) -> bool {

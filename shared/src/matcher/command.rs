@@ -2,7 +2,7 @@
 
 use super::{Context, Glob, Matcher, Truth, fold_case, is_glob, may_expand_to, may_overlap};
 use crate::Text;
-use crate::value::{Command, Form, Simple, Value, Word, pattern_words};
+use crate::value::{Command, Form, Path, Simple, Value, Word, pattern_words};
 
 /// Longer runs of letters after one dash are options in their own right, such as `-name`.
 const MAX_BUNDLED_FLAGS: usize = 4;
@@ -31,13 +31,21 @@ pub(super) fn judge(patterns: &[CommandPattern], command: &Command) -> Truth {
     })
 }
 
-/// Whether any operand or redirection matches, as a path.
+/// As `judge_written_paths`, but what the command computes, or finds in a folder, may match too.
 pub(super) fn judge_paths(matcher: &Matcher, command: &Command, recursive: bool, context: &Context) -> Truth {
+    let may_match = |path: &Path| matcher.judge(&Value::Path(path.clone()), recursive, context) != Truth::No;
+    match judge_written_paths(matcher, command, recursive, context) {
+        Truth::No if command.script().hides_paths || command.swept().iter().any(may_match) => Truth::Unknown,
+        written => written,
+    }
+}
+
+/// Whether any operand or redirection matches, as a path.
+pub(super) fn judge_written_paths(matcher: &Matcher, command: &Command, recursive: bool, context: &Context) -> Truth {
     let operands = command.operands().iter().filter_map(|paths| {
         Truth::agreed(paths.iter().map(|path| matcher.judge(&Value::Path(path.clone()), recursive, context)))
     });
-    let script = command.script();
-    Truth::any(operands.chain((script.opaque || script.hides_paths).then_some(Truth::Unknown)))
+    Truth::any(operands.chain(command.script().opaque.then_some(Truth::Unknown)))
 }
 
 impl CommandPattern {
@@ -90,6 +98,10 @@ fn may_be(word: &Word, text: &str, glob: &Glob) -> bool {
         }
         Form::Glob if is_glob(text) => may_overlap(&word.text, text),
         Form::Glob => may_expand_to(&word.text, text),
+        Form::Computed if word.is_number => {
+            text.contains(|c: char| c.is_ascii_digit() || "*?[".contains(c))
+                || word.text.split('=').next().is_some_and(|option| glob.matches(option))
+        }
         Form::Computed => is_glob(text) || text.starts_with(word.text.as_str()) || word.text.starts_with(text),
         Form::Split => true,
     }

@@ -56,6 +56,8 @@ pub(crate) enum Matcher {
     Known(Text),
     /// Judges a command's operands and redirections.
     Path(Arc<Matcher>),
+    /// As `Path`, for only the paths that the command writes out.
+    WrittenPath(Arc<Matcher>),
 }
 
 impl Matcher {
@@ -70,6 +72,10 @@ impl Matcher {
             Self::Known(kind) => judge_known(kind, value, recursive, context.known),
             Self::Path(inner) => match value {
                 Value::Command(value) => command::judge_paths(inner, value, recursive, context),
+                _ => Truth::Unknown,
+            },
+            Self::WrittenPath(inner) => match value {
+                Value::Command(value) => command::judge_written_paths(inner, value, recursive, context),
                 _ => Truth::Unknown,
             },
         }
@@ -97,6 +103,7 @@ impl fmt::Display for Matcher {
             Self::Under(bound) => write!(formatter, "{{under: {bound}}}"),
             Self::Known(kind) => write!(formatter, "{{known: {kind}}}"),
             Self::Path(inner) => write!(formatter, "{{path: {inner}}}"),
+            Self::WrittenPath(inner) => write!(formatter, "{{written_path: {inner}}}"),
         }
     }
 }

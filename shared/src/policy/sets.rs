@@ -12,7 +12,7 @@ use crate::matcher::{Matcher, Patterns};
 use crate::protocol::PolicyLine;
 use crate::value::ArgType;
 
-pub(super) const MATCHER_KEYS: &[&str] = &["not", "over", "under", "known", "path"];
+pub(super) const MATCHER_KEYS: &[&str] = &["not", "over", "under", "known", "path", "written_path"];
 const MAX_MATCHER_DEPTH: usize = 32;
 
 pub(super) type Sets = HashMap<Text, Arc<Matcher>>;
@@ -68,8 +68,10 @@ impl Compiler<'_> {
                 self.declare_kind(name, kind);
                 Ok(())
             }
-            Matcher::Path(inner) if kind == ArgType::Command => self.check(inner, ArgType::Path, at),
-            Matcher::Path(_) => Err(at.problem(
+            Matcher::Path(inner) | Matcher::WrittenPath(inner) if kind == ArgType::Command => {
+                self.check(inner, ArgType::Path, at)
+            }
+            Matcher::Path(_) | Matcher::WrittenPath(_) => Err(at.problem(
                 format!("`path` looks inside a command, and this argument's type is {kind}"),
                 "give the patterns directly, without {path: …}",
             )),
@@ -105,7 +107,9 @@ pub(super) fn compile_sets(entries: &[Entry]) -> Result<Sets> {
 /// The kind that a matcher asks about.
 pub(super) fn kind_in(matcher: &Matcher) -> Option<&Text> {
     match matcher {
-        Matcher::Set(_, inner) | Matcher::Not(inner) | Matcher::Path(inner) => kind_in(inner),
+        Matcher::Set(_, inner) | Matcher::Not(inner) | Matcher::Path(inner) | Matcher::WrittenPath(inner) => {
+            kind_in(inner)
+        }
         Matcher::Known(kind) => Some(kind),
         _ => None,
     }
@@ -115,7 +119,7 @@ fn named_set(node: &Node) -> Option<&str> {
     match &node.content {
         Content::Scalar { text, .. } => (is_word(text) && node.as_boolean().is_none()).then_some(text),
         Content::Mapping(entries) => {
-            named_set(&entries.first().filter(|it| it.key == "not" || it.key == "path")?.value)
+            named_set(&entries.first().filter(|it| matches!(it.key.as_str(), "not" | "path" | "written_path"))?.value)
         }
         Content::List(_) => None,
     }
@@ -136,6 +140,7 @@ fn compile(node: &Node, sets: &Sets) -> Result<Matcher> {
         return Ok(match key.as_str() {
             "not" => Matcher::Not(Arc::new(compile(value, sets)?)),
             "path" => Matcher::Path(Arc::new(compile(value, sets)?)),
+            "written_path" => Matcher::WrittenPath(Arc::new(compile(value, sets)?)),
             "over" => Matcher::Over(value.decimal()?),
             "under" => Matcher::Under(value.decimal()?),
             _ => Matcher::Known(value.name()?),

@@ -158,6 +158,15 @@ impl Value {
         }
     }
 
+    /// Whether the adapter gave up on a path in this, which may then lead anywhere.
+    pub(crate) fn is_unresolved(&self) -> bool {
+        match self {
+            Self::Path(path) => path.is_unresolved(),
+            Self::Command(command) => command.operands().iter().flatten().any(Path::is_unresolved),
+            _ => false,
+        }
+    }
+
     /// Whether this names one of the gate's own files or, if `recursive`, a folder that holds one.
     pub fn reaches(&self, protected: &Protected, recursive: bool) -> bool {
         match self {

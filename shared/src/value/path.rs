@@ -80,6 +80,11 @@ impl Path {
         !self.linked.is_empty()
     }
 
+    /// The adapter could not tell where it leads.
+    pub(super) fn is_unresolved(&self) -> bool {
+        self.linked.iter().any(|link| link.base == Base::Lost)
+    }
+
     pub(super) fn identity(&self) -> Text {
         if self.linked.is_empty() {
             return self.written.text();
@@ -156,6 +161,12 @@ impl Location {
     }
 
     fn reaches(&self, own: &str, recursive: bool, is_glob: bool) -> bool {
+        if self.base == Base::Lost {
+            // A home folder with no name may be any of the folders above the gate's own.
+            let below = Self::ROOT.walk(self.below.splitn(3, '/').nth(2).unwrap_or_default());
+            let mut tails = own.trim_end_matches('/').match_indices('/').filter_map(|(start, _)| own.get(start..));
+            return tails.any(|tail| below.reaches(tail, recursive, is_glob));
+        }
         let mut segments = self.segments();
         for own in own.split('/').filter(|segment| !segment.is_empty()) {
             match segments.next() {

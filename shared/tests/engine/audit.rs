@@ -41,6 +41,20 @@ fn the_gates_own_files_stay_protected_even_in_a_malformed_argument() {
 }
 
 #[test]
+fn a_path_that_the_adapter_could_not_resolve_may_be_the_gates_own() {
+    for mode in ["enforce", "audit"] {
+        let gate = Gate::new(&format!("{WORKSHOP}mode: {mode}"));
+        let main = gate.main();
+        let links = json!({"links": {"maze": ["~unresolved"], "*/*": ["a/b", "~unresolved"]}});
+        for files in [json!(["a", "maze"]), json!(["*/*"]), json!("maze")] {
+            main.call_with("view", json!({"files": files}), links.clone()).is("deny arguments");
+        }
+        main.call_with("shell", json!({"line": "cat */*"}), links.clone()).is("deny arguments");
+        main.call_with("shell", json!({"line": "cat a"}), links).is("allow");
+    }
+}
+
+#[test]
 fn one_rule_or_intent_in_audit_mode_leaves_the_rest_in_force() {
     let gate = Gate::new(&format!(
         "{WORKSHOP}

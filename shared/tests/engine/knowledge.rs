@@ -12,6 +12,8 @@ tools:
   whoami: {effect: read, vouches: {member: ['.']}}
   lend: {effect: write, args: {to: {type: text, in: {known: member}}}}
   show: {effect: read, args: {file: {type: path, not_in: {known: sealed}}}}
+  shred: {effect: read, args: {folder: {type: path, recursive: true, not_in: {known: sealed}}}}
+  visit: {effect: read, args: {page: {type: url, not_in: {known: barred}}}}
   unseal: {effect: write, args: {file: {type: path, in: {known: sealed}}}}
 ";
 
@@ -54,6 +56,7 @@ fn a_known_path_is_found_behind_a_link_or_a_glob() {
     let links = json!({"links": {"shortcut": "will.pdf", "w*.pdf": ["will.pdf"], "other": "map.pdf"}});
     for (file, show, unseal) in [
         ("/archive/will.pdf", "deny arguments", "allow"),
+        ("WILL.pdf", "deny arguments", "deny arguments"),
         ("w*.pdf", "deny arguments", "allow"),
         ("shortcut", "deny arguments", "deny arguments"),
         ("wi??.pdf", "deny arguments", "deny arguments"),
@@ -64,6 +67,23 @@ fn a_known_path_is_found_behind_a_link_or_a_glob() {
         main.call_with("show", json!({"file": file}), links.clone()).is(show);
         main.call_with("unseal", json!({"file": file}), links.clone()).is(unseal);
     }
+}
+
+#[test]
+fn a_recursive_path_meets_the_known_paths_beneath_it() {
+    let gate = Gate::new(ARCHIVE);
+    let main = gate.open(json!({"role": "main", "cwd": "/archive", "known": {"sealed": ["Deeds/house.pdf"]}}));
+    main.call("shred", json!({"folder": "deeds"})).is("deny arguments");
+    main.call("shred", json!({"folder": "deed"})).is("allow");
+    main.call("show", json!({"file": "Deeds"})).is("allow");
+}
+
+#[test]
+fn a_known_url_is_prohibited_in_any_case() {
+    let gate = Gate::new(ARCHIVE);
+    let main = gate.open(json!({"role": "main", "known": {"barred": ["https://archive.example/Wills"]}}));
+    main.call("visit", json!({"page": "https://archive.example/wILLS"})).is("deny arguments");
+    main.call("visit", json!({"page": "https://archive.example/maps"})).is("allow");
 }
 
 #[test]

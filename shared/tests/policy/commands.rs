@@ -14,6 +14,7 @@ fn every_spelling_of_a_command_meets_its_prohibition() {
         PROJECT,
         &[
             "git push",
+            "git pu{sh,}",
             "git  push origin main # now",
             "X=1 git push",
             "/usr/bin/git push",
@@ -116,7 +117,7 @@ fn what_is_not_understood_is_unknown() {
             "$(which git) status",
             "git $X",
             "git \"$X\"",
-            "git pu{sh,}",
+            "git pu{s..s}h",
             "git p*",
             "git $'\\x70ush'",
             "echo x | sh",
@@ -197,6 +198,7 @@ fn operands_and_redirections_are_paths() {
             PROJECT,
             &[
                 "cat .env",
+                "cat .{env,x}",
                 "grep -E 'A|B' .env",
                 "< .env",
                 "echo x >> a/../.env",
@@ -228,7 +230,11 @@ fn operands_and_redirections_are_paths() {
             &[
                 "cat $F",
                 "cat .en?",
-                "cat .{env,x}",
+                "cat .{e,x}{nv,y}",
+                "cat $(nproc)/x",
+                "x --key=id$((1))",
+                "cat $(nproc; ls)",
+                "cat $X$(nproc)",
                 "cat .ENV",
                 "ls | xargs cat",
                 "cd ~; cat .ssh/id",
@@ -251,6 +257,8 @@ fn operands_and_redirections_are_paths() {
                 "cat '~/.ssh/id'",
                 "(cd ~); cat .ssh/id",
                 "echo $X",
+                "make -j$(nproc) -l $((n + 1))",
+                "grep -r KEY .",
                 "grep 'a.*b' src",
                 "cat <<E\n.env\nE",
                 "cd ~ && cd /tmp && cat .ssh/id",
@@ -258,6 +266,21 @@ fn operands_and_redirections_are_paths() {
                 COMMIT,
             ],
         );
+}
+
+#[test]
+fn written_paths_leave_out_what_is_computed() {
+    Probe::new("command", "{written_path: '**/.env'}")
+        .expect(Yes, PROJECT, &["cat $F .env"])
+        .expect(Unknown, PROJECT, &["cat .ENV", "cat .e*", "$CAT x"])
+        .expect(No, PROJECT, &["cat $F", "ls | xargs cat"]);
+}
+
+#[test]
+fn a_computed_number_may_be_any_number_and_no_other_word() {
+    Probe::new("command", "[kill -9, make --jobs, cargo publish]")
+        .expect(Unknown, PROJECT, &["kill -$((8 + 1)) 7", "make --jobs=$(nproc)"])
+        .expect(No, PROJECT, &["cargo build -j $(nproc)"]);
 }
 
 #[test]

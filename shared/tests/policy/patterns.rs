@@ -94,10 +94,11 @@ fn a_path_reaches_the_gates_files() {
     let place = Place { links: Some(&links), ..PROJECT };
     let reaches =
         |text, recursive| Value::from_known(ArgType::Path, text, &place).unwrap().reaches(&protected, recursive);
-    for text in ["../state", "/WORK/State/key", "link", "/work/s*/key", "/**/key"] {
+    for text in ["../state", "/WORK/State/key", "link", "/work/s*/key", "/**/key", "~me/state/key", "~me/../work/state"]
+    {
         assert!(reaches(text, false), "{text}");
     }
-    for text in ["/work", "/work/states", "state", "/work/a*/key"] {
+    for text in ["/work", "/work/states", "state", "/work/a*/key", "~me/notes"] {
         assert!(!reaches(text, false), "{text}");
     }
     assert!(reaches("/work", true) && !reaches(".", true));

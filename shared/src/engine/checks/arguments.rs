@@ -21,20 +21,32 @@ pub(super) fn check(Case { call, .. }: &Case, findings: &mut Findings) {
         findings.add(finding.about(&fault.name, fault.item).at(spec.map_or(&typed.tool.line, |spec| &spec.line)));
     }
     for (spec, argument) in typed.arguments() {
-        let item = argument.values().iter().position(|value| value.reaches(&call.regime.protected, spec.recursive));
-        if item.is_some() || (matches!(argument, Argument::Invalid) && hides_own_files(call, spec)) {
-            let message = format!("{} reaches the gate's own files", spec.name);
-            let finding =
-                Finding::advising(Check::Arguments, Verdict::Deny, message, "The gate's own files are out of reach.");
-            findings.insist(
-                finding
-                    .about(&spec.name, item.filter(|_| matches!(argument, Argument::Many(_))).map(|item| item as u32)),
-            );
+        if let Some(finding) = own_files(call, spec, argument) {
+            findings.insist(finding);
         }
         if let Some(breach) = spec.bounds.membership(argument, &call.context()) {
             findings.add(of_breach(Check::Arguments, spec, breach, "is not permitted"));
         }
     }
+}
+
+fn own_files(call: &Call, spec: &ArgSpec, argument: &Argument) -> Option<Finding> {
+    let about = |finding: Finding, item: Option<usize>| {
+        finding.about(&spec.name, item.filter(|_| matches!(argument, Argument::Many(_))).map(|item| item as u32))
+    };
+    let item = argument.values().iter().position(|value| value.reaches(&call.regime.protected, spec.recursive));
+    if item.is_some() || (matches!(argument, Argument::Invalid) && hides_own_files(call, spec)) {
+        let message = format!("{} reaches the gate's own files", spec.name);
+        let cause = "The gate's own files are out of reach.";
+        return Some(about(Finding::advising(Check::Arguments, Verdict::Deny, message, cause), item));
+    }
+    let item = argument.values().iter().position(Value::is_unresolved)?;
+    let message = format!("{} could not be resolved, and may reach the gate's own files", spec.name);
+    let reason = format!(
+        "A path in `{}` could not be resolved: its links form a loop, or a glob is too wide. Name the files more exactly.",
+        spec.name
+    );
+    Some(about(Finding::new(Check::Arguments, Verdict::Deny, message, reason), Some(item)))
 }
 
 /// Audit mode lets a malformed argument through, and the tool may yet make sense of the paths in it.
@@ -47,7 +59,7 @@ fn hides_own_files(call: &Call, spec: &ArgSpec) -> bool {
         written.each_text(&mut |text| texts.push(text));
     }
     let reaches = |text: &Text| match Value::read(spec.kind, &Json::Text(text.clone()), &call.context().place) {
-        Ok(value) => value.reaches(&call.regime.protected, spec.recursive),
+        Ok(value) => value.is_unresolved() || value.reaches(&call.regime.protected, spec.recursive),
         Err(_) => !text.is_empty(),
     };
     texts.len() > MAX_SEARCHED_TEXTS || texts.into_iter().any(reaches)

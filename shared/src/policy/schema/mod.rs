@@ -206,6 +206,11 @@ fn matcher() -> Value {
             ("under", number(), "Numbers strictly below this."),
             ("known", text(), "Values known as this kind."),
             ("path", defined("matcher"), "A command that names a matching path."),
+            (
+                "written_path",
+                defined("matcher"),
+                "As `path`, leaving out what the command computes or finds in a folder.",
+            ),
         ],
     );
     either([text(), list(text()), with(with(keyed, "minProperties", 1), "maxProperties", 1)])

@@ -12,7 +12,7 @@ const MAX_OPERAND_BYTES: usize = 1 << 20;
 /// Every folder that the shell may be in, relative to where it started. A `cd` can fail, so there may be several.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Folders {
-    known: Vec<Text>,
+    pub known: Vec<Text>,
     /// It may also be anywhere else.
     pub lost: bool,
 }
@@ -39,7 +39,7 @@ impl Folders {
         self.joined(word, &word.text)
     }
 
-    fn joined(&self, word: &Word, text: &str) -> Self {
+    pub fn joined(&self, word: &Word, text: &str) -> Self {
         if text.starts_with('/') || (word.tilde && text.starts_with('~')) {
             return Self { known: vec![text.into()], lost: false };
         }
@@ -57,6 +57,8 @@ impl Walker {
     pub(super) fn operands(&mut self, program: &str, words: &[Word]) {
         let outer = self.folders.clone();
         let (mut options_ended, mut previous) = (false, "");
+        let takes_message = program == "git"
+            && words.first().is_some_and(|it| matches!(it.literal(), Some("commit" | "stash" | "tag")));
         for word in words {
             let text = word.text.as_str();
             let is_option = !options_ended && text.starts_with('-');
@@ -70,10 +72,13 @@ impl Walker {
                 text.strip_prefix("file://"),
                 text.split_once(':').map(|(_, path)| path).filter(|path| program == "git" && !path.starts_with("//")),
             ];
-            if !is_option || word.is_computed() {
-                self.operand(word);
+            let is_message = takes_message && !options_ended && matches!(previous, "-m" | "-am" | "--message");
+            if !(is_message && word.form == Form::Computed) {
+                if !is_option || word.is_computed() {
+                    self.operand(word);
+                }
+                inside.into_iter().flatten().for_each(|part| self.operand(&word.part(part)));
             }
-            inside.into_iter().flatten().for_each(|part| self.operand(&word.part(part)));
             if previous == "-C" && matches!(program, "git" | "make" | "tar" | "go" | "cargo") {
                 self.folders.add(&self.folders.entering(word));
             }
@@ -84,7 +89,7 @@ impl Walker {
     }
 
     pub(super) fn operand(&mut self, word: &Word) {
-        self.script.hides_paths |= word.is_computed();
+        self.script.hides_paths |= word.is_computed() && !word.is_number;
         // Of a computed word, only the folder that it starts with is certain.
         let folder = || word.text.rsplit_once('/').map_or("", |(folder, _)| folder);
         let text = if word.is_computed() { folder() } else { &word.text };

@@ -5,6 +5,7 @@
 
 mod folders;
 mod programs;
+mod sweeps;
 mod syntax;
 mod walk;
 mod word;
@@ -28,6 +29,8 @@ struct Parsed {
     script: Script,
     /// For each of the script's operands, what it names from each folder that the shell may be in.
     operands: Vec<Vec<Path>>,
+    /// The hidden files that the adapter found in the folders that are read whole.
+    swept: Vec<Path>,
 }
 
 /// What a command line does, wherever it is run.
@@ -41,6 +44,8 @@ pub(crate) struct Script {
     /// It may name paths besides its operands.
     pub hides_paths: bool,
     operands: Vec<Vec<PathWord>>,
+    /// Globs for the hidden files in the folders that it reads whole.
+    sweeps: Vec<PathWord>,
     moves_home: bool,
 }
 
@@ -64,9 +69,13 @@ pub struct PathWord {
 
 /// The words of a command line whose links and globs an adapter should resolve, each once.
 pub fn path_words(command: &str) -> Vec<PathWord> {
-    let mut words: Vec<PathWord> = Walker::read(command).operands.into_iter().flatten().collect();
+    let Script { operands, sweeps, .. } = Walker::read(command);
+    let mut words: Vec<PathWord> = operands.into_iter().flatten().collect();
     words.sort_unstable();
     words.dedup();
+    // Last, so that they cannot use up the effort that an operand needs.
+    let sweeps: Vec<PathWord> = sweeps.into_iter().filter(|sweep| words.binary_search(sweep).is_err()).collect();
+    words.extend(sweeps);
     words
 }
 
@@ -91,7 +100,8 @@ impl Command {
         let resolve =
             |word: &PathWord| Path::new(&word.text, word.is_glob, &cwd, place.home, links.get(&word.text).copied());
         let operands = written.iter().map(|words| words.iter().map(resolve).collect()).collect();
-        Ok(Self(Arc::new(Parsed { text: text.clone(), cwd, script, operands })))
+        let swept = std::mem::take(&mut script.sweeps).iter().map(resolve).filter(Path::is_linked).collect();
+        Ok(Self(Arc::new(Parsed { text: text.clone(), cwd, script, operands, swept })))
     }
 
     pub fn as_str(&self) -> &str {
@@ -104,6 +114,10 @@ impl Command {
 
     pub(crate) fn operands(&self) -> &[Vec<Path>] {
         &self.0.operands
+    }
+
+    pub(crate) fn swept(&self) -> &[Path] {
+        &self.0.swept
     }
 
     /// The same text is another command in another folder, or once a link leads elsewhere.

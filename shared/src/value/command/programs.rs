@@ -36,6 +36,11 @@ const RUNNERS: &[&str] = &[
     "uvx",
     "valgrind",
 ];
+/// These open no file, so a variable among their words hides no path. After `-v` a word names a variable.
+const OPEN_NOTHING: &[&str] = &[
+    ":", "[", "basename", "dirname", "echo", "exit", "printf", "return", "seq", "sleep", "test", "tr", "true", "wait",
+    "which",
+];
 const SETTERS: &[&str] =
     &["declare", "export", "local", "mapfile", "read", "readarray", "readonly", "typeset", "unset"];
 /// Variables that make a program load or run something else.
@@ -85,8 +90,7 @@ impl Walker {
                 self.change_folder(name, arguments);
                 return false;
             }
-            ("echo" | "printf", _) if first != Some("-v") => {
-                // They open nothing, so a variable among their words hides no path.
+            _ if OPEN_NOTHING.contains(&name) && first != Some("-v") => {
                 arguments.iter().filter(|word| !word.is_computed()).for_each(|word| self.operand(word));
                 return false;
             }
@@ -102,6 +106,7 @@ impl Walker {
             _ => self.script.opaque |= OPAQUE.contains(&name),
         }
         self.operands(name, arguments);
+        self.sweep(name, arguments);
         false
     }
 

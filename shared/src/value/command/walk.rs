@@ -6,12 +6,15 @@ use brush_parser::ast::{
 };
 
 use super::folders::Folders;
+use super::word::Output;
 use super::{Script, Word, syntax};
 
 /// Of substitutions, shells and wrappers inside each other.
 const MAX_NESTING: usize = 8;
 /// Nested text is parsed again at each level, and a substitution once for each `)` that might end it.
 const MAX_PARSED_BYTES: usize = 1 << 20;
+const PRINT_A_NUMBER: &[&str] =
+    &["date +%s", "getconf _NPROCESSORS_ONLN", "id -g", "id -u", "nproc", "nproc --all", "sysctl -n hw.ncpu"];
 
 #[derive(Default)]
 pub(super) struct Walker {
@@ -30,6 +33,8 @@ impl Walker {
         walker.text(text);
         walker.script.operands.sort_unstable();
         walker.script.operands.dedup();
+        walker.script.sweeps.sort_unstable();
+        walker.script.sweeps.dedup();
         walker.script
     }
 
@@ -40,8 +45,8 @@ impl Walker {
         }
     }
 
-    /// Reads the `(…)` that `text` starts with. Gives its output, where that is certain, and the text after it.
-    pub fn substitution<'a>(&mut self, text: &'a str) -> (Option<String>, &'a str) {
+    /// Reads the `(…)` that `text` starts with. Gives its output, and the text after it.
+    pub fn substitution<'a>(&mut self, text: &'a str) -> (Output, &'a str) {
         // Quotes, comments and here-documents may hold a `)`, so the parser says which one closes it.
         for (end, _) in text.match_indices(')') {
             let (inner, after) = (text.get(1..end).unwrap_or_default(), text.get(end + 1..).unwrap_or_default());
@@ -50,11 +55,11 @@ impl Walker {
             }
             if let Some(program) = self.parse(&format!("( {inner})")) {
                 self.nested(|walker| program.complete_commands.iter().for_each(|list| walker.list(list)));
-                return (quoted_document(&program), after);
+                return (output(&program), after);
             }
         }
         self.script.opaque = true;
-        (None, "")
+        (Output::Unknown, "")
     }
 
     pub fn nested(&mut self, walk: impl FnOnce(&mut Self)) {
@@ -144,7 +149,13 @@ impl Walker {
             }
             Compound::ForClause(clause) => {
                 self.variable(&clause.variable_name);
-                clause.values.iter().flatten().for_each(|value| self.path(value));
+                for value in clause.values.iter().flatten() {
+                    // A computed value hides a path only where the variable is used as one.
+                    let word = self.word(&value.value);
+                    let hid_paths = self.script.hides_paths;
+                    self.operand(&word);
+                    self.script.hides_paths = hid_paths;
+                }
                 self.repeated(&[&clause.body.list]);
             }
             Compound::WhileClause(clause) | Compound::UntilClause(clause) => {
@@ -195,20 +206,21 @@ impl Walker {
             }
         }
         words.extend(simple.word_or_name.iter().map(|name| self.word(&name.value)));
-        words.extend(simple.suffix.iter().flat_map(|suffix| &suffix.0).filter_map(|item| self.item(item)));
+        words.extend(simple.suffix.iter().flat_map(|suffix| &suffix.0).flat_map(|item| self.item(item)));
         self.run(&words);
     }
 
-    fn item(&mut self, item: &Item) -> Option<Word> {
+    fn item(&mut self, item: &Item) -> Vec<Word> {
         match item {
-            Item::Word(word) | Item::AssignmentWord(_, word) => Some(self.word(&word.value)),
+            Item::Word(word) => self.arguments(&word.value),
+            Item::AssignmentWord(_, word) => vec![self.word(&word.value)],
             Item::IoRedirect(redirect) => {
                 self.redirect(redirect);
-                None
+                Vec::new()
             }
             Item::ProcessSubstitution(_, subshell) => {
                 self.in_subshell(|walker| walker.list(&subshell.list));
-                Some(self.word("/dev/stdout"))
+                vec![self.word("/dev/stdout")]
             }
         }
     }
@@ -249,11 +261,33 @@ impl Walker {
     }
 }
 
-/// The text of `(cat <<'END' … END)`.
-fn quoted_document(program: &ast::Program) -> Option<String> {
+fn output(program: &ast::Program) -> Output {
+    match substituted(program) {
+        Some(simple) if prints_number(simple) => Output::Number,
+        simple => simple.and_then(quoted_document).map_or(Output::Unknown, Output::Text),
+    }
+}
+
+/// The command of `(…)`, if that holds one alone.
+fn substituted(program: &ast::Program) -> Option<&ast::SimpleCommand> {
     let [list] = program.complete_commands.as_slice() else { return None };
     let ast::Command::Compound(Compound::Subshell(subshell), None) = only_command(list)? else { return None };
     let ast::Command::Simple(simple) = only_command(&subshell.list)? else { return None };
+    Some(simple)
+}
+
+fn prints_number(simple: &ast::SimpleCommand) -> bool {
+    let arguments = simple.suffix.iter().flat_map(|suffix| &suffix.0).map(|item| match item {
+        Item::Word(word) => Some(word.value.as_str()),
+        _ => None,
+    });
+    let program = simple.word_or_name.as_ref().map(|name| name.value.as_str());
+    let words: Option<Vec<&str>> = std::iter::once(program).chain(arguments).collect();
+    simple.prefix.is_none() && words.is_some_and(|words| PRINT_A_NUMBER.contains(&words.join(" ").as_str()))
+}
+
+/// The text of `cat <<'END' … END`.
+fn quoted_document(simple: &ast::SimpleCommand) -> Option<String> {
     let [Item::IoRedirect(Redirect::HereDocument(None, document))] = simple.suffix.as_ref()?.0.as_slice() else {
         return None;
     };

@@ -10,12 +10,16 @@ use crate::Text;
 
 /// How far a closing bracket is looked for before it is assumed, which keeps reading linear.
 const MAX_LOOKAHEAD_BYTES: usize = 1024;
+/// A list's words grow with the square of its length. A longer one counts as computed.
+const MAX_BRACE_LIST_BYTES: usize = 256;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Word {
     /// Without quotes. Of a computed word, only what comes before the first computed part.
     pub text: Text,
     pub form: Form,
+    /// It is a computed number, alone or as the value of an option, as in `-j$(nproc)`.
+    pub is_number: bool,
     /// Its leading `~` is the shell's, and not part of a name.
     pub(super) tilde: bool,
 }
@@ -31,12 +35,20 @@ pub(crate) enum Form {
     Split,
 }
 
+/// What is certain about the output of a substitution.
+pub(super) enum Output {
+    Text(String),
+    Number,
+    Unknown,
+}
+
 #[derive(Default)]
 struct Unquoted {
     text: String,
     form: Form,
     tilde: bool,
     is_array: bool,
+    is_number: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,7 +59,8 @@ enum Quoting {
 }
 
 impl Word {
-    pub(super) const UNKNOWN: Self = Self { text: Text::new_static(""), form: Form::Split, tilde: false };
+    pub(super) const UNKNOWN: Self =
+        Self { text: Text::new_static(""), form: Form::Split, is_number: false, tilde: false };
 
     pub fn is_computed(&self) -> bool {
         self.form >= Form::Computed
@@ -59,29 +72,45 @@ impl Word {
 
     /// A part of this word, such as an option's value. Many programs expand a `~` there themselves.
     pub(super) fn part(&self, text: &str) -> Self {
-        Self { text: text.into(), form: self.form, tilde: true }
+        Self { text: text.into(), form: self.form, is_number: self.is_number, tilde: true }
     }
 }
 
 impl Unquoted {
     fn push(&mut self, text: impl IntoIterator<Item = char>) {
+        self.is_number = false;
         if self.form < Form::Computed {
             self.text.extend(text);
         }
     }
 
+    fn number(&mut self) {
+        let is_option = self.text.starts_with('-') && (self.text.len() <= 2 || self.text.ends_with('='));
+        self.is_number = self.form == Form::Literal && (self.text.is_empty() || is_option);
+        self.form = self.form.max(Form::Computed);
+    }
+
     fn compute(&mut self, quoting: Quoting) {
+        self.is_number = false;
         self.form = self.form.max(if quoting == Quoting::None { Form::Split } else { Form::Computed });
     }
 }
 
 impl Walker {
+    /// An argument, which a list such as `src/{a,b}` makes several.
+    pub(super) fn arguments(&mut self, written: &str) -> Vec<Word> {
+        match plain_brace_list(written) {
+            Some(choices) => choices.iter().filter(|it| !it.is_empty()).map(|choice| self.word(choice)).collect(),
+            None => vec![self.word(written)],
+        }
+    }
+
     pub(super) fn word(&mut self, written: &str) -> Word {
         let mut word = Unquoted { tilde: written.starts_with('~'), ..Unquoted::default() };
         self.unquote(&mut written.chars(), Quoting::None, &mut word);
         // Several builtins evaluate an array's index, even one that was quoted.
         self.script.opaque |= word.text.contains("[$(") || word.text.contains("[`");
-        Word { text: word.text.into(), form: word.form, tilde: word.tilde }
+        Word { text: word.text.into(), form: word.form, is_number: word.is_number, tilde: word.tilde }
     }
 
     /// Finds the commands in a here-document or in arithmetic.
@@ -162,7 +191,7 @@ impl Walker {
 
     fn parenthesis(&mut self, rest: &mut Chars, quoting: Quoting, word: &mut Unquoted) {
         let (output, after) = match after_plain_arithmetic(rest.as_str()) {
-            Some(after) => (None, after),
+            Some(after) => (Output::Number, after),
             None => {
                 // Quotes protect nothing in arithmetic, so reading it as commands may miss some.
                 self.script.opaque |= rest.as_str().starts_with("((");
@@ -171,7 +200,8 @@ impl Walker {
         };
         *rest = after.chars();
         match output {
-            Some(output) if quoting != Quoting::None => word.push(output.trim_end_matches('\n').chars()),
+            Output::Number => word.number(),
+            Output::Text(output) if quoting != Quoting::None => word.push(output.trim_end_matches('\n').chars()),
             _ => word.compute(quoting),
         }
     }
@@ -195,6 +225,16 @@ impl Walker {
         *rest = after.chars();
         inner
     }
+}
+
+/// The words that one list of choices gives, if nothing in the word is quoted or computed.
+fn plain_brace_list(written: &str) -> Option<Vec<String>> {
+    let (before, rest) = written.split_once('{')?;
+    let (list, after) = rest.split_once('}')?;
+    let is_plain = |text: &str| text.chars().all(|c| c.is_alphanumeric() || "/._-,*~=@+".contains(c));
+    let is_list = written.len() <= MAX_BRACE_LIST_BYTES && list.contains(',');
+    (is_list && [before, list, after].into_iter().all(is_plain))
+        .then(|| list.split(',').map(|choice| format!("{before}{choice}{after}")).collect())
 }
 
 /// Whether what follows a `{` may make it `{a,b}` or `{1..9}`, unlike `{}` and `@{1}`.

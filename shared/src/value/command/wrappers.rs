@@ -52,7 +52,7 @@ impl Wrapper {
     pub fn split<'a>(&self, arguments: &'a [Word]) -> Option<(&'a [Word], &'a [Word])> {
         let mut own = 0;
         while let Some(word) = arguments.get(own).filter(|word| word.text.starts_with('-')) {
-            let text = word.literal()?;
+            let text = word.literal().or(word.is_number.then_some(word.text.as_str()))?;
             own += 1;
             if text == "--" {
                 break;
@@ -62,10 +62,10 @@ impl Wrapper {
                     let rest = text.strip_prefix(option)?;
                     (option.len() == 2 || rest.is_empty() || rest.starts_with('=')).then_some(rest)
                 });
-                own += usize::from(attached?.is_empty());
+                own += usize::from(attached?.is_empty() && !word.is_number);
             }
         }
         let (own, command) = arguments.split_at((own + self.leading).min(arguments.len()));
-        own.iter().all(|word| word.literal().is_some()).then_some((own, command))
+        own.iter().all(|word| word.is_number || word.literal().is_some()).then_some((own, command))
     }
 }
