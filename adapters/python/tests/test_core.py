@@ -3,7 +3,7 @@
 import asyncio
 import json
 import signal
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from decimal import Decimal
@@ -13,7 +13,8 @@ import pytest
 from conftest import Gate, in_background
 from websockets.sync.server import ServerConnection, serve
 
-from remit_gate import Daemon, Denied, NoEffect, RemitError, Session, guard
+import remit_gate
+from remit_gate import Agent, Daemon, Denied, NoEffect, RemitError, Session, guard
 
 TASK = "Pay acct_1."
 paid: list[object] = []
@@ -287,3 +288,59 @@ def test_denies_on_nonsense(tmp_path: Path, reply: str | None) -> None:
         with Session("assistant", daemon=daemon), pytest.raises(Denied, match="could not decide"):
             pay("acct_1")
     assert (paid, len(calls)) == ([], 1)
+
+
+def test_no_effect_refunds_only_the_tool_that_raised_it(gate: Gate) -> None:
+    @guard(name="task")
+    def notify() -> None:
+        raise NoEffect
+
+    @guard(name="pay")
+    def pay_and_notify(account: str, amount: int) -> None:
+        paid.append(amount)
+        notify()
+
+    with Session("assistant", TASK, budget={"usd": 100}):
+        with pytest.raises(NoEffect):
+            pay_and_notify("acct_1", 100)
+        with pytest.raises(Denied):
+            pay("acct_1")
+    assert paid == [100]
+
+
+def test_a_session_lasts_until_its_last_block_ends(gate: Gate) -> None:
+    def work() -> None:
+        with session:
+            pay("acct_1", 1)
+
+    with Session("assistant", TASK) as session:
+        in_background(work).result(20)
+        work()
+        pay("acct_1", 2)
+    assert (paid, gate.operate("session.list").get("sessions", [])) == ([1, 1, 2], [])
+
+
+def test_a_joined_session_keeps_the_last_words(gate: Gate) -> None:
+    with Session("assistant", join="chat") as session:
+        session.say(TASK)
+    assert gate.words() == [TASK]
+
+
+def test_a_generator_keeps_what_it_is_sent_and_returns(gate: Gate) -> None:
+    @guard(name="task")
+    def echo() -> Generator[None, str, str]:
+        return (yield)
+
+    with Session("assistant"), pytest.raises(StopIteration, match="hello"):
+        steps = echo()
+        next(steps)
+        steps.send("hello")
+
+
+def test_the_public_names_are_the_documented_ones() -> None:
+    def public(value: object) -> set[str]:
+        return {name for name in dir(value) if not name.startswith("_")}
+
+    assert set(remit_gate.__all__) == {"Agent", "Daemon", "Denied", "NoEffect", "RemitError", "Session", "guard"}
+    assert (public(Agent), public(Session("assistant"))) == ({"delegate", "id"}, {"delegate", "id", "say"})
+    assert (public(Daemon()), public(Denied("No.")) - public(Exception)) == (set(), {"check"})

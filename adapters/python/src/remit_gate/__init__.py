@@ -1,6 +1,6 @@
 """Asks the Remit daemon before each tool call. Whatever goes wrong, the tool does not run.
 
-The adapters are `remit_gate.langchain` and `remit_gate.openai_agents`.
+The adapters are `remit_gate.langchain`, `remit_gate.llama_index` and `remit_gate.openai_agents`.
 """
 
 from ._agent import Agent, Session

@@ -5,6 +5,7 @@ import logging
 import os
 from collections import deque
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any, Self
 
@@ -28,6 +29,7 @@ class Agent:
         self._token: str | None = None
         self._id: str | None = None
         self._closed = False
+        self._blocks = 0
         self._unsaid: deque[str] = deque()
         self._opening = asyncio.Lock()
         self._kept: dict[tuple[str, str | None], Agent] = {}
@@ -52,7 +54,7 @@ class Agent:
         return Agent(self._daemon, self, params)
 
     def __enter__(self) -> Self:
-        run(self._ready())
+        run(self._enter())
         entered.set((*entered.get(), self))
         return self
 
@@ -61,7 +63,7 @@ class Agent:
         run(self._close())
 
     async def __aenter__(self) -> Self:
-        await arun(self._ready())
+        await arun(self._enter())
         entered.set((*entered.get(), self))
         return self
 
@@ -74,7 +76,15 @@ class Agent:
         return self._kept.setdefault((role, name), self.delegate(role, name=name))
 
     def _leave(self) -> None:
-        entered.set(tuple(agent for agent in entered.get() if agent is not self))
+        innermost_first = list(reversed(entered.get()))
+        # A fixture or a generator may leave its block in another context.
+        with suppress(ValueError):
+            innermost_first.remove(self)
+        entered.set(tuple(reversed(innermost_first)))
+
+    async def _enter(self) -> None:
+        await self._ready()
+        self._blocks += 1
 
     async def _ready(self) -> str:
         """This agent's token, once the daemon knows of it and of all that the user has said."""
@@ -99,8 +109,14 @@ class Agent:
         raise malformed("it names no agent")
 
     async def _close(self) -> None:
-        # Other processes may still be working in a joined session.
-        if self._params.get("join") is None:
+        self._blocks -= 1
+        if self._params.get("join") is not None:
+            # Other processes may still be working in a joined session, and need the user's last words.
+            try:
+                await self._ready()
+            except RemitError as error:
+                log.warning("Remit was not told all that the user said in %s: %s", self._id, error)
+        elif not self._blocks:
             await self._end()
 
     async def _end(self) -> None:
@@ -117,7 +133,7 @@ class Session(Agent):
     """A session and its root agent. `task` is the user's own words, never a model's.
 
     The other parameters are those of the protocol's `session.open`. Entering the `with` block opens the session or
-    raises `RemitError`, and leaving it ends the session, unless it has a `join` name.
+    raises `RemitError`, and leaving the last one ends the session, unless it has a `join` name.
     """
 
     def __init__(

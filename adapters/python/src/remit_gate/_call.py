@@ -103,7 +103,11 @@ class Call:
 
 
 def outcome_of(error: BaseException | None) -> str:
-    return "failed" if isinstance(error, NoEffect) else "unknown"
+    """`NoEffect` speaks for the innermost call alone: a tool that it passes through may have acted already."""
+    if not isinstance(error, NoEffect) or error._claimed:
+        return "unknown"
+    error._claimed = True
+    return "failed"
 
 
 def _links(value: object) -> dict[str, list[str]]:

@@ -95,7 +95,8 @@ class Daemon:
             async with asyncio.timeout(self._timeout), pool.turns:
                 return await self._exchange(pool, request)
         except TimeoutError:
-            raise TimedOut(f"the daemon did not answer within {self._timeout:g} seconds") from None
+            advice = "restart it, or give `Daemon` a longer `timeout`"
+            raise TimedOut(f"the daemon did not answer within {self._timeout:g} seconds; {advice}") from None
 
     async def _exchange(self, pool: "_Pool", request: bytes) -> dict[str, Any]:
         """A connection carries one request at a time and is dropped after any mishap, so replies cannot be mixed up."""

@@ -17,6 +17,14 @@ class Denied(RemitError):
 class NoEffect(Exception):
     """Raised by a tool that certainly did nothing, to refund its cost and free its idempotency key."""
 
+    _claimed = False
+
+
+def unsupported(extra: str, lack: str) -> RemitError:
+    return RemitError(
+        f"this version of {extra} cannot be gated, since {lack}; run `pip install 'remit-gate[{extra}]'` for one that can"
+    )
+
 
 def undecided(cause: object) -> Denied:
     return Denied(

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import AsyncIterator, Callable, Collection, Iterator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Generator
 from contextlib import aclosing, closing
 from typing import Any, TypeVar, cast, overload
 
@@ -72,7 +72,7 @@ def _wrapper(
             if inspect.isawaitable(allowed.result):
                 # The work is still to come.
                 allowed.outcome = "unknown"
-            return allowed.result
+            return _within(allowed, allowed.result) if inspect.iscoroutine(allowed.result) else allowed.result
 
     async def coroutine(*args: Any, **kwargs: Any) -> Any:
         async with call(args, kwargs) as allowed:
@@ -80,21 +80,30 @@ def _wrapper(
                 allowed.result = await function(*args, **kwargs)
             return allowed.result
 
-    def generator(*args: Any, **kwargs: Any) -> Iterator[Any]:
+    # A generator shares its consumer's context, so the call encloses each step and not the pauses between them.
+    def generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
         items: list[Any] = []
         with call(args, kwargs) as allowed, closing(function(*args, **kwargs)) as source:
-            allowed.result = items
-            for item in source:
-                items.append(item)
-                yield item
+            allowed.result, sent = items, None
+            while True:
+                try:
+                    with allowed.running():
+                        items.append(source.send(sent))
+                except StopIteration as end:
+                    return end.value
+                sent = yield items[-1]
 
-    async def async_generator(*args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+    async def async_generator(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
         items: list[Any] = []
         async with call(args, kwargs) as allowed, aclosing(function(*args, **kwargs)) as source:
-            allowed.result = items
-            async for item in source:
-                items.append(item)
-                yield item
+            allowed.result, sent = items, None
+            while True:
+                try:
+                    with allowed.running():
+                        items.append(await source.asend(sent))
+                except StopAsyncIteration:
+                    return
+                sent = yield items[-1]
 
     if inspect.isasyncgenfunction(function):
         return async_generator
@@ -102,3 +111,8 @@ def _wrapper(
         return generator
     is_async = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
     return coroutine if is_async else plain
+
+
+async def _within(call: Call, work: Awaitable[Any]) -> Any:
+    with call.running():
+        return await work

@@ -42,8 +42,8 @@ class _State(AgentState[Any]):
 class Remit(AgentMiddleware[_State, Any, Any]):
     """Gates an agent's tools, and those of the sub-agents that they run. List it last, so it sees the final arguments.
 
-    Outside a `with Session` block, it opens a session for each run, or for each thread of a checkpointer. A sub-agent's role is its name,
-    or what `roles` maps that to.
+    Outside a `with Session` block, it opens a session for each run, or for each thread of a checkpointer. A
+    sub-agent's role is its name, or what `roles` maps that to.
     """
 
     state_schema = _State
@@ -79,9 +79,8 @@ class Remit(AgentMiddleware[_State, Any, Any]):
 
     async def _begin(self, state: _State, agent: Agent | None, lasting: bool) -> dict[str, Any] | None:
         messages = state["messages"]
-        newest = list(itertools.takewhile(lambda message: message.type in ("human", "system"), reversed(messages)))[
-            ::-1
-        ]
+        newest = list(itertools.takewhile(lambda message: message.type in ("human", "system"), reversed(messages)))
+        newest.reverse()
         if agent:
             if isinstance(agent, Session):
                 await hear(agent, _words(newest))
@@ -96,6 +95,7 @@ class Remit(AgentMiddleware[_State, Any, Any]):
 
     def _call(self, request: ToolCallRequest) -> Call:
         call = Call(self._caller(request), request.tool_call["name"], _arguments(request))
+        call.roles = self._roles
         call.id = self._interrupted.pop(_task(request), call.id)
         return call
 
