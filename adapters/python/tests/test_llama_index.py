@@ -12,7 +12,7 @@ from llama_index.core.llms.mock import MockFunctionCallingLLM
 from llama_index.core.memory import ChatMemoryBuffer
 from workflows import Context
 
-from remit_gate import llama_index
+from remit_gate import RemitError, llama_index
 
 TASK = "Pay acct_1."
 Turn = list[tuple[str, dict[str, object]]]
@@ -115,3 +115,36 @@ def test_tells_the_model_that_the_daemon_is_down(gate: Gate) -> None:
     gate.kill()
     assert "remit serve" in run(gated(agent("boss", [payment(1)])))[0]
     assert paid == []
+
+
+def test_an_agent_that_a_sync_tool_runs_is_in_the_tree(gate: Gate) -> None:
+    def ask_helper() -> str:
+        return str(run(agent("clerk", [payment(50), payment(51)])))
+
+    run(gated(agent("boss", [("ask_helper", {})], tools=[ask_helper])))
+    assert (paid, gate.roles()) == ([50], [["assistant", "helper"]])
+
+
+def test_refuses_a_subclass_that_runs_its_own_tools(gate: Gate) -> None:
+    class Direct(AgentWorkflow):
+        async def _call_tool(self, ctx: Context, tool: Any, tool_input: dict[str, Any]) -> Any:
+            return await tool.acall(**tool_input)
+
+    async def ask_helper() -> str:
+        return str(await Direct([agent("clerk", [payment(51)])]).run(user_msg=TASK))
+
+    with pytest.raises(ValueError, match="Direct overrides"):
+        gated(Direct([agent("boss")]))
+    (error,) = run(gated(agent("boss", [("ask_helper", {})], tools=[ask_helper])))
+    assert ("Direct overrides" in error, paid) == (True, [])
+
+
+@pytest.mark.parametrize("change", ["removed", "unused"])
+def test_refuses_a_version_that_it_cannot_gate(monkeypatch: pytest.MonkeyPatch, change: str) -> None:
+    if change == "removed":
+        monkeypatch.delattr(AgentWorkflow, "_call_tool")
+    else:
+        monkeypatch.setattr(AgentWorkflow, "call_tool", lambda *_: None)
+    monkeypatch.setattr(llama_index, "_install", llama_index._install.__wrapped__)
+    with pytest.raises(RemitError, match=r"_call_tool.*remit-gate\[llama-index\]"):
+        gated(agent("boss"))

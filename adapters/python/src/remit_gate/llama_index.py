@@ -5,6 +5,7 @@ for a gated agent, and for any agent that a gated tool runs.
 """
 
 import functools
+import inspect
 import uuid
 import weakref
 from collections.abc import Mapping
@@ -19,7 +20,7 @@ from workflows import Context
 from ._agent import Agent, Session
 from ._call import Call, enclosing, outcome_of
 from ._conversations import conversation, handed_to, placed
-from ._errors import Denied
+from ._errors import Denied, unsupported
 
 __all__ = ["gate"]
 
@@ -38,11 +39,12 @@ def gate(agent: _R, role: str, *, roles: Mapping[str, str] | None = None) -> _R:
     """Gates, in place, the tools of `agent`, of those that it hands off to, and of those that its tools run.
 
     Outside a `with Session` block, runs that share a memory or a `Context` share a session. A sub-agent's role is its
-    name, or what `roles` maps that to.
+    name, or what `roles` maps that to. Raises `ValueError` for a subclass that runs tools in a way of its own.
     """
     if not isinstance(agent, _Runner):
         raise TypeError(f"a {type(agent).__name__} is neither an agent nor an AgentWorkflow")
     _install()
+    _refuse_overrides(agent)
     vars(agent)["_remit"] = _Settings(role, roles or {})
     return agent
 
@@ -57,14 +59,37 @@ class _Settings:
 def _install() -> None:
     runners: list[Any] = [AgentWorkflow, BaseWorkflowAgent]
     for runner in runners:
+        # A method that is still there, but no longer called, would let every tool through.
+        for step, method in (("init_run", "_init_context"), ("call_tool", "_call_tool")):
+            if not all(hasattr(runner, name) for name in (step, method)) or method not in _uses(getattr(runner, step)):
+                raise unsupported("llama-index", f"`{runner.__name__}.{step}` does not call `{method}`")
+        if not hasattr(getattr(runner.call_tool, "_step_config", None), "num_workers"):
+            raise unsupported("llama-index", "its steps have no `_step_config.num_workers`")
+    for runner in runners:
         runner._init_context = functools.partialmethod(_init_context, runner._init_context)
         runner._call_tool = functools.partialmethod(_call_tool, runner._call_tool)
         runner.call_tool._step_config.num_workers = _TOOL_WORKERS
 
 
+def _uses(function: Any) -> tuple[str, ...]:
+    return tuple(inspect.unwrap(function).__code__.co_names)
+
+
+def _refuse_overrides(runner: _Runner) -> None:
+    for kind in type(runner).__mro__:
+        if kind in (AgentWorkflow, BaseWorkflowAgent):
+            return
+        if own := vars(kind).keys() & {"call_tool", "_call_tool"}:
+            raise ValueError(f"{kind.__name__} overrides `{min(own)}`, so its tools could pass the gate by")
+
+
 async def _init_context(runner: _Runner, original: Any, ctx: Context, ev: Any) -> None:
     await original(runner, ctx, ev)
-    if (settings := _settings(runner)) and isinstance(agent := await _first(runner, settings, ctx), Session):
+    settings = _settings(runner)
+    if settings is None:
+        return
+    _refuse_overrides(runner)
+    if isinstance(agent := await _first(runner, settings, ctx), Session):
         said = [message for message in ev.get("chat_history") or [] if message.role == "user"]
         said += [ev.get("user_msg")] if ev.get("user_msg") else []
         # A session that is under way has heard the earlier turns.
