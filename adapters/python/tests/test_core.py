@@ -236,7 +236,7 @@ def test_denies_while_the_daemon_is_down_and_keeps_the_budget(gate: Gate) -> Non
 def test_denies_when_the_daemon_is_slow(gate: Gate) -> None:
     with Session("assistant", TASK, daemon=Daemon(timeout=1)):
         gate.process.send_signal(signal.SIGSTOP)
-        with pytest.raises(Denied, match="did not answer"):
+        with pytest.raises(Denied, match="did not answer.*restart it"):
             pay("acct_1", 1)
         gate.process.send_signal(signal.SIGCONT)
         # The late `allow` must not be taken for this call's.
@@ -249,8 +249,18 @@ def test_names_why_a_session_cannot_open(gate: Gate, tmp_path: Path) -> None:
     (tmp_path / "wrong.key").write_text("wrong")
     with pytest.raises(RemitError, match="remit serve"), Session("assistant", daemon=Daemon(tmp_path)):
         pass
-    with pytest.raises(RemitError, match="key"), Session("assistant", daemon=Daemon(key_file=tmp_path / "wrong.key")):
+    stranger = Daemon(key_file=tmp_path / "wrong.key")
+    with pytest.raises(RemitError, match=r"wrong\.key; give `Daemon`"), Session("assistant", daemon=stranger):
         pass
+    gate.process.send_signal(signal.SIGSTOP)
+    with pytest.raises(RemitError, match="did not answer"), Session("assistant", daemon=Daemon(timeout=0.2)):
+        pass
+
+
+@pytest.mark.parametrize("timeout", [0, -1, float("nan"), float("inf")])
+def test_refuses_a_timeout_that_is_no_time(timeout: float) -> None:
+    with pytest.raises(ValueError, match="timeout"):
+        Daemon(timeout=timeout)
 
 
 @pytest.mark.parametrize(
@@ -264,6 +274,7 @@ def test_names_why_a_session_cannot_open(gate: Gate, tmp_path: Path) -> None:
         '{"jsonrpc":"2.0","id":1,"result":{"verdict":"ask"}}',
         '{"jsonrpc":"2.0","id":2,"result":{"verdict":"allow"}}',
         '{"jsonrpc":"2.0","id":1,"result":{"verdict":"allow"},"error":{}}',
+        '{"jsonrpc":"2.0","id":1,"error":{"code":-32601,"message":"no such method"}}',
         None,
     ],
 )
@@ -285,7 +296,8 @@ def test_denies_on_nonsense(tmp_path: Path, reply: str | None) -> None:
         in_background(server.serve_forever)
         url = f"ws://127.0.0.1:{server.socket.getsockname()[1]}/v1"
         daemon = Daemon(url=url, key_file=tmp_path / "key", timeout=1)
-        with Session("assistant", daemon=daemon), pytest.raises(Denied, match="could not decide"):
+        advice = "restart it" if reply is None else "of one version"
+        with Session("assistant", daemon=daemon), pytest.raises(Denied, match=f"could not decide.*{advice}"):
             pay("acct_1")
     assert (paid, len(calls)) == ([], 1)
 

@@ -1,6 +1,7 @@
 """The real OpenAI Agents SDK with a scripted model. `paid` is the side effect."""
 
 import asyncio
+import dataclasses
 import uuid
 from typing import Any
 
@@ -170,6 +171,19 @@ def test_gates_a_tool_that_is_added_later(gate: Gate, cloned: bool) -> None:
     boss.tools = [*boss.tools, pay]
     told(boss)
     assert paid == [5]
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_gates_a_call_that_the_sdk_paused_for_approval(gate: Gate, late: bool) -> None:
+    tools = [dataclasses.replace(pay, needs_approval=True)]
+    boss = gated(agent("boss", [payment(5), payment(501)], tools=[] if late else tools))
+    boss.tools += tools if late else []
+    paused = Runner.run_sync(boss, TASK)
+    state = paused.to_state()
+    for call in paused.interruptions:
+        state.approve(call)
+    Runner.run_sync(boss, state)
+    assert (paid, gate.words()) == ([5], [TASK])
 
 
 def test_gates_a_handoff_that_is_added_later(gate: Gate) -> None:

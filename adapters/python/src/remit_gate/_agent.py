@@ -93,7 +93,7 @@ class Agent:
             return self._token
         async with self._opening:
             if self._closed:
-                raise RemitError("this agent has ended")
+                raise RemitError("this agent has ended; make its calls before its `with` block or its tool ends")
             token = self._token or await self._open(above)
             while self._unsaid:
                 await self._daemon._insist("session.say", {"token": token, "text": self._unsaid[0]})

@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import json
+import math
 import os
 import time
 from dataclasses import dataclass, field
@@ -54,6 +55,8 @@ class Daemon:
     ) -> None:
         if url and not key_file:
             raise ValueError("`url` needs `key_file`, so that the state folder's key goes to no other daemon")
+        if not 0 < timeout < math.inf:
+            raise ValueError(f"`timeout` must be a positive number of seconds, not {timeout}")
         self._state = Path(state or _usual_state()).expanduser().absolute()
         self._url = url
         self._key_file = Path(key_file).expanduser().absolute() if key_file else self._state / "agent.key"
@@ -95,8 +98,7 @@ class Daemon:
             async with asyncio.timeout(self._timeout), pool.turns:
                 return await self._exchange(pool, request)
         except TimeoutError:
-            advice = "restart it, or give `Daemon` a longer `timeout`"
-            raise TimedOut(f"the daemon did not answer within {self._timeout:g} seconds; {advice}") from None
+            raise self._silent() from None
 
     async def _exchange(self, pool: "_Pool", request: bytes) -> dict[str, Any]:
         """A connection carries one request at a time and is dropped after any mishap, so replies cannot be mixed up."""
@@ -107,7 +109,8 @@ class Daemon:
         except BaseException as error:
             socket.transport.abort()
             if isinstance(error, ConnectionClosed):
-                raise Lost("the connection to the daemon broke before it answered") from error
+                advice = "see what `remit serve` last logged, and restart it"
+                raise Lost(f"the connection to the daemon broke before it answered; {advice}") from error
             raise
         pool.keep(socket)
         return result
@@ -119,12 +122,25 @@ class Daemon:
         if not url.startswith("ws://"):
             raise RemitError(f"{url!r} is not a daemon's address, which looks like ws://127.0.0.1:7341/v1")
         try:
-            return await _Direct(url, additional_headers=headers, proxy=None, compression=None, ping_interval=10)
+            return await _Direct(
+                url,
+                additional_headers=headers,
+                proxy=None,
+                compression=None,
+                open_timeout=self._timeout,
+                ping_interval=10,
+            )
+        except TimeoutError:
+            raise self._silent() from None
         except (OSError, ValueError, WebSocketException) as error:
             if isinstance(error, InvalidStatus) and error.response.status_code in (401, 403):
-                advice = "it may be revoked, or belong to another daemon"
-                raise RemitError(f"the daemon at {url} does not accept this key; {advice}") from None
+                advice = "give `Daemon` that daemon's `state`, or a `key_file` that it has not revoked"
+                raise RemitError(f"the daemon at {url} does not accept the key in {self._key_file}; {advice}") from None
             raise _absent(url, error) from error
+
+    def _silent(self) -> TimedOut:
+        advice = "restart it, or give `Daemon` a longer `timeout`"
+        return TimedOut(f"the daemon did not answer within {self._timeout:g} seconds; {advice}")
 
 
 def usual() -> Daemon:
@@ -136,7 +152,8 @@ _at = functools.cache(Daemon)
 
 
 def malformed(cause: str) -> RemitError:
-    return RemitError(f"a reply does not fit the protocol, so the daemon may be of another version: {cause}")
+    advice = "check that the address is Remit's, and that `remit` and `remit-gate` are of one version"
+    return RemitError(f"a reply does not fit the protocol ({cause}); {advice}")
 
 
 @dataclass
@@ -167,6 +184,9 @@ def _result(message: str | bytes) -> dict[str, Any]:
     except (ValueError, RecursionError):
         raise malformed("it is not JSON") from None
     match reply:
+        # Not JSON, not a request, or no such method.
+        case {"error": {"code": -32700 | -32600 | -32601, "message": str(cause)}}:
+            raise malformed(cause)
         case {"error": {"message": str(cause)}}:
             raise RemitError(cause)
         case {"jsonrpc": "2.0", "id": 1, "result": dict(result)} if "error" not in reply:
