@@ -49,10 +49,10 @@ pub fn progress(doing: &'static str, paths: &[impl AsRef<Path>]) -> ProgressBar 
 
 /// Writes the selected sessions of a stored record, and returns how many there were.
 pub fn export(record: &remit_daemon::Reader, selection: Selection, output: impl Write) -> Result<usize, Failure> {
-    let mut writer = Writer::new(BufWriter::new(output), selection.clone())?;
+    let mut writer = Writer::from_record(BufWriter::new(output), selection.clone(), record.is_complete()?)?;
     let bar = output::progress("Exporting", record.last_position()?);
     // A recording has hashes of its own, which must not come to vouch for an altered record.
-    record.verify(|stored| {
+    record.verify(None, |stored| {
         bar.set_position(stored.position);
         writer.add(&stored.event).map_err(Failure::from)
     })?;

@@ -5,6 +5,7 @@ mod keys;
 mod model;
 mod monitor;
 mod policy_file;
+mod retention;
 mod runner;
 mod server;
 mod state_folder;
@@ -12,6 +13,8 @@ mod store;
 mod watcher;
 
 pub use policy_file::{PolicyFileError, read_draft, read_policy, read_policy_text};
+pub use retention::Retention;
+pub use state_folder::DATABASE;
 pub use store::{Reader, StoreError, Stored, Verified};
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -24,6 +27,7 @@ use tokio::sync::oneshot;
 use crate::gate::{Gate, Prepared};
 use crate::keys::Keyring;
 use crate::monitor::{Metered, Monitor};
+use crate::retention::Janitor;
 use crate::runner::Runner;
 use crate::server::{Certificate, Server};
 use crate::state_folder::StateFolder;
@@ -31,6 +35,7 @@ use crate::store::{Readers, Sqlite};
 use crate::watcher::Watcher;
 
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Config {
     pub policy: PathBuf,
     pub state: PathBuf,
@@ -38,6 +43,13 @@ pub struct Config {
     /// Needed to listen beyond loopback.
     pub tls: Option<TlsFiles>,
     pub sync: SyncMode,
+    pub retention: Retention,
+}
+
+impl Config {
+    pub fn new(policy: PathBuf, state: PathBuf, listen: SocketAddr) -> Self {
+        Self { policy, state, listen, tls: None, sync: SyncMode::default(), retention: Retention::default() }
+    }
 }
 
 /// Both in PEM form. They are read again when they change.
@@ -113,6 +125,7 @@ impl Daemon {
 
         let (runner, handle) = Runner::new(gate, readers.clone(), monitor);
         let watcher = Watcher::start(config, regime, handle.clone(), readers.clone())?;
+        let janitor = Janitor { retention: config.retention, gate: handle.clone(), readers: readers.clone() };
         let policy_path = config.policy.clone();
         folder.publish(&url)?;
 
@@ -121,6 +134,7 @@ impl Daemon {
             let _held = (watcher, folder);
             tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
                 let server = Server::start(listener, certificate, handle, keyring, readers, policy_path)?;
+                tokio::spawn(janitor.run());
                 // Dropping the runner would refuse the calls that wait. Left unanswered, they are sent again.
                 let runner = tokio::spawn(runner.run(stopped)).await;
                 server.close().await;

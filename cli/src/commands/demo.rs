@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use remit_client::StateDir;
-use remit_daemon::{Config, Daemon, SyncMode};
+use remit_daemon::{Config, Daemon};
 
 use crate::demo;
 use crate::failure::Outcome;
@@ -26,8 +26,7 @@ impl Demo {
         let folder = tempfile::Builder::new().prefix("remit-demo-").rand_bytes(4).tempdir()?;
         let (policy, state) = (folder.path().join("policy.yaml"), folder.path().join("state"));
         std::fs::write(&policy, demo::POLICY)?;
-        let listen = (Ipv4Addr::LOCALHOST, 0).into();
-        let config = Config { policy, state, listen, tls: None, sync: SyncMode::default() };
+        let config = Config::new(policy, state, (Ipv4Addr::LOCALHOST, 0).into());
         let _daemon = Daemon::start(&config)?;
         let state = StateDir(config.state);
         if let Some(folder) = self.record {

@@ -2,6 +2,7 @@
 
 mod answer;
 mod approvals;
+mod backup;
 pub mod console;
 mod demo;
 mod eval;
@@ -67,6 +68,8 @@ pub enum Command {
     Eval(eval::Eval),
     /// Check that the record has not been altered
     Verify(verify::Verify),
+    /// Copy the record and the ledger, also while the daemon runs
+    Backup(backup::Backup),
 }
 
 impl Command {
@@ -91,6 +94,7 @@ impl Command {
             Self::Replay(command) => command.run(),
             Self::Eval(command) => command.run(),
             Self::Verify(command) => command.run(),
+            Self::Backup(command) => command.run(),
         }
     }
 }

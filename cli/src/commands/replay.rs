@@ -57,6 +57,7 @@ impl Replay {
             Run { replay: replay::Replay::new(draft).selecting(selection.clone()), selection, found: Vec::new() };
         if self.recordings.is_empty() {
             let record = self.state.reader()?;
+            run.replay.begin_record(record.is_complete()?);
             let bar = output::progress("Replaying", record.last_position()?);
             run.feed(move |add| {
                 record.scan(|stored| {

@@ -4,7 +4,8 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use remit_daemon::{Config, Daemon, SyncMode, TlsFiles};
+use remit_daemon::{Config, Daemon, Retention, SyncMode, TlsFiles};
+use remit_shared::time::Span;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::State;
@@ -29,6 +30,12 @@ pub struct Serve {
     /// Which replies wait until their record would survive a power cut
     #[arg(long, value_name = "WHEN", default_value = "effects")]
     sync: When,
+    /// Erase a session's arguments and results this long after it ends, such as 30d [default: never]
+    #[arg(long, value_name = "DURATION")]
+    erase_after: Option<Span>,
+    /// Delete a session this long after it ends; lasting budgets and idempotency keys stay [default: never]
+    #[arg(long, value_name = "DURATION")]
+    prune_after: Option<Span>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -45,13 +52,14 @@ impl Serve {
     pub async fn run(self) -> Outcome {
         tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).log_internal_errors(false).init();
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-        let sync = match self.sync {
+        let mut config = Config::new(self.policy, self.state.locate()?.0, self.listen);
+        config.sync = match self.sync {
             When::Always => SyncMode::Always,
             When::Effects => SyncMode::Effects,
             When::Never => SyncMode::Never,
         };
-        let tls = self.tls_cert.zip(self.tls_key).map(|(cert, key)| TlsFiles { cert, key });
-        let config = Config { policy: self.policy, state: self.state.locate()?.0, listen: self.listen, tls, sync };
+        config.tls = self.tls_cert.zip(self.tls_key).map(|(cert, key)| TlsFiles { cert, key });
+        config.retention = Retention { erase_after: self.erase_after, prune_after: self.prune_after };
         let mut daemon = Daemon::start(&config)?;
         tracing::info!("listening at {}; the keys and the record are in {}", daemon.url(), config.state.display());
         tokio::select! {

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use remit_daemon::Verified;
-use remit_shared::record::Change;
+use remit_daemon::{Reader, Verified};
+use remit_shared::record::{Change, RecordHead};
 use serde_json::json;
 
 use super::State;
@@ -16,6 +16,9 @@ use crate::recordings::{self, Recording};
 pub struct Verify {
     /// A recording to check [default: the record in the state folder]
     recording: Option<PathBuf>,
+    /// A head that an earlier run printed; the record must still hold all that it held then
+    #[arg(long, conflicts_with = "recording")]
+    head: Option<RecordHead>,
     #[command(flatten)]
     state: State,
     #[command(flatten)]
@@ -24,44 +27,59 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self) -> Outcome {
-        let (what, verified) = match &self.recording {
-            Some(path) => ("recording", verify_recording(path)),
-            None => {
-                let record = self.state.reader()?;
-                let bar = output::progress("Verifying", record.last_position()?);
-                (
-                    "record",
-                    record.verify(move |stored| {
-                        bar.set_position(stored.position);
-                        Ok(())
-                    }),
-                )
+        match &self.recording {
+            Some(path) => {
+                let (events, sessions) = self.passed(verify_recording(path))?;
+                let summary = json!({"ok": true, "events": events, "sessions": sessions});
+                self.format.print(&summary, |_| intact("recording", events, sessions))
             }
-        };
+            None => self.print_record(self.passed(verify_record(&self.state.reader()?, self.head))?),
+        }
+    }
+
+    fn passed<T>(&self, verified: Result<T, Failure>) -> Result<T, Failure> {
         match verified {
-            Ok(Verified { events, sessions }) => {
-                self.format.print(&json!({"ok": true, "events": events, "sessions": sessions}), |_| {
-                    output::line(format!(
-                        "The {what} is intact: {} in {}.",
-                        count(events, "event"),
-                        count(sessions, "session")
-                    ))
-                })
-            }
             Err(failure) if self.format.json => {
                 output::json(&json!({"ok": false, "error": failure.cause()}))?;
                 Err(Failure::silent())
             }
-            Err(failure) => Err(failure),
+            verified => verified,
         }
+    }
+
+    fn print_record(&self, Verified { events, sessions, erased, pruned, head }: Verified) -> Outcome {
+        let summary = json!({"ok": true, "events": events, "sessions": sessions, "erased": erased, "pruned": pruned, "head": head});
+        self.format.print(&summary, |_| {
+            intact("record", events, sessions)?;
+            if erased + pruned > 0 {
+                let erased = count(erased, "session");
+                output::line(format!(
+                    "Retention has erased the arguments and results of {erased}, and pruned {pruned}."
+                ))?;
+            }
+            output::line(format!("Its head, to keep elsewhere for --head, is {head}"))
+        })
     }
 }
 
-fn verify_recording(path: &Path) -> Result<Verified, Failure> {
-    let mut verified = Verified { events: 0, sessions: 0 };
+pub fn verify_record(record: &Reader, saved: Option<RecordHead>) -> Result<Verified, Failure> {
+    let bar = output::progress("Verifying", record.last_position()?);
+    record.verify(saved, move |stored| {
+        bar.set_position(stored.position);
+        Ok(())
+    })
+}
+
+/// Returns how many events and sessions it has.
+fn verify_recording(path: &Path) -> Result<(u64, usize), Failure> {
+    let (mut events, mut sessions) = (0, 0);
     for event in Recording::open(path, &recordings::progress("Verifying", &[path]))? {
-        verified.sessions += usize::from(matches!(event?.change, Change::Opened(_)));
-        verified.events += 1;
+        sessions += usize::from(matches!(event?.change, Change::Opened(_)));
+        events += 1;
     }
-    Ok(verified)
+    Ok((events, sessions))
+}
+
+fn intact(what: &str, events: u64, sessions: usize) -> Outcome {
+    output::line(format!("The {what} is intact: {} in {}.", count(events, "event"), count(sessions, "session")))
 }

@@ -17,6 +17,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Gate {
     pub folder: TempDir,
+    /// For `serve`, from its next start.
+    pub flags: Vec<&'static str>,
     process: Option<Child>,
 }
 
@@ -82,7 +84,7 @@ impl Gate {
     }
 
     pub fn stopped(policy: &str) -> Self {
-        let gate = Self { folder: TempDir::new().unwrap(), process: None };
+        let gate = Self { folder: TempDir::new().unwrap(), flags: Vec::new(), process: None };
         std::fs::write(gate.policy(), policy).unwrap();
         gate
     }
@@ -117,8 +119,10 @@ impl Gate {
         self.kill();
         let _ = std::fs::remove_file(self.state().join("url"));
         let mut serve = self.command(&["serve", "--policy", "policy.yaml", "--listen", "127.0.0.1:0"]);
-        let (url, process) =
-            (self.state().join("url"), self.process.insert(serve.stderr(Stdio::null()).spawn().unwrap()));
+        let (url, process) = (
+            self.state().join("url"),
+            self.process.insert(serve.args(&self.flags).stderr(Stdio::null()).spawn().unwrap()),
+        );
         until(|| {
             assert_eq!(process.try_wait().unwrap(), None, "the daemon exited");
             url.exists().then_some(())

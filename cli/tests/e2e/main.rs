@@ -16,5 +16,6 @@ mod protocol;
 mod record;
 mod reload;
 mod replay;
+mod retention;
 mod watch;
 mod workbench;

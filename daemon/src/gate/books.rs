@@ -60,6 +60,10 @@ impl<S: Store> Books<S> {
         Ok(self.store.token(token)?.inspect(|agent| _ = self.tokens.insert(*token, agent.clone())))
     }
 
+    pub fn forget_tokens(&mut self) {
+        self.tokens.clear();
+    }
+
     pub fn joined(&mut self, wanted: Fingerprint) -> Result<Option<SessionId>, StoreError> {
         let staged = self.writes.iter().rev().find_map(|write| match write {
             Write::Opened { session, join, .. } if *join == Some(wanted) => Some(session.clone()),
@@ -88,11 +92,11 @@ impl<S: Store> Books<S> {
         self.append(Event { session: GATE, at, change }, &mut self.gate.clone());
     }
 
-    /// Stages a family's rows whole. The store must have none of them.
-    pub fn fill(&mut self, rows: Rows) -> Result<(), StoreError> {
+    /// Stages a family's rows whole.
+    pub fn fill(&mut self, rows: Rows, at: Moment) -> Result<(), StoreError> {
         self.forget_rows();
         for (key, row) in rows.0 {
-            self.stage(Write::Row { key, row: serde_json::to_string(&row)?, version: 1 });
+            self.stage(Write::Filled { key, row: serde_json::to_string(&row)?, at });
         }
         Ok(())
     }
@@ -112,7 +116,7 @@ impl<S: Store> Books<S> {
         for key in self.changed_rows.drain() {
             let Some((row, version)) = self.rows.0.get(&key).zip(self.versions.get_mut(&key)) else { continue };
             *version += 1;
-            self.writes.push(Write::Row { key, row: serde_json::to_string(row)?, version: *version });
+            self.writes.push(Write::Row { key, row: serde_json::to_string(row)?, version: *version, at: now });
         }
         if !self.writes.is_empty() {
             let flush = sync == SyncMode::Always || sync == SyncMode::Effects && self.flush;

@@ -14,6 +14,8 @@ use remit_shared::protocol::{
 use remit_shared::record::Payload;
 use remit_shared::time::Moment;
 
+use crate::store::Removal;
+
 #[derive(Clone, Debug)]
 pub enum Command {
     /// `session` is the id to use unless the request joins one.
@@ -37,6 +39,7 @@ pub enum Command {
     Describe(AgentId),
     RoleTools(RoleTools),
     Census,
+    Remove(Removal),
 }
 
 #[derive(Clone, Debug)]

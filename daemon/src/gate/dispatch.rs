@@ -25,6 +25,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
                 .turn(&agent.session, |turn| turn.describe(agent.number))
                 .map(|detail| Reply::Agent(Box::new(detail))),
             Command::RoleTools(request) => self.usable_tools(request).map(Reply::Tools),
+            Command::Remove(removal) => self.remove(removal).map(done),
             Command::Approvals => self.approvals(),
             Command::Census => Ok(Reply::Census(self.census())),
             Command::Sessions => {

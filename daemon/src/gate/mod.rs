@@ -7,6 +7,7 @@ mod cache;
 mod command;
 mod dispatch;
 mod listener;
+mod removal;
 mod settings;
 
 pub use cache::{Load, Loaded};

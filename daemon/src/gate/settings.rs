@@ -30,6 +30,11 @@ impl Prepared {
         if missing.is_empty() {
             return Ok(Self { regime, filled: None });
         }
+        if !reader.is_whole()? {
+            tracing::warn!(
+                "the policy has a new lasting budget, key or rule, which counts only what retention has left"
+            );
+        }
         let (mut history, mut position) = (History::new(regime.clone(), missing), 0);
         reader.scan(|stored| {
             history.add(&stored.event);
@@ -53,13 +58,13 @@ impl<S: Store, T: Ticket> Gate<S, T> {
     }
 
     pub(super) fn enact(&mut self, Prepared { regime, filled }: Prepared) -> Result<(), StoreError> {
-        self.books.stage(Write::Families(regime.families()));
+        self.books.stage(Write::Families(regime.memories()));
         let mut rows = Default::default();
         if let Some((mut history, position)) = filled {
             self.books.store.events_after(position, &mut |stored| history.add(&stored.event))?;
             rows = history.into_rows();
         }
-        self.books.fill(rows)?;
+        self.books.fill(rows, self.clock)?;
         self.record(Change::PolicyLoaded(Box::new(regime.to_record())))?;
         self.status = Status { paused: self.status.paused, ..status_of(&regime, self.clock) };
         self.regime = regime;
@@ -147,7 +152,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         self.record(change)
     }
 
-    fn record(&mut self, change: Change) -> Result<(), StoreError> {
+    pub(super) fn record(&mut self, change: Change) -> Result<(), StoreError> {
         let at = self.tick();
         self.books.flush |= !matches!(change, Change::Sealed { .. });
         self.books.append_to_gate(at, change);

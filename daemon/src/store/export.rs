@@ -21,7 +21,7 @@ impl Reader {
         if let Some(missing) = selection.sessions.iter().find(|wanted| !sessions.contains(wanted)) {
             return Ok(Err(format!("no session {:?} was found", remit_shared::record::excerpt(&missing.0))));
         }
-        let mut export = match Writer::new(Vec::new(), selection) {
+        let mut export = match Writer::from_record(Vec::new(), selection, self.is_complete()?) {
             Ok(writer) => Export { writer, heads: HashMap::new(), bytes: 0 },
             Err(error) => return Ok(Err(error.to_string())),
         };

@@ -2,14 +2,18 @@
 
 mod export;
 mod reader;
+mod removal;
 mod schema;
 mod search;
 mod sqlite;
+mod verify;
 
-pub use reader::{Reader, Readers, Verified};
+pub use reader::{Reader, Readers};
+pub use removal::{Depth, Removal};
 pub use sqlite::Sqlite;
+pub use verify::Verified;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use remit_shared::Text;
@@ -18,7 +22,7 @@ use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::ledger::{Row, RowKey};
 use remit_shared::protocol::{KeyView, SessionView};
 use remit_shared::record::{Event, Head, Tampering};
-use remit_shared::time::Moment;
+use remit_shared::time::{Moment, Span};
 
 pub trait Store {
     /// What the gate needs in order to carry on where the last one stopped.
@@ -58,6 +62,13 @@ pub enum Write {
         key: RowKey,
         row: String,
         version: u64,
+        at: Moment,
+    },
+    /// A row that was made from history. It replaces any that is left from when its family was last in use.
+    Filled {
+        key: RowKey,
+        row: String,
+        at: Moment,
     },
     Token {
         hash: Digest,
@@ -72,14 +83,15 @@ pub enum Write {
         view: SessionView,
         at: Moment,
     },
-    /// The ledger keeps these families of rows, and drops all others.
-    Families(BTreeSet<Fingerprint>),
+    /// The families of rows that are kept current from now on, each with how long its rows count.
+    Families(BTreeMap<Fingerprint, Option<Span>>),
     Paused(bool),
     Key {
         hash: Digest,
         key: KeyView,
     },
     KeyRevoked(Text),
+    Removal(Removal),
 }
 
 /// An event as it is stored.

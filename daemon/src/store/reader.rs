@@ -6,10 +6,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use remit_shared::digest::{Digest, Fingerprint, Hash};
 use remit_shared::ids::{AgentId, SessionId};
-use remit_shared::record::{Change, Event, Head, Verifier};
+use remit_shared::record::{Change, Event, Head};
 use remit_shared::time::Moment;
 use rusqlite::{Connection, OpenFlags, Params, Row};
-use serde::Serialize;
 
 use super::{StoreError, Stored, schema};
 use crate::state_folder::DATABASE;
@@ -26,12 +25,6 @@ pub struct Reader {
 pub struct Readers {
     state: PathBuf,
     idle: Arc<Mutex<Vec<Reader>>>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Verified {
-    pub events: u64,
-    pub sessions: usize,
 }
 
 /// Which events come with their payloads.
@@ -68,31 +61,29 @@ impl Reader {
         failure
     }
 
-    /// Checks every chain, seal and payload, and visits each event that has passed.
-    pub fn verify<E: From<StoreError>>(&self, mut visit: impl FnMut(&Stored) -> Result<(), E>) -> Result<Verified, E> {
-        let (mut verifier, mut events) = (Verifier::default(), 0);
-        self.scan(|stored| {
-            events += 1;
-            verifier.check(stored.position, &stored.event, &stored.body, stored.head).map_err(StoreError::from)?;
-            visit(&stored)
-        })?;
-        Ok(Verified { events, sessions: verifier.sessions() })
-    }
-
     pub(crate) fn token(&self, hash: &Digest) -> Result<Option<AgentId>, StoreError> {
         let agent = |row: &Row| Ok(session_in(row)?.agent(row.get(1)?));
         Ok(self.list("SELECT session, agent FROM tokens WHERE hash = ?", [hash.0], agent)?.pop())
     }
 
     pub(crate) fn families(&self) -> Result<BTreeSet<Fingerprint>, StoreError> {
-        Ok(self.list("SELECT family FROM families", [], |row| Ok(Hash(row.get(0)?)))?.into_iter().collect())
+        Ok(self
+            .list("SELECT family FROM families WHERE current", [], |row| Ok(Hash(row.get(0)?)))?
+            .into_iter()
+            .collect())
     }
 
     pub(crate) fn session(&self, id: &SessionId, mut visit: impl FnMut(Stored)) -> Result<(), StoreError> {
-        self.each("session = ? ORDER BY seq", [id.as_str()], Payloads::All, |stored| {
-            visit(stored);
-            Ok(true)
-        })
+        // Part of a pruned session may remain for a while.
+        self.each(
+            "session = ?1 AND ?1 IN (SELECT id FROM sessions) ORDER BY seq",
+            [id.as_str()],
+            Payloads::All,
+            |stored| {
+                visit(stored);
+                Ok(true)
+            },
+        )
     }
 
     /// Visits the events that an SQL condition selects, for as long as `visit` returns true.

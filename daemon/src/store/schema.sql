@@ -23,16 +23,25 @@ CREATE TABLE sessions (
     opened   INTEGER NOT NULL,
     join_key BLOB,
     ended    INTEGER,
-    view     TEXT
+    view     TEXT,
+    erased   INTEGER NOT NULL DEFAULT FALSE
 ) STRICT;
 CREATE INDEX sessions_by_end ON sessions (ended, opened);
+CREATE INDEX sessions_to_erase ON sessions (ended) WHERE NOT erased;
 CREATE INDEX sessions_by_join ON sessions (join_key, opened) WHERE join_key IS NOT NULL;
+
+-- The sessions that retention is still deleting from.
+CREATE TABLE sweeps (
+    session TEXT PRIMARY KEY,
+    prune   INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE tokens (
     hash    BLOB PRIMARY KEY,
     session TEXT NOT NULL,
     agent   INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX tokens_by_session ON tokens (session);
 
 CREATE TABLE keys (
     name TEXT PRIMARY KEY,
@@ -40,15 +49,26 @@ CREATE TABLE keys (
     view TEXT NOT NULL
 ) STRICT;
 
--- State that outlives sessions, and the families of its rows that are complete.
+-- State that outlives sessions. `at` is when a row was last written. Ids are random, so rows go by `number` and only
+-- the narrow index is written out of order.
 CREATE TABLE ledger (
+    number  INTEGER PRIMARY KEY,
     family  BLOB NOT NULL,
     id      BLOB NOT NULL,
     version INTEGER NOT NULL,
+    at      INTEGER NOT NULL,
     body    TEXT NOT NULL,
-    PRIMARY KEY (family, id)
-) STRICT, WITHOUT ROWID;
-CREATE TABLE families (family BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;
+    UNIQUE (family, id)
+) STRICT;
 
-CREATE TABLE gate (paused INTEGER NOT NULL) STRICT;
-INSERT INTO gate VALUES (0);
+-- A family is `current` while the policy in force uses it. The rows of the others stay, since the record may no longer
+-- be able to make them again. A row counts for `memory` microseconds after it was written, or else for ever.
+CREATE TABLE families (
+    family  BLOB PRIMARY KEY,
+    current INTEGER NOT NULL,
+    memory  INTEGER
+) STRICT, WITHOUT ROWID;
+
+-- Whether every session is paused, and whether retention has ever erased or pruned one.
+CREATE TABLE gate (paused INTEGER NOT NULL, erased INTEGER NOT NULL, pruned INTEGER NOT NULL) STRICT;
+INSERT INTO gate VALUES (FALSE, FALSE, FALSE);

@@ -7,14 +7,16 @@ use remit_shared::digest::{Digest, Fingerprint, Hash};
 use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::ledger::{Row, RowKey};
 use remit_shared::record::{GATE, Head};
-use remit_shared::time::Moment;
+use remit_shared::time::{Moment, Span};
 use rusqlite::{Connection, OptionalExtension, Params, params};
 
 use super::reader::{Payloads, Reader, session_in};
-use super::{Bookmark, Store, StoreError, Stored, Write, schema};
+use super::{Bookmark, Removal, Store, StoreError, Stored, Write, schema};
 
 /// Every agent waits while the gate does, so a locked database soon becomes a denial.
 const BUSY_TIMEOUT: Duration = Duration::from_millis(250);
+/// A long reader makes the write-ahead log grow. It shrinks to this afterwards.
+const RESTING_LOG_BYTES: u32 = 16 << 20;
 
 pub struct Sqlite {
     reader: Reader,
@@ -28,16 +30,19 @@ impl Sqlite {
         let mut connection = Connection::open(path)?;
         let is_ready = schema::is_ready(&connection, path)?;
         connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
+        connection.pragma_update(None, "journal_size_limit", RESTING_LOG_BYTES)?;
+        // Or what retention deletes would stay in the file's free pages.
+        connection.pragma_update(None, "secure_delete", true)?;
         if !is_ready {
             schema::create(&mut connection)?;
         }
         connection.busy_timeout(BUSY_TIMEOUT)?;
-        connection.set_prepared_statement_cache_capacity(32);
+        connection.set_prepared_statement_cache_capacity(48);
         let reader = Reader { connection };
         Ok(Self { position: reader.last_position()?, reader, flushing: true })
     }
 
-    fn run(&self, statement: &str, params: impl Params) -> Result<usize, StoreError> {
+    pub(super) fn run(&self, statement: &str, params: impl Params) -> Result<usize, StoreError> {
         Ok(self.reader.connection.prepare_cached(statement)?.execute(params)?)
     }
 
@@ -59,12 +64,17 @@ impl Sqlite {
                     self.run("INSERT INTO payloads VALUES (?, ?, ?)", params![*position, salt.0, text])?;
                 }
             }
-            Write::Row { key, row, version } => {
-                let statement = "INSERT INTO ledger VALUES (?1, ?2, ?3, ?4) \
-                                 ON CONFLICT DO UPDATE SET version = ?3, body = ?4 WHERE version = ?3 - 1";
-                if self.run(statement, params![key.family.0, key.id.0, version, row])? == 0 {
+            Write::Row { key, row, version, at } => {
+                let statement = "INSERT INTO ledger VALUES (NULL, ?1, ?2, ?3, ?4, ?5) \
+                                 ON CONFLICT DO UPDATE SET version = ?3, at = ?4, body = ?5 WHERE version = ?3 - 1";
+                if self.run(statement, params![key.family.0, key.id.0, version, at.0, row])? == 0 {
                     return Err(StoreError::Conflict);
                 }
+            }
+            Write::Filled { key, row, at } => {
+                let statement = "INSERT INTO ledger VALUES (NULL, ?1, ?2, 1, ?3, ?4) \
+                                 ON CONFLICT DO UPDATE SET version = version + 1, at = ?3, body = ?4";
+                self.run(statement, params![key.family.0, key.id.0, at.0, row])?;
             }
             Write::Token { hash, agent } => {
                 self.run("INSERT INTO tokens VALUES (?, ?, ?)", params![hash.0, agent.session.as_str(), agent.number])?;
@@ -78,13 +88,10 @@ impl Sqlite {
                 self.run("UPDATE sessions SET ended = ?, view = ? WHERE id = ?", values)?;
             }
             Write::Families(wanted) => {
-                let stored = self.reader.families()?;
-                for family in stored.difference(wanted) {
-                    self.run("DELETE FROM ledger WHERE family = ?", [family.0])?;
-                    self.run("DELETE FROM families WHERE family = ?", [family.0])?;
-                }
-                for family in wanted.difference(&stored) {
-                    self.run("INSERT INTO families VALUES (?)", [family.0])?;
+                self.run("UPDATE families SET current = FALSE", [])?;
+                for (family, memory) in wanted {
+                    let values = params![family.0, memory.map(Span::micros)];
+                    self.run("INSERT OR REPLACE INTO families VALUES (?, TRUE, ?)", values)?;
                 }
             }
             Write::Paused(paused) => _ = self.run("UPDATE gate SET paused = ?", [paused])?,
@@ -95,8 +102,18 @@ impl Sqlite {
                 )?;
             }
             Write::KeyRevoked(name) => _ = self.run("DELETE FROM keys WHERE name = ?", [name.as_str()])?,
+            Write::Removal(removal) => self.remove(removal)?,
         }
         Ok(())
+    }
+
+    /// Waits for no reader, and so may do nothing.
+    fn empty_log(&self) -> Result<(), StoreError> {
+        let connection = &self.reader.connection;
+        connection.busy_timeout(Duration::ZERO)?;
+        let emptied = connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
+        connection.busy_timeout(BUSY_TIMEOUT)?;
+        Ok(emptied?)
     }
 }
 
@@ -151,6 +168,9 @@ impl Store for Sqlite {
             self.flushing = flush;
         }
         self.position = self.write_all(writes).inspect_err(|_| _ = self.run("ROLLBACK", []))?;
+        if matches!(writes, [Write::Removal(Removal::Scrub)]) {
+            self.empty_log()?;
+        }
         Ok(self.position)
     }
 }

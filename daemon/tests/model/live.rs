@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use remit_client::Client;
-use remit_daemon::{Config, Daemon, Reader, StoreError, SyncMode, read_policy};
+use remit_daemon::{Config, Daemon, Reader, StoreError, read_policy};
 use remit_shared::Text;
 use remit_shared::json::Json;
 use remit_shared::policy::Policy;
@@ -34,7 +34,7 @@ impl Office {
     fn restart(&mut self) {
         self.daemon = None;
         let (policy, state, listen) = (self.path("policy.yaml"), self.path("state"), "127.0.0.1:0".parse().unwrap());
-        self.daemon = Some(Daemon::start(&Config { policy, state, listen, tls: None, sync: SyncMode::Never }).unwrap());
+        self.daemon = Some(Daemon::start(&Config::new(policy, state, listen)).unwrap());
     }
 
     fn path(&self, name: &str) -> PathBuf {

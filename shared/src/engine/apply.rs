@@ -62,7 +62,9 @@ impl Fold<'_> {
             | Change::PolicyPublished { .. }
             | Change::KeyAdded { .. }
             | Change::KeyRevoked { .. }
-            | Change::Sealed { .. } => {}
+            | Change::Sealed { .. }
+            | Change::Erased { .. }
+            | Change::Pruned { .. } => {}
         }
     }
 

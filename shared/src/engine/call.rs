@@ -71,14 +71,19 @@ impl<'a> Call<'a> {
     fn fingerprint(&self, without: Option<usize>) -> Fingerprint {
         let mut hasher = Hasher::default();
         hasher.part(self.name.as_bytes());
-        let Some(Typed { args, .. }) = self.typed.as_ref().filter(|typed| typed.args.faults.is_empty()) else {
+        let Some(typed) = self.typed.as_ref().filter(|typed| typed.args.faults.is_empty()) else {
             return hasher.json(self.input.json().unwrap_or(&Json::Null)).finish();
         };
-        for (_, argument) in args.values.iter().enumerate().filter(|(index, _)| Some(*index) != without) {
-            hasher.part([matches!(argument, Argument::Absent).into()]).count(argument.values().len());
+        // By name and without the absent, since the ledger keeps this while arguments are added to the tool.
+        let wanted = typed.arguments().enumerate().filter(|(index, _)| Some(*index) != without).map(|(_, it)| it);
+        let mut present: Vec<_> = wanted.filter(|(_, argument)| !matches!(argument, Argument::Absent)).collect();
+        present.sort_unstable_by_key(|(spec, _)| &spec.name);
+        hasher.count(present.len());
+        for (spec, argument) in present {
+            hasher.part(spec.name.as_bytes()).count(argument.values().len());
             argument.values().iter().for_each(|value| _ = hasher.part(value.identity().as_bytes()));
         }
-        hasher.members(&args.others).finish()
+        hasher.members(&typed.args.others).finish()
     }
 
     /// The argument that holds the idempotency key, if the tool has one.

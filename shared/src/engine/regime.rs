@@ -1,6 +1,6 @@
 //! All that sessions are governed by.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::digest::Fingerprint;
@@ -8,6 +8,7 @@ use crate::intent::Phrases;
 use crate::policy::{Across, AskedBy, LastingBudget, Policy, PolicyError, Tool};
 use crate::protocol::Effect;
 use crate::record::PolicyLoaded;
+use crate::time::Span;
 use crate::value::Protected;
 
 /// A policy in force, with what the engine derives from it once.
@@ -51,11 +52,17 @@ impl Regime {
 
     /// The families of ledger rows that the policy needs. A new one must be filled from history before it is read.
     pub fn families(&self) -> BTreeSet<Fingerprint> {
+        self.memories().into_keys().collect()
+    }
+
+    /// For each family, how long a row counts after it was last written. None is for ever.
+    pub fn memories(&self) -> BTreeMap<Fingerprint, Option<Span>> {
         let policy = &self.policy;
         let rules = policy.compositions.iter().map(|c| &c.rule).chain(policy.sequences.iter().map(|s| &s.rule));
-        let lasting_rules = rules.filter(|rule| rule.across == Across::Subject).map(|rule| rule.fingerprint);
-        let keys = self.tools.iter().filter_map(|tool| tool.key_family);
-        lasting_rules.chain(keys).chain(self.budget_families.iter().copied()).collect()
+        let lasting_rules = rules.filter(|rule| rule.across == Across::Subject);
+        let keys = self.tools.iter().filter_map(|tool| Some((tool.key_family?, Some(policy.limits.keys))));
+        let budgets = self.lasting_budgets().map(|(budget, family)| (family, budget.limit.per));
+        lasting_rules.map(|rule| (rule.fingerprint, rule.within)).chain(keys).chain(budgets).collect()
     }
 
     /// What asks for the tool, unless it needs no asking for.
@@ -81,11 +88,10 @@ pub(crate) fn phrases_of(tool: &Tool) -> Option<Phrases> {
     }
 }
 
-/// A row holds the fingerprint of its call's typed arguments, so their types are part of the family.
+/// The tool's other arguments are no part of it, so that editing them keeps the keys that the record has lost.
 fn key_family_of(tool: &Tool) -> Option<Fingerprint> {
     let key = tool.args.get(tool.idempotency_key?)?;
-    let types: String = tool.args.iter().map(|arg| format!("{}:{},", arg.name, arg.kind)).collect();
-    Some(Fingerprint::of(&[b"key", tool.name.as_bytes(), key.name.as_bytes(), types.as_bytes()]))
+    Some(Fingerprint::of(&[b"key", tool.name.as_bytes(), key.name.as_bytes(), key.kind.to_string().as_bytes()]))
 }
 
 /// Its name and its limit are no part of it, so that changing them keeps what was spent.

@@ -2,10 +2,12 @@
 
 mod chain;
 mod payload;
+mod verifier;
 mod views;
 
-pub use chain::{Head, Tampering, Verifier};
+pub use chain::{BadHead, Head, RecordHead};
 pub use payload::{Payload, Salt};
+pub use verifier::{Tampering, Verifier};
 pub use views::excerpt;
 
 use serde::{Deserialize, Serialize};
@@ -91,6 +93,14 @@ pub enum Change {
     /// The heads of the sessions that moved since the last seal, so that none can be cut short or removed unseen.
     Sealed {
         heads: Vec<(SessionId, u64, Digest)>,
+    },
+    /// Retention removes the arguments and results of these sessions.
+    Erased {
+        sessions: Vec<SessionId>,
+    },
+    /// Retention removes these sessions.
+    Pruned {
+        sessions: Vec<SessionId>,
     },
 }
 

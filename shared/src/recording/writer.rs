@@ -24,7 +24,13 @@ pub struct Writer<W> {
 
 impl<W: Write> Writer<W> {
     pub fn new(output: W, selection: Selection) -> io::Result<Self> {
-        let mut line = serde_json::to_vec(&Header { remit_recording: VERSION, complete: selection.is_everything() })?;
+        Self::from_record(output, selection, true)
+    }
+
+    /// The record is `complete` unless it lacks sessions that it once had.
+    pub fn from_record(output: W, selection: Selection, complete: bool) -> io::Result<Self> {
+        let complete = complete && selection.is_everything();
+        let mut line = serde_json::to_vec(&Header { remit_recording: VERSION, complete })?;
         line.pop();
         let (selected, pending, hash) = Default::default();
         let mut writer = Self { output, selection, selected, pending, line, hash, events: 0 };

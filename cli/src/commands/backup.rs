@@ -1,0 +1,52 @@
+//! `remit backup`.
+
+use std::fs::{DirBuilder, File};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::PathBuf;
+
+use clap::Args;
+use remit_daemon::{DATABASE, Reader};
+use serde_json::json;
+
+use super::State;
+use super::verify::verify_record;
+use crate::failure::{Failure, Outcome};
+use crate::output::{self, Format, count};
+
+#[derive(Args)]
+pub struct Backup {
+    /// Where to put the copy; it can then be given as --state
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    #[command(flatten)]
+    state: State,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Backup {
+    pub fn run(self) -> Outcome {
+        let (record, path) = (self.state.reader()?, self.folder.join(DATABASE));
+        let failed = |cause: std::io::Error| Failure::new(format!("cannot write {}: {cause}", path.display()));
+        // SQLite would apply a log that was left there to the copy.
+        if path.exists() || self.folder.join(format!("{DATABASE}-wal")).exists() {
+            return Err(Failure::new(format!("{} already holds a record; choose a new folder", self.folder.display())));
+        }
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder).map_err(failed)?;
+        let draft = tempfile::NamedTempFile::new_in(&self.folder).map_err(failed)?;
+        record.copy_to(draft.path()).map_err(|cause| failed(std::io::Error::other(cause)))?;
+        draft.as_file().sync_all().map_err(failed)?;
+        draft.persist_noclobber(&path).map_err(|error| failed(error.error))?;
+        File::open(&self.folder).and_then(|folder| folder.sync_all()).map_err(failed)?;
+
+        let copy = verify_record(&Reader::open(&self.folder)?, None);
+        let copy =
+            copy.map_err(|failure| Failure::new(format!("wrote {}, but {}", path.display(), failure.cause())))?;
+        let summary = json!({"file": path.to_string_lossy(), "events": copy.events, "sessions": copy.sessions, "head": copy.head});
+        self.format.print(&summary, |_| {
+            let (events, sessions) = (count(copy.events, "event"), count(copy.sessions, "session"));
+            output::line(format!("Wrote {events} in {sessions} to {}, and verified them.", path.display()))?;
+            output::line("The key files were not copied. Keep them apart from the backup.")
+        })
+    }
+}

@@ -1,0 +1,122 @@
+//! Finds what is old enough to remove, on other threads, and hands it to the gate a little at a time.
+
+use std::time::Duration;
+
+use remit_shared::protocol::rpc::RpcError;
+use remit_shared::time::Span;
+use remit_shared::visible::Visible;
+
+use crate::gate::Command;
+use crate::runner::{Handle, now};
+use crate::store::{Depth, Reader, Readers, Removal, StoreError};
+
+const SHORTEST_REST: Duration = Duration::from_millis(100);
+const LONGEST_REST: Duration = Duration::from_secs(3600);
+
+/// How long after a session's end its parts are kept. None is for ever.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Retention {
+    /// Its arguments and results.
+    pub erase_after: Option<Span>,
+    /// All of it.
+    pub prune_after: Option<Span>,
+}
+
+pub struct Janitor {
+    pub retention: Retention,
+    pub gate: Handle,
+    pub readers: Readers,
+}
+
+impl Janitor {
+    /// With nothing to remove it still makes one round, to finish what an earlier daemon began.
+    pub async fn run(self) {
+        let shortest = self.retention.erase_after.into_iter().chain(self.retention.prune_after).min();
+        loop {
+            if let Err(error) = self.round().await {
+                tracing::error!("retention has stopped until its next round: {}", Visible(&error.message));
+            }
+            let Some(shortest) = shortest else { return };
+            tokio::time::sleep(Duration::from_micros(shortest.micros() / 10).clamp(SHORTEST_REST, LONGEST_REST)).await;
+        }
+    }
+
+    async fn round(&self) -> Result<(), RpcError> {
+        let Retention { erase_after, prune_after } = self.retention;
+        let has_swept = self.sweep().await?;
+        if let Some(age) = prune_after {
+            self.remove_sessions(Depth::Prune, age).await?;
+            self.expire_rows(age).await?;
+        }
+        if let Some(age) = erase_after {
+            self.remove_sessions(Depth::Erase, age).await?;
+        }
+        // In every round, since a reader may have kept the last from doing it.
+        if has_swept || erase_after.or(prune_after).is_some() {
+            self.remove(Removal::Scrub).await?;
+        }
+        Ok(())
+    }
+
+    async fn remove_sessions(&self, depth: Depth, age: Span) -> Result<(), RpcError> {
+        let (before, mut removed) = (now() - age, 0);
+        loop {
+            let sessions = self.read(move |reader| reader.due(depth, before)).await?;
+            if sessions.is_empty() {
+                break;
+            }
+            removed += sessions.len();
+            self.remove(Removal::Begin(depth, sessions)).await?;
+            self.sweep().await?;
+        }
+        match depth {
+            _ if removed == 0 => {}
+            Depth::Erase => tracing::info!(sessions = removed, "erased the arguments and results of old sessions"),
+            Depth::Prune => tracing::info!(sessions = removed, "pruned old sessions"),
+        }
+        Ok(())
+    }
+
+    /// Returns whether there was anything to sweep.
+    async fn sweep(&self) -> Result<bool, RpcError> {
+        let unswept = self.read(Reader::unswept).await?;
+        for (session, depth) in &unswept {
+            let mut seq = 0;
+            loop {
+                let session = session.clone();
+                let (positions, reached) = self.read(move |reader| reader.sweepings(&session, seq)).await?;
+                if positions.is_empty() {
+                    break;
+                }
+                self.remove(Removal::Sweep(*depth, positions)).await?;
+                seq = reached;
+            }
+            self.remove(Removal::Swept(session.clone())).await?;
+        }
+        Ok(!unswept.is_empty())
+    }
+
+    async fn expire_rows(&self, age: Span) -> Result<(), RpcError> {
+        let (now, mut row) = (now(), 0);
+        while let Some((rows, reached)) = self.read(move |reader| reader.expired(row, now - age, now)).await? {
+            if !rows.is_empty() {
+                self.remove(Removal::Expire(rows, now - age)).await?;
+            }
+            row = reached;
+        }
+        Ok(())
+    }
+
+    async fn remove(&self, removal: Removal) -> Result<(), RpcError> {
+        self.gate.submit(Command::Remove(removal)).await.map(drop)
+    }
+
+    async fn read<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Reader) -> Result<T, StoreError> + Send + 'static,
+    ) -> Result<T, RpcError> {
+        let readers = self.readers.clone();
+        let read = tokio::task::spawn_blocking(move || readers.with(read)).await;
+        read.map_err(RpcError::refused)?.map_err(RpcError::refused)
+    }
+}

@@ -1,0 +1,63 @@
+//! Checking the stored record, and copying it.
+
+use std::path::Path;
+
+use remit_shared::record::{RecordHead, Verifier};
+use serde::Serialize;
+
+use super::reader::Payloads;
+use super::{Reader, StoreError, Stored};
+
+const RETENTION_EVENTS: &str = r#"session = 'gate' AND (body GLOB '{"erased"*' OR body GLOB '{"pruned"*')"#;
+
+#[derive(Debug, Serialize)]
+pub struct Verified {
+    pub events: u64,
+    pub sessions: usize,
+    /// Of those sessions, how many have lost their arguments and results to retention.
+    pub erased: usize,
+    /// How many more there were.
+    pub pruned: usize,
+    pub head: RecordHead,
+}
+
+impl Reader {
+    /// Checks every chain, seal and payload, and visits each event that has passed.
+    pub fn verify<E: From<StoreError>>(
+        &self,
+        saved: Option<RecordHead>,
+        mut visit: impl FnMut(&Stored) -> Result<(), E>,
+    ) -> Result<Verified, E> {
+        // Retention may be at work, so both passes must see the same record.
+        let _snapshot = self.connection.unchecked_transaction().map_err(StoreError::from)?;
+        let (mut verifier, mut events) = (Verifier::new(saved), 0);
+        self.each(RETENTION_EVENTS, [], Payloads::Inputs, |stored| {
+            verifier.excuse(&stored.event.change);
+            Ok(true)
+        })?;
+        self.scan(|stored| {
+            let checked = verifier.check(stored.position, &stored.event, &stored.body, stored.head);
+            if !checked.map_err(StoreError::from)? {
+                return Ok(());
+            }
+            events += 1;
+            visit(&stored)
+        })?;
+        let head = verifier.finish().map_err(StoreError::from)?;
+        Ok(Verified {
+            events,
+            sessions: verifier.sessions(),
+            erased: verifier.erased(),
+            pruned: verifier.pruned(),
+            head,
+        })
+    }
+
+    /// Writes the database as it stands at one moment to a file that is new or empty.
+    pub fn copy_to(&self, file: &Path) -> Result<(), StoreError> {
+        // Absolute, since SQLite would take a name that starts with `file:` for a URI.
+        let file = std::path::absolute(file).map_err(|cause| StoreError::Refused(cause.to_string()))?;
+        self.connection.execute("VACUUM INTO CAST(? AS TEXT)", [file.as_os_str().as_encoded_bytes()])?;
+        Ok(())
+    }
+}

@@ -1,0 +1,167 @@
+//! Checking a whole record: its chains, its seals, and that all it lacks was removed by retention.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Change, Event, GATE, Head, RecordHead};
+use crate::digest::Fingerprint;
+use crate::ids::SessionId;
+use crate::time::Moment;
+
+/// Checks a record event by event, in the order stored.
+#[derive(Debug, Default)]
+pub struct Verifier {
+    heads: HashMap<SessionId, Head>,
+    erased: HashSet<SessionId>,
+    pruned: HashMap<SessionId, Pruned>,
+    head: RecordHead,
+    /// Yet to be reached.
+    saved: Option<RecordHead>,
+    /// Positions that no event has, in all and since the last seal.
+    gaps: u64,
+    has_unsealed_gap: bool,
+    latest: Moment,
+}
+
+/// Deleting takes time, so some of a pruned session's events may remain.
+#[derive(Debug, Default)]
+struct Pruned {
+    length: u64,
+    remaining: u64,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Tampering {
+    #[error("the event at position {position} was removed")]
+    Gap { position: u64 },
+    #[error("{missing} events are missing, and pruning removed {pruned}")]
+    Unaccounted { missing: u64, pruned: u64 },
+    #[error("event {expected} of {session} is missing or out of place: event {found} stands there")]
+    OutOfPlace { session: SessionId, expected: u64, found: u64 },
+    #[error("event {length} of {session} was changed")]
+    Edited { session: SessionId, length: u64 },
+    #[error("event {length} of {session} was moved after a later one")]
+    Moved { session: SessionId, length: u64 },
+    #[error("the arguments or result of event {length} of {session} were changed or removed")]
+    Payload { session: SessionId, length: u64 },
+    #[error("{session} was sealed with {sealed} events, and {found} of them remain unchanged")]
+    Unsealed { session: SessionId, sealed: u64, found: u64 },
+    #[error("it was cut off: it ends at position {found}, and the saved head is at {saved}")]
+    CutOff { saved: u64, found: u64 },
+    #[error(
+        "it does not lead to the saved head, so it was rewritten at or before position {saved}, or is another record"
+    )]
+    Rewritten { saved: u64 },
+}
+
+impl Verifier {
+    /// The record must lead through `saved`.
+    pub fn new(saved: Option<RecordHead>) -> Self {
+        Self { saved, ..Self::default() }
+    }
+
+    /// Takes each of the gate's events of retention, before any event is checked. They are checked in their turn.
+    pub fn excuse(&mut self, change: &Change) {
+        match change {
+            Change::Erased { sessions } => self.erased.extend(sessions.iter().cloned()),
+            Change::Pruned { sessions } => {
+                self.pruned.extend(sessions.iter().map(|id| (id.clone(), Pruned::default())))
+            }
+            _ => {}
+        }
+        self.pruned.remove(&GATE);
+    }
+
+    /// `body` is the stored text of `event.change`, and `stored` the head that was stored with it. Returns false for
+    /// what remains of a pruned session, which nothing vouches for.
+    pub fn check(&mut self, position: u64, event: &Event, body: &str, stored: Head) -> Result<bool, Tampering> {
+        self.advance_to(position)?;
+        self.head = self.head.extended(position, event, stored);
+        if let Some(pruned) = self.pruned.get_mut(&event.session) {
+            (pruned.length, pruned.remaining) = (pruned.length.max(stored.length), pruned.remaining + 1);
+            return Ok(false);
+        }
+        let (session, length) = (event.session.clone(), stored.length);
+        let head = self.heads.entry(session.clone()).or_default();
+        *head = head.extended(&session, event.at, body);
+        if head.length != length {
+            return Err(Tampering::OutOfPlace { session, expected: head.length, found: length });
+        }
+        if *head != stored {
+            return Err(Tampering::Edited { session, length });
+        }
+        if event.at < std::mem::replace(&mut self.latest, event.at) {
+            return Err(Tampering::Moved { session, length });
+        }
+        if let Some(payload) = event.change.payload().filter(|payload| !payload.is_intact())
+            && (payload.content().is_some() || !self.erased.contains(&session))
+        {
+            return Err(Tampering::Payload { session, length });
+        }
+        if let Change::Sealed { heads } = &event.change {
+            self.has_unsealed_gap = false;
+            heads.iter().try_for_each(|(id, length, hash)| self.expect(id, Head { length: *length, hash: *hash }))?;
+        }
+        Ok(true)
+    }
+
+    /// Checks what only the end can show, and returns the record's head.
+    pub fn finish(&mut self) -> Result<RecordHead, Tampering> {
+        if let Some(saved) = self.saved.filter(|saved| saved.position > self.head.position) {
+            return Err(Tampering::CutOff { saved: saved.position, found: self.head.position });
+        }
+        self.meet_saved()?;
+        let removed = self.pruned.values().map(|pruned| pruned.length.saturating_sub(pruned.remaining));
+        let pruned = removed.fold(0, u64::saturating_add);
+        if pruned == self.gaps { Ok(self.head) } else { Err(Tampering::Unaccounted { missing: self.gaps, pruned }) }
+    }
+
+    pub fn sessions(&self) -> usize {
+        self.heads.keys().filter(|session| **session != GATE).count()
+    }
+
+    /// How many of those have lost their arguments and results.
+    pub fn erased(&self) -> usize {
+        self.erased.iter().filter(|session| self.heads.contains_key(session)).count()
+    }
+
+    pub fn pruned(&self) -> usize {
+        self.pruned.len()
+    }
+
+    fn advance_to(&mut self, position: u64) -> Result<(), Tampering> {
+        let next = self.head.position + 1;
+        if position < next || (position > next && self.pruned.is_empty()) {
+            return Err(Tampering::Gap { position: next });
+        }
+        if self.saved.is_some_and(|saved| saved.position < position) {
+            self.meet_saved()?;
+        }
+        self.gaps += position - next;
+        self.has_unsealed_gap |= position > next;
+        Ok(())
+    }
+
+    fn meet_saved(&mut self) -> Result<(), Tampering> {
+        let Some(saved) = self.saved.take() else { return Ok(()) };
+        // Once one of the events after the last seal is pruned, their hash cannot be made again.
+        let is_whole = !self.has_unsealed_gap && self.head.position == saved.position;
+        let comparable = |head: RecordHead| (head.gate, if is_whole { head.unsealed } else { Fingerprint::default() });
+        if comparable(saved) == comparable(self.head) {
+            return Ok(());
+        }
+        Err(Tampering::Rewritten { saved: saved.position })
+    }
+
+    fn expect(&mut self, session: &SessionId, sealed: Head) -> Result<(), Tampering> {
+        if let Some(pruned) = self.pruned.get_mut(session) {
+            pruned.length = pruned.length.max(sealed.length);
+            return Ok(());
+        }
+        let found = self.heads.get(session).copied().unwrap_or_default();
+        if found == sealed {
+            return Ok(());
+        }
+        let found = if found.length < sealed.length { found.length } else { 0 };
+        Err(Tampering::Unsealed { session: session.clone(), sealed: sealed.length, found })
+    }
+}
