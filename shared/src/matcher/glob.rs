@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use foldhash::HashSet;
-use globset::{GlobBuilder, GlobMatcher};
+use regex_automata::meta::Regex;
 
+use super::glob_syntax::to_regex;
 use crate::Text;
 
 const SPECIAL: [char; 5] = ['*', '?', '[', '{', '\\'];
@@ -17,7 +18,7 @@ pub(crate) enum Glob {
     Literal(Text),
     /// The text around each `*`. Most globs use nothing else, and so need no regex.
     Stars(Vec<Text>),
-    Full(Box<GlobMatcher>),
+    Full(Box<Regex>),
 }
 
 impl Glob {
@@ -31,15 +32,14 @@ impl Glob {
         if !text.contains(['?', '[', '{', '\\']) {
             return Ok(Self::Stars(text.split('*').map(Text::from).collect()));
         }
-        let glob = GlobBuilder::new(text).backslash_escape(true).empty_alternates(true).build();
-        Ok(Self::Full(Box::new(glob.map_err(|error| error.kind().to_string())?.compile_matcher())))
+        Ok(Self::Full(Box::new(Regex::new(&to_regex(text)?).map_err(|error| error.to_string())?)))
     }
 
     pub fn matches(&self, text: &str) -> bool {
         match self {
             Self::Literal(literal) => literal == text,
             Self::Stars(parts) => after_parts(parts, text).is_some(),
-            Self::Full(matcher) => matcher.is_match(text),
+            Self::Full(regex) => regex.is_match(text),
         }
     }
 }

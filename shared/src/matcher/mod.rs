@@ -2,6 +2,7 @@
 
 mod command;
 mod glob;
+mod glob_syntax;
 mod path;
 mod patterns;
 mod url;

@@ -83,6 +83,18 @@ proptest! {
     }
 
     #[test]
+    fn classes_and_choices_agree_with_the_glob_library(
+        pattern in joined(&["a", "b", "*", "?", "[", "[!", "[a-c]", "[]-]", "]", "{", "{a,", ",", "}", "\\", "."], "", 5),
+        text in "[ab,.\\]\n-]{0,3}",
+    ) {
+        let library = globset::GlobBuilder::new(&pattern).backslash_escape(true).empty_alternates(true).build();
+        if let Ok(library) = library {
+            let answer = Probe::new("text", &format!("['{pattern}']")).judge(text.as_str(), NOWHERE);
+            prop_assert_eq!(answer == Yes, library.compile_matcher().is_match(&text));
+        }
+    }
+
+    #[test]
     fn every_spelling_of_a_path_gets_one_answer(
         pattern in joined(&["a", "*", "**", "app"], "/", 3),
         path in joined(&["a", "A", "app", ".", ".."], "/", 5),

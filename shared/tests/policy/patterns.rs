@@ -11,6 +11,24 @@ fn text_is_a_case_sensitive_glob() {
 }
 
 #[test]
+fn a_glob_counts_characters_and_not_bytes() {
+    Probe::new("text", "['caf?', 'x??', 'a[!b]', '[α-γé]']")
+        .expect(Yes, NOWHERE, &["café", "x東京", "a🙂", "β", "é"])
+        .expect(No, NOWHERE, &["xé", "δ", "è"]);
+    Probe::new("path", "['**/.en?']").expect(Yes, PROJECT, &[".ené"]);
+    Probe::new("email", "['zo?@a.test']").expect(Yes, NOWHERE, &["zoë@a.test"]);
+    Probe::new("url", "['a.test/caf[!x]']").expect(Yes, NOWHERE, &["a.test/caf%C3%A9"]);
+    Probe::new("command", "['rm caf?']").expect(Yes, PROJECT, &["rm café"]);
+}
+
+#[test]
+fn two_stars_in_text_mean_one_whatever_else_the_glob_holds() {
+    for pattern in ["['**/a']", "['**/[a]']"] {
+        Probe::new("text", pattern).expect(Yes, NOWHERE, &["/a", "x/y/a"]).expect(No, NOWHERE, &["a"]);
+    }
+}
+
+#[test]
 fn an_email_ignores_case_and_how_its_domain_is_spelt() {
     Probe::new("email", "['*@Example.org', 'a@bücher.test']")
         .expect(Yes, NOWHERE, &["X+y@EXAMPLE.org", "x@ｅxample.org", "a@xn--bcher-kva.test"])
