@@ -27,6 +27,7 @@ fn is_bare(address: &str) -> bool {
         !label.is_empty() && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
     };
     address.split_once('@').is_some_and(|(local, domain)| {
-        !local.is_empty() && local.chars().all(in_local) && domain.split('.').all(is_label)
+        // `=?` opens an encoded word, which mail libraries decode to another address.
+        !local.is_empty() && local.chars().all(in_local) && !local.contains("=?") && domain.split('.').all(is_label)
     })
 }

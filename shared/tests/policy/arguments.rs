@@ -32,6 +32,7 @@ fn nothing_is_coerced_or_repaired() {
         ("path", r#"["", "a\u0000", 1]"#),
         ("command", r#"["a\u0000", ["ls"]]"#),
         ("email", r#"["a", "@b", "a@", "A <a@b>", "a@b,c@d", "a@b@c", " a@b", "a@b\n", "a%c@b", "a@b.", "a@[::1]"]"#),
+        ("email", r#"["=?utf-8?q?boss?=@b", "a.=?x?b?YQ==?=@b"]"#),
         (
             "url",
             r#"["", "/a", "//a", "ftp://a", "file:///a", "mailto:a@b", "https://u@a", "https://@a", "https:///a"]"#,
