@@ -21,6 +21,7 @@ fn a_malformed_message_gets_its_error_and_changes_nothing() {
         (good.replace("}}}", "}}"), Value::Null, -32700, "not JSON"),
         (format!("[{good}]"), Value::Null, -32600, "batch"),
         (good.replace(r#""id":7,"#, ""), Value::Null, -32600, "`id`"),
+        (good.replace(r#""id":7"#, r#""id":"\ud800""#), Value::Null, -32600, "`id`"),
         (good.replace("2.0", "1.0"), json!(7), -32600, "jsonrpc"),
         (good.replace(r#""id":7,"#, r#""id":7,"method":"watch","#), json!(7), -32600, "duplicate"),
         (good.replace("call.authorize", "call.authorise"), json!(7), -32601, "call.authorise"),

@@ -88,7 +88,8 @@ fn diagnose<T>(text: &str, error: Option<serde_json::Error>) -> (Id, Result<T, R
 impl Id {
     fn of(raw: Option<&RawValue>) -> Self {
         let is_usable = |id: &&str| {
-            id.len() <= MAX_ID_BYTES + 2 && id.starts_with(|c: char| c.is_ascii_digit() || "\"-".contains(c))
+            // `RawValue` lets half of a surrogate pair through, and a strict client could not read the reply.
+            id.len() <= MAX_ID_BYTES + 2 && matches!(Json::parse(id), Ok(Json::Number(_) | Json::Text(_)))
         };
         Self(raw.map(RawValue::get).filter(is_usable).map(Text::from))
     }
