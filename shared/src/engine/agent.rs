@@ -46,8 +46,9 @@ impl Agent {
         self.view.agent.number
     }
 
+    /// Always an earlier agent, so that a walk upwards ends even in a damaged record.
     pub fn parent(&self) -> Option<u32> {
-        self.view.parent.as_ref().map(|parent| parent.number)
+        self.view.parent.as_ref().map(|parent| parent.number).filter(|parent| *parent < self.number())
     }
 
     pub fn is_live(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, Read};
 
+use foldhash::HashMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -24,6 +25,8 @@ pub struct Reader<R> {
     line: String,
     number: u64,
     hash: Digest,
+    /// How many agents each session has had.
+    agents: HashMap<SessionId, u32>,
     done: bool,
 }
 
@@ -48,6 +51,8 @@ pub enum Cause {
     Trailing,
     #[error("a line may be {} MiB long", MAX_LINE_BYTES >> 20)]
     TooLong,
+    #[error("this agent cannot have started here: a session opens once, and each agent comes after its parent")]
+    Misplaced,
     #[error("this is not an event: {}", excerpt(&.0.to_string().into()))]
     Malformed(#[from] serde_json::Error),
     #[error(transparent)]
@@ -66,8 +71,8 @@ struct Line<'a> {
 
 impl<R: BufRead> Reader<R> {
     pub fn new(input: R) -> Result<Self, RecordingError> {
-        let mut reader =
-            Self { input, complete: false, line: String::new(), number: 0, hash: Digest::default(), done: false };
+        let (line, hash, agents) = Default::default();
+        let mut reader = Self { input, complete: false, line, number: 0, hash, agents, done: false };
         reader.read_header().map_err(|cause| RecordingError { line: reader.number, cause })?;
         Ok(reader)
     }
@@ -99,7 +104,24 @@ impl<R: BufRead> Reader<R> {
         if let (Some(digest), Some(salt)) = (change.payload_mut(), salt) {
             digest.attach(salt, payload.map_or("null", RawValue::get).into());
         }
+        self.count_agent(&session, &change)?;
         Ok(Some(Event { session, at, change }))
+    }
+
+    /// Anyone can make the hashes, and whatever takes the events relies on a session's agents forming a tree.
+    fn count_agent(&mut self, session: &SessionId, change: &Change) -> Result<(), Cause> {
+        let number = match change {
+            Change::Opened(_) => 0,
+            Change::Delegated { agent, parent, .. } if parent < agent => *agent,
+            Change::Delegated { .. } => return Err(Cause::Misplaced),
+            _ => return Ok(()),
+        };
+        let count = self.agents.entry(session.clone()).or_default();
+        if number != *count {
+            return Err(Cause::Misplaced);
+        }
+        *count += 1;
+        Ok(())
     }
 
     /// Moves to the next line that is not blank, and says whether there is one.
