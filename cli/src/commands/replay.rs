@@ -9,7 +9,7 @@ use remit_shared::ids::SessionId;
 use remit_shared::protocol::Verdict;
 use remit_shared::record::{Change, Event, Payload};
 use remit_shared::recording::Selection;
-use remit_shared::replay::{self, Changed, Group, Report};
+use remit_shared::replay::{self, Changed, Group, Report, Undetermined};
 
 use super::State;
 use crate::failure::{Failure, Outcome};
@@ -130,6 +130,9 @@ fn print(report: &Report, shown: usize) -> Outcome {
     if !report.reasked.is_empty() {
         print_group("Still held, with a new question", &report.reasked.iter().collect::<Vec<_>>(), shown)?;
     }
+    if !report.undetermined.is_empty() {
+        print_undetermined(&report.undetermined, shown)?;
+    }
     let newly = |verdict| report.changed.iter().filter(|change| change.now == verdict).count();
     line(match report.changed.len() {
         0 => format!("No verdict changed, in {}.", count(report.calls, "call")),
@@ -141,6 +144,9 @@ fn print(report: &Report, shown: usize) -> Outcome {
             )
         }
     })?;
+    if !report.undetermined.is_empty() {
+        line(format!("Undetermined, and counted as recorded: {}.", count(report.undetermined.len(), "call")))?;
+    }
     line(format!("Prompts: {} before, {} after.", report.prompts.was, report.prompts.now))?;
     if newly(Verdict::Allow) > 0 {
         line("A call that never ran has no result, so nothing is known of what would have come of it.")?;
@@ -172,8 +178,21 @@ fn print_group(heading: &str, changes: &[&Changed], shown: usize) -> Outcome {
         [format!("  {agent}"), call.to_string(), tool.to_string(), was.to_string(), why]
     };
     output::table(["  AGENT", "CALL", "TOOL", "WAS", "WHY"], changes.iter().take(shown).map(|change| row(change)))?;
-    if changes.len() > shown {
-        line(format!("  and {} more; --all lists them", changes.len() - shown))?;
+    end_group(changes.len(), shown)
+}
+
+fn print_undetermined(calls: &[Undetermined], shown: usize) -> Outcome {
+    line(format!("Undetermined, as arguments or results were erased or left out: {}", count(calls.len(), "call")))?;
+    let row = |Undetermined { agent, call, tool, was, .. }: &Undetermined| {
+        [format!("  {agent}"), call.to_string(), tool.to_string(), was.to_string()]
+    };
+    output::table(["  AGENT", "CALL", "TOOL", "WAS"], calls.iter().take(shown).map(row))?;
+    end_group(calls.len(), shown)
+}
+
+fn end_group(calls: usize, shown: usize) -> Outcome {
+    if calls > shown {
+        line(format!("  and {} more; --all lists them", calls - shown))?;
     }
     line("")
 }

@@ -189,3 +189,29 @@ fn an_altered_record_is_not_exported() {
     assert!(gate.run(&["export", "--output", "r.jsonl"]).err.contains("altered"));
     assert!(!gate.folder.path().join("r.jsonl").exists());
 }
+
+#[test]
+fn every_reader_takes_a_record_whose_payloads_are_gone() {
+    let mut gate = Gate::start(POLICY);
+    let mut agent = gate.open();
+    agent.authorize("refund", refund(100));
+    agent.report("ok", json!("card_2 is next"));
+    agent.authorize("refund", json!({"card": "card_2", "amount": 1, "key": "k"}));
+    gate.json(&["revoke", &agent.id]);
+    gate.database().execute_batch("DELETE FROM payloads").unwrap();
+    gate.restart();
+    assert_eq!(agent.call, gate.operator().ask("decision.list", json!({}))["decisions"][0]["call"]);
+    let detail = gate.operator().ask("decision.describe", json!({"decision": 5}));
+    assert_eq!((&detail["args"], &detail["findings"][0]["check"]), (&Value::Null, &json!("intent")));
+
+    let recording = gate.operator().ask("session.export", json!({}))["recording"].clone();
+    std::fs::write(gate.folder.path().join("r.jsonl"), recording.as_str().unwrap()).unwrap();
+    assert_eq!(gate.run(&["verify", "r.jsonl"]).code, 0);
+    for source in [&[][..], &["r.jsonl"]] {
+        let report = replay(&gate, &POLICY.replace("max: 100", "max: 99"), source);
+        assert_eq!((&report["changed"], &report["calls"]), (&json!([]), &json!(2)));
+        assert_eq!([0, 1].map(|index| &report["undetermined"][index]["was"]), ["allow", "ask"]);
+    }
+    let ran = gate.run(&["replay", "--fail-on-change"]);
+    assert!(ran.code == 0 && ran.out.contains("Undetermined, and counted as recorded: 2 calls."), "{}", ran.out);
+}

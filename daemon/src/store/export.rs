@@ -72,7 +72,7 @@ impl Export {
             // A recording has hashes of its own, which must not come to vouch for an altered session.
             let expected = self.heads.entry(session.clone()).or_default();
             *expected = expected.extended(session, event.at, body);
-            if expected != head || payload.is_some_and(|payload| !payload.is_intact()) {
+            if expected != head || payload.is_some_and(|payload| !payload.is_absent() && !payload.is_intact()) {
                 return Err(format!("the record of session {session} was altered; `remit verify` says more"));
             }
         }

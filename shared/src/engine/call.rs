@@ -71,6 +71,9 @@ impl<'a> Call<'a> {
     fn fingerprint(&self, without: Option<usize>) -> Fingerprint {
         let mut hasher = Hasher::default();
         hasher.part(self.name.as_bytes());
+        if self.input.is_absent() {
+            return hasher.part(self.input.digest().0).finish();
+        }
         let Some(typed) = self.typed.as_ref().filter(|typed| typed.args.faults.is_empty()) else {
             return hasher.json(self.input.json().unwrap_or(&Json::Null)).finish();
         };

@@ -7,6 +7,7 @@ use super::{Regime, Session};
 use crate::Text;
 use crate::intent::Leak;
 use crate::json::Json;
+use crate::policy::Tool;
 use crate::protocol::{CallRef, Effect, PolicyLine};
 use crate::record::Payload;
 use crate::value::ArgType;
@@ -47,6 +48,10 @@ impl Session {
             }
         }
     }
+}
+
+pub(super) fn is_outgoing(tool: &Tool) -> bool {
+    tool.effect == Effect::Send || tool.args.iter().any(|spec| spec.kind == ArgType::Url)
 }
 
 /// Each argument that would carry a secret out: any of a `send`, and a URL of any tool, since fetching it sends it.

@@ -11,6 +11,7 @@ mod authorize;
 mod call;
 mod checks;
 mod echo;
+mod gaps;
 mod history;
 mod leaks;
 mod life;
@@ -27,6 +28,7 @@ mod views;
 
 pub use authorize::Request;
 pub(crate) use authorize::Ruling;
+pub(crate) use gaps::{Gaps, LedgerGaps, Missing};
 pub use history::History;
 pub use regime::Regime;
 pub(crate) use regime::phrases_of;

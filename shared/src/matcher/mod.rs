@@ -81,6 +81,17 @@ impl Matcher {
             },
         }
     }
+
+    /// Whether its answer can turn on what is known as one of these kinds.
+    pub fn asks_about(&self, kinds: &[&Text]) -> bool {
+        match self {
+            Self::Known(kind) => kinds.contains(&kind),
+            Self::Set(_, inner) | Self::Not(inner) | Self::Path(inner) | Self::WrittenPath(inner) => {
+                inner.asks_about(kinds)
+            }
+            Self::Patterns(_) | Self::Over(_) | Self::Under(_) => false,
+        }
+    }
 }
 
 fn judge_known(kind: &str, value: &Value, recursive: bool, known: &dyn Known) -> Truth {

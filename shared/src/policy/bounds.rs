@@ -89,6 +89,10 @@ impl Bounds {
         self.within.is_some() || self.outside.is_some()
     }
 
+    pub(crate) fn asks_about(&self, kinds: &[&Text]) -> bool {
+        self.within.iter().chain(&self.outside).any(|bound| bound.limit.asks_about(kinds))
+    }
+
     /// Whether no number from `min` to `max` meets the matcher.
     pub(super) fn excludes(&self, matcher: &Matcher) -> bool {
         match matcher {

@@ -55,9 +55,17 @@ struct ArgLimit {
 impl ArgLimits {
     /// The first argument that is outside its limits, or that cannot be shown to be inside them.
     pub fn breach(&self, called: &str, tool: &Tool, args: &Arguments, context: &Context) -> Option<(Text, Breach)> {
-        let by_glob = self.by_glob.iter().filter(|(glob, _)| glob.matches(called)).map(|(_, index)| index);
-        let mut limits = self.by_name.get(called).into_iter().flatten().chain(by_glob).filter_map(|i| self.all.get(*i));
+        let mut limits = self.on(called);
         limits.find_map(|limit| limit.breach(tool, args, context).map(|breach| (limit.argument.clone(), breach)))
+    }
+
+    pub(crate) fn asks_about(&self, called: &str, kinds: &[&Text]) -> bool {
+        self.on(called).filter_map(|limit| limit.bounds.as_ref()).any(|bounds| bounds.asks_about(kinds))
+    }
+
+    fn on(&self, called: &str) -> impl Iterator<Item = &ArgLimit> {
+        let by_glob = self.by_glob.iter().filter(move |(glob, _)| glob.matches(called)).map(|(_, index)| index);
+        self.by_name.get(called).into_iter().flatten().chain(by_glob).filter_map(|index| self.all.get(*index))
     }
 
     /// A line for each limit, such as `create_payout.amount: max 200`.

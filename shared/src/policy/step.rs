@@ -73,6 +73,14 @@ impl Step {
         self.0.iter().any(|it| it.tools.contains(&tool.index) && it.args.iter().any(|(name, _)| name == argument))
     }
 
+    pub(crate) fn judges_arguments_of(&self, tool: &Tool) -> bool {
+        self.0.iter().any(|it| it.tools.contains(&tool.index) && !it.args.is_empty())
+    }
+
+    pub(crate) fn asks_about(&self, kinds: &[&Text]) -> bool {
+        self.0.iter().flat_map(|it| &it.args).any(|(_, matcher)| matcher.asks_about(kinds))
+    }
+
     pub(super) fn takes_all(&self, tool: &Tool) -> bool {
         self.0.iter().any(|it| it.tools.contains(&tool.index) && it.roles.is_none() && it.args.is_empty())
     }

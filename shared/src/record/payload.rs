@@ -54,6 +54,20 @@ impl Payload {
         self.content.as_deref().map(|content| (content.salt, content.text.as_str()))
     }
 
+    pub fn digest(&self) -> Digest {
+        self.digest
+    }
+
+    /// It was erased, or left out of a recording.
+    pub fn is_absent(&self) -> bool {
+        self.content.is_none()
+    }
+
+    /// Leaves only the digest.
+    pub fn erase(&mut self) {
+        self.content = None;
+    }
+
     pub fn is_intact(&self) -> bool {
         self.content().is_some_and(|(salt, text)| digest_of(salt, text) == self.digest)
     }

@@ -61,7 +61,7 @@ impl Decided {
             label: self.label.clone(),
             call: self.call.clone(),
             tool: self.tool.clone(),
-            preview: self.input.args().map_or_else(|| "(erased)".into(), preview),
+            preview: self.input.args().map_or_else(|| "(erased or left out)".into(), preview),
             verdict: self.verdict,
             would: would.map(|finding| finding.verdict),
             check: cause.map(|finding| finding.check),

@@ -7,14 +7,16 @@ mod books;
 mod report;
 mod rerun;
 
-pub use report::{Changed, Group, Prompts, Report};
+pub use report::{Changed, Group, Prompts, Report, Undetermined};
+
+use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
 
 use self::books::{Books, Page, Side};
-use self::rerun::Rerun;
+use self::rerun::{Difference, Rerun, Setting};
 use crate::Text;
-use crate::engine::{Fault, Regime, Turn};
+use crate::engine::{Fault, LedgerGaps, Regime, Turn};
 use crate::ids::{AgentId, SessionId};
 use crate::policy::{Policy, PolicyError};
 use crate::protocol::{AgentDetail, SessionView, Verdict};
@@ -33,10 +35,19 @@ pub struct Replay {
     keeps_ended: bool,
     sessions: HashMap<SessionId, Rerun>,
     books: Books,
+    gaps: LedgerGaps,
+    recorded: Recorded,
     now: Moment,
     happened: Vec<Event>,
     fired: HashSet<Text>,
     report: Report,
+}
+
+/// The policy that the record has in force. It is compiled only if an absent payload makes it matter.
+#[derive(Debug, Default)]
+struct Recorded {
+    loaded: Option<PolicyLoaded>,
+    regime: OnceLock<Option<Regime>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -45,8 +56,8 @@ pub enum ReplayError {
     NoPolicy,
     #[error("a recorded policy does not load: {0}")]
     Policy(#[from] PolicyError),
-    #[error("the record lacks the arguments of a call; `remit verify` says more")]
-    NoArguments,
+    #[error("the arguments of a call cannot be read; `remit verify` says more")]
+    BadArguments,
     #[error("a recorded request cannot be made again: {0}")]
     Engine(#[from] Fault),
 }
@@ -65,6 +76,8 @@ impl Replay {
             keeps_ended: false,
             sessions: HashMap::default(),
             books: Books::default(),
+            gaps: LedgerGaps::default(),
+            recorded: Recorded::default(),
             now: Moment::default(),
             happened: Vec::new(),
             fired: HashSet::default(),
@@ -85,7 +98,7 @@ impl Replay {
     /// Starts on another record, which shares no state with the last. It is `complete` unless it lacks sessions.
     pub fn begin_record(&mut self, complete: bool) {
         self.sessions.clear();
-        self.books = Books::default();
+        (self.books, self.gaps, self.recorded) = Default::default();
         self.books.present = (!complete).then(HashSet::default);
         self.regime = self.regime.take().filter(|_| self.has_draft);
         self.regime.iter_mut().for_each(|draft| draft.paused = false);
@@ -106,10 +119,11 @@ impl Replay {
         }
         let Some(rerun) = self.sessions.get_mut(&event.session) else { return Ok(None) };
         let was = if let Change::Decided(was) = &event.change { Some(&**was) } else { None };
-        if was.is_some_and(|was| was.input.args().is_none()) {
-            return Err(ReplayError::NoArguments);
+        if was.is_some_and(|was| !was.input.is_absent() && was.input.args().is_none()) {
+            return Err(ReplayError::BadArguments);
         }
-        let changed = rerun.add(regime, &mut self.books, event, &mut self.happened)?;
+        let setting = Setting { regime, recorded: &self.recorded, books: &mut self.books, gaps: &mut self.gaps };
+        let difference = rerun.add(setting, event, &mut self.happened)?;
         if let Some(was) = was.filter(|_| rerun.is_selected()) {
             self.report.calls += u64::from(!was.collected);
             self.report.prompts.was += u64::from(was.prompts());
@@ -118,14 +132,13 @@ impl Replay {
             rerun.retire();
         }
         self.count_happened();
-        Ok(match changed {
-            Some(changed) if changed.was == changed.now => {
-                self.report.reasked.push(changed);
-                None
-            }
-            Some(changed) => Some(&*self.report.changed.push_mut(changed)),
-            None => None,
-        })
+        match difference {
+            Some(Difference::Changed(changed)) if changed.was == changed.now => self.report.reasked.push(changed),
+            Some(Difference::Changed(changed)) => return Ok(Some(self.report.changed.push_mut(changed))),
+            Some(Difference::Undetermined(call)) => self.report.undetermined.push(call),
+            None => {}
+        }
+        Ok(None)
     }
 
     /// What the last event added has led to this time: nothing, its like, or several events.
@@ -168,6 +181,7 @@ impl Replay {
     }
 
     fn load(&mut self, loaded: &PolicyLoaded) -> Result<(), ReplayError> {
+        self.recorded = Recorded { loaded: Some(loaded.clone()), regime: OnceLock::new() };
         match &mut self.regime {
             Some(regime) if self.has_draft || regime.policy.hash == loaded.hash => {
                 regime.protected = loaded.protected.clone()
@@ -188,6 +202,12 @@ impl Replay {
             self.report.prompts.now += u64::from(now.prompts());
             self.fired.extend(now.findings.iter().filter_map(|finding| finding.rule.clone()));
         }
+    }
+}
+
+impl Recorded {
+    fn regime(&self) -> Option<&Regime> {
+        self.regime.get_or_init(|| Regime::recorded(self.loaded.as_ref()?).ok()).as_ref()
     }
 }
 

@@ -14,6 +14,8 @@ pub struct Report {
     pub changed: Vec<Changed>,
     /// The calls that are still held, but with a question that the operator was not asked.
     pub reasked: Vec<Changed>,
+    /// The calls whose verdict turns on a payload that was erased or left out. They count as recorded.
+    pub undetermined: Vec<Undetermined>,
     pub prompts: Prompts,
     /// The draft's compositions, sequences and lasting budgets that had no finding.
     pub unfired: Vec<Text>,
@@ -48,6 +50,15 @@ pub struct Changed {
     /// Nobody was asked this question. The call did run, so the replay goes on as if it were approved.
     #[serde(default, skip_serializing_if = "is_default")]
     pub assumed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Undetermined {
+    pub session: SessionId,
+    pub agent: AgentId,
+    pub call: Text,
+    pub tool: Text,
+    pub was: Verdict,
 }
 
 /// The changes that one rule is responsible for.

@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 
 use super::books::{Books, Page, Side};
-use super::{Changed, answers};
-use crate::engine::{Fault, Regime, Request, Ruling, Session, Turn};
+use super::{Changed, Recorded, Undetermined, answers};
+use crate::engine::{Fault, Gaps, LedgerGaps, Missing, Regime, Request, Ruling, Session, Turn};
 use crate::ids::SessionId;
 use crate::ledger::Ledger;
 use crate::protocol::{Ending, Outcome, Verdict};
@@ -20,8 +20,23 @@ pub(super) struct Rerun {
     history: Option<Vec<Event>>,
     /// The questions that the operator was asked, by approval, each with the call that waited on it last.
     asked: HashMap<u32, Decided>,
+    gaps: Gaps,
     is_left_out: bool,
     ended_as_recorded: bool,
+}
+
+/// What the sessions of a replay share.
+pub(super) struct Setting<'a> {
+    pub regime: &'a Regime,
+    pub recorded: &'a Recorded,
+    pub books: &'a mut Books,
+    pub gaps: &'a mut LedgerGaps,
+}
+
+pub(super) enum Difference {
+    /// The call's verdict or question is now another.
+    Changed(Changed),
+    Undetermined(Undetermined),
 }
 
 impl Rerun {
@@ -46,25 +61,27 @@ impl Rerun {
         self.now.as_deref_mut()
     }
 
-    /// Returns a change if the event is a call whose verdict or question is now another.
     pub fn add(
         &mut self,
-        regime: &Regime,
-        books: &mut Books,
+        mut setting: Setting,
         event: &Event,
         happened: &mut Vec<Event>,
-    ) -> Result<Option<Changed>, Fault> {
+    ) -> Result<Option<Difference>, Fault> {
+        if let Some(session) = self.now.as_ref().or(self.was.as_ref()) {
+            self.gaps.note(setting.gaps, session, event);
+        }
         self.ended_as_recorded |= matches!(event.change, Change::Ended { agent: 0, .. });
-        let changed = match &event.change {
-            Change::Decided(was) => self.decide(regime, books, event, was, happened)?,
-            _ => self.follow(regime, books, event, happened).map(|()| None)?,
+        let difference = match &event.change {
+            Change::Decided(was) => self.decide(&mut setting, event, was, happened)?,
+            _ => self.follow(setting.regime, setting.books, event, happened).map(|()| None)?,
         };
+        let Setting { regime, books, .. } = setting;
         if let Some(was) = &mut self.was {
             let side = if self.is_left_out { Side::Both } else { Side::Was };
             Page { books, side, recorded: &[] }.post(was.apply(regime, event.at, &event.change))?;
         }
         self.history.iter_mut().for_each(|history| history.extend_from_slice(happened));
-        Ok(changed)
+        Ok(difference)
     }
 
     fn side(&self) -> Side {
@@ -77,12 +94,11 @@ impl Rerun {
 
     fn decide(
         &mut self,
-        regime: &Regime,
-        books: &mut Books,
+        Setting { regime, recorded: first, books, gaps }: &mut Setting,
         event: &Event,
         was: &Decided,
         happened: &mut Vec<Event>,
-    ) -> Result<Option<Changed>, Fault> {
+    ) -> Result<Option<Difference>, Fault> {
         let (side, recorded, at) = (self.side(), was.readings.as_slice(), event.at);
         let Some(session) = self.now.as_deref_mut() else { return Ok(None) };
         let earlier = was.follows.and_then(|approval| self.asked.remove(&approval));
@@ -94,11 +110,18 @@ impl Rerun {
         let mut page = Page { books, side, recorded };
         let mut turn = Turn::begin(regime, session, &mut page, at, happened)?;
         // The two were one request sent twice, so if the first is now allowed it must not be paid for again.
-        let replaced = earlier.map(|earlier| earlier.call).filter(|replaced| *replaced != was.call);
+        let earlier = earlier.map(|earlier| earlier.call);
+        let replaced = earlier.clone().filter(|replaced| *replaced != was.call);
         if let Some(replaced) = replaced.filter(|replaced| turn.session().awaits_report(was.agent, replaced)) {
             turn.report(was.agent, replaced, Outcome::Failed, None, None)?;
         }
-        let ruling = rule_again(&mut turn, was)?;
+        let mut ruling = rule_again(&mut turn, was)?;
+        let ledger = Some(&**gaps).filter(|_| side != Side::AsRead);
+        if !turn.is_determined(&mut ruling, was, &Missing { session: &self.gaps, ledger, recorded: &|| first.regime() })
+        {
+            turn.enact(turn.as_recorded(was, earlier.as_ref()))?;
+            return Ok((!was.collected).then(|| Difference::Undetermined(undetermined(&event.session, was))));
+        }
         let now = ruling.verdict();
         let mut changed = change(&event.session, was, &ruling);
 
@@ -118,7 +141,7 @@ impl Rerun {
             (Verdict::Deny, Verdict::Ask | Verdict::Allow) => answers::give_up(&mut turn, was.agent, &was.call)?,
             _ => {}
         }
-        Ok(changed)
+        Ok(changed.map(Difference::Changed))
     }
 
     /// Takes any event but a decision.
@@ -167,6 +190,11 @@ fn rule_again(turn: &mut Turn, was: &Decided) -> Result<Ruling, Fault> {
         return turn.rule_on_earlier(was.agent, &was.call);
     }
     turn.rule(was.agent, Request { call: was.call.clone(), tool: was.tool.clone(), input: was.input.clone() })
+}
+
+fn undetermined(session: &SessionId, was: &Decided) -> Undetermined {
+    let (agent, call, tool) = (session.agent(was.agent), was.call.clone(), was.tool.clone());
+    Undetermined { session: session.clone(), agent, call, tool, was: was.verdict }
 }
 
 fn change(session: &SessionId, was: &Decided, ruling: &Ruling) -> Option<Changed> {

@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod absent;
 mod approvals;
 mod audit;
 mod budgets;

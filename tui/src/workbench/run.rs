@@ -43,7 +43,7 @@ pub struct Run {
     pub draft: Option<Fingerprint>,
     /// One for each step.
     pub rulings: Vec<Ruling>,
-    /// The steps that have a mark, in order.
+    /// The steps that have changed, in order.
     pub marked: Vec<usize>,
     pub report: Report,
 }
@@ -64,6 +64,8 @@ pub enum Mark {
     },
     /// It is still held, with a question that the operator was not asked.
     Reasked,
+    /// Its verdict turns on a payload that is absent, so it counts as recorded.
+    Undetermined,
 }
 
 /// A call's session and agent, just after it.
@@ -134,6 +136,13 @@ impl Run {
             }
         }
         let marked = rulings.iter().enumerate().filter_map(|(step, ruling)| ruling.mark.map(|_| step)).collect();
+        let mut undetermined = report.undetermined.iter().peekable();
+        for (step, ruling) in rulings.iter_mut().enumerate().filter(|(_, ruling)| ruling.mark.is_none()) {
+            let Some((event, was)) = tape.call(step) else { continue };
+            let agent = event.session.agent(was.agent);
+            let next = undetermined.next_if(|it| (&it.agent, &it.call, it.was) == (&agent, &was.call, was.verdict));
+            ruling.mark = next.map(|_| Mark::Undetermined);
+        }
         Ok((Self { tape, draft: hash, rulings, marked, report }, scene))
     }
 }

@@ -64,6 +64,34 @@ fn the_stories_reach_every_verdict_of_every_check_and_every_turn_of_an_approval(
 }
 
 #[test]
+fn absent_payloads_never_make_the_same_policy_look_changed() {
+    let (mut calls, mut absent, mut undetermined) = (0, 0, 0);
+    for (story, played) in STORIES.iter() {
+        let (mut events, mut rng) = (played.events.clone(), Rng::with_seed(story.seed));
+        // A held call and the collection of its grant have one payload, so it is chosen by its digest.
+        let share = rng.u8(..64);
+        for event in &mut events {
+            let is_call = matches!(&event.change, Change::Decided(decided) if !decided.collected);
+            if let Some(payload) = event.change.payload_mut().filter(|payload| payload.digest().0[0] < share) {
+                payload.erase();
+                absent += usize::from(is_call);
+            }
+        }
+        for draft in [None].into_iter().chain(story.keeps_its_policy().then(|| Some(story.plan.policy()))) {
+            let (is_recorded, mut replay) = (draft.is_none(), Replay::new(draft));
+            events.iter().for_each(|event| _ = replay.add(event).unwrap());
+            let report = replay.finish();
+            assert_eq!((report.changed, report.reasked), (vec![], vec![]), "seed {}", story.seed);
+            assert_eq!(report.prompts.was, report.prompts.now, "seed {}", story.seed);
+            if is_recorded {
+                (calls, undetermined) = (calls + report.calls as usize, undetermined + report.undetermined.len());
+            }
+        }
+    }
+    assert!(absent / 2 < undetermined && undetermined < calls / 2, "{undetermined} of {calls}, {absent} absent");
+}
+
+#[test]
 fn the_engine_agrees_with_a_model_that_rereads_its_history() {
     for (story, played) in STORIES.iter() {
         let mut model = Model::new(story.plan.clone());

@@ -45,6 +45,16 @@ fn the_tree_and_the_gauges_are_as_they_stood_in_either_direction() {
 }
 
 #[test]
+fn a_call_whose_arguments_are_absent_is_undetermined_and_no_change() {
+    let mut events = events();
+    let largest = events.iter_mut().filter_map(|event| event.change.payload_mut()).nth(1);
+    largest.unwrap().erase();
+    let mut bench = Bench::file_of(events);
+    bench.keys("gj").shows("1 of 5 calls changed: 1 held, 1 undetermined").shows("(erased or left");
+    bench.keys("").shows("turns on an absent").shows(" 450 of 1000").lacks("change 2 of");
+}
+
+#[test]
 fn a_save_keeps_the_position_and_a_bad_one_keeps_the_last_replay() {
     let mut bench = Bench::live();
     bench.keys("rjj");
@@ -166,11 +176,15 @@ impl Bench {
     }
 
     fn file() -> Self {
+        Self::file_of(events())
+    }
+
+    fn file_of(events: Vec<Recorded>) -> Self {
         let workbench = Workbench::new(Loader { read: |_| Ok(stricter()), ..Loader::default() });
         let mut bench = Self { console: Console::new(), workbench };
         bench.app = App::without_daemon(TimeZone::UTC, bench.now);
         let (name, draft) = ("monday.jsonl".into(), Some("/srv/draft.yaml".into()));
-        for progress in bench.workbench.open_file(Recording { name, events: events(), complete: true, draft }) {
+        for progress in bench.workbench.open_file(Recording { name, events, complete: true, draft }) {
             bench.receive(Event::Progress(progress));
         }
         bench

@@ -17,6 +17,7 @@ pub fn titles(width: usize) -> Phrase {
 pub fn row(run: &Run, step: usize, model: &Model, width: usize) -> Option<Phrase> {
     let ((event, was), now) = (run.tape.call(step)?, run.rulings.get(step)?);
     let verdict = match now.mark {
+        Some(Mark::Undetermined) => styled("  ?", theme::AUDIT),
         Some(_) => styled("→ ", theme::STRONG).then(theme::verdict(now.verdict).patched(theme::STRONG)),
         None => dim("  same"),
     };
@@ -25,6 +26,7 @@ pub fn row(run: &Run, step: usize, model: &Model, width: usize) -> Option<Phrase
         Some(Mark::Changed { follows: true, .. }) => "follows",
         Some(Mark::Changed { assumed: true, .. }) => "assumed",
         Some(Mark::Reasked) => "new question",
+        Some(Mark::Undetermined) => "undetermined",
         _ => "",
     };
     let call = styled(&was.tool, theme::STRONG).plain(" ").dim(was.view(&event.session, event.at, 0).preview);
@@ -61,6 +63,7 @@ pub fn write_caveats(page: &mut Page, mark: Option<Mark>, was: Verdict, now: Ver
         (matches!(mark, Some(Mark::Changed { follows: true, .. })), "Follows from an earlier change."),
         (matches!(mark, Some(Mark::Changed { assumed: true, .. })), "Assumed approved, as it did run."),
         (mark == Some(Mark::Reasked), "Nobody was asked this question."),
+        (mark == Some(Mark::Undetermined), "It turns on an absent payload, so it counts as recorded."),
         (was == Verdict::Deny && now != was, "It never ran, so it has no result."),
     ];
     caveats.into_iter().filter(|(holds, _)| *holds).for_each(|(_, caveat)| page.line(styled(caveat, theme::AUDIT)));

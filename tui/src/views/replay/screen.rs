@@ -10,7 +10,7 @@ use crate::model::Model;
 use crate::views::tree::Tree;
 use crate::views::{WIDE, agent};
 use crate::widgets::{Page, Panel, Phrase, Reader, arguments, dim, findings, gauges, plain, styled, theme};
-use crate::workbench::{Run, Scene};
+use crate::workbench::{Mark, Run, Scene};
 
 /// In fewer rows than this, a narrow screen leaves the tree out.
 const MIN_HEIGHT_FOR_TREE: u16 = 17;
@@ -102,6 +102,7 @@ impl Frame<'_> {
             calls::write_reasons(page, was.verdict, &was.findings, was, self.model);
         });
         let (border, aside) = match now.mark {
+            Some(Mark::Undetermined) => (theme::DIM, styled("undetermined", theme::AUDIT)),
             Some(_) => (theme::of(now.verdict), styled("changed", theme::STRONG)),
             None => (theme::DIM, dim("the same")),
         };
@@ -145,7 +146,10 @@ impl Frame<'_> {
         page.field("Agent", plain(&was.label).dim(format!(" {agent}, call {}", was.call)));
         page.section("Call", |page| {
             page.line(styled(&was.tool, theme::STRONG));
-            was.input.args().into_iter().for_each(|args| arguments::write(page, args, &explain(&now.findings)));
+            match was.input.args() {
+                Some(args) => arguments::write(page, args, &explain(&now.findings)),
+                None => page.line(dim("The arguments were erased, or left out as secret.")),
+            }
         });
         for (label, verdict, found, mark) in
             [("Was", was.verdict, &was.findings, None), ("Now", now.verdict, &now.findings, now.mark)]

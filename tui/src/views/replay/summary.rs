@@ -15,11 +15,14 @@ pub fn changes(report: &Report) -> Phrase {
     });
     let reasked =
         (!report.reasked.is_empty()).then(|| styled(format!(", {} asked anew", report.reasked.len()), theme::HELD));
+    let undetermined = (!report.undetermined.is_empty())
+        .then(|| styled(format!(", {} undetermined", report.undetermined.len()), theme::AUDIT));
     match report.changed.len() {
         0 => plain(format!("No verdict changed in {calls}")),
         changed => styled(format!("{changed} of {calls} changed: "), theme::STRONG).then(Phrase::join(newly, ", ")),
     }
     .then(reasked)
+    .then(undetermined)
 }
 
 pub fn prompts(report: &Report) -> Phrase {
