@@ -1,10 +1,16 @@
-//! The fixed limits on one session. `docs/protocol.md` lists them with the daemon's.
+//! The fixed limits on one session. `docs/limits.md` lists them with the daemon's.
 
 /// Calls waiting for an operator.
 pub const MAX_HELD_CALLS: usize = 32;
 pub const MAX_AGENTS: usize = 10_000;
 /// Every call id is remembered, since none may be used twice.
 pub const MAX_CALLS: usize = 1_000_000;
+/// What is kept for calls that are held, or allowed and not yet reported.
+pub const MAX_UNFINISHED_BYTES: usize = 128 << 20;
+/// Calls that rules remember, each counted once for every rule, step and `same` value that it is kept under.
+pub const MAX_RULE_PROGRESS: usize = 250_000;
+/// Different reasons that are kept, to give again if a denied call is sent again.
+pub const MAX_DENIAL_REASONS: usize = 1024;
 /// All of the user's words together.
 pub const MAX_WORDS_BYTES: usize = 1 << 20;
 /// Values known from `session.open` or vouched for. Past this, results vouch for nothing more.
@@ -21,5 +27,9 @@ pub const MAX_NAME_BYTES: usize = 256;
 pub const MAX_LINE_BYTES: usize = 4096;
 /// A sub-agent's task, or a `scope` or `budget` as JSON.
 pub const MAX_TERMS_BYTES: usize = 256 << 10;
+/// The tasks of all sub-agents together.
+pub const MAX_ALL_TASKS_BYTES: usize = 32 << 20;
+/// Their scopes and budgets together, as JSON.
+pub const MAX_ALL_BOUNDS_BYTES: usize = 4 << 20;
 /// Findings of one check with one verdict, in one decision.
 pub const MAX_FINDINGS: usize = 32;

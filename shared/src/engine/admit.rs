@@ -6,7 +6,7 @@ use super::{Fault, Turn, check_folder, check_length, invalid, refused};
 use crate::Text;
 use crate::digest::{Fingerprint, Hasher};
 use crate::json::Json;
-use crate::limits::{MAX_AGENTS, MAX_KNOWN_VALUES, MAX_NAME_BYTES, MAX_TERMS_BYTES, MAX_WORDS_BYTES};
+use crate::limits::{MAX_KNOWN_VALUES, MAX_NAME_BYTES, MAX_TERMS_BYTES, MAX_WORDS_BYTES};
 use crate::protocol::{Delegate, Ending, OpenSession};
 use crate::record::{Change, Opened, Terms};
 
@@ -60,9 +60,7 @@ impl Turn<'_> {
         if self.session.lineage(parent).count() > limit as usize {
             return refused(format!("delegation may go {limit} levels deep (`limits.depth`); do the work yourself"));
         }
-        if self.session.agents.len() >= MAX_AGENTS {
-            return refused(format!("a session may have {MAX_AGENTS} agents"));
-        }
+        self.session.check_room_for_agent(&terms)?;
         let agent = self.session.agents.len() as u32;
         self.record(Change::Delegated { agent, parent, terms: Box::new(terms) })?;
         Ok(agent)

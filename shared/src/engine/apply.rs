@@ -5,10 +5,11 @@ use std::sync::Arc;
 use super::agent::Agent;
 use super::approvals::Approval;
 use super::call::Call;
+use super::calls::CallKey;
 use super::checks::approval::{LAPSED, TAKEN_OVER, refusal_reason};
-use super::life::{CallState, Flight, Happening, Life};
+use super::life::{Flight, Happening, Life};
+use super::room::{flight_weight, payload_weight};
 use super::rules::Moves;
-use super::session::CallKey;
 use super::{Regime, Session};
 use crate::Text;
 use crate::amount::Amount;
@@ -84,6 +85,7 @@ impl Fold<'_> {
         let mut view = AgentView::new(&session.id, number, parent, terms, self.at);
         if let Some(parent) = parent.and_then(|parent| session.agents.get_mut(parent as usize)) {
             parent.children.push(number);
+            session.delegations = session.delegations.with(terms);
             // Under an edited policy, a replayed parent can end before a child that it was recorded to have.
             view.ended = parent.view.ended;
             session.joins.extend(terms.join.clone().map(|join| ((parent.number(), terms.role.clone(), join), number)));
@@ -97,7 +99,8 @@ impl Fold<'_> {
         let Some(agent) = self.session.agents.get_mut(decided.agent as usize) else { return };
         agent.view.count(LastCall { tool: decided.tool.clone(), verdict: decided.verdict, at: self.at });
         let key = (decided.agent, decided.call.clone());
-        let reused = !decided.collected && self.session.calls.contains_key(&key);
+        let known = self.session.calls.get(&key).is_some();
+        let reused = known && !decided.collected;
         // Neither touches the id: a paused agent may send its call again, and the first call with an id keeps it.
         if decided.verdict == Verdict::Deny && (reused || decided.check() == Some(Check::Identity)) {
             return;
@@ -126,6 +129,7 @@ impl Fold<'_> {
                     substance,
                     asked,
                     granted: None,
+                    weight: 2 * payload_weight(&decided.input),
                 });
                 Happening::Held(number)
             }
@@ -138,10 +142,12 @@ impl Fold<'_> {
                 self.dismiss(*number, TAKEN_OVER.into());
             }
             self.overdue(&key);
-            let earlier = self.session.calls.remove(&key);
-            self.session.unreported -= usize::from(earlier.is_some_and(|earlier| earlier.life.flight().is_some()));
+            self.session.calls.forget(&key);
         }
-        self.session.calls.entry(key).or_insert(CallState { content, life: Life::New }).life.advance(happening);
+        if reused || !known {
+            self.session.calls.begin(key.clone(), content);
+        }
+        self.happen(&key, happening);
     }
 
     fn launch(&mut self, decided: &Decided, call: Arc<CallRef>, moves: Moves, key: Option<RowKey>) -> Box<Flight> {
@@ -150,15 +156,10 @@ impl Fold<'_> {
         }
         moves.now.into_iter().for_each(|change| self.session.change_lane(change, &mut self.postings));
         self.session.in_flight.insert(self.at, (decided.agent, decided.call.clone()));
-        self.session.unreported += 1;
         self.session.note_secret_arguments(self.regime, &call, &decided.input);
-        Box::new(Flight {
-            call,
-            input: decided.input.clone(),
-            charges: decided.charges.clone(),
-            key,
-            stakes: moves.stakes,
-        })
+        let (input, stakes) = (decided.input.clone(), moves.stakes);
+        let weight = flight_weight(Some(&input), &stakes);
+        Box::new(Flight { call, input, charges: decided.charges.clone(), key, stakes, weight })
     }
 
     /// Hands over or closes the approval that the same request had before.
@@ -167,6 +168,7 @@ impl Fold<'_> {
         let Some(approval) = decided.follows.and_then(|number| open.get_mut(&number)) else { return };
         let earlier = std::mem::replace(&mut approval.call, decided.call.clone());
         approval.latest = decided.clone();
+        approval.weight = payload_weight(&approval.question.input) + payload_weight(&decided.input);
         open.retain(|number, _| Some(*number) != decided.follows || Some(*number) == decided.approval);
         if earlier != decided.call {
             self.happen(&(decided.agent, earlier), Happening::Denied(Decision::deny(Check::Approval, TAKEN_OVER)));
@@ -177,7 +179,6 @@ impl Fold<'_> {
         let Some(flight) = self.happen(&(reported.agent, reported.call.clone()), Happening::Reported) else { return };
         let (allowed, outcome) = (flight.call.at, reported.outcome);
         self.session.in_flight.remove(&allowed);
-        self.session.unreported -= 1;
         for charge in flight.charges.iter().filter(|charge| charge.meter != CALLS) {
             let stated = reported.cost.iter().find(|cost| charge.estimate && cost.meter == charge.meter);
             let actual = if outcome == Outcome::Failed { Amount::ZERO } else { stated.unwrap_or(charge).amount };
@@ -201,7 +202,7 @@ impl Fold<'_> {
 
     fn overdue(&mut self, key: &CallKey) {
         self.happen(key, Happening::TimedOut);
-        let Some(flight) = self.session.calls.get(key).and_then(|call| call.life.flight()) else { return };
+        let Some(flight) = self.session.calls.flight(key) else { return };
         let entry = Entry::Settle { at: flight.call.at, outcome: Outcome::Unknown };
         self.postings.extend(flight.key.map(|row| Posting { row, entry }));
         self.session.in_flight.remove(&flight.call.at);
@@ -252,7 +253,7 @@ impl Fold<'_> {
     }
 
     fn happen(&mut self, key: &CallKey, happening: Happening) -> Option<Box<Flight>> {
-        self.session.calls.get_mut(key)?.life.advance(happening)
+        self.session.calls.advance(key, happening)
     }
 
     /// Enters spending in the accounts of an agent and of all its ancestors, and in the lasting budgets.

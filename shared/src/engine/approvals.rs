@@ -34,6 +34,8 @@ pub(super) struct Approval {
     pub substance: Fingerprint,
     pub asked: Moment,
     pub granted: Option<Moment>,
+    /// Of its two decisions' arguments.
+    pub weight: usize,
 }
 
 impl Approvals {

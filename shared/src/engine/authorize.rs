@@ -4,12 +4,12 @@ use super::approvals::Approval;
 use super::call::Call;
 use super::checks::{self, Case, approval, idempotency, identity};
 use super::life::Life;
-use super::{Fault, Turn, check_folder, check_length, invalid, refused};
+use super::{Fault, Turn, check_folder, check_length, invalid};
 use crate::Text;
 use crate::ids::SessionId;
 use crate::json::Json;
 use crate::ledger::Readings;
-use crate::limits::{MAX_CALLS, MAX_HELD_CALLS, MAX_NAME_BYTES};
+use crate::limits::{MAX_HELD_CALLS, MAX_NAME_BYTES};
 use crate::protocol::{Authorize, CallRef, Check, Decision, Verdict};
 use crate::record::{Change, Decided, Payload, Salt};
 use crate::time::Moment;
@@ -42,7 +42,12 @@ impl Request {
 
 impl Turn<'_> {
     pub fn authorize(&mut self, agent: u32, request: Request) -> Result<Decision, Fault> {
-        self.rule(agent, request).and_then(|ruling| self.enact(ruling))
+        let ruling = self.rule(agent, request)?;
+        // A grant's call already has its room, and an agent that has ended needs none to be told so.
+        if ruling.decided().is_some_and(|new| !new.collected && new.check() != Some(Check::Identity)) {
+            self.session.check_room_for_call()?;
+        }
+        self.enact(ruling)
     }
 
     /// The decision on a call as it now stands, which is `ask` while it is held. A grant is collected.
@@ -62,14 +67,11 @@ impl Turn<'_> {
 
     pub(crate) fn rule(&mut self, agent: u32, request: Request) -> Result<Ruling, Fault> {
         let Some(caller) = self.session.agent(agent) else { return Ok(Ruling::Standing(Decision::unknown_token())) };
-        let Some(earlier) = self.session.calls.get(&(agent, request.call.clone())) else {
-            if self.session.calls.len() >= MAX_CALLS {
-                return refused(format!("a session may make {MAX_CALLS} calls; open a new one"));
-            }
+        let Some((_, earlier)) = self.session.calls.get(&(agent, request.call.clone())) else {
             return self.decide(agent, request, Occasion::First);
         };
-        let content = Call::read(self.regime, self.session, caller, &request.tool, &request.input).content();
-        if content != earlier.content || matches!(earlier.life, Life::Reported) {
+        let content = || Call::read(self.regime, self.session, caller, &request.tool, &request.input).content();
+        if earlier.is_none_or(|earlier| earlier != content()) {
             return self.decide(agent, request, Occasion::Reuse);
         }
         self.rule_on_earlier(agent, &request.call)

@@ -38,6 +38,7 @@ pub(super) struct Flight {
     pub charges: Vec<Charge>,
     pub key: Option<RowKey>,
     pub stakes: Vec<Stake>,
+    pub weight: usize,
 }
 
 #[derive(Debug)]

@@ -7,9 +7,11 @@ use foldhash::HashMap;
 use super::Regime;
 use super::agent::Agent;
 use super::approvals::Approvals;
+use super::calls::{CallKey, Calls};
 use super::leaks::Disclosure;
-use super::life::{CallState, Life};
+use super::life::Life;
 use super::provenance::Provenance;
+use super::room::Delegations;
 use super::rules::LaneKey;
 use crate::Text;
 use crate::digest::Fingerprint;
@@ -31,6 +33,7 @@ pub struct Session {
     pub(super) home: Option<Text>,
     /// By number.
     pub(super) agents: Vec<Agent>,
+    pub(super) delegations: Delegations,
     /// The latest agent of each parent, role and `join` name.
     pub(super) joins: HashMap<(u32, Text, Text), u32>,
     /// When each live agent with a `ttl` runs out.
@@ -39,19 +42,16 @@ pub struct Session {
     pub(super) heard: Heard,
     pub(super) provenance: Provenance,
     pub(super) secrets: Secrets<Disclosure>,
-    pub(super) calls: HashMap<CallKey, CallState>,
+    pub(super) calls: Calls,
     /// The calls that are running, by when they were allowed.
     pub(super) in_flight: BTreeMap<Moment, CallKey>,
-    /// How many allowed calls may still be reported.
-    pub(super) unreported: usize,
     pub(super) approvals: Approvals,
     pub(super) lanes: HashMap<LaneKey, Lane>,
+    /// The sizes of the lanes, summed.
+    pub(super) rule_progress: usize,
     pub(super) paused: bool,
     pub(super) last_used: Moment,
 }
-
-/// An agent's number and a call id of its own.
-pub(super) type CallKey = (u32, Text);
 
 impl Session {
     /// A session that has no events yet.
@@ -62,17 +62,18 @@ impl Session {
             cwd: None,
             home: None,
             agents: Vec::new(),
+            delegations: Delegations::default(),
             joins: HashMap::default(),
             expiries: BTreeSet::new(),
             words: Words::default(),
             heard: Heard::default(),
             provenance: Provenance::default(),
             secrets: Secrets::default(),
-            calls: HashMap::default(),
+            calls: Calls::default(),
             in_flight: BTreeMap::new(),
-            unreported: 0,
             approvals: Approvals::default(),
             lanes: HashMap::default(),
+            rule_progress: 0,
             paused: false,
             last_used: Moment::default(),
         }
@@ -88,7 +89,7 @@ impl Session {
 
     /// It has ended, and no late report can change the ledger.
     pub fn is_finished(&self) -> bool {
-        !self.is_live() && self.unreported == 0
+        !self.is_live() && self.calls.unreported_bytes() == 0
     }
 
     pub fn approvals_waiting(&self) -> usize {
@@ -96,7 +97,7 @@ impl Session {
     }
 
     pub(crate) fn awaits_report(&self, agent: u32, call: &Text) -> bool {
-        self.life(agent, call).is_some_and(|life| life.flight().is_some())
+        self.calls.flight(&(agent, call.clone())).is_some()
     }
 
     /// The approval that a call is held on, and what the operator is shown.
@@ -106,7 +107,7 @@ impl Session {
     }
 
     pub(super) fn life(&self, agent: u32, call: &Text) -> Option<&Life> {
-        self.calls.get(&(agent, call.clone())).map(|call| &call.life)
+        self.calls.get(&(agent, call.clone())).map(|(life, _)| life)
     }
 
     pub(super) fn agent(&self, number: u32) -> Option<&Agent> {

@@ -69,6 +69,11 @@ impl Lane {
         self.forgotten
     }
 
+    /// How many calls it remembers. What it has forgotten counts as one, so a lane of size 0 is as good as none.
+    pub fn size(&self) -> usize {
+        self.steps.iter().map(Vec::len).sum::<usize>() + usize::from(self.forgotten != Moment::default())
+    }
+
     /// A call for each of the first `length` steps, in order, none older than `since`.
     pub fn chain(&self, length: usize, since: Moment) -> Option<Vec<CallRef>> {
         // The latest candidate for each step leaves the most room for those before it.

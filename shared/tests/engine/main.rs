@@ -16,5 +16,6 @@ mod knowledge;
 mod laws;
 mod limits;
 mod reload;
+mod room;
 mod same;
 mod sequences;

@@ -142,7 +142,15 @@ pub(super) fn rows(call: &Call, rows: &mut Vec<RowKey>) {
 impl Session {
     pub(super) fn change_lane(&mut self, (lane, change): (LaneId, LaneChange), postings: &mut Vec<Posting>) {
         match lane {
-            LaneId::Session(key) => self.lanes.entry(key).or_default().change(change),
+            LaneId::Session(key) => {
+                let lane = self.lanes.entry(key).or_default();
+                let before = lane.size();
+                lane.change(change);
+                self.rule_progress = self.rule_progress + lane.size() - before;
+                if lane.size() == 0 {
+                    self.lanes.remove(&key);
+                }
+            }
             LaneId::Ledger(row) => postings.push(Posting { row, entry: Entry::Lane(change) }),
         }
     }
