@@ -15,6 +15,8 @@ pub const MAX_DENIAL_REASONS: usize = 1024;
 pub const MAX_WORDS_BYTES: usize = 1 << 20;
 /// Values known from `session.open` or vouched for. Past this, results vouch for nothing more.
 pub const MAX_KNOWN_VALUES: usize = 100_000;
+/// Those values together, with their labels.
+pub const MAX_ALL_KNOWN_BYTES: usize = 16 << 20;
 /// A longer value is never vouched for.
 pub const MAX_KNOWN_VALUE_BYTES: usize = 2048;
 /// All the free text that results vouch for. Past this, no more of it counts.

@@ -157,8 +157,9 @@ impl Fold<'_> {
         moves.now.into_iter().for_each(|change| self.session.change_lane(change, &mut self.postings));
         self.session.in_flight.insert(self.at, (decided.agent, decided.call.clone()));
         self.session.note_secret_arguments(self.regime, &call, &decided.input);
-        let (input, stakes) = (decided.input.clone(), moves.stakes);
-        let weight = flight_weight(Some(&input), &stakes);
+        let vouches = self.regime.policy.tool(&decided.tool).is_some_and(|tool| !tool.vouches.is_empty());
+        let (input, stakes) = (vouches.then(|| decided.input.clone()), moves.stakes);
+        let weight = flight_weight(input.as_ref(), &stakes);
         Box::new(Flight { call, input, charges: decided.charges.clone(), key, stakes, weight })
     }
 

@@ -126,7 +126,8 @@ mod tests {
         let [full, other] = [(); 2].map(|()| gate.open(OpenSession { role: "main".into(), ..Default::default() }));
         let (full, other) = (full.unwrap(), other.unwrap());
         let earlier = (1..MAX_CALLS as u64).map(|number| Hash(number.to_le_bytes()));
-        gate.turn(&full.session, |turn| Ok(turn.session.calls.reported.extend(earlier))).unwrap();
+        let earlier = Calls { reported: earlier.collect(), ..Calls::default() };
+        gate.turn(&full.session, |turn| Ok(std::mem::replace(&mut turn.session.calls, earlier))).unwrap();
         let mut look = |agent, call| gate.authorize(agent, call, "look", Json::empty_object());
 
         assert_eq!(look(&full, "last").unwrap(), Decision::ALLOW);

@@ -34,7 +34,8 @@ pub(super) enum Life {
 #[derive(Clone, Debug)]
 pub(super) struct Flight {
     pub call: Arc<CallRef>,
-    pub input: Payload,
+    /// Kept only if the result can vouch for something.
+    pub input: Option<Payload>,
     pub charges: Vec<Charge>,
     pub key: Option<RowKey>,
     pub stakes: Vec<Stake>,

@@ -11,7 +11,7 @@ use crate::Text;
 use crate::digest::Fingerprint;
 use crate::intent::{Passages, Spelling, Words, names_in};
 use crate::json::Json;
-use crate::limits::{MAX_KNOWN_VALUE_BYTES, MAX_KNOWN_VALUES, MAX_VOUCHED_TEXT_BYTES};
+use crate::limits::{MAX_ALL_KNOWN_BYTES, MAX_KNOWN_VALUE_BYTES, MAX_KNOWN_VALUES, MAX_VOUCHED_TEXT_BYTES};
 use crate::matcher::{Known, fold_case};
 use crate::policy::{Policy, Takes, Vouch, Vouched};
 use crate::record::Payload;
@@ -24,6 +24,7 @@ const MAX_LABELS: usize = 16;
 pub(super) struct Provenance {
     kinds: HashMap<Text, Kind>,
     count: usize,
+    bytes: usize,
     /// Of the passages so far, since an agent often reads the same inbox again.
     passages_seen: HashSet<Fingerprint>,
     passage_bytes: usize,
@@ -37,6 +38,8 @@ struct Kind {
     known: HashSet<Text>,
     /// The paths and URLs among them, as `folded` gives them.
     folded: BTreeSet<String>,
+    /// A limit kept a value out of `known`, so no value can be shown not to be known.
+    has_gaps: bool,
     /// Identities that count once the user has named one of their labels. The user may do so later.
     labelled: HashMap<Text, Vec<Text>>,
     passages: Passages<Source>,
@@ -67,7 +70,9 @@ impl Known for Knowledge<'_> {
             let next = kind.folded.range::<String, _>(&path..).next();
             next.is_some_and(|known| *known == path || (recursive && known.starts_with(&path)))
         };
-        self.provenance.kinds.get(kind).zip(folded(value)).is_some_and(is_near)
+        let learnt = self.provenance.kinds.get(kind);
+        learnt.is_some_and(|kind| kind.has_gaps)
+            || learnt.zip(folded(value)).is_some_and(is_near)
             || self.policy.may_know(kind, value, recursive, &self.place)
     }
 }
@@ -76,8 +81,9 @@ impl Session {
     /// Takes in what an `ok` result vouches for.
     pub(super) fn learn_from(&mut self, regime: &Regime, flight: &Flight, result: &Payload) {
         let Some(tool) = regime.policy.tool(&flight.call.tool).filter(|tool| !tool.vouches.is_empty()) else { return };
-        let Some((args, result)) = flight.input.args().zip(result.result()) else { return };
-        let (session_cwd, call_cwd) = (self.cwd.as_deref(), flight.input.cwd().map(Text::as_str));
+        let Some(input) = &flight.input else { return };
+        let Some((args, result)) = input.args().zip(result.result()) else { return };
+        let (session_cwd, call_cwd) = (self.cwd.as_deref(), input.cwd().map(Text::as_str));
         let place = Place { session_cwd, call_cwd, home: self.home.as_deref(), links: None };
         for vouch in &tool.vouches {
             let mut found = vouch.find(args, result);
@@ -94,8 +100,9 @@ impl Provenance {
     /// Takes in the `known` of `session.open`.
     pub fn declare(&mut self, policy: &Policy, known: &Json, place: &Place) {
         for (kind, values) in known.members() {
-            let texts = values.values_at(".").into_iter().filter_map(Json::scalar).filter(|text| is_usable(text));
-            texts.for_each(|text| self.learn(policy, kind, Vouched { text, label: None }, place));
+            let texts = values.values_at(".").into_iter().filter_map(Json::scalar);
+            let found = self.fitting(kind, texts.map(|text| Vouched { text, label: None }).collect());
+            found.into_iter().for_each(|it| self.learn(policy, kind, it, place));
         }
     }
 
@@ -119,28 +126,43 @@ impl Provenance {
         names_in(label).any(|name| words.names_person(&name) && is_theirs_alone(&name)) || words.names_label(label)
     }
 
-    fn learn_values(&mut self, policy: &Policy, vouch: &Vouch, mut found: Vec<Vouched>, args: &Json, place: &Place) {
+    fn learn_values(&mut self, policy: &Policy, vouch: &Vouch, found: Vec<Vouched>, args: &Json, place: &Place) {
+        let found = self.fitting(&vouch.kind, found);
+        without_echoes(found, args).into_iter().for_each(|it| self.learn(policy, &vouch.kind, it, place));
+    }
+
+    /// Those of the values that there may be room for.
+    fn fitting<'a>(&mut self, kind: &Text, mut found: Vec<Vouched<'a>>) -> Vec<Vouched<'a>> {
+        found.retain(|it| !it.text.trim().is_empty());
+        let (offered, counts_at_once) = (found.len(), found.iter().any(|it| it.label.is_none()));
         found.retain(|it| is_usable(it.text));
         found.truncate(MAX_KNOWN_VALUES.saturating_sub(self.count));
-        without_echoes(found, args).into_iter().for_each(|it| self.learn(policy, &vouch.kind, it, place));
+        if found.len() < offered && counts_at_once {
+            self.kinds.entry(kind.clone()).or_default().has_gaps = true;
+        }
+        found
     }
 
     fn learn(&mut self, policy: &Policy, kind: &Text, Vouched { text, label }: Vouched, place: &Place) {
         let types = policy.kind_types(kind).unwrap_or_default();
         for value in types.iter().filter_map(|as_type| Value::from_known(*as_type, text, place)) {
-            if self.count >= MAX_KNOWN_VALUES {
+            let (kind, identity) = (self.kinds.entry(kind.clone()).or_default(), value.identity());
+            let with_it = (self.count + 1, self.bytes + identity.len() + label.map_or(0, Text::len));
+            if with_it.0 > MAX_KNOWN_VALUES || with_it.1 > MAX_ALL_KNOWN_BYTES {
+                kind.has_gaps |= label.is_none();
                 return;
             }
-            let kind = self.kinds.entry(kind.clone()).or_default();
             let Some(label) = label else {
                 kind.folded.extend(folded(&value));
-                self.count += usize::from(kind.known.insert(value.identity()));
+                if kind.known.insert(identity) {
+                    (self.count, self.bytes) = with_it;
+                }
                 continue;
             };
-            let labels = kind.labelled.entry(value.identity()).or_default();
+            let labels = kind.labelled.entry(identity).or_default();
             if labels.len() < MAX_LABELS && !labels.contains(label) {
                 labels.push(label.clone());
-                self.count += 1;
+                (self.count, self.bytes) = with_it;
                 self.meet(label);
             }
         }

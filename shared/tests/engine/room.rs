@@ -2,7 +2,7 @@
 
 use remit_shared::engine::{Fault, Request};
 use remit_shared::limits::*;
-use remit_shared::protocol::{Authorize, Decision, Outcome};
+use remit_shared::protocol::{Authorize, Decision, Delegate, Outcome};
 use remit_shared::record::Salt;
 use serde_json::{Value, json};
 
@@ -66,6 +66,26 @@ fn rules_remember_only_so_many_calls_and_then_the_session_stops() {
 }
 
 #[test]
+fn a_value_that_found_no_room_still_meets_a_prohibition() {
+    let rule = "compositions: [{name: r, pattern: [{action: ship, to: {known: street}}]}]";
+    let gate = Gate::new(&format!("{POST}{rule}"));
+    let streets = |count: usize, bytes: usize| (0..count).map(|number| format!("{number:x<bytes$}")).collect();
+    let longest = MAX_KNOWN_VALUE_BYTES;
+    let fillings: [(Vec<String>, String); 3] = [
+        (streets(1, longest), "y".repeat(longest + 1)),
+        (streets(MAX_ALL_KNOWN_BYTES / longest, longest), "Elm".into()),
+        (streets(MAX_KNOWN_VALUES, 1), "Elm".into()),
+    ];
+    for (known, left_out) in fillings {
+        let main = gate.open(json!({"role": "main", "known": {"street": known}}));
+        let ship = || main.call("ship", json!({"parcels": ["p"], "to": left_out}));
+        ship().is("allow");
+        main.call("find", json!({"note": "?"})).returns(Outcome::Ok, json!({"street": left_out}));
+        ship().is("deny composition");
+    }
+}
+
+#[test]
 fn a_denial_is_repeated_even_when_its_reason_is_no_longer_kept() {
     let gate = Gate::new(POST);
     let main = gate.main();
@@ -103,7 +123,7 @@ fn sub_agents_may_be_given_only_so_much_text() {
     ] {
         let (main, terms) = (
             gate.main(),
-            remit_shared::protocol::Delegate {
+            Delegate {
                 role: "main".into(),
                 task: value.as_str().map(Into::into),
                 scope: (field == "scope").then(|| exact(&value)),
