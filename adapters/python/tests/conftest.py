@@ -42,13 +42,13 @@ def in_background(work: Callable[[], T]) -> Future[T]:
 
 
 class Gate:
-    def __init__(self, state: Path, policy: Path) -> None:
-        self.state, self.policy = state, policy
+    def __init__(self, state: Path, policy: Path, *flags: str) -> None:
+        self.state, self.policy, self.flags = state, policy, flags
         self.start()
 
     def start(self) -> None:
         (self.state / "url").unlink(missing_ok=True)
-        flags = ["--policy", self.policy, "--state", self.state, "--listen", "127.0.0.1:0"]
+        flags = ["--policy", self.policy, "--state", self.state, "--listen", "127.0.0.1:0", *self.flags]
         self.process = subprocess.Popen([REMIT, "serve", *flags])
         eventually((self.state / "url").exists)
 
@@ -79,6 +79,12 @@ class Gate:
     def words(self) -> list[str]:
         (session,) = self.sessions()
         return self.operate("agent.describe", agent=session["agents"][0]["agent"]).get("words", [])
+
+
+@pytest.fixture(autouse=True)
+def no_other_daemon(monkeypatch: pytest.MonkeyPatch) -> None:
+    for name in ("REMIT_URL", "REMIT_KEY_FILE", "REMIT_CA_FILE"):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import functools
 import json
 import math
 import os
+import ssl
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +18,7 @@ from websockets.protocol import State
 
 from ._errors import RemitError
 from ._json import encode
+from ._tls import Trust, unverified
 
 MAX_MESSAGE_BYTES = 16 << 20
 # Held calls are not counted, so they never keep another call waiting.
@@ -41,8 +43,9 @@ class TimedOut(RemitError):
 class Daemon:
     """Where the daemon is: in `state`, else `$REMIT_STATE`, else `remit` in the system's state folder.
 
-    `url` and `key_file` stand in for that folder's files. `timeout` is the seconds to wait for a reply, except while a
-    call is held.
+    `url` and `key_file` stand in for that folder's files, and `ca_file` for the system's trusted certificates. They
+    default to `$REMIT_URL`, `$REMIT_KEY_FILE` and `$REMIT_CA_FILE`. `timeout` is the seconds to wait for a reply,
+    except while a call is held.
     """
 
     def __init__(
@@ -51,15 +54,21 @@ class Daemon:
         *,
         url: str | None = None,
         key_file: str | os.PathLike[str] | None = None,
+        ca_file: str | os.PathLike[str] | None = None,
         timeout: float = 20,
     ) -> None:
+        url = url or os.environ.get("REMIT_URL")
+        key_file = key_file or os.environ.get("REMIT_KEY_FILE")
+        ca_file = ca_file or os.environ.get("REMIT_CA_FILE")
         if url and not key_file:
-            raise ValueError("`url` needs `key_file`, so that the state folder's key goes to no other daemon")
+            reason = "so that the state folder's key goes to no other daemon"
+            raise ValueError(f"`url` or REMIT_URL needs `key_file` or REMIT_KEY_FILE, {reason}")
         if not 0 < timeout < math.inf:
             raise ValueError(f"`timeout` must be a positive number of seconds, not {timeout}")
         self._state = Path(state or _usual_state()).expanduser().absolute()
         self._url = url
         self._key_file = Path(key_file).expanduser().absolute() if key_file else self._state / "agent.key"
+        self._trust = Trust(Path(ca_file).expanduser().absolute() if ca_file else None)
         self._timeout = timeout
         self._pools: dict[int, _Pool] = {}
 
@@ -119,8 +128,7 @@ class Daemon:
         # Read each time, since a restart may change both.
         url = self._url or _line(self._state / "url")
         headers = {"Authorization": f"Bearer {_line(self._key_file)}"}
-        if not url.startswith("ws://"):
-            raise RemitError(f"{url!r} is not a daemon's address, which looks like ws://127.0.0.1:7341/v1")
+        route = self._trust.route(url)
         try:
             return await _Direct(
                 url,
@@ -129,13 +137,19 @@ class Daemon:
                 compression=None,
                 open_timeout=self._timeout,
                 ping_interval=10,
+                **route,
             )
         except TimeoutError:
             raise self._silent() from None
+        except ssl.SSLError as error:
+            raise unverified(url, error) from error
         except (OSError, ValueError, WebSocketException) as error:
             if isinstance(error, InvalidStatus) and error.response.status_code in (401, 403):
                 advice = "give `Daemon` that daemon's `state`, or a `key_file` that it has not revoked"
                 raise RemitError(f"the daemon at {url} does not accept the key in {self._key_file}; {advice}") from None
+            if isinstance(error, InvalidStatus):
+                reason = bytes(error.response.body[:200]).decode(errors="replace").strip() or str(error)
+                raise Absent(f"the daemon at {url} refused the connection: {reason!r}") from None
             raise _absent(url, error) from error
 
     def _silent(self) -> TimedOut:
@@ -145,10 +159,12 @@ class Daemon:
 
 def usual() -> Daemon:
     """Sessions that name no daemon share its connections."""
-    return _at(_usual_state())
+    return _at(_usual_state(), *map(os.environ.get, ("REMIT_URL", "REMIT_KEY_FILE", "REMIT_CA_FILE")))
 
 
-_at = functools.cache(Daemon)
+@functools.cache
+def _at(state: str, url: str | None, key_file: str | None, ca_file: str | None) -> Daemon:
+    return Daemon(state, url=url, key_file=key_file, ca_file=ca_file)
 
 
 def malformed(cause: str) -> RemitError:
