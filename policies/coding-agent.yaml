@@ -28,6 +28,8 @@ sets:
     - /etc/claude-code
     - /Library/Application Support/ClaudeCode
     - "**/bin/remit"
+    # The hook's tokens, when the daemon runs as another user.
+    - ~/.local/state/remit
   remit-commands: [remit, "'{pkill,killall}' *remit*"]
 
   workspace: [., /tmp, /private/tmp, ~/.claude/plans, ~/.claude/projects/*/memory]
@@ -206,6 +208,7 @@ tests:
       - {call: Grep, args: {pattern: KEY, glob: "**/.env*"}, expect: deny, check: arguments}
       - {call: Write, args: {file_path: .claude/settings.local.json}, expect: deny, rule: controls}
       - {call: Bash, args: {command: remit approve 1}, expect: deny, rule: controls}
+      - {call: Read, args: {file_path: ~/.local/state/remit/my.key}, expect: deny, rule: controls}
       - {call: Bash, args: {command: cargo uninstall remit-gate}, expect: deny, rule: controls}
       - {call: Bash, args: {command: rm -r .claude}, expect: ask, rule: settings-folder}
 

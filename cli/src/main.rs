@@ -5,6 +5,7 @@ mod demo;
 mod draft;
 mod eval;
 mod failure;
+mod logging;
 mod output;
 mod recordings;
 mod selection;

@@ -1,5 +1,6 @@
 //! Typed requests over a connection that is made when it is needed.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -10,6 +11,7 @@ use tokio::sync::Mutex;
 use tokio::time::timeout;
 
 use crate::connection::Connection;
+use crate::dial::dial;
 use crate::{Error, StateDir};
 
 const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
@@ -24,6 +26,7 @@ pub struct Client(Arc<Shared>);
 struct Shared {
     url: Setting,
     key: Setting,
+    ca_file: Option<PathBuf>,
     connection: Mutex<Option<Connection>>,
     next_id: AtomicU64,
 }
@@ -46,21 +49,27 @@ struct Request<'a, M> {
 impl Client {
     /// Speaks with the agent key of the daemon that runs in `state`.
     pub fn agent(state: &StateDir) -> Self {
-        Self::with(Setting::File(state.clone(), "url"), Setting::File(state.clone(), "agent.key"))
+        Self::with(Setting::File(state.clone(), "url"), Setting::File(state.clone(), "agent.key"), None)
     }
 
     /// Speaks with the operator key of the daemon that runs in `state`.
     pub fn operator(state: &StateDir) -> Self {
-        Self::with(Setting::File(state.clone(), "url"), Setting::File(state.clone(), "operator.key"))
+        Self::with(Setting::File(state.clone(), "url"), Setting::File(state.clone(), "operator.key"), None)
     }
 
+    /// `url` is `wss://`, or `ws://` on loopback.
     pub fn new(url: &str, key: &str) -> Self {
-        Self::with(Setting::Given(url.trim().into()), Setting::Given(key.trim().into()))
+        Self::with(Setting::Given(url.trim().into()), Setting::Given(key.trim().into()), None)
     }
 
     /// The same daemon under another key, or under an agent's token.
     pub fn with_key(self, key: &str) -> Self {
-        Self::with(self.0.url.clone(), Setting::Given(key.trim().into()))
+        Self::with(self.0.url.clone(), Setting::Given(key.trim().into()), self.0.ca_file.clone())
+    }
+
+    /// Trusts the certificates in this PEM file, in place of the system's, to vouch for a `wss://` daemon.
+    pub fn with_ca_file(self, path: &Path) -> Self {
+        Self::with(self.0.url.clone(), self.0.key.clone(), Some(path.into()))
     }
 
     /// Sends a request at most once. If the daemon cannot be reached now it fails, and is not kept for later.
@@ -80,8 +89,8 @@ impl Client {
         Ok(serde_json::from_str(result?.get())?)
     }
 
-    fn with(url: Setting, key: Setting) -> Self {
-        Self(Arc::new(Shared { url, key, connection: Mutex::new(None), next_id: AtomicU64::new(1) }))
+    fn with(url: Setting, key: Setting, ca_file: Option<PathBuf>) -> Self {
+        Self(Arc::new(Shared { url, key, ca_file, connection: Mutex::new(None), next_id: AtomicU64::new(1) }))
     }
 
     async fn connection(&self) -> Result<Connection, Error> {
@@ -90,8 +99,8 @@ impl Client {
             if let Some(connection) = slot.as_ref().filter(|connection| connection.is_open()) {
                 return Ok(connection.clone());
             }
-            let connection = Connection::open(&self.0.url.read()?, &self.0.key.read()?).await?;
-            Ok(slot.insert(connection).clone())
+            let socket = dial(&self.0.url.read()?, &self.0.key.read()?, self.0.ca_file.as_deref()).await?;
+            Ok(slot.insert(Connection::over(socket)).clone())
         };
         timeout(CONNECT_DEADLINE, connect).await.map_err(|_| Error::TimedOut(CONNECT_DEADLINE))?
     }

@@ -9,26 +9,19 @@ use futures_util::{SinkExt, StreamExt};
 use remit_shared::protocol::rpc::RpcError;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use tokio::net::TcpStream;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, MissedTickBehavior, interval_at, timeout};
-use tokio_tungstenite::tungstenite::client::IntoClientRequest;
-use tokio_tungstenite::tungstenite::http::{StatusCode, header};
-use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{Error as SocketError, Message};
-use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async_with_config};
 
 use crate::Error;
+use crate::dial::Socket;
 
 const PING_EVERY: Duration = Duration::from_secs(10);
 /// A daemon that says nothing for this long, pings notwithstanding, is taken for dead.
 const LONGEST_SILENCE: Duration = Duration::from_secs(30);
-/// The library clears this much before each read, and most replies are a hundred bytes.
-const READ_BUFFER_BYTES: usize = 8 << 10;
 /// Past this many requests not yet written, callers wait.
 const MAX_UNSENT: usize = 256;
 
-type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 type Caller = oneshot::Sender<Result<Box<RawValue>, Error>>;
 
 /// The socket closes when the last clone is dropped.
@@ -53,27 +46,10 @@ struct Reply {
 struct Waiting(Mutex<HashMap<u64, Caller>>);
 
 impl Connection {
-    pub(crate) async fn open(url: &str, key: &str) -> Result<Self, Error> {
-        let (bad_url, bad_key) = (|| Error::BadUrl(url.into()), || Error::BadKey { url: url.into() });
-        let mut request = url.into_client_request().map_err(|_| bad_url())?;
-        if request.uri().scheme_str() != Some("ws") {
-            return Err(bad_url());
-        }
-        request.headers_mut().insert(header::AUTHORIZATION, format!("Bearer {key}").parse().map_err(|_| bad_key())?);
-        let config =
-            WebSocketConfig::default().read_buffer_size(READ_BUFFER_BYTES).max_message_size(None).max_frame_size(None);
-        let no_delay = true;
-        let refusals = [StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN];
-        let (socket, _) =
-            connect_async_with_config(request, Some(config), no_delay).await.map_err(|error| match error {
-                SocketError::Http(response) if refusals.contains(&response.status()) => bad_key(),
-                SocketError::Http(response) if response.status() == StatusCode::NOT_FOUND => bad_url(),
-                SocketError::Io(error) => Error::NoDaemon { place: url.into(), cause: error.to_string() },
-                error => Error::NoDaemon { place: url.into(), cause: error.to_string() },
-            })?;
+    pub(crate) fn over(socket: Socket) -> Self {
         let (sender, requests) = mpsc::channel(MAX_UNSENT);
         tokio::spawn(serve(socket, requests));
-        Ok(Self(sender))
+        Self(sender)
     }
 
     pub(crate) fn is_open(&self) -> bool {

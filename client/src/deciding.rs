@@ -41,7 +41,7 @@ impl Client {
                 Err(Error::Lost) if M::NAME == Await::NAME && sent.elapsed() >= RESEND_FOR / 2 => {
                     give_up = Instant::now() + RESEND_FOR;
                 }
-                Err(Error::Lost | Error::NoDaemon { .. }) if Instant::now() < give_up => sleep(RESEND_EVERY).await,
+                Err(error) if error.is_outage() && Instant::now() < give_up => sleep(RESEND_EVERY).await,
                 result => return result,
             }
         }

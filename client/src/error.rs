@@ -21,8 +21,16 @@ pub enum Error {
     NoDaemon { place: String, cause: String },
     #[error("cannot read {}: {cause}", Visible(path.display()))]
     Unreadable { path: PathBuf, cause: String },
-    #[error("\"{}\" is not a daemon's address, which looks like ws://127.0.0.1:7341/v1", Visible(.0))]
+    #[error("\"{}\" is not a daemon's address, which looks like ws://127.0.0.1:7341/v1 or wss://HOST:7341/v1", Visible(.0))]
     BadUrl(String),
+    #[error("{} is not on loopback, and the key would cross the network in the clear; use wss://", Visible(.0))]
+    Cleartext(String),
+    /// The key was not sent.
+    #[error("cannot verify the daemon at {}: {}", Visible(url), Visible(cause))]
+    Unverified { url: String, cause: String },
+    /// No request was sent.
+    #[error("the daemon at {} refused the connection: {}", Visible(url), Visible(reason))]
+    Refused { url: String, reason: String },
     #[error("the daemon at {} does not accept this key; it may be revoked, or belong to another daemon", Visible(url))]
     BadKey { url: String },
     #[error("the request is {0} bytes long, and the daemon takes at most {MAX_MESSAGE_BYTES}")]
@@ -38,6 +46,13 @@ pub enum Error {
     /// The daemon answered with an error.
     #[error("{}", Visible(.0))]
     Rpc(RpcError),
+}
+
+impl Error {
+    /// Whether a daemon that restarts, or is full for a moment, would explain it.
+    pub fn is_outage(&self) -> bool {
+        matches!(self, Self::Lost | Self::NoDaemon { .. } | Self::Refused { .. })
+    }
 }
 
 impl From<serde_json::Error> for Error {

@@ -6,9 +6,11 @@
 mod client;
 mod connection;
 mod deciding;
+mod dial;
 mod error;
 mod links;
 mod state;
+mod tls;
 
 pub use client::Client;
 pub use error::Error;

@@ -87,7 +87,7 @@ impl Reloader {
         // First, so that a change to wherever the paths now lead is not missed.
         let mut folders = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(Err(error)) = folders.as_mut().map(|folders| folders.follow(reading.paths())) {
-            tracing::warn!("cannot watch a policy file: {error}");
+            tracing::warn!(cause = %Visible(error), "cannot watch a policy file");
         }
         reading.still_holds()
     }
@@ -108,7 +108,7 @@ impl Reloader {
                 }
             }
         };
-        tracing::error!("keeping the last good policy: {}", Visible(&error));
+        tracing::error!(cause = %Visible(&error), "keeping the last good policy");
         self.gate.reject_policy(error);
         is_final
     }

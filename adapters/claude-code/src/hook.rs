@@ -18,6 +18,8 @@ const STILL_HELD: &str = "The call was not run: it is waiting for approval. Ask 
     `remit console`, and then make the same call again.";
 
 pub struct Hook {
+    pub client: Client,
+    /// Where tokens are kept, which need not be the daemon's own folder.
     pub state: StateDir,
     /// Of the session and of its sub-agents.
     pub role: Text,
@@ -54,7 +56,7 @@ impl Hook {
         let event: Event = serde_json::from_str(event)
             .map_err(|cause| Objection::Block(format!("Remit cannot read this hook event: {cause}.")))?;
         let tokens = Tokens::of(&self.state, &self.role, &event.session_id);
-        let visit = Visit { hook: self, event: &event, client: Client::agent(&self.state), tokens };
+        let visit = Visit { hook: self, event: &event, client: &self.client, tokens };
         visit.run().await.map_err(|fault| match (event.hook_event_name, fault) {
             (_, Fault::Denied(reason)) => Objection::Block(reason.into()),
             (Kind::PreToolUse, fault) => Objection::Block(format!(
@@ -73,7 +75,7 @@ impl Hook {
 struct Visit<'a> {
     hook: &'a Hook,
     event: &'a Event,
-    client: Client,
+    client: &'a Client,
     tokens: Tokens,
 }
 

@@ -123,7 +123,7 @@ impl Gate {
             match self.daemon.request(&report).await {
                 Ok(_) => return,
                 Err(Error::TooLarge(_)) if report.result.is_some() => report.result = None,
-                Err(Error::Lost | Error::NoDaemon { .. }) if started.elapsed() < REPORT_FOR => sleep(ASK_EVERY).await,
+                Err(error) if error.is_outage() && started.elapsed() < REPORT_FOR => sleep(ASK_EVERY).await,
                 Err(cause) => return log(format!("the outcome of call {} is not on record: {cause}", report.call)),
             }
         }

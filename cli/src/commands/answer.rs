@@ -6,7 +6,7 @@ use remit_shared::ids::ApprovalId;
 use remit_shared::protocol::{Answer, Extent, Resolve};
 use serde_json::json;
 
-use super::Operator;
+use super::Access;
 use crate::failure::Outcome;
 use crate::output::{self, Format};
 
@@ -34,7 +34,7 @@ struct Held {
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
     #[command(flatten)]
-    operator: Operator,
+    access: Access,
     #[command(flatten)]
     format: Format,
 }
@@ -53,9 +53,9 @@ impl Deny {
 
 impl Held {
     async fn answer(self, verdict: Answer, extent: Option<Extent>, done: &str) -> Outcome {
-        let Self { approval, note, operator, format } = self;
-        operator
-            .client()?
+        let Self { approval, note, access, format } = self;
+        access
+            .operator()?
             .request(&Resolve { approval: approval.clone(), verdict, note: note.map(Into::into), extent })
             .await?;
         format

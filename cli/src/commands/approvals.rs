@@ -3,21 +3,21 @@
 use clap::Args;
 use remit_shared::protocol::{ApprovalView, Explained, ListApprovals, Origin};
 
-use super::Operator;
+use super::Access;
 use crate::failure::Outcome;
 use crate::output::{Format, line, local_time};
 
 #[derive(Args)]
 pub struct Approvals {
     #[command(flatten)]
-    operator: Operator,
+    access: Access,
     #[command(flatten)]
     format: Format,
 }
 
 impl Approvals {
     pub async fn run(self) -> Outcome {
-        let listed = self.operator.client()?.request(&ListApprovals {}).await?;
+        let listed = self.access.operator()?.request(&ListApprovals {}).await?;
         self.format.print(&listed, |listed| {
             listed.approvals.iter().try_for_each(print_card)?;
             line(match listed.approvals.is_empty() {

@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use remit_daemon::{PolicyFileError, read_draft, read_policy_text};
 use remit_tui::{Announce, Loader, Options};
 
-use super::Operator;
+use super::Access;
 use crate::failure::{Failure, Outcome};
 use crate::recordings::{self, Recording};
 
@@ -33,7 +33,7 @@ pub struct Console {
     #[arg(long, value_name = "HOW")]
     announce: Option<How>,
     #[command(flatten)]
-    operator: Operator,
+    access: Access,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -54,7 +54,7 @@ impl Console {
             Some(How::Bell) => Announce::Bell,
             Some(How::Desktop) => Announce::Desktop,
         };
-        Ok(remit_tui::run(self.operator.client()?, Options { announce, banner: None, loader: LOADER }).await?)
+        Ok(remit_tui::run(self.access.operator()?, Options { announce, banner: None, loader: LOADER }).await?)
     }
 }
 

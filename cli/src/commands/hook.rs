@@ -8,7 +8,7 @@ use remit_claude_code::settings::TIMEOUT_SECONDS;
 use remit_claude_code::{self as claude_code, Objection};
 use remit_shared::time::Span;
 
-use super::State;
+use super::Access;
 use crate::failure::{Failure, Outcome};
 
 /// The root role of `policies/coding-agent.yaml`.
@@ -24,6 +24,8 @@ pub enum Host {
 }
 
 #[derive(Args)]
+// A project can set the environment of hooks, and must not choose their daemon.
+#[command(mut_args = |arg| arg.env(None))]
 pub struct Hook {
     /// The agent that writes the event to standard input
     host: Host,
@@ -34,14 +36,16 @@ pub struct Hook {
     #[arg(long, value_name = "DURATION", default_value = "9m", value_parser = hold)]
     hold: Duration,
     #[command(flatten)]
-    state: State,
+    access: Access,
 }
 
 impl Hook {
     pub async fn run(self) -> Outcome {
         let Host::ClaudeCode = self.host;
+        let blocking = |failure: Failure| Failure::blocking(failure.cause());
         let hook = claude_code::Hook {
-            state: self.state.locate().map_err(|failure| Failure::blocking(failure.cause()))?,
+            client: self.access.agent().map_err(blocking)?,
+            state: self.access.state.locate().map_err(blocking)?,
             role: self.role.into(),
             hold: self.hold,
             project: std::env::var_os("CLAUDE_PROJECT_DIR").filter(|folder| !folder.is_empty()).map(Into::into),

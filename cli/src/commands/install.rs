@@ -9,7 +9,7 @@ use remit_claude_code::settings;
 use similar::TextDiff;
 use tempfile::NamedTempFile;
 
-use super::State;
+use super::access::{Access, absolute};
 use super::hook::{Host, STARTER_ROLE};
 use crate::failure::{Failure, Outcome};
 use crate::output::line;
@@ -31,7 +31,7 @@ pub struct Install {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    state: State,
+    access: Access,
 }
 
 impl Install {
@@ -49,8 +49,10 @@ impl Install {
             settings::uninstall(&before)
         } else {
             // Claude Code may run with another `PATH` and environment than this shell's.
-            let (program, state) = (std::env::current_exe()?, std::path::absolute(self.state.locate()?.0)?);
-            settings::install(&before, text(&program)?, &["--role", &self.role, "--state", text(&state)?])
+            let (program, access) = (absolute(&std::env::current_exe()?)?, self.access.flags()?);
+            let flags: Vec<&str> =
+                ["--role", &self.role].into_iter().chain(access.iter().map(String::as_str)).collect();
+            settings::install(&before, &program, &flags)
         };
         let Some(after) = after.map_err(|cause| unchanged(&cause))? else {
             return line(format!("{name} {} Remit's hooks.", if self.undo { "has none of" } else { "already has" }));
@@ -75,10 +77,6 @@ impl Install {
 fn usual_settings() -> Option<PathBuf> {
     let named = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
     Some(named.or_else(|| Some(std::env::home_dir()?.join(".claude")))?.join("settings.json"))
-}
-
-fn text(path: &Path) -> Result<&str, Failure> {
-    path.to_str().ok_or_else(|| Failure::new(format!("settings cannot hold {}, which is not UTF-8", path.display())))
 }
 
 /// In one step, through any symbolic link, and with the file's permissions.

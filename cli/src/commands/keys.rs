@@ -6,7 +6,7 @@ use remit_shared::Text;
 use remit_shared::protocol::{AddKey, KeyKind, KeyView, ListKeys, RevokeKey};
 use serde_json::json;
 
-use super::Operator;
+use super::Access;
 use crate::failure::Outcome;
 use crate::output::{self, local_time};
 
@@ -15,7 +15,7 @@ pub struct Keys {
     #[command(subcommand)]
     action: Option<Action>,
     #[command(flatten)]
-    operator: Operator,
+    access: Access,
     /// Print JSON, for scripts
     #[arg(long, global = true)]
     json: bool,
@@ -45,7 +45,7 @@ enum Action {
 
 impl Keys {
     pub async fn run(self) -> Outcome {
-        let (client, format) = (self.operator.client()?, output::Format { json: self.json });
+        let (client, format) = (self.access.operator()?, output::Format { json: self.json });
         match self.action.unwrap_or(Action::List) {
             Action::List => format.print(&client.request(&ListKeys {}).await?, |listed| {
                 output::table(["NAME", "KIND", "ROLES", "SUBJECTS", "ADDED"], listed.keys.iter().map(row))

@@ -6,12 +6,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{ArgGroup, Args};
-use remit_client::Client;
 use remit_mcp::{ClaudeCode, Folders, Terms, Upstream};
 use remit_shared::Text;
 use remit_shared::time::Span;
 
-use super::State;
+use super::Access;
 use crate::failure::{Failure, Outcome};
 
 #[derive(Args)]
@@ -47,7 +46,7 @@ pub struct Mcp {
     #[arg(long, env = "REMIT_MCP_HEADERS", hide_env_values = true)]
     header: Vec<String>,
     #[command(flatten)]
-    state: State,
+    access: Access,
     /// A stdio server to start
     #[arg(last = true)]
     command: Vec<OsString>,
@@ -55,7 +54,7 @@ pub struct Mcp {
 
 impl Mcp {
     pub async fn run(self) -> Outcome {
-        let Self { role, task, join, subject, hold, claude_code, cwd, upstream, header, state, command } = self;
+        let Self { role, task, join, subject, hold, claude_code, cwd, upstream, header, access, command } = self;
         let (upstream, folders) = match command.split_first() {
             Some((program, args)) => {
                 let cwd = cwd.unwrap_or_else(|| ".".into());
@@ -74,6 +73,6 @@ impl Mcp {
         let claude_code = claude_code.map(|server| ClaudeCode { server, session });
         let terms =
             Terms { role, task, join, subject, hold: Duration::from_micros(hold.micros()), folders, claude_code };
-        remit_mcp::serve(Client::agent(&state.locate()?), terms, upstream).await.map_err(Failure::new)
+        remit_mcp::serve(access.agent()?, terms, upstream).await.map_err(Failure::new)
     }
 }

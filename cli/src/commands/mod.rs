@@ -1,8 +1,10 @@
 //! The commands. Each is a file, and `Command` lists them.
 
+mod access;
 mod answer;
 mod approvals;
 mod backup;
+mod completions;
 pub mod console;
 mod demo;
 mod eval;
@@ -22,9 +24,10 @@ mod verify;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use remit_client::{Client, StateDir};
+use remit_client::StateDir;
 use remit_daemon::Reader;
 
+use self::access::Access;
 use crate::failure::{Failure, Outcome};
 
 #[derive(Subcommand)]
@@ -60,6 +63,8 @@ pub enum Command {
     Resume(pause::Pause),
     /// List, add and revoke named keys
     Keys(keys::Keys),
+    /// Print a script that completes this command in a shell
+    Completions(completions::Completions),
     /// Write sessions as a recording that stands on its own
     Export(export::Export),
     /// Decide recorded calls again, to see what a policy would change
@@ -90,6 +95,7 @@ impl Command {
             Self::Pause(command) => command.run(true).await,
             Self::Resume(command) => command.run(false).await,
             Self::Keys(command) => command.run().await,
+            Self::Completions(command) => command.run(),
             Self::Export(command) => command.run(),
             Self::Replay(command) => command.run(),
             Self::Eval(command) => command.run(),
@@ -113,30 +119,5 @@ impl State {
 
     pub fn reader(&self) -> Result<Reader, Failure> {
         Ok(Reader::open(&self.locate()?.0)?)
-    }
-}
-
-/// How an operator's command reaches the daemon.
-#[derive(Args)]
-pub struct Operator {
-    #[command(flatten)]
-    state: State,
-    /// A file that holds a named key, to use in place of the state folder's operator.key
-    #[arg(long, value_name = "FILE", env = "REMIT_KEY_FILE", global = true)]
-    key_file: Option<PathBuf>,
-    /// The daemon's address, for a user who cannot read its state folder
-    #[arg(long, value_name = "URL", env = "REMIT_URL", global = true, requires = "key_file")]
-    url: Option<String>,
-}
-
-impl Operator {
-    pub fn client(&self) -> Result<Client, Failure> {
-        let Some(path) = &self.key_file else { return Ok(Client::operator(&self.state.locate()?)) };
-        let key = std::fs::read_to_string(path);
-        let key = key.map_err(|cause| Failure::new(format!("cannot read {}: {cause}", path.display())))?;
-        Ok(match &self.url {
-            Some(url) => Client::new(url, key.trim()),
-            None => Client::operator(&self.state.locate()?).with_key(key.trim()),
-        })
     }
 }

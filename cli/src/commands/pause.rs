@@ -5,7 +5,7 @@ use remit_shared::ids::SessionId;
 use remit_shared::protocol::{PauseGate, PauseSession};
 use serde_json::json;
 
-use super::Operator;
+use super::Access;
 use crate::failure::Outcome;
 use crate::output::{self, Format};
 
@@ -18,14 +18,14 @@ pub struct Pause {
     #[arg(long, conflicts_with = "session")]
     all: bool,
     #[command(flatten)]
-    operator: Operator,
+    access: Access,
     #[command(flatten)]
     format: Format,
 }
 
 impl Pause {
     pub async fn run(self, paused: bool) -> Outcome {
-        let client = self.operator.client()?;
+        let client = self.access.operator()?;
         match self.session.as_deref().map(SessionId::from) {
             Some(session) => client.request(&PauseSession { session, paused }).await?,
             None => client.request(&PauseGate { paused }).await?,

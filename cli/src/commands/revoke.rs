@@ -5,7 +5,7 @@ use remit_shared::ids::AgentId;
 use remit_shared::protocol;
 use serde_json::json;
 
-use super::Operator;
+use super::Access;
 use crate::failure::Outcome;
 use crate::output::{self, Format};
 
@@ -14,15 +14,15 @@ pub struct Revoke {
     /// Its id, from `remit sessions`; revoking a root ends its whole session
     agent: AgentId,
     #[command(flatten)]
-    operator: Operator,
+    access: Access,
     #[command(flatten)]
     format: Format,
 }
 
 impl Revoke {
     pub async fn run(self) -> Outcome {
-        let Self { agent, operator, format } = self;
-        operator.client()?.request(&protocol::Revoke { agent: agent.clone() }).await?;
+        let Self { agent, access, format } = self;
+        access.operator()?.request(&protocol::Revoke { agent: agent.clone() }).await?;
         format.print(&json!({"agent": agent}), |_| output::line(format!("Revoked {agent} and every agent below it.")))
     }
 }

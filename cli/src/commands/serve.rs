@@ -6,10 +6,13 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use remit_daemon::{Config, Daemon, Retention, SyncMode, TlsFiles};
 use remit_shared::time::Span;
+use remit_shared::visible::Visible;
+use sd_notify::NotifyState;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::State;
 use crate::failure::Outcome;
+use crate::logging::LogFormat;
 
 #[derive(Args)]
 pub struct Serve {
@@ -27,6 +30,9 @@ pub struct Serve {
     /// The certificate's private key, in PEM form
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
+    /// How the log on standard error is written
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    log_format: LogFormat,
     /// Which replies wait until their record would survive a power cut
     #[arg(long, value_name = "WHEN", default_value = "effects")]
     sync: When,
@@ -50,7 +56,12 @@ enum When {
 
 impl Serve {
     pub async fn run(self) -> Outcome {
-        tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).log_internal_errors(false).init();
+        let log = self.log_format;
+        log.install();
+        self.serve().await.map_err(|failure| log.conclude(failure))
+    }
+
+    async fn serve(self) -> Outcome {
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
         let mut config = Config::new(self.policy, self.state.locate()?.0, self.listen);
         config.sync = match self.sync {
@@ -61,7 +72,10 @@ impl Serve {
         config.tls = self.tls_cert.zip(self.tls_key).map(|(cert, key)| TlsFiles { cert, key });
         config.retention = Retention { erase_after: self.erase_after, prune_after: self.prune_after };
         let mut daemon = Daemon::start(&config)?;
-        tracing::info!("listening at {}; the keys and the record are in {}", daemon.url(), config.state.display());
+        tracing::info!(url = %daemon.url(), state = %Visible(config.state.display()), "listening");
+        if let Err(cause) = sd_notify::notify(&[NotifyState::Ready]) {
+            tracing::warn!(%cause, "cannot tell systemd that the daemon is ready");
+        }
         tokio::select! {
             cause = daemon.failure() => return Err(cause.into()),
             _ = terminate.recv() => {}

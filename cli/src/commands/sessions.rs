@@ -3,7 +3,7 @@
 use clap::Args;
 use remit_shared::protocol::{AgentView, ListSessions, SessionView};
 
-use super::Operator;
+use super::Access;
 use crate::failure::Outcome;
 use crate::output::{self, Format};
 
@@ -13,14 +13,14 @@ pub struct Sessions {
     #[arg(long, value_name = "N", default_value_t = 0)]
     ended: u32,
     #[command(flatten)]
-    operator: Operator,
+    access: Access,
     #[command(flatten)]
     format: Format,
 }
 
 impl Sessions {
     pub async fn run(self) -> Outcome {
-        let listed = self.operator.client()?.request(&ListSessions { ended: self.ended }).await?;
+        let listed = self.access.operator()?.request(&ListSessions { ended: self.ended }).await?;
         self.format.print(&listed, |listed| {
             if listed.sessions.is_empty() {
                 return output::line("No session is live.");

@@ -40,7 +40,8 @@ pub struct Ran {
 
 pub fn remit() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_remit"));
-    command.env_remove("REMIT_STATE").env_remove("REMIT_KEY_FILE").env_remove("REMIT_URL").stdin(Stdio::null());
+    command.env_remove("REMIT_STATE").env_remove("REMIT_KEY_FILE").env_remove("REMIT_URL").env_remove("REMIT_CA_FILE");
+    command.stdin(Stdio::null());
     command
 }
 
@@ -119,10 +120,12 @@ impl Gate {
         self.kill();
         let _ = std::fs::remove_file(self.state().join("url"));
         let mut serve = self.command(&["serve", "--policy", "policy.yaml", "--listen", "127.0.0.1:0"]);
-        let (url, process) = (
-            self.state().join("url"),
-            self.process.insert(serve.args(&self.flags).stderr(Stdio::null()).spawn().unwrap()),
-        );
+        self.launch(serve.args(&self.flags).stderr(Stdio::null()));
+    }
+
+    /// Starts a daemon with this command.
+    pub fn launch(&mut self, serve: &mut Command) {
+        let (url, process) = (self.state().join("url"), self.process.insert(serve.spawn().unwrap()));
         until(|| {
             assert_eq!(process.try_wait().unwrap(), None, "the daemon exited");
             url.exists().then_some(())

@@ -2,7 +2,6 @@
 //!
 //! It has its own thread, so that strangers cost the gate no time and `/healthz` answers while the gate is stuck.
 
-use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::io;
 use std::net::{SocketAddr, TcpListener};
@@ -15,17 +14,14 @@ use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use socket2::{SockRef, TcpKeepalive};
 use tokio::net::TcpStream;
-use tokio::task::AbortHandle;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::either::Either;
 
+use super::greetings::Greetings;
 use super::routes::{self, Channel};
 use super::{Certificate, MAX_CONNECTIONS, Services, welcome};
 use crate::monitor::Refusal;
 
-/// Past this many connections that have not yet shown a key, the oldest is dropped, so silent ones shut nobody out.
-const MAX_GREETINGS: usize = 1024;
-const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REQUEST_BYTES: usize = 16 << 10;
 /// A host that vanishes sends nothing to say so, and its connections would keep their places for ever.
 const KEEPALIVE: TcpKeepalive =
@@ -58,7 +54,7 @@ pub(super) fn open(
 }
 
 async fn accept(listener: tokio::net::TcpListener, mut certificate: Option<Certificate>, services: &Arc<Services>) {
-    let mut greetings = VecDeque::<AbortHandle>::new();
+    let mut greetings = Greetings::default();
     loop {
         let socket = match listener.accept().await {
             Ok((socket, _)) => socket,
@@ -69,15 +65,10 @@ async fn accept(listener: tokio::net::TcpListener, mut certificate: Option<Certi
                 continue;
             }
         };
-        greetings.retain(|greeting| !greeting.is_finished());
-        if let Some(oldest) = (greetings.len() >= MAX_GREETINGS).then(|| greetings.pop_front()).flatten() {
-            oldest.abort();
+        if greetings.make_room().await {
             services.gate.monitor.refused(Refusal::Limit);
         }
-        let greeting = greet(socket, certificate.as_mut().map(Certificate::acceptor), services.clone());
-        greetings.push_back(tokio::spawn(tokio::time::timeout(GREETING_TIMEOUT, greeting)).abort_handle());
-        // Otherwise a crowd would push out those who have already sent their request.
-        tokio::task::yield_now().await;
+        greetings.start(greet(socket, certificate.as_mut().map(Certificate::acceptor), services.clone()));
     }
 }
 

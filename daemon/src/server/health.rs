@@ -19,8 +19,12 @@ pub async fn check(gate: &Handle, runtime: &runtime::Handle) -> Result<(), Strin
     if let Some((_, cause)) = gate.monitor.outage() {
         return Err(format!("the store cannot commit: {}", Visible(cause)));
     }
+    knock(runtime, || gate.is_running()).await
+}
+
+async fn knock(runtime: &runtime::Handle, is_running: impl FnOnce() -> bool) -> Result<(), String> {
     match timeout(PATIENCE, runtime.spawn(async {})).await {
-        Ok(Ok(())) if gate.is_running() => Ok(()),
+        Ok(Ok(())) if is_running() => Ok(()),
         Ok(_) => Err("the gate has stopped".into()),
         Err(_) => Err(format!("the gate has not answered for {} seconds", PATIENCE.as_secs())),
     }
@@ -36,4 +40,22 @@ pub async fn metrics(services: &Services) -> String {
         connections: MAX_CONNECTIONS as usize - services.places.available_permits(),
         is_healthy: health.is_ok(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_gate_that_is_stuck_or_gone_is_unhealthy() {
+        let (here, stopped) = (runtime::Handle::current(), Err("the gate has stopped".into()));
+        assert_eq!(knock(&here, || true).await, Ok(()));
+        assert_eq!(knock(&here, || false).await, stopped);
+
+        let undriven = runtime::Builder::new_current_thread().build().unwrap();
+        let there = undriven.handle().clone();
+        assert_eq!(knock(&there, || true).await, Err("the gate has not answered for 3 seconds".into()));
+        undriven.shutdown_background();
+        assert_eq!(knock(&there, || true).await, stopped);
+    }
 }

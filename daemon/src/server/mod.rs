@@ -4,6 +4,7 @@ mod connection;
 mod door;
 mod envelope;
 mod farewell;
+mod greetings;
 mod health;
 mod methods;
 mod publisher;
