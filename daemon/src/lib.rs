@@ -116,10 +116,11 @@ impl Daemon {
         let url = url_of(listener.local_addr()?, certificate.as_ref());
 
         let monitor = Arc::new(Monitor::new());
-        let store = Metered { store: Sqlite::open(&folder.database()?)?, monitor: monitor.clone() };
+        let database = folder.database()?;
+        let store = Metered { store: Sqlite::open(&database)?, monitor: monitor.clone() };
         let readers = Readers::new(&config.state);
         let keyring = Keyring::new(&folder.key("agent")?, &folder.key("operator")?);
-        let regime = policy_file::regime(policy, &config.policy, &config.state);
+        let regime = policy_file::regime(policy, config);
         let prepared = readers.with(|reader| Prepared::new(regime.clone(), reader))?;
         let gate = Gate::start(store, prepared, keyring.clone(), config.sync, runner::now())?;
 
@@ -138,6 +139,9 @@ impl Daemon {
                 // Dropping the runner would refuse the calls that wait. Left unanswered, they are sent again.
                 let runner = tokio::spawn(runner.run(stopped)).await;
                 server.close().await;
+                if let Err(cause) = store::checkpoint(&database) {
+                    tracing::warn!(%cause, "the latest events are still in remit.db-wal, which must stay with remit.db");
+                }
                 Ok(runner.map(drop)?)
             })
         })?;

@@ -9,7 +9,7 @@ use remit_shared::engine::Regime;
 use remit_shared::policy::{MAX_POLICY_BYTES, Policy, PolicyError};
 use remit_shared::value::Protected;
 
-use crate::model;
+use crate::{Config, model};
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum PolicyFileError {
@@ -106,12 +106,13 @@ pub fn read_policy_text(path: &Path) -> Result<String, PolicyFileError> {
     }
 }
 
-/// Protects the policy's files, its model's folder and the state folder.
-pub(crate) fn regime(policy: Policy, file: &Path, state: &Path) -> Regime {
+/// Protects the policy's files, its model's folder, the state folder and the TLS files.
+pub(crate) fn regime(policy: Policy, config: &Config) -> Regime {
     let included = policy.files.iter().skip(1).map(|file| Path::new(&file.name));
     let model = model::folder(&policy);
-    let mut paths: Vec<_> =
-        [file, state].into_iter().chain(included).chain(model.as_deref()).flat_map(spellings).collect();
+    let tls = config.tls.iter().flat_map(|tls| [&tls.cert, &tls.key]);
+    let own = [&config.policy, &config.state].into_iter().chain(tls).map(PathBuf::as_path);
+    let mut paths: Vec<_> = own.chain(included).chain(model.as_deref()).flat_map(spellings).collect();
     paths.dedup();
     Regime::new(policy, Protected { paths })
 }

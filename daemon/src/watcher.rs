@@ -94,17 +94,16 @@ impl Reloader {
 
     /// Returns false if the store failed, which is worth another try.
     fn load(&mut self, reading: &Reading, policy: Result<Policy, String>) -> bool {
-        let Config { policy: path, state, .. } = &self.config;
         let (error, is_final) = match policy {
             Err(error) => (error, self.protect(reading).is_ok()),
             Ok(policy) => {
-                let regime = policy_file::regime(policy, path, state);
+                let regime = policy_file::regime(policy, &self.config);
                 match self.adopt(regime.clone()) {
                     Ok(()) => {
                         self.last_good = regime;
                         return true;
                     }
-                    Err(error) => (format!("{} is not yet in force: {error}", path.display()), false),
+                    Err(error) => (format!("{} is not yet in force: {error}", self.config.policy.display()), false),
                 }
             }
         };

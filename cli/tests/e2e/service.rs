@@ -62,6 +62,19 @@ fn at_shutdown_a_held_call_is_left_unanswered_and_a_deaf_client_is_not_waited_fo
 }
 
 #[test]
+fn after_a_shutdown_the_database_file_alone_holds_the_sealed_record() {
+    let (mut gate, copy) = (Gate::start(POLICY), Gate::stopped(POLICY));
+    assert_eq!(gate.open().authorize("open_file", json!({"path": "a"})), "allow");
+    assert_eq!(gate.terminate(), Some(0));
+    std::fs::create_dir(copy.state()).unwrap();
+    std::fs::copy(gate.state().join("remit.db"), copy.state().join("remit.db")).unwrap();
+    assert_eq!(copy.json(&["verify"]), gate.json(&["verify"]));
+    let last = "SELECT body FROM events ORDER BY rowid DESC";
+    let last: String = copy.database().query_row(last, [], |row| row.get(0)).unwrap();
+    assert!(last.contains("sealed"), "{last}");
+}
+
+#[test]
 fn an_agents_text_cannot_forge_or_steer_the_log() {
     for format in ["text", "json"] {
         let mut gate = Gate::stopped(&format!("{POLICY}mode: audit\n"));

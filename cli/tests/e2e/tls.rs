@@ -223,16 +223,16 @@ fn an_installed_hook_keeps_to_its_daemon_whatever_the_environment_says() {
     let install = ["install", "claude-code", "--settings", "settings.json", "--role", "desk"];
     assert_eq!(run(&mut site.remote("agent", &install)).code, 0);
     let settings: Value = serde_json::from_str(&site.read("settings.json")).unwrap();
-    let hook = |tool: &str| {
-        let event = json!({"hook_event_name": "PreToolUse", "session_id": "s", "cwd": "/", "tool_use_id": tool,
-            "tool_name": tool, "tool_input": {"path": "a"}});
+    let hook = |path: &str| {
+        let event = json!({"hook_event_name": "PreToolUse", "session_id": "s", "cwd": site.gate.folder.path(),
+            "tool_use_id": path, "tool_name": "open_file", "tool_input": {"path": path}});
         let mut shell = Command::new("sh");
         shell.args(["-c", settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap()]);
         run(shell.env("REMIT_URL", "nowhere").env("REMIT_CA_FILE", "missing.pem").stdin(site.input(&event)))
     };
-    assert_eq!([hook("open_file").code, hook("unlisted").code], [0, 2]);
+    assert_eq!([hook("a").code, hook("key.pem").code], [0, 2]);
     site.issue(&expired());
-    assert_fails(&hook("open_file"), 2, "certificate expired");
+    assert_fails(&hook("b"), 2, "certificate expired");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Where the record and the ledger are kept. The gate knows only the [`Store`] trait.
 
+mod closing;
 mod export;
 mod reader;
 mod removal;
@@ -8,6 +9,7 @@ mod search;
 mod sqlite;
 mod verify;
 
+pub use closing::checkpoint;
 pub use reader::{Reader, Readers};
 pub use removal::{Depth, Removal};
 pub use sqlite::Sqlite;
