@@ -218,7 +218,7 @@ fn the_wrong_scheme_is_named() {
 }
 
 #[test]
-fn an_installed_hook_keeps_to_its_daemon_whatever_the_environment_says() {
+fn an_installed_hook_reaches_a_daemon_by_its_address_key_and_ca() {
     let site = Site::start(&named("localhost"), "127.0.0.1:0");
     let install = ["install", "claude-code", "--settings", "settings.json", "--role", "desk"];
     assert_eq!(run(&mut site.remote("agent", &install)).code, 0);
@@ -228,11 +228,19 @@ fn an_installed_hook_keeps_to_its_daemon_whatever_the_environment_says() {
             "tool_use_id": path, "tool_name": "open_file", "tool_input": {"path": path}});
         let mut shell = Command::new("sh");
         shell.args(["-c", settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap()]);
-        run(shell.env("REMIT_URL", "nowhere").env("REMIT_CA_FILE", "missing.pem").stdin(site.input(&event)))
+        run(shell.stdin(site.input(&event)))
     };
     assert_eq!([hook("a").code, hook("key.pem").code], [0, 2]);
     site.issue(&expired());
     assert_fails(&hook("b"), 2, "certificate expired");
+}
+
+#[test]
+fn the_environment_does_not_choose_a_hooks_daemon() {
+    let site = Site::start(&named("localhost"), "127.0.0.1:0");
+    let event = json!({"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": "/", "prompt": "Hello."});
+    let mut hook = site.remote("agent", &["hook", "claude-code", "--role", "desk"]);
+    assert_fails(&run(hook.stdin(site.input(&event))), 2, "no daemon is running at elsewhere");
 }
 
 #[test]
