@@ -46,6 +46,12 @@ impl Backup {
         self.format.print(&summary, |_| {
             let (events, sessions) = (count(copy.events, "event"), count(copy.sessions, "session"));
             output::line(format!("Wrote {events} in {sessions} to {}, and verified them.", path.display()))?;
+            if copy.key_error.is_some() {
+                let unchecked = count(copy.unchecked, "encrypted payload");
+                output::line(format!(
+                    "A daemon needs secrets.key to start on it. Without that, {unchecked} went unchecked."
+                ))?;
+            }
             output::line("The key files were not copied. Keep them apart from the backup.")
         })
     }

@@ -58,6 +58,7 @@ impl Replay {
         if self.recordings.is_empty() {
             let record = self.state.reader()?;
             run.replay.begin_record(record.is_complete()?);
+            run.replay.set_pepper(record.pepper()?);
             let bar = output::progress("Replaying", record.last_position()?);
             run.feed(move |add| {
                 record.scan(|stored| {

@@ -47,8 +47,12 @@ impl Verify {
         }
     }
 
-    fn print_record(&self, Verified { events, sessions, erased, pruned, head }: Verified) -> Outcome {
-        let summary = json!({"ok": true, "events": events, "sessions": sessions, "erased": erased, "pruned": pruned, "head": head});
+    fn print_record(&self, verified: Verified) -> Outcome {
+        let Verified { events, sessions, erased, pruned, unchecked, key_error, head } = verified;
+        let summary = json!({
+            "ok": true, "events": events, "sessions": sessions,
+            "erased": erased, "pruned": pruned, "unchecked": unchecked, "head": head,
+        });
         self.format.print(&summary, |_| {
             intact("record", events, sessions)?;
             if erased + pruned > 0 {
@@ -56,6 +60,9 @@ impl Verify {
                 output::line(format!(
                     "Retention has erased the arguments and results of {erased}, and pruned {pruned}."
                 ))?;
+            }
+            if let Some(cause) = key_error {
+                output::line(format!("{} could not be checked: {cause}.", count(unchecked, "encrypted payload")))?;
             }
             output::line(format!("Its head, to keep elsewhere for --head, is {head}"))
         })

@@ -18,6 +18,7 @@ mod record;
 mod reload;
 mod replay;
 mod retention;
+mod secrets;
 mod service;
 mod tls;
 mod watch;

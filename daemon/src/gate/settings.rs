@@ -25,7 +25,8 @@ pub struct Prepared {
 
 impl Prepared {
     /// This may read the whole record, so the gate does not do it.
-    pub fn new(regime: Regime, reader: &Reader) -> Result<Self, StoreError> {
+    pub fn new(mut regime: Regime, reader: &Reader) -> Result<Self, StoreError> {
+        regime.pepper = Some(reader.key()?.pepper);
         let missing = &regime.families() - &reader.families()?;
         if missing.is_empty() {
             return Ok(Self { regime, filled: None });

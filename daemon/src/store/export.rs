@@ -32,7 +32,7 @@ impl Reader {
         let mut added = Ok(());
         // So many events are past the limit whatever they hold.
         let most = MAX_EXPORT_BYTES / LINE_BYTES + 1;
-        self.each(condition, params![serde_json::to_string(&sessions)?, most], Payloads::All, |stored| {
+        self.each(condition, params![serde_json::to_string(&sessions)?, most], Payloads::Clear, |stored| {
             added = export.add(&stored);
             Ok(added.is_ok())
         })?;

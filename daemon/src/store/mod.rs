@@ -7,6 +7,7 @@ mod removal;
 mod schema;
 mod search;
 mod sqlite;
+mod vault;
 mod verify;
 
 pub use closing::checkpoint;
@@ -119,6 +120,8 @@ pub enum StoreError {
     Sqlite(#[from] rusqlite::Error),
     #[error("the record was altered or damaged, and a part cannot be read: {0}")]
     Unreadable(#[from] serde_json::Error),
+    #[error(transparent)]
+    Key(#[from] vault::KeyError),
     #[error("another writer changed the database")]
     Conflict,
     #[error("the record was altered: {0}")]

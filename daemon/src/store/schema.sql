@@ -10,11 +10,12 @@ CREATE TABLE events (
     UNIQUE (session, seq)
 ) STRICT;
 
--- An event's arguments or result. The event holds their salted digest.
+-- An event's arguments or result. The event holds their salted digest. If they hold a secret, `salt` is null and
+-- `body` is a blob in which both are encrypted.
 CREATE TABLE payloads (
     position INTEGER PRIMARY KEY,
-    salt     BLOB NOT NULL,
-    body     TEXT NOT NULL
+    salt     BLOB,
+    body     ANY NOT NULL
 ) STRICT;
 
 -- An index of the record. `view` is a session's tree of agents as it ended.
@@ -69,6 +70,7 @@ CREATE TABLE families (
     memory  INTEGER
 ) STRICT, WITHOUT ROWID;
 
--- Whether every session is paused, and whether retention has ever erased or pruned one.
-CREATE TABLE gate (paused INTEGER NOT NULL, erased INTEGER NOT NULL, pruned INTEGER NOT NULL) STRICT;
-INSERT INTO gate VALUES (FALSE, FALSE, FALSE);
+-- Whether every session is paused, and whether retention has ever erased or pruned one. `secrets_key` is the id of
+-- the key that the record depends on, once a policy with secrets has been in force.
+CREATE TABLE gate (paused INTEGER NOT NULL, erased INTEGER NOT NULL, pruned INTEGER NOT NULL, secrets_key BLOB) STRICT;
+INSERT INTO gate VALUES (FALSE, FALSE, FALSE, NULL);

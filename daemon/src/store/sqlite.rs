@@ -6,11 +6,13 @@ use std::time::Duration;
 use remit_shared::digest::{Digest, Fingerprint, Hash};
 use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::ledger::{Row, RowKey};
-use remit_shared::record::{GATE, Head};
+use remit_shared::record::{Change, GATE, Head, Payload};
 use remit_shared::time::{Moment, Span};
+use rusqlite::types::Null;
 use rusqlite::{Connection, OptionalExtension, Params, params};
 
 use super::reader::{Payloads, Reader, session_in};
+use super::vault::Vault;
 use super::{Bookmark, Removal, Store, StoreError, Stored, Write, schema};
 
 /// Every agent waits while the gate does, so a locked database soon becomes a denial.
@@ -38,7 +40,8 @@ impl Sqlite {
         }
         connection.busy_timeout(BUSY_TIMEOUT)?;
         connection.set_prepared_statement_cache_capacity(48);
-        let reader = Reader { connection };
+        let reader = Reader { connection, vault: Vault::of(path.parent().unwrap_or(path)) };
+        reader.vault.provide(&reader.connection)?;
         Ok(Self { position: reader.last_position()?, reader, flushing: true })
     }
 
@@ -60,8 +63,9 @@ impl Sqlite {
                 *position += 1;
                 let values = params![*position, event.session.as_str(), head.length, event.at.0, body, head.hash.0];
                 self.run("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", values)?;
-                if let Some((salt, text)) = event.change.payload().and_then(|payload| payload.content()) {
-                    self.run("INSERT INTO payloads VALUES (?, ?, ?)", params![*position, salt.0, text])?;
+                event.change.payload().map_or(Ok(()), |payload| self.write_payload(*position, payload))?;
+                if let Change::PolicyLoaded(loaded) = &event.change {
+                    self.run("UPDATE gate SET secrets_key = coalesce(secrets_key, ?)", [loaded.pepper.map(|id| id.0)])?;
                 }
             }
             Write::Row { key, row, version, at } => {
@@ -103,6 +107,18 @@ impl Sqlite {
             }
             Write::KeyRevoked(name) => _ = self.run("DELETE FROM keys WHERE name = ?", [name.as_str()])?,
             Write::Removal(removal) => self.remove(removal)?,
+        }
+        Ok(())
+    }
+
+    fn write_payload(&self, position: u64, payload: &Payload) -> Result<(), StoreError> {
+        let statement = "INSERT INTO payloads VALUES (?, ?, ?)";
+        if payload.is_secret() {
+            let encrypted = self.reader.key()?.encrypt(payload);
+            let encrypted = encrypted.ok_or_else(|| StoreError::Refused("a secret cannot be encrypted".into()))?;
+            self.run(statement, params![position, Null, encrypted])?;
+        } else if let Some((salt, text)) = payload.content() {
+            self.run(statement, params![position, salt.0, text])?;
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use remit_shared::record::{RecordHead, Verifier};
+use remit_shared::record::{Payload, RecordHead, Verifier};
 use serde::Serialize;
 
 use super::reader::Payloads;
@@ -18,6 +18,9 @@ pub struct Verified {
     pub erased: usize,
     /// How many more there were.
     pub pruned: usize,
+    /// How many encrypted payloads could not be checked, and what is wrong with their key.
+    pub unchecked: u64,
+    pub key_error: Option<String>,
     pub head: RecordHead,
 }
 
@@ -35,12 +38,17 @@ impl Reader {
             verifier.excuse(&stored.event.change);
             Ok(true)
         })?;
-        self.scan(|stored| {
+        let (mut unchecked, key_error) = match self.pepper() {
+            Err(StoreError::Key(error)) => (0, Some(error.to_string())),
+            other => other.map(|_| (0, None))?,
+        };
+        self.scan_with(if key_error.is_some() { Payloads::Clear } else { Payloads::All }, |stored| {
             let checked = verifier.check(stored.position, &stored.event, &stored.body, stored.head);
             if !checked.map_err(StoreError::from)? {
                 return Ok(());
             }
             events += 1;
+            unchecked += u64::from(stored.event.change.payload().is_some_and(Payload::is_locked));
             visit(&stored)
         })?;
         let head = verifier.finish().map_err(StoreError::from)?;
@@ -49,6 +57,8 @@ impl Reader {
             sessions: verifier.sessions(),
             erased: verifier.erased(),
             pruned: verifier.pruned(),
+            unchecked,
+            key_error,
             head,
         })
     }

@@ -76,7 +76,7 @@ impl Turn<'_> {
         if text.trim().is_empty() {
             return Ok(());
         }
-        Ok(self.record(Change::Said { text, by: by.clone() })?)
+        Ok(self.record(Change::Said { text, whole: None, by: by.clone() })?)
     }
 
     /// Ends an agent and all below it. Ending it again does nothing.

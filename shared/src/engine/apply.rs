@@ -26,6 +26,7 @@ impl Session {
     /// Folds one event in, and returns what it does to the ledger. A caller that is only rebuilding the session drops
     /// that, since the ledger has it already.
     pub fn apply(&mut self, regime: &Regime, at: Moment, change: &Change) -> Vec<Posting> {
+        self.note_masks(regime, change);
         let mut fold = Fold { session: self, regime, at, postings: Vec::new() };
         fold.apply(change);
         fold.postings
@@ -47,8 +48,8 @@ impl Fold<'_> {
         match change {
             Change::Opened(opened) => self.opened(opened),
             Change::Delegated { parent, terms, .. } => self.started(Some(*parent), terms),
-            Change::Said { text, .. } => {
-                self.session.words.add(text);
+            Change::Said { text, whole, .. } => {
+                self.session.words.add(whole.as_ref().and_then(|whole| whole.json()?.scalar()).unwrap_or(text));
                 self.session.approvals.refusals.clear();
             }
             Change::Decided(decided) => self.decided(decided),
@@ -112,6 +113,7 @@ impl Fold<'_> {
             (Verdict::Allow, _) => {
                 let reference = Arc::new(decided.reference(&self.session.id, self.at));
                 let (moves, key) = (Moves::of(&call, &reference), call.key_row());
+                let content = if decided.input.is_secret() { self.regime.peppered(content) } else { content };
                 let made = || Entry::Use(Use { call: CallRef::clone(&reference), content, outcome: None });
                 self.postings.extend(key.map(|row| Posting { row, entry: made() }));
                 Happening::Allowed(self.launch(decided, reference, moves, key))

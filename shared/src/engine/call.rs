@@ -98,9 +98,10 @@ impl<'a> Call<'a> {
     /// None unless the call has exactly one key, and that is not blank.
     pub fn key_row(&self) -> Option<RowKey> {
         let family = self.regime.key_family(self.typed.as_ref()?.tool)?;
-        let Argument::One(key) = self.key()?.1 else { return None };
+        let (spec, Argument::One(key)) = self.key()? else { return None };
         let is_blank = matches!(key, Value::Text(text) | Value::Any(Json::Text(text)) if text.trim().is_empty());
-        (!is_blank).then(|| self.session.subject_row(family, [self.name.as_bytes(), key.identity().as_bytes()]))
+        let row = self.session.subject_row(family, [self.name.as_bytes(), key.identity().as_bytes()]);
+        (!is_blank).then(|| RowKey { family, id: if spec.secret { self.regime.peppered(row.id) } else { row.id } })
     }
 
     /// What the call costs on each meter. A cost that cannot be read, which the checks deny, is left out.

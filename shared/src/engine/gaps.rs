@@ -13,9 +13,13 @@ use crate::record::{Change, Decided, Event};
 use crate::time::Moment;
 use crate::value::ArgType;
 
-/// What one session's record lacks, by the name of the tool.
+/// What one session's record lacks.
 #[derive(Debug, Default)]
-pub(crate) struct Gaps(HashMap<Text, Gap>);
+pub(crate) struct Gaps {
+    tools: HashMap<Text, Gap>,
+    /// Some of the user's words are there only with their secrets masked.
+    words: bool,
+}
 
 #[derive(Debug, Default)]
 struct Gap {
@@ -33,6 +37,8 @@ pub(crate) struct Missing<'a> {
     pub session: &'a Gaps,
     /// None where the ledger is taken as each decision read it.
     pub ledger: Option<&'a LedgerGaps>,
+    /// The ledger values that the call read have peppered fingerprints, which cannot be made again.
+    pub pepper: bool,
     /// What the call was first decided under. Its findings still speak for what has not changed since.
     pub recorded: &'a dyn Fn() -> Option<&'a Regime>,
 }
@@ -49,6 +55,7 @@ impl Gaps {
                 ledger.0.entry(session.subject.clone()).or_default().insert(was.tool.clone(), event.at);
             }
             Change::Decided(was) if was.verdict == Verdict::Ask => self.of(&was.tool).held_arguments = true,
+            Change::Said { .. } => self.words = true,
             Change::Reported(report) => {
                 let flight = session.life(report.agent, &report.call).and_then(|life| life.flight());
                 flight.into_iter().for_each(|flight| self.of(&flight.call.tool).result = true);
@@ -58,7 +65,7 @@ impl Gaps {
     }
 
     fn of(&mut self, tool: &Text) -> &mut Gap {
-        self.0.entry(tool.clone()).or_default()
+        self.tools.entry(tool.clone()).or_default()
     }
 }
 
@@ -68,7 +75,8 @@ impl Turn<'_> {
     pub(crate) fn is_determined(&self, ruling: &mut Ruling, was: &Decided, missing: &Missing) -> bool {
         let Ruling::New(now) = ruling else { return true };
         let ledger = missing.ledger.and_then(|ledger| ledger.0.get(&self.session.subject));
-        if !was.input.is_absent() && missing.session.0.is_empty() && ledger.is_none() {
+        let has_gaps = !missing.session.tools.is_empty() || missing.session.words || ledger.is_some();
+        if !(was.input.is_absent() || has_gaps || missing.pepper) {
             return true;
         }
         let Some(agent) = self.session.agent(was.agent) else { return true };
@@ -132,7 +140,7 @@ impl<'a> Inquiry<'a, '_> {
         let is_unvouched = |finding: &Finding| {
             let spec = finding.argument.as_ref().and_then(|argument| tool.args.get(tool.arg(&argument.name)?));
             let is_target = spec.is_some_and(|spec| spec.targets.iter().any(|target| kinds.contains(&&target.kind)));
-            finding.check == Check::Intent && !finding.audit && is_target
+            finding.check == Check::Intent && !finding.audit && (is_target || self.missing.session.words)
         };
         let mut limits = call.session.lineage(self.was.agent).flat_map(|agent| {
             agent.role.iter().map(|role| &role.args).chain(agent.scope.iter().map(|scope| &scope.args))
@@ -142,7 +150,7 @@ impl<'a> Inquiry<'a, '_> {
             (Check::Scope, limits.any(|limits| limits.asks_about(call.name, &kinds))),
             (Check::Idempotency, self.doubts_key(tool)),
             (Check::Intent, findings.iter().any(is_unvouched)),
-            (Check::Approval, self.missing.session.0.get(call.name).is_some_and(|gap| gap.held_arguments)),
+            (Check::Approval, self.missing.session.tools.get(call.name).is_some_and(|gap| gap.held_arguments)),
         ];
         let checks = checks.into_iter().filter(|(_, doubted)| *doubted).map(|(check, _)| Doubt::Check(check));
         let rules = self.doubted_rules(tool, &kinds).into_iter().map(|rule| Doubt::Rule(&rule.name));
@@ -151,7 +159,7 @@ impl<'a> Inquiry<'a, '_> {
 
     fn gaps(&self) -> impl Iterator<Item = (&'a Tool, &'a Gap)> {
         let policy = &self.call.regime.policy;
-        self.missing.session.0.iter().filter_map(|(name, gap)| Some((policy.tool(name)?, gap)))
+        self.missing.session.tools.iter().filter_map(|(name, gap)| Some((policy.tool(name)?, gap)))
     }
 
     /// The regime that first decided the call, if it got as far as the checks that read history.
@@ -164,11 +172,10 @@ impl<'a> Inquiry<'a, '_> {
         let (regime, name) = (self.call.regime, self.call.name);
         let Some(family) = regime.key_family(tool) else { return false };
         let last = self.ledger.and_then(|ledger| ledger.get(name));
-        let was_fresh = || {
-            self.recorded().and_then(|recorded| recorded.key_family(recorded.policy.tool(name)?)) == Some(family)
-                && !self.was.readings.iter().any(|read| matches!(&read.value, Seen::Uses(by) if !by.all().is_empty()))
-        };
-        last.is_some_and(|last| *last + regime.policy.limits.keys > self.now) && !was_fresh()
+        let was_used = self.was.readings.iter().any(|it| matches!(&it.value, Seen::Uses(by) if !by.all().is_empty()));
+        let was_looked_up = || self.recorded().and_then(|it| it.key_family(it.policy.tool(name)?)) == Some(family);
+        let is_remembered = last.is_some_and(|last| *last + regime.policy.limits.keys > self.now);
+        (was_used && (is_remembered || self.missing.pepper)) || (is_remembered && !was_looked_up())
     }
 
     /// The call may hold a secret from an absent payload, unless it was searched for the same ones and held none.
@@ -187,7 +194,7 @@ impl<'a> Inquiry<'a, '_> {
                 (tool.effect, urls.map(|spec| spec.name.clone()).collect::<Vec<_>>())
             };
             recorded.policy.tool(self.call.name).map(outlets) == Some(outlets(tool))
-                && self.missing.session.0.iter().all(is_alike)
+                && self.missing.session.tools.iter().all(is_alike)
                 && !self.was.findings.iter().any(|finding| Doubt::Secrets.covers(finding))
         };
         is_outgoing(tool)
@@ -219,6 +226,12 @@ impl<'a> Inquiry<'a, '_> {
         };
         if rule.across != Across::Subject {
             return self.gaps().any(|(tool, gap)| gap.allowed_arguments && needs_arguments(tool));
+        }
+        if self.missing.pepper
+            && !rule.same.is_empty()
+            && self.was.readings.iter().any(|it| it.row.family == rule.fingerprint)
+        {
+            return true;
         }
         let is_recent = |at: Moment| rule.within.is_none_or(|within| at + within >= self.now);
         let recent = self.ledger.into_iter().flatten().filter(|(_, at)| is_recent(**at));

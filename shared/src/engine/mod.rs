@@ -11,6 +11,7 @@ mod authorize;
 mod call;
 mod calls;
 mod checks;
+mod conceal;
 mod echo;
 mod gaps;
 mod history;
@@ -96,7 +97,8 @@ impl<'a> Turn<'a> {
     }
 
     /// The only way that a turn changes anything.
-    pub(crate) fn record(&mut self, change: Change) -> Result<(), LedgerError> {
+    pub(crate) fn record(&mut self, mut change: Change) -> Result<(), LedgerError> {
+        self.session.conceal(self.regime, self.now, &mut change);
         let postings = self.session.apply(self.regime, self.now, &change);
         self.events.push(Event { session: self.session.id.clone(), at: self.now, change });
         self.ledger.post(postings)

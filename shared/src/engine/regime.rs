@@ -7,7 +7,7 @@ use crate::digest::Fingerprint;
 use crate::intent::Phrases;
 use crate::policy::{Across, AskedBy, LastingBudget, Policy, PolicyError, Tool};
 use crate::protocol::Effect;
-use crate::record::PolicyLoaded;
+use crate::record::{Pepper, PolicyLoaded};
 use crate::time::Span;
 use crate::value::Protected;
 
@@ -19,6 +19,9 @@ pub struct Regime {
     pub protected: Protected,
     /// An operator has paused every session.
     pub paused: bool,
+    /// From the key that secrets are encrypted under. A gate that stores nothing needs none.
+    pub pepper: Option<Pepper>,
+    has_secrets: bool,
     tools: Arc<[ToolFacts]>,
     budget_families: Arc<[Fingerprint]>,
 }
@@ -35,6 +38,8 @@ impl Regime {
         Self {
             tools: policy.tools.iter().map(facts).collect(),
             budget_families: policy.budgets.iter().map(budget_family_of).collect(),
+            has_secrets: policy.tools.iter().any(|it| !it.secret.is_empty() || it.args.iter().any(|arg| arg.secret)),
+            pepper: None,
             policy: Arc::new(policy),
             protected,
             paused: false,
@@ -47,7 +52,17 @@ impl Regime {
     }
 
     pub fn to_record(&self) -> PolicyLoaded {
-        PolicyLoaded { hash: self.policy.hash, files: self.policy.files.clone(), protected: self.protected.clone() }
+        let (files, pepper) = (self.policy.files.clone(), self.pepper.filter(|_| self.has_secrets).map(Pepper::id));
+        PolicyLoaded { hash: self.policy.hash, files, protected: self.protected.clone(), pepper }
+    }
+
+    pub(super) fn has_secrets(&self) -> bool {
+        self.has_secrets
+    }
+
+    /// The form in which the fingerprint of something secret may be stored.
+    pub(super) fn peppered(&self, fingerprint: Fingerprint) -> Fingerprint {
+        self.pepper.map_or(fingerprint, |pepper| pepper.mix(fingerprint))
     }
 
     /// The families of ledger rows that the policy needs. A new one must be filled from history before it is read.
@@ -91,7 +106,8 @@ pub(crate) fn phrases_of(tool: &Tool) -> Option<Phrases> {
 /// The tool's other arguments are no part of it, so that editing them keeps the keys that the record has lost.
 fn key_family_of(tool: &Tool) -> Option<Fingerprint> {
     let key = tool.args.get(tool.idempotency_key?)?;
-    Some(Fingerprint::of(&[b"key", tool.name.as_bytes(), key.name.as_bytes(), key.kind.to_string().as_bytes()]))
+    let sort = if key.secret { "secret key" } else { "key" };
+    Some(Fingerprint::of(&[sort, &tool.name, &key.name, &key.kind.to_string()].map(str::as_bytes)))
 }
 
 /// Its name and its limit are no part of it, so that changing them keeps what was spent.

@@ -16,7 +16,7 @@ use super::rules::LaneKey;
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::ids::SessionId;
-use crate::intent::{Secrets, Words};
+use crate::intent::{Masks, Secrets, Words};
 use crate::ledger::{Lane, RowKey};
 use crate::paraphrase::Heard;
 use crate::policy::LastingBudget;
@@ -43,6 +43,7 @@ pub struct Session {
     pub(super) provenance: Provenance,
     pub(super) secrets: Secrets<Disclosure>,
     pub(super) calls: Calls,
+    pub(super) masks: Masks,
     /// The calls that are running, by when they were allowed.
     pub(super) in_flight: BTreeMap<Moment, CallKey>,
     pub(super) approvals: Approvals,
@@ -70,6 +71,7 @@ impl Session {
             provenance: Provenance::default(),
             secrets: Secrets::default(),
             calls: Calls::default(),
+            masks: Masks::default(),
             in_flight: BTreeMap::new(),
             approvals: Approvals::default(),
             lanes: HashMap::default(),

@@ -16,10 +16,14 @@ impl Session {
         SessionView {
             session: self.id.clone(),
             subject: self.subject.clone(),
-            task: self.words.said().first().map(excerpt),
+            task: self.words.said().first().map(|task| excerpt(&self.masked(task))),
             paused: self.paused,
             agents: self.agents.iter().map(|agent| agent.view.clone()).collect(),
         }
+    }
+
+    fn shown_words(&self) -> Vec<Text> {
+        self.words.said().iter().map(|said| self.masked(said)).collect()
     }
 
     /// From the root down to the agent.
@@ -40,7 +44,7 @@ impl Turn<'_> {
         let (chain, tools) = narrowing(self.regime, &session.chain(number));
         let mut lifts: Vec<_> = session.approvals.lifts.values().cloned().collect();
         lifts.sort_by_key(|lifted| (lifted.at, lifted.lift.id));
-        let words = session.words.said().to_vec();
+        let words = session.shown_words();
         Ok(AgentDetail { agent: agent.view.clone(), words, chain, tools, budgets, rules, lifts })
     }
 
@@ -63,14 +67,14 @@ impl Turn<'_> {
             call: approval.call.clone(),
             tool: question.tool.clone(),
             effect: policy.tool(&question.tool).map(|tool| tool.effect),
-            args: question.input.args().cloned().unwrap_or_default(),
-            cwd: question.input.cwd().or(session.cwd.as_ref()).cloned(),
-            links: question.input.links().cloned(),
+            args: question.input.shown().args().cloned().unwrap_or_default(),
+            cwd: question.input.shown().cwd().or(session.cwd.as_ref()).cloned(),
+            links: question.input.shown().links().cloned(),
             findings: question.questions().map(|finding| finding.explained(&question.input)).collect(),
             asked: approval.asked,
             expires: approval.asked + policy.approval_timeout,
             subject: session.subject.clone(),
-            words: session.words.said().to_vec(),
+            words: session.shown_words(),
             chain: session.chain(question.agent).iter().map(|agent| agent.view.label().clone()).collect(),
             budgets,
         }
@@ -103,7 +107,8 @@ impl Turn<'_> {
 
     fn progress(&mut self, agent: u32) -> Result<Vec<RuleProgress>, LedgerError> {
         let compositions = self.regime.policy.compositions.iter().filter(|composition| composition.pattern.len() > 1);
-        let tracks = compositions.map(|found| (found, Track { rule: &found.rule, session: self.session, agent }));
+        let tracks = compositions
+            .map(|found| (found, Track { rule: &found.rule, regime: self.regime, session: self.session, agent }));
         let rows: Vec<RowKey> = tracks.clone().filter_map(|(_, track)| track.row(Group::All)).collect();
         let readings = self.ledger.read(&rows, self.now)?;
         let progress = tracks.map(|(found, track)| {

@@ -5,6 +5,7 @@
 mod actions;
 mod grammar;
 mod lexicon;
+mod masks;
 mod names;
 mod parts;
 mod passages;
@@ -17,6 +18,7 @@ mod sentences;
 pub(crate) use actions::Action;
 pub(crate) use lexicon::ERRAND;
 pub use lexicon::FAMILIES;
+pub use masks::{MASK, Masks};
 pub use names::Spelling;
 pub use parts::Part;
 pub use passages::Passages;

@@ -13,9 +13,9 @@ use foldhash::HashSet;
 /// How many values a session remembers. Past that, [`Secrets::find`] can clear no text.
 pub const MAX_SECRETS: usize = 1024;
 /// A shorter value would be met by chance.
-const MIN_SECRET_BYTES: usize = 6;
+pub(super) const MIN_SECRET_BYTES: usize = 6;
 /// A longer value is known by its middle, since keys of one kind begin and end alike.
-const MAX_SECRET_BYTES: usize = 96;
+pub(super) const MAX_SECRET_BYTES: usize = 96;
 
 /// The secrets seen so far, each with the `Source` that it first came from.
 #[derive(Clone, Debug)]
@@ -45,9 +45,7 @@ impl<Source> Default for Secrets<Source> {
 
 impl<Source> Secrets<Source> {
     pub fn add(&mut self, value: &str, source: impl FnOnce() -> Source) {
-        let value = value.trim().as_bytes();
-        let skipped = value.len().saturating_sub(MAX_SECRET_BYTES) / 2;
-        let value: Vec<u8> = value.iter().skip(skipped).take(MAX_SECRET_BYTES).copied().collect();
+        let value = middle(value);
         if value.len() < MIN_SECRET_BYTES || self.seen.contains(&value) {
             return;
         }
@@ -83,7 +81,13 @@ impl<Source> Secrets<Source> {
     }
 }
 
-fn spellings(value: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+pub(super) fn middle(value: &str) -> Vec<u8> {
+    let value = value.trim().as_bytes();
+    let skipped = value.len().saturating_sub(MAX_SECRET_BYTES) / 2;
+    value.iter().skip(skipped).take(MAX_SECRET_BYTES).copied().collect()
+}
+
+pub(super) fn spellings(value: &[u8]) -> impl Iterator<Item = Vec<u8>> {
     // Inside longer text a value may start at any of three places in a base64 group. Only whole groups are certain.
     let base64 = (0..3).map(|skipped| {
         let rest = value.get(skipped..).unwrap_or_default();
@@ -97,7 +101,11 @@ fn spellings(value: &[u8]) -> impl Iterator<Item = Vec<u8>> {
 
 /// Without spaces and punctuation, which is all that wrapped lines, regrouped digits and base64's dialects change.
 fn squeezed(text: &[u8]) -> Vec<u8> {
-    text.iter().copied().filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii()).collect()
+    text.iter().copied().filter(|byte| is_significant(*byte)).collect()
+}
+
+pub(super) fn is_significant(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || !byte.is_ascii()
 }
 
 #[cfg(test)]

@@ -2,11 +2,13 @@
 
 mod chain;
 mod payload;
+mod pepper;
 mod verifier;
 mod views;
 
 pub use chain::{BadHead, Head, RecordHead};
 pub use payload::{Payload, Salt};
+pub use pepper::Pepper;
 pub use verifier::{Tampering, Verifier};
 pub use views::excerpt;
 
@@ -44,7 +46,11 @@ pub enum Change {
         terms: Box<Terms>,
     },
     Said {
+        /// With any secret masked.
         text: Text,
+        /// The words as they were said, if they hold a secret.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        whole: Option<Payload>,
         by: Text,
     },
     Decided(Box<Decided>),
@@ -196,6 +202,9 @@ pub struct PolicyLoaded {
     pub hash: Fingerprint,
     pub files: Vec<SourceFile>,
     pub protected: Protected,
+    /// The id of the pepper in use, if the policy marks secrets.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pepper: Option<Fingerprint>,
 }
 
 impl Change {
@@ -204,6 +213,7 @@ impl Change {
         match self {
             Self::Decided(decided) => Some(&decided.input),
             Self::Reported(reported) => reported.result.as_ref(),
+            Self::Said { whole, .. } => whole.as_ref(),
             _ => None,
         }
     }
@@ -212,6 +222,7 @@ impl Change {
         match self {
             Self::Decided(decided) => Some(&mut decided.input),
             Self::Reported(reported) => reported.result.as_mut(),
+            Self::Said { whole, .. } => whole.as_mut(),
             _ => None,
         }
     }

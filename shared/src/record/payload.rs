@@ -18,6 +18,9 @@ pub struct Payload {
     digest: Digest,
     #[serde(skip)]
     content: Option<Arc<Content>>,
+    /// What may be shown of it, if it holds a secret.
+    #[serde(skip)]
+    masked: Option<Arc<Payload>>,
 }
 
 #[derive(Debug)]
@@ -35,7 +38,7 @@ impl Payload {
         let text = serde_json::to_string(&json).unwrap_or_default();
         let digest = digest_of(salt, &text);
         let content = Content { salt, text, json: OnceLock::from(Some(json)), inner: OnceLock::new() };
-        Self { digest, content: Some(Arc::new(content)) }
+        Self { digest, content: Some(Arc::new(content)), masked: None }
     }
 
     /// All that a call says beside the tool's name.
@@ -47,6 +50,41 @@ impl Payload {
     /// Puts stored content back beside its digest.
     pub fn attach(&mut self, salt: Salt, text: String) {
         self.content = Some(Arc::new(Content { salt, text, json: OnceLock::new(), inner: OnceLock::new() }));
+    }
+
+    /// As `attach`, for a payload that holds a secret.
+    pub fn attach_secret(&mut self, salt: Salt, text: String, masked: String) {
+        let mut shown = Self::blank();
+        shown.attach(Salt::default(), masked);
+        self.attach(salt, text);
+        self.masked = Some(Arc::new(shown));
+    }
+
+    /// Notes that it is stored encrypted, and was not decrypted.
+    pub fn lock(&mut self) {
+        (self.content, self.masked) = (None, Some(Arc::new(Self::blank())));
+    }
+
+    pub(crate) fn conceal(&mut self, masked: Json) {
+        self.masked = Some(Arc::new(Self::new(masked, Salt::default())));
+    }
+
+    fn blank() -> Self {
+        Self { digest: Digest::default(), content: None, masked: None }
+    }
+
+    /// It must be stored encrypted, shown masked, and left out of recordings.
+    pub fn is_secret(&self) -> bool {
+        self.masked.is_some()
+    }
+
+    pub fn is_locked(&self) -> bool {
+        self.is_secret() && self.is_absent()
+    }
+
+    /// The payload as a person may see it.
+    pub fn shown(&self) -> &Self {
+        self.masked.as_deref().unwrap_or(self)
     }
 
     /// What there is to store, unless it was erased.
@@ -65,7 +103,7 @@ impl Payload {
 
     /// Leaves only the digest.
     pub fn erase(&mut self) {
-        self.content = None;
+        (self.content, self.masked) = (None, None);
     }
 
     pub fn is_intact(&self) -> bool {

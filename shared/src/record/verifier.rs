@@ -92,7 +92,7 @@ impl Verifier {
         if event.at < std::mem::replace(&mut self.latest, event.at) {
             return Err(Tampering::Moved { session, length });
         }
-        if let Some(payload) = event.change.payload().filter(|payload| !payload.is_intact())
+        if let Some(payload) = event.change.payload().filter(|payload| !payload.is_intact() && !payload.is_locked())
             && (payload.content().is_some() || !self.erased.contains(&session))
         {
             return Err(Tampering::Payload { session, length });

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::{Change, Decided, Event, GATE, Payload};
 use crate::Text;
 use crate::ids::SessionId;
+use crate::intent::MASK;
 use crate::json::Json;
 use crate::protocol::{AgentView, CallRef, DecisionView, Explained, Finding, Origin, Outcome, SessionView, Update};
 use crate::time::Moment;
@@ -61,7 +62,7 @@ impl Decided {
             label: self.label.clone(),
             call: self.call.clone(),
             tool: self.tool.clone(),
-            preview: self.input.args().map_or_else(|| "(erased or left out)".into(), preview),
+            preview: self.input.shown().args().map_or_else(|| "(erased or left out)".into(), preview),
             verdict: self.verdict,
             would: would.map(|finding| finding.verdict),
             check: cause.map(|finding| finding.check),
@@ -74,34 +75,46 @@ impl Decided {
 impl Finding {
     /// The finding with its value, though not yet that value's origin.
     pub fn explained(&self, input: &Payload) -> Explained {
-        Explained { finding: self.clone(), value: self.value_in(input), origin: None }
+        let mut finding = self.clone();
+        // Masking moves the bytes that a span counts.
+        if input.is_secret() && self.whole_in(input) != self.whole_in(input.shown()) {
+            finding.argument.iter_mut().for_each(|argument| argument.span = None);
+        }
+        Explained { finding, value: self.value_in(input), origin: None }
     }
 
-    /// The text that the finding points at.
+    /// The text that the finding points at. Where that holds a secret, it is the whole value, masked.
     pub fn value_in(&self, input: &Payload) -> Option<Text> {
+        let shown = self.whole_in(input.shown())?;
+        let Some((start, end)) = self.argument.as_ref()?.span else { return Some(shown) };
+        let part = Text::from(self.whole_in(input)?.get(start as usize..end as usize)?);
+        Some(if shown.contains(&*part) { part } else { shown })
+    }
+
+    fn whole_in(&self, input: &Payload) -> Option<Text> {
         let argument = self.argument.as_ref()?;
         let values = input.args()?.values_at(&argument.name);
-        let whole: Text = match (argument.item, values.as_slice()) {
+        Some(match (argument.item, values.as_slice()) {
             (Some(item), _) => plain(values.get(item as usize)?),
             (None, []) => return None,
             (None, [only]) => plain(only),
             (None, several) => serde_json::to_string(several).ok()?.into(),
-        };
-        match argument.span {
-            Some((start, end)) => whole.get(start as usize..end as usize).map(Text::from),
-            None => Some(whole),
-        }
+        })
     }
 }
 
 impl Origin {
     /// Where `value` first stands in the result of `call`, if it does.
     pub fn within(result: &Payload, value: &str, call: impl FnOnce() -> Option<CallRef>) -> Option<Self> {
+        // One mask looks like another.
+        if value.contains(MASK) {
+            return None;
+        }
         // A link is often written without its scheme, and an address in another case.
         let wanted = value.trim_start_matches("https://").trim_start_matches("http://").trim_end_matches('/');
         let wanted = Some(wanted.to_ascii_lowercase()).filter(|wanted| !wanted.is_empty())?;
         let mut found = None;
-        result.result()?.each_text(&mut |text| {
+        result.shown().result()?.each_text(&mut |text| {
             found = found.or_else(|| Some((text, text.to_ascii_lowercase().find(&wanted)?)));
         });
         let (text, start) = found?;

@@ -69,7 +69,7 @@ impl<W: Write> Writer<W> {
     fn write(&mut self, event: &Event) -> io::Result<()> {
         write!(self.line, r#"{{"session":{},"at":{},"change":"#, serde_json::to_string(&event.session)?, event.at.0)?;
         serde_json::to_writer(&mut self.line, &event.change)?;
-        if let Some((salt, text)) = event.change.payload().and_then(|payload| payload.content()) {
+        if let Some((salt, text)) = event.change.payload().filter(|it| !it.is_secret()).and_then(|it| it.content()) {
             write!(self.line, r#","salt":"{salt}","payload":{text}"#)?;
         }
         self.events += 1;

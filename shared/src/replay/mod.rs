@@ -20,7 +20,7 @@ use crate::engine::{Fault, LedgerGaps, Regime, Turn};
 use crate::ids::{AgentId, SessionId};
 use crate::policy::{Policy, PolicyError};
 use crate::protocol::{AgentDetail, SessionView, Verdict};
-use crate::record::{Change, Decided, Event, GATE, PolicyLoaded};
+use crate::record::{Change, Decided, Event, GATE, Pepper, PolicyLoaded};
 use crate::recording::Selection;
 use crate::time::Moment;
 use crate::value::Protected;
@@ -31,6 +31,7 @@ pub struct Replay {
     /// None until the record's first policy, if there is no draft.
     regime: Option<Regime>,
     has_draft: bool,
+    pepper: Option<Pepper>,
     selection: Selection,
     keeps_ended: bool,
     sessions: HashMap<SessionId, Rerun>,
@@ -72,6 +73,7 @@ impl Replay {
         Self {
             has_draft: draft.is_some(),
             regime: draft,
+            pepper: None,
             selection: Selection::default(),
             keeps_ended: false,
             sessions: HashMap::default(),
@@ -88,6 +90,12 @@ impl Replay {
     /// Decides only these sessions again. The others count as recorded.
     pub fn selecting(self, selection: Selection) -> Self {
         Self { selection, ..self }
+    }
+
+    /// Gives it the pepper of a stored record.
+    pub fn set_pepper(&mut self, pepper: Option<Pepper>) {
+        self.pepper = pepper;
+        self.regime.iter_mut().for_each(|draft| draft.pepper = pepper);
     }
 
     /// Keeps sessions that have ended, so that they can still be described.
@@ -188,6 +196,7 @@ impl Replay {
             }
             earlier => {
                 let mut regime = Regime::recorded(loaded)?;
+                regime.pepper = self.pepper;
                 regime.paused = earlier.as_ref().is_some_and(|earlier| earlier.paused);
                 self.sessions.values_mut().for_each(|rerun| rerun.refold(&regime));
                 *earlier = Some(regime);
@@ -206,6 +215,10 @@ impl Replay {
 }
 
 impl Recorded {
+    fn is_peppered(&self) -> bool {
+        self.loaded.as_ref().is_some_and(|loaded| loaded.pepper.is_some())
+    }
+
     fn regime(&self) -> Option<&Regime> {
         self.regime.get_or_init(|| Regime::recorded(self.loaded.as_ref()?).ok()).as_ref()
     }

@@ -116,9 +116,13 @@ impl Rerun {
             turn.report(was.agent, replaced, Outcome::Failed, None, None)?;
         }
         let mut ruling = rule_again(&mut turn, was)?;
+        let pepper = regime.pepper.is_none() && first.is_peppered() && !recorded.is_empty();
         let ledger = Some(&**gaps).filter(|_| side != Side::AsRead);
-        if !turn.is_determined(&mut ruling, was, &Missing { session: &self.gaps, ledger, recorded: &|| first.regime() })
-        {
+        if !turn.is_determined(
+            &mut ruling,
+            was,
+            &Missing { session: &self.gaps, ledger, pepper, recorded: &|| first.regime() },
+        ) {
             turn.enact(turn.as_recorded(was, earlier.as_ref()))?;
             return Ok((!was.collected).then(|| Difference::Undetermined(undetermined(&event.session, was))));
         }

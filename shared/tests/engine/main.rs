@@ -9,6 +9,7 @@ mod budgets;
 mod bypass;
 mod checks;
 mod compositions;
+mod conceal;
 mod delegation;
 mod gate;
 mod idempotency;

@@ -27,10 +27,12 @@ pub(super) fn check(case: &Case, findings: &mut Findings) {
 fn judge(case: &Case, made: &Use) -> Finding {
     // The other session's timer may not have fired yet.
     let is_overdue = made.call.at + case.call.regime.policy.limits.in_flight <= case.now;
+    // Its content was stored peppered if the call's session knew it to hold a secret.
+    let is_same = |content| made.content == content || made.content == case.call.regime.peppered(content);
     let used = "This idempotency key was used, so the action is done or under way. Do not repeat it with a new key.";
     let finding = match made.outcome.or(is_overdue.then_some(Outcome::Unknown)) {
         None => Finding::new(Check::Idempotency, Verdict::Deny, "the key belongs to a call in flight", used),
-        Some(Outcome::Unknown) if made.content == case.call.content() => {
+        Some(Outcome::Unknown) if is_same(case.call.content()) => {
             let message = "this call was made before and its outcome is unknown, so it could happen twice";
             Finding::advising(Check::Idempotency, Verdict::Ask, message, "An earlier attempt may have gone through.")
         }

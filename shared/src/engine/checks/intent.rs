@@ -4,6 +4,7 @@ use foldhash::HashSet;
 
 use super::{Case, Findings};
 use crate::Text;
+use crate::digest::Fingerprint;
 use crate::engine::call::{Call, Typed};
 use crate::intent::{Part, Spelling};
 use crate::json::Json;
@@ -178,6 +179,10 @@ impl Question<'_> {
         let message = format!("the user did not {verb} this {noun}, and no trusted source vouches for it");
         let cause = format!("{subject} `{name}` came from neither the user nor a trusted source.");
         let finding = Finding::advising(Check::Intent, Verdict::Ask, message, &cause);
+        let is_secret = self.spec.secret || self.call.is_secret(identity);
+        let peppered =
+            is_secret.then(|| self.call.regime.peppered(Fingerprint::of(&[identity.as_bytes()])).to_string());
+        let identity = peppered.as_deref().unwrap_or(identity);
         let finding = finding.liftable(self.call, &["target", kind, identity], format!("this {noun}"));
         let item = matches!(self.argument, Argument::Many(_)).then_some(item as u32);
         let span = span.map(|(start, end)| (start as u32, end as u32));

@@ -71,6 +71,7 @@ pub(super) fn run(case: &Case) -> Vec<Finding> {
             break;
         }
     }
+    case.call.conceal_names(&mut findings.found);
     findings.found
 }
 

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 pub(super) use self::same::Group;
 use self::same::{Likeness, anchors, ended_by, groups};
-use super::Session;
 use super::call::Call;
+use super::{Regime, Session};
 use crate::digest::Fingerprint;
 use crate::ledger::{Entry, Keep, Lane, LaneChange, Posting, Readings, RowKey};
 use crate::policy::{Across, Rule};
@@ -79,13 +79,14 @@ impl Stake {
 #[derive(Clone, Copy)]
 pub(super) struct Track<'a> {
     pub rule: &'a Rule,
+    pub regime: &'a Regime,
     pub session: &'a Session,
     pub agent: u32,
 }
 
 impl<'a> Track<'a> {
     pub fn of(rule: &'a Rule, call: &Call<'a>) -> Self {
-        Self { rule, session: call.session, agent: call.agent.number() }
+        Self { rule, regime: call.regime, session: call.session, agent: call.agent.number() }
     }
 
     pub fn id(self, group: Group) -> LaneId {
@@ -96,6 +97,10 @@ impl<'a> Track<'a> {
             (Across::Session, _) => LaneId::Session(LaneKey { rule, agent: None, group }),
             (Across::Subject, Group::All) => row(b"all", &[]),
             (Across::Subject, Group::Vague | Group::Anchored { .. }) => row(b"vague", &[]),
+            // Any value may be a secret to one session and not to the next, and both must find the same row.
+            (Across::Subject, Group::Agreeing(values)) if self.regime.has_secrets() => {
+                row(b"same", &self.regime.peppered(values).0)
+            }
             (Across::Subject, Group::Agreeing(values)) => row(b"same", &values.0),
         }
     }

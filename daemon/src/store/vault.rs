@@ -1,0 +1,125 @@
+//! Encrypts the payloads that hold secrets, under a key that is kept beside the database and not in it.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use chacha20poly1305::aead::{Aead, KeyInit, Payload as Message};
+use chacha20poly1305::{XChaCha20Poly1305, XNonce};
+use remit_shared::digest::{Digest, Fingerprint, Hash};
+use remit_shared::record::{Payload, Pepper};
+use rusqlite::Connection;
+
+use super::StoreError;
+
+const KEY_FILE: &str = "secrets.key";
+/// Long enough for random ones never to repeat.
+const NONCE_BYTES: usize = 24;
+
+/// It reads the key when that is first needed, and then keeps it.
+#[derive(Clone)]
+pub struct Vault {
+    file: PathBuf,
+    key: Arc<OnceLock<Key>>,
+}
+
+pub struct Key {
+    cipher: XChaCha20Poly1305,
+    pub pepper: Pepper,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum KeyError {
+    #[error("{} is missing, and the record's secrets are encrypted under it; put it back from a copy", .0.display())]
+    Missing(PathBuf),
+    #[error("{} is not the key that the record's secrets are encrypted under; put that one back from a copy", .0.display())]
+    Wrong(PathBuf),
+    #[error("{} is damaged: a key is 64 hex digits; put it back from a copy", .0.display())]
+    Damaged(PathBuf),
+    #[error("cannot use {}: {cause}", path.display())]
+    File { path: PathBuf, cause: io::Error },
+}
+
+impl Vault {
+    pub fn of(state: &Path) -> Self {
+        Self { file: state.join(KEY_FILE), key: Arc::default() }
+    }
+
+    /// Makes the key, unless there is one or the record depends on one, and checks it.
+    pub fn provide(&self, database: &Connection) -> Result<(), StoreError> {
+        if !self.file.exists() && key_in_use(database)?.is_none() {
+            self.make_key().map_err(|cause| KeyError::File { path: self.file.clone(), cause })?;
+        }
+        self.key(database).map(drop)
+    }
+
+    pub fn key(&self, database: &Connection) -> Result<&Key, StoreError> {
+        if let Some(key) = self.key.get() {
+            return Ok(key);
+        }
+        let key = self.read_key()?;
+        if key_in_use(database)?.is_some_and(|id| id != key.pepper.id()) {
+            return Err(KeyError::Wrong(self.file.clone()).into());
+        }
+        Ok(self.key.get_or_init(|| key))
+    }
+
+    fn read_key(&self) -> Result<Key, KeyError> {
+        let path = self.file.clone();
+        let bytes = match fs::read(&path) {
+            Ok(bytes) => bytes,
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Err(KeyError::Missing(path)),
+            Err(cause) => return Err(KeyError::File { path, cause }),
+        };
+        let root: Digest = String::from_utf8_lossy(&bytes).trim().parse().map_err(|_| KeyError::Damaged(path))?;
+        let derived = |purpose: &str| Digest::of(&[purpose.as_bytes(), &root.0]);
+        Ok(Key {
+            cipher: XChaCha20Poly1305::new(&derived("payloads").0.into()),
+            pepper: Pepper::new(derived("pepper")),
+        })
+    }
+
+    /// The key is on the disk before anything is encrypted under it.
+    fn make_key(&self) -> io::Result<()> {
+        let folder = self.file.parent().unwrap_or(Path::new("."));
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        writeln!(draft, "{}", Hash::<32>(rand::random()))?;
+        draft.as_file().sync_all()?;
+        draft.persist_noclobber(&self.file)?;
+        File::open(folder)?.sync_all()
+    }
+}
+
+impl Key {
+    /// The salt is encrypted too, as with it the event's digest would confirm a guess.
+    pub fn encrypt(&self, payload: &Payload) -> Option<Vec<u8>> {
+        let ((salt, text), (_, masked)) = payload.content().zip(payload.shown().content())?;
+        // Compact JSON has no line break in it.
+        let plain = [&salt.0, text.as_bytes(), b"\n", masked.as_bytes()].concat();
+        let nonce: [u8; NONCE_BYTES] = rand::random();
+        let encrypted = self.cipher.encrypt(&XNonce::from(nonce), Message { msg: &plain, aad: &payload.digest().0 });
+        Some([&nonce, encrypted.ok()?.as_slice()].concat())
+    }
+
+    /// None if the bytes were altered, or belong to another payload.
+    pub fn decrypt(&self, bytes: &[u8], payload: &mut Payload) -> Option<()> {
+        let (nonce, msg) = bytes.split_first_chunk::<NONCE_BYTES>()?;
+        let plain = self.cipher.decrypt(&XNonce::from(*nonce), Message { msg, aad: &payload.digest().0 }).ok()?;
+        let (salt, texts) = plain.split_first_chunk()?;
+        let (text, masked) = str::from_utf8(texts).ok()?.split_once('\n')?;
+        payload.attach_secret(Hash(*salt), text.into(), masked.into());
+        Some(())
+    }
+}
+
+/// The id of the key, once a policy with secrets has been in force.
+pub fn key_in_use(database: &Connection) -> Result<Option<Fingerprint>, StoreError> {
+    Ok(database.query_row("SELECT secrets_key FROM gate", [], |row| row.get::<_, Option<_>>(0))?.map(Hash))
+}
+
+impl std::fmt::Debug for Vault {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_tuple("Vault").field(&self.file).finish()
+    }
+}
