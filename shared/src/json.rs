@@ -129,7 +129,7 @@ fn read_items(reader: &mut Jiter<'_>, depth_left: usize) -> Result<Vec<Json>, Js
         items.push(read(reader, item, depth_left)?);
         next = reader.array_step()?;
     }
-    Ok(items)
+    Ok(fitted(items, reader))
 }
 
 fn read_members(reader: &mut Jiter<'_>, depth_left: usize) -> Result<Vec<(Text, Json)>, JsonError> {
@@ -144,8 +144,16 @@ fn read_members(reader: &mut Jiter<'_>, depth_left: usize) -> Result<Vec<(Text, 
     keys.sort_unstable();
     match keys.array_windows().find(|[left, right]| left == right) {
         Some([key, _]) => Err(JsonError::DuplicateKey(key.chars().take(80).collect())),
-        None => Ok(members),
+        None => Ok(fitted(members, reader)),
     }
+}
+
+/// With spare room in each, a long text of short lists would take 64 times its size. A short text is spared the copying.
+fn fitted<T>(mut items: Vec<T>, reader: &Jiter<'_>) -> Vec<T> {
+    if reader.current_index() > 4096 {
+        items.shrink_to_fit();
+    }
+    items
 }
 
 impl From<JiterError> for JsonError {

@@ -11,6 +11,7 @@ mod hook;
 mod init;
 mod install;
 mod keys;
+mod limits;
 mod mcp;
 mod monitoring;
 mod protocol;

@@ -19,7 +19,8 @@ use tokio_util::either::Either;
 
 use super::greetings::Greetings;
 use super::routes::{self, Channel};
-use super::{Certificate, MAX_CONNECTIONS, Services, welcome};
+use super::shares::MAX_CONNECTIONS;
+use super::{Certificate, Services, welcome};
 use crate::monitor::Refusal;
 
 const MAX_REQUEST_BYTES: usize = 16 << 10;
@@ -33,7 +34,7 @@ pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
     let listener = TcpListener::bind(address)?;
     listener.set_nonblocking(true)?;
     // After a restart, every client comes back at once.
-    SockRef::from(&listener).listen(MAX_CONNECTIONS.cast_signed())?;
+    SockRef::from(&listener).listen(MAX_CONNECTIONS as i32)?;
     Ok(listener)
 }
 

@@ -6,7 +6,7 @@ use remit_shared::visible::Visible;
 use tokio::runtime;
 use tokio::time::timeout;
 
-use super::{MAX_CONNECTIONS, Services};
+use super::Services;
 use crate::gate::{Command, Reply};
 use crate::monitor::Standing;
 use crate::runner::Handle;
@@ -37,7 +37,7 @@ pub async fn metrics(services: &Services) -> String {
     gate.monitor.render(Standing {
         status: gate.pulse.borrow().status.clone(),
         census: if let Ok(Ok(Reply::Census(census))) = census { census } else { None },
-        connections: MAX_CONNECTIONS as usize - services.places.available_permits(),
+        connections: services.shares.connections(),
         is_healthy: health.is_ok(),
     })
 }

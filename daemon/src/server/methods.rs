@@ -62,7 +62,10 @@ pub fn read(method: &str, params: &str, credential: Credential, keyring: &Keyrin
             result.iter().for_each(|result| _ = result.result());
             Ok((token, Action::Report { call, outcome, result, cost }))
         }),
-        Await::NAME => call.as_agent(|Await { token, call }| Ok((token, Action::Await(call)))),
+        Await::NAME => call.as_agent(|Await { token, call }| match call.len() {
+            ..=MAX_NAME_BYTES => Ok((token, Action::Await(call))),
+            _ => Err(RpcError::invalid_params(format!("`call` may be at most {MAX_NAME_BYTES} bytes long"))),
+        }),
         Close::NAME => call.as_agent(|Close { token }| Ok((token, Action::Close))),
         Delegate::NAME => call.as_agent(|request: Delegate| {
             Ok((request.token.clone(), Action::Delegate { request: Box::new(request), token: new_secret("token") }))

@@ -1,14 +1,17 @@
 //! The server. Its door greets connections on a thread of its own, and those that it admits move to the gate's thread.
 
+mod answers;
 mod connection;
 mod door;
 mod envelope;
 mod farewell;
 mod greetings;
 mod health;
+mod intake;
 mod methods;
 mod publisher;
 mod routes;
+mod shares;
 mod tls;
 mod viewer;
 
@@ -24,25 +27,19 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use remit_shared::digest::Digest;
-use remit_shared::protocol::MAX_MESSAGE_BYTES;
 use tokio::net::TcpStream;
 use tokio::runtime;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_rustls::server::TlsStream;
-use tokio_tungstenite::WebSocketStream;
-use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 use tokio_util::either::Either;
 use tokio_util::sync::CancellationToken;
 
 use self::publisher::Publisher;
+use self::shares::{Seat, Shares};
 use self::viewer::Viewer;
 use crate::keys::Keyring;
 use crate::runner::Handle;
 use crate::store::Readers;
 
-const MAX_CONNECTIONS: u32 = 4096;
-/// The library zeroes its whole read buffer for every read, so a large one slows every message.
-const READ_BUFFER_BYTES: usize = 4096;
 /// How long a shutdown waits for clients to take their last replies.
 const FAREWELL: Duration = Duration::from_secs(2);
 
@@ -63,8 +60,7 @@ struct Services {
     readers: Readers,
     viewer: Viewer,
     publisher: Publisher,
-    /// Each admitted connection holds one.
-    places: Arc<Semaphore>,
+    shares: Shares,
     /// Cancelled once the gate has given its last reply.
     closing: CancellationToken,
 }
@@ -80,7 +76,7 @@ enum Credential {
 /// Leave to use the protocol.
 struct Pass {
     credential: Credential,
-    place: OwnedSemaphorePermit,
+    seat: Seat,
 }
 
 impl Server {
@@ -97,7 +93,7 @@ impl Server {
             publisher: Publisher::new(policy, gate.clone()),
             viewer: Viewer::new(gate.clone(), readers.clone()),
             runtime: runtime::Handle::current(),
-            places: Arc::new(Semaphore::new(MAX_CONNECTIONS as usize)),
+            shares: Shares::new(shares::affordable_connections()?),
             closing: CancellationToken::new(),
             gate,
             keyring,
@@ -109,7 +105,7 @@ impl Server {
     /// Stops listening, and has each connection send the replies that it has and close.
     pub async fn close(self) {
         self.services.closing.cancel();
-        let _ = tokio::time::timeout(FAREWELL, self.services.places.acquire_many(MAX_CONNECTIONS)).await;
+        let _ = tokio::time::timeout(FAREWELL, self.services.shares.emptied()).await;
         let _ = self.door.join();
     }
 }
@@ -122,12 +118,5 @@ async fn welcome(mut stream: Stream, unread: Vec<u8>, pass: Pass, services: Arc<
         Either::Right(tls) => tls.get_mut().0,
     };
     *socket = TcpStream::from_std(socket.as_fd().try_clone_to_owned()?.into())?;
-
-    let limit = Some(MAX_MESSAGE_BYTES);
-    let config =
-        WebSocketConfig::default().read_buffer_size(READ_BUFFER_BYTES).max_message_size(limit).max_frame_size(limit);
-    let socket = WebSocketStream::from_partially_read(stream, unread, Role::Server, Some(config)).await;
-    let served = connection::serve(socket, pass.credential, services).await;
-    drop(pass.place);
-    served.map_err(io::Error::other)
+    connection::serve(stream, unread, pass, services).await.map_err(io::Error::other)
 }

@@ -7,7 +7,8 @@ use hyper::{Method, StatusCode};
 use remit_shared::protocol::KeyKind;
 use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
 
-use super::{Credential, MAX_CONNECTIONS, Pass, Services, health};
+use super::shares::Holder;
+use super::{Credential, Pass, Services, health};
 use crate::keys::hash_of;
 use crate::monitor::Refusal;
 
@@ -61,7 +62,7 @@ async fn route(
             Err(cause) => Err((StatusCode::SERVICE_UNAVAILABLE, cause)),
         },
         "/metrics" => {
-            if channel == Channel::Tls && !is_viewer(identify(request, services)?, services) {
+            if channel == Channel::Tls && !is_viewer(&identify(request, services)?) {
                 return Err((StatusCode::FORBIDDEN, "metrics need a viewer's or an operator's key".into()));
             }
             Ok(page(StatusCode::OK, OPEN_METRICS, health::metrics(services).await))
@@ -71,33 +72,33 @@ async fn route(
 }
 
 fn upgrade(request: &Request, services: &Services) -> Result<(Response, Pass), Rebuff> {
-    let credential = identify(request, services)?;
+    let holder = identify(request, services)?;
     let response = create_response_with_body(request, String::new)
         .map_err(|cause| (StatusCode::BAD_REQUEST, format!("/v1 is a WebSocket: {cause}")))?;
-    let full = |_| refuse(services, Refusal::Limit, format!("the daemon takes {MAX_CONNECTIONS} connections"));
-    Ok((response, Pass { credential, place: services.places.clone().try_acquire_owned().map_err(full)? }))
+    let credential = if let Holder::Key(hash, _) = holder { Credential::Key(hash) } else { Credential::Token };
+    let seat = services.shares.seat(holder).map_err(|limit| refuse(services, Refusal::Limit, limit))?;
+    Ok((response, Pass { credential, seat }))
 }
 
-fn identify(request: &Request, services: &Services) -> Result<Credential, Rebuff> {
+fn identify(request: &Request, services: &Services) -> Result<Holder, Rebuff> {
     let authorization =
         request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     let Some((_, secret)) = authorization.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else {
         return Err(refuse(services, Refusal::Key, "send the header `Authorization: Bearer KEY`"));
     };
     let hash = hash_of(secret.trim());
-    if services.keyring.find(&hash).is_some() {
-        return Ok(Credential::Key(hash));
+    if let Some(key) = services.keyring.find(&hash) {
+        return Ok(Holder::Key(hash, key.kind));
     }
     match services.readers.with(|reader| reader.token(&hash)) {
-        Ok(Some(_)) => Ok(Credential::Token),
+        Ok(Some(agent)) => Ok(Holder::Session(agent.session)),
         Ok(None) => Err(refuse(services, Refusal::Key, "the daemon does not know this key")),
         Err(error) => Err((StatusCode::SERVICE_UNAVAILABLE, error.to_string())),
     }
 }
 
-fn is_viewer(credential: Credential, services: &Services) -> bool {
-    let Credential::Key(hash) = credential else { return false };
-    services.keyring.find(&hash).is_some_and(|key| matches!(key.kind, KeyKind::Viewer | KeyKind::Operator))
+fn is_viewer(holder: &Holder) -> bool {
+    matches!(holder, Holder::Key(_, KeyKind::Viewer | KeyKind::Operator))
 }
 
 fn refuse(services: &Services, refusal: Refusal, reason: impl Into<String>) -> Rebuff {
