@@ -37,6 +37,13 @@ impl Keyring {
         self.0.write().unwrap_or_else(PoisonError::into_inner).insert(hash, Arc::new(key));
     }
 
+    /// Makes these the only keys besides the state folder's.
+    pub fn restore(&self, added: Vec<(Digest, KeyView)>) {
+        let mut keys = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        keys.retain(|_, key| key.added.is_none());
+        keys.extend(added.into_iter().map(|(hash, key)| (hash, Arc::new(key))));
+    }
+
     pub fn remove(&self, name: &str) {
         self.0.write().unwrap_or_else(PoisonError::into_inner).retain(|_, key| key.name != name);
     }

@@ -1,5 +1,6 @@
 //! The daemon: it takes requests over WebSocket, has the engine decide them, and records each decision before it replies.
 
+mod clock;
 mod gate;
 mod keys;
 mod model;

@@ -11,6 +11,7 @@ use remit_shared::protocol::rpc::RpcError;
 use remit_shared::time::Moment;
 use tokio::sync::{mpsc, oneshot, watch};
 
+use crate::clock::Clock;
 use crate::gate::{Action, Command, Gate, Input, Job, Prepared, Reply, Ticket};
 use crate::monitor::{Metered, Monitor};
 use crate::store::{Readers, Sqlite, StoreError};
@@ -20,12 +21,15 @@ const MAX_BATCH: usize = 512;
 const LONGEST_SLEEP: Duration = Duration::from_secs(30);
 /// How long after a failed commit the store is tried again, if no request has tried it.
 const PROBE_AFTER: Duration = Duration::from_secs(2);
+const NOTABLE_LEAD: Duration = Duration::from_secs(60);
 
 type ReplyTo = oneshot::Sender<Result<Reply, RpcError>>;
 
 pub struct Runner {
     gate: Gate<Metered<Sqlite>, ReplyTo>,
     readers: Readers,
+    time: Arc<Time>,
+    is_ahead: bool,
     monitor: Arc<Monitor>,
     /// Bounded by the limits on connections and on their requests in flight.
     inputs: mpsc::UnboundedReceiver<Input<ReplyTo>>,
@@ -37,8 +41,14 @@ pub struct Runner {
 #[derive(Clone)]
 pub struct Handle {
     inputs: mpsc::UnboundedSender<Input<ReplyTo>>,
+    time: Arc<Time>,
     pub pulse: watch::Receiver<Pulse>,
     pub monitor: Arc<Monitor>,
+}
+
+struct Time {
+    clock: Clock,
+    started: Instant,
 }
 
 #[derive(Clone, Debug)]
@@ -52,8 +62,9 @@ impl Runner {
     pub fn new(gate: Gate<Metered<Sqlite>, ReplyTo>, readers: Readers, monitor: Arc<Monitor>) -> (Self, Handle) {
         let (errands, inputs) = mpsc::unbounded_channel();
         let (pulse, pulses) = watch::channel(Pulse { position: gate.position(), status: gate.status().clone() });
-        let handle = Handle { inputs: errands.clone(), pulse: pulses, monitor: monitor.clone() };
-        (Self { gate, readers, monitor, inputs, errands, pulse }, handle)
+        let time = Arc::new(Time { clock: Clock::new(gate.time()), started: Instant::now() });
+        let handle = Handle { inputs: errands.clone(), time: time.clone(), pulse: pulses, monitor: monitor.clone() };
+        (Self { gate, readers, time, is_ahead: false, monitor, inputs, errands, pulse }, handle)
     }
 
     /// When told to stop, it decides the requests that have arrived and seals the record.
@@ -66,7 +77,7 @@ impl Runner {
             }
             self.step(std::mem::take(&mut batch));
             let longest = self.monitor.outage().map_or(LONGEST_SLEEP, |(age, _)| PROBE_AFTER.saturating_sub(age));
-            let sleep = self.gate.deadline().map_or(longest, |due| due.since(now()).min(longest));
+            let sleep = self.gate.deadline().map_or(longest, |due| due.since(self.time.now()).min(longest));
             tokio::select! {
                 biased;
                 _ = &mut stop => break,
@@ -81,7 +92,12 @@ impl Runner {
     }
 
     fn step(&mut self, batch: Vec<Input<ReplyTo>>) {
-        let output = self.gate.step(batch, now());
+        let (wall, time) = (now(), self.time.now());
+        let lead = time.since(wall);
+        if !std::mem::replace(&mut self.is_ahead, lead > NOTABLE_LEAD) && self.is_ahead {
+            tracing::warn!(seconds = lead.as_secs(), "the system's clock was set back, so the record runs ahead of it");
+        }
+        let output = self.gate.step(batch, time);
         let (position, status) = (self.gate.position(), self.gate.status());
         self.pulse.send_if_modified(|pulse| {
             let moved = std::mem::replace(&mut pulse.position, position) != position;
@@ -119,6 +135,11 @@ impl Handle {
         }
     }
 
+    /// The gate's time, which is the one to compare with an event's.
+    pub fn now(&self) -> Moment {
+        self.time.now()
+    }
+
     pub fn is_running(&self) -> bool {
         !self.inputs.is_closed()
     }
@@ -138,12 +159,19 @@ impl Handle {
     }
 }
 
+impl Time {
+    fn now(&self) -> Moment {
+        self.clock.read(now(), self.started.elapsed())
+    }
+}
+
 impl Ticket for ReplyTo {
     fn is_abandoned(&self) -> bool {
         self.is_closed()
     }
 }
 
+/// By the system's clock, which can go back.
 pub fn now() -> Moment {
     let since_epoch = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     Moment(since_epoch.as_micros().try_into().unwrap_or(u64::MAX))

@@ -53,6 +53,11 @@ impl<S: Store> Books<S> {
         }
     }
 
+    /// Carries on from a store that holds more than was known.
+    pub fn resume(&mut self, Bookmark { position, gate, unsealed, .. }: Bookmark) {
+        (self.position, self.gate, self.unsealed) = (position, gate, unsealed.into_iter().collect());
+    }
+
     pub fn agent_of(&mut self, token: &Digest) -> Result<Option<AgentId>, StoreError> {
         if let Some(agent) = self.tokens.get(token) {
             return Ok(Some(agent.clone()));

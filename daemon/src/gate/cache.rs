@@ -8,16 +8,17 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 use remit_shared::engine::{Regime, Session};
 use remit_shared::ids::SessionId;
-use remit_shared::record::Head;
+use remit_shared::record::{Head, Tampering};
 use remit_shared::time::{Moment, Span};
 
 use super::{Job, Ticket};
-use crate::store::{Readers, StoreError};
+use crate::store::{Reader, Readers, StoreError};
 
 /// How long an ended session stays, for the reports and calls that trail it.
 const LINGER: Span = Span::from_secs(10);
 /// Loads under way for sessions that nobody waits on. Few, so that one that is waited on does not queue behind them.
 const BACKGROUND_LOADS: usize = 2;
+const RETRY_AFTER: Span = Span::from_secs(5);
 
 pub struct Cache<T> {
     sessions: HashMap<SessionId, Cached>,
@@ -28,6 +29,9 @@ pub struct Cache<T> {
     backlog: BTreeSet<SessionId>,
     urgent: BTreeSet<SessionId>,
     loading: HashSet<SessionId>,
+    /// Those whose load failed. They are left out of lists, so that one damaged session does not blind the console.
+    failed: BTreeSet<SessionId>,
+    retry_at: Moment,
     parked: HashMap<SessionId, Vec<Job<T>>>,
     parked_for_all: Vec<Job<T>>,
 }
@@ -52,14 +56,28 @@ pub struct Loaded {
 
 impl Load {
     pub fn run(self, readers: &Readers) -> Loaded {
-        let (mut session, mut head) = (Session::new(self.id.clone()), Head::default());
-        let read = readers.with(|reader| {
-            reader.session(&self.id, |stored| {
+        let folded = readers.with(|reader| self.fold(reader));
+        Loaded { id: self.id, generation: self.generation, folded }
+    }
+
+    /// SQLite has no checksums, and a damaged event that still parses could give spending or authority back.
+    fn fold(&self, reader: &Reader) -> Result<(Session, Head), StoreError> {
+        let (mut session, mut head, mut broken_at) = (Session::new(self.id.clone()), Head::default(), None);
+        let mut is_opened = false;
+        reader.session(&self.id, |stored| {
+            is_opened |= stored.head.length == 1;
+            head = head.extended(&self.id, stored.event.at, &stored.body);
+            broken_at = broken_at.or((head != stored.head).then_some(head.length));
+            if broken_at.is_none() {
                 session.apply(&self.regime, stored.event.at, &stored.event.change);
-                head = stored.head;
-            })
-        });
-        Loaded { id: self.id, generation: self.generation, folded: read.map(|()| (session, head)) }
+            }
+        })?;
+        match broken_at {
+            // Retention removes the first event first, and a session that was never opened permits nothing.
+            Some(1) if !is_opened => Ok((session, Head::default())),
+            Some(length) => Err(Tampering::Edited { session: self.id.clone(), length }.into()),
+            None => Ok((session, head)),
+        }
     }
 }
 
@@ -72,6 +90,8 @@ impl<T: Ticket> Cache<T> {
             backlog: live.into_iter().collect(),
             urgent: BTreeSet::new(),
             loading: HashSet::default(),
+            failed: BTreeSet::new(),
+            retry_at: Moment::default(),
             parked: HashMap::default(),
             parked_for_all: Vec::new(),
         }
@@ -118,6 +138,7 @@ impl<T: Ticket> Cache<T> {
         ids.iter().for_each(|id| _ = self.backlog.remove(id));
         let room = BACKGROUND_LOADS.saturating_sub(self.loading.len() + ids.len());
         ids.extend(std::iter::from_fn(|| self.backlog.pop_first()).take(room));
+        ids.iter().for_each(|id| _ = self.failed.remove(id));
         self.loading.extend(ids.iter().cloned());
         ids.into_iter().map(|id| Load { id, regime: regime.clone(), generation: self.generation }).collect()
     }
@@ -130,8 +151,21 @@ impl<T: Ticket> Cache<T> {
         }
         self.loading.remove(&id);
         let result = folded.map(|(session, head)| self.insert(session, head));
+        if result.is_err() {
+            if self.failed.is_empty() {
+                self.retry_at = now + RETRY_AFTER;
+            }
+            self.failed.insert(id.clone());
+        }
         self.reschedule(&id, regime, now);
         (self.release(&id), result)
+    }
+
+    /// Even if nobody asks for them, since their timers must fire and their approvals be seen.
+    pub fn retry_loads(&mut self, now: Moment) {
+        if self.retry_at <= now {
+            self.backlog.extend(std::mem::take(&mut self.failed));
+        }
     }
 
     pub fn park(&mut self, id: SessionId, job: Job<T>) {
@@ -169,12 +203,13 @@ impl<T: Ticket> Cache<T> {
     }
 
     pub fn deadline(&self) -> Option<Moment> {
-        self.deadlines.first().map(|(due, _)| *due)
+        let retry = (!self.failed.is_empty()).then_some(self.retry_at);
+        self.deadlines.first().map(|(due, _)| *due).into_iter().chain(retry).min()
     }
 
     /// A live session that needs a turn. Those that have ended and lingered are let go on the way.
     pub fn next_due(&mut self, now: Moment) -> Option<SessionId> {
-        while self.deadline()? <= now {
+        while self.deadlines.first()?.0 <= now {
             let (_, id) = self.deadlines.pop_first()?;
             match self.sessions.get_mut(&id).filter(|cached| cached.session.is_live()) {
                 Some(cached) => {

@@ -1,5 +1,7 @@
 //! Finds each command's session, and has the engine act on it.
 
+use std::collections::BTreeSet;
+
 use remit_shared::Text;
 use remit_shared::digest::{Digest, Fingerprint};
 use remit_shared::engine::Session;
@@ -124,7 +126,8 @@ impl<S: Store, T: Ticket> Gate<S, T> {
 
     fn approvals(&mut self) -> Result<Reply, Halt> {
         let live = self.cache.live().ok_or(Halt::WaitForAll)?;
-        let ids: Vec<SessionId> =
+        // In order, so that the same inputs always give the same record.
+        let ids: BTreeSet<SessionId> =
             live.filter(|session| session.approvals_waiting() > 0).map(|session| session.id().clone()).collect();
         let mut approvals = Vec::new();
         for id in &ids {

@@ -7,6 +7,7 @@ mod cache;
 mod command;
 mod dispatch;
 mod listener;
+mod recovery;
 mod removal;
 mod settings;
 
@@ -21,7 +22,7 @@ use remit_shared::engine::{Fault, Regime, Turn};
 use remit_shared::ids::SessionId;
 use remit_shared::paraphrase::{Heard, Listening};
 use remit_shared::protocol::rpc::RpcError;
-use remit_shared::protocol::{Decision, Effect, Status, Verdict};
+use remit_shared::protocol::{Decision, Effect, Ending, Status, Verdict};
 use remit_shared::record::{Change, Event};
 use remit_shared::time::{Moment, Span};
 use remit_shared::visible::Visible;
@@ -29,6 +30,7 @@ use remit_shared::visible::Visible;
 use self::books::Books;
 use self::cache::Cache;
 use self::listener::Listener;
+use self::recovery::Doubt;
 use crate::SyncMode;
 use crate::keys::Keyring;
 use crate::store::{Store, StoreError, Write};
@@ -47,6 +49,8 @@ pub struct Gate<S, T> {
     /// Never goes back, and never gives two turns the same moment.
     clock: Moment,
     timers_rest_until: Moment,
+    /// From a failed commit until the gate knows what came of it.
+    doubt: Option<Doubt>,
     queue: VecDeque<Job<T>>,
     /// Replies that may leave once the books are committed, each with whether it is a decision.
     uncommitted: Vec<(T, bool, Result<Reply, RpcError>)>,
@@ -100,7 +104,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         now: Moment,
     ) -> Result<Self, StoreError> {
         let mut bookmark = store.bookmark()?;
-        bookmark.keys.drain(..).for_each(|(hash, key)| keyring.insert(hash, key));
+        keyring.restore(std::mem::take(&mut bookmark.keys));
         let mut gate = Self {
             regime: policy.regime.clone(),
             status: Status { paused: bookmark.paused, ..settings::status_of(&policy.regime, now) },
@@ -111,6 +115,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             clock: bookmark.latest.max(now),
             books: Books::new(store, bookmark, now),
             timers_rest_until: Moment::default(),
+            doubt: None,
             queue: VecDeque::new(),
             uncommitted: Vec::new(),
             replies: Vec::new(),
@@ -143,8 +148,14 @@ impl<S: Store, T: Ticket> Gate<S, T> {
 
     /// When `step` next has something to do with no input.
     pub fn deadline(&self) -> Option<Moment> {
-        let due = self.cache.deadline().into_iter().chain(self.books.seal_due()).min();
+        let recovery = self.doubt.as_ref().map(|_| self.clock);
+        let due = [self.cache.deadline(), self.books.seal_due(), recovery].into_iter().flatten().min();
         due.map(|due| due.max(self.timers_rest_until))
+    }
+
+    /// Later than every event.
+    pub fn time(&self) -> Moment {
+        self.clock
     }
 
     pub fn position(&self) -> u64 {
@@ -160,9 +171,16 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         if now < self.timers_rest_until {
             return;
         }
+        if let Err(error) = self.recover() {
+            return self.abort(&error.to_string());
+        }
         if self.books.seal_due().is_some_and(|due| due <= now) {
             self.seal();
         }
+        if self.doubt.is_some() {
+            return;
+        }
+        self.cache.retry_loads(now);
         while let Some(id) = self.cache.next_due(now) {
             if let Err(Halt::Store(cause)) = self.turn(&id, |_| Ok(())) {
                 return self.abort(&cause);
@@ -189,7 +207,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
     fn drain(&mut self) {
         while let Some(job) = self.queue.pop_front() {
             let wants_decision = job.command.wants_decision();
-            match self.dispatch(&job.command) {
+            match self.recover().map_err(Halt::from).and_then(|()| self.dispatch(&job.command)) {
                 Ok(reply) => self.uncommitted.push((job.ticket, wants_decision, Ok(reply))),
                 Err(Halt::Rejected(error)) => self.uncommitted.push((job.ticket, wants_decision, Err(error))),
                 Err(Halt::Wait(session)) => self.cache.park(session, job),
@@ -247,7 +265,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
     }
 
     fn try_commit(&mut self) -> Result<(), StoreError> {
-        self.books.commit(self.sync, self.clock)?;
+        self.books.commit(self.sync, self.clock).inspect_err(|_| _ = self.doubt.get_or_insert_default())?;
         self.replies.extend(self.uncommitted.drain(..).map(|(ticket, _, reply)| (ticket, reply)));
         Ok(())
     }
@@ -289,7 +307,8 @@ fn must_flush(regime: &Regime, event: &Event) -> bool {
         Change::Decided(decided) if decided.verdict == Verdict::Allow => {
             regime.policy.tool(&decided.tool).is_none_or(|tool| tool.effect != Effect::Read)
         }
-        Change::Ended { by, .. } => by.is_some(),
+        // What time has ended, it would end again.
+        Change::Ended { ending, .. } => matches!(ending, Ending::Closed | Ending::Revoked),
         change => matches!(change, Change::Paused { .. } | Change::LiftRevoked { .. }),
     }
 }

@@ -48,13 +48,14 @@ impl Prepared {
 
 impl<S: Store, T: Ticket> Gate<S, T> {
     pub(super) fn adopt(&mut self, prepared: Prepared) -> Result<(), StoreError> {
+        self.commit();
+        self.recover().inspect_err(|error| self.abort(&error.to_string()))?;
         if (prepared.regime.policy.hash, &prepared.regime.protected)
             == (self.regime.policy.hash, &self.regime.protected)
         {
             self.status.error = None;
             return Ok(());
         }
-        self.commit();
         self.enact(prepared).inspect_err(|error| self.abort(&error.to_string()))
     }
 
@@ -66,7 +67,15 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             rows = history.into_rows();
         }
         self.books.fill(rows, self.clock)?;
-        self.record(Change::PolicyLoaded(Box::new(regime.to_record())))?;
+        if let Err(error) = self.record(Change::PolicyLoaded(Box::new(regime.to_record()))) {
+            self.doubt.get_or_insert_default().regime = Some(regime);
+            return Err(error);
+        }
+        self.put_in_force(regime);
+        Ok(())
+    }
+
+    pub(super) fn put_in_force(&mut self, regime: Regime) {
         self.status = Status { paused: self.status.paused, ..status_of(&regime, self.clock) };
         self.regime = regime;
         self.regime.paused = self.status.paused;
@@ -75,7 +84,6 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         if self.status.mode == Mode::Audit {
             tracing::warn!("AUDIT MODE: the policy's findings are recorded, and stop nothing");
         }
-        Ok(())
     }
 
     pub(super) fn pause(&mut self, paused: bool, by: &Text) -> Result<(), Halt> {
@@ -134,17 +142,20 @@ impl<S: Store, T: Ticket> Gate<S, T> {
 
     /// Seals the heads of the sessions that have moved. There must be nothing uncommitted.
     pub fn seal(&mut self) {
-        if let Some(Err(error)) = self.books.seal().map(|seal| self.record(seal)) {
+        if let Err(error) = self.recover().and_then(|()| self.books.seal().map_or(Ok(()), |seal| self.record(seal))) {
             self.abort(&error.to_string());
         }
     }
 
     /// Tries the store with a real commit: a seal, even of nothing. There must be nothing uncommitted.
     pub fn probe(&mut self) {
-        let seal = self.books.seal().unwrap_or(Change::Sealed { heads: Vec::new() });
-        if let Err(error) = self.record(seal) {
+        if let Err(error) = self.recover().and_then(|()| self.seal_anyway()) {
             self.abort(&error.to_string());
         }
+    }
+
+    pub(super) fn seal_anyway(&mut self) -> Result<(), StoreError> {
+        self.record(self.books.seal().unwrap_or(Change::Sealed { heads: Vec::new() }))
     }
 
     fn record_alone(&mut self, write: Write, change: Change) -> Result<(), StoreError> {

@@ -12,7 +12,7 @@ use remit_shared::protocol::{Approvals, Explained, KeyView, ListDecisions, News,
 use tokio::sync::{OnceCell, Semaphore};
 
 use crate::gate::{Command, Reply};
-use crate::runner::{Handle, Pulse, now};
+use crate::runner::{Handle, Pulse};
 use crate::store::{Reader, Readers, StoreError};
 
 /// A watch with nothing to tell answers after this long, so that a viewer can tell quiet from gone.
@@ -67,7 +67,7 @@ impl Viewer {
         };
         let status = pulses.borrow().status.clone();
         let cursor = format!("{record}-{position}-{}", mark_of(&status)).into();
-        Ok(News { cursor, now: now(), status, key: key.name.clone(), kind: key.kind, snapshot, updates })
+        Ok(News { cursor, now: self.gate.now(), status, key: key.name.clone(), kind: key.kind, snapshot, updates })
     }
 
     async fn snapshot(&self) -> Result<(u64, Snapshot), RpcError> {

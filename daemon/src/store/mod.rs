@@ -37,7 +37,7 @@ pub trait Store {
     fn row(&mut self, key: &RowKey) -> Result<Option<(Row, u64)>, StoreError>;
     fn events_after(&mut self, position: u64, visit: &mut dyn FnMut(Stored)) -> Result<(), StoreError>;
     /// Writes all or nothing, and returns the position of the last event. It fails if a session or a row is no longer
-    /// as the writes expect.
+    /// as the writes expect. A failure does not prove that nothing was written.
     fn commit(&mut self, writes: &[Write], flush: bool) -> Result<u64, StoreError>;
 }
 

@@ -135,6 +135,8 @@ impl Sqlite {
 
 impl Store for Sqlite {
     fn bookmark(&mut self) -> Result<Bookmark, StoreError> {
+        // A commit that reported failure may have moved it.
+        self.position = self.reader.last_position()?;
         let reader = &self.reader;
         let head = |row: &rusqlite::Row| Ok((session_in(row)?, Head { length: row.get(1)?, hash: Hash(row.get(2)?) }));
         let gate = "SELECT session, seq, hash FROM events WHERE session = ? ORDER BY seq DESC LIMIT 1";
