@@ -9,6 +9,9 @@ mod policy_file;
 mod retention;
 mod runner;
 mod server;
+#[cfg(test)]
+#[path = "../tests/simulation/mod.rs"]
+mod simulation;
 mod state_folder;
 mod store;
 mod watcher;

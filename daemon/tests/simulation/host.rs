@@ -1,0 +1,126 @@
+//! The machine that the gate runs on: its clocks, its state folder, and the daemon's process.
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::rc::Rc;
+use std::time::Duration;
+
+use remit_shared::protocol::KeyView;
+use remit_shared::time::Moment;
+use tempfile::TempDir;
+
+use super::rules::Rules;
+use super::sabotage::Sabotage;
+use super::store::{Fault, Faulty, Weather};
+use super::transcript::{DAY, Time};
+use super::wire::Ticket;
+use crate::SyncMode;
+use crate::clock::Clock;
+use crate::gate::{Gate, Input, Load, Output, Prepared};
+use crate::keys::Keyring;
+use crate::store::Readers;
+
+pub struct Host {
+    process: Option<Process>,
+    state: TempDir,
+    pub weather: Rc<RefCell<Weather>>,
+    pub sabotage: Option<Sabotage>,
+    pub time: Time,
+    /// What the system's clock says, in milliseconds.
+    wall: u64,
+}
+
+struct Process {
+    gate: Gate<Faulty, Ticket>,
+    clock: Clock,
+    started: u64,
+    keyring: Keyring,
+    readers: Readers,
+}
+
+impl Host {
+    pub fn new(weather: Weather, sabotage: Option<Sabotage>) -> Self {
+        // In memory where that can be had, since SQLite flushes whenever it is closed.
+        let state = TempDir::new_in("/dev/shm").or_else(|_| TempDir::new()).unwrap();
+        let weather = Rc::new(RefCell::new(weather));
+        Self { process: None, state, weather, sabotage, time: Time::default(), wall: 20_000 * DAY }
+    }
+
+    pub fn state(&self) -> &Path {
+        self.state.path()
+    }
+
+    /// Ends the daemon with no warning, and starts it for as long as that fails.
+    pub fn restart(&mut self, rules: Rules) {
+        self.process = None;
+        while self.process.is_none() {
+            self.weather.borrow_mut().has_crashed = false;
+            let store = Faulty::open(self.state(), self.weather.clone(), self.sabotage);
+            let (readers, keyring) = (Readers::new(self.state()), Keyring::new("agent", "operator"));
+            let sync = if self.sabotage == Some(Sabotage::NeverFlushes) { SyncMode::Never } else { SyncMode::Effects };
+            let gate = Gate::start(store, self.prepare_with(&readers, rules), keyring.clone(), sync, self.wall()).ok();
+            let started = self.time.real;
+            self.process = gate.map(|gate| Process { clock: Clock::new(gate.time()), gate, started, keyring, readers });
+        }
+    }
+
+    pub fn step(&mut self, inputs: Vec<Input<Ticket>>) -> Output<Ticket> {
+        let now = self.now();
+        self.process.as_mut().unwrap().gate.step(inputs, now)
+    }
+
+    /// How long the gate would sleep, in milliseconds.
+    pub fn sleep(&self) -> Option<u64> {
+        let due = self.process().gate.deadline().filter(|_| self.sabotage != Some(Sabotage::NeverWakes))?;
+        Some(due.0.saturating_sub(self.now().0).div_ceil(1000))
+    }
+
+    pub fn load(&self, load: Load) -> Input<Ticket> {
+        let fails = self.weather.borrow_mut().brings(Fault::Load);
+        let readers = if fails { &Readers::new(&self.state().join("nowhere")) } else { &self.process().readers };
+        Input::Loaded(Box::new(load.run(readers)))
+    }
+
+    pub fn prepare(&self, rules: Rules) -> Prepared {
+        self.prepare_with(&self.process().readers, rules)
+    }
+
+    /// What the daemon holds in memory of the whole gate, and a restart must not change.
+    pub fn settings(&self) -> (u64, bool, Vec<KeyView>) {
+        let Process { gate, keyring, .. } = self.process();
+        (gate.position(), gate.status().paused, keyring.list())
+    }
+
+    pub fn pass(&mut self, span: u64) {
+        self.time.real += span;
+        self.set_forward(span);
+    }
+
+    pub fn set_forward(&mut self, span: u64) {
+        self.time.most += span;
+        self.wall += span;
+    }
+
+    pub fn set_back(&mut self, span: u64) {
+        self.wall = self.wall.saturating_sub(span);
+    }
+
+    fn now(&self) -> Moment {
+        if self.sabotage == Some(Sabotage::TrustsTheWallClock) {
+            return self.wall();
+        }
+        self.process().clock.read(self.wall(), Duration::from_millis(self.time.real - self.process().started))
+    }
+
+    fn wall(&self) -> Moment {
+        Moment(self.wall * 1000)
+    }
+
+    fn prepare_with(&self, readers: &Readers, rules: Rules) -> Prepared {
+        readers.with(|reader| Prepared::new(Sabotage::regime(self.sabotage, rules), reader)).unwrap()
+    }
+
+    fn process(&self) -> &Process {
+        self.process.as_ref().unwrap()
+    }
+}

@@ -1,0 +1,61 @@
+//! The policies of a run: as numbers for the auditor, and as text for the gate.
+
+use fastrand::Rng;
+
+use super::transcript::{DAY, MINUTE};
+
+/// A payment of more than this needs a person.
+pub const LARGE: u64 = 80;
+pub const SUBJECT_WINDOW: u64 = 5 * MINUTE;
+pub const OVERALL_WINDOW: u64 = 2 * MINUTE;
+pub const KEYS_LAST: u64 = 30 * DAY;
+pub const IDLE: u64 = 10 * MINUTE;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Rules {
+    pub lead: u64,
+    pub worker: u64,
+    /// Lasting budgets come and go, so that their ledger rows are dropped and filled again from the record.
+    pub per_subject: Option<u64>,
+    pub overall: Option<u64>,
+    /// One more argument does the same to the rows of idempotency keys.
+    pub has_memo: bool,
+}
+
+impl Rules {
+    pub fn random(rng: &mut Rng) -> Self {
+        let mut lasting = || (rng.u8(..4) > 0).then(|| 100 * rng.u64(4..=10));
+        let (per_subject, overall) = (lasting(), lasting());
+        Self { lead: 100 * rng.u64(2..=5), worker: 50 * rng.u64(2..=4), per_subject, overall, has_memo: rng.bool() }
+    }
+
+    pub fn text(&self) -> String {
+        let Self { lead, worker, .. } = self;
+        let memo = if self.has_memo { ", memo: {type: text, optional: true}" } else { "" };
+        let lasting = [(self.per_subject, SUBJECT_WINDOW, "subject"), (self.overall, OVERALL_WINDOW, "all")];
+        let budget = |(limit, window, by): (Option<u64>, u64, &str)| {
+            Some(format!("{{name: by-{by}, meter: usd, limit: {}, per: {window}ms, by: {by}}}", limit?))
+        };
+        let budgets = lasting.into_iter().filter_map(budget).collect::<Vec<_>>().join(", ");
+        format!(
+            "version: 1
+tools:
+  read: {{effect: read}}
+  pay:
+    effect: pay
+    asked_by: any
+    args: {{amount: {{type: money, max: 100}}, key: {{type: text}}{memo}}}
+    idempotency_key: key
+    cost: {{usd: amount}}
+  erase: {{effect: delete, asked_by: any, approval: always, args: {{table: {{type: integer}}}}}}
+roles:
+  lead: {{root: true, tools: [read, pay, erase], delegates: {{roles: [worker]}}, budget: {{usd: {lead}}}}}
+  worker: {{tools: [read, pay, erase], delegates: {{roles: [worker]}}, budget: {{usd: {worker}}}}}
+budgets: [{budgets}]
+compositions: [{{name: large, pattern: [{{action: pay, amount: {{over: {LARGE}}}}}], verdict: ask}}]
+approvals: {{timeout: 1m}}
+limits: {{in_flight: 30s, idle: {IDLE}ms, keys: {KEYS_LAST}ms}}
+"
+        )
+    }
+}
