@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::StartError;
 use crate::keys::new_secret;
+use crate::store::examine;
 
 pub const DATABASE: &str = "remit.db";
 
@@ -37,10 +38,12 @@ impl StateFolder {
         }
     }
 
-    /// Makes the file if need be, so that SQLite does not make it readable by others.
+    /// Makes the file if need be, so that SQLite does not make it readable by others. A damaged one is refused.
     pub fn database(&self) -> Result<PathBuf, StartError> {
         let path = self.path.join(DATABASE);
-        if !path.exists() {
+        if path.exists() {
+            examine(&path, self.path.join("agent.key").exists())?;
+        } else {
             open_private(&path).map_err(failed(&path))?;
         }
         Ok(path)

@@ -3,6 +3,7 @@
 #![allow(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
 mod commands;
+mod damage;
 mod demo;
 mod examples;
 mod guide;
@@ -12,6 +13,7 @@ mod init;
 mod install;
 mod keys;
 mod limits;
+mod kills;
 mod mcp;
 mod monitoring;
 mod protocol;

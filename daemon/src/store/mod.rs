@@ -1,6 +1,7 @@
 //! Where the record and the ledger are kept. The gate knows only the [`Store`] trait.
 
 mod closing;
+mod damage;
 mod export;
 mod reader;
 mod removal;
@@ -11,6 +12,7 @@ mod vault;
 mod verify;
 
 pub use closing::checkpoint;
+pub use damage::examine;
 pub use reader::{Reader, Readers};
 pub use removal::{Depth, Removal};
 pub use sqlite::Sqlite;
@@ -26,6 +28,7 @@ use remit_shared::ledger::{Row, RowKey};
 use remit_shared::protocol::{KeyView, SessionView};
 use remit_shared::record::{Event, Head, Tampering};
 use remit_shared::time::{Moment, Span};
+use remit_shared::visible::Visible;
 
 pub trait Store {
     /// What the gate needs in order to carry on where the last one stopped.
@@ -114,9 +117,11 @@ pub enum StoreError {
     Missing(PathBuf),
     #[error("{} is not a Remit database, or is damaged; it was left as it is", .0.display())]
     Foreign(PathBuf),
+    #[error("{} is damaged: {}. It was left as it is; restore a backup", path.display(), Visible(cause))]
+    Damaged { path: PathBuf, cause: String },
     #[error("{} has format version {found}, from a newer Remit; this one reads up to {}", path.display(), schema::VERSION)]
     Newer { path: PathBuf, found: u32 },
-    #[error("the database failed: {0}")]
+    #[error("the database {}: {cause}", if damage::is_damage(.0) { "is damaged" } else { "failed" }, cause = .0)]
     Sqlite(#[from] rusqlite::Error),
     #[error("the record was altered or damaged, and a part cannot be read: {0}")]
     Unreadable(#[from] serde_json::Error),

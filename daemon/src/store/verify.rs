@@ -5,6 +5,7 @@ use std::path::Path;
 use remit_shared::record::{Payload, RecordHead, Verifier};
 use serde::Serialize;
 
+use super::damage::check_every_page;
 use super::reader::Payloads;
 use super::{Reader, StoreError, Stored};
 
@@ -25,7 +26,7 @@ pub struct Verified {
 }
 
 impl Reader {
-    /// Checks every chain, seal and payload, and visits each event that has passed.
+    /// Checks every page, chain, seal and payload, and visits each event that has passed.
     pub fn verify<E: From<StoreError>>(
         &self,
         saved: Option<RecordHead>,
@@ -33,6 +34,9 @@ impl Reader {
     ) -> Result<Verified, E> {
         // Retention may be at work, so both passes must see the same record.
         let _snapshot = self.connection.unchecked_transaction().map_err(StoreError::from)?;
+        if let Some(cause) = check_every_page(&self.connection).map_err(StoreError::from)? {
+            return Err(StoreError::Damaged { path: self.connection.path().unwrap_or_default().into(), cause }.into());
+        }
         let (mut verifier, mut events) = (Verifier::new(saved), 0);
         self.each(RETENTION_EVENTS, [], Payloads::Inputs, |stored| {
             verifier.excuse(&stored.event.change);
