@@ -14,6 +14,8 @@ use super::State;
 use crate::failure::Outcome;
 use crate::logging::LogFormat;
 
+const SIGXFSZ: SignalKind = SignalKind::from_raw(25);
+
 #[derive(Args)]
 pub struct Serve {
     /// The policy, which is loaded again whenever it is saved
@@ -63,6 +65,8 @@ impl Serve {
 
     async fn serve(self) -> Outcome {
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        // Caught, so that a write past a limit on file size fails as on a full disk, and does not end the daemon.
+        let _too_large = signal(SIGXFSZ)?;
         let mut config = Config::new(self.policy, self.state.locate()?.0, self.listen);
         config.sync = match self.sync {
             When::Always => SyncMode::Always,

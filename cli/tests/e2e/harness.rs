@@ -139,6 +139,10 @@ impl Gate {
         }
     }
 
+    pub fn pid(&self) -> u32 {
+        self.process.as_ref().unwrap().id()
+    }
+
     /// Asks the daemon to stop, and returns its exit code.
     pub fn terminate(&mut self) -> Option<i32> {
         let mut process = self.process.take().unwrap();

@@ -16,6 +16,7 @@ mod limits;
 mod kills;
 mod mcp;
 mod monitoring;
+mod outages;
 mod protocol;
 mod record;
 mod reload;
