@@ -1,0 +1,102 @@
+//! The servers, each a process of its own on loopback, with a folder on the project's disk.
+
+use std::fs;
+use std::net::{TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+use crate::floor;
+use crate::workload::{self, USUAL};
+
+const REMIT: &str = "target/release/remit";
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Remit { sync: &'static str },
+    Opa,
+    Floor { commits: bool },
+}
+
+pub struct Server {
+    pub kind: Kind,
+    pub address: String,
+    pub process: Process,
+    pub folder: TempDir,
+}
+
+pub struct Process(pub Child);
+
+impl Server {
+    pub fn start(kind: Kind) -> Result<Self> {
+        let folder = tempfile::tempdir_in(fs::canonicalize("target/bench")?)?;
+        match kind {
+            Kind::Remit { .. } => fs::write(folder.path().join("policy.yaml"), workload::remit_policy(USUAL))?,
+            Kind::Opa => workload::tools(USUAL).try_for_each(|tool| {
+                fs::write(folder.path().join(format!("{tool}.rego")), workload::rego_policy(&tool))
+            })?,
+            Kind::Floor { .. } => {}
+        }
+        Self::start_in(kind, folder)
+    }
+
+    /// Kills it, and starts it on what it stored.
+    pub fn restart(self) -> Result<Self> {
+        drop(self.process);
+        fs::remove_file(self.folder.path().join("state/url"))?;
+        Self::start_in(self.kind, self.folder)
+    }
+
+    pub fn key(&self, name: &str) -> Result<String> {
+        Ok(fs::read_to_string(self.folder.path().join(format!("state/{name}.key")))?.trim().into())
+    }
+
+    pub fn memory_mb(&self) -> Result<f64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.0.id()))?;
+        let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.trim().strip_suffix(" kB"));
+        Ok(kibibytes.context("the server has ended")?.parse::<f64>()? * 1024.0 / 1e6)
+    }
+
+    fn start_in(kind: Kind, folder: TempDir) -> Result<Self> {
+        let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?.to_string();
+        let (program, args) = match kind {
+            Kind::Remit { sync } => {
+                (remit()?, vec!["serve", "--policy=policy.yaml", "--state=state", "--sync", sync, "--listen", &address])
+            }
+            Kind::Opa => (
+                "opa".into(),
+                vec!["run", "--server", "--skip-version-check", "--log-level=error", ".", "--addr", &address],
+            ),
+            Kind::Floor { commits } => (
+                std::env::current_exe()?,
+                [floor::FLAG, &address].into_iter().chain(commits.then_some("floor.db")).collect(),
+            ),
+        };
+        let child = Command::new(&program).args(args).current_dir(&folder).stderr(Stdio::null()).spawn();
+        let mut process = Process(child.with_context(|| format!("cannot start {}", program.display()))?);
+        let (started, url) = (Instant::now(), folder.path().join("state/url"));
+        while !if matches!(kind, Kind::Remit { .. }) { url.exists() } else { TcpStream::connect(&address).is_ok() } {
+            ensure!(
+                process.0.try_wait()?.is_none() && started.elapsed() < PATIENCE,
+                "{} did not start",
+                program.display()
+            );
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        Ok(Self { kind, address, process, folder })
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = (self.0.kill(), self.0.wait());
+    }
+}
+
+pub fn remit() -> Result<PathBuf> {
+    Path::new(REMIT).canonicalize().with_context(|| format!("{REMIT} is missing; start this with bench/run"))
+}
