@@ -72,7 +72,7 @@ impl Reader {
         let Change::Decided(decided) = &event.change else { return Ok(None) };
         let mut detail = DecisionDetail {
             decision: decided.view(&event.session, event.at, position),
-            args: decided.input.args().cloned(),
+            args: decided.input.shown().args().cloned(),
             policy: decided.policy,
             findings: decided.findings.iter().map(|finding| finding.explained(&decided.input)).collect(),
             charges: decided.charges.clone(),
