@@ -18,6 +18,8 @@ use crate::store::{Reader, Readers, StoreError};
 const LINGER: Span = Span::from_secs(10);
 /// Loads under way for sessions that nobody waits on. Few, so that one that is waited on does not queue behind them.
 const BACKGROUND_LOADS: usize = 2;
+/// Every one is looked at again whenever one of the session's approvals is settled.
+pub const MAX_AWAITS: usize = 1024;
 const RETRY_AFTER: Span = Span::from_secs(5);
 
 pub struct Cache<T> {
@@ -178,6 +180,13 @@ impl<T: Ticket> Cache<T> {
             parked.retain(|job| !job.is_moot());
         }
         parked.push(job);
+    }
+
+    pub fn has_room_for_await(&mut self, id: &SessionId) -> bool {
+        self.parked.get_mut(id).filter(|parked| parked.len() >= MAX_AWAITS).is_none_or(|parked| {
+            parked.retain(|job| !job.is_moot());
+            parked.len() < MAX_AWAITS
+        })
     }
 
     pub fn release(&mut self, id: &SessionId) -> Vec<Job<T>> {

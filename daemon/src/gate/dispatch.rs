@@ -10,6 +10,7 @@ use remit_shared::protocol::rpc::RpcError;
 use remit_shared::protocol::{Admitted, Decision, Ending, Mode, OpenSession, RoleTools, Verdict};
 use remit_shared::record::Head;
 
+use super::cache::MAX_AWAITS;
 use super::{Action, Census, Command, Gate, Halt, Order, Reply, Ticket};
 use crate::keys::hash_of;
 use crate::store::{Store, Write};
@@ -83,7 +84,12 @@ impl<S: Store, T: Ticket> Gate<S, T> {
                 self.turn(&session, |turn| turn.authorize(number, request)).map(Reply::Decision)
             }
             Action::Await(call) => match self.turn(&session, |turn| turn.resume(number, &call))? {
-                Decision { verdict: Verdict::Ask, .. } => Err(Halt::Wait(session)),
+                Decision { verdict: Verdict::Ask, .. } if self.cache.has_room_for_await(&session) => {
+                    Err(Halt::Wait(session))
+                }
+                Decision { verdict: Verdict::Ask, .. } => {
+                    Err(Halt::Rejected(RpcError::refused(format!("a session may have {MAX_AWAITS} awaits waiting"))))
+                }
                 decision => Ok(Reply::Decision(decision)),
             },
             Action::Report { call, outcome, result, cost } => {
