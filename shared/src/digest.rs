@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use smallvec::SmallVec;
+
 use crate::Text;
 use crate::json::Json;
 
@@ -16,13 +18,15 @@ pub type Digest = Hash<32>;
 pub type Fingerprint = Hash<16>;
 
 /// Hashes a sequence of parts so that no other sequence gives the same input.
+///
+/// It gathers them first, since most are a few bytes and BLAKE3 is much quicker given them all at once.
 #[derive(Clone, Default)]
-pub struct Hasher(blake3::Hasher);
+pub struct Hasher(SmallVec<[u8; 256]>);
 
 impl Hasher {
     pub fn part(&mut self, part: impl AsRef<[u8]>) -> &mut Self {
         let part = part.as_ref();
-        self.count(part.len()).0.update(part);
+        self.count(part.len()).0.extend_from_slice(part);
         self
     }
 
@@ -45,13 +49,13 @@ impl Hasher {
     }
 
     pub fn count(&mut self, count: usize) -> &mut Self {
-        self.0.update(&(count as u64).to_le_bytes());
+        self.0.extend_from_slice(&(count as u64).to_le_bytes());
         self
     }
 
     pub fn finish<const BYTES: usize>(&self) -> Hash<BYTES> {
         let mut bytes = [0; BYTES];
-        bytes.iter_mut().zip(self.0.finalize().as_bytes()).for_each(|(to, from)| *to = *from);
+        bytes.iter_mut().zip(blake3::hash(&self.0).as_bytes()).for_each(|(to, from)| *to = *from);
         Hash(bytes)
     }
 }

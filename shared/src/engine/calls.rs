@@ -1,12 +1,14 @@
 //! A session's calls by id. One that is over shrinks to what it takes to answer for it if its id comes again.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 
 use super::life::{CallState, Flight, Happening, Life};
 use crate::Text;
-use crate::digest::{Fingerprint, Hash};
+use crate::digest::Fingerprint;
 use crate::limits::MAX_DENIAL_REASONS;
 use crate::protocol::{Check, Decision};
 
@@ -16,7 +18,7 @@ const DENIED_BEFORE: &str = "This call was denied when it was first sent.";
 pub(super) type CallKey = (u32, Text);
 
 /// Stands for the key of a call that is over. If two keys ever share one, the later call is taken for a reuse.
-type Tag = Hash<8>;
+type Tag = u64;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Calls {
@@ -101,8 +103,8 @@ impl Calls {
     }
 }
 
-fn tag_of((agent, call): &CallKey) -> Tag {
-    Tag::of(&[&agent.to_le_bytes(), call.as_bytes()])
+fn tag_of(key: &CallKey) -> Tag {
+    FixedState::default().hash_one(key)
 }
 
 fn weight_of(life: &Life) -> usize {
@@ -125,8 +127,7 @@ mod tests {
         let mut gate = Sandbox::new(Policy::parse("p.yaml", POLICY).unwrap());
         let [full, other] = [(); 2].map(|()| gate.open(OpenSession { role: "main".into(), ..Default::default() }));
         let (full, other) = (full.unwrap(), other.unwrap());
-        let earlier = (1..MAX_CALLS as u64).map(|number| Hash(number.to_le_bytes()));
-        let earlier = Calls { reported: earlier.collect(), ..Calls::default() };
+        let earlier = Calls { reported: (1..MAX_CALLS as u64).collect(), ..Calls::default() };
         gate.turn(&full.session, |turn| Ok(std::mem::replace(&mut turn.session.calls, earlier))).unwrap();
         let mut look = |agent, call| gate.authorize(agent, call, "look", Json::empty_object());
 

@@ -87,7 +87,10 @@ impl Tool {
             });
             arguments.values.push(argument);
         }
-        self.find_others(args, "", "", &mut arguments);
+        let is_listed = |key: &Text| !key.as_bytes().contains(&b'.') && self.args.iter().any(|spec| spec.name == *key);
+        if !args.members().iter().all(|(key, _)| is_listed(key)) {
+            self.find_others(args, "", "", &mut arguments);
+        }
         arguments
     }
 

@@ -24,18 +24,22 @@ pub fn completed_by(composition: &Composition, call: &Call, readings: Readings, 
             return Some(Vec::new());
         }
         let track = Track::of(&composition.rule, call);
-        let since = track.since(now, readings);
-        // A call that cannot be compared, this one or an earlier, might agree with any other.
-        let unlike = anchors(&composition.rule, &candidate).into_iter().map(|own| Group::Anchored { absolute: !own });
-        let vague = unlike.chain([Group::Vague]).any(|group| track.has_call(group, readings, since));
-        let own = groups(&composition.rule, &candidate, Likeness::Loose).filter(|_| !vague);
-        own.unwrap_or_else(|| vec![Group::All]).into_iter().find_map(|group| {
+        let since = || track.since(now, readings);
+        let earlier_in = |group| {
             let lane = track.lane(group, readings)?;
             if composition.ordered {
-                return lane.chain(last, since);
+                return lane.chain(last, since());
             }
-            lane.cover(&(0..=last).filter(|step| *step != closing).collect::<Vec<_>>(), since)
-        })
+            lane.cover(&(0..=last).filter(|step| *step != closing).collect::<Vec<_>>(), since())
+        };
+        if composition.rule.same.is_empty() {
+            return earlier_in(Group::All);
+        }
+        // A call that cannot be compared, this one or an earlier, might agree with any other.
+        let unlike = anchors(&composition.rule, &candidate).into_iter().map(|own| Group::Anchored { absolute: !own });
+        let vague = unlike.chain([Group::Vague]).any(|group| track.has_call(group, readings, since()));
+        let own = groups(&composition.rule, &candidate, Likeness::Loose).filter(|_| !vague);
+        own.unwrap_or_else(|| vec![Group::All]).into_iter().find_map(earlier_in)
     })
 }
 
