@@ -1,8 +1,8 @@
 //! Where the record and the ledger are kept. The gate knows only the [`Store`] trait.
 
-mod closing;
 mod damage;
 mod export;
+mod log;
 mod reader;
 mod removal;
 mod schema;
@@ -11,8 +11,8 @@ mod sqlite;
 mod vault;
 mod verify;
 
-pub use closing::checkpoint;
 pub use damage::examine;
+pub use log::checkpoint;
 pub use reader::{Reader, Readers};
 pub use removal::{Depth, Removal};
 pub use sqlite::Sqlite;

@@ -11,6 +11,7 @@ use remit_shared::time::{Moment, Span};
 use rusqlite::types::Null;
 use rusqlite::{Connection, OptionalExtension, Params, params};
 
+use super::log::Log;
 use super::reader::{Payloads, Reader, session_in};
 use super::vault::Vault;
 use super::{Bookmark, Removal, Store, StoreError, Stored, Write, schema};
@@ -18,9 +19,10 @@ use super::{Bookmark, Removal, Store, StoreError, Stored, Write, schema};
 /// Every agent waits while the gate does, so a locked database soon becomes a denial.
 const BUSY_TIMEOUT: Duration = Duration::from_millis(250);
 /// A long reader makes the write-ahead log grow. It shrinks to this afterwards.
-const RESTING_LOG_BYTES: u32 = 16 << 20;
+const RESTING_LOG_BYTES: u32 = 32 << 20;
 
 pub struct Sqlite {
+    log: Log,
     reader: Reader,
     /// Whether the connection is set to flush each commit.
     flushing: bool,
@@ -32,6 +34,7 @@ impl Sqlite {
         let mut connection = Connection::open(path)?;
         let is_ready = schema::is_ready(&connection, path)?;
         connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
+        connection.pragma_update(None, "wal_autocheckpoint", 0)?;
         connection.pragma_update(None, "journal_size_limit", RESTING_LOG_BYTES)?;
         // Or what retention deletes would stay in the file's free pages.
         connection.pragma_update(None, "secure_delete", true)?;
@@ -42,7 +45,7 @@ impl Sqlite {
         connection.set_prepared_statement_cache_capacity(48);
         let reader = Reader { connection, vault: Vault::of(path.parent().unwrap_or(path)) };
         reader.vault.provide(&reader.connection)?;
-        Ok(Self { position: reader.last_position()?, reader, flushing: true })
+        Ok(Self { log: Log::of(path), position: reader.last_position()?, reader, flushing: true })
     }
 
     pub(super) fn run(&self, statement: &str, params: impl Params) -> Result<usize, StoreError> {
@@ -124,7 +127,8 @@ impl Sqlite {
     }
 
     /// Waits for no reader, and so may do nothing.
-    fn empty_log(&self) -> Result<(), StoreError> {
+    fn empty_log(&mut self) -> Result<(), StoreError> {
+        self.log.wait();
         let connection = &self.reader.connection;
         connection.busy_timeout(Duration::ZERO)?;
         let emptied = connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
@@ -188,6 +192,9 @@ impl Store for Sqlite {
         self.position = self.write_all(writes).inspect_err(|_| _ = self.run("ROLLBACK", []))?;
         if matches!(writes, [Write::Removal(Removal::Scrub)]) {
             self.empty_log()?;
+        }
+        if let Err(cause) = self.log.tend(&self.reader.connection) {
+            tracing::warn!(%cause, "a checkpoint failed");
         }
         Ok(self.position)
     }
