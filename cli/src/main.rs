@@ -1,5 +1,6 @@
 //! The `remit` command.
 
+mod bench;
 mod commands;
 mod demo;
 mod draft;

@@ -4,6 +4,7 @@ mod access;
 mod answer;
 mod approvals;
 mod backup;
+mod bench;
 mod completions;
 pub mod console;
 mod demo;
@@ -75,6 +76,8 @@ pub enum Command {
     Verify(verify::Verify),
     /// Copy the record and the ledger, also while the daemon runs
     Backup(backup::Backup),
+    /// Measure how quickly your daemon and policy decide a call
+    Bench(bench::Bench),
 }
 
 impl Command {
@@ -101,6 +104,7 @@ impl Command {
             Self::Eval(command) => command.run(),
             Self::Verify(command) => command.run(),
             Self::Backup(command) => command.run(),
+            Self::Bench(command) => command.run().await,
         }
     }
 }
