@@ -2,6 +2,7 @@
 
 #![allow(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
+mod bench;
 mod commands;
 mod damage;
 mod demo;
@@ -12,8 +13,8 @@ mod hook;
 mod init;
 mod install;
 mod keys;
-mod limits;
 mod kills;
+mod limits;
 mod mcp;
 mod monitoring;
 mod outages;
@@ -24,6 +25,7 @@ mod replay;
 mod retention;
 mod secrets;
 mod service;
+mod stored;
 mod tls;
 mod watch;
 mod workbench;

@@ -81,9 +81,7 @@ fn retention_keeps_verification_budgets_and_keys() {
         gate.json(&["pause", "--all"]);
         assert_eq!(gate.run(&["export", "--output", "all.jsonl"]).code, 0);
         for replay in [&["replay"][..], &["replay", "all.jsonl"], &["replay", "--policy", "policy.yaml"]] {
-            if flags == PRUNE {
-                assert_eq!(gate.json(replay)["changed"], json!([]), "{flags:?} {replay:?}");
-            }
+            assert_eq!(gate.json(replay)["changed"], json!([]), "{flags:?} {replay:?}");
         }
     }
 }
