@@ -3,7 +3,7 @@
 //! The server is this program again, and answers at once. The paths take turns, so that they meet the same noise.
 
 use std::error::Error;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -40,7 +40,8 @@ fn main() -> Fallible<()> {
     }
     let mut direct = Process::start(Command::new(&server).arg("--serve"))?;
     let mut proxied = Process::start(remit(&["mcp", "--role", "agent", "--"]).arg(&server).arg("--serve"))?;
-    let mut file = File::create(folder.path().join("synced"))?;
+    // Not beside the policy, where each write would wake the daemon's watcher.
+    let mut file = tempfile::tempfile_in(env!("CARGO_TARGET_TMPDIR"))?;
     let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
         let calls = [direct.call("read_file")?, proxied.call("read_file")?, proxied.call("write_file")?];
