@@ -112,6 +112,9 @@ impl Runner {
             let (readers, gate) = (self.readers.clone(), self.errands.clone());
             tokio::task::spawn_blocking(move || gate.send(Input::Loaded(Box::new(load.run(&readers)))).is_ok());
         }
+        if let Some(litter) = output.litter {
+            tokio::task::spawn_blocking(move || drop(litter));
+        }
         if let Some((session, listening)) = output.listening {
             let gate = self.errands.clone();
             tokio::task::spawn_blocking(move || gate.send(Input::Heard(session, listening.run())).is_ok());

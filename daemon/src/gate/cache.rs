@@ -16,14 +16,14 @@ use crate::store::{Reader, Readers, StoreError};
 
 /// How long an ended session stays, for the reports and calls that trail it.
 const LINGER: Span = Span::from_secs(10);
-/// Loads under way for sessions that nobody waits on. Few, so that one that is waited on does not queue behind them.
-const BACKGROUND_LOADS: usize = 2;
+/// Loads under way for sessions that nobody waits on. More would take the cores from the gate and from urgent loads.
+const BACKGROUND_LOADS: usize = 1;
 /// Every one is looked at again whenever one of the session's approvals is settled.
 pub const MAX_AWAITS: usize = 1024;
 const RETRY_AFTER: Span = Span::from_secs(5);
 
 pub struct Cache<T> {
-    sessions: HashMap<SessionId, Cached>,
+    sessions: HashMap<SessionId, Box<Cached>>,
     deadlines: BTreeSet<(Moment, SessionId)>,
     /// Counts changes of policy, each of which makes the loads under way useless.
     generation: u64,
@@ -100,7 +100,7 @@ impl<T: Ticket> Cache<T> {
     }
 
     pub fn get(&mut self, id: &SessionId) -> Option<&mut Cached> {
-        self.sessions.get_mut(id)
+        self.sessions.get_mut(id).map(Box::as_mut)
     }
 
     /// Every live session, unless some are still to be loaded.
@@ -114,7 +114,7 @@ impl<T: Ticket> Cache<T> {
     }
 
     pub fn insert(&mut self, session: Session, head: Head) {
-        self.sessions.insert(session.id().clone(), Cached { session, head, due: None });
+        self.sessions.insert(session.id().clone(), Box::new(Cached { session, head, due: None }));
     }
 
     pub fn remove(&mut self, id: &SessionId) {
@@ -129,10 +129,14 @@ impl<T: Ticket> Cache<T> {
         if self.parked.contains_key(id) { &mut self.urgent } else { &mut self.backlog }.insert(id.clone());
     }
 
-    pub fn invalidate_all(&mut self) {
+    /// Returns what was in memory.
+    pub fn invalidate_all(&mut self) -> HashMap<SessionId, Box<Cached>> {
         self.generation += 1;
-        let all: Vec<SessionId> = self.sessions.keys().cloned().chain(self.loading.drain()).collect();
+        self.deadlines.clear();
+        let sessions = std::mem::take(&mut self.sessions);
+        let all: Vec<SessionId> = sessions.keys().cloned().chain(self.loading.drain()).collect();
         all.iter().for_each(|id| self.invalidate(id));
+        sessions
     }
 
     pub fn loads(&mut self, regime: &Regime) -> Vec<Load> {

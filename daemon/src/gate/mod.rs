@@ -55,6 +55,7 @@ pub struct Gate<S, T> {
     /// Replies that may leave once the books are committed, each with whether it is a decision.
     uncommitted: Vec<(T, bool, Result<Reply, RpcError>)>,
     replies: Vec<(T, Result<Reply, RpcError>)>,
+    litter: Option<Box<dyn Send>>,
 }
 
 /// Where a reply goes.
@@ -83,6 +84,8 @@ pub struct Output<T> {
     pub loads: Vec<Load>,
     /// Likewise, coming back as [`Input::Heard`].
     pub listening: Option<(SessionId, Listening)>,
+    /// What a reload has outdated. It is slow to free, so that too is for elsewhere.
+    pub litter: Option<Box<dyn Send>>,
 }
 
 /// Why a command has no reply yet, or none but an error.
@@ -119,6 +122,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             queue: VecDeque::new(),
             uncommitted: Vec::new(),
             replies: Vec::new(),
+            litter: None,
         };
         gate.enact(policy)?;
         Ok(gate)
@@ -142,8 +146,8 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         }
         self.drain();
         self.commit();
-        let listening = self.next_listening();
-        Output { replies: std::mem::take(&mut self.replies), loads: self.cache.loads(&self.regime), listening }
+        let (listening, loads) = (self.next_listening(), self.cache.loads(&self.regime));
+        Output { replies: std::mem::take(&mut self.replies), loads, listening, litter: self.litter.take() }
     }
 
     /// When `step` next has something to do with no input.

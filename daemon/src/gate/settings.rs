@@ -77,9 +77,9 @@ impl<S: Store, T: Ticket> Gate<S, T> {
 
     pub(super) fn put_in_force(&mut self, regime: Regime) {
         self.status = Status { paused: self.status.paused, ..status_of(&regime, self.clock) };
-        self.regime = regime;
+        let outdated = std::mem::replace(&mut self.regime, regime);
         self.regime.paused = self.status.paused;
-        self.cache.invalidate_all();
+        self.litter = Some(Box::new((outdated, self.cache.invalidate_all())));
         tracing::info!(policy = %self.status.hash.short(), path = %Visible(&self.status.path), "a policy is in force");
         if self.status.mode == Mode::Audit {
             tracing::warn!("AUDIT MODE: the policy's findings are recorded, and stop nothing");

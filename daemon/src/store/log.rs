@@ -4,9 +4,12 @@
 //! busy writer. So another thread copies nearly all of it, and the writer copies what it wrote meanwhile.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use rusqlite::hooks::Wal;
 use rusqlite::{Connection, OpenFlags};
 
 use super::StoreError;
@@ -23,6 +26,8 @@ const WAIT_FOR_READERS: Duration = Duration::from_secs(1);
 
 pub struct Log {
     database: PathBuf,
+    /// In pages, after the last commit.
+    length: Arc<AtomicI64>,
     /// The log's length when it was last copied, or 0 if it has started again since.
     copied_at: i64,
     copying: Option<JoinHandle<()>>,
@@ -36,13 +41,20 @@ struct Progress {
 }
 
 impl Log {
-    pub fn of(database: &Path) -> Self {
-        Self { database: database.into(), copied_at: 0, copying: None }
+    /// The writer makes no checkpoints of its own from now on.
+    pub fn take_over(database: &Path, writer: &mut Connection) -> rusqlite::Result<Self> {
+        let length = Arc::new(AtomicI64::new(0));
+        let noted = length.clone();
+        writer.wal_hook(Some(move |_: &mut Wal, pages: i32| {
+            noted.store(pages.into(), Ordering::Relaxed);
+            Ok(())
+        }))?;
+        Ok(Self { database: database.into(), length, copied_at: 0, copying: None })
     }
 
     /// To be called after a commit. If it fails, the log only grows until a later one.
     pub fn tend(&mut self, writer: &Connection) -> rusqlite::Result<()> {
-        let length = run(writer, "PRAGMA wal_checkpoint(NOOP)")?.length;
+        let length = self.length.load(Ordering::Relaxed);
         if length < self.copied_at {
             self.copied_at = 0;
         }
@@ -51,7 +63,8 @@ impl Log {
             Some(copying) if copying.is_finished() || growth >= MAX_LEAD_PAGES => {
                 self.wait();
                 // More is left only after a long reader, and that is the other thread's work too.
-                if length - run(writer, "PRAGMA wal_checkpoint(NOOP)")?.copied <= MAX_LEAD_PAGES {
+                let Progress { length, copied, .. } = run(writer, "PRAGMA wal_checkpoint(NOOP)")?;
+                if length - copied <= MAX_LEAD_PAGES {
                     run(writer, "PRAGMA wal_checkpoint(PASSIVE)")?;
                 }
             }
@@ -119,9 +132,10 @@ mod tests {
     fn the_log_stays_short_and_recovers_from_a_long_reader() {
         let folder = tempfile::tempdir().unwrap();
         let database = folder.path().join("test.db");
-        let (writer, mut log) = (Connection::open(&database).unwrap(), Log::of(&database));
+        let mut writer = Connection::open(&database).unwrap();
+        let mut log = Log::take_over(&database, &mut writer).unwrap();
         let settings = "PRAGMA page_size = 512; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL";
-        writer.execute_batch(&format!("{settings}; PRAGMA wal_autocheckpoint = 0; CREATE TABLE pages (body)")).unwrap();
+        writer.execute_batch(&format!("{settings}; CREATE TABLE pages (body)")).unwrap();
         let bound = FULL_PAGES + MAX_LEAD_PAGES + 2 * RETRY_PAGES;
         assert!(write(&writer, &mut log, 3 * bound) < bound);
 

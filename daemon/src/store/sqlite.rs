@@ -1,5 +1,6 @@
 //! The one connection that writes.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -34,7 +35,6 @@ impl Sqlite {
         let mut connection = Connection::open(path)?;
         let is_ready = schema::is_ready(&connection, path)?;
         connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
-        connection.pragma_update(None, "wal_autocheckpoint", 0)?;
         connection.pragma_update(None, "journal_size_limit", RESTING_LOG_BYTES)?;
         // Or what retention deletes would stay in the file's free pages.
         connection.pragma_update(None, "secure_delete", true)?;
@@ -43,9 +43,10 @@ impl Sqlite {
         }
         connection.busy_timeout(BUSY_TIMEOUT)?;
         connection.set_prepared_statement_cache_capacity(48);
+        let log = Log::take_over(path, &mut connection)?;
         let reader = Reader { connection, vault: Vault::of(path.parent().unwrap_or(path)) };
         reader.vault.provide(&reader.connection)?;
-        Ok(Self { log: Log::of(path), position: reader.last_position()?, reader, flushing: true })
+        Ok(Self { log, position: reader.last_position()?, reader, flushing: true })
     }
 
     pub(super) fn run(&self, statement: &str, params: impl Params) -> Result<usize, StoreError> {
@@ -94,13 +95,7 @@ impl Sqlite {
                 let values = params![at.0, serde_json::to_string(view)?, view.session.as_str()];
                 self.run("UPDATE sessions SET ended = ?, view = ? WHERE id = ?", values)?;
             }
-            Write::Families(wanted) => {
-                self.run("UPDATE families SET current = FALSE", [])?;
-                for (family, memory) in wanted {
-                    let values = params![family.0, memory.map(Span::micros)];
-                    self.run("INSERT OR REPLACE INTO families VALUES (?, TRUE, ?)", values)?;
-                }
-            }
+            Write::Families(wanted) => self.write_families(wanted)?,
             Write::Paused(paused) => _ = self.run("UPDATE gate SET paused = ?", [paused])?,
             Write::Key { hash, key } => {
                 self.run(
@@ -110,6 +105,19 @@ impl Sqlite {
             }
             Write::KeyRevoked(name) => _ = self.run("DELETE FROM keys WHERE name = ?", [name.as_str()])?,
             Write::Removal(removal) => self.remove(removal)?,
+        }
+        Ok(())
+    }
+
+    /// Most edits change none of them, and a large policy has many.
+    fn write_families(&self, wanted: &BTreeMap<Fingerprint, Option<Span>>) -> Result<(), StoreError> {
+        let wanted: Vec<_> = wanted.iter().map(|(family, memory)| (family.0, memory.map(Span::micros))).collect();
+        let current = "SELECT family, memory FROM families WHERE current ORDER BY family";
+        if self.reader.list(current, [], |row| Ok(<([u8; 16], Option<u64>)>::try_from(row)?))? != wanted {
+            self.run("UPDATE families SET current = FALSE", [])?;
+            for family in wanted {
+                self.run("INSERT OR REPLACE INTO families VALUES (?, TRUE, ?)", family)?;
+            }
         }
         Ok(())
     }

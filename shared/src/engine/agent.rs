@@ -15,9 +15,9 @@ pub(super) struct Agent {
     pub terms: Terms,
     /// None if the policy in force no longer has it.
     pub role: Option<Arc<Role>>,
-    pub scope: Option<Scope>,
+    pub scope: Option<Box<Scope>>,
     /// Its role's limits and those requested. Each counts the whole subtree.
-    pub accounts: Vec<Account>,
+    pub accounts: Box<[Account]>,
     pub children: Vec<u32>,
 }
 
@@ -35,7 +35,7 @@ impl Agent {
         Self {
             view,
             terms: terms.clone(),
-            scope: terms.scope.as_ref().map(|scope| policy.restore_scope(scope)),
+            scope: terms.scope.as_ref().map(|scope| Box::new(policy.restore_scope(scope))),
             accounts: limits.map(|limit| Account { window: Window::new(limit.per), limit }).collect(),
             role,
             children: Vec::new(),
