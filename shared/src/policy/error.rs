@@ -122,7 +122,7 @@ impl Position {
         Problem { at: self, cause: Visible(cause).to_string(), advice: Visible(advice).to_string() }
     }
 
-    /// A name that nothing declares. The advice is the nearest choice, else all of a few, else `otherwise`.
+    /// A name that nothing declares. The advice is the nearest choice, else all of a few, else `otherwise` or all.
     pub(super) fn unknown<'a>(
         self,
         what: &str,
@@ -135,8 +135,8 @@ impl Position {
         choices.dedup();
         let advice = match nearest(name, &choices) {
             Some(choice) => format!("did you mean `{choice}`?"),
-            None if choices.is_empty() || choices.len() > MAX_CHOICES_LISTED => otherwise.into(),
             None if otherwise.is_empty() => format!("use one of: {}", choices.join(", ")),
+            None if choices.is_empty() || choices.len() > MAX_CHOICES_LISTED => otherwise.into(),
             None => format!("use one of: {}; or {otherwise}", choices.join(", ")),
         };
         self.problem(format!("unknown {what} {}", quoted(name)), advice)

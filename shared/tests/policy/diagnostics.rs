@@ -130,3 +130,10 @@ fn input_past_a_limit_is_refused() {
         assert!(report(&text).contains(cause), "{}", report(&text));
     }
 }
+
+#[test]
+fn an_unknown_key_among_many_still_gets_advice() {
+    let policy = "version: 1\ntools: {t: {effect: read}}\nroles: {r: {root: true, tools: [t]}}\n";
+    let report = report(&format!("{policy}tests: [{{name: a, steps: [{{nothing_like_it: 1}}]}}]\n"));
+    assert!(report.contains("unknown key `nothing_like_it`") && report.contains("help: use one of: "), "{report}");
+}
