@@ -32,6 +32,8 @@ use self::access::Access;
 use crate::failure::{Failure, Outcome};
 
 #[derive(Subcommand)]
+// A hook runs for every call of an agent, and should not build the other commands' flags.
+#[command(defer = true)]
 pub enum Command {
     /// Watch scripted agents being governed; needs no set-up
     Demo(demo::Demo),
