@@ -2,12 +2,13 @@
 
 use std::cell::{Cell, RefCell};
 
+use remit_shared::digest::Digest;
 use remit_shared::engine::{Fault, Regime, Request, Sandbox, Turn};
 use remit_shared::ids::AgentId;
 use remit_shared::json::Json;
 use remit_shared::policy::Policy;
 use remit_shared::protocol::{Answer, Authorize, Decision, Ending, Extent, Finding, Outcome, Resolve};
-use remit_shared::record::{Change, Salt};
+use remit_shared::record::{Change, Pepper, Salt};
 use remit_shared::value::Protected;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -61,7 +62,10 @@ pub fn assert_rejected<T>(result: Result<T, Fault>, cause: &str) {
 impl Gate {
     pub fn new(body: &str) -> Self {
         let protected = Protected { paths: vec![STATE.into(), POLICY_FILE.into()] };
-        Self { sandbox: Sandbox::under(Regime::new(policy(body), protected)).into(), calls: Cell::new(0) }
+        let mut regime = Regime::new(policy(body), protected);
+        // As in the daemon.
+        regime.pepper = Some(Pepper::new(Digest::default()));
+        Self { sandbox: Sandbox::under(regime).into(), calls: Cell::new(0) }
     }
 
     /// Opens a session in the role `main`.

@@ -11,6 +11,8 @@ mod checks;
 mod compositions;
 mod conceal;
 mod delegation;
+mod edges;
+mod findings;
 mod gate;
 mod idempotency;
 mod knowledge;
