@@ -42,22 +42,30 @@ fn main() -> Fallible<()> {
     let mut proxied = Process::start(remit(&["mcp", "--role", "agent", "--"]).arg(&server).arg("--serve"))?;
     // Not beside the policy, where each write would wake the daemon's watcher.
     let mut file = tempfile::tempfile_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let mut rounds = Vec::new();
-    for _ in 0..ROUNDS {
+    let [plain, read] = medians(|| Ok([direct.call("read_file")?, proxied.call("read_file")?]))?;
+    println!("medians of {ROUNDS} calls\ndirect                   {plain:.3} ms");
+    println!("added to a read          {:.3} ms", read - plain);
+
+    // The cores go idle while they wait for the disk, and are slower to wake.
+    let [plain, read, write, synced] = medians(|| {
         let calls = [direct.call("read_file")?, proxied.call("read_file")?, proxied.call("write_file")?];
         let started = Instant::now();
         file.write_all(&[0; 4096]).and_then(|()| file.sync_data())?;
-        rounds.push(calls.into_iter().chain([started.elapsed()]).collect::<Vec<_>>());
-    }
-    let [direct, read, write, synced] = [0, 1, 2, 3].map(|column| {
+        Ok([calls[0], calls[1], calls[2], started.elapsed()])
+    })?;
+    println!("  between synced writes  {:.3} ms\nadded to a write         {:.3} ms", read - plain, write - plain);
+    println!("a synced 4 KiB write     {synced:.3} ms");
+    Ok(())
+}
+
+/// In milliseconds, of each thing that a round times.
+fn medians<const N: usize>(round: impl FnMut() -> Fallible<[Duration; N]>) -> Fallible<[f64; N]> {
+    let rounds: Vec<_> = std::iter::repeat_with(round).take(ROUNDS).collect::<Fallible<_>>()?;
+    Ok(std::array::from_fn(|column| {
         let mut times: Vec<_> = rounds.iter().filter_map(|round| round.get(column)).collect();
         times.sort();
         times.get(ROUNDS / 2).map_or(f64::NAN, |time| time.as_secs_f64() * 1e3)
-    });
-    println!("medians of {ROUNDS} calls\ndirect                 {direct:.3} ms");
-    println!("added to a read        {:.3} ms\nadded to a write       {:.3} ms", read - direct, write - direct);
-    println!("a synced 4 KiB write   {synced:.3} ms");
-    Ok(())
+    }))
 }
 
 impl Process {
