@@ -106,3 +106,23 @@ fn targets_that_were_too_many_to_judge_cannot_be_lifted_for_the_session() {
     gate.main().call("post", json!({"text": links(MAX_TEXT_TARGETS + 1)})).is("ask intent");
     assert_eq!(only(&gate, Check::Intent).lift, None);
 }
+
+#[test]
+fn a_limit_in_a_role_is_pointed_at() {
+    let gate = Gate::new(&SHOP.replace("budget: {nok: 300}", "args: {order: {sum: {max: 5}}}"));
+    gate.open(json!({"role": "main", "task": "Order it."}))
+        .call("order", json!({"sum": 6, "key": "a"}))
+        .is("deny scope");
+    assert_eq!(only(&gate, Check::Scope).line.unwrap().line, 18);
+}
+
+#[test]
+fn a_sequence_says_to_take_the_missing_step_unless_it_asks_or_has_a_reason() {
+    for (more, end) in [("", "then call again."), (", verdict: ask", "the answer."), (", reason: Not yet.", "Not yet.")]
+    {
+        let rule = format!("sequences: [{{name: first, call: {{action: title}}, needs: {{action: post}}{more}}}]");
+        let gate = Gate::new(&format!("{SHOP}{rule}"));
+        gate.main().call("title", json!({"text": ""}));
+        assert!(only(&gate, Check::Sequence).reason.ends_with(end), "{more}");
+    }
+}
