@@ -9,6 +9,8 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 
 const ROUNDS: usize = 3000;
+/// Before each call, so that the report of the last one is not timed with another path.
+const THINKING: Duration = Duration::from_micros(500);
 const REPLY: &str = r#"{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"Total: 480"}]}}"#;
 const POLICY: &str = "\
 version: 1
@@ -40,21 +42,18 @@ fn main() -> Fallible<()> {
     }
     let mut direct = Process::start(Command::new(&server).arg("--serve"))?;
     let mut proxied = Process::start(remit(&["mcp", "--role", "agent", "--"]).arg(&server).arg("--serve"))?;
+    let mut sharing = Process::start(remit(&["mcp", "--role=agent", "--join=a", "--"]).arg(&server).arg("--serve"))?;
     // Not beside the policy, where each write would wake the daemon's watcher.
     let mut file = tempfile::tempfile_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let [plain, read] = medians(|| Ok([direct.call("read_file")?, proxied.call("read_file")?]))?;
-    println!("medians of {ROUNDS} calls\ndirect                   {plain:.3} ms");
-    println!("added to a read          {:.3} ms", read - plain);
-
-    // The cores go idle while they wait for the disk, and are slower to wake.
-    let [plain, read, write, synced] = medians(|| {
-        let calls = [direct.call("read_file")?, proxied.call("read_file")?, proxied.call("write_file")?];
-        let started = Instant::now();
+    let [plain, read, joined, write, synced] = medians(|| {
+        let reads = [direct.call("read_file")?, proxied.call("read_file")?, sharing.call("read_file")?];
+        let (write, started) = (proxied.call("write_file")?, Instant::now());
         file.write_all(&[0; 4096]).and_then(|()| file.sync_data())?;
-        Ok([calls[0], calls[1], calls[2], started.elapsed()])
+        Ok([reads[0], reads[1], reads[2], write, started.elapsed()])
     })?;
-    println!("  between synced writes  {:.3} ms\nadded to a write         {:.3} ms", read - plain, write - plain);
-    println!("a synced 4 KiB write     {synced:.3} ms");
+    println!("medians of {ROUNDS} calls\ndirect                 {plain:.3} ms");
+    println!("added to a read        {:.3} ms\n  with --join          {:.3} ms", read - plain, joined - plain);
+    println!("added to a write       {:.3} ms\na synced 4 KiB write   {synced:.3} ms", write - plain);
     Ok(())
 }
 
@@ -78,6 +77,7 @@ impl Process {
     fn call(&mut self, tool: &str) -> Fallible<Duration> {
         let params = format!(r#"{{"name":"{tool}","arguments":{{"path":"invoice.txt"}}}}"#);
         let request = format!(r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{params}}}"#) + "\n";
+        std::thread::sleep(THINKING);
         let (mut reply, started) = (String::new(), Instant::now());
         self.0.stdin.as_mut().ok_or("no input")?.write_all(request.as_bytes())?;
         self.1.read_line(&mut reply)?;

@@ -147,9 +147,14 @@ impl Gate {
         }
     }
 
+    /// Whether other processes may make calls in the session.
+    pub fn is_shared(&self) -> bool {
+        self.terms.join.is_some()
+    }
+
     /// Ends the session, unless others may share it.
     pub async fn close(&self) {
-        if let Some(token) = self.token.get().filter(|_| self.terms.join.is_none()) {
+        if let Some(token) = self.token.get().filter(|_| !self.is_shared()) {
             let _ = timeout(BRIEF_WAIT, self.daemon.request(&Close { token: token.clone() })).await;
         }
     }

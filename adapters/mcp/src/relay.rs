@@ -11,7 +11,7 @@ use remit_shared::Text;
 use remit_shared::json::Json;
 use remit_shared::protocol::{MAX_MESSAGE_BYTES, Outcome};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
@@ -30,6 +30,8 @@ struct Relay {
     requests: HashMap<Id, Stage>,
     unfinished: Unfinished,
     work: JoinSet<Step>,
+    /// Each report that is on its way holds a receiver.
+    reports: watch::Sender<()>,
 }
 
 /// Where one of the client's requests stands.
@@ -52,8 +54,8 @@ enum Step {
 }
 
 pub async fn run(gate: Gate, server: Server) -> Result<(), String> {
-    let (requests, unfinished, work) = Default::default();
-    let mut relay = Relay { gate: Arc::new(gate), server, requests, unfinished, work };
+    let (requests, unfinished, work, reports) = Default::default();
+    let mut relay = Relay { gate: Arc::new(gate), server, requests, unfinished, work, reports };
     let ended = relay.carry().await;
     relay.finish(ended.as_ref().err().map_or("the proxy has stopped", String::as_str)).await;
     ended
@@ -151,7 +153,13 @@ impl Relay {
         let call_id = retried.map_or_else(|| self.gate.call_id(&request), |earlier| earlier.id);
         let (gate, (wanting, wanted)) = (self.gate.clone(), oneshot::channel());
         self.requests.insert(id.clone(), Stage::Deciding(Some(wanting)));
-        self.work.spawn(async move { Step::Decided(id, request, gate.decide(call_id, call, wanted).await) });
+        let reports = Some(self.reports.clone()).filter(|_| !gate.is_shared());
+        self.work.spawn(async move {
+            if let Some(reports) = reports {
+                reports.closed().await;
+            }
+            Step::Decided(id, request, gate.decide(call_id, call, wanted).await)
+        });
     }
 
     fn advance(&mut self, step: Step) {
@@ -232,11 +240,14 @@ impl Relay {
         }
     }
 
-    /// The gate hears a result before the model does, so the next call is judged with it, through any proxy.
-    fn report(&mut self, allowed: Allowed, outcome: Outcome, result: Option<Json>, line: Option<String>) {
-        let gate = self.gate.clone();
+    /// A call is judged with every result that the model has seen. This proxy's next call waits for the report; where
+    /// others may call in the same session, the model waits for it.
+    fn report(&mut self, allowed: Allowed, outcome: Outcome, result: Option<Json>, mut line: Option<String>) {
+        line.take_if(|_| !self.gate.is_shared()).iter().for_each(|line| tell(line));
+        let (gate, reporting) = (self.gate.clone(), self.reports.subscribe());
         self.work.spawn(async move {
             gate.report(allowed.id, outcome, result).await;
+            drop(reporting);
             Step::Ready(line)
         });
     }

@@ -184,6 +184,28 @@ fn joined_proxies_share_results_also_those_of_tasks() {
 }
 
 #[test]
+fn no_call_overtakes_a_result_that_the_model_has_seen() {
+    for flags in [&[][..], &["--join", "j"]] {
+        let mut gate = Gate::start(POLICY);
+        let mut proxy = Proxy::start(&gate, flags);
+        proxy.send(call(1, "find", json!({})));
+        next(&proxy.to_server);
+        gate.kill();
+        writeln!(proxy.replies, "{}", json!({"jsonrpc": "2.0", "id": 1, "result": {}})).unwrap();
+        // In a shared session the result waits for the daemon, so the answer to a later ping is the next thing seen.
+        if flags.is_empty() {
+            assert_eq!(proxy.receive()["id"], 1);
+        }
+        assert_eq!(proxy.served(&json!({"id": "p", "method": "ping"}), json!({"pong": 1})), json!({"pong": 1}));
+        gate.restart();
+        if !flags.is_empty() {
+            assert_eq!(proxy.receive()["id"], 1);
+        }
+        proxy.served(&call(2, "post", json!({})), json!({}));
+    }
+}
+
+#[test]
 fn a_second_round_is_charged_once() {
     let gate = Gate::start(POLICY);
     let mut proxy = Proxy::start(&gate, &[]);
