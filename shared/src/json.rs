@@ -5,6 +5,7 @@
 use jiter::{Jiter, JiterError, Peek};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
+use smallvec::SmallVec;
 
 use crate::Text;
 
@@ -140,12 +141,16 @@ fn read_members(reader: &mut Jiter<'_>, depth_left: usize) -> Result<Vec<(Text, 
         members.push((key, read(reader, value, depth_left)?));
         next = reader.next_key()?.map(Text::from);
     }
-    let mut keys: Vec<&Text> = members.iter().map(|(key, _)| key).collect();
-    keys.sort_unstable();
-    match keys.array_windows().find(|[left, right]| left == right) {
-        Some([key, _]) => Err(JsonError::DuplicateKey(key.chars().take(80).collect())),
+    match duplicate_in(&members) {
+        Some(key) => Err(JsonError::DuplicateKey(key.chars().take(80).collect())),
         None => Ok(fitted(members, reader)),
     }
+}
+
+fn duplicate_in(members: &[(Text, Json)]) -> Option<&Text> {
+    let mut keys: SmallVec<[&Text; 8]> = members.iter().map(|(key, _)| key).collect();
+    keys.sort_unstable();
+    keys.array_windows().find(|[left, right]| left == right).map(|[key, _]| *key)
 }
 
 /// With spare room in each, a long text of short lists would take 64 times its size. A short text is spared the copying.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::agent::Agent;
 use super::approvals::Approval;
-use super::call::Call;
+use super::call::{Call, Notes};
 use super::calls::CallKey;
 use super::checks::approval::{LAPSED, TAKEN_OVER, refusal_reason};
 use super::life::{Flight, Happening, Life};
@@ -26,9 +26,13 @@ impl Session {
     /// Folds one event in, and returns what it does to the ledger. A caller that is only rebuilding the session drops
     /// that, since the ledger has it already.
     pub fn apply(&mut self, regime: &Regime, at: Moment, change: &Change) -> Vec<Posting> {
+        self.apply_with(Notes::default(), regime, at, change)
+    }
+
+    pub(super) fn apply_with(&mut self, notes: Notes, regime: &Regime, at: Moment, change: &Change) -> Vec<Posting> {
         self.note_masks(regime, change);
         let mut fold = Fold { session: self, regime, at, postings: Vec::new() };
-        fold.apply(change);
+        fold.apply(change, notes);
         fold.postings
     }
 }
@@ -41,7 +45,7 @@ struct Fold<'a> {
 }
 
 impl Fold<'_> {
-    fn apply(&mut self, change: &Change) {
+    fn apply(&mut self, change: &Change, notes: Notes) {
         if !matches!(change, Change::Overdue { .. } | Change::Lapsed { .. } | Change::Ended { .. }) {
             self.session.last_used = self.at;
         }
@@ -52,7 +56,7 @@ impl Fold<'_> {
                 self.session.words.add(whole.as_ref().and_then(|whole| whole.json()?.scalar()).unwrap_or(text));
                 self.session.approvals.refusals.clear();
             }
-            Change::Decided(decided) => self.decided(decided),
+            Change::Decided(decided) => self.decided(decided, notes),
             Change::Reported(reported) => self.reported(reported),
             Change::Overdue { agent, call } => self.overdue(&(*agent, call.clone())),
             Change::Answered(answered) => self.answered(answered),
@@ -96,7 +100,7 @@ impl Fold<'_> {
         session.agents.push(agent);
     }
 
-    fn decided(&mut self, decided: &Decided) {
+    fn decided(&mut self, decided: &Decided, notes: Notes) {
         let Some(agent) = self.session.agents.get_mut(decided.agent as usize) else { return };
         agent.view.count(LastCall { tool: decided.tool.clone(), verdict: decided.verdict, at: self.at });
         let key = (decided.agent, decided.call.clone());
@@ -107,7 +111,7 @@ impl Fold<'_> {
             return;
         }
         let Some(agent) = self.session.agent(decided.agent) else { return };
-        let call = Call::read(self.regime, self.session, agent, &decided.tool, &decided.input);
+        let call = Call::read_with(notes, self.regime, self.session, agent, &decided.tool, &decided.input);
         let content = call.content();
         let happening = match (decided.verdict, decided.approval) {
             (Verdict::Allow, _) => {

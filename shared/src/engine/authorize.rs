@@ -1,7 +1,7 @@
 //! Deciding a call, and answering for one that was decided before.
 
 use super::approvals::Approval;
-use super::call::Call;
+use super::call::{Call, Notes};
 use super::checks::{self, Case, approval, idempotency, identity};
 use super::life::Life;
 use super::{Fault, Turn, check_folder, check_length, invalid};
@@ -58,9 +58,9 @@ impl Turn<'_> {
     pub(crate) fn enact(&mut self, ruling: Ruling) -> Result<Decision, Fault> {
         match ruling {
             Ruling::Standing(decision) => Ok(decision),
-            Ruling::New(decided) => {
+            Ruling::New(decided, notes) => {
                 let decision = decided.decision(&self.session.id);
-                Ok(self.record(Change::Decided(decided)).map(|()| decision)?)
+                Ok(self.record_with(notes, Change::Decided(decided)).map(|()| decision)?)
             }
         }
     }
@@ -134,7 +134,7 @@ impl Turn<'_> {
         if decided.verdict == Verdict::Deny {
             decided.charges.clear();
         }
-        Ok(Ruling::New(Box::new(decided)))
+        Ok(Ruling::New(Box::new(decided), call.into_notes()))
     }
 }
 
@@ -142,26 +142,26 @@ impl Turn<'_> {
 pub(crate) enum Ruling {
     /// It follows from what is on record, so there is nothing to add.
     Standing(Decision),
-    New(Box<Decided>),
+    New(Box<Decided>, Notes),
 }
 
 impl Ruling {
     pub fn verdict(&self) -> Verdict {
         match self {
             Self::Standing(decision) => decision.verdict,
-            Self::New(decided) => decided.verdict,
+            Self::New(decided, _) => decided.verdict,
         }
     }
 
     pub fn check(&self) -> Option<Check> {
         match self {
             Self::Standing(decision) => decision.check,
-            Self::New(decided) => decided.check(),
+            Self::New(decided, _) => decided.check(),
         }
     }
 
     pub fn decided(&self) -> Option<&Decided> {
-        if let Self::New(decided) = self { Some(decided) } else { None }
+        if let Self::New(decided, _) = self { Some(decided) } else { None }
     }
 }
 

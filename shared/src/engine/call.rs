@@ -1,5 +1,9 @@
 //! A call as the policy reads it.
 
+use std::cell::OnceCell;
+
+use smallvec::SmallVec;
+
 use super::agent::Agent;
 use super::provenance::Knowledge;
 use super::{Regime, Session};
@@ -24,6 +28,14 @@ pub(super) struct Call<'a> {
     /// None if the policy does not list the tool.
     pub typed: Option<Typed<'a>>,
     knowledge: Knowledge<'a>,
+    key_row: OnceCell<Option<RowKey>>,
+}
+
+/// What reading a call has worked out, kept from deciding it to applying it.
+#[derive(Default)]
+pub(crate) struct Notes {
+    args: Option<Arguments>,
+    key_row: OnceCell<Option<RowKey>>,
 }
 
 pub(super) struct Typed<'a> {
@@ -39,13 +51,28 @@ impl<'a> Call<'a> {
         name: &'a Text,
         input: &'a Payload,
     ) -> Self {
+        Self::read_with(Notes::default(), regime, session, agent, name, input)
+    }
+
+    /// The notes must be blank, or of this call under this regime.
+    pub fn read_with(
+        Notes { args, key_row }: Notes,
+        regime: &'a Regime,
+        session: &'a Session,
+        agent: &'a Agent,
+        name: &'a Text,
+        input: &'a Payload,
+    ) -> Self {
         let place = Place { call_cwd: input.cwd().map(Text::as_str), links: input.links(), ..session.place() };
-        let typed = regime.policy.tool(name).map(|tool| Typed {
-            tool,
-            args: input.args().map_or_else(|| Arguments::unreadable(tool), |args| tool.read(args, &place)),
-        });
+        let read =
+            |tool: &Tool| input.args().map_or_else(|| Arguments::unreadable(tool), |args| tool.read(args, &place));
+        let typed = regime.policy.tool(name).map(|tool| Typed { tool, args: args.unwrap_or_else(|| read(tool)) });
         let knowledge = Knowledge { policy: &regime.policy, provenance: &session.provenance, place };
-        Self { regime, session, agent, name, input, typed, knowledge }
+        Self { regime, session, agent, name, input, typed, knowledge, key_row }
+    }
+
+    pub fn into_notes(self) -> Notes {
+        Notes { args: self.typed.map(|typed| typed.args), key_row: self.key_row }
     }
 
     pub fn context(&self) -> Context<'_> {
@@ -79,7 +106,8 @@ impl<'a> Call<'a> {
         };
         // By name and without the absent, since the ledger keeps this while arguments are added to the tool.
         let wanted = typed.arguments().enumerate().filter(|(index, _)| Some(*index) != without).map(|(_, it)| it);
-        let mut present: Vec<_> = wanted.filter(|(_, argument)| !matches!(argument, Argument::Absent)).collect();
+        let mut present: SmallVec<[_; 8]> =
+            wanted.filter(|(_, argument)| !matches!(argument, Argument::Absent)).collect();
         present.sort_unstable_by_key(|(spec, _)| &spec.name);
         hasher.count(present.len());
         for (spec, argument) in present {
@@ -97,6 +125,10 @@ impl<'a> Call<'a> {
 
     /// None unless the call has exactly one key, and that is not blank.
     pub fn key_row(&self) -> Option<RowKey> {
+        *self.key_row.get_or_init(|| self.find_key_row())
+    }
+
+    fn find_key_row(&self) -> Option<RowKey> {
         let family = self.regime.key_family(self.typed.as_ref()?.tool)?;
         let (spec, Argument::One(key)) = self.key()? else { return None };
         let is_blank = matches!(key, Value::Text(text) | Value::Any(Json::Text(text)) if text.trim().is_empty());
@@ -107,7 +139,8 @@ impl<'a> Call<'a> {
     /// What the call costs on each meter. A cost that cannot be read, which the checks deny, is left out.
     pub fn charges(&self) -> Vec<Charge> {
         let costs = self.typed.iter().flat_map(|typed| typed.tool.costs.iter().map(move |cost| (typed, cost)));
-        let mut charges = vec![Charge { meter: Text::new_static(CALLS), amount: Amount::ONE, estimate: false }];
+        let mut charges = Vec::with_capacity(1 + self.typed.as_ref().map_or(0, |typed| typed.tool.costs.len()));
+        charges.push(Charge { meter: Text::new_static(CALLS), amount: Amount::ONE, estimate: false });
         charges.extend(costs.filter_map(|(typed, (meter, cost))| {
             let (amount, estimate) = match cost {
                 Cost::Fixed(amount) => (*amount, false),

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::call::Call;
+use super::call::{Call, Notes};
 use super::leaks::is_outgoing;
 use super::{Regime, Ruling, Session, Turn};
 use crate::Text;
@@ -73,7 +73,7 @@ impl Turn<'_> {
     /// Whether `ruling`, on a recorded call, would be the same whatever the absent payloads held. If it is a denial, it
     /// keeps only the findings that are sure.
     pub(crate) fn is_determined(&self, ruling: &mut Ruling, was: &Decided, missing: &Missing) -> bool {
-        let Ruling::New(now) = ruling else { return true };
+        let Ruling::New(now, _) = ruling else { return true };
         let ledger = missing.ledger.and_then(|ledger| ledger.0.get(&self.session.subject));
         let has_gaps = !missing.session.tools.is_empty() || missing.session.words || ledger.is_some();
         if !(was.input.is_absent() || has_gaps || missing.pepper) {
@@ -97,7 +97,7 @@ impl Turn<'_> {
         let follows = earlier.and_then(|call| approvals.for_call(was.agent, call)).map(|(number, _)| number);
         let kept = follows.filter(|_| was.approval == was.follows);
         let approval = was.approval.map(|_| kept.unwrap_or(approvals.last + 1));
-        Ruling::New(Box::new(Decided { approval, follows, ..was.clone() }))
+        Ruling::New(Box::new(Decided { approval, follows, ..was.clone() }), Notes::default())
     }
 }
 

@@ -17,6 +17,7 @@ mod gaps;
 mod history;
 mod leaks;
 mod life;
+mod needs;
 mod operate;
 mod paraphrases;
 mod provenance;
@@ -38,6 +39,7 @@ pub(crate) use regime::phrases_of;
 pub use sandbox::Sandbox;
 pub use session::Session;
 
+use self::call::Notes;
 use crate::ledger::{Ledger, LedgerError};
 use crate::limits::MAX_LINE_BYTES;
 use crate::paraphrase::Paraphrase;
@@ -81,8 +83,8 @@ impl<'a> Turn<'a> {
         Ok(turn)
     }
 
-    /// A turn that fires no timer.
-    pub(crate) fn frozen(
+    /// A turn that fires no timer, for looking at a session.
+    pub fn frozen(
         regime: &'a Regime,
         session: &'a mut Session,
         ledger: &'a mut dyn Ledger,
@@ -97,9 +99,13 @@ impl<'a> Turn<'a> {
     }
 
     /// The only way that a turn changes anything.
-    pub(crate) fn record(&mut self, mut change: Change) -> Result<(), LedgerError> {
+    pub(crate) fn record(&mut self, change: Change) -> Result<(), LedgerError> {
+        self.record_with(Notes::default(), change)
+    }
+
+    fn record_with(&mut self, notes: Notes, mut change: Change) -> Result<(), LedgerError> {
         self.session.conceal(self.regime, self.now, &mut change);
-        let postings = self.session.apply(self.regime, self.now, &change);
+        let postings = self.session.apply_with(notes, self.regime, self.now, &change);
         self.events.push(Event { session: self.session.id.clone(), at: self.now, change });
         self.ledger.post(postings)
     }

@@ -100,6 +100,9 @@ impl<R: BufRead> Reader<R> {
         if self.line.trim_start().starts_with(r#"{"end":"#) {
             return if self.advance(MAX_LINE_BYTES)? { Err(Cause::Trailing) } else { Ok(None) };
         }
+        // The hash has been read, and is a fifth of the line.
+        self.line.truncate(self.line.trim_end().len().saturating_sub(HASH_KEY.len() + 2 * size_of::<Digest>() + 2));
+        self.line.push('}');
         let Line { session, at, mut change, salt, payload } = serde_json::from_str(&self.line)?;
         if let (Some(digest), Some(salt)) = (change.payload_mut(), salt) {
             digest.attach(salt, payload.map_or("null", RawValue::get).into());
