@@ -3,6 +3,7 @@
 //! `message` reads the wire, `gate` speaks to the daemon, `server` to the real server, and `relay` joins them.
 
 mod gate;
+mod input;
 mod message;
 mod relay;
 mod server;

@@ -3,23 +3,23 @@
 //! One loop owns all the state. What waits for the daemon runs beside it, so a held call delays nothing else.
 
 use std::collections::HashMap;
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
 use remit_shared::Text;
 use remit_shared::json::Json;
-use remit_shared::protocol::{MAX_MESSAGE_BYTES, Outcome};
+use remit_shared::protocol::Outcome;
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::sync::{oneshot, watch};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
 use crate::gate::{Allowed, Gate};
-use crate::log;
 use crate::message::{self, CANCELLED, Call, FromClient, FromServer, Id, LIST_TOOLS, parsed};
 use crate::server::{Event, Server};
 use crate::unfinished::{Sequel, Unfinished};
+use crate::{input, log};
 
 /// How long requests in flight have to finish once the client's input has ended.
 const GRACE: Duration = Duration::from_secs(5);
@@ -65,7 +65,7 @@ impl Relay {
     async fn carry(&mut self) -> Result<(), String> {
         let listen = |kind| signal(kind).map_err(|cause| format!("cannot listen for signals: {cause}"));
         let (mut terminate, mut interrupt) = (listen(SignalKind::terminate())?, listen(SignalKind::interrupt())?);
-        let (mut input, mut is_open) = (read_input(), true);
+        let (mut input, mut is_open) = (input::lines(), true);
         let mut grace = Box::pin(sleep(GRACE));
         while is_open || !self.requests.is_empty() {
             tokio::select! {
@@ -269,25 +269,6 @@ async fn without_hidden_tools(gate: &Gate, line: String) -> String {
 fn member<'a>(object: &'a mut Json, name: &str) -> Option<&'a mut Json> {
     let Json::Object(members) = object else { return None };
     members.iter_mut().find(|(key, _)| key == name).map(|(_, value)| value)
-}
-
-/// The client's lines. One past the limit is cut just after it. The thread is not the runtime's, which would wait for it.
-fn read_input() -> mpsc::Receiver<Vec<u8>> {
-    let (sender, lines) = mpsc::channel(16);
-    std::thread::spawn(move || -> io::Result<()> {
-        let mut input = io::stdin().lock();
-        loop {
-            let mut line = Vec::new();
-            let length = input.by_ref().take(MAX_MESSAGE_BYTES as u64 + 1).read_until(b'\n', &mut line)?;
-            if length > MAX_MESSAGE_BYTES && !line.ends_with(b"\n") {
-                input.skip_until(b'\n')?;
-            }
-            if length == 0 || (!line.trim_ascii().is_empty() && sender.blocking_send(line).is_err()) {
-                return Ok(());
-            }
-        }
-    });
-    lines
 }
 
 /// A client that has gone is noticed by the end of its input.
