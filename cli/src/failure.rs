@@ -91,12 +91,17 @@ impl From<PolicyFileError> for Failure {
 
 impl From<StoreError> for Failure {
     fn from(error: StoreError) -> Self {
-        if matches!(error, StoreError::Missing(_)) { Self::unavailable(error) } else { Self::new(error) }
+        let is_absent = matches!(error, StoreError::Missing(_) | StoreError::Unreachable { .. });
+        if is_absent { Self::unavailable(error) } else { Self::new(error) }
     }
 }
 
 impl From<StartError> for Failure {
     fn from(error: StartError) -> Self {
-        if let StartError::Policy(error) = error { error.into() } else { Self::new(error) }
+        match error {
+            StartError::Policy(error) => error.into(),
+            StartError::Store(error) => error.into(),
+            error => Self::new(error),
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use remit_shared::Text;
 use remit_shared::digest::Digest;
+use remit_shared::protocol::rpc::{FORBIDDEN, RpcError};
 use remit_shared::protocol::{KeyKind, KeyView};
 
 /// The keys in force. Connections look theirs up for each request, so a revocation needs no restart.
@@ -23,6 +24,11 @@ impl Keyring {
 
     pub fn find(&self, hash: &Digest) -> Option<Arc<KeyView>> {
         self.0.read().unwrap_or_else(PoisonError::into_inner).get(hash).cloned()
+    }
+
+    /// For a key that was once found.
+    pub fn expect(&self, hash: &Digest) -> Result<Arc<KeyView>, RpcError> {
+        self.find(hash).ok_or_else(|| RpcError::new(FORBIDDEN, "this key was revoked"))
     }
 
     /// Oldest first.

@@ -5,8 +5,10 @@ mod gate;
 mod keys;
 mod model;
 mod monitor;
+mod opening;
 mod policy_file;
 mod retention;
+mod roster;
 mod runner;
 mod server;
 #[cfg(test)]
@@ -16,9 +18,11 @@ mod state_folder;
 mod store;
 mod watcher;
 
+pub use opening::migrate;
 pub use policy_file::{PolicyFileError, read_draft, read_policy, read_policy_text};
 pub use retention::Retention;
 pub use state_folder::DATABASE;
+pub use store::postgres::{BadUrl, PostgresUrl};
 pub use store::{Reader, StoreError, Stored, Verified};
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -28,21 +32,26 @@ use std::thread::JoinHandle;
 
 use tokio::sync::oneshot;
 
-use crate::gate::{Gate, Prepared};
+use crate::gate::Gate;
 use crate::keys::Keyring;
 use crate::monitor::{Metered, Monitor};
+use crate::policy_file::Reading;
 use crate::retention::Janitor;
+use crate::roster::Roster;
 use crate::runner::Runner;
 use crate::server::{Certificate, Server};
 use crate::state_folder::StateFolder;
-use crate::store::{Readers, Sqlite};
+use crate::store::Readers;
 use crate::watcher::Watcher;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Config {
-    pub policy: PathBuf,
+    /// None for a daemon that takes its policy from a shared store.
+    pub policy: Option<PathBuf>,
     pub state: PathBuf,
+    /// Without it, the store is the one that the state folder holds or points to.
+    pub store: Option<PostgresUrl>,
     pub listen: SocketAddr,
     /// Needed to listen beyond loopback.
     pub tls: Option<TlsFiles>,
@@ -51,8 +60,9 @@ pub struct Config {
 }
 
 impl Config {
-    pub fn new(policy: PathBuf, state: PathBuf, listen: SocketAddr) -> Self {
-        Self { policy, state, listen, tls: None, sync: SyncMode::default(), retention: Retention::default() }
+    pub fn new(policy: impl Into<Option<PathBuf>>, state: PathBuf, listen: SocketAddr) -> Self {
+        let (store, tls, sync, retention) = Default::default();
+        Self { policy: policy.into(), state, store, listen, tls, sync, retention }
     }
 }
 
@@ -83,7 +93,14 @@ pub struct Daemon {
 }
 
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum StartError {
+    #[error("there is no policy; give one with --policy FILE")]
+    NoPolicy,
+    #[error("cannot load the policy that is in force in the store: {0}")]
+    StoredPolicy(String),
+    #[error("{} has a record in SQLite, whose spending and keys would be forgotten; move it with `remit migrate`, or choose a new folder with --state", .0.display())]
+    Unmigrated(PathBuf),
     #[error(transparent)]
     Policy(#[from] PolicyFileError),
     #[error(transparent)]
@@ -114,39 +131,52 @@ impl Daemon {
             return Err(StartError::NotLoopback(address));
         }
         let certificate = config.tls.as_ref().map(Certificate::load).transpose()?;
-        let policy = read_policy(&config.policy)?;
+        let saved = config.policy.as_deref().map(Reading::take);
+        let (reading, policy) =
+            saved.map_or(Ok((None, None)), |(reading, policy)| policy.map(|it| (Some(reading), Some(it))))?;
         let folder = StateFolder::claim(&config.state)?;
         let listener = server::listen(address).map_err(|cause| StartError::Listen { address, cause })?;
-        let url = url_of(listener.local_addr()?, certificate.as_ref());
+        let address = listener.local_addr()?;
+        let url = url_of(address, certificate.as_ref());
 
-        let monitor = Arc::new(Monitor::new());
-        let database = folder.database()?;
-        let store = Metered { store: Sqlite::open(&database)?, monitor: monitor.clone() };
-        let readers = Readers::new(&config.state);
+        let (monitor, readers) = (Arc::new(Monitor::new()), Readers::of(&config.state, config.store.clone())?);
+        let is_shared = readers.url().is_some();
+        let store = Metered { store: opening::store(config, &folder, &readers)?, monitor: monitor.clone() };
         let keyring = Keyring::new(&folder.key("agent")?, &folder.key("operator")?);
-        let regime = policy_file::regime(policy, config);
-        let prepared = readers.with(|reader| Prepared::new(regime.clone(), reader))?;
-        let gate = Gate::start(store, prepared, keyring.clone(), config.sync, runner::now())?;
+        let saved = policy.as_ref().map(|policy| policy.hash).filter(|_| is_shared);
+        let prepared = opening::policy(policy, config, &readers)?;
+        let now = if is_shared { readers.with(Reader::time)? } else { runner::now() };
+        let gate = Gate::start(store, prepared, keyring.clone(), opening::sync_mode(config, &readers), now)?;
 
-        let (runner, handle) = Runner::new(gate, readers.clone(), monitor);
-        let watcher = Watcher::start(config, regime, handle.clone(), readers.clone())?;
+        saved.map(|saved| state_folder::note_policy(&config.state, saved)).transpose()?;
+
+        let (runner, handle) = Runner::new(&gate, readers.clone(), monitor);
+        let watch = |(root, reading)| Watcher::start(root, reading, config, handle.clone(), readers.clone());
+        let watcher = config.policy.as_deref().zip(reading).map(watch).transpose()?;
         let janitor = Janitor { retention: config.retention, gate: handle.clone(), readers: readers.clone() };
-        let policy_path = config.policy.clone();
+        let roster = is_shared.then(|| Roster::new(address, handle.clone(), readers.clone()));
+        let own_policy = config.policy.clone().filter(|_| !is_shared);
+        let database = (!is_shared).then(|| config.state.join(DATABASE));
         folder.publish(&url)?;
 
         let (stop, stopped) = oneshot::channel();
         let thread = std::thread::Builder::new().name("gate".into()).spawn(move || {
             let _held = (watcher, folder);
             tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-                let server = Server::start(listener, certificate, handle, keyring, readers, policy_path)?;
+                let server = Server::start(listener, certificate, handle, keyring, readers, own_policy)?;
                 tokio::spawn(janitor.run());
+                let signing = roster.clone().map(|roster| tokio::spawn(roster.run()));
                 // Dropping the runner would refuse the calls that wait. Left unanswered, they are sent again.
-                let runner = tokio::spawn(runner.run(stopped)).await;
+                let runner = tokio::spawn(runner.run(gate, stopped)).await;
                 server.close().await;
-                if let Err(cause) = store::checkpoint(&database) {
+                if let Some((roster, signing)) = roster.zip(signing) {
+                    signing.abort();
+                    roster.leave().await;
+                }
+                if let Some(Err(cause)) = database.as_deref().map(store::sqlite::checkpoint) {
                     tracing::warn!(%cause, "the latest events are still in remit.db-wal, which must stay with remit.db");
                 }
-                Ok(runner.map(drop)?)
+                Ok(runner.flatten().map(drop)?)
             })
         })?;
         Ok(Self { url, running: Some((stop, thread)) })

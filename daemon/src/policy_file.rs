@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use remit_shared::Text;
 use remit_shared::engine::Regime;
 use remit_shared::policy::{MAX_POLICY_BYTES, Policy, PolicyError};
+use remit_shared::record::PolicyLoaded;
 use remit_shared::value::Protected;
 
+use crate::store::{Reader, Readers};
 use crate::{Config, model};
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
@@ -44,15 +46,11 @@ struct Found {
 }
 
 impl Reading {
-    pub fn take(root: &Path) -> (Self, Result<Policy, String>) {
-        let mut found = Vec::new();
-        let mut read = |path: &Path| {
-            let file = Found::at(path, found.is_empty());
-            let text = file.text.clone();
-            found.push(file);
-            text
-        };
-        let policy = read(root).and_then(|text| parse(root, &text, read).map_err(|error| error.to_string()));
+    pub fn take(root: &Path) -> (Self, Result<Policy, PolicyFileError>) {
+        let text = read_policy_text(root);
+        let mut found = vec![Found::holding(root, text.as_ref().cloned().map_err(ToString::to_string))];
+        let read = |path: &Path| found.push_mut(Found::at(path, false)).text.clone();
+        let policy = text.and_then(|text| parse(root, &text, read));
         (Self(found), policy)
     }
 
@@ -70,6 +68,10 @@ impl Found {
     fn at(path: &Path, is_root: bool) -> Self {
         let text =
             if is_root { read_policy_text(path).map_err(|error| error.to_string()) } else { read_included(path) };
+        Self::holding(path, text)
+    }
+
+    fn holding(path: &Path, text: Result<String, String>) -> Self {
         Self { path: path.into(), leads_to: path.canonicalize().ok(), text }
     }
 }
@@ -106,15 +108,28 @@ pub fn read_policy_text(path: &Path) -> Result<String, PolicyFileError> {
     }
 }
 
+/// Loads a policy that a shared store holds.
+pub(crate) fn compile(loaded: &PolicyLoaded, readers: &Readers) -> Result<Box<Regime>, Text> {
+    let policy = Policy::from_files(&loaded.files).and_then(model::load).map_err(|error| error.to_string())?;
+    let mut regime = Regime::new(policy, loaded.protected.clone());
+    regime.pepper = Some(readers.with(Reader::checked_pepper).map_err(|error| error.to_string())?);
+    Ok(Box::new(regime))
+}
+
 /// Protects the policy's files, its model's folder, the state folder and the TLS files.
 pub(crate) fn regime(policy: Policy, config: &Config) -> Regime {
-    let included = policy.files.iter().skip(1).map(|file| Path::new(&file.name));
-    let model = model::folder(&policy);
+    let protected = protected(Some(&policy), config);
+    Regime::new(policy, protected)
+}
+
+pub(crate) fn protected(policy: Option<&Policy>, config: &Config) -> Protected {
+    let included = policy.iter().flat_map(|policy| policy.files.iter().skip(1)).map(|file| Path::new(&file.name));
+    let model = policy.and_then(model::folder);
     let tls = config.tls.iter().flat_map(|tls| [&tls.cert, &tls.key]);
-    let own = [&config.policy, &config.state].into_iter().chain(tls).map(PathBuf::as_path);
+    let own = config.policy.iter().chain([&config.state]).chain(tls).map(PathBuf::as_path);
     let mut paths: Vec<_> = own.chain(included).chain(model.as_deref()).flat_map(spellings).collect();
     paths.dedup();
-    Regime::new(policy, Protected { paths })
+    Protected { paths }
 }
 
 /// A path as it was named, and where its links lead.

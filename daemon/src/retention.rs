@@ -7,8 +7,8 @@ use remit_shared::time::Span;
 use remit_shared::visible::Visible;
 
 use crate::gate::Command;
-use crate::runner::{Handle, now};
-use crate::store::{Depth, Reader, Readers, Removal, StoreError};
+use crate::runner::Handle;
+use crate::store::{Depth, Reader, Readers, Removal};
 
 const SHORTEST_REST: Duration = Duration::from_millis(100);
 const LONGEST_REST: Duration = Duration::from_secs(3600);
@@ -59,9 +59,9 @@ impl Janitor {
     }
 
     async fn remove_sessions(&self, depth: Depth, age: Span) -> Result<(), RpcError> {
-        let (before, mut removed) = (now() - age, 0);
+        let (before, mut removed) = (self.gate.now() - age, 0);
         loop {
-            let sessions = self.read(move |reader| reader.due(depth, before)).await?;
+            let sessions = self.readers.read(move |reader| reader.due(depth, before)).await?;
             if sessions.is_empty() {
                 break;
             }
@@ -79,26 +79,26 @@ impl Janitor {
 
     /// Returns whether there was anything to sweep.
     async fn sweep(&self) -> Result<bool, RpcError> {
-        let unswept = self.read(Reader::unswept).await?;
+        let unswept = self.readers.read(Reader::unswept).await?;
         for (session, depth) in &unswept {
             let mut seq = 0;
             loop {
                 let session = session.clone();
-                let (positions, reached) = self.read(move |reader| reader.sweepings(&session, seq)).await?;
+                let (positions, reached) = self.readers.read(move |reader| reader.sweepings(&session, seq)).await?;
                 if positions.is_empty() {
                     break;
                 }
                 self.remove(Removal::Sweep(*depth, positions)).await?;
                 seq = reached;
             }
-            self.remove(Removal::Swept(session.clone())).await?;
+            self.remove(Removal::Swept(*depth, session.clone())).await?;
         }
         Ok(!unswept.is_empty())
     }
 
     async fn expire_rows(&self, age: Span) -> Result<(), RpcError> {
-        let (now, mut row) = (now(), 0);
-        while let Some((rows, reached)) = self.read(move |reader| reader.expired(row, now - age, now)).await? {
+        let (now, mut row) = (self.gate.now(), 0);
+        while let Some((rows, reached)) = self.readers.read(move |reader| reader.expired(row, now - age, now)).await? {
             if !rows.is_empty() {
                 self.remove(Removal::Expire(rows, now - age)).await?;
             }
@@ -109,14 +109,5 @@ impl Janitor {
 
     async fn remove(&self, removal: Removal) -> Result<(), RpcError> {
         self.gate.submit(Command::Remove(removal)).await.map(drop)
-    }
-
-    async fn read<T: Send + 'static>(
-        &self,
-        read: impl FnOnce(&Reader) -> Result<T, StoreError> + Send + 'static,
-    ) -> Result<T, RpcError> {
-        let readers = self.readers.clone();
-        let read = tokio::task::spawn_blocking(move || readers.with(read)).await;
-        read.map_err(RpcError::refused)?.map_err(RpcError::refused)
     }
 }

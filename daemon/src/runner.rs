@@ -1,22 +1,31 @@
 //! Drives the gate: it gathers whatever waits into a batch, supplies the time, and does the gate's slow errands.
 //!
-//! It shares a thread with the connections. A lone request is therefore decided and committed with no hand-over, and
-//! under load the requests that arrive during one commit share the next.
+//! It shares a thread with the connections, so a lone request is decided and committed with no hand-over. A larger
+//! batch goes to another thread, and the connections meanwhile read the requests that will share the next commit.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use remit_shared::protocol::Status;
+use remit_shared::Text;
+use remit_shared::digest::Digest;
 use remit_shared::protocol::rpc::RpcError;
+use remit_shared::protocol::{DaemonView, Status};
 use remit_shared::time::Moment;
 use tokio::sync::{mpsc, oneshot, watch};
+use tokio::task::{JoinError, spawn_blocking};
+use tokio::time::sleep;
 
 use crate::clock::Clock;
-use crate::gate::{Action, Command, Gate, Input, Job, Prepared, Reply, Ticket};
+use crate::gate::{self, Action, Command, Input, Job, Output, Prepared, Reply, Ticket};
 use crate::monitor::{Metered, Monitor};
-use crate::store::{Readers, Sqlite, StoreError};
+use crate::policy_file;
+use crate::store::{Readers, StoreError};
 
 const MAX_BATCH: usize = 512;
+/// Up to here, waking another thread costs more than it saves.
+const MAX_INLINE_BATCH: usize = 4;
+const ALARM_SLACK: Duration = Duration::from_millis(1);
 /// The wall clock can jump, and a sleep does not follow it.
 const LONGEST_SLEEP: Duration = Duration::from_secs(30);
 /// How long after a failed commit the store is tried again, if no request has tried it.
@@ -24,9 +33,9 @@ const PROBE_AFTER: Duration = Duration::from_secs(2);
 const NOTABLE_LEAD: Duration = Duration::from_secs(60);
 
 type ReplyTo = oneshot::Sender<Result<Reply, RpcError>>;
+type Gate = gate::Gate<Metered, ReplyTo>;
 
 pub struct Runner {
-    gate: Gate<Metered<Sqlite>, ReplyTo>,
     readers: Readers,
     time: Arc<Time>,
     is_ahead: bool,
@@ -49,6 +58,8 @@ pub struct Handle {
 struct Time {
     clock: Clock,
     started: Instant,
+    /// Daemons that share a store go by its clock, so that no host with a wrong one can make budgets lapse.
+    is_own: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -56,81 +67,115 @@ pub struct Pulse {
     /// Of the last event committed.
     pub position: u64,
     pub status: Status,
+    /// Why the gate denies every call, though its store is sound.
+    pub trouble: Option<Text>,
 }
 
 impl Runner {
-    pub fn new(gate: Gate<Metered<Sqlite>, ReplyTo>, readers: Readers, monitor: Arc<Monitor>) -> (Self, Handle) {
+    pub fn new(gate: &Gate, readers: Readers, monitor: Arc<Monitor>) -> (Self, Handle) {
         let (errands, inputs) = mpsc::unbounded_channel();
-        let (pulse, pulses) = watch::channel(Pulse { position: gate.position(), status: gate.status().clone() });
-        let time = Arc::new(Time { clock: Clock::new(gate.time()), started: Instant::now() });
+        let (pulse, pulses) =
+            watch::channel(Pulse { position: gate.position(), status: gate.status().clone(), trouble: None });
+        let time =
+            Arc::new(Time { clock: Clock::new(gate.time()), started: Instant::now(), is_own: !gate.is_shared() });
         let handle = Handle { inputs: errands.clone(), time: time.clone(), pulse: pulses, monitor: monitor.clone() };
-        (Self { gate, readers, time, is_ahead: false, monitor, inputs, errands, pulse }, handle)
+        (Self { readers, time, is_ahead: false, monitor, inputs, errands, pulse }, handle)
     }
 
     /// When told to stop, it decides the requests that have arrived and seals the record.
-    pub async fn run(mut self, mut stop: oneshot::Receiver<()>) -> Self {
-        let mut batch = Vec::new();
+    pub async fn run(mut self, gate: Gate, mut stop: oneshot::Receiver<()>) -> Result<(Self, Box<Gate>), JoinError> {
+        let (mut gate, mut batch) = (Box::new(gate), Vec::new());
+        let (mut alarm, mut alarm_due) = (pin!(sleep(Duration::ZERO)), None);
         loop {
+            let outage = self.monitor.outage().map(|(age, _)| age);
             // A health check may have turned all requests away, so only this can show that the store is back.
-            if self.monitor.outage().is_some_and(|(age, _)| age >= PROBE_AFTER) {
-                self.gate.probe();
+            batch.extend(outage.filter(|age| *age >= PROBE_AFTER).map(|_| Input::Probe));
+            gate = self.step(gate, std::mem::take(&mut batch)).await?;
+            let (now, probe) = (self.time.now(), self.monitor.outage().map(|(age, _)| PROBE_AFTER.saturating_sub(age)));
+            let rest = gate.deadline().map(|due| due.since(now)).into_iter().chain(probe).fold(LONGEST_SLEEP, Ord::min);
+            // An alarm that is early does no harm, and setting one for every request would cost a system call.
+            let due = tokio::time::Instant::now() + rest;
+            if alarm_due.is_none_or(|set| due < set - ALARM_SLACK) {
+                alarm.as_mut().reset(*alarm_due.insert(due));
             }
-            self.step(std::mem::take(&mut batch));
-            let longest = self.monitor.outage().map_or(LONGEST_SLEEP, |(age, _)| PROBE_AFTER.saturating_sub(age));
-            let sleep = self.gate.deadline().map_or(longest, |due| due.since(self.time.now()).min(longest));
             tokio::select! {
                 biased;
                 _ = &mut stop => break,
                 _ = self.inputs.recv_many(&mut batch, MAX_BATCH) => {}
-                () = tokio::time::sleep(sleep) => {}
+                () = &mut alarm => alarm_due = None,
             }
         }
         batch.extend(std::iter::from_fn(|| self.inputs.try_recv().ok()));
-        self.step(batch);
-        self.gate.seal();
-        self
+        gate = self.step(gate, batch).await?;
+        gate.seal();
+        Ok((self, gate))
     }
 
-    fn step(&mut self, batch: Vec<Input<ReplyTo>>) {
-        let (wall, time) = (now(), self.time.now());
-        let lead = time.since(wall);
+    async fn step(&mut self, mut gate: Box<Gate>, batch: Vec<Input<ReplyTo>>) -> Result<Box<Gate>, JoinError> {
+        let time = self.time.now();
+        let lead = time.since(now());
         if !std::mem::replace(&mut self.is_ahead, lead > NOTABLE_LEAD) && self.is_ahead {
-            tracing::warn!(seconds = lead.as_secs(), "the system's clock was set back, so the record runs ahead of it");
+            tracing::warn!(seconds = lead.as_secs(), "the system's clock is behind the record's, which runs on");
         }
-        let output = self.gate.step(batch, time);
-        let (position, status) = (self.gate.position(), self.gate.status());
+        let is_inline = batch.len() <= MAX_INLINE_BATCH && !gate.is_shared();
+        let step = move || (gate.step(batch, time), gate);
+        let (output, gate) = if is_inline { step() } else { spawn_blocking(step).await? };
         self.pulse.send_if_modified(|pulse| {
-            let moved = std::mem::replace(&mut pulse.position, position) != position;
-            let changed = pulse.status != *status;
+            let moved = std::mem::replace(&mut pulse.position, gate.position()) != gate.position();
+            let changed = (&pulse.status, pulse.trouble.as_ref()) != (gate.status(), gate.trouble());
             if changed {
-                pulse.status = status.clone();
+                (pulse.status, pulse.trouble) = (gate.status().clone(), gate.trouble().cloned());
             }
             moved || changed
         });
-        output.replies.into_iter().for_each(|(ticket, reply)| _ = ticket.send(reply));
-        for load in output.loads {
-            let (readers, gate) = (self.readers.clone(), self.errands.clone());
-            tokio::task::spawn_blocking(move || gate.send(Input::Loaded(Box::new(load.run(&readers)))).is_ok());
+        // Another daemon's events may be ahead of this one's clock, which must not then stand still.
+        if gate.is_shared() {
+            self.time.hear(gate.time());
         }
-        if let Some(litter) = output.litter {
-            tokio::task::spawn_blocking(move || drop(litter));
+        self.deliver(output);
+        Ok(gate)
+    }
+
+    fn deliver(&self, Output { replies, loads, listening, compile, litter }: Output<ReplyTo>) {
+        replies.into_iter().for_each(|(ticket, reply)| _ = ticket.send(reply));
+        for load in loads {
+            self.read_aside(|readers| Input::Loaded(Box::new(load.run(readers))));
         }
-        if let Some((session, listening)) = output.listening {
+        if let Some(loaded) = compile {
+            self.read_aside(move |readers| Input::Compiled(loaded.hash, policy_file::compile(&loaded, readers)));
+        }
+        if !litter.is_empty() {
+            spawn_blocking(move || drop(litter));
+        }
+        if let Some((session, listening)) = listening {
             let gate = self.errands.clone();
-            tokio::task::spawn_blocking(move || gate.send(Input::Heard(session, listening.run())).is_ok());
+            spawn_blocking(move || gate.send(Input::Heard(session, listening.run())).is_ok());
         }
+    }
+
+    fn read_aside(&self, errand: impl FnOnce(&Readers) -> Input<ReplyTo> + Send + 'static) {
+        let (readers, gate) = (self.readers.clone(), self.errands.clone());
+        tokio::spawn(async move { readers.aside(move |readers| gate.send(errand(readers)).is_ok()).await });
     }
 }
 
 impl Handle {
-    /// Queues the command at once, so that a connection's requests keep their order.
     pub fn submit(&self, command: Command) -> impl Future<Output = Result<Reply, RpcError>> + use<> {
+        self.submit_with(None, command)
+    }
+
+    /// Queues the command at once, so that a connection's requests keep their order.
+    pub fn submit_with(
+        &self,
+        key: Option<Digest>,
+        command: Command,
+    ) -> impl Future<Output = Result<Reply, RpcError>> + use<> {
         let (ticket, reply) = oneshot::channel();
         let started = matches!(command, Command::Agent { action: Action::Authorize(_), .. }).then(Instant::now);
-        let _ = self.inputs.send(Input::Job(Job { command, ticket }));
+        let _ = self.inputs.send(Input::Job(Job { command, key, ticket }));
         let monitor = self.monitor.clone();
         async move {
-            let reply = reply.await.unwrap_or_else(|_| Err(RpcError::refused("the daemon is shutting down")));
+            let reply = reply.await.unwrap_or_else(|_| Err(RpcError::unavailable("the daemon is shutting down")));
             if let Ok(Reply::Decision(decision)) = &reply {
                 monitor.decided(decision, started.map(|started| started.elapsed()));
             }
@@ -143,8 +188,18 @@ impl Handle {
         self.time.now()
     }
 
-    pub fn is_running(&self) -> bool {
-        !self.inputs.is_closed()
+    /// Takes a reading of a shared store's clock.
+    pub fn hear_time(&self, time: Moment) {
+        self.time.hear(time);
+    }
+
+    pub fn hear_roster(&self, daemons: Vec<DaemonView>) {
+        let _ = self.inputs.send(Input::Roster(daemons));
+    }
+
+    /// Blocks until the files are out of reach.
+    pub fn protect(&self, paths: Vec<Text>) -> Result<(), RpcError> {
+        pollster::block_on(self.submit(Command::Protect(paths))).map(drop)
     }
 
     /// Blocks until the policy is in force.
@@ -163,8 +218,12 @@ impl Handle {
 }
 
 impl Time {
+    fn hear(&self, time: Moment) {
+        self.clock.read(time, self.started.elapsed());
+    }
+
     fn now(&self) -> Moment {
-        self.clock.read(now(), self.started.elapsed())
+        self.clock.read(if self.is_own { now() } else { Moment::default() }, self.started.elapsed())
     }
 }
 

@@ -5,11 +5,18 @@ use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use remit_shared::digest::Fingerprint;
+
 use crate::StartError;
 use crate::keys::new_secret;
-use crate::store::examine;
+use crate::store::StoreError;
+use crate::store::postgres::PostgresUrl;
+use crate::store::sqlite::examine;
 
 pub const DATABASE: &str = "remit.db";
+/// Holds the address of a shared store, without its password.
+const STORE: &str = "store";
+const LAST_POLICY: &str = "last-policy";
 
 /// Held by one daemon at a time.
 #[derive(Debug)]
@@ -24,7 +31,8 @@ impl StateFolder {
         DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(failed(path))?;
         if fs::metadata(path).map_err(failed(path))?.permissions().mode() & 0o077 != 0 {
             // A folder that holds other things may be open to others for a reason.
-            let is_ours = path.join(DATABASE).exists() || fs::read_dir(path).map_err(failed(path))?.next().is_none();
+            let is_ours = [DATABASE, STORE].iter().any(|name| path.join(name).exists())
+                || fs::read_dir(path).map_err(failed(path))?.next().is_none();
             if !is_ours {
                 return Err(StartError::FolderShared(path.into()));
             }
@@ -62,6 +70,16 @@ impl StateFolder {
         Ok(key)
     }
 
+    /// Has later commands find the record there.
+    pub fn point_to(&self, store: &PostgresUrl) -> Result<(), StartError> {
+        replace(&self.path.join(STORE), &store.to_string())
+    }
+
+    /// Whether it has a record that was never moved to a shared store.
+    pub fn has_own_record(&self) -> bool {
+        self.path.join(DATABASE).exists() && !self.path.join(STORE).exists()
+    }
+
     pub fn publish(&self, url: &str) -> Result<(), StartError> {
         replace(&self.path.join("url"), url)
     }
@@ -71,6 +89,26 @@ impl Drop for StateFolder {
     fn drop(&mut self) {
         let _ = fs::remove_file(self.path.join("url"));
     }
+}
+
+/// The shared store that a state folder was last used with.
+pub fn shared_store(state: &Path) -> Result<Option<PostgresUrl>, StoreError> {
+    let path = state.join(STORE);
+    let unusable = |cause: String| StoreError::Refused(format!("cannot use {}: {cause}", path.display()));
+    match fs::read_to_string(&path) {
+        Ok(text) => text.parse::<PostgresUrl>().map(Some).map_err(|cause| unusable(cause.to_string())),
+        Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(cause) => Err(unusable(cause.to_string())),
+    }
+}
+
+/// The hash of what the policy file held when a daemon that shares a store last acted on it.
+pub fn last_policy(state: &Path) -> Option<Fingerprint> {
+    fs::read_to_string(state.join(LAST_POLICY)).ok()?.trim().parse().ok()
+}
+
+pub fn note_policy(state: &Path, policy: Fingerprint) -> Result<(), StartError> {
+    replace(&state.join(LAST_POLICY), &policy.to_string())
 }
 
 /// Writes a line so that no reader sees half of it.

@@ -14,8 +14,8 @@ use remit_shared::visible::Visible;
 use crate::gate::Prepared;
 use crate::policy_file::Reading;
 use crate::runner::Handle;
-use crate::store::{Readers, StoreError};
-use crate::{Config, StartError, policy_file};
+use crate::store::Readers;
+use crate::{Config, PolicyFileError, StartError, policy_file, state_folder};
 
 /// Half a file can be a valid policy without its prohibitions, so two reads this far apart must agree.
 const SETTLE: Duration = Duration::from_millis(200);
@@ -32,24 +32,30 @@ struct Folders {
 }
 
 struct Reloader {
+    root: PathBuf,
     config: Config,
-    last_good: Regime,
     gate: Handle,
     readers: Readers,
     folders: Arc<Mutex<Option<Folders>>>,
 }
 
 impl Watcher {
-    pub fn start(config: &Config, last_good: Regime, gate: Handle, readers: Readers) -> Result<Self, StartError> {
+    /// `reading` is what the daemon started with.
+    pub fn start(
+        root: &Path,
+        reading: Reading,
+        config: &Config,
+        gate: Handle,
+        readers: Readers,
+    ) -> Result<Self, StartError> {
         let (changed, changes) = sync_channel(1);
         // The file may have changed since the daemon read it.
         let _ = changed.try_send(());
         let mut folders = Folders::new(changed)?;
-        folders
-            .follow(last_good.policy.files.iter().skip(1).map(|file| Path::new(&file.name)).chain([&*config.policy]))?;
+        folders.follow(reading.paths())?;
         let folders = Arc::new(Mutex::new(Some(folders)));
-        let mut reloader = Reloader { config: config.clone(), last_good, gate, readers, folders: folders.clone() };
-        std::thread::Builder::new().name("policy".into()).spawn(move || reloader.run(&changes))?;
+        let reloader = Reloader { root: root.into(), config: config.clone(), gate, readers, folders: folders.clone() };
+        std::thread::Builder::new().name("policy".into()).spawn(move || reloader.run(reading, &changes))?;
         Ok(Self(folders))
     }
 }
@@ -61,22 +67,21 @@ impl Drop for Watcher {
 }
 
 impl Reloader {
-    fn run(&mut self, changes: &Receiver<()>) {
-        let mut handled = None;
+    fn run(&self, mut handled: Reading, changes: &Receiver<()>) {
         while changes.recv().is_ok() {
-            if handled.as_ref().is_some_and(|reading| self.still_holds(reading)) {
+            if self.still_holds(&handled) {
                 // A busy neighbour, such as a log, must not keep the files being read.
                 std::thread::sleep(SETTLE);
                 continue;
             }
             handled = loop {
-                let (reading, policy) = Reading::take(&self.config.policy);
+                let (reading, policy) = Reading::take(&self.root);
                 std::thread::sleep(SETTLE);
                 if !self.still_holds(&reading) {
                     continue;
                 }
                 if self.load(&reading, policy) {
-                    break Some(reading);
+                    break reading;
                 }
                 std::thread::sleep(RETRY);
             };
@@ -93,19 +98,11 @@ impl Reloader {
     }
 
     /// Returns false if the store failed, which is worth another try.
-    fn load(&mut self, reading: &Reading, policy: Result<Policy, String>) -> bool {
-        let (error, is_final) = match policy {
-            Err(error) => (error, self.protect(reading).is_ok()),
-            Ok(policy) => {
-                let regime = policy_file::regime(policy, &self.config);
-                match self.adopt(regime.clone()) {
-                    Ok(()) => {
-                        self.last_good = regime;
-                        return true;
-                    }
-                    Err(error) => (format!("{} is not yet in force: {error}", self.config.policy.display()), false),
-                }
-            }
+    fn load(&self, reading: &Reading, policy: Result<Policy, PolicyFileError>) -> bool {
+        let (error, is_final) = match policy.map(|policy| self.adopt(policy_file::regime(policy, &self.config))) {
+            Ok(Ok(())) => return true,
+            Ok(Err(error)) => (format!("{} is not yet in force: {error}", self.root.display()), false),
+            Err(error) => (error.to_string(), self.protect(reading)),
         };
         tracing::error!(cause = %Visible(&error), "keeping the last good policy");
         self.gate.reject_policy(error);
@@ -113,19 +110,17 @@ impl Reloader {
     }
 
     /// An agent that could write a missing or bad file would choose what is loaded next.
-    fn protect(&self, reading: &Reading) -> Result<(), StoreError> {
-        let mut regime = self.last_good.clone();
+    fn protect(&self, reading: &Reading) -> bool {
         // A folder that was included by mistake would take everything beneath it.
-        for path in reading.paths().filter(|path| !path.is_dir()).flat_map(policy_file::spellings) {
-            if !regime.protected.paths.contains(&path) {
-                regime.protected.paths.push(path);
-            }
-        }
-        self.adopt(regime)
+        self.gate
+            .protect(reading.paths().filter(|path| !path.is_dir()).flat_map(policy_file::spellings).collect())
+            .is_ok()
     }
 
-    fn adopt(&self, regime: Regime) -> Result<(), StoreError> {
-        self.gate.adopt(self.readers.with(|reader| Prepared::new(regime, reader))?)
+    fn adopt(&self, regime: Regime) -> Result<(), StartError> {
+        let hash = regime.policy.hash;
+        self.gate.adopt(self.readers.with(|reader| Prepared::new(regime, reader))?)?;
+        self.readers.url().map_or(Ok(()), |_| state_folder::note_policy(&self.config.state, hash))
     }
 }
 

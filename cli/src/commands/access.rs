@@ -15,7 +15,7 @@ pub struct Access {
     /// A file that holds a named key, to use in place of the state folder's
     #[arg(long, value_name = "FILE", env = "REMIT_KEY_FILE", global = true)]
     key_file: Option<PathBuf>,
-    /// The daemon's address, for a user or a host that cannot read its state folder
+    /// The daemon's address, in place of the state folder's; of a fleet, several with commas between them
     #[arg(long, value_name = "URL", env = "REMIT_URL", global = true, requires = "key_file")]
     url: Option<String>,
     /// The PEM certificates that may vouch for a wss:// daemon [default: the system's]

@@ -8,7 +8,7 @@ use clap::Args;
 use remit_daemon::{DATABASE, Reader};
 use serde_json::json;
 
-use super::State;
+use super::Record;
 use super::verify::verify_record;
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, Format, count};
@@ -19,14 +19,14 @@ pub struct Backup {
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     #[command(flatten)]
-    state: State,
+    record: Record,
     #[command(flatten)]
     format: Format,
 }
 
 impl Backup {
     pub fn run(self) -> Outcome {
-        let (record, path) = (self.state.reader()?, self.folder.join(DATABASE));
+        let (record, path) = (self.record.reader()?, self.folder.join(DATABASE));
         let failed = |cause: std::io::Error| Failure::new(format!("cannot write {}: {cause}", path.display()));
         // SQLite would apply a log that was left there to the copy.
         if path.exists() || self.folder.join(format!("{DATABASE}-wal")).exists() {

@@ -26,7 +26,7 @@ impl Demo {
         let folder = tempfile::Builder::new().prefix("remit-demo-").rand_bytes(4).tempdir()?;
         let (policy, state) = (folder.path().join("policy.yaml"), folder.path().join("state"));
         std::fs::write(&policy, demo::POLICY)?;
-        let config = Config::new(policy, state, (Ipv4Addr::LOCALHOST, 0).into());
+        let config = Config::new(policy.clone(), state, (Ipv4Addr::LOCALHOST, 0).into());
         let _daemon = Daemon::start(&config)?;
         let state = StateDir(config.state);
         if let Some(folder) = self.record {
@@ -35,7 +35,7 @@ impl Demo {
         } else if self.headless || !stdin().is_terminal() || !stdout().is_terminal() {
             demo::narrate(&state).await
         } else {
-            demo::show(&state, &config.policy).await
+            demo::show(&state, &policy).await
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::State;
+use super::Record;
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, count};
 use crate::recordings;
@@ -17,14 +17,14 @@ pub struct Export {
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    state: State,
+    record: Record,
     #[command(flatten)]
     select: Select,
 }
 
 impl Export {
     pub fn run(self) -> Outcome {
-        let (record, selection) = (self.state.reader()?, self.select.into());
+        let (record, selection) = (self.record.reader()?, self.select.into());
         match self.output {
             Some(path) => {
                 let sessions = recordings::save(&path, |file| recordings::export(&record, selection, file))?;

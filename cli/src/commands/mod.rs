@@ -14,6 +14,7 @@ mod hook;
 mod install;
 mod keys;
 mod mcp;
+mod migrate;
 mod pause;
 mod policy;
 mod replay;
@@ -26,7 +27,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use remit_client::StateDir;
-use remit_daemon::Reader;
+use remit_daemon::{PostgresUrl, Reader};
 
 use self::access::Access;
 use crate::failure::{Failure, Outcome};
@@ -78,6 +79,8 @@ pub enum Command {
     Verify(verify::Verify),
     /// Copy the record and the ledger, also while the daemon runs
     Backup(backup::Backup),
+    /// Move the record from SQLite to PostgreSQL, which several daemons can share
+    Migrate(migrate::Migrate),
     /// Measure how quickly your daemon and policy decide a call
     Bench(bench::Bench),
 }
@@ -106,6 +109,7 @@ impl Command {
             Self::Eval(command) => command.run(),
             Self::Verify(command) => command.run(),
             Self::Backup(command) => command.run(),
+            Self::Migrate(command) => command.run(),
             Self::Bench(command) => command.run().await,
         }
     }
@@ -122,8 +126,26 @@ impl State {
     pub fn locate(&self) -> Result<StateDir, Failure> {
         Ok(StateDir::locate(self.state.clone())?)
     }
+}
+
+/// Where the record is.
+#[derive(Args)]
+pub struct Record {
+    #[command(flatten)]
+    pub state: State,
+    /// A PostgreSQL database, as postgres://USER@HOST/DATABASE [default: the store that the state folder last used]
+    // Text, since clap would print a bad value with its password.
+    #[arg(long, value_name = "URL", env = "REMIT_STORE", hide_env_values = true)]
+    store: Option<String>,
+}
+
+impl Record {
+    pub fn store(&self) -> Result<Option<PostgresUrl>, Failure> {
+        self.store.as_deref().filter(|url| !url.is_empty()).map(str::parse).transpose().map_err(Failure::new)
+    }
 
     pub fn reader(&self) -> Result<Reader, Failure> {
-        Ok(Reader::open(&self.locate()?.0)?)
+        let state = self.state.locate()?.0;
+        Ok(self.store()?.map_or_else(|| Reader::open(&state), |url| Reader::open_postgres(&state, url))?)
     }
 }

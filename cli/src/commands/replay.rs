@@ -1,7 +1,7 @@
 //! `remit replay`.
 
 use std::path::PathBuf;
-use std::sync::mpsc::sync_channel;
+use std::sync::mpsc::{channel, sync_channel};
 
 use clap::Args;
 use remit_daemon::read_policy;
@@ -11,7 +11,7 @@ use remit_shared::record::{Change, Event, Payload};
 use remit_shared::recording::Selection;
 use remit_shared::replay::{self, Changed, Group, Report, Undetermined};
 
-use super::State;
+use super::Record;
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, Format, count, line};
 use crate::recordings::{self, Recording};
@@ -37,7 +37,7 @@ pub struct Replay {
     #[arg(long)]
     all: bool,
     #[command(flatten)]
-    state: State,
+    record: Record,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
@@ -56,7 +56,7 @@ impl Replay {
         let mut run =
             Run { replay: replay::Replay::new(draft).selecting(selection.clone()), selection, found: Vec::new() };
         if self.recordings.is_empty() {
-            let record = self.state.reader()?;
+            let record = self.record.reader()?;
             run.replay.begin_record(record.is_complete()?);
             run.replay.set_pepper(record.pepper()?);
             let bar = output::progress("Replaying", record.last_position()?);
@@ -85,6 +85,8 @@ impl Run {
     /// Reading and parsing cost about as much as deciding, so `read` gets a thread of its own.
     fn feed(&mut self, read: impl FnOnce(&mut dyn FnMut(Event) -> Outcome) -> Outcome + Send) -> Outcome {
         let (sender, batches) = sync_channel::<Result<Vec<Event>, Failure>>(BATCHES_AHEAD);
+        // Memory is quickest freed by the thread that it came from.
+        let (give_back, spent) = channel::<Vec<Event>>();
         std::thread::scope(|scope| {
             scope.spawn(move || {
                 let (mut batch, mut bytes) = (Vec::new(), 0);
@@ -99,11 +101,15 @@ impl Run {
                         return Ok(());
                     }
                     bytes = 0;
+                    spent.try_iter().for_each(drop);
                     sender.send(Ok(std::mem::take(&mut batch))).map_err(|_| Failure::silent())
                 });
                 let _ = sender.send(read.map(|()| batch));
             });
-            batches.into_iter().try_for_each(|batch| batch?.iter().try_for_each(|event| self.add(event)))
+            batches.into_iter().try_for_each(|batch| {
+                let batch = batch?;
+                batch.iter().try_for_each(|event| self.add(event)).map(|()| _ = give_back.send(batch))
+            })
         })
     }
 

@@ -10,7 +10,7 @@ use remit_shared::visible::Visible;
 use sd_notify::NotifyState;
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::State;
+use super::Record;
 use crate::failure::Outcome;
 use crate::logging::LogFormat;
 
@@ -18,11 +18,11 @@ const SIGXFSZ: SignalKind = SignalKind::from_raw(25);
 
 #[derive(Args)]
 pub struct Serve {
-    /// The policy, which is loaded again whenever it is saved
-    #[arg(long, value_name = "FILE")]
-    policy: PathBuf,
+    /// The policy, which is loaded again whenever it is saved; a shared store may have one already
+    #[arg(long, value_name = "FILE", required_unless_present = "store")]
+    policy: Option<PathBuf>,
     #[command(flatten)]
-    state: State,
+    record: Record,
     /// The address; port 0 picks a free port, and any but loopback needs TLS
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7341")]
     listen: SocketAddr,
@@ -67,7 +67,8 @@ impl Serve {
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
         // Caught, so that a write past a limit on file size fails as on a full disk, and does not end the daemon.
         let _too_large = signal(SIGXFSZ)?;
-        let mut config = Config::new(self.policy, self.state.locate()?.0, self.listen);
+        let mut config = Config::new(self.policy, self.record.state.locate()?.0, self.listen);
+        config.store = self.record.store()?;
         config.sync = match self.sync {
             When::Always => SyncMode::Always,
             When::Effects => SyncMode::Effects,

@@ -7,7 +7,7 @@ use remit_daemon::{Reader, Verified};
 use remit_shared::record::{Change, RecordHead};
 use serde_json::json;
 
-use super::State;
+use super::Record;
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, Format, count};
 use crate::recordings::{self, Recording};
@@ -20,7 +20,7 @@ pub struct Verify {
     #[arg(long, conflicts_with = "recording")]
     head: Option<RecordHead>,
     #[command(flatten)]
-    state: State,
+    record: Record,
     #[command(flatten)]
     format: Format,
 }
@@ -33,7 +33,7 @@ impl Verify {
                 let summary = json!({"ok": true, "events": events, "sessions": sessions});
                 self.format.print(&summary, |_| intact("recording", events, sessions))
             }
-            None => self.print_record(self.passed(verify_record(&self.state.reader()?, self.head))?),
+            None => self.print_record(self.passed(verify_record(&self.record.reader()?, self.head))?),
         }
     }
 

@@ -8,7 +8,7 @@ use remit_shared::record::{Change, Event, GATE, Head};
 use remit_shared::time::{Moment, Span};
 
 use crate::SyncMode;
-use crate::store::{Bookmark, Store, StoreError, Write};
+use crate::store::{Bookmark, Claim, Store, StoreError, Stored, StoredRow, Write};
 
 /// The longest that a session's head goes unsealed.
 const SEAL_AFTER: Span = Span::from_secs(10);
@@ -18,10 +18,14 @@ const MAX_CACHED_TOKENS: usize = 100_000;
 
 pub struct Books<S> {
     pub store: S,
-    /// Of the last event committed.
+    /// The gate knows every event up to here.
     pub position: u64,
+    /// When the latest of the rows that were read was written.
+    pub latest: Moment,
     /// The batch holds something that `--sync effects` flushes.
     pub flush: bool,
+    /// What it holds of a shared store.
+    pub claim: Claim,
     writes: Vec<Write>,
     /// The sessions that the batch has changed in memory.
     touched: HashSet<SessionId>,
@@ -40,7 +44,9 @@ impl<S: Store> Books<S> {
         Self {
             store,
             position: bookmark.position,
+            latest: bookmark.latest,
             flush: false,
+            claim: Claim::Nothing,
             writes: Vec::new(),
             touched: HashSet::default(),
             rows: Rows::default(),
@@ -48,21 +54,31 @@ impl<S: Store> Books<S> {
             changed_rows: HashSet::default(),
             tokens: HashMap::default(),
             gate: bookmark.gate,
-            unsealed: bookmark.unsealed.into_iter().collect(),
+            unsealed: bookmark.unsealed,
             unsealed_since: now,
         }
     }
 
-    /// Carries on from a store that holds more than was known.
-    pub fn resume(&mut self, Bookmark { position, gate, unsealed, .. }: Bookmark) {
-        (self.position, self.gate, self.unsealed) = (position, gate, unsealed.into_iter().collect());
+    /// Carries on from a store that is not as was known.
+    pub fn resume(&mut self, Bookmark { position, latest, gate, unsealed, .. }: Bookmark) {
+        (self.position, self.latest, self.gate, self.unsealed) = (position, latest, gate, unsealed);
+        self.forget_tokens();
+    }
+
+    /// Whether no other gate can add to this session meanwhile.
+    pub fn holds(&self, session: &SessionId) -> bool {
+        match &self.claim {
+            Claim::Nothing => !self.store.is_shared(),
+            Claim::Sessions(sessions, _) => sessions.contains(session),
+            Claim::Everything => true,
+        }
     }
 
     pub fn agent_of(&mut self, token: &Digest) -> Result<Option<AgentId>, StoreError> {
         if let Some(agent) = self.tokens.get(token) {
             return Ok(Some(agent.clone()));
         }
-        Ok(self.store.token(token)?.inspect(|agent| _ = self.tokens.insert(*token, agent.clone())))
+        Ok(self.store.reader()?.token(token)?.inspect(|agent| _ = self.tokens.insert(*token, agent.clone())))
     }
 
     pub fn forget_tokens(&mut self) {
@@ -74,7 +90,7 @@ impl<S: Store> Books<S> {
             Write::Opened { session, join, .. } if *join == Some(wanted) => Some(session.clone()),
             _ => None,
         });
-        staged.map_or_else(|| self.store.joined(&wanted), |session| Ok(Some(session)))
+        staged.map_or_else(|| self.store.reader()?.joined(wanted), |session| Ok(Some(session)))
     }
 
     pub fn touch(&mut self, session: &SessionId) {
@@ -86,8 +102,10 @@ impl<S: Store> Books<S> {
     }
 
     pub fn append(&mut self, event: Event, head: &mut Head) {
+        let mut body = Vec::with_capacity(512);
         // Every key in an event is a string, so this cannot fail.
-        let body = serde_json::to_string(&event.change).unwrap_or_default();
+        let _ = serde_json::to_writer(&mut body, &event.change);
+        let body = String::from_utf8(body).unwrap_or_default();
         *head = head.extended(&event.session, event.at, &body);
         self.stage(Write::Event { event, body, head: *head });
     }
@@ -101,7 +119,7 @@ impl<S: Store> Books<S> {
     pub fn fill(&mut self, rows: Rows, at: Moment) -> Result<(), StoreError> {
         self.forget_rows();
         for (key, row) in rows.0 {
-            self.stage(Write::Filled { key, row: serde_json::to_string(&row)?, at });
+            self.stage(Write::Row { key, row: serde_json::to_string(&row)?, version: None, at });
         }
         Ok(())
     }
@@ -117,47 +135,78 @@ impl<S: Store> Books<S> {
         (!heads.is_empty()).then_some(Change::Sealed { heads })
     }
 
-    pub fn commit(&mut self, sync: SyncMode, now: Moment) -> Result<(), StoreError> {
+    /// Ends the claim too. Returns the events that other gates committed just before these.
+    pub fn commit(&mut self, sync: SyncMode, now: Moment) -> Result<Vec<Stored>, StoreError> {
         for key in self.changed_rows.drain() {
             let Some((row, version)) = self.rows.0.get(&key).zip(self.versions.get_mut(&key)) else { continue };
             *version += 1;
-            self.writes.push(Write::Row { key, row: serde_json::to_string(row)?, version: *version, at: now });
+            self.writes.push(Write::Row { key, row: serde_json::to_string(row)?, version: Some(*version), at: now });
         }
-        if !self.writes.is_empty() {
-            let flush = sync == SyncMode::Always || sync == SyncMode::Effects && self.flush;
-            self.position = self.store.commit(&self.writes, flush)?;
-        }
-        if self.unsealed.is_empty() {
-            self.unsealed_since = now;
-        }
-        for write in self.writes.drain(..) {
-            let Write::Event { event, head, .. } = write else { continue };
-            if event.session != GATE {
-                self.unsealed.insert(event.session, head);
-                continue;
+        let (flush, mut missed) = (sync == SyncMode::Always || sync == SyncMode::Effects && self.flush, Vec::new());
+        if self.writes.is_empty() {
+            self.store.release();
+        } else if let Some(last) = self.store.commit(&self.writes, flush)? {
+            let own = self.writes.iter().filter(|write| matches!(write, Write::Event { .. })).count() as u64;
+            let before_own = last.saturating_sub(own);
+            if before_own > self.position {
+                self.store.reader()?.between(self.position, before_own, |stored| missed.push(stored))?;
             }
-            self.gate = head;
-            if matches!(event.change, Change::Sealed { .. }) {
-                self.unsealed.clear();
+            self.position = last;
+        }
+        for write in std::mem::take(&mut self.writes) {
+            if let Write::Event { event, head, .. } = write {
+                self.note(&event, head);
             }
         }
         self.touched.clear();
-        self.flush = false;
-        if self.versions.len() > MAX_CACHED_ROWS {
+        (self.flush, self.claim) = Default::default();
+        if self.versions.len() > MAX_CACHED_ROWS || self.store.is_shared() {
             self.forget_rows();
         }
         if self.tokens.len() > MAX_CACHED_TOKENS {
             self.tokens.clear();
         }
-        Ok(())
+        Ok(missed)
     }
 
-    /// Drops the batch, and returns the sessions that it had changed.
+    /// Takes an event that is committed, by this gate or another.
+    pub fn note(&mut self, event: &Event, head: Head) {
+        if event.session == GATE {
+            self.gate = head;
+            if matches!(event.change, Change::Sealed { .. }) {
+                self.unsealed.clear();
+            }
+            return;
+        }
+        if self.unsealed.is_empty() {
+            self.unsealed_since = event.at;
+        }
+        self.unsealed.insert(event.session.clone(), head);
+    }
+
+    /// Drops the batch and the claim, and returns the sessions that it had changed.
     pub fn discard(&mut self) -> HashSet<SessionId> {
+        self.store.release();
         self.writes.clear();
-        self.flush = false;
+        (self.flush, self.claim) = Default::default();
         self.forget_rows();
         std::mem::take(&mut self.touched)
+    }
+
+    pub fn fetch(&mut self, keys: impl IntoIterator<Item = RowKey>) -> Result<(), StoreError> {
+        let is_new = |key: &RowKey| !self.versions.contains_key(key) && self.versions.insert(*key, 0).is_none();
+        let wanted: Vec<RowKey> = keys.into_iter().filter(is_new).collect();
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        let found =
+            self.store.rows(&wanted).inspect_err(|_| wanted.iter().for_each(|key| _ = self.versions.remove(key)));
+        for StoredRow { key, row, version, at } in found? {
+            self.versions.insert(key, version);
+            self.rows.0.insert(key, row);
+            self.latest = self.latest.max(at);
+        }
+        Ok(())
     }
 
     fn forget_rows(&mut self) {
@@ -165,26 +214,17 @@ impl<S: Store> Books<S> {
         self.versions.clear();
         self.changed_rows.clear();
     }
-
-    fn fetch(&mut self, key: &RowKey) -> Result<(), LedgerError> {
-        if !self.versions.contains_key(key) {
-            let stored = self.store.row(key).map_err(|error| LedgerError(error.to_string()))?;
-            self.versions.insert(*key, stored.as_ref().map_or(0, |(_, version)| *version));
-            self.rows.0.extend(stored.map(|(row, _)| (*key, row)));
-        }
-        Ok(())
-    }
 }
 
 impl<S: Store> Ledger for Books<S> {
     fn read(&mut self, rows: &[RowKey], now: Moment) -> Result<Vec<Reading>, LedgerError> {
-        rows.iter().try_for_each(|row| self.fetch(row))?;
+        self.fetch(rows.iter().copied()).map_err(|error| LedgerError(error.to_string()))?;
         Ok(self.rows.readings(rows, now))
     }
 
     fn post(&mut self, postings: Vec<Posting>) -> Result<(), LedgerError> {
+        self.fetch(postings.iter().map(|posting| posting.row)).map_err(|error| LedgerError(error.to_string()))?;
         for posting in postings {
-            self.fetch(&posting.row)?;
             self.changed_rows.insert(posting.row);
             self.rows.enter(posting);
         }

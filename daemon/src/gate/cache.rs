@@ -1,18 +1,18 @@
 //! The sessions in memory, and the requests that wait on them.
 //!
-//! Every live session is kept, so that its timers fire. One that is missing is folded from the store elsewhere, and no
-//! event is added to it meanwhile, because adding one needs it here.
+//! Every live session is kept, so that its timers fire. One that is missing is folded from the store elsewhere. This
+//! gate adds no event to it meanwhile, and those that others add are kept until it arrives.
 
 use std::collections::BTreeSet;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use remit_shared::engine::{Regime, Session};
 use remit_shared::ids::SessionId;
 use remit_shared::record::{Head, Tampering};
 use remit_shared::time::{Moment, Span};
 
 use super::{Job, Ticket};
-use crate::store::{Reader, Readers, StoreError};
+use crate::store::{Reader, Readers, StoreError, Stored};
 
 /// How long an ended session stays, for the reports and calls that trail it.
 const LINGER: Span = Span::from_secs(10);
@@ -30,7 +30,8 @@ pub struct Cache<T> {
     /// Sessions to load: soon, and now.
     backlog: BTreeSet<SessionId>,
     urgent: BTreeSet<SessionId>,
-    loading: HashSet<SessionId>,
+    /// Each with the events that other gates have added since its load was asked for.
+    loading: HashMap<SessionId, Vec<Stored>>,
     /// Those whose load failed. They are left out of lists, so that one damaged session does not blind the console.
     failed: BTreeSet<SessionId>,
     retry_at: Moment,
@@ -91,7 +92,7 @@ impl<T: Ticket> Cache<T> {
             generation: 0,
             backlog: live.into_iter().collect(),
             urgent: BTreeSet::new(),
-            loading: HashSet::default(),
+            loading: HashMap::default(),
             failed: BTreeSet::new(),
             retry_at: Moment::default(),
             parked: HashMap::default(),
@@ -134,7 +135,7 @@ impl<T: Ticket> Cache<T> {
         self.generation += 1;
         self.deadlines.clear();
         let sessions = std::mem::take(&mut self.sessions);
-        let all: Vec<SessionId> = sessions.keys().cloned().chain(self.loading.drain()).collect();
+        let all: Vec<SessionId> = sessions.keys().cloned().chain(self.loading.drain().map(|(id, _)| id)).collect();
         all.iter().for_each(|id| self.invalidate(id));
         sessions
     }
@@ -145,7 +146,7 @@ impl<T: Ticket> Cache<T> {
         let room = BACKGROUND_LOADS.saturating_sub(self.loading.len() + ids.len());
         ids.extend(std::iter::from_fn(|| self.backlog.pop_first()).take(room));
         ids.iter().for_each(|id| _ = self.failed.remove(id));
-        self.loading.extend(ids.iter().cloned());
+        self.loading.extend(ids.iter().map(|id| (id.clone(), Vec::new())));
         ids.into_iter().map(|id| Load { id, regime: regime.clone(), generation: self.generation }).collect()
     }
 
@@ -155,7 +156,7 @@ impl<T: Ticket> Cache<T> {
         if generation != self.generation {
             return (Vec::new(), Ok(()));
         }
-        self.loading.remove(&id);
+        let late = self.loading.remove(&id).unwrap_or_default();
         let result = folded.map(|(session, head)| self.insert(session, head));
         if result.is_err() {
             if self.failed.is_empty() {
@@ -163,8 +164,34 @@ impl<T: Ticket> Cache<T> {
             }
             self.failed.insert(id.clone());
         }
+        late.into_iter().for_each(|stored| _ = self.follow(stored, regime, now));
         self.reschedule(&id, regime, now);
         (self.release(&id), result)
+    }
+
+    /// Takes an event that another gate has added. Returns whether its session is in memory.
+    pub fn follow(&mut self, stored: Stored, regime: &Regime, now: Moment) -> bool {
+        let id = stored.event.session.clone();
+        if let Some(late) = self.loading.get_mut(&id) {
+            late.push(stored);
+            return false;
+        }
+        let is_awaited = || [&self.backlog, &self.urgent, &self.failed].iter().any(|ids| ids.contains(&id));
+        if stored.head.length == 1 && !self.sessions.contains_key(&id) && !is_awaited() {
+            self.insert(Session::new(id.clone()), Head::default());
+        }
+        let Some(cached) = self.sessions.get_mut(&id) else { return false };
+        // A load can be ahead of the news.
+        if stored.head.length > cached.head.length {
+            if cached.head.extended(&id, stored.event.at, &stored.body) != stored.head {
+                self.invalidate(&id);
+                return false;
+            }
+            cached.session.apply(regime, stored.event.at, &stored.event.change);
+            cached.head = stored.head;
+            self.reschedule(&id, regime, now);
+        }
+        true
     }
 
     /// Even if nobody asks for them, since their timers must fire and their approvals be seen.
@@ -175,7 +202,7 @@ impl<T: Ticket> Cache<T> {
     }
 
     pub fn park(&mut self, id: SessionId, job: Job<T>) {
-        if !self.sessions.contains_key(&id) && !self.loading.contains(&id) {
+        if !self.sessions.contains_key(&id) && !self.loading.contains_key(&id) {
             self.urgent.insert(id.clone());
         }
         let parked = self.parked.entry(id).or_default();
@@ -201,8 +228,12 @@ impl<T: Ticket> Cache<T> {
         self.parked_for_all.push(job);
     }
 
-    pub fn released_by_all(&mut self) -> Vec<Job<T>> {
-        if self.is_whole() { std::mem::take(&mut self.parked_for_all) } else { Vec::new() }
+    pub fn release_if_whole(&mut self) -> Vec<Job<T>> {
+        if self.is_whole() { self.release_for_all() } else { Vec::new() }
+    }
+
+    pub fn release_for_all(&mut self) -> Vec<Job<T>> {
+        std::mem::take(&mut self.parked_for_all).into_iter().filter(|job| !job.is_moot()).collect()
     }
 
     /// Notes when a session next needs attention. Too early does no harm, so most turns change nothing here.

@@ -39,6 +39,12 @@ pub enum Command {
     Describe(AgentId),
     RoleTools(RoleTools),
     Census,
+    /// Only shows that the gate answers.
+    Knock,
+    /// Only has the gate hear what others have written.
+    News,
+    /// Puts more files out of reach.
+    Protect(Vec<Text>),
     Remove(Removal),
 }
 

@@ -1,7 +1,5 @@
 //! Finds each command's session, and has the engine act on it.
 
-use std::collections::BTreeSet;
-
 use remit_shared::Text;
 use remit_shared::digest::{Digest, Fingerprint};
 use remit_shared::engine::Session;
@@ -25,15 +23,18 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             Command::Agent { token, action } => self.act(token, action),
             Command::Operator { key, order } => self.obey(order, &key.name),
             Command::Describe(agent) => self
-                .turn(&agent.session, |turn| turn.describe(agent.number))
+                .look(&agent.session, |turn| turn.describe(agent.number))
                 .map(|detail| Reply::Agent(Box::new(detail))),
-            Command::RoleTools(request) => self.usable_tools(request).map(Reply::Tools),
+            Command::RoleTools(request) => {
+                self.expect_current_policy()?;
+                self.usable_tools(request).map(Reply::Tools)
+            }
             Command::Remove(removal) => self.remove(removal).map(done),
+            Command::Knock | Command::News => Ok(Reply::Done),
+            Command::Protect(paths) => Ok(self.protect(paths).map(done)?),
             Command::Approvals => self.approvals(),
             Command::Census => Ok(Reply::Census(self.census())),
             Command::Sessions => {
-                // A viewer follows on from the position, so the sessions must be exactly as it left them.
-                self.try_commit()?;
                 let live = self.cache.live().ok_or(Halt::WaitForAll)?.map(Session::view).collect();
                 Ok(Reply::Sessions { live, position: self.books.position, at: self.clock })
             }
@@ -41,9 +42,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
     }
 
     fn open(&mut self, request: &OpenSession, fresh: &SessionId, by: &Text) -> Result<SessionId, Halt> {
-        let subject = request.subject.as_deref().unwrap_or_default();
-        let join =
-            request.join.as_ref().map(|join| Fingerprint::of(&[join, &request.role, subject].map(str::as_bytes)));
+        let join = join_of(request);
         if let Some(id) = join.map(|join| self.books.joined(join)).transpose()?.flatten() {
             let joined =
                 self.turn(&id, |turn| turn.session().is_live().then(|| turn.open(request.clone(), by)).transpose())?;
@@ -78,6 +77,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
                 _ => Err(Halt::Rejected(RpcError::refused("the gate does not know this token"))),
             };
         };
+        self.expect_current_policy()?;
         self.wait_for_model(&session, action)?;
         match action.clone() {
             Action::Authorize(request) => {
@@ -132,16 +132,20 @@ impl<S: Store, T: Ticket> Gate<S, T> {
 
     fn approvals(&mut self) -> Result<Reply, Halt> {
         let live = self.cache.live().ok_or(Halt::WaitForAll)?;
-        // In order, so that the same inputs always give the same record.
-        let ids: BTreeSet<SessionId> =
+        let ids: Vec<SessionId> =
             live.filter(|session| session.approvals_waiting() > 0).map(|session| session.id().clone()).collect();
         let mut approvals = Vec::new();
         for id in &ids {
-            approvals.extend(self.turn(id, |turn| Ok(turn.approvals()?))?);
+            approvals.extend(self.look(id, |turn| Ok(turn.approvals()?))?);
         }
         approvals.sort_by_key(|approval| approval.asked);
         Ok(Reply::Approvals(approvals))
     }
+}
+
+pub(super) fn join_of(request: &OpenSession) -> Option<Fingerprint> {
+    let subject = request.subject.as_deref().unwrap_or_default();
+    request.join.as_ref().map(|join| Fingerprint::of(&[join, &request.role, subject].map(str::as_bytes)))
 }
 
 fn done(_: ()) -> Reply {

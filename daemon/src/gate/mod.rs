@@ -7,29 +7,35 @@ mod cache;
 mod command;
 mod dispatch;
 mod listener;
+mod news;
+mod policy;
 mod recovery;
 mod removal;
+mod rounds;
 mod settings;
+mod timers;
 
 pub use cache::{Load, Loaded};
 pub use command::{Action, Census, Command, Order, Reply};
-pub use settings::Prepared;
+pub use policy::Prepared;
 
 use std::collections::VecDeque;
 
 use remit_shared::Text;
+use remit_shared::digest::{Digest, Fingerprint};
 use remit_shared::engine::{Fault, Regime, Turn};
 use remit_shared::ids::SessionId;
 use remit_shared::paraphrase::{Heard, Listening};
 use remit_shared::protocol::rpc::RpcError;
-use remit_shared::protocol::{Decision, Effect, Ending, Status, Verdict};
-use remit_shared::record::{Change, Event};
+use remit_shared::protocol::{DaemonView, Decision, Effect, Ending, Status, Verdict};
+use remit_shared::record::{Change, Event, PolicyLoaded};
 use remit_shared::time::{Moment, Span};
 use remit_shared::visible::Visible;
 
 use self::books::Books;
 use self::cache::Cache;
 use self::listener::Listener;
+use self::news::Lag;
 use self::recovery::Doubt;
 use crate::SyncMode;
 use crate::keys::Keyring;
@@ -51,11 +57,14 @@ pub struct Gate<S, T> {
     timers_rest_until: Moment,
     /// From a failed commit until the gate knows what came of it.
     doubt: Option<Doubt>,
+    lag: Option<Lag>,
+    /// When it last heard what other gates had written.
+    last_news: Moment,
     queue: VecDeque<Job<T>>,
     /// Replies that may leave once the books are committed, each with whether it is a decision.
     uncommitted: Vec<(T, bool, Result<Reply, RpcError>)>,
     replies: Vec<(T, Result<Reply, RpcError>)>,
-    litter: Option<Box<dyn Send>>,
+    litter: Vec<Box<dyn Send>>,
 }
 
 /// Where a reply goes.
@@ -66,6 +75,8 @@ pub trait Ticket {
 
 pub struct Job<T> {
     pub command: Command,
+    /// The hash of the key that it came with, which may be revoked before its turn.
+    pub key: Option<Digest>,
     pub ticket: T,
 }
 
@@ -76,6 +87,12 @@ pub enum Input<T> {
     Policy(Box<Prepared>, T),
     /// Why the file on disk cannot be put in force.
     BadPolicy(Text),
+    /// The policy with this hash, which another gate has put in force.
+    Compiled(Fingerprint, Result<Box<Regime>, Text>),
+    /// The daemons that share the store.
+    Roster(Vec<DaemonView>),
+    /// Asks for a real commit, to show whether the store is back.
+    Probe,
 }
 
 pub struct Output<T> {
@@ -84,8 +101,10 @@ pub struct Output<T> {
     pub loads: Vec<Load>,
     /// Likewise, coming back as [`Input::Heard`].
     pub listening: Option<(SessionId, Listening)>,
+    /// Likewise, coming back as [`Input::Compiled`].
+    pub compile: Option<PolicyLoaded>,
     /// What a reload has outdated. It is slow to free, so that too is for elsewhere.
-    pub litter: Option<Box<dyn Send>>,
+    pub litter: Vec<Box<dyn Send>>,
 }
 
 /// Why a command has no reply yet, or none but an error.
@@ -93,8 +112,12 @@ enum Halt {
     Rejected(RpcError),
     /// Until this session is loaded, its words are heard, or one of its approvals is settled.
     Wait(SessionId),
-    /// Until every live session is loaded.
+    /// Until every live session is loaded, or the policy in force is.
     WaitForAll,
+    /// Its session is not among those claimed for this round.
+    Unclaimed,
+    /// This gate cannot decide, though its store is sound.
+    Unavailable(String),
     Store(String),
 }
 
@@ -110,7 +133,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         keyring.restore(std::mem::take(&mut bookmark.keys));
         let mut gate = Self {
             regime: policy.regime.clone(),
-            status: Status { paused: bookmark.paused, ..settings::status_of(&policy.regime, now) },
+            status: Status { paused: bookmark.paused, ..policy::status_of(&policy.regime, now) },
             keyring,
             sync,
             cache: Cache::new(std::mem::take(&mut bookmark.live)),
@@ -119,19 +142,30 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             books: Books::new(store, bookmark, now),
             timers_rest_until: Moment::default(),
             doubt: None,
+            lag: None,
+            last_news: now,
             queue: VecDeque::new(),
             uncommitted: Vec::new(),
             replies: Vec::new(),
-            litter: None,
+            litter: Vec::new(),
         };
-        gate.enact(policy)?;
+        gate.regime.paused = gate.status.paused;
+        gate.begin(policy)?;
         Ok(gate)
     }
 
     pub fn step(&mut self, inputs: Vec<Input<T>>, now: Moment) -> Output<T> {
         self.clock = self.clock.max(now);
-        self.fire_timers();
+        if self.clock >= self.timers_rest_until
+            && let Err(cause) = self.fire_timers()
+        {
+            self.abort(&cause);
+        }
         for input in inputs {
+            // Or the requests that it releases would come after later ones.
+            if !matches!(input, Input::Job(_)) {
+                self.drain();
+            }
             match input {
                 Input::Job(job) => self.queue.push_back(job),
                 Input::Loaded(loaded) => self.receive(*loaded),
@@ -141,25 +175,25 @@ impl<S: Store, T: Ticket> Gate<S, T> {
                     self.replies.push((ticket, adopted));
                 }
                 Input::BadPolicy(error) => self.status.error = Some(error),
+                Input::Compiled(hash, compiled) => self.receive_policy(hash, compiled),
+                Input::Roster(daemons) => self.status.daemons = daemons,
+                Input::Probe => self.probe(),
             }
-            self.drain();
         }
         self.drain();
         self.commit();
         let (listening, loads) = (self.next_listening(), self.cache.loads(&self.regime));
-        Output { replies: std::mem::take(&mut self.replies), loads, listening, litter: self.litter.take() }
-    }
-
-    /// When `step` next has something to do with no input.
-    pub fn deadline(&self) -> Option<Moment> {
-        let recovery = self.doubt.as_ref().map(|_| self.clock);
-        let due = [self.cache.deadline(), self.books.seal_due(), recovery].into_iter().flatten().min();
-        due.map(|due| due.max(self.timers_rest_until))
+        let (replies, litter) = (std::mem::take(&mut self.replies), std::mem::take(&mut self.litter));
+        Output { replies, loads, listening, compile: self.next_compile(), litter }
     }
 
     /// Later than every event.
     pub fn time(&self) -> Moment {
         self.clock
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.books.store.is_shared()
     }
 
     pub fn position(&self) -> u64 {
@@ -168,28 +202,6 @@ impl<S: Store, T: Ticket> Gate<S, T> {
 
     pub fn status(&self) -> &Status {
         &self.status
-    }
-
-    fn fire_timers(&mut self) {
-        let now = self.clock;
-        if now < self.timers_rest_until {
-            return;
-        }
-        if let Err(error) = self.recover() {
-            return self.abort(&error.to_string());
-        }
-        if self.books.seal_due().is_some_and(|due| due <= now) {
-            self.seal();
-        }
-        if self.doubt.is_some() {
-            return;
-        }
-        self.cache.retry_loads(now);
-        while let Some(id) = self.cache.next_due(now) {
-            if let Err(Halt::Store(cause)) = self.turn(&id, |_| Ok(())) {
-                return self.abort(&cause);
-            }
-        }
     }
 
     fn receive(&mut self, loaded: Loaded) {
@@ -205,29 +217,63 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             }
         }
         self.note_words(&id);
-        self.queue.extend(self.cache.released_by_all());
+        self.queue.extend(self.cache.release_if_whole());
     }
 
     fn drain(&mut self) {
-        while let Some(job) = self.queue.pop_front() {
-            let wants_decision = job.command.wants_decision();
-            match self.recover().map_err(Halt::from).and_then(|()| self.dispatch(&job.command)) {
-                Ok(reply) => self.uncommitted.push((job.ticket, wants_decision, Ok(reply))),
-                Err(Halt::Rejected(error)) => self.uncommitted.push((job.ticket, wants_decision, Err(error))),
-                Err(Halt::Wait(session)) => self.cache.park(session, job),
-                Err(Halt::WaitForAll) => self.cache.park_for_all(job),
-                Err(Halt::Store(cause)) => {
-                    self.replies.push((job.ticket, unavailable(wants_decision, &cause)));
-                    self.abort(&cause);
+        while !self.queue.is_empty() {
+            let round = self.next_round();
+            if let Err(error) = self.prepare(&round) {
+                let cause = error.to_string();
+                self.abort(&cause);
+                let refuse = |job: Job<T>| (job.ticket, unavailable(job.command.wants_decision(), &cause));
+                // With a server that does not answer, each further round would wait for it again.
+                let later = if self.books.store.is_shared() { self.queue.len() } else { 0 };
+                self.replies.extend(round.into_iter().chain(self.queue.drain(..later)).map(refuse));
+                continue;
+            }
+            let mut round = round.into_iter();
+            while let Some(job) = round.next() {
+                if !self.serve(job) {
+                    round.by_ref().rev().for_each(|job| self.queue.push_front(job));
                 }
+            }
+            if self.books.store.is_shared() {
+                self.commit();
             }
         }
     }
 
+    /// Returns false if the store failed, which ends the round.
+    fn serve(&mut self, job: Job<T>) -> bool {
+        let wants_decision = job.command.wants_decision();
+        let key = job.key.map(|key| self.keyring.expect(&key)).transpose().map_err(Halt::Rejected);
+        match key.and_then(|_| self.dispatch(&job.command)) {
+            Ok(reply) => self.uncommitted.push((job.ticket, wants_decision, Ok(reply))),
+            Err(Halt::Rejected(error)) => self.uncommitted.push((job.ticket, wants_decision, Err(error))),
+            Err(Halt::Wait(session)) => self.cache.park(session, job),
+            Err(Halt::WaitForAll) => self.cache.park_for_all(job),
+            Err(Halt::Unclaimed) => self.queue.push_back(job),
+            Err(Halt::Unavailable(cause)) => {
+                self.replies.push((job.ticket, refusal(wants_decision, &format!("lags behind its fleet ({cause})"))));
+            }
+            Err(Halt::Store(cause)) => {
+                self.replies.push((job.ticket, unavailable(wants_decision, &cause)));
+                self.abort(&cause);
+                return false;
+            }
+        }
+        true
+    }
+
     /// Runs one turn of the engine, and stages its events.
     fn turn<R>(&mut self, id: &SessionId, act: impl FnOnce(&mut Turn) -> Result<R, Fault>) -> Result<R, Halt> {
+        self.expect_current_policy()?;
         let now = self.tick();
         let Some(cached) = self.cache.get(id) else { return Err(Halt::Wait(id.clone())) };
+        if !self.books.holds(id) {
+            return Err(Halt::Unclaimed);
+        }
         let (was_live, mut events) = (cached.session.is_live(), Vec::new());
         let turn = Turn::begin(&self.regime, &mut cached.session, &mut self.books, now, &mut events);
         let result = turn.map_err(Fault::from).and_then(|mut turn| act(&mut turn));
@@ -257,8 +303,19 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         })
     }
 
+    /// Has the engine describe a session, which changes nothing and so needs no claim.
+    fn look<R>(&mut self, id: &SessionId, act: impl FnOnce(&mut Turn) -> Result<R, Fault>) -> Result<R, Halt> {
+        let Some(cached) = self.cache.get(id) else { return Err(Halt::Wait(id.clone())) };
+        let mut none = Vec::new();
+        let looked = act(&mut Turn::frozen(&self.regime, &mut cached.session, &mut self.books, self.clock, &mut none));
+        looked.map_err(|fault| match fault {
+            Fault::Rejected(error) => Halt::Rejected(error),
+            Fault::Ledger(error) => Halt::Store(error.to_string()),
+        })
+    }
+
     fn tick(&mut self) -> Moment {
-        self.clock.0 += 1;
+        self.clock = Moment(self.clock.max(self.books.latest).0 + 1);
         self.clock
     }
 
@@ -269,14 +326,18 @@ impl<S: Store, T: Ticket> Gate<S, T> {
     }
 
     fn try_commit(&mut self) -> Result<(), StoreError> {
-        self.books.commit(self.sync, self.clock).inspect_err(|_| _ = self.doubt.get_or_insert_default())?;
+        let missed =
+            self.books.commit(self.sync, self.clock).inspect_err(|_| _ = self.doubt.get_or_insert_default())?;
         self.replies.extend(self.uncommitted.drain(..).map(|(ticket, _, reply)| (ticket, reply)));
-        Ok(())
+        self.follow(missed)
     }
 
     /// Forgets all that was not committed, and refuses those who were waiting on it.
     fn abort(&mut self, cause: &str) {
         tracing::error!("refusing requests, as the store has failed: {}", Visible(cause));
+        if self.books.store.is_shared() {
+            self.doubt.get_or_insert_default();
+        }
         self.books.discard().iter().for_each(|session| self.cache.invalidate(session));
         let refusals = self.uncommitted.drain(..).map(|(ticket, decision, _)| (ticket, unavailable(decision, cause)));
         self.replies.extend(refusals);
@@ -285,8 +346,11 @@ impl<S: Store, T: Ticket> Gate<S, T> {
 }
 
 fn unavailable(wants_decision: bool, cause: &str) -> Result<Reply, RpcError> {
-    let reason =
-        format!("The gate cannot keep its record ({cause}), so it permits nothing. Try again later, or tell the user.");
+    refusal(wants_decision, &format!("cannot keep its record ({cause})"))
+}
+
+fn refusal(wants_decision: bool, state: &str) -> Result<Reply, RpcError> {
+    let reason = format!("The gate {state}, so it permits nothing. Try again later, or tell the user.");
     if wants_decision {
         return Ok(Reply::Decision(Decision {
             verdict: Verdict::Deny,
@@ -295,7 +359,7 @@ fn unavailable(wants_decision: bool, cause: &str) -> Result<Reply, RpcError> {
             approval: None,
         }));
     }
-    Err(RpcError::refused(reason))
+    Err(RpcError::unavailable(reason))
 }
 
 fn settles_an_approval(event: &Event) -> bool {

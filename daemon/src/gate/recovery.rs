@@ -1,4 +1,5 @@
-//! A commit that reports failure may still have taken effect, so nothing more is decided until the gate has looked.
+//! A commit that reports failure may still have taken effect, and a database server that has restarted may have lost
+//! some that did not wait for its disk. So after a failure, nothing more is decided until the gate has looked.
 
 use remit_shared::engine::Regime;
 
@@ -19,10 +20,12 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         if self.doubt.is_none() {
             return Ok(());
         }
-        let mut took_effect = false;
-        self.books.store.events_after(self.books.position, &mut |_| took_effect = true)?;
-        if took_effect {
+        if self.books.store.is_shared() {
             self.catch_up()?;
+        } else if self.books.store.reader()?.last_position()? > self.books.position {
+            tracing::warn!("a commit that reported failure had taken effect");
+            self.catch_up()?;
+            self.doubt = Some(Doubt { regime: None, is_unflushed: true });
         }
         // A call that is sent again is told what the record says, and that must first survive a power cut.
         if self.doubt.as_ref().is_some_and(|doubt| doubt.is_unflushed) {
@@ -35,13 +38,20 @@ impl<S: Store, T: Ticket> Gate<S, T> {
 
     /// The sessions and rows that the commit changed were dropped when it failed. This is for the rest.
     fn catch_up(&mut self) -> Result<(), StoreError> {
-        tracing::warn!("a commit that reported failure had taken effect");
         let mut bookmark = self.books.store.bookmark()?;
+        let policy = self.books.store.reader()?.policy()?;
         self.keyring.restore(std::mem::take(&mut bookmark.keys));
         (self.status.paused, self.regime.paused) = (bookmark.paused, bookmark.paused);
+        let meant = self.doubt.as_mut().and_then(|doubt| doubt.regime.take());
+        if let Some(regime) = meant.filter(|meant| policy.as_ref().is_some_and(|it| it.hash == meant.policy.hash)) {
+            self.put_in_force(regime);
+        }
+        if self.books.store.is_shared() {
+            self.litter.push(Box::new(self.cache.invalidate_all()));
+            bookmark.live.iter().for_each(|session| self.cache.invalidate(session));
+        }
+        policy.into_iter().for_each(|policy| self.follow_policy(policy, self.clock));
         self.books.resume(bookmark);
-        let doubt = self.doubt.replace(Doubt { regime: None, is_unflushed: true });
-        doubt.and_then(|doubt| doubt.regime).into_iter().for_each(|regime| self.put_in_force(regime));
         Ok(())
     }
 }

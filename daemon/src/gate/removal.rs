@@ -1,19 +1,22 @@
 //! Retention's changes to the store. The record says what will be removed before anything is.
 
+use remit_shared::ids::SessionId;
 use remit_shared::record::Change;
 
 use super::{Gate, Halt, Ticket};
-use crate::store::{Depth, Removal, Store, Write};
+use crate::store::{Claim, Depth, Removal, Store, Write};
 
 impl<S: Store, T: Ticket> Gate<S, T> {
     pub(super) fn remove(&mut self, removal: &Removal) -> Result<(), Halt> {
-        self.try_commit()?;
         let Removal::Begin(depth, sessions) = removal.clone() else {
             self.books.stage(Write::Removal(removal.clone()));
             return Ok(self.try_commit()?);
         };
         // A seal is how the record knows how many events a pruned session had.
-        self.books.seal().map(|seal| self.record(seal)).transpose()?;
+        while let Some(seal) = self.books.seal().filter(|seal| seals_any(seal, &sessions)) {
+            self.record(seal)?;
+            self.claim(Claim::Everything)?;
+        }
         self.books.forget_tokens();
         self.books.stage(Write::Removal(removal.clone()));
         Ok(self.record(match depth {
@@ -21,4 +24,8 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             Depth::Prune => Change::Pruned { sessions },
         })?)
     }
+}
+
+fn seals_any(seal: &Change, sessions: &[SessionId]) -> bool {
+    matches!(seal, Change::Sealed { heads } if heads.iter().any(|(id, ..)| sessions.contains(id)))
 }

@@ -3,43 +3,46 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use remit_shared::digest::{Digest, Fingerprint};
-use remit_shared::ids::{AgentId, SessionId};
-use remit_shared::ledger::{Row, RowKey};
+use remit_shared::ledger::RowKey;
 
 use super::Monitor;
-use crate::store::{Bookmark, Store, StoreError, Stored, Write};
+use crate::store::{Bookmark, Claim, Reader, Store, StoreError, Stored, StoredRow, Write};
 
-pub struct Metered<S> {
-    pub store: S,
+pub struct Metered {
+    pub store: Box<dyn Store + Send>,
     pub monitor: Arc<Monitor>,
 }
 
-impl<S: Store> Store for Metered<S> {
-    fn commit(&mut self, writes: &[Write], flush: bool) -> Result<u64, StoreError> {
+impl Store for Metered {
+    fn commit(&mut self, writes: &[Write], flush: bool) -> Result<Option<u64>, StoreError> {
         let started = Instant::now();
         let result = self.store.commit(writes, flush);
         self.monitor.committed(started.elapsed(), result.as_ref().err().map(ToString::to_string));
         result
     }
 
+    /// A gate that cannot reach its server never gets as far as a commit.
     fn bookmark(&mut self) -> Result<Bookmark, StoreError> {
-        self.store.bookmark()
+        self.store.bookmark().inspect_err(|cause| self.monitor.failed(cause.to_string()))
     }
 
-    fn token(&mut self, hash: &Digest) -> Result<Option<AgentId>, StoreError> {
-        self.store.token(hash)
+    fn claim(&mut self, claim: &Claim, after: u64) -> Result<Vec<Stored>, StoreError> {
+        self.store.claim(claim, after)
     }
 
-    fn joined(&mut self, join: &Fingerprint) -> Result<Option<SessionId>, StoreError> {
-        self.store.joined(join)
+    fn is_shared(&self) -> bool {
+        self.store.is_shared()
     }
 
-    fn row(&mut self, key: &RowKey) -> Result<Option<(Row, u64)>, StoreError> {
-        self.store.row(key)
+    fn reader(&mut self) -> Result<&Reader, StoreError> {
+        self.store.reader()
     }
 
-    fn events_after(&mut self, position: u64, visit: &mut dyn FnMut(Stored)) -> Result<(), StoreError> {
-        self.store.events_after(position, visit)
+    fn rows(&mut self, keys: &[RowKey]) -> Result<Vec<StoredRow>, StoreError> {
+        self.store.rows(keys)
+    }
+
+    fn release(&mut self) {
+        self.store.release();
     }
 }

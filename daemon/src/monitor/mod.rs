@@ -117,6 +117,10 @@ impl Monitor {
         }
     }
 
+    fn failed(&self, cause: String) {
+        *self.lock_outage() = Some((Instant::now(), cause));
+    }
+
     /// How long ago and why the latest commit failed, if it did.
     pub fn outage(&self) -> Option<(Duration, String)> {
         self.lock_outage().as_ref().map(|(at, cause)| (at.elapsed(), cause.clone()))

@@ -9,11 +9,11 @@ use remit_shared::protocol::rpc::RpcError;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::JoinSet;
 
-use super::Services;
 use super::envelope::{self, Id};
 use super::intake::SMALL_BYTES;
 use super::methods::Work;
 use super::shares::{Claim, Seat};
+use super::{Credential, Services};
 use crate::gate::{Action, Command};
 
 const MAX_REQUESTS_IN_FLIGHT: usize = 1024;
@@ -22,6 +22,7 @@ const MAX_LOOKS: usize = 4;
 
 pub struct Answers {
     pub pending: FuturesUnordered<BoxFuture<'static, Answer>>,
+    credential: Credential,
     seat: Arc<Seat>,
     looks: Arc<Semaphore>,
     services: Arc<Services>,
@@ -41,8 +42,14 @@ pub struct Claims {
 }
 
 impl Answers {
-    pub fn new(seat: Arc<Seat>, services: Arc<Services>) -> Self {
-        Self { pending: FuturesUnordered::new(), seat, looks: Arc::new(Semaphore::new(MAX_LOOKS)), services }
+    pub fn new(credential: Credential, seat: Arc<Seat>, services: Arc<Services>) -> Self {
+        Self {
+            pending: FuturesUnordered::new(),
+            credential,
+            seat,
+            looks: Arc::new(Semaphore::new(MAX_LOOKS)),
+            services,
+        }
     }
 
     /// Returns the answer if the request is refused. `room` is what its message took.
@@ -57,7 +64,7 @@ impl Answers {
         self.pending.push(match work {
             Work::Look(_) | Work::Publish(..) | Work::Gate(Command::Describe(_)) => self.look(id, work, claims),
             Work::Gate(_) => {
-                let result = work.start(&self.services);
+                let result = work.start(self.credential, &self.services);
                 result.map(move |result| Answer { text: envelope::reply(&id, result), claims }).boxed()
             }
         });
@@ -75,21 +82,23 @@ impl Answers {
 
     fn look(&self, id: Id, work: Work, claims: Claims) -> BoxFuture<'static, Answer> {
         let (seat, looks, services) = (self.seat.clone(), self.looks.clone(), self.services.clone());
+        let credential = self.credential;
         let answer = async move {
             let look = looks.acquire_owned().await.ok();
             // In a task, since it takes its turn at the store with other viewers, and must not keep that while this
             // connection is stalled. Dropping the set ends it.
             let mut task = JoinSet::new();
             task.spawn(async move {
-                let result = work.start(&services).await?;
+                let result = work.start(credential, &services).await?;
                 let unsent = (result.len() > SMALL_BYTES).then(|| seat.unsent(result.len())).transpose();
                 Ok((result, unsent.map_err(RpcError::refused)?))
             });
             let done = task.join_next().await.and_then(Result::ok);
-            let (result, unsent) = match done.unwrap_or_else(|| Err(RpcError::refused("the daemon is shutting down"))) {
-                Ok((result, unsent)) => (Ok(result), unsent),
-                Err(error) => (Err(error), None),
-            };
+            let (result, unsent) =
+                match done.unwrap_or_else(|| Err(RpcError::unavailable("the daemon is shutting down"))) {
+                    Ok((result, unsent)) => (Ok(result), unsent),
+                    Err(error) => (Err(error), None),
+                };
             Answer { text: envelope::reply(&id, result), claims: Claims { _look: look, _unsent: unsent, ..claims } }
         };
         answer.boxed()

@@ -35,7 +35,7 @@ pub type Socket = WebSocketStream<Intake<Stream>>;
 pub async fn serve(stream: Stream, unread: Vec<u8>, pass: Pass, services: Arc<Services>) -> Result<(), Error> {
     let (credential, seat) = (pass.credential, Arc::new(pass.seat));
     let mut socket = socket_over(Intake::new(stream, unread, seat.clone(), PATIENCE)).await;
-    let mut answers = Answers::new(seat, services.clone());
+    let mut answers = Answers::new(credential, seat, services.clone());
     let mut closing = std::pin::pin!(services.closing.cancelled());
     let (mut turn, mut is_swollen) = (Turn::default(), false);
     loop {

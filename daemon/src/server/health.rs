@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use remit_shared::protocol::rpc::RpcError;
 use remit_shared::visible::Visible;
-use tokio::runtime;
 use tokio::time::timeout;
 
 use super::Services;
@@ -14,26 +14,26 @@ use crate::runner::Handle;
 /// A gate that keeps a caller waiting this long is stuck.
 const PATIENCE: Duration = Duration::from_secs(3);
 
-/// Says why calls cannot be decided, if they cannot. `runtime` is that of the gate's thread.
-pub async fn check(gate: &Handle, runtime: &runtime::Handle) -> Result<(), String> {
+/// Says why calls cannot be decided, if they cannot.
+pub async fn check(gate: &Handle) -> Result<(), String> {
     if let Some((_, cause)) = gate.monitor.outage() {
         return Err(format!("the store cannot commit: {}", Visible(cause)));
     }
-    knock(runtime, || gate.is_running()).await
+    if let Some(trouble) = gate.pulse.borrow().trouble.clone() {
+        return Err(Visible(trouble).to_string());
+    }
+    answers(gate.submit(Command::Knock)).await
 }
 
-async fn knock(runtime: &runtime::Handle, is_running: impl FnOnce() -> bool) -> Result<(), String> {
-    match timeout(PATIENCE, runtime.spawn(async {})).await {
-        Ok(Ok(())) if is_running() => Ok(()),
-        Ok(_) => Err("the gate has stopped".into()),
-        Err(_) => Err(format!("the gate has not answered for {} seconds", PATIENCE.as_secs())),
-    }
+async fn answers(knock: impl Future<Output = Result<Reply, RpcError>>) -> Result<(), String> {
+    let reply = timeout(PATIENCE, knock).await;
+    let reply = reply.map_err(|_| format!("the gate has not answered for {} seconds", PATIENCE.as_secs()))?;
+    reply.map(drop).map_err(|error| Visible(error).to_string())
 }
 
 pub async fn metrics(services: &Services) -> String {
     let gate = &services.gate;
-    let (health, census) =
-        tokio::join!(check(gate, &services.runtime), timeout(PATIENCE, gate.submit(Command::Census)));
+    let (health, census) = tokio::join!(check(gate), timeout(PATIENCE, gate.submit(Command::Census)));
     gate.monitor.render(Standing {
         status: gate.pulse.borrow().status.clone(),
         census: if let Ok(Ok(Reply::Census(census))) = census { census } else { None },
@@ -48,14 +48,8 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_gate_that_is_stuck_or_gone_is_unhealthy() {
-        let (here, stopped) = (runtime::Handle::current(), Err("the gate has stopped".into()));
-        assert_eq!(knock(&here, || true).await, Ok(()));
-        assert_eq!(knock(&here, || false).await, stopped);
-
-        let undriven = runtime::Builder::new_current_thread().build().unwrap();
-        let there = undriven.handle().clone();
-        assert_eq!(knock(&there, || true).await, Err("the gate has not answered for 3 seconds".into()));
-        undriven.shutdown_background();
-        assert_eq!(knock(&there, || true).await, stopped);
+        assert_eq!(answers(async { Ok(Reply::Done) }).await, Ok(()));
+        assert_eq!(answers(async { Err(RpcError::unavailable("gone")) }).await, Err("gone".into()));
+        assert_eq!(answers(std::future::pending()).await, Err("the gate has not answered for 3 seconds".into()));
     }
 }

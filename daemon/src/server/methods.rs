@@ -42,12 +42,7 @@ pub enum Look {
 }
 
 pub fn read(method: &str, params: &str, credential: Credential, keyring: &Keyring) -> Result<Work, RpcError> {
-    let key = match credential {
-        Credential::Key(hash) => {
-            Some(keyring.find(&hash).ok_or_else(|| RpcError::new(FORBIDDEN, "this key was revoked"))?)
-        }
-        Credential::Token => None,
-    };
+    let key = credential.key().map(|hash| keyring.expect(&hash)).transpose()?;
     let call = Incoming { method, params, key };
     let gate = |command| Ok(Work::Gate(command));
     let look = |look| Ok(Work::Look(look));
@@ -178,9 +173,15 @@ impl Incoming<'_> {
 
 impl Work {
     /// The future gives the result as JSON text.
-    pub fn start(self, services: &Arc<Services>) -> BoxFuture<'static, Result<String, RpcError>> {
+    pub fn start(
+        self,
+        credential: Credential,
+        services: &Arc<Services>,
+    ) -> BoxFuture<'static, Result<String, RpcError>> {
         match self {
-            Self::Gate(command) => services.gate.submit(command).map(|reply| result_of(reply?)).boxed(),
+            Self::Gate(command) => {
+                services.gate.submit_with(credential.key(), command).map(|reply| result_of(reply?)).boxed()
+            }
             Self::Look(look) => look.answer(services.clone()).boxed(),
             Self::Publish(request, key) => {
                 let publisher = services.publisher.clone();

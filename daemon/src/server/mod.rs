@@ -73,6 +73,12 @@ enum Credential {
     Token,
 }
 
+impl Credential {
+    fn key(self) -> Option<Digest> {
+        if let Self::Key(hash) = self { Some(hash) } else { None }
+    }
+}
+
 /// Leave to use the protocol.
 struct Pass {
     credential: Credential,
@@ -87,10 +93,10 @@ impl Server {
         gate: Handle,
         keyring: Keyring,
         readers: Readers,
-        policy: PathBuf,
+        policy: Option<PathBuf>,
     ) -> io::Result<Self> {
         let services = Arc::new(Services {
-            publisher: Publisher::new(policy, gate.clone()),
+            publisher: Publisher::new(policy, gate.clone(), readers.clone()),
             viewer: Viewer::new(gate.clone(), readers.clone()),
             runtime: runtime::Handle::current(),
             shares: Shares::new(shares::affordable_connections()?),

@@ -1,4 +1,5 @@
-//! Reading and replacing the policy file for an operator. The watcher puts it in force, as it does any other save.
+//! Reading and replacing the policy for an operator. A daemon that runs alone replaces its file, and the watcher puts
+//! that in force as it does any other save. One that shares a store publishes to the store, and touches no file.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -6,58 +7,90 @@ use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use remit_shared::digest::Fingerprint;
 use remit_shared::protocol::rpc::RpcError;
 use remit_shared::protocol::{KeyView, PolicyFile, PublishPolicy};
+use remit_shared::record::PolicyLoaded;
 use tempfile::NamedTempFile;
 use tokio::task::spawn_blocking;
 
-use crate::gate::{Command, Order};
-use crate::policy_file::{read_draft, read_policy_text};
+use crate::gate::{Command, Order, Prepared};
+use crate::policy_file::{self, read_draft, read_policy_text};
 use crate::runner::Handle;
+use crate::store::{Reader, Readers};
 
 #[derive(Clone)]
 pub struct Publisher {
-    path: PathBuf,
+    /// None where the store is shared.
+    file: Option<PathBuf>,
     gate: Handle,
-    /// Of two texts with one base, the second must find the file changed.
+    readers: Readers,
+    /// Of two texts with one base, the second must find the policy changed.
     turn: Arc<Mutex<()>>,
 }
 
 impl Publisher {
-    pub fn new(path: PathBuf, gate: Handle) -> Self {
-        Self { path, gate, turn: Arc::default() }
+    pub fn new(file: Option<PathBuf>, gate: Handle, readers: Readers) -> Self {
+        Self { file, gate, readers, turn: Arc::default() }
     }
 
     pub async fn read(&self) -> Result<PolicyFile, RpcError> {
         let publisher = self.clone();
-        spawn_blocking(move || publisher.file()).await.map_err(RpcError::refused)?
+        let read = move || publisher.file.as_deref().map_or_else(|| root_of(&publisher.stored()?), read_file);
+        spawn_blocking(read).await.map_err(RpcError::refused)?
     }
 
     pub async fn publish(&self, request: PublishPolicy, key: Arc<KeyView>) -> Result<(), RpcError> {
         let publisher = self.clone();
-        spawn_blocking(move || publisher.replace(request, key)).await.map_err(RpcError::refused)?
+        let publish = move || {
+            let _turn = publisher.turn.lock().unwrap_or_else(PoisonError::into_inner);
+            match &publisher.file {
+                Some(path) => publisher.replace_file(path, request, key),
+                None => publisher.replace_stored(request, key),
+            }
+        };
+        spawn_blocking(publish).await.map_err(RpcError::refused)?
     }
 
-    fn file(&self) -> Result<PolicyFile, RpcError> {
-        let text = read_policy_text(&self.path).map_err(RpcError::refused)?;
-        let path = std::path::absolute(&self.path).map_err(RpcError::refused)?;
-        Ok(PolicyFile::new(path.to_string_lossy().into(), text.into()))
+    fn stored(&self) -> Result<PolicyLoaded, RpcError> {
+        self.readers.with(Reader::policy)?.ok_or_else(|| RpcError::refused("the store has no policy"))
     }
 
-    fn replace(&self, PublishPolicy { text, base }: PublishPolicy, key: Arc<KeyView>) -> Result<(), RpcError> {
-        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
-        let unwritable = |cause| RpcError::refused(format!("cannot write {}: {cause}", self.path.display()));
-        let expect_base = || match self.file()?.fingerprint == base {
+    /// What it includes stays as it was last published.
+    fn replace_stored(&self, PublishPolicy { text, base }: PublishPolicy, key: Arc<KeyView>) -> Result<(), RpcError> {
+        let mut loaded = self.stored()?;
+        if root_of(&loaded)?.fingerprint != base {
+            return Err(RpcError::refused("the live policy has changed since the draft was taken"));
+        }
+        loaded.files.iter_mut().take(1).for_each(|root| root.text = text.as_str().into());
+        let regime = *policy_file::compile(&loaded, &self.readers).map_err(RpcError::refused)?;
+        let hash = regime.policy.hash;
+        let prepared = self.readers.with(|reader| Prepared::new(regime, reader))?;
+        self.note(hash, key)?;
+        self.gate.adopt(prepared.replacing(loaded.hash)).map_err(RpcError::refused)
+    }
+
+    /// This comes first, so that no policy is ever published in nobody's name.
+    fn note(&self, policy: Fingerprint, key: Arc<KeyView>) -> Result<(), RpcError> {
+        pollster::block_on(self.gate.submit(Command::Operator { key, order: Order::Publish(policy) })).map(drop)
+    }
+
+    fn replace_file(
+        &self,
+        path: &Path,
+        PublishPolicy { text, base }: PublishPolicy,
+        key: Arc<KeyView>,
+    ) -> Result<(), RpcError> {
+        let unwritable = |cause| RpcError::refused(format!("cannot write {}: {cause}", path.display()));
+        let expect_base = || match read_file(path)?.fingerprint == base {
             true => Ok(()),
             false => Err(RpcError::refused("the live policy file has changed since the draft was taken")),
         };
         expect_base()?;
-        let policy = read_draft(&self.path, &text).map_err(RpcError::refused)?;
-        let target = self.path.canonicalize().map_err(unwritable)?;
+        let policy = read_draft(path, &text).map_err(RpcError::refused)?;
+        let target = path.canonicalize().map_err(unwritable)?;
         let staged = stage(&target, &text).map_err(unwritable)?;
-        // Recorded first, so that no policy is ever published in nobody's name.
-        let recorded = self.gate.submit(Command::Operator { key, order: Order::Publish(policy.hash) });
-        tokio::runtime::Handle::current().block_on(recorded)?;
+        self.note(policy.hash, key)?;
         // Loading and recording took time, and an editor takes no lock.
         expect_base()?;
         staged.persist(&target).map_err(|error| unwritable(error.error))?;
@@ -65,6 +98,17 @@ impl Publisher {
         let _ = target.parent().map(|folder| File::open(folder)?.sync_all());
         Ok(())
     }
+}
+
+fn read_file(path: &Path) -> Result<PolicyFile, RpcError> {
+    let text = read_policy_text(path).map_err(RpcError::refused)?;
+    let path = std::path::absolute(path).map_err(RpcError::refused)?;
+    Ok(PolicyFile::new(path.to_string_lossy().into(), text.into()))
+}
+
+fn root_of(loaded: &PolicyLoaded) -> Result<PolicyFile, RpcError> {
+    let root = loaded.files.first().ok_or_else(|| RpcError::refused("the stored policy has no file"))?;
+    Ok(PolicyFile::new(root.name.clone(), (*root.text).into()))
 }
 
 /// A file beside `target` with its owner and permissions, ready to take its place.

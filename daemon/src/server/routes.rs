@@ -9,6 +9,8 @@ use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body
 
 use super::shares::Holder;
 use super::{Credential, Pass, Services, health};
+use crate::Reader;
+use crate::gate::Command;
 use crate::keys::hash_of;
 use crate::monitor::Refusal;
 
@@ -53,16 +55,16 @@ async fn route(
         return Err((StatusCode::METHOD_NOT_ALLOWED, "use GET".into()));
     }
     match request.uri().path() {
-        "/v1" => upgrade(request, services).map(|(response, granted)| {
+        "/v1" => upgrade(request, services).await.map(|(response, granted)| {
             let _ = pass.set(granted);
             response
         }),
-        "/healthz" => match health::check(&services.gate, &services.runtime).await {
+        "/healthz" => match health::check(&services.gate).await {
             Ok(()) => Ok(page(StatusCode::OK, PLAIN_TEXT, "ok\n".into())),
             Err(cause) => Err((StatusCode::SERVICE_UNAVAILABLE, cause)),
         },
         "/metrics" => {
-            if channel == Channel::Tls && !is_viewer(&identify(request, services)?) {
+            if channel == Channel::Tls && !is_viewer(&identify(request, services).await?) {
                 return Err((StatusCode::FORBIDDEN, "metrics need a viewer's or an operator's key".into()));
             }
             Ok(page(StatusCode::OK, OPEN_METRICS, health::metrics(services).await))
@@ -71,8 +73,8 @@ async fn route(
     }
 }
 
-fn upgrade(request: &Request, services: &Services) -> Result<(Response, Pass), Rebuff> {
-    let holder = identify(request, services)?;
+async fn upgrade(request: &Request, services: &Services) -> Result<(Response, Pass), Rebuff> {
+    let holder = identify(request, services).await?;
     let response = create_response_with_body(request, String::new)
         .map_err(|cause| (StatusCode::BAD_REQUEST, format!("/v1 is a WebSocket: {cause}")))?;
     let credential = if let Holder::Key(hash, _) = holder { Credential::Key(hash) } else { Credential::Token };
@@ -80,7 +82,7 @@ fn upgrade(request: &Request, services: &Services) -> Result<(Response, Pass), R
     Ok((response, Pass { credential, seat }))
 }
 
-fn identify(request: &Request, services: &Services) -> Result<Holder, Rebuff> {
+async fn identify(request: &Request, services: &Services) -> Result<Holder, Rebuff> {
     let authorization =
         request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     let Some((_, secret)) = authorization.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else {
@@ -90,9 +92,17 @@ fn identify(request: &Request, services: &Services) -> Result<Holder, Rebuff> {
     if let Some(key) = services.keyring.find(&hash) {
         return Ok(Holder::Key(hash, key.kind));
     }
-    match services.readers.with(|reader| reader.token(&hash)) {
-        Ok(Some(agent)) => Ok(Holder::Session(agent.session)),
-        Ok(None) => Err(refuse(services, Refusal::Key, "the daemon does not know this key")),
+    // A key that another daemon has just added is in the store before it is in the keyring.
+    let find = move |reader: &Reader| Ok((reader.token(&hash)?, reader.is_shared() && reader.has_key(&hash)?));
+    match services.readers.read(find).await {
+        Ok((Some(agent), _)) => Ok(Holder::Session(agent.session)),
+        Ok((None, true))
+            if services.gate.submit(Command::News).await.is_ok()
+                && let Some(key) = services.keyring.find(&hash) =>
+        {
+            Ok(Holder::Key(hash, key.kind))
+        }
+        Ok(_) => Err(refuse(services, Refusal::Key, "the daemon does not know this key")),
         Err(error) => Err((StatusCode::SERVICE_UNAVAILABLE, error.to_string())),
     }
 }

@@ -1,6 +1,6 @@
 //! What operators look at. The reading is done on other threads, so no viewer holds up the gate.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -86,7 +86,10 @@ impl Viewer {
         };
         self.read(move |reader| {
             let mut sessions = live;
-            sessions.extend(reader.ended_sessions(at, ended.min(MAX_ENDED_SESSIONS))?);
+            // Another daemon may have ended one since.
+            let live: HashSet<_> = sessions.iter().map(|view| view.session.clone()).collect();
+            let ended = reader.ended_sessions(at, ended.min(MAX_ENDED_SESSIONS))?;
+            sessions.extend(ended.into_iter().filter(|view| !live.contains(&view.session)));
             sessions.sort_by_key(|session| session.agents.first().map(|root| root.started));
             Ok((sessions, position))
         })
@@ -117,18 +120,14 @@ impl Viewer {
         &self,
         read: impl FnOnce(&Reader) -> Result<T, StoreError> + Send + 'static,
     ) -> Result<T, RpcError> {
-        let (_turn, readers) = (self.reads.acquire().await, self.readers.clone());
-        tokio::task::spawn_blocking(move || readers.with(read))
-            .await
-            .map_err(RpcError::refused)?
-            .map_err(RpcError::refused)
+        let _turn = self.reads.acquire().await;
+        Ok(self.readers.read(read).await?)
     }
 }
 
 /// Lets a cursor remember which status its viewer has seen.
 fn mark_of(status: &Status) -> String {
-    let error = status.error.as_deref().unwrap_or_default();
-    Fingerprint::of(&[&status.hash.0, error.as_bytes(), &[status.paused.into()]]).short()
+    Fingerprint::of(&[&serde_json::to_vec(status).unwrap_or_default()]).short()
 }
 
 fn mismatch() -> RpcError {

@@ -5,18 +5,23 @@ use std::collections::HashMap;
 use remit_shared::ids::SessionId;
 use remit_shared::record::{GATE, Head};
 use remit_shared::recording::{Selection, Writer};
-use rusqlite::params;
 
 use super::reader::Payloads;
+use super::sql::values;
 use super::{Reader, StoreError, Stored};
 
 const MAX_EXPORT_BYTES: usize = 64 << 20;
 /// No event's line is shorter, apart from its change and payload.
 const LINE_BYTES: usize = 128;
+const EVENTS_AT_ONCE: usize = 4096;
 
 impl Reader {
     /// The inner error is a refusal.
     pub(crate) fn export(&self, selection: Selection) -> Result<Result<String, String>, StoreError> {
+        self.connection.snapshot(|| self.export_now(selection))
+    }
+
+    fn export_now(&self, selection: Selection) -> Result<Result<String, String>, StoreError> {
         let sessions = self.selected(&selection)?;
         if let Some(missing) = selection.sessions.iter().find(|wanted| !sessions.contains(wanted)) {
             return Ok(Err(format!("no session {:?} was found", remit_shared::record::excerpt(&missing.0))));
@@ -25,35 +30,48 @@ impl Reader {
             Ok(writer) => Export { writer, heads: HashMap::new(), bytes: 0 },
             Err(error) => return Ok(Err(error.to_string())),
         };
-        let condition = r#"position IN (
-            SELECT position FROM events WHERE session = 'gate' AND (body GLOB '{"policy_loaded"*' OR body GLOB '{"paused"*')
-            UNION ALL SELECT position FROM events WHERE session IN (SELECT value FROM json_each(?1)) LIMIT ?2
-        ) ORDER BY position"#;
-        let mut added = Ok(());
         // So many events are past the limit whatever they hold.
-        let most = MAX_EXPORT_BYTES / LINE_BYTES + 1;
-        self.each(condition, params![serde_json::to_string(&sessions)?, most], Payloads::Clear, |stored| {
-            added = export.add(&stored);
-            Ok(added.is_ok())
-        })?;
+        let (positions, mut added) = (self.positions(&sessions, MAX_EXPORT_BYTES / LINE_BYTES + 1)?, Ok(()));
+        for some in positions.chunks(EVENTS_AT_ONCE) {
+            let condition =
+                "position IN (SELECT CAST(value AS BIGINT) FROM json_each(CAST(?1 AS TEXT))) ORDER BY position";
+            self.each("events", condition, values![serde_json::to_string(some)?], Payloads::Clear, |stored| {
+                added = export.add(&stored);
+                Ok(added.is_ok())
+            })?;
+            if added.is_err() {
+                break;
+            }
+        }
         Ok(added.and_then(|()| export.finish()))
     }
 
     fn selected(&self, selection: &Selection) -> Result<Vec<SessionId>, StoreError> {
+        let (condition, values) = if selection.sessions.is_empty() {
+            let since = selection.since.unwrap_or_default();
+            ("seq = 1 AND session IN (SELECT id FROM sessions WHERE opened >= ?1)", values![since])
+        } else {
+            let named = serde_json::to_string(&selection.sessions)?;
+            ("seq = 1 AND session IN (SELECT value FROM json_each(CAST(?1 AS TEXT)))", values![named])
+        };
         let mut sessions = Vec::new();
-        let visit = |stored: Stored| {
+        self.each("chains", condition, values, Payloads::Inputs, |stored| {
             sessions.extend(selection.opens(&stored.event).then_some(stored.event.session));
             Ok(true)
-        };
-        if selection.sessions.is_empty() {
-            let since = selection.since.map_or(0, |since| i64::try_from(since.0).unwrap_or(i64::MAX));
-            let condition = "seq = 1 AND session IN (SELECT id FROM sessions WHERE opened >= ?)";
-            self.each(condition, [since], Payloads::Inputs, visit)?;
-        } else {
-            let condition = "seq = 1 AND session IN (SELECT value FROM json_each(?))";
-            self.each(condition, [serde_json::to_string(&selection.sessions)?], Payloads::Inputs, visit)?;
-        }
+        })?;
         Ok(sessions)
+    }
+
+    /// Of the sessions' events, and of the policies and pauses that governed them.
+    fn positions(&self, sessions: &[SessionId], most: usize) -> Result<Vec<u64>, StoreError> {
+        let query = r#"SELECT position FROM chains
+            WHERE session = 'gate' AND (body LIKE '{"policy_loaded"%' OR body LIKE '{"paused"%')
+            UNION ALL SELECT position FROM chains
+            WHERE session IN (SELECT value FROM json_each(CAST(?1 AS TEXT))) LIMIT ?2"#;
+        let found = self.connection.list(query, values![serde_json::to_string(sessions)?, most as u64])?;
+        let mut positions: Vec<u64> = found.into_iter().map(|(position,)| position).collect();
+        positions.sort_unstable();
+        Ok(positions)
     }
 }
 

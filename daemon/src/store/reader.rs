@@ -1,22 +1,20 @@
 //! Reading the record, which never holds up the writer and needs no daemon.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::BTreeMap;
+use std::path::Path;
 
-use remit_shared::digest::{Digest, Fingerprint, Hash};
+use remit_shared::digest::{Digest, Fingerprint};
 use remit_shared::ids::{AgentId, SessionId};
-use remit_shared::record::{Change, Event, Head, Pepper, Tampering};
+use remit_shared::record::{Change, Event, Head, Pepper, PolicyLoaded, Salt, Tampering};
 use remit_shared::time::Moment;
-use rusqlite::types::ValueRef;
-use rusqlite::{Connection, OpenFlags, Params, Row};
 
+use super::postgres::PostgresUrl;
+use super::sql::{Connection, Value, values};
 use super::vault::{Key, Vault, key_in_use};
-use super::{StoreError, Stored, schema};
-use crate::state_folder::DATABASE;
+use super::{Readers, StoreError, Stored};
 
-/// Connections kept open between uses.
-const MAX_IDLE_READERS: usize = 4;
+/// A longer payload is fetched by itself, so that a page of events stays small.
+const INLINE_PAYLOAD_BYTES: usize = 64 << 10;
 
 #[derive(Debug)]
 pub struct Reader {
@@ -24,16 +22,9 @@ pub struct Reader {
     pub(super) vault: Vault,
 }
 
-#[derive(Clone, Debug)]
-pub struct Readers {
-    state: PathBuf,
-    vault: Vault,
-    idle: Arc<Mutex<Vec<Reader>>>,
-}
-
 /// Which events come with their payloads.
 #[derive(Clone, Copy)]
-pub(crate) enum Payloads {
+pub(super) enum Payloads {
     All,
     /// Results can be large, and no row shows them.
     Inputs,
@@ -41,24 +32,23 @@ pub(crate) enum Payloads {
     Clear,
 }
 
+/// What [`events_from`] selects.
+pub(super) type EventRow = (SessionId, u64, u64, Moment, String, Digest, bool, Option<Salt>, Option<Vec<u8>>);
+
 impl Reader {
-    /// Opens the record in a state folder.
+    /// Opens the record that a state folder holds or points to.
     pub fn open(state: &Path) -> Result<Self, StoreError> {
-        Self::open_with(state, Vault::of(state))
+        Readers::of(state, None)?.open()
     }
 
-    fn open_with(state: &Path, vault: Vault) -> Result<Self, StoreError> {
-        let path = state.join(DATABASE);
-        if !path.exists() {
-            return Err(StoreError::Missing(path));
-        }
-        let connection =
-            Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
-        if schema::is_ready(&connection, &path)? {
-            Ok(Self { connection, vault })
-        } else {
-            Err(StoreError::Missing(path))
-        }
+    /// Opens a record in PostgreSQL. The state folder has the key to its secrets.
+    pub fn open_postgres(state: &Path, url: PostgresUrl) -> Result<Self, StoreError> {
+        Readers::of(state, Some(url))?.open()
+    }
+
+    /// Whether several daemons may write to the record.
+    pub(crate) fn is_shared(&self) -> bool {
+        matches!(self.connection, Connection::Postgres(_))
     }
 
     /// What the record's fingerprints of secrets are peppered with, if it may have any.
@@ -66,12 +56,17 @@ impl Reader {
         key_in_use(&self.connection)?.map(|_| Ok(self.key()?.pepper)).transpose()
     }
 
-    pub(crate) fn key(&self) -> Result<&Key, StoreError> {
+    /// The pepper for new events. Another daemon may have bound the record to its own key since this one's was read.
+    pub(crate) fn checked_pepper(&self) -> Result<Pepper, StoreError> {
+        self.vault.check(self.key()?, &self.connection).map(|key| key.pepper)
+    }
+
+    pub(super) fn key(&self) -> Result<&Key, StoreError> {
         self.vault.key(&self.connection)
     }
 
     pub fn last_position(&self) -> Result<u64, StoreError> {
-        Ok(self.connection.query_row("SELECT coalesce(max(position), 0) FROM events", [], |row| row.get(0))?)
+        Ok(self.connection.find("SELECT coalesce(max(position), 0) FROM events", values![])?.unwrap_or_default())
     }
 
     /// Visits every event in the order stored.
@@ -85,109 +80,106 @@ impl Reader {
         mut visit: impl FnMut(Stored) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut failure = Ok(());
-        self.each("TRUE ORDER BY position", [], payloads, |stored| {
+        self.each("events", "TRUE ORDER BY position", values![], payloads, |stored| {
             failure = visit(stored);
             Ok(failure.is_ok())
         })?;
         failure
     }
 
-    pub(crate) fn token(&self, hash: &Digest) -> Result<Option<AgentId>, StoreError> {
-        let agent = |row: &Row| Ok(session_in(row)?.agent(row.get(1)?));
-        Ok(self.list("SELECT session, agent FROM tokens WHERE hash = ?", [hash.0], agent)?.pop())
-    }
-
-    pub(crate) fn families(&self) -> Result<BTreeSet<Fingerprint>, StoreError> {
-        Ok(self
-            .list("SELECT family FROM families WHERE current", [], |row| Ok(Hash(row.get(0)?)))?
-            .into_iter()
-            .collect())
+    /// Visits the events that follow a position, up to and with another.
+    pub(crate) fn between(&self, after: u64, through: u64, mut visit: impl FnMut(Stored)) -> Result<(), StoreError> {
+        let condition = "position > ?1 AND position <= ?2 ORDER BY position";
+        self.each("events", condition, values![after, through], Payloads::All, |stored| {
+            visit(stored);
+            Ok(true)
+        })
     }
 
     pub(crate) fn session(&self, id: &SessionId, mut visit: impl FnMut(Stored)) -> Result<(), StoreError> {
         // Part of a pruned session may remain for a while.
-        self.each(
-            "session = ?1 AND ?1 IN (SELECT id FROM sessions) ORDER BY seq",
-            [id.as_str()],
-            Payloads::All,
-            |stored| {
-                visit(stored);
-                Ok(true)
-            },
-        )
+        let condition = "session = ?1 AND EXISTS (SELECT 1 FROM sessions WHERE id = ?1) ORDER BY seq";
+        self.each("chains", condition, values![id], Payloads::All, |stored| {
+            visit(stored);
+            Ok(true)
+        })
     }
 
-    /// Visits the events that an SQL condition selects, for as long as `visit` returns true.
+    pub(crate) fn token(&self, hash: &Digest) -> Result<Option<AgentId>, StoreError> {
+        let mut found = self.connection.list("SELECT session, agent FROM tokens WHERE hash = ?1", values![*hash])?;
+        Ok(found.pop().map(|(session, number)| AgentId { session, number }))
+    }
+
+    /// The latest session that was opened with this `join` name, role and subject.
+    pub(crate) fn joined(&self, join: Fingerprint) -> Result<Option<SessionId>, StoreError> {
+        self.connection.find("SELECT id FROM sessions WHERE join_key = ?1 ORDER BY opened DESC LIMIT 1", values![join])
+    }
+
+    /// The families of ledger rows that are current, each with how many microseconds its rows count.
+    pub(crate) fn families(&self) -> Result<BTreeMap<Fingerprint, Option<u64>>, StoreError> {
+        let families = self.connection.list("SELECT family, memory FROM families WHERE current = 1", values![])?;
+        Ok(families.into_iter().collect())
+    }
+
+    /// The policy in force, unless the record is new.
+    pub(crate) fn policy(&self) -> Result<Option<PolicyLoaded>, StoreError> {
+        let query = r#"SELECT body FROM chains WHERE session = 'gate' AND body LIKE '{"policy_loaded"%'
+                       ORDER BY seq DESC LIMIT 1"#;
+        let body: Option<String> = self.connection.find(query, values![])?;
+        Ok(match body.as_deref().map(serde_json::from_str).transpose()? {
+            Some(Change::PolicyLoaded(loaded)) => Some(*loaded),
+            _ => None,
+        })
+    }
+
+    /// Whether the policy with this hash was ever in force.
+    pub(crate) fn has_had(&self, policy: Fingerprint) -> Result<bool, StoreError> {
+        let query = r#"SELECT 1 FROM chains WHERE session = 'gate' AND body LIKE '{"policy_loaded"%'
+                       AND instr(body, ?1) > 0 LIMIT 1"#;
+        Ok(self.connection.find(query, values![format!(r#""hash":"{policy}""#)])?.unwrap_or_default())
+    }
+
+    /// Visits the events that an SQL condition selects, for as long as `visit` returns true. They are found by position
+    /// in the table `events`, and by session in the view `chains`.
     pub(super) fn each(
         &self,
+        source: &'static str,
         condition: &'static str,
-        params: impl Params,
+        values: Vec<Value>,
         payloads: Payloads,
         mut visit: impl FnMut(Stored) -> Result<bool, StoreError>,
     ) -> Result<(), StoreError> {
-        let wanted = match payloads {
-            Payloads::All | Payloads::Clear => "",
-            Payloads::Inputs => r#"AND body GLOB '{"decided"*'"#,
-        };
-        let mut query = self.connection.prepare_cached(&format!(
-            "SELECT session, position, seq, at, body, hash, salt, content FROM events \
-             LEFT JOIN (SELECT position AS owner, salt, body AS content FROM payloads) ON owner = position {wanted} \
-             WHERE {condition}"
-        ))?;
-        let mut rows = query.query(params)?;
-        while let Some(row) = rows.next()? {
-            if !visit(self.stored_in(row, payloads)?)? {
-                break;
-            }
-        }
-        Ok(())
+        let query = events_from(source, condition, payloads);
+        self.connection.scan(&query, values, |row| visit(self.stored_in(row, payloads)?))
     }
 
-    fn stored_in(&self, row: &Row, payloads: Payloads) -> Result<Stored, StoreError> {
-        let (session, body, length) = (session_in(row)?, row.get::<_, String>(4)?, row.get(2)?);
+    pub(super) fn stored_in(&self, row: EventRow, payloads: Payloads) -> Result<Stored, StoreError> {
+        let (session, position, length, at, body, hash, has_payload, salt, mut content) = row;
+        if has_payload && content.is_none() {
+            content = self.connection.find("SELECT body FROM payloads WHERE position = ?1", values![position])?;
+        }
         let mut change: Change = serde_json::from_str(&body)?;
-        match (change.payload_mut(), row.get_ref(7)?) {
-            (None, _) | (_, ValueRef::Null) => {}
-            (Some(payload), ValueRef::Blob(_)) if matches!(payloads, Payloads::Clear) => payload.lock(),
-            (Some(payload), ValueRef::Blob(encrypted)) => {
-                let altered = || Tampering::Payload { session: session.clone(), length };
-                self.key()?.decrypt(encrypted, payload).ok_or_else(altered)?;
+        if let Some((payload, content)) = change.payload_mut().zip(content) {
+            let altered = || Tampering::Payload { session: session.clone(), length };
+            match salt {
+                Some(salt) => payload.attach(salt, String::from_utf8(content).map_err(|_| altered())?),
+                None if matches!(payloads, Payloads::Clear) => payload.lock(),
+                None => self.key()?.decrypt(&content, payload).ok_or_else(altered)?,
             }
-            (Some(payload), _) => payload.attach(Hash(row.get(6)?), row.get(7)?),
         }
-        let event = Event { session, at: Moment(row.get(3)?), change };
-        Ok(Stored { position: row.get(1)?, event, body, head: Head { length, hash: Hash(row.get(5)?) } })
-    }
-
-    pub(super) fn list<T>(
-        &self,
-        query: &'static str,
-        params: impl Params,
-        read: impl Fn(&Row) -> Result<T, StoreError>,
-    ) -> Result<Vec<T>, StoreError> {
-        self.connection.prepare_cached(query)?.query_and_then(params, read)?.collect()
+        Ok(Stored { position, event: Event { session, at, change }, body, head: Head { length, hash } })
     }
 }
 
-impl Readers {
-    pub fn new(state: &Path) -> Self {
-        Self { state: state.into(), vault: Vault::of(state), idle: Arc::default() }
-    }
-
-    pub fn with<T>(&self, read: impl FnOnce(&Reader) -> Result<T, StoreError>) -> Result<T, StoreError> {
-        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let spare = idle().pop();
-        let reader = spare.map_or_else(|| Reader::open_with(&self.state, self.vault.clone()), Ok)?;
-        let result = read(&reader)?;
-        let mut idle = idle();
-        if idle.len() < MAX_IDLE_READERS {
-            idle.push(reader);
-        }
-        Ok(result)
-    }
-}
-
-/// The session whose id is a row's first column.
-pub(super) fn session_in(row: &Row) -> Result<SessionId, StoreError> {
-    Ok(row.get_ref(0)?.as_str().map_err(rusqlite::Error::from)?.into())
+pub(super) fn events_from(source: &str, condition: &str, payloads: Payloads) -> String {
+    let wanted = match payloads {
+        Payloads::All | Payloads::Clear => "",
+        Payloads::Inputs => r#"AND body LIKE '{"decided"%'"#,
+    };
+    format!(
+        "SELECT session, position, seq, at, body, hash, owner IS NOT NULL, salt, \
+         CASE WHEN octet_length(content) <= {INLINE_PAYLOAD_BYTES} THEN content END FROM {source} \
+         LEFT JOIN (SELECT position AS owner, salt, body AS content FROM payloads) AS kept ON owner = position {wanted} \
+         WHERE {condition}"
+    )
 }

@@ -2,13 +2,12 @@
 
 use remit_shared::ids::SessionId;
 use remit_shared::time::Moment;
-use rusqlite::params;
 
-use super::reader::session_in;
-use super::{Reader, Sqlite, StoreError};
+use super::sql::{Statement, values};
+use super::{Reader, StoreError};
 
-const SESSIONS_AT_ONCE: usize = 64;
-const ROWS_AT_ONCE: usize = 128;
+const SESSIONS_AT_ONCE: u64 = 64;
+const ROWS_AT_ONCE: u64 = 128;
 const PAYLOAD_BYTES_AT_ONCE: u64 = 512 << 10;
 /// How many of the ledger's rows one read looks at, so that it does not keep the log from being reused.
 const ROWS_SCANNED_AT_ONCE: u64 = 10_000;
@@ -27,46 +26,45 @@ pub enum Removal {
     Begin(Depth, Vec<SessionId>),
     /// Deletes what is at these positions.
     Sweep(Depth, Vec<u64>),
-    Swept(SessionId),
+    Swept(Depth, SessionId),
     /// Deletes these rows of the ledger, but for those written since that time.
     Expire(Vec<u64>, Moment),
-    /// Empties the write-ahead log, which still holds what was deleted.
+    /// Empties SQLite's write-ahead log, which still holds what was deleted.
     Scrub,
 }
 
 impl Reader {
     /// Whether the record still has every session that it ever had.
     pub fn is_complete(&self) -> Result<bool, StoreError> {
-        Ok(self.connection.query_row("SELECT NOT pruned FROM gate", [], |row| row.get(0))?)
+        Ok(self.connection.find("SELECT pruned FROM gate", values![])? == Some(false))
     }
 
     /// Whether it also has all their arguments and results.
     pub(crate) fn is_whole(&self) -> Result<bool, StoreError> {
-        Ok(self.connection.query_row("SELECT NOT (pruned OR erased) FROM gate", [], |row| row.get(0))?)
+        Ok(self.connection.find("SELECT pruned + erased FROM gate", values![])? == Some(false))
     }
 
     /// Some of the sessions that ended before a time, and that have yet to be removed to that depth.
     pub(crate) fn due(&self, depth: Depth, before: Moment) -> Result<Vec<SessionId>, StoreError> {
         let query = match depth {
-            Depth::Erase => "SELECT id FROM sessions WHERE ended < ? AND NOT erased LIMIT ?",
-            Depth::Prune => "SELECT id FROM sessions WHERE ended < ? LIMIT ?",
+            Depth::Erase => "SELECT id FROM sessions WHERE ended < ?1 AND erased = 0 LIMIT ?2",
+            Depth::Prune => "SELECT id FROM sessions WHERE ended < ?1 LIMIT ?2",
         };
-        self.list(query, params![before.0, SESSIONS_AT_ONCE], session_in)
+        Ok(self.connection.list(query, values![before, SESSIONS_AT_ONCE])?.into_iter().map(|(id,)| id).collect())
     }
 
     pub(crate) fn unswept(&self) -> Result<Vec<(SessionId, Depth)>, StoreError> {
-        self.list("SELECT session, prune FROM sweeps", [], |row| {
-            Ok((session_in(row)?, if row.get(1)? { Depth::Prune } else { Depth::Erase }))
-        })
+        let sweeps = self.connection.list("SELECT session, prune FROM sweeps", values![])?;
+        Ok(sweeps.into_iter().map(|(id, prune)| (id, if prune { Depth::Prune } else { Depth::Erase })).collect())
     }
 
     /// The positions of a few of a session's events after `seq`, with the `seq` of the last.
     pub(crate) fn sweepings(&self, session: &SessionId, mut seq: u64) -> Result<(Vec<u64>, u64), StoreError> {
-        let query = "SELECT position, seq, coalesce(octet_length(payloads.body), 0) \
-                     FROM events LEFT JOIN payloads USING (position) WHERE session = ? AND seq > ? ORDER BY seq LIMIT ?";
-        let read = |row: &rusqlite::Row| Ok(<(u64, u64, u64)>::try_from(row)?);
+        let query = "SELECT position, seq, coalesce(octet_length(payloads.body), 0) FROM chains \
+                     LEFT JOIN payloads USING (position) WHERE session = ?1 AND seq > ?2 ORDER BY seq LIMIT ?3";
+        let found: Vec<(u64, u64, u64)> = self.connection.list(query, values![session, seq, ROWS_AT_ONCE])?;
         let (mut positions, mut bytes) = (Vec::new(), 0);
-        for (position, its_seq, its_bytes) in self.list(query, params![session.as_str(), seq, ROWS_AT_ONCE], read)? {
+        for (position, its_seq, its_bytes) in found {
             positions.push(position);
             (seq, bytes) = (its_seq, bytes + its_bytes);
             if bytes >= PAYLOAD_BYTES_AT_ONCE {
@@ -79,55 +77,60 @@ impl Reader {
     /// A few rows of the ledger after `row` that were last written before a time and no longer count, with the row to
     /// go on from. None is past the last row.
     pub(crate) fn expired(&self, row: u64, before: Moment, now: Moment) -> Result<Option<(Vec<u64>, u64)>, StoreError> {
-        let first: Option<u64> =
-            self.connection.query_row("SELECT min(number) FROM ledger WHERE number > ?", [row], |row| row.get(0))?;
-        let Some(first) = first else { return Ok(None) };
+        let first = "SELECT number FROM ledger WHERE number > ?1 ORDER BY number LIMIT 1";
+        let Some(first) = self.connection.find::<u64>(first, values![row])? else { return Ok(None) };
         let last = first + ROWS_SCANNED_AT_ONCE;
-        let query = "SELECT number FROM ledger CROSS JOIN families USING (family) \
-                     WHERE number BETWEEN ? AND ? AND at < ? AND at + memory < ? ORDER BY number LIMIT ?";
-        let rows: Vec<u64> =
-            self.list(query, params![first, last, before.0, now.0, ROWS_AT_ONCE], |row| Ok(row.get(0)?))?;
-        let reached = rows.last().copied().filter(|_| rows.len() == ROWS_AT_ONCE).unwrap_or(last);
+        let query = "SELECT number FROM ledger CROSS JOIN families WHERE ledger.family = families.family \
+                     AND number BETWEEN ?1 AND ?2 AND at < ?3 AND memory < ?4 - at ORDER BY number LIMIT ?5";
+        let found = self.connection.list(query, values![first, last, before, now, ROWS_AT_ONCE])?;
+        let rows: Vec<u64> = found.into_iter().map(|(number,)| number).collect();
+        let reached = rows.last().copied().filter(|_| rows.len() as u64 == ROWS_AT_ONCE).unwrap_or(last);
         Ok(Some((rows, reached)))
     }
 }
 
-impl Sqlite {
-    pub(super) fn remove(&self, removal: &Removal) -> Result<(), StoreError> {
-        match removal {
-            Removal::Begin(depth, sessions) => sessions.iter().try_for_each(|id| self.begin(*depth, id.as_str()))?,
-            Removal::Sweep(depth, positions) => {
-                for position in positions {
-                    self.run("DELETE FROM payloads WHERE position = ?", [position])?;
-                    if *depth == Depth::Prune {
-                        self.run("DELETE FROM events WHERE position = ?", [position])?;
-                    }
-                }
+impl Removal {
+    pub(super) fn statements(&self) -> Vec<Statement> {
+        match self {
+            Self::Begin(depth, sessions) => sessions.iter().flat_map(|session| begin(*depth, session)).collect(),
+            Self::Sweep(depth, positions) => {
+                let events = (*depth == Depth::Prune).then_some("DELETE FROM events WHERE position = ?1");
+                let deletes = ["DELETE FROM payloads WHERE position = ?1"].into_iter().chain(events);
+                deletes.flat_map(|delete| positions.iter().map(move |position| (delete, values![*position]))).collect()
             }
-            Removal::Swept(session) => _ = self.run("DELETE FROM sweeps WHERE session = ?", [session.as_str()])?,
-            Removal::Expire(rows, before) => {
-                for row in rows {
-                    self.run("DELETE FROM ledger WHERE number = ? AND at < ?", [*row, before.0])?;
-                }
+            // Another daemon may have begun to prune what this one was erasing.
+            Self::Swept(depth, session) => {
+                vec![("DELETE FROM sweeps WHERE session = ?1 AND prune = ?2", values![session, *depth == Depth::Prune])]
+            }
+            Self::Expire(rows, before) => {
+                let delete = "DELETE FROM ledger WHERE number = ?1 AND at < ?2";
+                rows.iter().map(|row| (delete, values![*row, *before])).collect()
             }
             // That cannot be done in a transaction.
-            Removal::Scrub => {}
+            Self::Scrub => Vec::new(),
         }
-        Ok(())
     }
+}
 
-    fn begin(&self, depth: Depth, session: &str) -> Result<(), StoreError> {
-        self.run("DELETE FROM tokens WHERE session = ?", [session])?;
-        self.run("INSERT OR REPLACE INTO sweeps VALUES (?, ?)", params![session, depth == Depth::Prune])?;
-        if depth == Depth::Erase {
-            self.run("UPDATE sessions SET erased = TRUE WHERE id = ?", [session])?;
-            self.run("UPDATE gate SET erased = TRUE", [])?;
-            return Ok(());
-        }
-        self.run("DELETE FROM sessions WHERE id = ?", [session])?;
-        // Replay and export pass over a session that was never opened, so they never see half of one.
-        self.run("DELETE FROM events WHERE session = ? AND seq = 1", [session])?;
-        self.run("UPDATE gate SET pruned = TRUE", [])?;
-        Ok(())
-    }
+fn begin(depth: Depth, session: &SessionId) -> impl Iterator<Item = Statement> {
+    let (of_session, of_gate): (&[&str], _) = match depth {
+        Depth::Erase => (
+            &[
+                "INSERT INTO sweeps VALUES (?1, 0) ON CONFLICT DO NOTHING",
+                "UPDATE sessions SET erased = 1 WHERE id = ?1",
+            ],
+            "UPDATE gate SET erased = 1",
+        ),
+        Depth::Prune => (
+            &[
+                "INSERT INTO sweeps VALUES (?1, 1) ON CONFLICT (session) DO UPDATE SET prune = 1",
+                "DELETE FROM sessions WHERE id = ?1",
+                // Replay and export pass over a session that was never opened, so they never see half of one.
+                "DELETE FROM events WHERE position = (SELECT position FROM chains WHERE session = ?1 AND seq = 1)",
+            ],
+            "UPDATE gate SET pruned = 1",
+        ),
+    };
+    let of_session = of_session.iter().copied().chain(["DELETE FROM tokens WHERE session = ?1"]);
+    of_session.map(move |statement| (statement, values![session])).chain([(of_gate, values![])])
 }

@@ -1,7 +1,7 @@
 //! Looking through the record for an operator. Every search is bounded.
 
 use remit_shared::Text;
-use remit_shared::digest::{Digest, Hash};
+use remit_shared::digest::Digest;
 use remit_shared::ids::SessionId;
 use remit_shared::protocol::{
     AnswerView, CallRef, Check, DecisionDetail, Decisions, Explained, ListDecisions, Origin, Outcome, SessionView,
@@ -9,9 +9,9 @@ use remit_shared::protocol::{
 };
 use remit_shared::record::{Change, Decided};
 use remit_shared::time::Moment;
-use rusqlite::params;
 
 use super::reader::{Payloads, Reader};
+use super::sql::values;
 use super::{StoreError, Stored};
 
 const DEFAULT_PAGE: u32 = 100;
@@ -23,13 +23,13 @@ const MAX_SEARCHED_BYTES: usize = 64 << 20;
 impl Reader {
     /// Tells this record from any other.
     pub(crate) fn identity(&self) -> Result<Digest, StoreError> {
-        let first = self.list("SELECT hash FROM events ORDER BY position LIMIT 1", [], |row| Ok(Hash(row.get(0)?)))?;
-        Ok(first.first().copied().unwrap_or_default())
+        Ok(self.connection.find("SELECT hash FROM events ORDER BY position LIMIT 1", values![])?.unwrap_or_default())
     }
 
     pub(crate) fn updates(&self, after: u64, through: u64) -> Result<Vec<Update>, StoreError> {
         let mut updates = Vec::new();
-        self.each("position > ? AND position <= ? ORDER BY position", [after, through], Payloads::Inputs, |stored| {
+        let condition = "position > ?1 AND position <= ?2 ORDER BY position";
+        self.each("events", condition, values![after, through], Payloads::Inputs, |stored| {
             updates.extend(stored.event.update(stored.position));
             Ok(true)
         })?;
@@ -38,8 +38,9 @@ impl Reader {
 
     /// The sessions that ended last, no later than `by`.
     pub(crate) fn ended_sessions(&self, by: Moment, count: u32) -> Result<Vec<SessionView>, StoreError> {
-        let query = "SELECT view FROM sessions WHERE ended <= ? ORDER BY ended DESC LIMIT ?";
-        self.list(query, params![by.0, count], |row| Ok(serde_json::from_str(&row.get::<_, String>(0)?)?))
+        let query = "SELECT view FROM sessions WHERE ended <= ?1 ORDER BY ended DESC LIMIT ?2";
+        let views: Vec<(String,)> = self.connection.list(query, values![by, u64::from(count)])?;
+        views.iter().map(|(view,)| Ok(serde_json::from_str(view)?)).collect()
     }
 
     pub(crate) fn decisions(&self, filter: &ListDecisions) -> Result<Decisions, StoreError> {
@@ -47,10 +48,10 @@ impl Reader {
         let before = filter.before.unwrap_or(u64::MAX).min(self.last_position()? + 1);
         let mut from = before.saturating_sub(MAX_SEARCHED_EVENTS);
         let session = filter.session.as_ref().or(filter.agent.as_ref().map(|agent| &agent.session));
-        let condition = r#"position < ?1 AND position >= ?2 AND (?3 IS NULL OR +session = ?3)
-                           AND body GLOB '{"decided"*' ORDER BY position DESC"#;
+        let condition = r#"position < ?1 AND position >= ?2 AND session = coalesce(?3, session)
+                           AND body LIKE '{"decided"%' ORDER BY position DESC"#;
         let mut decisions = Vec::new();
-        self.each(condition, params![before, from, session.map(SessionId::as_str)], Payloads::Inputs, |stored| {
+        self.each("events", condition, values![before, from, session], Payloads::Inputs, |stored| {
             if let Some(Update::Decided(view)) = stored.event.update(stored.position) {
                 decisions.extend(Some(view).filter(|view| filter.selects(view)));
             }
@@ -64,7 +65,7 @@ impl Reader {
 
     pub(crate) fn decision(&self, position: u64) -> Result<Option<DecisionDetail>, StoreError> {
         let mut found = None;
-        self.each("position = ?", [position.min(i64::MAX as u64)], Payloads::Inputs, |stored| {
+        self.each("events", "position = ?1", values![position], Payloads::Inputs, |stored| {
             found = Some(stored);
             Ok(false)
         })?;
@@ -90,12 +91,12 @@ impl Reader {
     pub(crate) fn trace(&self, session: &SessionId, at: Moment, findings: &mut [Explained]) -> Result<(), StoreError> {
         let is_sought =
             |found: &Explained| found.finding.check == Check::Intent && found.value.is_some() && found.origin.is_none();
-        let condition = r#"session = ? AND seq <= ? AND at < ? AND body GLOB '{"reported"*' ORDER BY seq"#;
+        let condition = r#"session = ?1 AND seq <= ?2 AND at < ?3 AND body LIKE '{"reported"%' ORDER BY seq"#;
         let mut searched = 0;
         if !findings.iter().any(is_sought) {
             return Ok(());
         }
-        self.each(condition, params![session.as_str(), MAX_SEARCHED_EVENTS, at.0], Payloads::All, |stored| {
+        self.each("chains", condition, values![session, MAX_SEARCHED_EVENTS, at], Payloads::All, |stored| {
             let Change::Reported(report) = &stored.event.change else { return Ok(true) };
             let Some(result) = &report.result else { return Ok(true) };
             for finding in findings.iter_mut().filter(|finding| is_sought(finding)) {
@@ -116,9 +117,10 @@ impl Reader {
         call: &Text,
     ) -> Result<Option<CallRef>, StoreError> {
         let mut found = None;
-        let values = params![session.as_str(), seq, serde_json::to_string(call)?];
+        let values = values![session, seq, serde_json::to_string(call)?];
         self.each(
-            "session = ? AND seq < ? AND instr(body, ?) ORDER BY seq DESC",
+            "chains",
+            "session = ?1 AND seq < ?2 AND instr(body, ?3) > 0 ORDER BY seq DESC",
             values,
             Payloads::Inputs,
             |stored| {
@@ -142,11 +144,12 @@ impl Reader {
         detail: &mut DecisionDetail,
     ) -> Result<(), StoreError> {
         let approval = decided.approval.or(decided.follows);
-        let condition = r#"session = ?1 AND seq BETWEEN ?2 - ?3 AND ?2 + ?3 AND body NOT GLOB '{"decided"*'
-                           AND (instr(body, ?4) OR body GLOB '{"answered"*') ORDER BY seq"#;
-        let values = params![session.as_str(), seq, MAX_SEARCHED_EVENTS, serde_json::to_string(&decided.call)?];
+        let condition = r#"session = ?1 AND seq BETWEEN ?2 AND ?3 AND body NOT LIKE '{"decided"%'
+                           AND (instr(body, ?4) > 0 OR body LIKE '{"answered"%') ORDER BY seq"#;
+        let (first, last) = (seq.saturating_sub(MAX_SEARCHED_EVENTS), seq + MAX_SEARCHED_EVENTS);
+        let values = values![session, first, last, serde_json::to_string(&decided.call)?];
         let is_own = |agent: u32, call: &Text| agent == decided.agent && *call == decided.call;
-        self.each(condition, values, Payloads::Inputs, |Stored { event, .. }| {
+        self.each("chains", condition, values, Payloads::Inputs, |Stored { event, .. }| {
             match event.change {
                 Change::Answered(answer) if Some(answer.approval) == approval => {
                     detail.answer =

@@ -9,9 +9,9 @@ use chacha20poly1305::aead::{Aead, KeyInit, Payload as Message};
 use chacha20poly1305::{XChaCha20Poly1305, XNonce};
 use remit_shared::digest::{Digest, Fingerprint, Hash};
 use remit_shared::record::{Payload, Pepper};
-use rusqlite::Connection;
 
 use super::StoreError;
+use super::sql::{Connection, values};
 
 const KEY_FILE: &str = "secrets.key";
 /// Long enough for random ones never to repeat.
@@ -59,10 +59,13 @@ impl Vault {
             return Ok(key);
         }
         let key = self.read_key()?;
-        if key_in_use(database)?.is_some_and(|id| id != key.pepper.id()) {
-            return Err(KeyError::Wrong(self.file.clone()).into());
-        }
+        self.check(&key, database)?;
         Ok(self.key.get_or_init(|| key))
+    }
+
+    pub fn check<'a>(&self, key: &'a Key, database: &Connection) -> Result<&'a Key, StoreError> {
+        let is_wrong = key_in_use(database)?.is_some_and(|id| id != key.pepper.id());
+        if is_wrong { Err(KeyError::Wrong(self.file.clone()).into()) } else { Ok(key) }
     }
 
     fn read_key(&self) -> Result<Key, KeyError> {
@@ -93,13 +96,14 @@ impl Vault {
 
 impl Key {
     /// The salt is encrypted too, as with it the event's digest would confirm a guess.
-    pub fn encrypt(&self, payload: &Payload) -> Option<Vec<u8>> {
-        let ((salt, text), (_, masked)) = payload.content().zip(payload.shown().content())?;
+    pub fn encrypt(&self, payload: &Payload) -> Result<Vec<u8>, StoreError> {
+        let failed = || StoreError::Refused("a secret cannot be encrypted".into());
+        let ((salt, text), (_, masked)) = payload.content().zip(payload.shown().content()).ok_or_else(failed)?;
         // Compact JSON has no line break in it.
         let plain = [&salt.0, text.as_bytes(), b"\n", masked.as_bytes()].concat();
         let nonce: [u8; NONCE_BYTES] = rand::random();
         let encrypted = self.cipher.encrypt(&XNonce::from(nonce), Message { msg: &plain, aad: &payload.digest().0 });
-        Some([&nonce, encrypted.ok()?.as_slice()].concat())
+        Ok([&nonce, encrypted.map_err(|_| failed())?.as_slice()].concat())
     }
 
     /// None if the bytes were altered, or belong to another payload.
@@ -115,7 +119,7 @@ impl Key {
 
 /// The id of the key, once a policy with secrets has been in force.
 pub fn key_in_use(database: &Connection) -> Result<Option<Fingerprint>, StoreError> {
-    Ok(database.query_row("SELECT secrets_key FROM gate", [], |row| row.get::<_, Option<_>>(0))?.map(Hash))
+    Ok(database.find("SELECT secrets_key FROM gate", values![])?.flatten())
 }
 
 impl std::fmt::Debug for Vault {

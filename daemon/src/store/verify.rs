@@ -5,11 +5,11 @@ use std::path::Path;
 use remit_shared::record::{Payload, RecordHead, Verifier};
 use serde::Serialize;
 
-use super::damage::check_every_page;
 use super::reader::Payloads;
-use super::{Reader, StoreError, Stored};
+use super::sql::{Connection, values};
+use super::{Reader, StoreError, Stored, sqlite};
 
-const RETENTION_EVENTS: &str = r#"session = 'gate' AND (body GLOB '{"erased"*' OR body GLOB '{"pruned"*')"#;
+const RETENTION_EVENTS: &str = r#"session = 'gate' AND (body LIKE '{"erased"%' OR body LIKE '{"pruned"%')"#;
 
 #[derive(Debug, Serialize)]
 pub struct Verified {
@@ -30,15 +30,27 @@ impl Reader {
     pub fn verify<E: From<StoreError>>(
         &self,
         saved: Option<RecordHead>,
+        visit: impl FnMut(&Stored) -> Result<(), E>,
+    ) -> Result<Verified, E> {
+        // Retention may be at work, so every pass must see the same record.
+        self.connection.snapshot(|| {
+            let Connection::Sqlite(database) = &self.connection else {
+                return self.check_events(Verifier::new(saved).of_many_gates(), visit);
+            };
+            sqlite::check_pages(database)?;
+            let verified = self.check_events(Verifier::new(saved), visit)?;
+            sqlite::check_indexes(database)?;
+            Ok(verified)
+        })
+    }
+
+    fn check_events<E: From<StoreError>>(
+        &self,
+        mut verifier: Verifier,
         mut visit: impl FnMut(&Stored) -> Result<(), E>,
     ) -> Result<Verified, E> {
-        // Retention may be at work, so both passes must see the same record.
-        let _snapshot = self.connection.unchecked_transaction().map_err(StoreError::from)?;
-        if let Some(cause) = check_every_page(&self.connection).map_err(StoreError::from)? {
-            return Err(StoreError::Damaged { path: self.connection.path().unwrap_or_default().into(), cause }.into());
-        }
-        let (mut verifier, mut events) = (Verifier::new(saved), 0);
-        self.each(RETENTION_EVENTS, [], Payloads::Inputs, |stored| {
+        let mut events = 0;
+        self.each("chains", RETENTION_EVENTS, values![], Payloads::Inputs, |stored| {
             verifier.excuse(&stored.event.change);
             Ok(true)
         })?;
@@ -69,9 +81,14 @@ impl Reader {
 
     /// Writes the database as it stands at one moment to a file that is new or empty.
     pub fn copy_to(&self, file: &Path) -> Result<(), StoreError> {
+        let Connection::Sqlite(database) = &self.connection else {
+            return Err(StoreError::Refused(
+                "a record in PostgreSQL is backed up with `pg_dump --schema=remit`".into(),
+            ));
+        };
         // Absolute, since SQLite would take a name that starts with `file:` for a URI.
         let file = std::path::absolute(file).map_err(|cause| StoreError::Refused(cause.to_string()))?;
-        self.connection.execute("VACUUM INTO CAST(? AS TEXT)", [file.as_os_str().as_encoded_bytes()])?;
+        database.execute("VACUUM INTO CAST(? AS TEXT)", [file.as_os_str().as_encoded_bytes()])?;
         Ok(())
     }
 }

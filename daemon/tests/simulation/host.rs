@@ -56,7 +56,7 @@ impl Host {
         while self.process.is_none() {
             self.weather.borrow_mut().has_crashed = false;
             let store = Faulty::open(self.state(), self.weather.clone(), self.sabotage);
-            let (readers, keyring) = (Readers::new(self.state()), Keyring::new("agent", "operator"));
+            let (readers, keyring) = (Readers::of(self.state(), None).unwrap(), Keyring::new("agent", "operator"));
             let sync = if self.sabotage == Some(Sabotage::NeverFlushes) { SyncMode::Never } else { SyncMode::Effects };
             let gate = Gate::start(store, self.prepare_with(&readers, rules), keyring.clone(), sync, self.wall()).ok();
             let started = self.time.real;
@@ -77,7 +77,8 @@ impl Host {
 
     pub fn load(&self, load: Load) -> Input<Ticket> {
         let fails = self.weather.borrow_mut().brings(Fault::Load);
-        let readers = if fails { &Readers::new(&self.state().join("nowhere")) } else { &self.process().readers };
+        let readers =
+            if fails { &Readers::of(&self.state().join("nowhere"), None).unwrap() } else { &self.process().readers };
         Input::Loaded(Box::new(load.run(readers)))
     }
 

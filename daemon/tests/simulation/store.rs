@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use fastrand::Rng;
-use remit_shared::digest::{Digest, Fingerprint};
-use remit_shared::ids::{AgentId, SessionId};
-use remit_shared::ledger::{Row, RowKey};
+use remit_shared::ledger::RowKey;
 use remit_shared::record::GATE;
 
 use super::sabotage::Sabotage;
 use crate::state_folder::DATABASE;
-use crate::store::{Bookmark, Sqlite, Store, StoreError, Stored, Write};
+use crate::store::sqlite::Sqlite;
+use crate::store::{Bookmark, Claim, Reader, Store, StoreError, Stored, StoredRow, Write};
 
 /// What goes wrong in a run, and how often. It outlasts the gate's crashes.
 pub struct Weather {
@@ -95,29 +94,33 @@ impl Faulty {
 }
 
 impl Store for Faulty {
+    fn is_shared(&self) -> bool {
+        false
+    }
+
     fn bookmark(&mut self) -> Result<Bookmark, StoreError> {
         self.reading()?.bookmark()
     }
 
-    fn token(&mut self, hash: &Digest) -> Result<Option<AgentId>, StoreError> {
-        self.reading()?.token(hash)
+    fn reader(&mut self) -> Result<&Reader, StoreError> {
+        self.reading()?.reader()
     }
 
-    fn joined(&mut self, join: &Fingerprint) -> Result<Option<SessionId>, StoreError> {
-        self.reading()?.joined(join)
+    fn claim(&mut self, claim: &Claim, after: u64) -> Result<Vec<Stored>, StoreError> {
+        self.reading()?.claim(claim, after)
     }
 
-    fn row(&mut self, key: &RowKey) -> Result<Option<(Row, u64)>, StoreError> {
-        let stored = self.reading()?.row(key)?;
-        Ok(stored.map(|(row, version)| (Sabotage::misread(self.sabotage, row), version)))
+    fn rows(&mut self, keys: &[RowKey]) -> Result<Vec<StoredRow>, StoreError> {
+        let stored = self.reading()?.rows(keys)?.into_iter();
+        Ok(stored.map(|stored| StoredRow { row: Sabotage::misread(self.sabotage, stored.row), ..stored }).collect())
     }
 
-    fn events_after(&mut self, position: u64, visit: &mut dyn FnMut(Stored)) -> Result<(), StoreError> {
-        self.reading()?.events_after(position, visit)
+    fn release(&mut self) {
+        self.store.release();
     }
 
     /// Nothing is really flushed, which would only be slow.
-    fn commit(&mut self, writes: &[Write], flush: bool) -> Result<u64, StoreError> {
+    fn commit(&mut self, writes: &[Write], flush: bool) -> Result<Option<u64>, StoreError> {
         let mut weather = self.weather.borrow_mut();
         weather.permit(Fault::Commit)?;
         weather.has_crashed = weather.brings(Fault::Crash);
@@ -135,7 +138,7 @@ impl Store for Faulty {
         }
         let position = self.store.commit(writes, false)?;
         if flush {
-            weather.flushed = position;
+            weather.flushed = position.unwrap_or(weather.flushed);
         }
         Ok(position)
     }

@@ -152,7 +152,11 @@ impl World {
             return self.deliver(&ticket, Answer::Done);
         }
         self.open.push(ticket.clone());
-        self.requests.push(Input::Job(Job { command: wire::command(&ticket.request, self.transcript.len()), ticket }));
+        self.requests.push(Input::Job(Job {
+            command: wire::command(&ticket.request, self.transcript.len()),
+            key: None,
+            ticket,
+        }));
     }
 
     fn deliver(&mut self, ticket: &Ticket, mut answer: Answer) {

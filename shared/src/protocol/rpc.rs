@@ -24,6 +24,9 @@ pub struct RpcError {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ErrorData {
     pub reason: String,
+    /// This daemon cannot act now, and another that shares its store may.
+    #[serde(default, skip_serializing_if = "super::is_default")]
+    pub unavailable: bool,
 }
 
 impl RpcError {
@@ -37,6 +40,15 @@ impl RpcError {
 
     pub fn refused(reason: impl ToString) -> Self {
         let reason = reason.to_string();
-        Self { code: REFUSED, message: reason.clone(), data: Some(ErrorData { reason }) }
+        Self { code: REFUSED, message: reason.clone(), data: Some(ErrorData { reason, unavailable: false }) }
+    }
+
+    pub fn unavailable(reason: impl ToString) -> Self {
+        let reason = reason.to_string();
+        Self { code: REFUSED, message: reason.clone(), data: Some(ErrorData { reason, unavailable: true }) }
+    }
+
+    pub fn is_unavailable(&self) -> bool {
+        self.data.as_ref().is_some_and(|data| data.unavailable)
     }
 }

@@ -24,6 +24,20 @@ pub struct Status {
     /// Every session is paused.
     #[serde(default, skip_serializing_if = "is_default")]
     pub paused: bool,
+    /// The daemons that share the store, by name. A daemon that runs alone lists none.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub daemons: Vec<DaemonView>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DaemonView {
+    /// `HOST:PORT`.
+    pub name: Text,
+    /// The hash of the policy that it has loaded.
+    pub policy: Fingerprint,
+    /// Why it is not deciding under the policy in force.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lag: Option<Text>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

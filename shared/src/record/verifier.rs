@@ -20,6 +20,8 @@ pub struct Verifier {
     gaps: u64,
     has_unsealed_gap: bool,
     latest: Moment,
+    /// With many gates, the time of the last event that bound them all.
+    floor: Option<Moment>,
 }
 
 /// Deleting takes time, so some of a pruned session's events may remain.
@@ -59,6 +61,11 @@ impl Verifier {
         Self { saved, ..Self::default() }
     }
 
+    /// Gates that share a record decide side by side, so times ascend only across the gate's own events.
+    pub fn of_many_gates(self) -> Self {
+        Self { floor: Some(Moment::default()), ..self }
+    }
+
     /// Takes each of the gate's events of retention, before any event is checked. They are checked in their turn.
     pub fn excuse(&mut self, change: &Change) {
         match change {
@@ -89,9 +96,11 @@ impl Verifier {
         if *head != stored {
             return Err(Tampering::Edited { session, length });
         }
-        if event.at < std::mem::replace(&mut self.latest, event.at) {
+        if event.at < self.floor.filter(|_| session != GATE).unwrap_or(self.latest) {
             return Err(Tampering::Moved { session, length });
         }
+        self.latest = self.latest.max(event.at);
+        self.floor = self.floor.map(|floor| if session == GATE { event.at } else { floor });
         if let Some(payload) = event.change.payload().filter(|payload| !payload.is_intact() && !payload.is_locked())
             && (payload.content().is_some() || !self.erased.contains(&session))
         {

@@ -46,7 +46,7 @@ impl Model {
     pub fn empty(zone: TimeZone) -> Self {
         let (hash, path, loaded) = Default::default();
         Self {
-            status: Status { hash, path, mode: Mode::Enforce, loaded, error: None, paused: false },
+            status: Status { hash, path, mode: Mode::Enforce, loaded, error: None, paused: false, daemons: Vec::new() },
             key: Text::default(),
             kind: KeyKind::Viewer,
             sessions: Sessions::default(),

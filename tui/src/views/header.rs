@@ -43,6 +43,12 @@ pub fn lines(model: &Model, tab: Tab, outage: Option<Outage<'_>>, width: usize) 
             error.strip_prefix(model.status.path.trim_end_matches(file_name(&model.status.path))).unwrap_or(error);
         alert(format!("POLICY NOT LOADED, the last good one stays · {error}"), theme::BAD_BAR);
     }
+    let lagging: Vec<_> =
+        model.status.daemons.iter().filter_map(|daemon| Some((daemon, daemon.lag.as_ref()?))).collect();
+    if let Some((daemon, lag)) = lagging.first() {
+        let count = format!("{} OF {} DAEMONS BEHIND", lagging.len(), model.status.daemons.len());
+        alert(format!("{count} · {} has policy {} · {lag}", daemon.name, daemon.policy.short()), theme::BAD_BAR);
+    }
     lines
 }
 
@@ -77,7 +83,9 @@ fn state(model: &Model, offline: bool) -> Phrase {
         KeyKind::Viewer => Some(dim(&model.key).clipped(16).styled(" (view only)", theme::HELD)),
         _ => (model.key != KeyKind::Operator.word()).then(|| dim(&model.key).clipped(16)),
     };
-    Phrase::join([link, policy, plain(rate).dim(" calls/s")].into_iter().chain(key), "  ")
+    let daemons = Some(model.status.daemons.len()).filter(|daemons| *daemons > 1);
+    let daemons = daemons.map(|daemons| plain(daemons.to_string()).dim(" daemons"));
+    Phrase::join([link, policy, plain(rate).dim(" calls/s")].into_iter().chain(daemons).chain(key), "  ")
 }
 
 fn waiting(model: &Model) -> Phrase {

@@ -1,7 +1,7 @@
 //! Every view and dialog, as it looks.
 
 use ratatui::style::{Color, Modifier};
-use remit_shared::protocol::{DecisionView, KeyKind, Mode, News, Snapshot, Update, Verdict};
+use remit_shared::protocol::{DaemonView, DecisionView, KeyKind, Mode, News, Snapshot, Update, Verdict};
 
 use super::replay::{self, Bench};
 use super::{Console, story};
@@ -134,6 +134,19 @@ fn troubled() -> Console {
     let mut console = Console::showing(first, None);
     console.receive(Event::Offline("the connection broke".into())).press("2").serve();
     console
+}
+
+#[test]
+fn a_daemon_that_lags_is_named_with_its_policy_and_the_cause() {
+    let mut first = story::first();
+    let daemon = |name: &str, lag: Option<&str>| DaemonView {
+        name: name.into(),
+        policy: Default::default(),
+        lag: lag.map(Into::into),
+    };
+    first.news.status.daemons = vec![daemon("east:7341", None), daemon("west:7341", Some("it has fallen silent"))];
+    let alert = "1 OF 2 DAEMONS BEHIND · west:7341 has policy 00000000 · it has fallen silent";
+    Console::showing(first, None).resize(SIZES[1]).shows(alert).shows("2 daemons");
 }
 
 fn answered_elsewhere() -> Console {

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use rusqlite::{Connection, ErrorCode};
 
-use super::StoreError;
+use crate::store::StoreError;
+use crate::store::sql::VERSION;
 
-pub const VERSION: u32 = 1;
 /// "Rmit", in the file's header.
 const APPLICATION_ID: u32 = 0x526d_6974;
 
@@ -17,13 +17,15 @@ pub fn is_ready(connection: &Connection, path: &Path) -> Result<bool, StoreError
     match connection.query_row(query, [], |row| <(u32, u32, u32)>::try_from(row)) {
         Ok((0, 0, 0)) => Ok(false),
         Ok((APPLICATION_ID, VERSION, _)) => Ok(true),
-        Ok((APPLICATION_ID, found, _)) if found > VERSION => Err(StoreError::Newer { path: path.into(), found }),
+        Ok((APPLICATION_ID, found, _)) if found > VERSION => {
+            Err(StoreError::Newer { place: path.display().to_string(), found })
+        }
         Err(error)
             if !matches!(error.sqlite_error_code(), Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt)) =>
         {
             Err(error.into())
         }
-        _ => Err(StoreError::Foreign(path.into())),
+        _ => Err(StoreError::Foreign(path.display().to_string())),
     }
 }
 

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, ffi};
 
-use super::{StoreError, schema};
+use super::schema;
+use crate::store::StoreError;
 
 /// A larger file is only sampled, so that the time to start does not grow with the record.
 const WHOLE_CHECK_BYTES: u64 = 32 << 20;
@@ -26,7 +27,7 @@ pub fn examine(path: &Path, has_served: bool) -> Result<(), StoreError> {
     damage.map_or(Ok(()), |cause| Err(StoreError::Damaged { path: path.into(), cause }))
 }
 
-pub(super) fn is_damage(error: &rusqlite::Error) -> bool {
+pub fn is_damage(error: &rusqlite::Error) -> bool {
     error.sqlite_error_code() == Some(ErrorCode::DatabaseCorrupt)
 }
 
@@ -50,7 +51,15 @@ fn find_damage(path: &Path, has_served: bool) -> Result<Option<String>, StoreErr
     Ok(if bytes <= WHOLE_CHECK_BYTES { check_every_page(&connection) } else { sample(&connection) }?)
 }
 
-pub(super) fn check_every_page(connection: &Connection) -> rusqlite::Result<Option<String>> {
+pub fn check_pages(connection: &Connection) -> Result<(), StoreError> {
+    check_every_page(connection)?.map_or(Ok(()), |cause| Err(damaged(connection, cause)))
+}
+
+pub(super) fn damaged(connection: &Connection, cause: String) -> StoreError {
+    StoreError::Damaged { path: connection.path().unwrap_or_default().into(), cause }
+}
+
+fn check_every_page(connection: &Connection) -> rusqlite::Result<Option<String>> {
     let report: String = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
     Ok(report.lines().last().filter(|line| *line != "ok").map(String::from))
 }

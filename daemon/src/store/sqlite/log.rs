@@ -12,7 +12,8 @@ use std::time::Duration;
 use rusqlite::hooks::Wal;
 use rusqlite::{Connection, OpenFlags};
 
-use super::StoreError;
+use super::BUSY_TIMEOUT;
+use crate::store::StoreError;
 
 /// The log is copied when it has this many pages.
 const FULL_PAGES: i64 = 4000;
@@ -72,14 +73,24 @@ impl Log {
                 let database = self.database.clone();
                 let copy =
                     move || _ = copy(&database).inspect_err(|cause| tracing::warn!(%cause, "a checkpoint failed"));
-                (self.copied_at, self.copying) = (length, std::thread::Builder::new().spawn(copy).ok());
+                let copying = std::thread::Builder::new().spawn(copy);
+                self.copying = copying.inspect_err(|cause| tracing::warn!(%cause, "a checkpoint cannot start")).ok();
+                self.copied_at = length;
             }
             _ => {}
         }
         Ok(())
     }
 
-    pub fn wait(&mut self) {
+    /// Waits for no reader, and so may do nothing.
+    pub fn empty(&mut self, writer: &Connection) -> rusqlite::Result<()> {
+        self.wait();
+        writer.busy_timeout(Duration::ZERO)?;
+        let emptied = run(writer, "PRAGMA wal_checkpoint(TRUNCATE)");
+        writer.busy_timeout(BUSY_TIMEOUT).and(emptied.map(drop))
+    }
+
+    fn wait(&mut self) {
         self.copying.take().map(JoinHandle::join);
     }
 }

@@ -6,9 +6,24 @@ CREATE TABLE events (
     seq      INTEGER NOT NULL,
     at       INTEGER NOT NULL,
     body     TEXT NOT NULL,
-    hash     BLOB NOT NULL,
-    UNIQUE (session, seq)
+    hash     BLOB NOT NULL
 ) STRICT;
+
+-- The events up to `gate.events_indexed`, by session. SQLite's own index would cost a page for every call.
+CREATE TABLE events_index (
+    session  TEXT NOT NULL,
+    seq      INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    PRIMARY KEY (session, seq)
+) STRICT, WITHOUT ROWID;
+CREATE TRIGGER unindex_event AFTER DELETE ON events BEGIN
+    DELETE FROM events_index WHERE session = old.session AND seq = old.seq;
+END;
+
+-- All events, to be looked up by session.
+CREATE VIEW chains AS
+    SELECT position, session, seq, at, body, hash FROM events_index CROSS JOIN events USING (position, session, seq)
+    UNION ALL SELECT * FROM events WHERE position > (SELECT events_indexed FROM gate);
 
 -- An event's arguments or result. The event holds their salted digest. If they hold a secret, `salt` is null and
 -- `body` is a blob in which both are encrypted.
@@ -25,10 +40,10 @@ CREATE TABLE sessions (
     join_key BLOB,
     ended    INTEGER,
     view     TEXT,
-    erased   INTEGER NOT NULL DEFAULT FALSE
+    erased   INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE INDEX sessions_by_end ON sessions (ended, opened);
-CREATE INDEX sessions_to_erase ON sessions (ended) WHERE NOT erased;
+CREATE INDEX sessions_to_erase ON sessions (ended) WHERE erased = 0;
 CREATE INDEX sessions_by_join ON sessions (join_key, opened) WHERE join_key IS NOT NULL;
 
 -- The sessions that retention is still deleting from.
@@ -50,17 +65,26 @@ CREATE TABLE keys (
     view TEXT NOT NULL
 ) STRICT;
 
--- State that outlives sessions. `at` is when a row was last written. Ids are random, so rows go by `number` and only
--- the narrow index is written out of order.
+-- State that outlives sessions. `at` is when a row was last written.
 CREATE TABLE ledger (
     number  INTEGER PRIMARY KEY,
     family  BLOB NOT NULL,
     id      BLOB NOT NULL,
     version INTEGER NOT NULL,
     at      INTEGER NOT NULL,
-    body    TEXT NOT NULL,
-    UNIQUE (family, id)
+    body    TEXT NOT NULL
 ) STRICT;
+
+-- The rows up to `gate.ledger_indexed`, and some later ones. The daemon keeps the others' numbers in memory.
+CREATE TABLE ledger_index (
+    family BLOB NOT NULL,
+    id     BLOB NOT NULL,
+    number INTEGER NOT NULL,
+    PRIMARY KEY (family, id)
+) STRICT, WITHOUT ROWID;
+CREATE TRIGGER unindex_row AFTER DELETE ON ledger BEGIN
+    DELETE FROM ledger_index WHERE family = old.family AND id = old.id;
+END;
 
 -- A family is `current` while the policy in force uses it. The rows of the others stay, since the record may no longer
 -- be able to make them again. A row counts for `memory` microseconds after it was written, or else for ever.
@@ -71,6 +95,15 @@ CREATE TABLE families (
 ) STRICT, WITHOUT ROWID;
 
 -- Whether every session is paused, and whether retention has ever erased or pruned one. `secrets_key` is the id of
--- the key that the record depends on, once a policy with secrets has been in force.
-CREATE TABLE gate (paused INTEGER NOT NULL, erased INTEGER NOT NULL, pruned INTEGER NOT NULL, secrets_key BLOB) STRICT;
-INSERT INTO gate VALUES (FALSE, FALSE, FALSE, NULL);
+-- the key that the record depends on, once a policy with secrets has been in force. `policy` is the hash of the one
+-- in force.
+CREATE TABLE gate (
+    paused         INTEGER NOT NULL DEFAULT 0,
+    erased         INTEGER NOT NULL DEFAULT 0,
+    pruned         INTEGER NOT NULL DEFAULT 0,
+    secrets_key    BLOB,
+    policy         BLOB,
+    events_indexed INTEGER NOT NULL DEFAULT 0,
+    ledger_indexed INTEGER NOT NULL DEFAULT 0
+) STRICT;
+INSERT INTO gate DEFAULT VALUES;

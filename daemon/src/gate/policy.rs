@@ -1,0 +1,164 @@
+//! Putting a policy in force. It is committed alone, and only then takes effect.
+
+use remit_shared::Text;
+use remit_shared::digest::Fingerprint;
+use remit_shared::engine::{History, Regime};
+use remit_shared::protocol::{Mode, Status};
+use remit_shared::record::{Change, PolicyLoaded};
+use remit_shared::time::Moment;
+use remit_shared::value::Protected;
+use remit_shared::visible::Visible;
+
+use super::{Gate, Ticket};
+use crate::store::{Claim, Reader, Store, StoreError, Write};
+
+/// A policy that is ready to be put in force.
+pub struct Prepared {
+    pub(super) regime: Regime,
+    /// The hash of the policy that it must replace, if that matters.
+    base: Option<Fingerprint>,
+    /// The families of ledger rows that it newly needs, and their rows as of a position in the record.
+    filled: Option<(Vec<Fingerprint>, History, u64)>,
+    /// It was read from a shared store, so whichever policy is in force there stays.
+    pub(super) is_inherited: bool,
+}
+
+impl Prepared {
+    /// This may read the whole record, so the gate does not do it.
+    pub fn new(mut regime: Regime, reader: &Reader) -> Result<Self, StoreError> {
+        regime.pepper = Some(reader.checked_pepper()?);
+        let (current, mut missing) = (reader.families()?, regime.families());
+        missing.retain(|family| !current.contains_key(family));
+        if missing.is_empty() {
+            return Ok(Self { regime, base: None, filled: None, is_inherited: false });
+        }
+        if !reader.is_whole()? {
+            tracing::warn!(
+                "the policy has a new lasting budget, key or rule, which counts only what retention has left"
+            );
+        }
+        let (mut history, mut position) = (History::new(regime.clone(), missing.clone()), 0);
+        reader.scan(|stored| {
+            history.add(&stored.event);
+            position = stored.position;
+            Ok::<_, StoreError>(())
+        })?;
+        let filled = Some((missing.into_iter().collect(), history, position));
+        Ok(Self { regime, base: None, filled, is_inherited: false })
+    }
+
+    /// For a gate that joins others under their policy. It only adds its own files to those that are protected.
+    pub fn inherited(mut regime: Regime, reader: &Reader) -> Result<Self, StoreError> {
+        regime.pepper = Some(reader.checked_pepper()?);
+        Ok(Self { regime, base: None, filled: None, is_inherited: true })
+    }
+
+    pub fn replacing(self, base: Fingerprint) -> Self {
+        Self { base: Some(base), ..self }
+    }
+}
+
+impl<S: Store, T: Ticket> Gate<S, T> {
+    pub(super) fn adopt(&mut self, mut prepared: Prepared) -> Result<(), StoreError> {
+        self.commit();
+        self.claim(Claim::Everything).inspect_err(|error| self.abort(&error.to_string()))?;
+        let (hash, protected) = match &self.lag {
+            Some(lag) => (lag.loaded.hash, &lag.loaded.protected),
+            None => (self.regime.policy.hash, &self.regime.protected),
+        };
+        // Every daemon's files stay protected, whichever of them publishes.
+        if self.books.store.is_shared() {
+            prepared.regime.protected = with_paths(protected, &prepared.regime.protected.paths);
+        }
+        if prepared.base.is_some_and(|base| base != hash) {
+            self.commit();
+            return Err(StoreError::Refused("the live policy has changed since the draft was taken".into()));
+        }
+        let adopted = match (prepared.regime.policy.hash, &prepared.regime.protected) == (hash, protected) {
+            true => self.try_commit(),
+            false => self.enact(prepared),
+        };
+        adopted.inspect_err(|error| self.abort(&error.to_string())).map(|()| self.status.error = None)
+    }
+
+    /// Records the policy that a gate starts with.
+    pub(super) fn begin(&mut self, prepared: Prepared) -> Result<(), StoreError> {
+        if !self.books.store.is_shared() {
+            return self.enact(prepared);
+        }
+        self.claim(Claim::Everything)?;
+        let Some(in_force) = self.books.store.reader()?.policy()? else { return self.enact(prepared) };
+        self.follow_policy(in_force, self.clock);
+        if !prepared.is_inherited {
+            return self.adopt(prepared);
+        }
+        self.protect(&prepared.regime.protected.paths)?;
+        self.announce();
+        self.try_commit()
+    }
+
+    /// Keeps the policy, and puts more files out of reach. The gate must have claimed everything.
+    pub(super) fn protect(&mut self, paths: &[Text]) -> Result<(), StoreError> {
+        let current = self.lag.as_ref().map_or_else(|| self.regime.to_record(), |lag| lag.loaded.clone());
+        let protected = with_paths(&current.protected, paths);
+        if protected != current.protected {
+            let loaded = PolicyLoaded { protected, ..current };
+            self.record(Change::PolicyLoaded(Box::new(loaded.clone())))?;
+            self.follow_policy(loaded, self.clock);
+        }
+        Ok(())
+    }
+
+    fn enact(&mut self, Prepared { regime, filled, .. }: Prepared) -> Result<(), StoreError> {
+        let (reader, mut needed, mut rows) = (self.books.store.reader()?, regime.families(), Default::default());
+        if let Some((families, mut history, position)) = filled {
+            reader.between(position, u64::MAX, |stored| history.add(&stored.event))?;
+            families.iter().for_each(|family| _ = needed.remove(family));
+            rows = history.into_rows();
+        }
+        let current = reader.families()?;
+        if !needed.iter().all(|family| current.contains_key(family)) {
+            return Err(StoreError::Refused("another policy was published meanwhile; try again".into()));
+        }
+        self.books.stage(Write::Families(regime.memories()));
+        self.books.fill(rows, self.clock)?;
+        if let Err(error) = self.record(Change::PolicyLoaded(Box::new(regime.to_record()))) {
+            self.doubt.get_or_insert_default().regime = Some(regime);
+            return Err(error);
+        }
+        self.put_in_force(regime);
+        Ok(())
+    }
+
+    pub(super) fn put_in_force(&mut self, regime: Regime) {
+        let Status { hash, path, mode, loaded, .. } = status_of(&regime, self.clock);
+        self.status = Status { hash, path, mode, loaded, error: None, ..self.status.clone() };
+        let outdated = std::mem::replace(&mut self.regime, regime);
+        (self.regime.paused, self.lag) = (self.status.paused, None);
+        self.litter.push(Box::new((outdated, self.cache.invalidate_all())));
+        self.queue.extend(self.cache.release_for_all());
+        self.announce();
+    }
+
+    fn announce(&self) {
+        tracing::info!(policy = %self.status.hash.short(), path = %Visible(&self.status.path), "a policy is in force");
+        if self.status.mode == Mode::Audit {
+            tracing::warn!("AUDIT MODE: the policy's findings are recorded, and stop nothing");
+        }
+    }
+}
+
+pub(super) fn status_of(Regime { policy, .. }: &Regime, loaded: Moment) -> Status {
+    let path = policy.files.first().map(|file| file.name.clone()).unwrap_or_default();
+    Status { hash: policy.hash, path, mode: policy.mode, loaded, error: None, paused: false, daemons: Vec::new() }
+}
+
+fn with_paths(protected: &Protected, more: &[Text]) -> Protected {
+    let mut paths = protected.paths.clone();
+    for path in more {
+        if !paths.contains(path) {
+            paths.push(path.clone());
+        }
+    }
+    Protected { paths }
+}

@@ -1,0 +1,203 @@
+//! One connection to PostgreSQL, for callers that block. Statements that are given together share a round trip.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::sync::LazyLock;
+use std::time::Duration;
+use std::{fmt, io};
+
+use futures_util::FutureExt;
+use futures_util::future::maybe_done;
+use tokio::runtime::{self, Handle};
+use tokio::task::AbortHandle;
+use tokio_postgres::error::SqlState;
+use tokio_postgres::{Client, Statement};
+
+use super::PostgresUrl;
+use super::value::{params, values_in};
+use crate::store::StoreError;
+use crate::store::sql::{FromRow, Value};
+
+const CONNECT_DEADLINE: Duration = Duration::from_secs(3);
+/// Statements get a second more for each time that they hold this much.
+const BYTES_A_SECOND: usize = 1 << 20;
+const PAGE_ROWS: usize = 512;
+/// Every query has an index. Statistics lag behind a young table, and a plan that is kept must not rest on them.
+const SETTINGS: &str = "SET search_path = remit; SET enable_seqscan = off; SET jit = off; \
+                        SET default_transaction_isolation = 'read committed'";
+
+/// Drives every connection of the process, so that a caller may block on any thread.
+static REACTOR: LazyLock<io::Result<Handle>> = LazyLock::new(|| {
+    let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
+    let handle = runtime.handle().clone();
+    std::thread::Builder::new()
+        .name("postgres".into())
+        .spawn(move || runtime.block_on(std::future::pending::<()>()))?;
+    Ok(handle)
+});
+
+pub struct Connection {
+    client: Client,
+    task: AbortHandle,
+    /// How long the server may take to answer. After that, the connection is closed.
+    patience: Duration,
+    prepared: RefCell<HashMap<String, Statement>>,
+    in_transaction: Cell<bool>,
+    cursors: Cell<usize>,
+}
+
+impl Connection {
+    pub fn open(url: &PostgresUrl, patience: Duration) -> Result<Self, StoreError> {
+        let unreachable = |cause| StoreError::Unreachable { place: url.to_string(), cause };
+        let (tls, mut config) = (url.tls().map_err(unreachable)?, url.config.clone());
+        // For each host, so that one that is down leaves time for the next.
+        config.connect_timeout(CONNECT_DEADLINE / 2).application_name("remit");
+        let connect = async {
+            let (client, connection) = config.connect(tls).await.map_err(|error| describe(&error))?;
+            Ok((client, tokio::spawn(connection).abort_handle()))
+        };
+        let deadline = CONNECT_DEADLINE * url.config.get_hosts().len().max(1) as u32;
+        let (client, task) = wait(deadline, connect).flatten().map_err(unreachable)?;
+        let (prepared, in_transaction, cursors) = Default::default();
+        let connection = Self { client, task, patience, prepared, in_transaction, cursors };
+        connection.script(SETTINGS).map(|()| connection)
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.client.is_closed()
+    }
+
+    pub fn is_in_transaction(&self) -> bool {
+        self.in_transaction.get()
+    }
+
+    /// Runs statements that have no parameters, and that begin and end no transaction.
+    pub fn script(&self, script: &str) -> Result<(), StoreError> {
+        self.ask(self.patience, self.client.batch_execute(script))
+    }
+
+    /// Runs the statements in order, and returns the rows of the last that has columns.
+    pub fn last<R: FromRow>(&self, statements: &[(&str, Vec<Value>)]) -> Result<Vec<R>, StoreError> {
+        let prepared = statements.iter().map(|(text, _)| self.prepare(text)).collect::<Result<Vec<_>, _>>()?;
+        for (text, _) in statements {
+            let has_ended = matches!(*text, "COMMIT" | "ROLLBACK");
+            self.in_transaction.update(|was| text.starts_with("BEGIN") || was && !has_ended);
+        }
+        let params: Vec<_> = statements.iter().map(|(_, values)| params(values)).collect();
+        let bytes: usize = statements.iter().flat_map(|(_, values)| values).map(Value::bytes).sum();
+        let rows = self.ask(self.patience + Duration::from_secs((bytes / BYTES_A_SECOND) as u64), async {
+            let queries = prepared.iter().zip(&params).map(|(statement, params)| self.client.query(statement, params));
+            let mut queries: Vec<_> = queries.map(|query| Box::pin(maybe_done(query))).collect();
+            // A query is sent when it is first polled.
+            queries.iter_mut().for_each(|query| _ = query.now_or_never());
+            let mut last = Vec::new();
+            for (mut query, statement) in queries.into_iter().zip(&prepared) {
+                query.as_mut().await;
+                let rows = query.as_mut().take_output().transpose()?;
+                last = rows.filter(|_| !statement.columns().is_empty()).unwrap_or(last);
+            }
+            Ok(last)
+        })?;
+        rows.iter().map(|row| R::from_row(values_in(row)?)).collect()
+    }
+
+    pub fn run(&self, statements: &[(&str, Vec<Value>)]) -> Result<(), StoreError> {
+        self.last::<Vec<Value>>(statements).map(drop)
+    }
+
+    /// Takes the rows a page at a time.
+    pub fn scan(
+        &self,
+        query: &str,
+        values: Vec<Value>,
+        visit: &mut dyn FnMut(Vec<Value>) -> Result<bool, StoreError>,
+    ) -> Result<(), StoreError> {
+        self.snapshot(|| {
+            let cursor = format!("cursor_{}", self.cursors.replace(self.cursors.get() + 1));
+            let read = || {
+                self.run(&[(&format!("DECLARE {cursor} NO SCROLL CURSOR FOR {query}"), values)])?;
+                let fetch = format!("FETCH {PAGE_ROWS} FROM {cursor}");
+                'pages: loop {
+                    let page = self.ask(self.patience, self.client.query_typed(&fetch, &[]))?;
+                    for row in &page {
+                        if !visit(values_in(row)?)? {
+                            break 'pages;
+                        }
+                    }
+                    if page.len() < PAGE_ROWS {
+                        break;
+                    }
+                }
+                self.script(&format!("CLOSE {cursor}"))
+            };
+            let read = read();
+            self.cursors.update(|open| open - 1);
+            read
+        })
+    }
+
+    pub fn snapshot<T, E: From<StoreError>>(&self, read: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        if self.is_in_transaction() {
+            return read();
+        }
+        self.run(&[("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", Vec::new())])?;
+        let (read, ended) = (read(), self.roll_back());
+        read.and_then(|read| Ok(ended.map(|()| read)?))
+    }
+
+    pub fn roll_back(&self) -> Result<(), StoreError> {
+        if self.is_in_transaction() { self.run(&[("ROLLBACK", Vec::new())]) } else { Ok(()) }
+    }
+
+    fn prepare(&self, text: &str) -> Result<Statement, StoreError> {
+        if let Some(statement) = self.prepared.borrow().get(text) {
+            return Ok(statement.clone());
+        }
+        let statement = self.ask(self.patience, self.client.prepare(&text.replace('?', "$")))?;
+        self.prepared.borrow_mut().insert(text.into(), statement.clone());
+        Ok(statement)
+    }
+
+    fn ask<T>(
+        &self,
+        patience: Duration,
+        request: impl Future<Output = Result<T, tokio_postgres::Error>>,
+    ) -> Result<T, StoreError> {
+        let answer = wait(patience, request).inspect_err(|_| self.task.abort()).map_err(StoreError::Postgres)?;
+        answer.map_err(|error| match error.code() {
+            Some(&SqlState::LOCK_NOT_AVAILABLE | &SqlState::T_R_DEADLOCK_DETECTED) => StoreError::Busy,
+            _ => StoreError::Postgres(describe(&error)),
+        })
+    }
+}
+
+fn wait<T>(patience: Duration, work: impl Future<Output = T>) -> Result<T, String> {
+    let _reactor = REACTOR.as_ref().map_err(ToString::to_string)?.enter();
+    // Unconstrained, since the caller may be within a task of another runtime, to which it cannot yield.
+    let done = pollster::block_on(tokio::task::unconstrained(tokio::time::timeout(patience, work)));
+    done.map_err(|_| format!("it did not answer within {} seconds", patience.as_secs()))
+}
+
+/// Without the server's detail, which can quote a row.
+fn describe(error: &tokio_postgres::Error) -> String {
+    match (error.as_db_error(), std::error::Error::source(error)) {
+        (Some(refusal), _) => refusal.message().into(),
+        (None, Some(cause)) => format!("{error}: {cause}"),
+        (None, None) => error.to_string(),
+    }
+}
+
+/// Closing the socket ends the transaction, and frees its locks.
+impl Drop for Connection {
+    fn drop(&mut self) {
+        if self.is_in_transaction() {
+            self.task.abort();
+        }
+    }
+}
+
+impl fmt::Debug for Connection {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Connection").finish_non_exhaustive()
+    }
+}

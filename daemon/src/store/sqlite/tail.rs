@@ -1,0 +1,151 @@
+//! Adds events and ledger rows at the ends of their tables, and indexes them later.
+//!
+//! Sessions and keys are random, so indexing each as it comes would write two more pages for every call. Indexed many
+//! at a time, they share those pages.
+
+use std::collections::BTreeMap;
+
+use remit_shared::ledger::RowKey;
+use remit_shared::record::{Event, Head};
+use remit_shared::time::Moment;
+use rusqlite::{Connection, OptionalExtension, params};
+
+use super::connection::run;
+use super::damage::damaged;
+use crate::store::{StoreError, StoredRow};
+
+/// Looking for a session reads this many events of others. The limits are low in tests, so that they are reached.
+const MAX_UNINDEXED_EVENTS: u64 = if cfg!(test) { 16 } else { 512 };
+const MAX_UNINDEXED_ROWS: usize = if cfg!(test) { 8 } else { 16_384 };
+const ROWS_AT_ONCE: usize = if cfg!(test) { 3 } else { 256 };
+
+type Name = ([u8; 16], [u8; 16]);
+
+/// It matches the database only while every commit succeeds.
+pub struct Tail {
+    position: u64,
+    events_indexed: u64,
+    last_row: u64,
+    /// The numbers of the rows that the index lacks.
+    rows: BTreeMap<Name, u64>,
+}
+
+impl Tail {
+    pub fn read(database: &Connection) -> Result<Self, StoreError> {
+        let ends = "SELECT (SELECT coalesce(max(position), 0) FROM events), events_indexed, \
+                    max(ledger_indexed, (SELECT coalesce(max(number), 0) FROM ledger)) FROM gate";
+        let (position, events_indexed, last_row) = database.query_row(ends, [], |row| row.try_into())?;
+        if events_indexed > position {
+            return Err(damaged(database, "its latest events were removed".into()));
+        }
+        let mut unindexed = database.prepare(
+            "SELECT family, id, number FROM ledger WHERE number > (SELECT ledger_indexed FROM gate) AND NOT EXISTS \
+             (SELECT 1 FROM ledger_index WHERE (family, id) = (ledger.family, ledger.id))",
+        )?;
+        let rows = unindexed.query_map([], |row| Ok(((row.get(0)?, row.get(1)?), row.get(2)?)))?;
+        Ok(Self { position, events_indexed, last_row, rows: rows.collect::<Result<_, _>>()? })
+    }
+
+    /// Returns the event's position.
+    pub fn add_event(
+        &mut self,
+        database: &Connection,
+        event: &Event,
+        body: &str,
+        head: &Head,
+    ) -> rusqlite::Result<u64> {
+        self.position += 1;
+        let values = params![self.position, event.session.as_str(), head.length, event.at.0, body, head.hash.0];
+        run(database, "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", values).map(|_| self.position)
+    }
+
+    pub fn row(&self, database: &Connection, key: RowKey) -> Result<Option<StoredRow>, StoreError> {
+        let Some(number) = self.number_of(database, key)? else { return Ok(None) };
+        let mut query = database.prepare_cached("SELECT body, version, at FROM ledger WHERE number = ?")?;
+        let found = query.query_row([number], |row| <(String, u64, u64)>::try_from(row)).optional()?;
+        let Some((body, version, at)) = found else { return Ok(None) };
+        Ok(Some(StoredRow { key, row: serde_json::from_str(&body)?, version, at: Moment(at) }))
+    }
+
+    pub fn put_row(
+        &mut self,
+        database: &Connection,
+        key: RowKey,
+        body: &str,
+        version: Option<u64>,
+        at: Moment,
+    ) -> Result<(), StoreError> {
+        if let Some(number) = if version == Some(1) { None } else { self.number_of(database, key)? } {
+            let update = "UPDATE ledger SET version = version + 1, at = ?3, body = ?4 \
+                          WHERE number = ?1 AND version + 1 = coalesce(?2, version + 1)";
+            if run(database, update, params![number, version, at.0, body])? == 1 {
+                return Ok(());
+            }
+            // Unless retention has deleted it since it was read.
+            if self.row(database, key)?.is_some() {
+                return Err(StoreError::Conflict);
+            }
+        }
+        self.last_row += 1;
+        let values = params![self.last_row, key.family.0, key.id.0, version.unwrap_or(1), at.0, body];
+        run(database, "INSERT INTO ledger VALUES (?, ?, ?, ?, ?, ?)", values)?;
+        self.rows.insert((key.family.0, key.id.0), self.last_row);
+        Ok(())
+    }
+
+    /// To be called before each commit.
+    pub fn index(&mut self, database: &Connection) -> rusqlite::Result<()> {
+        if self.position - self.events_indexed >= MAX_UNINDEXED_EVENTS {
+            let index =
+                "INSERT OR REPLACE INTO events_index SELECT session, seq, position FROM events WHERE position > ?";
+            run(database, index, [self.events_indexed])?;
+            run(database, "UPDATE gate SET events_indexed = ?", [self.position])?;
+            self.events_indexed = self.position;
+        }
+        if self.rows.len() > MAX_UNINDEXED_ROWS { self.index_rows(database) } else { Ok(()) }
+    }
+
+    /// Takes the oldest row, and those that follow it in the index's order.
+    fn index_rows(&mut self, database: &Connection) -> rusqlite::Result<()> {
+        let Some((oldest, _)) = self.rows.iter().min_by_key(|(_, number)| **number) else { return Ok(()) };
+        let in_order = self.rows.range(*oldest..).chain(self.rows.range(..*oldest)).map(|(name, _)| *name);
+        let names: Vec<Name> = in_order.take(self.rows.len() - MAX_UNINDEXED_ROWS + ROWS_AT_ONCE).collect();
+        for name in names {
+            let values = params![name.0, name.1, self.rows.remove(&name)];
+            run(database, "INSERT OR REPLACE INTO ledger_index VALUES (?, ?, ?)", values)?;
+        }
+        let indexed = self.rows.values().min().map_or(self.last_row, |oldest| oldest - 1);
+        run(database, "UPDATE gate SET ledger_indexed = ?", [indexed]).map(drop)
+    }
+
+    /// Those of these rows that retention has just deleted must not come to be indexed. The numbers ascend.
+    pub fn forget_deleted(&mut self, database: &Connection, numbers: &[u64]) -> rusqlite::Result<()> {
+        let mut query = database.prepare_cached("SELECT 1 FROM ledger WHERE number = ?")?;
+        let mut deleted = Vec::new();
+        for number in numbers {
+            deleted.extend((!query.exists([number])?).then_some(*number));
+        }
+        self.rows.retain(|_, number| deleted.binary_search(number).is_err());
+        Ok(())
+    }
+
+    fn number_of(&self, database: &Connection, key: RowKey) -> rusqlite::Result<Option<u64>> {
+        let name = (key.family.0, key.id.0);
+        if let Some(number) = self.rows.get(&name) {
+            return Ok(Some(*number));
+        }
+        let mut query = database.prepare_cached("SELECT number FROM ledger_index WHERE family = ? AND id = ?")?;
+        query.query_row(name, |row| row.get(0)).optional()
+    }
+}
+
+/// An event or a row that its index lacks would be hidden from the gate.
+pub fn check_indexes(database: &Connection) -> Result<(), StoreError> {
+    let query = "SELECT events_indexed > (SELECT coalesce(max(position), 0) FROM events) \
+        OR EXISTS (SELECT 1 FROM events WHERE position <= events_indexed AND NOT EXISTS (SELECT 1 FROM events_index \
+            WHERE (session, seq, position) = (events.session, events.seq, events.position))) \
+        OR EXISTS (SELECT 1 FROM ledger WHERE number <= ledger_indexed AND NOT EXISTS (SELECT 1 FROM ledger_index \
+            WHERE (family, id, number) = (ledger.family, ledger.id, ledger.number))) FROM gate";
+    let is_wrong = database.query_row(query, [], |row| row.get(0))?;
+    if is_wrong { Err(damaged(database, "an index does not match its table".into())) } else { Ok(()) }
+}
