@@ -2,16 +2,18 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use remit_shared::protocol::{Await, MAX_MESSAGE_BYTES, Method, Watch};
 use serde::Serialize;
+use serde_json::value::RawValue;
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 
 use crate::connection::Connection;
 use crate::dial::dial;
+use crate::failover::{self, Mishap};
 use crate::{Error, StateDir};
 
 const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
@@ -27,7 +29,10 @@ struct Shared {
     url: Setting,
     key: Setting,
     ca_file: Option<PathBuf>,
-    connection: Mutex<Option<Connection>>,
+    /// With the turn that it was made in.
+    connection: Mutex<Option<(usize, Connection)>>,
+    /// How many times it has moved on to the next address.
+    turn: AtomicUsize,
     next_id: AtomicU64,
 }
 
@@ -57,7 +62,7 @@ impl Client {
         Self::with(Setting::File(state.clone(), "url"), Setting::File(state.clone(), "operator.key"), None)
     }
 
-    /// `url` is `wss://`, or `ws://` on loopback.
+    /// `url` is `wss://`, or `ws://` on loopback. Several, with commas between them, name daemons that share a store.
     pub fn new(url: &str, key: &str) -> Self {
         Self::with(Setting::Given(url.trim().into()), Setting::Given(key.trim().into()), None)
     }
@@ -72,41 +77,75 @@ impl Client {
         Self::with(self.0.url.clone(), self.0.key.clone(), Some(path.into()))
     }
 
-    /// Sends a request at most once. If the daemon cannot be reached now it fails, and is not kept for later.
+    /// Sends a request at most once to each daemon, and to a second only if that is safe. If none can be reached now it
+    /// fails, and is not kept for later.
     pub async fn request<M: Method>(&self, params: &M) -> Result<M::Reply, Error> {
         let id = self.0.next_id.fetch_add(1, Ordering::Relaxed);
-        let text = serde_json::to_string(&Request { jsonrpc: "2.0", id, method: M::NAME, params })?;
+        let mut text = serde_json::to_string(&Request { jsonrpc: "2.0", id, method: M::NAME, params })?;
         // The daemon would hang up, and so fail every other request on the connection.
         if text.len() > MAX_MESSAGE_BYTES {
             return Err(Error::TooLarge(text.len()));
         }
-        let connection = self.connection().await?;
-        let reply = connection.exchange(id, text);
-        let result = match deadline(M::NAME) {
-            Some(limit) => timeout(limit, reply).await.map_err(|_| Error::TimedOut(limit))?,
-            None => reply.await,
-        };
-        Ok(serde_json::from_str(result?.get())?)
+        let mut untried = self.0.url.count();
+        let has_others = untried > 1;
+        loop {
+            let turn = self.0.turn.load(Ordering::Relaxed);
+            untried -= 1;
+            let sent = if untried == 0 { std::mem::take(&mut text) } else { text.clone() };
+            let result = self.send(turn, id, sent, deadline(M::NAME, has_others)).await;
+            if let Some(mishap) = has_others.then(|| failover::mishap(M::NAME, &result)).flatten() {
+                // Requests that fail together move on once.
+                self.0.turn.fetch_max(turn + 1, Ordering::Relaxed);
+                if untried > 0 && (mishap == Mishap::Unsent || failover::may_repeat(M::NAME)) {
+                    continue;
+                }
+            }
+            return Ok(serde_json::from_str(result?.get())?);
+        }
     }
 
     fn with(url: Setting, key: Setting, ca_file: Option<PathBuf>) -> Self {
-        Self(Arc::new(Shared { url, key, ca_file, connection: Mutex::new(None), next_id: AtomicU64::new(1) }))
+        let (connection, turn) = Default::default();
+        Self(Arc::new(Shared { url, key, ca_file, connection, turn, next_id: AtomicU64::new(1) }))
     }
 
-    async fn connection(&self) -> Result<Connection, Error> {
+    async fn send(&self, turn: usize, id: u64, text: String, limit: Option<Duration>) -> Result<Box<RawValue>, Error> {
+        let connection = self.connection(turn).await?;
+        let reply = connection.exchange(id, text);
+        match limit {
+            Some(limit) => timeout(limit, reply).await.map_err(|_| Error::TimedOut(limit))?,
+            None => reply.await,
+        }
+    }
+
+    async fn connection(&self, turn: usize) -> Result<Connection, Error> {
         let connect = async {
             let mut slot = self.0.connection.lock().await;
-            if let Some(connection) = slot.as_ref().filter(|connection| connection.is_open()) {
+            if let Some((_, connection)) = slot.as_ref().filter(|(its, it)| *its >= turn && it.is_open()) {
                 return Ok(connection.clone());
             }
-            let socket = dial(&self.0.url.read()?, &self.0.key.read()?, self.0.ca_file.as_deref()).await?;
-            Ok(slot.insert(Connection::over(socket)).clone())
+            let socket = dial(&self.address(turn)?, &self.0.key.read()?, self.0.ca_file.as_deref()).await?;
+            Ok(slot.insert((turn, Connection::over(socket))).1.clone())
         };
-        timeout(CONNECT_DEADLINE, connect).await.map_err(|_| Error::TimedOut(CONNECT_DEADLINE))?
+        if self.0.url.count() == 1 {
+            return timeout(CONNECT_DEADLINE, connect).await.map_err(|_| Error::TimedOut(CONNECT_DEADLINE))?;
+        }
+        let silent = |_| Err(Error::NoDaemon { place: self.address(turn)?, cause: "it does not answer".into() });
+        timeout(failover::CONNECT_DEADLINE, connect).await.unwrap_or_else(silent)
+    }
+
+    fn address(&self, turn: usize) -> Result<String, Error> {
+        let urls = self.0.url.read()?;
+        Ok(failover::addresses(&urls).nth(turn % self.0.url.count()).unwrap_or_default().into())
     }
 }
 
 impl Setting {
+    /// Of addresses. A state folder has one.
+    fn count(&self) -> usize {
+        if let Self::Given(urls) = self { failover::addresses(urls).count().max(1) } else { 1 }
+    }
+
     fn read(&self) -> Result<String, Error> {
         match self {
             Self::Given(text) => Ok(text.clone()),
@@ -115,11 +154,12 @@ impl Setting {
     }
 }
 
-fn deadline(method: &str) -> Option<Duration> {
+fn deadline(method: &str, has_others: bool) -> Option<Duration> {
     match method {
         // A person may take as long as the policy lets them. The connection's pings notice a dead daemon.
         Await::NAME => None,
         Watch::NAME => Some(WATCH_DEADLINE),
+        _ if has_others && failover::may_repeat(method) => Some(failover::REPLY_DEADLINE),
         _ => Some(REPLY_DEADLINE),
     }
 }

@@ -49,9 +49,10 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether a daemon that restarts, or is full for a moment, would explain it.
+    /// Whether a daemon that restarts, is full or has lost its store for a moment would explain it.
     pub fn is_outage(&self) -> bool {
         matches!(self, Self::Lost | Self::NoDaemon { .. } | Self::Refused { .. })
+            || matches!(self, Self::Rpc(error) if error.is_unavailable())
     }
 }
 

@@ -1,6 +1,6 @@
 //! The Rust client for Remit: it finds the daemon, reconnects by itself and fails closed.
 //!
-//! [`Client::request`] sends any method of the protocol, at most once. An adapter asks through [`Client::authorize`]
+//! [`Client::request`] sends any method of the protocol. An adapter asks through [`Client::authorize`]
 //! and [`Client::wait`], which always come back with a decision.
 
 mod client;
@@ -8,6 +8,7 @@ mod connection;
 mod deciding;
 mod dial;
 mod error;
+mod failover;
 mod links;
 mod state;
 mod tls;

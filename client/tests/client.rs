@@ -154,6 +154,45 @@ fn an_error_from_the_daemon_cannot_drive_the_terminal() {
     assert_eq!(Error::Rpc(RpcError::refused("no \u{1b}[2J")).to_string(), r"no \u{1b}[2J");
 }
 
+#[tokio::test]
+async fn a_call_goes_on_to_the_next_daemon_under_the_same_id_and_stays_there() {
+    let (dead, [dying, cut_off, sound]) = (Daemon::start().await.0.url(), fleet().await);
+    let client = Client::new(&format!("{dead}, {},{} {}", dying.url(), cut_off.url(), sound.url()), "secret");
+    let answer = async {
+        let first = dying.accept().await.request().await;
+        let mut undecided = cut_off.accept().await;
+        assert_eq!(undecided.request().await, first);
+        undecided.reply(&first, json!({"verdict": "deny", "reason": "no store"})).await;
+        let mut peer = sound.accept().await;
+        assert_eq!(peer.request().await, first);
+        peer.reply(&first, json!({"verdict": "allow"})).await;
+        let second = peer.request().await;
+        peer.reply(&second, json!({"verdict": "deny", "check": "budget"})).await;
+    };
+    let ask = async { [client.authorize(&call("a")).await.verdict, client.authorize(&call("b")).await.verdict] };
+    assert_eq!(join!(ask, answer).0, [Verdict::Allow, Verdict::Deny]);
+}
+
+#[tokio::test]
+async fn an_order_that_may_have_been_obeyed_goes_to_no_other_daemon() {
+    let [dying, sound, _] = fleet().await;
+    let client = Client::new(&format!("{},{}", dying.url(), sound.url()), "secret");
+    let (lost, _) = join!(client.request(&PAUSE), async { dying.accept().await.request().await });
+    assert_eq!(lost, Err(Error::Lost));
+
+    let answer = async {
+        let mut peer = sound.accept().await;
+        let request = peer.request().await;
+        peer.reply(&request, json!({})).await;
+        request["params"]["paused"].clone()
+    };
+    assert_eq!(join!(client.request(&PauseGate { paused: false }), answer), (Ok(Done {}), json!(false)));
+}
+
+async fn fleet() -> [Daemon; 3] {
+    [Daemon::start().await.0, Daemon::start().await.0, Daemon::start().await.0]
+}
+
 fn call(id: &str) -> Authorize {
     Authorize { call: id.into(), tool: "pay".into(), args: Json::empty_object(), ..Authorize::default() }
 }
@@ -183,6 +222,10 @@ impl Daemon {
         std::fs::write(folder.path().join("url"), format!("ws://{}/v1\n", listener.local_addr().unwrap())).unwrap();
         std::fs::write(folder.path().join("agent.key"), "secret\r\n").unwrap();
         Self { folder, listener }
+    }
+
+    fn url(&self) -> String {
+        format!("ws://{}/v1", self.listener.local_addr().unwrap())
     }
 
     async fn accept(&self) -> Peer {

@@ -101,7 +101,7 @@ impl Visit<'_> {
         if let Some(token) = self.tokens.get(None)? {
             match self.client.request(&Say { token, text: words.clone() }).await {
                 // The session has ended. Only the user, by speaking, starts another.
-                Err(remit_client::Error::Rpc(_)) => {}
+                Err(remit_client::Error::Rpc(error)) if !error.is_unavailable() => {}
                 said => return Ok(said.map(drop)?),
             }
         }

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from conftest import Gate, in_background
+from websockets.sync.client import connect
 from websockets.sync.server import ServerConnection, serve
 
 import remit_gate
@@ -231,6 +232,43 @@ def test_denies_while_the_daemon_is_down_and_keeps_the_budget(gate: Gate) -> Non
         with pytest.raises(Denied) as denial:
             pay("acct_1")
     assert (paid, denial.value.check) == ([5, 5], "budget")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        None,
+        {"result": {"verdict": "deny", "reason": "no store"}},
+        {"error": {"code": -32002, "message": "no store", "data": {"reason": "no store", "unavailable": True}}},
+    ],
+)
+def test_a_call_goes_on_to_the_next_daemon_and_is_charged_once(gate: Gate, reply: dict[str, object] | None) -> None:
+    url, key_file = (gate.state / "url").read_text().strip(), gate.state / "agent.key"
+    spoilt = []
+
+    def spoil_decisions(client: ServerConnection) -> None:
+        headers = {"Authorization": f"Bearer {key_file.read_text().strip()}"}
+        with connect(url, additional_headers=headers, proxy=None) as daemon:
+            for request in client:
+                daemon.send(request)
+                answer = daemon.recv()
+                if "call.authorize" not in str(request):
+                    client.send(answer)
+                    continue
+                spoilt.append(json.loads(answer)["result"]["verdict"])
+                if reply is None:
+                    return
+                client.send(json.dumps({"jsonrpc": "2.0", "id": 1, **reply}))
+
+    with serve(spoil_decisions, "127.0.0.1", 0) as server:
+        in_background(server.serve_forever)
+        daemon = Daemon(url=f"ws://127.0.0.1:{server.socket.getsockname()[1]}/v1, {url}", key_file=key_file)
+        with Session("assistant", TASK, budget={"usd": 10}, daemon=daemon):
+            pay("acct_1")
+            pay("acct_1")
+            with pytest.raises(Denied) as denial:
+                pay("acct_1")
+    assert (spoilt, paid, denial.value.check) == (["allow"], [5, 5], "budget")
 
 
 def test_denies_when_the_daemon_is_slow(gate: Gate) -> None:

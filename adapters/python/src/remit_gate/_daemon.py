@@ -1,6 +1,7 @@
 """Finding the daemon, and sending it requests. The coroutines here run on the private loop."""
 
 import asyncio
+import contextlib
 import functools
 import json
 import math
@@ -26,6 +27,9 @@ MAX_IN_FLIGHT = 32
 # Enough for a daemon to restart.
 RESEND_FOR_SECONDS = 10.0
 RESEND_EVERY_SECONDS = 0.1
+# With another daemon to try, one that is silent gets less time. A sound one can wait 3 seconds for a lock.
+FLEET_CONNECT_SECONDS = 2.0
+FLEET_REPLY_SECONDS = 4.0
 
 
 class Absent(RemitError):
@@ -40,12 +44,16 @@ class TimedOut(RemitError):
     """The daemon is there, but silent."""
 
 
+class Unavailable(RemitError):
+    """The daemon cannot act now, and another that shares its store may."""
+
+
 class Daemon:
     """Where the daemon is: in `state`, else `$REMIT_STATE`, else `remit` in the system's state folder.
 
     `url` and `key_file` stand in for that folder's files, and `ca_file` for the system's trusted certificates. They
     default to `$REMIT_URL`, `$REMIT_KEY_FILE` and `$REMIT_CA_FILE`. `timeout` is the seconds to wait for a reply,
-    except while a call is held.
+    except while a call is held. `url` may name several daemons that share a store, with commas between them.
     """
 
     def __init__(
@@ -66,10 +74,13 @@ class Daemon:
         if not 0 < timeout < math.inf:
             raise ValueError(f"`timeout` must be a positive number of seconds, not {timeout}")
         self._state = Path(state or _usual_state()).expanduser().absolute()
-        self._url = url
+        self._urls = url.replace(",", " ").split() if url else []
+        # How many times it has moved on to the next of them.
+        self._turn = 0
         self._key_file = Path(key_file).expanduser().absolute() if key_file else self._state / "agent.key"
         self._trust = Trust(Path(ca_file).expanduser().absolute() if ca_file else None)
         self._timeout = timeout
+        self._is_fleet = len(self._urls) > 1
         self._pools: dict[int, _Pool] = {}
 
     async def _insist(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
@@ -100,18 +111,31 @@ class Daemon:
             raise RemitError(f"the request is {len(request)} bytes long, and at most {MAX_MESSAGE_BYTES} are taken")
         # A forked child must not use its parent's sockets.
         pool = self._pools.setdefault(os.getpid(), _Pool())
+        # A call that is sent again is charged once. At worst, an agent is left over that nobody has a token for.
+        for _ in self._urls[1:]:
+            turn = self._turn
+            with contextlib.suppress(Absent, Lost, TimedOut, Unavailable):
+                result = await self._attempt(pool, turn, method, request)
+                if result.get("verdict") != "deny" or "check" in result:
+                    return result
+            # Requests that fail together move on once.
+            self._turn = max(self._turn, turn + 1)
+        return await self._attempt(pool, self._turn, method, request)
+
+    async def _attempt(self, pool: "_Pool", turn: int, method: str, request: bytes) -> dict[str, Any]:
         if method == "call.await":
             # A person may take as long as the policy lets them. The connection's pings notice a dead daemon.
-            return await self._exchange(pool, request)
+            return await self._exchange(pool, turn, request)
+        patience = min(self._timeout, FLEET_REPLY_SECONDS) if self._is_fleet else self._timeout
         try:
-            async with asyncio.timeout(self._timeout), pool.turns:
-                return await self._exchange(pool, request)
+            async with asyncio.timeout(patience), pool.places:
+                return await self._exchange(pool, turn, request)
         except TimeoutError:
-            raise self._silent() from None
+            raise _silent(patience) from None
 
-    async def _exchange(self, pool: "_Pool", request: bytes) -> dict[str, Any]:
+    async def _exchange(self, pool: "_Pool", turn: int, request: bytes) -> dict[str, Any]:
         """A connection carries one request at a time and is dropped after any mishap, so replies cannot be mixed up."""
-        socket = pool.take() or await self._connect()
+        socket = pool.take(turn) or await self._connect(turn)
         try:
             await socket.send(request, text=True)
             result = _result(await socket.recv())
@@ -121,12 +145,13 @@ class Daemon:
                 advice = "see what `remit serve` last logged, and restart it"
                 raise Lost(f"the connection to the daemon broke before it answered; {advice}") from error
             raise
-        pool.keep(socket)
+        pool.keep(turn, socket)
         return result
 
-    async def _connect(self) -> ClientConnection:
+    async def _connect(self, turn: int) -> ClientConnection:
         # Read each time, since a restart may change both.
-        url = self._url or _line(self._state / "url")
+        url = self._urls[turn % len(self._urls)] if self._urls else _line(self._state / "url")
+        patience = min(self._timeout, FLEET_CONNECT_SECONDS) if self._is_fleet else self._timeout
         headers = {"Authorization": f"Bearer {_line(self._key_file)}"}
         route = self._trust.route(url)
         try:
@@ -135,12 +160,12 @@ class Daemon:
                 additional_headers=headers,
                 proxy=None,
                 compression=None,
-                open_timeout=self._timeout,
+                open_timeout=patience,
                 ping_interval=10,
                 **route,
             )
         except TimeoutError:
-            raise self._silent() from None
+            raise _silent(patience) from None
         except ssl.SSLError as error:
             raise unverified(url, error) from error
         except (OSError, ValueError, WebSocketException) as error:
@@ -151,10 +176,6 @@ class Daemon:
                 reason = bytes(error.response.body[:200]).decode(errors="replace").strip() or str(error)
                 raise Absent(f"the daemon at {url} refused the connection: {reason!r}") from None
             raise _absent(url, error) from error
-
-    def _silent(self) -> TimedOut:
-        advice = "restart it, or give `Daemon` a longer `timeout`"
-        return TimedOut(f"the daemon did not answer within {self._timeout:g} seconds; {advice}")
 
 
 def usual() -> Daemon:
@@ -175,14 +196,19 @@ def malformed(cause: str) -> RemitError:
 @dataclass
 class _Pool:
     idle: list[ClientConnection] = field(default_factory=list)
-    turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MAX_IN_FLIGHT))
+    places: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MAX_IN_FLIGHT))
+    turn: int = 0
 
-    def take(self) -> ClientConnection | None:
+    def take(self, turn: int) -> ClientConnection | None:
+        if turn > self.turn:
+            while self.idle:
+                self.idle.pop().transport.abort()
+            self.turn = turn
         self.idle = [socket for socket in self.idle if socket.state is State.OPEN]
         return self.idle.pop() if self.idle else None
 
-    def keep(self, socket: ClientConnection) -> None:
-        if len(self.idle) < MAX_IN_FLIGHT:
+    def keep(self, turn: int, socket: ClientConnection) -> None:
+        if turn == self.turn and len(self.idle) < MAX_IN_FLIGHT:
             self.idle.append(socket)
         else:
             socket.transport.abort()
@@ -203,6 +229,8 @@ def _result(message: str | bytes) -> dict[str, Any]:
         # Not JSON, not a request, or no such method.
         case {"error": {"code": -32700 | -32600 | -32601, "message": str(cause)}}:
             raise malformed(cause)
+        case {"error": {"message": str(cause), "data": {"unavailable": True}}}:
+            raise Unavailable(cause)
         case {"error": {"message": str(cause)}}:
             raise RemitError(cause)
         case {"jsonrpc": "2.0", "id": 1, "result": dict(result)} if "error" not in reply:
@@ -224,6 +252,11 @@ def _line(path: Path) -> str:
     if not line:
         raise _absent(path.parent, f"it holds no `{path.name}`")
     return line
+
+
+def _silent(seconds: float) -> TimedOut:
+    advice = "restart it, or give `Daemon` a longer `timeout`"
+    return TimedOut(f"the daemon did not answer within {seconds:g} seconds; {advice}")
 
 
 def _absent(place: object, cause: object) -> Absent:
