@@ -11,7 +11,7 @@ const PAGE: usize = 4096;
 
 /// A stopped daemon with a few decisions on record.
 fn recorded() -> Gate {
-    let mut gate = Gate::start(POLICY);
+    let mut gate = Gate::alone(POLICY);
     let mut agent = gate.open();
     for _ in 0..20 {
         assert_eq!(agent.authorize("refund", refund(10)), "allow");
@@ -107,7 +107,7 @@ fn a_file_too_large_to_check_whole_is_sampled() {
 
 #[test]
 fn a_session_with_a_damaged_event_is_denied_and_the_others_go_on() {
-    let mut gate = Gate::start(POLICY);
+    let mut gate = Gate::alone(POLICY);
     let (mut damaged, mut sound) = (gate.open(), gate.open());
     assert_eq!(damaged.authorize("refund", refund(100)), "allow");
     gate.kill();

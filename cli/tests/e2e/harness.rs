@@ -19,6 +19,8 @@ pub struct Gate {
     pub folder: TempDir,
     /// For `serve`, from its next start.
     pub flags: Vec<&'static str>,
+    /// The address of its database, if that is in PostgreSQL.
+    pub store: Option<String>,
     process: Option<Child>,
 }
 
@@ -41,7 +43,7 @@ pub struct Ran {
 pub fn remit() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_remit"));
     command.env_remove("REMIT_STATE").env_remove("REMIT_KEY_FILE").env_remove("REMIT_URL").env_remove("REMIT_CA_FILE");
-    command.stdin(Stdio::null());
+    command.env_remove("REMIT_STORE").env_remove("PGPASSWORD").stdin(Stdio::null());
     command
 }
 
@@ -49,6 +51,25 @@ pub fn run(command: &mut Command) -> Ran {
     let output = command.output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Ran { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+}
+
+pub fn psql(store: &str, statements: &str) -> Vec<String> {
+    let mut psql = Command::new("psql");
+    psql.args(["--no-psqlrc", "--quiet", "--tuples-only", "--no-align", store, "--command", statements]);
+    let ran = run(psql.env("PGOPTIONS", "-c search_path=remit"));
+    assert_eq!(ran.code, 0, "{statements}: {}", ran.err);
+    ran.out.lines().map(String::from).collect()
+}
+
+/// `server` is an address without a database.
+pub fn new_database(server: &str) -> String {
+    let name = format!("test_{}_{}", std::process::id(), fresh());
+    psql(&format!("{server}/postgres"), &format!("CREATE DATABASE {name}"));
+    format!("{server}/{name}")
+}
+
+pub fn signal(name: &str, process: u32) {
+    assert_eq!(run(Command::new("sh").args(["-c", &format!("kill -{name} {process}")])).code, 0);
 }
 
 pub fn until<T>(mut probe: impl FnMut() -> Option<T>) -> T {
@@ -84,8 +105,20 @@ impl Gate {
         gate
     }
 
+    /// For a test of what only SQLite, or only a daemon that runs alone, does.
+    pub fn alone(policy: &str) -> Self {
+        let mut gate = Self::on(None, policy);
+        gate.restart();
+        gate
+    }
+
+    /// If `REMIT_TEST_POSTGRES` has the address of a server, the gate gets a new database there in place of SQLite.
     pub fn stopped(policy: &str) -> Self {
-        let gate = Self { folder: TempDir::new().unwrap(), flags: Vec::new(), process: None };
+        Self::on(std::env::var("REMIT_TEST_POSTGRES").ok().map(|server| new_database(&server)), policy)
+    }
+
+    pub fn on(store: Option<String>, policy: &str) -> Self {
+        let gate = Self { folder: TempDir::new().unwrap(), flags: Vec::new(), store, process: None };
         std::fs::write(gate.policy(), policy).unwrap();
         gate
     }
@@ -101,6 +134,7 @@ impl Gate {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = remit();
         command.args(args).env("REMIT_STATE", self.state()).current_dir(self.folder.path());
+        command.envs(self.store.iter().map(|store| ("REMIT_STORE", store)));
         command
     }
 
@@ -146,13 +180,31 @@ impl Gate {
     /// Asks the daemon to stop, and returns its exit code.
     pub fn terminate(&mut self) -> Option<i32> {
         let mut process = self.process.take().unwrap();
-        run(Command::new("sh").args(["-c", &format!("kill {}", process.id())]));
+        signal("TERM", process.id());
         process.wait().unwrap().code()
     }
 
     /// A line of a file in the state folder.
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.state().join(name)).unwrap().trim().into()
+    }
+
+    /// Runs statements in either kind of database.
+    pub fn alter(&self, statements: &str) {
+        match &self.store {
+            Some(store) => drop(psql(store, statements)),
+            None => self.database().execute_batch(statements).unwrap(),
+        }
+    }
+
+    /// The one column of a query, as text.
+    pub fn select(&self, query: &str) -> Vec<String> {
+        if let Some(store) = &self.store {
+            return psql(store, query);
+        }
+        let database = self.database();
+        let mut query = database.prepare(&format!("WITH found (it) AS ({query}) SELECT '' || it FROM found")).unwrap();
+        query.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
     }
 
     pub fn database(&self) -> rusqlite::Connection {

@@ -74,7 +74,7 @@ fn a_revoked_key_stops_working_on_an_open_connection_and_for_good() {
 
 #[test]
 fn no_key_or_token_is_stored() {
-    let mut gate = Gate::start(POLICY);
+    let mut gate = Gate::alone(POLICY);
     let secrets = [gate.open().token, add(&gate, &["temp", "--kind", "agent"]), gate.read("agent.key")];
     gate.kill();
     let files = ["remit.db", "remit.db-wal"].map(|name| std::fs::read(gate.state().join(name)).unwrap_or_default());

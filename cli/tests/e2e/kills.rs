@@ -1,6 +1,6 @@
 //! `kill -9` under load loses no acknowledged decision, and overspends nothing.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fastrand::Rng;
@@ -104,11 +104,14 @@ fn assert_within_limits(payers: &[Payer]) {
 }
 
 fn assert_recorded(gate: &Gate, payers: &[Payer]) {
-    let database = gate.database();
-    let query = "SELECT concat_ws(' ', session || '.' || (value ->> 'agent'), value ->> 'call', \
-                 value ->> 'verdict', value ->> 'outcome') FROM events, json_each(body) WHERE key IN ('decided', 'reported')";
-    let mut query = database.prepare(query).unwrap();
-    let recorded: HashSet<String> = query.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect();
+    let query = "SELECT session || ' ' || body FROM events WHERE body LIKE '{_decided%' OR body LIKE '{_reported%'";
+    let fact = |row: &String| {
+        let (session, body) = row.split_once(' ').unwrap();
+        let (_, event) = serde_json::from_str::<HashMap<String, Value>>(body).unwrap().into_iter().next().unwrap();
+        let answer = event["verdict"].as_str().or(event["outcome"].as_str()).unwrap();
+        format!("{session}.{} {} {answer}", event["agent"], event["call"].as_str().unwrap())
+    };
+    let recorded: HashSet<String> = gate.select(query).iter().map(fact).collect();
     for payer in payers {
         for Answered { params, answer } in &payer.answered {
             let (call, answer) = (params["call"].as_str().unwrap(), answer.split(':').next().unwrap());

@@ -7,6 +7,7 @@ mod commands;
 mod damage;
 mod demo;
 mod examples;
+mod fleet;
 mod guide;
 mod harness;
 mod hook;

@@ -97,7 +97,7 @@ fn a_bad_policy_on_disk_shows_in_the_metrics_and_is_not_ill_health() {
 
 #[test]
 fn health_follows_the_store_down_and_back_up_with_no_request_to_prompt_it() {
-    let mut gate = Gate::start(POLICY);
+    let mut gate = Gate::alone(POLICY);
     assert_eq!(get(&gate, "/healthz"), (200, "ok\n".into()));
     let lock = gate.database();
     lock.execute_batch("BEGIN IMMEDIATE").unwrap();

@@ -6,7 +6,7 @@ use crate::harness::{Gate, POLICY, brief, refund, until};
 
 /// `begin` starts the outage, and what it returns is given to `end`.
 fn rides_out<T>(cause: &str, begin: impl FnOnce(&Gate) -> T, end: impl FnOnce(&Gate, T)) {
-    let mut gate = Gate::start(POLICY);
+    let mut gate = Gate::alone(POLICY);
     let (mut agent, mut held, args) = (gate.open(), gate.open(), refund(100));
     assert_eq!(agent.authorize("refund", refund(100)), "allow");
     let approval = held.hold("drafts");

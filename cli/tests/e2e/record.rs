@@ -23,7 +23,7 @@ fn verify_shows_each_way_of_altering_the_record() {
         ("UPDATE events SET body = replace(body, 'allow', 'deny') WHERE position = 3", "was changed"),
         ("UPDATE events SET at = at + 1 WHERE position = 3", "was changed"),
         ("UPDATE events SET body = '{' WHERE position = 3", "cannot be read"),
-        ("UPDATE payloads SET body = replace(body, '10', '1')", "arguments or result"),
+        ("UPDATE payloads SET body = '{}'", "arguments or result"),
         ("DELETE FROM payloads WHERE position = 4", "arguments or result"),
         ("DELETE FROM events WHERE position = 3", "was removed"),
         (
@@ -38,9 +38,30 @@ fn verify_shows_each_way_of_altering_the_record() {
         ),
     ] {
         let gate = recorded();
-        gate.database().execute_batch(change).unwrap();
+        gate.alter(change);
         let ran = gate.run(&["verify"]);
         assert!(ran.code == 1 && ran.err.contains("altered") && ran.err.contains(cause), "{change}: {}", ran.err);
+    }
+}
+
+#[test]
+fn an_entry_that_is_missing_from_an_index_shows() {
+    let mut gate = Gate::alone(POLICY);
+    let mut agent = gate.open();
+    (0..600).for_each(|_| _ = agent.authorize("unlisted", json!({})));
+    assert_eq!(agent.authorize("refund", refund(10)), "allow");
+    gate.restart();
+    agent.link = gate.agents();
+    assert_eq!([100, 100, 41].map(|eur| agent.authorize("refund", refund(eur))), ["allow", "allow", "deny:budget"]);
+    gate.kill();
+    for (change, undo) in [
+        ("UPDATE gate SET ledger_indexed = 1", "UPDATE gate SET ledger_indexed = 0"),
+        ("DELETE FROM events_index WHERE seq = 300", ""),
+    ] {
+        assert_eq!(gate.run(&["verify"]).code, 0);
+        gate.alter(change);
+        assert!(gate.run(&["verify"]).err.contains("an index does not match"), "{change}");
+        gate.alter(undo);
     }
 }
 
@@ -50,15 +71,14 @@ fn what_a_killed_daemon_left_unsealed_the_next_one_seals() {
     let session = gate.open().session().to_owned();
     gate.restart();
     gate.terminate();
-    let last: String =
-        gate.database().query_row("SELECT body FROM events ORDER BY position DESC", [], |row| row.get(0)).unwrap();
+    let last = gate.select("SELECT body FROM events ORDER BY position DESC LIMIT 1").remove(0);
     assert!(last.starts_with(r#"{"sealed""#) && last.contains(&session), "{last}");
     assert_eq!(gate.run(&["verify"]).code, 0);
 }
 
 #[test]
 fn while_the_database_is_locked_the_gate_denies_and_charges_nothing() {
-    let gate = Gate::start(POLICY);
+    let gate = Gate::alone(POLICY);
     let (mut agent, args) = (gate.open(), refund(100));
     let lock = gate.database();
     lock.execute_batch("BEGIN IMMEDIATE").unwrap();
@@ -105,7 +125,8 @@ fn a_database_that_is_not_this_versions_is_refused_and_left_alone() {
         assert!(ran.code == 1 && bytes() == before);
         ran.err
     };
-    let gate = recorded();
+    let mut gate = Gate::alone(POLICY);
+    gate.terminate();
     gate.database().execute_batch("PRAGMA user_version = 99").unwrap();
     assert!(refusal(&gate).contains("format version 99, from a newer Remit"));
     std::fs::write(gate.state().join("remit.db"), "not a database ".repeat(100)).unwrap();

@@ -185,7 +185,7 @@ fn a_recording_as_windows_saves_it_reads_the_same() {
 fn an_altered_record_is_not_exported() {
     let gate = Gate::start(POLICY);
     gate.open().hold("logs");
-    gate.database().execute_batch("UPDATE payloads SET body = replace(body, 'logs', 'fogs')").unwrap();
+    gate.alter(r#"UPDATE payloads SET body = '{"args":{"what":"fogs"}}'"#);
     assert!(gate.run(&["export", "--output", "r.jsonl"]).err.contains("altered"));
     assert!(!gate.folder.path().join("r.jsonl").exists());
 }
@@ -198,7 +198,7 @@ fn every_reader_takes_a_record_whose_payloads_are_gone() {
     agent.report("ok", json!("card_2 is next"));
     agent.authorize("refund", json!({"card": "card_2", "amount": 1, "key": "k"}));
     gate.json(&["revoke", &agent.id]);
-    gate.database().execute_batch("DELETE FROM payloads").unwrap();
+    gate.alter("DELETE FROM payloads");
     gate.restart();
     assert_eq!(agent.call, gate.operator().ask("decision.list", json!({}))["decisions"][0]["call"]);
     let detail = gate.operator().ask("decision.describe", json!({"decision": 5}));

@@ -30,7 +30,11 @@ fn history(gate: &Gate) -> (Value, Agent) {
     (args, live)
 }
 
+/// What PostgreSQL has deleted stays in its files until it is vacuumed.
 fn is_on_disk(gate: &Gate, text: &str) -> bool {
+    if gate.store.is_some() {
+        return count(gate, &format!("payloads WHERE strpos(encode(body, 'escape'), '{text}') > 0")) > 0;
+    }
     let files = ["remit.db", "remit.db-wal"].map(|name| std::fs::read(gate.state().join(name)).unwrap_or_default());
     files.iter().any(|bytes| bytes.windows(text.len()).any(|window| window == text.as_bytes()))
 }
@@ -42,7 +46,7 @@ fn retain(gate: &mut Gate, flags: [&'static str; 2]) {
 }
 
 fn count(gate: &Gate, table: &str) -> u32 {
-    gate.database().query_row(&format!("SELECT count(*) FROM {table}"), [], |row| row.get(0)).unwrap()
+    gate.select(&format!("SELECT count(*) FROM {table}"))[0].parse().unwrap()
 }
 
 fn head(gate: &Gate) -> String {
@@ -114,7 +118,7 @@ fn pruning_drops_only_the_ledger_rows_that_no_longer_count() {
 
 #[test]
 fn a_sweep_that_was_cut_short_verifies_and_is_finished_by_the_next_daemon() {
-    let mut gate = Gate::start(&policy());
+    let mut gate = Gate::alone(&policy());
     history(&gate);
     let database = gate.database();
     database
@@ -142,8 +146,8 @@ fn retention_excuses_nothing_else() {
     let live = "session IN (SELECT id FROM sessions WHERE ended IS NULL)";
     for (flags, change, cause) in [
         (ERASE, "DELETE FROM payloads".to_owned(), "arguments or result"),
-        (ERASE, "DELETE FROM events WHERE body GLOB '{\"erased\"*'".into(), "arguments or result"),
-        (PRUNE, "DELETE FROM events WHERE body GLOB '{\"pruned\"*'".into(), "was removed"),
+        (ERASE, "DELETE FROM events WHERE body LIKE '{\"erased\"%'".into(), "arguments or result"),
+        (PRUNE, "DELETE FROM events WHERE body LIKE '{\"pruned\"%'".into(), "was removed"),
         (PRUNE, format!("DELETE FROM events WHERE seq = 2 AND {live}"), "out of place"),
         (PRUNE, format!("DELETE FROM events WHERE {live}"), "sealed with"),
         (
@@ -156,7 +160,7 @@ fn retention_excuses_nothing_else() {
         history(&gate);
         retain(&mut gate, flags);
         gate.terminate();
-        gate.database().execute_batch(&change).unwrap();
+        gate.alter(&change);
         let error = refusal(&gate, &["verify"]);
         assert!(error.contains(cause), "{change}: {error}");
     }
@@ -171,7 +175,7 @@ fn a_saved_head_shows_a_tail_that_was_cut_off_or_replaced() {
     gate.kill();
     let late = head(&gate);
     let cut = "DELETE FROM payloads; DELETE FROM ledger; DELETE FROM events WHERE position > 2";
-    gate.database().execute_batch(cut).unwrap();
+    gate.alter(cut);
     assert_eq!([gate.run(&["verify"]).code, gate.run(&["verify", "--head", &early]).code], [0, 0]);
     assert!(refusal(&gate, &["verify", "--head", &late]).contains("cut off"));
 
@@ -186,9 +190,9 @@ fn a_saved_head_shows_a_tail_that_was_cut_off_or_replaced() {
 
 #[test]
 fn a_backup_under_load_is_a_record_that_a_daemon_can_carry_on() {
-    let gate = Gate::start(&policy());
+    let gate = Gate::alone(&policy());
     let (used, mut busy) = history(&gate);
-    let mut restored = Gate::stopped(&policy());
+    let mut restored = Gate::on(None, &policy());
     let folder = restored.state().to_str().unwrap().to_owned();
     let copy = std::thread::scope(|scope| {
         let backup = scope.spawn(|| gate.json(&["backup", &folder]));

@@ -136,9 +136,12 @@ fn assert_clean(what: &str, bytes: &[u8]) {
     }
 }
 
-/// Every byte of every file in the state folder.
+/// Every byte of every file in the state folder, and what a shared store holds.
 fn stored(gate: &Gate) -> Vec<u8> {
-    fs::read_dir(gate.state()).unwrap().flat_map(|file| fs::read(file.unwrap().path()).unwrap()).collect()
+    let texts = "SELECT body FROM events UNION SELECT body FROM ledger UNION SELECT view FROM sessions \
+                 UNION SELECT encode(body, 'escape') FROM payloads";
+    let shared = gate.store.iter().flat_map(|_| gate.select(texts).concat().into_bytes());
+    fs::read_dir(gate.state()).unwrap().flat_map(|file| fs::read(file.unwrap().path()).unwrap()).chain(shared).collect()
 }
 
 #[test]
@@ -160,7 +163,7 @@ fn no_file_log_export_or_reply_holds_a_secret() {
     ] {
         assert!(told.contains(shown), "{shown}");
     }
-    assert!(gate.state().join("remit.db-wal").metadata().unwrap().len() > 0);
+    assert!(gate.store.is_some() || gate.state().join("remit.db-wal").metadata().unwrap().len() > 0);
     assert_clean("the running daemon's folder", &stored(&gate));
     gate.json(&["revoke", &agent.id]);
     gate.terminate();
@@ -203,7 +206,7 @@ fn secrets_still_decide_after_a_restart_a_reload_and_in_replay() {
 #[test]
 fn nothing_stored_or_exported_is_a_plain_digest_of_a_secret() {
     let digests = |key: &str, code: &str, card: &str| {
-        let mut gate = Gate::stopped(POLICY);
+        let mut gate = Gate::on(None, POLICY);
         fs::create_dir(gate.state()).unwrap();
         fs::set_permissions(gate.state(), fs::Permissions::from_mode(0o700)).unwrap();
         fs::write(gate.state().join("secrets.key"), key.repeat(64)).unwrap();
@@ -281,7 +284,7 @@ fn an_encrypted_payload_that_was_edited_or_swapped_does_not_verify() {
         let gate = Gate::start(POLICY);
         let mut agent = gate.open();
         [PASSWORD, CODE].iter().for_each(|it| _ = agent.authorize("login", json!({"user": "ann", "password": it})));
-        gate.database().execute_batch(change).unwrap();
+        gate.alter(change);
         for ran in ["verify", "replay"].map(|command| gate.run(&[command])) {
             assert!(ran.code == 1 && ran.err.contains("altered"), "{change}: {}", ran.err);
         }

@@ -63,7 +63,7 @@ fn at_shutdown_a_held_call_is_left_unanswered_and_a_deaf_client_is_not_waited_fo
 
 #[test]
 fn after_a_shutdown_the_database_file_alone_holds_the_sealed_record() {
-    let (mut gate, copy) = (Gate::start(POLICY), Gate::stopped(POLICY));
+    let (mut gate, copy) = (Gate::alone(POLICY), Gate::on(None, POLICY));
     assert_eq!(gate.open().authorize("open_file", json!({"path": "a"})), "allow");
     assert_eq!(gate.terminate(), Some(0));
     std::fs::create_dir(copy.state()).unwrap();

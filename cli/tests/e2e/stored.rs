@@ -49,7 +49,7 @@ fn pay(agent: &mut Agent, account: &str, amount: u32, key: &str) -> String {
 
 fn restore(version: u32) -> (Gate, Value) {
     let read = |name: &str| fs::read(fixture(version).join(name)).unwrap();
-    let gate = Gate::stopped(str::from_utf8(&read("policy.yaml")).unwrap());
+    let gate = Gate::on(None, str::from_utf8(&read("policy.yaml")).unwrap());
     DirBuilder::new().mode(0o700).create(gate.state()).unwrap();
     STATE_FILES.iter().for_each(|name| fs::write(gate.state().join(name), read(name)).unwrap());
     (gate, serde_json::from_slice(&read("facts.json")).unwrap())
@@ -108,14 +108,14 @@ fn a_version_1_recording_opens_whole() {
 
 #[test]
 fn the_current_version_has_a_fixture() {
-    let version = Gate::start(POLICY).database().query_row("PRAGMA user_version", [], |row| row.get(0)).unwrap();
+    let version = Gate::alone(POLICY).database().query_row("PRAGMA user_version", [], |row| row.get(0)).unwrap();
     assert!(fixture(version).exists(), "run `cargo test --test e2e -- --ignored store_the_current_version`");
 }
 
 #[test]
 #[ignore = "makes the fixture of a new format version"]
 fn store_the_current_version() {
-    let mut gate = Gate::start(POLICY);
+    let mut gate = Gate::alone(POLICY);
     leave_to_retention(&mut gate, "pruned", ["--prune-after", "1ms"], 10);
     leave_to_retention(&mut gate, "erased", ["--erase-after", "1ms"], 20);
     let_time_pass(&gate);
@@ -123,7 +123,8 @@ fn store_the_current_version() {
     assert_eq!(gate.terminate(), Some(0));
 
     let folder = fixture(gate.database().query_row("PRAGMA user_version", [], |row| row.get(0)).unwrap());
-    fs::create_dir(&folder).expect("this version has its fixture");
+    assert!(!folder.exists(), "this version has its fixture");
+    fs::create_dir_all(&folder).unwrap();
     let recording = folder.join("recording.jsonl").to_str().unwrap().to_owned();
     assert_eq!(gate.run(&["export", "--output", &recording]).code, 0);
     facts["verified"] = gate.json(&["verify"]);

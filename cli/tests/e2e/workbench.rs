@@ -38,7 +38,7 @@ fn an_export_is_refused_if_it_is_too_large_or_was_altered() {
         link.receive()["error"]["message"].as_str().unwrap().to_owned()
     };
     altered.authorize("refund", refund(5));
-    gate.database().execute("UPDATE payloads SET body = '{\"args\":{}}'", []).unwrap();
+    gate.alter("UPDATE payloads SET body = '{\"args\":{}}'");
     assert!(refusal(altered.session()).contains("was altered"));
     (0..5).for_each(|_| _ = large.authorize("unlisted", json!({"text": "x".repeat(13 << 20)})));
     assert!(refusal(large.session()).contains("more than 64 MiB"));
@@ -46,7 +46,7 @@ fn an_export_is_refused_if_it_is_too_large_or_was_altered() {
 
 #[test]
 fn publishing_keeps_the_link_and_the_permissions_and_names_the_key() {
-    let mut gate = Gate::stopped(POLICY);
+    let mut gate = Gate::on(None, POLICY);
     let real = gate.folder.path().join("real.yaml");
     fs::rename(gate.policy(), &real).and_then(|()| symlink(&real, gate.policy())).unwrap();
     fs::set_permissions(&real, Permissions::from_mode(0o640)).unwrap();
@@ -68,7 +68,7 @@ fn publishing_keeps_the_link_and_the_permissions_and_names_the_key() {
 
 #[test]
 fn a_bad_text_a_stale_base_and_a_lesser_key_publish_nothing() {
-    let gate = Gate::start(POLICY);
+    let gate = Gate::alone(POLICY);
     let key = gate.operator().ask("key.add", json!({"name": "wall", "kind": "viewer"}));
     let mut viewer = gate.connect(key["key"].as_str().unwrap()).unwrap();
     let base = viewer.ask("policy.read", json!({}))["fingerprint"].clone();
@@ -90,8 +90,6 @@ fn a_bad_text_a_stale_base_and_a_lesser_key_publish_nothing() {
 }
 
 fn publications(gate: &Gate) -> Vec<Value> {
-    let database = gate.database();
-    let mut query = database.prepare("SELECT body FROM events WHERE body LIKE '{\"policy_published%'").unwrap();
-    let bodies = query.query_map([], |row| row.get::<_, String>(0)).unwrap();
-    bodies.map(|body| serde_json::from_str(&body.unwrap()).unwrap()).collect()
+    let bodies = gate.select("SELECT body FROM events WHERE body LIKE '{\"policy_published%'");
+    bodies.iter().map(|body| serde_json::from_str(body).unwrap()).collect()
 }
