@@ -31,7 +31,7 @@ pub async fn measure(report: &mut Report) -> Result<()> {
     report.at_most("Footprint: MB with 10,000 live sessions", server.memory_mb()?, 200.0);
 
     while events(&server)? < EVENTS {
-        burst(&server, true).await?;
+        burst(std::slice::from_ref(&server), true).await?;
     }
     let started = Instant::now();
     let server = server.restart()?;

@@ -1,11 +1,13 @@
 //! Measures Remit beside its peers, and judges each target as a ratio within this run. Start it with `bench/run`.
 
 mod engines;
+mod fleet;
 mod floor;
 mod footprint;
 mod in_process;
 mod network;
 mod plot;
+mod postgres;
 mod report;
 mod servers;
 mod stalls;
@@ -24,13 +26,14 @@ const PLOT: &str = "target/bench/performance.svg";
 
 type Part = fn(&mut Report) -> Result<()>;
 
-const PARTS: [(&str, Part); 6] = [
+const PARTS: [(&str, Part); 7] = [
     ("engine", in_process::engines),
     ("flat", in_process::flatness),
     ("trip", |report| wire::block_on(network::round_trips(report))),
     ("throughput", |report| wire::block_on(network::throughput(report))),
     ("stalls", |report| wire::block_on(stalls::measure(report))),
     ("footprint", |report| wire::block_on(footprint::measure(report))),
+    ("fleet", |report| wire::block_on(fleet::measure(report))),
 ];
 
 fn main() -> Result<()> {

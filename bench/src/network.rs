@@ -21,7 +21,7 @@ const SERVERS: [(&str, Kind); 5] = [
 ];
 const CALLS_IN_A_TURN: usize = 500;
 const TURNS: usize = 30;
-const CLIENTS: usize = 64;
+pub const CLIENTS: usize = 64;
 const BURST: Duration = Duration::from_secs(2);
 const BURSTS: usize = 5;
 
@@ -70,12 +70,12 @@ pub async fn throughput(report: &mut Report) -> Result<()> {
     let mut rates: Vec<Times> = names.iter().map(|_| Times::default()).collect();
     for _ in 0..BURSTS {
         let console = attach_console(&servers[0])?;
-        rates[5].0.push(burst(&servers[0], false).await?);
+        rates[5].0.push(burst(&servers[..1], false).await?);
         drop(console);
-        for (server, rates) in servers.iter().zip(&mut rates) {
+        for (server, rates) in servers.chunks(1).zip(&mut rates) {
             rates.0.push(burst(server, false).await?);
         }
-        rates[6].0.push(burst(&servers[0], true).await?);
+        rates[6].0.push(burst(&servers[..1], true).await?);
     }
     let rates: Vec<f64> = rates.iter().map(Times::p50).collect();
     table(
@@ -91,9 +91,9 @@ pub async fn throughput(report: &mut Report) -> Result<()> {
 }
 
 /// Allowed calls a second. Each client has a connection and a session of its own, and one request in flight.
-pub async fn burst(server: &Server, reports: bool) -> Result<f64> {
+pub async fn burst(servers: &[Server], reports: bool) -> Result<f64> {
     let mut clients = Vec::new();
-    for _ in 0..CLIENTS {
+    for server in servers.iter().cycle().take(CLIENTS) {
         clients.push(Client::connect(server).await?);
     }
     let started = Instant::now();

@@ -44,6 +44,15 @@ impl Server {
         Self::start_in(kind, folder)
     }
 
+    /// A daemon that keeps its record in this PostgreSQL database.
+    pub fn join(store: &str) -> Result<Self> {
+        let folder = tempfile::tempdir_in(fs::canonicalize("target/bench")?)?;
+        fs::write(folder.path().join("policy.yaml"), workload::remit_policy(USUAL))?;
+        fs::create_dir(folder.path().join("state"))?;
+        fs::write(folder.path().join("state/store"), store)?;
+        Self::start_in(Kind::Remit { sync: "effects" }, folder)
+    }
+
     /// Kills it, and starts it on what it stored.
     pub fn restart(self) -> Result<Self> {
         drop(self.process);

@@ -1,32 +1,24 @@
 //! Times one hook process from its start to its exit, under the starter policy: `cargo bench --bench hook`.
 
+mod daemon;
+
 use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Stdio;
+use std::time::Instant;
 
 use serde_json::json;
+
+use self::daemon::{Daemon, remit};
 
 type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
 const RUNS: usize = 301;
-const POLICY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../policies/coding-agent.yaml");
+const POLICY: &str = include_str!("../../policies/coding-agent.yaml");
 
 fn main() -> Fallible<()> {
-    // Not the system's temporary folder, which may be in memory and so make a sync free.
-    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let mut serve = remit(folder.path(), &["serve", "--policy", POLICY, "--listen", "127.0.0.1:0"]);
-    let mut daemon = serve.stderr(Stdio::null()).spawn()?;
-    while !folder.path().join("state/url").exists() && daemon.try_wait()?.is_none() {
-        std::thread::sleep(Duration::from_millis(10));
-    }
-    let measured = measure(folder.path());
-    daemon.kill()?;
-    daemon.wait()?;
-    measured
-}
-
-fn measure(folder: &Path) -> Fallible<()> {
+    let daemon = Daemon::start(POLICY, &[])?;
+    let folder = daemon.folder();
     println!("{:<34}{:>10}{:>10}", "process", "median ms", "p95 ms");
     row("no request (an event it ignores)", folder, "Notification", "", &json!({}))?;
     row("Read", folder, "PreToolUse", "Read", &json!({"file_path": "src/main.rs"}))?;
@@ -53,10 +45,4 @@ fn row(name: &str, folder: &Path, event: &str, tool: &str, input: &serde_json::V
     let at = |percent: usize| times.get(RUNS * percent / 100).map_or(f64::NAN, |time| time.as_secs_f64() * 1e3);
     println!("{name:<34}{:>10.2}{:>10.2}", at(50), at(95));
     Ok(())
-}
-
-fn remit(folder: &Path, args: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_remit"));
-    command.args(args).env("REMIT_STATE", folder.join("state")).env_remove("CLAUDE_PROJECT_DIR");
-    command
 }

@@ -2,15 +2,18 @@
 //!
 //! Each row has a daemon of its own. The quiet agent authorizes one read at a time, and only that is timed.
 
+mod daemon;
+mod memory;
+
 use std::io::Read;
 use std::net::TcpStream;
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::{self, ClientRequestBuilder, Message, Utf8Bytes, WebSocket};
+
+use self::daemon::Daemon;
 
 type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 type Socket = WebSocket<TcpStream>;
@@ -38,20 +41,23 @@ fn main() -> Fallible<()> {
     println!("{:<32}{:>10}{:>10}{:>14}{:>10}", "beside", "median ms", "p99 ms", "median/alone", "peak MB");
     let mut alone = None;
     for (name, noises) in rows {
-        // Not the system's temporary folder, which may be in memory.
-        let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-        let (daemon, stop) = (Daemon::start(folder.path())?, AtomicBool::new(false));
+        let (daemon, stop) = (Daemon::start(POLICY, &[])?, AtomicBool::new(false));
         let (times, peak) = std::thread::scope(|scope| -> Fallible<_> {
             let threads: Vec<_> = noises.iter().map(|noise| scope.spawn(|| noise(&daemon, &stop))).collect();
             std::thread::sleep(WARM_UP);
             let times = quiet(&daemon);
             stop.store(true, Ordering::Relaxed);
             threads.into_iter().try_for_each(|thread| thread.join().map_err(|_| "a noise panicked")?)?;
-            Ok((times?, daemon.peak_megabytes()))
+            Ok((times?, memory::megabytes(daemon.process.id(), "VmHWM:")))
         })?;
         let at = |percent: usize| times.get(times.len() * percent / 100).map_or(f64::NAN, |t| t.as_secs_f64() * 1e3);
         let ratio = at(50) / *alone.get_or_insert(at(50));
-        println!("{name:<32}{:>10.2}{:>10.2}{ratio:>14.1}{:>10.0}", at(50), at(99), peak.unwrap_or(f64::NAN));
+        println!(
+            "{name:<32}{:>10.2}{:>10.2}{ratio:>14.1}{:>10.0}",
+            at(50),
+            at(99),
+            peak.map_or(f64::NAN, |peak| peak as f64)
+        );
     }
     Ok(())
 }
@@ -135,25 +141,9 @@ fn ask(socket: &mut Socket, request: Utf8Bytes) -> Fallible<Value> {
     Ok(reply.get("result").ok_or_else(|| format!("the daemon answered {reply}"))?.clone())
 }
 
-struct Daemon<'a> {
-    folder: &'a Path,
-    process: Child,
-}
-
-impl<'a> Daemon<'a> {
-    fn start(folder: &'a Path) -> Fallible<Self> {
-        std::fs::write(folder.join("policy.yaml"), POLICY)?;
-        let mut serve = Command::new(env!("CARGO_BIN_EXE_remit"));
-        serve.args(["serve", "--policy", "policy.yaml", "--state", "state", "--listen", "127.0.0.1:0"]);
-        let mut daemon = Self { folder, process: serve.current_dir(folder).stderr(Stdio::null()).spawn()? };
-        while !folder.join("state/url").exists() && daemon.process.try_wait()?.is_none() {
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        Ok(daemon)
-    }
-
+impl Daemon {
     fn connect(&self, key: &str) -> Fallible<Socket> {
-        let read = |name| std::fs::read_to_string(self.folder.join("state").join(name));
+        let read = |name| std::fs::read_to_string(self.folder().join("state").join(name));
         let url: tungstenite::http::Uri = read("url")?.trim().parse()?;
         let stream = TcpStream::connect(url.authority().ok_or("the url has no host")?.as_str())?;
         stream.set_nodelay(true)?;
@@ -167,19 +157,5 @@ impl<'a> Daemon<'a> {
         let mut socket = self.connect("agent.key")?;
         let admitted = ask(&mut socket, request("session.open", &json!({"role": "reader"})))?;
         Ok((socket, admitted.get("token").and_then(Value::as_str).ok_or("there is no token")?.into()))
-    }
-
-    /// Only Linux tells it.
-    fn peak_megabytes(&self) -> Option<f64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).ok()?;
-        let kibibytes: f64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
-        Some(kibibytes * 1024.0 / 1e6)
-    }
-}
-
-impl Drop for Daemon<'_> {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
     }
 }

@@ -2,11 +2,15 @@
 //!
 //! The server is this program again, and answers at once. The paths take turns, so that they meet the same noise.
 
+mod daemon;
+
 use std::error::Error;
 use std::fs;
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
+
+use self::daemon::Daemon;
 
 const ROUNDS: usize = 3000;
 /// Before each call, so that the report of the last one is not timed with another path.
@@ -28,18 +32,9 @@ fn main() -> Fallible<()> {
     if std::env::args().any(|arg| arg == "--serve") {
         return Ok(io::stdin().lines().try_for_each(|line| line.and_then(|_| writeln!(io::stdout(), "{REPLY}")))?);
     }
-    let (folder, server) = (tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?, std::env::current_exe()?);
-    fs::write(folder.path().join("policy.yaml"), POLICY)?;
-    fs::write(folder.path().join("invoice.txt"), "Total: 480")?;
-    let remit = |args: &[&str]| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_remit"));
-        command.args(args).env("REMIT_STATE", folder.path().join("state")).current_dir(folder.path());
-        command
-    };
-    let _daemon = Process::start(&mut remit(&["serve", "--policy", "policy.yaml", "--listen", "127.0.0.1:0"]))?;
-    for _ in (0..500).take_while(|_| !folder.path().join("state/url").exists()) {
-        std::thread::sleep(Duration::from_millis(10));
-    }
+    let (daemon, server) = (Daemon::start(POLICY, &[])?, std::env::current_exe()?);
+    fs::write(daemon.folder().join("invoice.txt"), "Total: 480")?;
+    let remit = |args: &[&str]| daemon::remit(daemon.folder(), args);
     let mut direct = Process::start(Command::new(&server).arg("--serve"))?;
     let mut proxied = Process::start(remit(&["mcp", "--role", "agent", "--"]).arg(&server).arg("--serve"))?;
     let mut sharing = Process::start(remit(&["mcp", "--role=agent", "--join=a", "--"]).arg(&server).arg("--serve"))?;

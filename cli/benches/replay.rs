@@ -1,6 +1,7 @@
 //! Replays a million recorded calls with the real binary: `cargo bench --bench replay`.
 
 mod calls;
+mod memory;
 
 use std::fs::File;
 use std::process::{Command, Stdio};
@@ -33,7 +34,7 @@ fn main() -> Fallible<()> {
                 .arg(&recording)
                 .args(draft.iter().flat_map(|draft| ["--policy".as_ref(), draft.as_os_str()]));
             let report = folder.path().join("report.json");
-            let megabytes = peak_kilobytes(command.stdout(File::create(&report)?))? / 1000;
+            let megabytes = peak_megabytes(command.stdout(File::create(&report)?))?;
             let report: serde_json::Value = serde_json::from_str(&std::fs::read_to_string(report)?)?;
             let changed = report.get("changed").and_then(|changed| changed.as_array()).map_or(0, Vec::len);
             let mut runs = (0..RUNS).map(|_| time(command.stdout(Stdio::null()))).collect::<Fallible<Vec<_>>>()?;
@@ -51,12 +52,10 @@ fn time(command: &mut Command) -> Fallible<Duration> {
 }
 
 /// The most resident memory, on Linux. It has a run of its own, since watching takes a core from the two that replay uses.
-fn peak_kilobytes(command: &mut Command) -> Fallible<u64> {
+fn peak_megabytes(command: &mut Command) -> Fallible<u64> {
     let (mut child, mut peak) = (command.spawn()?, 0);
     while child.try_wait()?.is_none() {
-        let memory = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let high = memory.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
-        peak = peak.max(high.unwrap_or(0));
+        peak = peak.max(memory::megabytes(child.id(), "VmHWM:").unwrap_or(0));
         std::thread::sleep(Duration::from_millis(2));
     }
     Ok(peak)

@@ -1,19 +1,22 @@
 //! Millions of allowed, reported payouts with fresh keys, while consoles watch. It shows the daemon's memory and its
 //! write-ahead log as they go, and fails if either passes its bound. Linux only.
 
+mod daemon;
+mod memory;
+
 use std::cell::Cell;
 use std::error::Error;
 use std::fs;
 use std::path::Path;
-use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use futures_util::future::try_join_all;
 use remit_client::{Client, StateDir};
 use remit_shared::json::Json;
 use remit_shared::protocol::{Authorize, Close, OpenSession, Outcome, Report, Verdict, Watch};
-use tokio::process::Command;
 use tokio::time::sleep;
+
+use self::daemon::Daemon;
 
 const PAYOUTS: u64 = 5_000_000;
 const CLIENTS: usize = 64;
@@ -43,24 +46,14 @@ fn main() -> Fallible<()> {
 }
 
 async fn soak(payouts: u64) -> Fallible<()> {
-    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let state = StateDir(folder.path().join("state"));
-    fs::write(folder.path().join("policy.yaml"), POLICY)?;
-    let daemon = Command::new(env!("CARGO_BIN_EXE_remit"))
-        .args(["serve", "--policy", "policy.yaml", "--listen", "127.0.0.1:0", "--state", "state"])
-        .args(std::env::args().skip_while(|arg| arg != "--serve").skip(1).filter(|arg| arg != "--bench"))
-        .current_dir(folder.path())
-        .stderr(Stdio::null())
-        .kill_on_drop(true)
-        .spawn()?;
-    for _ in (0..500).take_while(|_| !state.0.join("url").exists()) {
-        sleep(Duration::from_millis(10)).await;
-    }
+    let flags = std::env::args().skip_while(|arg| arg != "--serve").skip(1).filter(|arg| arg != "--bench");
+    let daemon = Daemon::start(POLICY, &flags.collect::<Vec<_>>())?;
+    let state = StateDir(daemon.folder().join("state"));
     let (begun, done) = (Cell::new(0), Cell::new(0));
     let next = || Some(begun.replace(begun.get() + 1)).filter(|number| *number < payouts);
     let agents = try_join_all((0..CLIENTS).map(|_| pay(Client::agent(&state), &next, &done)));
     let consoles = try_join_all((0..CONSOLES).map(|_| watch(Client::operator(&state))));
-    let measured = measure(daemon.id().ok_or("the daemon ended")?, &state.0, &done, payouts);
+    let measured = measure(daemon.process.id(), &state.0, &done, payouts);
     tokio::select! {
         ended = async { tokio::try_join!(agents, measured) } => ended.map(drop),
         failed = consoles => failed.map(drop),
@@ -99,28 +92,23 @@ async fn watch(gate: Client) -> Fallible<()> {
 /// Prints a row for each tenth of the run, with the peaks within it.
 async fn measure(daemon: u32, state: &Path, done: &Cell<u64>, payouts: u64) -> Fallible<()> {
     let megabytes = |file: &str| fs::metadata(state.join(file)).map_or(0, |file| file.len() / 1_000_000);
+    let memory_mb = |field| memory::megabytes(daemon, field).ok_or("the daemon ended");
     let (mut most_log, mut before) = (0, 0);
     println!("  payouts   a second   memory MB   log MB   database MB");
     for tenth in 1..=10 {
         let (mut memory, mut log, started) = (0, 0, Instant::now());
         while done.get() < payouts * tenth / 10 {
             sleep(Duration::from_millis(50)).await;
-            (memory, log) = (memory.max(memory_mb(daemon, "VmRSS:")?), log.max(megabytes("remit.db-wal")));
+            (memory, log) = (memory.max(memory_mb("VmRSS:")?), log.max(megabytes("remit.db-wal")));
         }
         let rate = (done.get() - before) as f64 / started.elapsed().as_secs_f64();
         (most_log, before) = (most_log.max(log), done.get());
         println!("{before:>9} {rate:>10.0} {memory:>11} {log:>8} {:>13}", megabytes("remit.db"));
     }
-    let most_memory = memory_mb(daemon, "VmHWM:")?;
+    let most_memory = memory_mb("VmHWM:")?;
     println!("peak memory {most_memory} MB, peak log {most_log} MB");
     if most_memory >= MOST_MEMORY_MB || most_log >= MOST_LOG_MB {
         return Err(format!("the bounds are {MOST_MEMORY_MB} MB of memory and {MOST_LOG_MB} MB of log").into());
     }
     Ok(())
-}
-
-fn memory_mb(process: u32, field: &str) -> Fallible<u64> {
-    let status = fs::read_to_string(format!("/proc/{process}/status"))?;
-    let kibibytes = status.lines().find_map(|line| line.strip_prefix(field)?.trim().strip_suffix(" kB"));
-    Ok(kibibytes.ok_or("the daemon ended")?.parse::<u64>()? * 1024 / 1_000_000)
 }
