@@ -14,6 +14,7 @@ mod removal;
 mod rounds;
 mod settings;
 mod timers;
+mod turns;
 
 pub use cache::{Load, Loaded};
 pub use command::{Action, Census, Command, Order, Reply};
@@ -23,12 +24,12 @@ use std::collections::VecDeque;
 
 use remit_shared::Text;
 use remit_shared::digest::{Digest, Fingerprint};
-use remit_shared::engine::{Fault, Regime, Turn};
+use remit_shared::engine::Regime;
 use remit_shared::ids::SessionId;
 use remit_shared::paraphrase::{Heard, Listening};
 use remit_shared::protocol::rpc::RpcError;
-use remit_shared::protocol::{DaemonView, Decision, Effect, Ending, Status, Verdict};
-use remit_shared::record::{Change, Event, PolicyLoaded};
+use remit_shared::protocol::{DaemonView, Decision, Status, Verdict};
+use remit_shared::record::PolicyLoaded;
 use remit_shared::time::{Moment, Span};
 use remit_shared::visible::Visible;
 
@@ -39,7 +40,7 @@ use self::news::Lag;
 use self::recovery::Doubt;
 use crate::SyncMode;
 use crate::keys::Keyring;
-use crate::store::{Store, StoreError, Write};
+use crate::store::{Store, StoreError};
 
 /// How long timers rest after the store has failed, so that they do not spin on it.
 const BACKOFF: Span = Span::from_secs(1);
@@ -220,100 +221,6 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         self.queue.extend(self.cache.release_if_whole());
     }
 
-    fn drain(&mut self) {
-        while !self.queue.is_empty() {
-            let round = self.next_round();
-            if let Err(error) = self.prepare(&round) {
-                let cause = error.to_string();
-                self.abort(&cause);
-                let refuse = |job: Job<T>| (job.ticket, unavailable(job.command.wants_decision(), &cause));
-                // With a server that does not answer, each further round would wait for it again.
-                let later = if self.books.store.is_shared() { self.queue.len() } else { 0 };
-                self.replies.extend(round.into_iter().chain(self.queue.drain(..later)).map(refuse));
-                continue;
-            }
-            let mut round = round.into_iter();
-            while let Some(job) = round.next() {
-                if !self.serve(job) {
-                    round.by_ref().rev().for_each(|job| self.queue.push_front(job));
-                }
-            }
-            if self.books.store.is_shared() {
-                self.commit();
-            }
-        }
-    }
-
-    /// Returns false if the store failed, which ends the round.
-    fn serve(&mut self, job: Job<T>) -> bool {
-        let wants_decision = job.command.wants_decision();
-        let key = job.key.map(|key| self.keyring.expect(&key)).transpose().map_err(Halt::Rejected);
-        match key.and_then(|_| self.dispatch(&job.command)) {
-            Ok(reply) => self.uncommitted.push((job.ticket, wants_decision, Ok(reply))),
-            Err(Halt::Rejected(error)) => self.uncommitted.push((job.ticket, wants_decision, Err(error))),
-            Err(Halt::Wait(session)) => self.cache.park(session, job),
-            Err(Halt::WaitForAll) => self.cache.park_for_all(job),
-            Err(Halt::Unclaimed) => self.queue.push_back(job),
-            Err(Halt::Unavailable(cause)) => {
-                self.replies.push((job.ticket, refusal(wants_decision, &format!("lags behind its fleet ({cause})"))));
-            }
-            Err(Halt::Store(cause)) => {
-                self.replies.push((job.ticket, unavailable(wants_decision, &cause)));
-                self.abort(&cause);
-                return false;
-            }
-        }
-        true
-    }
-
-    /// Runs one turn of the engine, and stages its events.
-    fn turn<R>(&mut self, id: &SessionId, act: impl FnOnce(&mut Turn) -> Result<R, Fault>) -> Result<R, Halt> {
-        self.expect_current_policy()?;
-        let now = self.tick();
-        let Some(cached) = self.cache.get(id) else { return Err(Halt::Wait(id.clone())) };
-        if !self.books.holds(id) {
-            return Err(Halt::Unclaimed);
-        }
-        let (was_live, mut events) = (cached.session.is_live(), Vec::new());
-        let turn = Turn::begin(&self.regime, &mut cached.session, &mut self.books, now, &mut events);
-        let result = turn.map_err(Fault::from).and_then(|mut turn| act(&mut turn));
-        let wakes = events.iter().any(settles_an_approval);
-        if !events.is_empty() {
-            self.books.touch(id);
-        }
-        for event in events {
-            self.books.flush |= must_flush(&self.regime, &event);
-            warn_if_audited(&event);
-            self.books.append(event, &mut cached.head);
-        }
-        if was_live && !cached.session.is_live() {
-            self.books.stage(Write::Ended { view: cached.session.view(), at: now });
-        }
-        self.cache.reschedule(id, &self.regime, now);
-        self.note_words(id);
-        if wakes {
-            self.queue.extend(self.cache.release(id));
-        }
-        result.map_err(|fault| match fault {
-            Fault::Rejected(error) => Halt::Rejected(error),
-            Fault::Ledger(error) => {
-                self.books.touch(id);
-                Halt::Store(error.to_string())
-            }
-        })
-    }
-
-    /// Has the engine describe a session, which changes nothing and so needs no claim.
-    fn look<R>(&mut self, id: &SessionId, act: impl FnOnce(&mut Turn) -> Result<R, Fault>) -> Result<R, Halt> {
-        let Some(cached) = self.cache.get(id) else { return Err(Halt::Wait(id.clone())) };
-        let mut none = Vec::new();
-        let looked = act(&mut Turn::frozen(&self.regime, &mut cached.session, &mut self.books, self.clock, &mut none));
-        looked.map_err(|fault| match fault {
-            Fault::Rejected(error) => Halt::Rejected(error),
-            Fault::Ledger(error) => Halt::Store(error.to_string()),
-        })
-    }
-
     fn tick(&mut self) -> Moment {
         self.clock = Moment(self.clock.max(self.books.latest).0 + 1);
         self.clock
@@ -360,34 +267,6 @@ fn refusal(wants_decision: bool, state: &str) -> Result<Reply, RpcError> {
         }));
     }
     Err(RpcError::unavailable(reason))
-}
-
-fn settles_an_approval(event: &Event) -> bool {
-    match &event.change {
-        Change::Decided(decided) => decided.follows.is_some(),
-        change => matches!(change, Change::Answered(_) | Change::Lapsed { .. } | Change::Ended { .. }),
-    }
-}
-
-/// Whether forgetting the event in a power cut could let something happen twice, or give authority back.
-fn must_flush(regime: &Regime, event: &Event) -> bool {
-    match &event.change {
-        Change::Decided(decided) if decided.verdict == Verdict::Allow => {
-            regime.policy.tool(&decided.tool).is_none_or(|tool| tool.effect != Effect::Read)
-        }
-        // What time has ended, it would end again.
-        Change::Ended { ending, .. } => matches!(ending, Ending::Closed | Ending::Revoked),
-        change => matches!(change, Change::Paused { .. } | Change::LiftRevoked { .. }),
-    }
-}
-
-fn warn_if_audited(event: &Event) {
-    let Change::Decided(decided) = &event.change else { return };
-    if let Some(finding) = decided.would() {
-        let (agent, tool, message) =
-            (event.session.agent(decided.agent), Visible(&decided.tool), Visible(&finding.message));
-        tracing::warn!("AUDIT MODE: would {} {tool} by {agent} ({}): {message}", finding.verdict, finding.check);
-    }
 }
 
 impl From<StoreError> for Halt {

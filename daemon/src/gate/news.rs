@@ -7,7 +7,8 @@ use remit_shared::record::{Change, GATE, PolicyLoaded};
 use remit_shared::time::{Moment, Span};
 use remit_shared::visible::Visible;
 
-use super::{Gate, Halt, Ticket, settles_an_approval};
+use super::turns::settles_an_approval;
+use super::{Gate, Halt, Ticket};
 use crate::store::{Store, StoreError, Stored};
 
 const COMPILE_AGAIN_AFTER: Span = Span::from_secs(10);

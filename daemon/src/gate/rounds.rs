@@ -1,4 +1,4 @@
-//! Sharing a store. Requests are decided in rounds: the gate claims what they need, hears what other gates have
+//! Requests are decided in rounds: the gate claims what they need, hears what other gates have
 //! written, decides, and commits. With a store of its own it claims nothing, and rounds may share a commit.
 
 use std::collections::BTreeSet;
@@ -8,7 +8,7 @@ use remit_shared::ledger::RowKey;
 use remit_shared::protocol::Outcome;
 
 use super::dispatch::join_of;
-use super::{Action, Command, Gate, Job, Order, Ticket};
+use super::{Action, Command, Gate, Halt, Job, Order, Ticket, refusal, unavailable};
 use crate::store::{Claim, MAX_NEWS, Removal, Store, StoreError};
 
 /// Each session of a round takes a lock, and a server has room for a few thousand.
@@ -28,14 +28,60 @@ enum Reach {
 }
 
 impl<S: Store, T: Ticket> Gate<S, T> {
+    pub(super) fn drain(&mut self) {
+        while !self.queue.is_empty() {
+            let round = self.next_round();
+            if let Err(error) = self.prepare(&round) {
+                let cause = error.to_string();
+                self.abort(&cause);
+                let refuse = |job: Job<T>| (job.ticket, unavailable(job.command.wants_decision(), &cause));
+                // With a server that does not answer, each further round would wait for it again.
+                let later = if self.books.store.is_shared() { self.queue.len() } else { 0 };
+                self.replies.extend(round.into_iter().chain(self.queue.drain(..later)).map(refuse));
+                continue;
+            }
+            let mut round = round.into_iter();
+            while let Some(job) = round.next() {
+                if !self.serve(job) {
+                    round.by_ref().rev().for_each(|job| self.queue.push_front(job));
+                }
+            }
+            if self.books.store.is_shared() {
+                self.commit();
+            }
+        }
+    }
+
+    /// Returns false if the store failed, which ends the round.
+    fn serve(&mut self, job: Job<T>) -> bool {
+        let wants_decision = job.command.wants_decision();
+        let key = job.key.map(|key| self.keyring.expect(&key)).transpose().map_err(Halt::Rejected);
+        match key.and_then(|_| self.dispatch(&job.command)) {
+            Ok(reply) => self.uncommitted.push((job.ticket, wants_decision, Ok(reply))),
+            Err(Halt::Rejected(error)) => self.uncommitted.push((job.ticket, wants_decision, Err(error))),
+            Err(Halt::Wait(session)) => self.cache.park(session, job),
+            Err(Halt::WaitForAll) => self.cache.park_for_all(job),
+            Err(Halt::Unclaimed) => self.queue.push_back(job),
+            Err(Halt::Unavailable(cause)) => {
+                self.replies.push((job.ticket, refusal(wants_decision, &format!("lags behind its fleet ({cause})"))));
+            }
+            Err(Halt::Store(cause)) => {
+                self.replies.push((job.ticket, unavailable(wants_decision, &cause)));
+                self.abort(&cause);
+                return false;
+            }
+        }
+        true
+    }
+
     /// Takes the requests that can share a claim.
-    pub(super) fn next_round(&mut self) -> Vec<Job<T>> {
+    fn next_round(&mut self) -> Vec<Job<T>> {
         let most = if self.books.store.is_shared() { MAX_ROUND } else { usize::MAX };
         let of_sessions = self.queue.iter().take_while(|job| job.command.reach() == Reach::Sessions).take(most).count();
         self.queue.drain(..of_sessions.max(1).min(self.queue.len())).collect()
     }
 
-    pub(super) fn prepare(&mut self, round: &[Job<T>]) -> Result<(), StoreError> {
+    fn prepare(&mut self, round: &[Job<T>]) -> Result<(), StoreError> {
         let Some(reach) = round.first().map(|first| first.command.reach()) else { return Ok(()) };
         // A viewer follows on from a position, and the gate's own events are committed alone.
         if !matches!(reach, Reach::Sessions | Reach::Memory) {

@@ -1,5 +1,9 @@
 //! What one daemon does, the others know.
 
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use remit_shared::digest::Hash;
 use serde_json::{Value, json};
 
 use super::{Fleet, through};
@@ -205,4 +209,36 @@ fn a_command_passes_over_daemons_that_are_dead_or_frozen() {
     assert_eq!(run(revoke.env("REMIT_URL", fleet.urls(0))).err, "");
     signal("CONT", fleet.gates[1].pid());
     assert_eq!(through(&fleet.gates[1], &agent).authorize("refund", refund(1)), "deny:identity");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_lock_that_the_servers_own_timer_misses_is_broken() {
+    let fleet = Fleet::<1>::start(POLICY);
+    let (gate, name) = (&fleet.gates[0], i64::from_le_bytes(Hash::of(&[b"gate"]).0));
+    let mut agent = gate.open();
+    let mut frozen = Command::new("psql");
+    frozen.arg(gate.store.as_ref().unwrap()).env("PGAPPNAME", "remit").stdin(Stdio::piped()).stdout(Stdio::null());
+    let mut frozen = frozen.spawn().unwrap();
+    writeln!(frozen.stdin.as_mut().unwrap(), "BEGIN; SELECT pg_advisory_xact_lock({name});").unwrap();
+    let holders = || gate.select("SELECT count(*) FROM pg_stat_activity WHERE query LIKE 'SELECT pg_advisory%'");
+    until(|| (holders() == ["1"]).then_some(()));
+    assert_eq!(agent.authorize("refund", refund(1)), "allow");
+    until(|| (holders() == ["0"]).then_some(()));
+    frozen.wait().unwrap();
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_batch_may_need_more_rows_than_the_server_has_locks() {
+    let fleet = Fleet::<2>::start(POLICY);
+    fleet.cluster.configure("max_locks_per_transaction = 10\nmax_connections = 20");
+    fleet.cluster.restart();
+    until(|| fleet.gates.iter().all(|gate| gate.run(&["sessions"]).code == 0).then_some(()));
+    let (mut agent, first) = (fleet.gates[0].open(), refund(0));
+    for args in [first.clone()].into_iter().chain(std::iter::repeat_with(|| refund(0)).take(3000)) {
+        assert_eq!(agent.authorize("refund", args), "allow");
+    }
+    fleet.gates[1].json(&["revoke", &agent.id]);
+    assert_eq!(fleet.gates[0].open().authorize("refund", first), "ask:idempotency");
 }
