@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use remit_shared::protocol::{Await, MAX_MESSAGE_BYTES, Method, Watch};
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -124,14 +125,21 @@ impl Client {
             if let Some((_, connection)) = slot.as_ref().filter(|(its, it)| *its >= turn && it.is_open()) {
                 return Ok(connection.clone());
             }
-            let socket = dial(&self.address(turn)?, &self.0.key.read()?, self.0.ca_file.as_deref()).await?;
-            Ok(slot.insert((turn, Connection::over(socket))).1.clone())
+            Ok(slot.insert((turn, self.connect(turn).await?)).1.clone())
         };
         if self.0.url.count() == 1 {
             return timeout(CONNECT_DEADLINE, connect).await.map_err(|_| Error::TimedOut(CONNECT_DEADLINE))?;
         }
         let silent = |_| Err(Error::NoDaemon { place: self.address(turn)?, cause: "it does not answer".into() });
         timeout(failover::CONNECT_DEADLINE, connect).await.unwrap_or_else(silent)
+    }
+
+    /// Boxed, or every request's future would be as large as a TLS handshake's.
+    #[inline(never)]
+    fn connect(&self, turn: usize) -> BoxFuture<'_, Result<Connection, Error>> {
+        Box::pin(async move {
+            dial(&self.address(turn)?, &self.0.key.read()?, self.0.ca_file.as_deref()).await.map(Connection::over)
+        })
     }
 
     fn address(&self, turn: usize) -> Result<String, Error> {

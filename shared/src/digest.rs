@@ -3,8 +3,6 @@
 use std::fmt;
 use std::str::FromStr;
 
-use smallvec::SmallVec;
-
 use crate::Text;
 use crate::json::Json;
 
@@ -20,8 +18,14 @@ pub type Fingerprint = Hash<16>;
 /// Hashes a sequence of parts so that no other sequence gives the same input.
 ///
 /// It gathers them first, since most are a few bytes and BLAKE3 is much quicker given them all at once.
-#[derive(Clone, Default)]
-pub struct Hasher(SmallVec<[u8; 256]>);
+#[derive(Clone)]
+pub struct Hasher(Vec<u8>);
+
+impl Default for Hasher {
+    fn default() -> Self {
+        Self(Vec::with_capacity(256))
+    }
+}
 
 impl Hasher {
     pub fn part(&mut self, part: impl AsRef<[u8]>) -> &mut Self {

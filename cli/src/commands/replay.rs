@@ -1,5 +1,6 @@
 //! `remit replay`.
 
+use std::hint::black_box;
 use std::path::PathBuf;
 use std::sync::mpsc::{channel, sync_channel};
 
@@ -108,6 +109,7 @@ impl Run {
             });
             batches.into_iter().try_for_each(|batch| {
                 let batch = batch?;
+                batch.iter().for_each(warm);
                 batch.iter().try_for_each(|event| self.add(event)).map(|()| _ = give_back.send(batch))
             })
         })
@@ -118,6 +120,15 @@ impl Run {
             self.found.push(event.session.clone());
         }
         self.replay.add(event).map(drop).map_err(Failure::new)
+    }
+}
+
+/// Draws an event into this core's cache from the reader's. In one short loop over a batch, the misses overlap.
+fn warm(event: &Event) {
+    black_box(event.change.payload().and_then(Payload::content));
+    if let Change::Decided(decided) = &event.change {
+        let first_name = decided.input.args().and_then(|args| args.members().first()).map(|(name, _)| name.len());
+        black_box((decided.agent, decided.call.len(), decided.tool.len(), decided.readings.len(), first_name));
     }
 }
 

@@ -114,6 +114,10 @@ impl Replay {
 
     /// Returns the change, if the event is a call whose verdict is now another.
     pub fn add(&mut self, event: &Event) -> Result<Option<&Changed>, ReplayError> {
+        let last = self.happened.first().filter(|_| !self.has_draft);
+        if let Some(rerun) = last.and_then(|last| self.sessions.get_mut(&last.session)) {
+            rerun.remember(&mut self.happened);
+        }
         self.happened.clear();
         self.now = event.at;
         match &event.change {

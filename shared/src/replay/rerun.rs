@@ -80,8 +80,12 @@ impl Rerun {
             let side = if self.is_left_out { Side::Both } else { Side::Was };
             Page { books, side, recorded: &[] }.post(was.apply(regime, event.at, &event.change))?;
         }
-        self.history.iter_mut().for_each(|history| history.extend_from_slice(happened));
         Ok(difference)
+    }
+
+    /// Takes what an event led to, once nobody else needs it.
+    pub fn remember(&mut self, happened: &mut Vec<Event>) {
+        self.history.iter_mut().for_each(|history| history.append(happened));
     }
 
     fn side(&self) -> Side {

@@ -136,11 +136,11 @@ impl Location {
     fn walk(&self, path: &str) -> Self {
         let mut below = String::with_capacity(self.below.len() + path.len() + 1);
         below.push_str(&self.below);
-        for segment in path.split('/').filter(|segment| !matches!(*segment, "" | ".")) {
-            let parent = below.rsplit_once('/').filter(|(_, last)| *last != ".." && self.base != Base::Lost);
-            match (segment, parent.map(|(parent, _)| parent.len())) {
-                ("..", Some(length)) => below.truncate(length),
-                ("..", None) if self.base == Base::Root => {}
+        for segment in path.split(['/']).filter(|segment| !matches!(*segment, "" | ".")) {
+            let parent = || below.rsplit_once('/').filter(|(_, last)| *last != ".." && self.base != Base::Lost);
+            match segment {
+                ".." if let Some((parent, _)) = parent() => below.truncate(parent.len()),
+                ".." if self.base == Base::Root => {}
                 _ => below.extend(["/", segment]),
             }
         }
@@ -148,7 +148,8 @@ impl Location {
     }
 
     pub fn segments(&self) -> impl DoubleEndedIterator<Item = &str> + Clone {
-        self.below.split('/').filter(|segment| !segment.is_empty())
+        // On texts this short, an array is a quicker pattern than a `char`.
+        self.below.split(['/']).filter(|segment| !segment.is_empty())
     }
 
     pub(crate) fn text(&self) -> Text {
