@@ -174,7 +174,7 @@ impl Location {
                 _ if self.base != Base::Root => return false,
                 None => return recursive,
                 Some("**") if is_glob => return true,
-                Some(segment) if fold_case(segment) == fold_case(own) => {}
+                Some(segment) if segment == own || fold_case(segment) == fold_case(own) => {}
                 Some(segment) if is_glob && may_expand_to(segment, own) => {}
                 Some(_) => return false,
             }

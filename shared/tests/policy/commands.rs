@@ -353,3 +353,11 @@ fn a_document_with_an_empty_end_mark_does_not_hang_the_parser() {
         assert_ne!(Probe::new("command", "[git push]").judge(text, PROJECT), No, "{text}");
     }
 }
+
+#[test]
+fn a_lone_word_has_the_paths_that_the_parser_finds_in_it() {
+    for word in ["notes.txt", "./run.sh", ".", "..", "cd", "cd.", "v1.2/cd", "./rg", "cat<a.txt", "X=a.txt"] {
+        assert_eq!(path_words(word), path_words(&format!("{word} ")), "{word}");
+    }
+    assert_eq!(path_words("cat<a.txt").len(), 1);
+}

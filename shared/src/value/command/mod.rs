@@ -69,6 +69,10 @@ pub struct PathWord {
 
 /// The words of a command line whose links and globs an adapter should resolve, each once.
 pub fn path_words(command: &str) -> Vec<PathWord> {
+    // Adapters ask this of every argument, and a file's name is the commonest.
+    if is_file_name(command) {
+        return Vec::new();
+    }
     let Script { operands, sweeps, .. } = Walker::read(command);
     let mut words: Vec<PathWord> = operands.into_iter().flatten().collect();
     words.sort_unstable();
@@ -77,6 +81,12 @@ pub fn path_words(command: &str) -> Vec<PathWord> {
     let sweeps: Vec<PathWord> = sweeps.into_iter().filter(|sweep| words.binary_search(sweep).is_err()).collect();
     words.extend(sweeps);
     words
+}
+
+/// A plain word with an extension. As a command, it is a program that has no operands and is no builtin.
+fn is_file_name(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-".contains(&byte))
+        && text.rsplit_once('.').is_some_and(|(_, extension)| !extension.contains('/'))
 }
 
 /// The words of a pattern, if it is one simple command with nothing to compute.
