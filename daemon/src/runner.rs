@@ -12,7 +12,7 @@ use remit_shared::digest::Digest;
 use remit_shared::protocol::rpc::RpcError;
 use remit_shared::protocol::{DaemonView, Status};
 use remit_shared::time::Moment;
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::sync::{RwLock, mpsc, oneshot, watch};
 use tokio::task::{JoinError, spawn_blocking};
 use tokio::time::sleep;
 
@@ -44,6 +44,8 @@ pub struct Runner {
     inputs: mpsc::UnboundedReceiver<Input<ReplyTo>>,
     errands: mpsc::UnboundedSender<Input<ReplyTo>>,
     pulse: watch::Sender<Pulse>,
+    /// Held while a batch is on another thread.
+    busy: Arc<RwLock<()>>,
 }
 
 /// How the rest of the daemon reaches the gate.
@@ -51,6 +53,7 @@ pub struct Runner {
 pub struct Handle {
     inputs: mpsc::UnboundedSender<Input<ReplyTo>>,
     time: Arc<Time>,
+    busy: Arc<RwLock<()>>,
     pub pulse: watch::Receiver<Pulse>,
     pub monitor: Arc<Monitor>,
 }
@@ -78,8 +81,14 @@ impl Runner {
             watch::channel(Pulse { position: gate.position(), status: gate.status().clone(), trouble: None });
         let time =
             Arc::new(Time { clock: Clock::new(gate.time()), started: Instant::now(), is_own: !gate.is_shared() });
-        let handle = Handle { inputs: errands.clone(), time: time.clone(), pulse: pulses, monitor: monitor.clone() };
-        (Self { readers, time, is_ahead: false, monitor, inputs, errands, pulse }, handle)
+        let handle = Handle {
+            inputs: errands.clone(),
+            time: time.clone(),
+            busy: Arc::default(),
+            pulse: pulses,
+            monitor: monitor.clone(),
+        };
+        (Self { readers, time, is_ahead: false, monitor, inputs, errands, pulse, busy: handle.busy.clone() }, handle)
     }
 
     /// When told to stop, it decides the requests that have arrived and seals the record.
@@ -119,7 +128,12 @@ impl Runner {
         }
         let is_inline = batch.len() <= MAX_INLINE_BATCH && !gate.is_shared();
         let step = move || (gate.step(batch, time), gate);
-        let (output, gate) = if is_inline { step() } else { spawn_blocking(step).await? };
+        let (output, gate) = if is_inline {
+            step()
+        } else {
+            let _busy = self.busy.write().await;
+            spawn_blocking(step).await?
+        };
         self.pulse.send_if_modified(|pulse| {
             let moved = std::mem::replace(&mut pulse.position, gate.position()) != gate.position();
             let changed = (&pulse.status, pulse.trouble.as_ref()) != (gate.status(), gate.trouble());
@@ -181,6 +195,11 @@ impl Handle {
             }
             reply
         }
+    }
+
+    /// Waits out the batch that is being decided, if there is one.
+    pub async fn batch_done(&self) {
+        drop(self.busy.read().await);
     }
 
     /// The gate's time, which is the one to compare with an event's.

@@ -22,6 +22,7 @@ use super::envelope::{self, Id};
 use super::intake::{Intake, READ_BUFFER_BYTES, SMALL_BYTES};
 use super::methods::{self, Work};
 use super::{Credential, Pass, Services, Stream, farewell};
+use crate::runner::Handle;
 
 /// A turn ends after this many messages, or sooner if they are long.
 const TURN_MESSAGES: usize = 32;
@@ -81,7 +82,7 @@ pub async fn serve(stream: Stream, unread: Vec<u8>, pass: Pass, services: Arc<Se
         if refusal.is_some() {
             send(&mut socket, refusal).await?;
         }
-        turn.spend(bytes).await;
+        turn.spend(bytes, &services.gate).await;
     }
 }
 
@@ -92,13 +93,15 @@ struct Turn {
 }
 
 impl Turn {
-    async fn spend(&mut self, bytes: usize) {
+    async fn spend(&mut self, bytes: usize, gate: &Handle) {
         *self = Self { messages: self.messages + 1, bytes: self.bytes + bytes };
         if self.messages >= TURN_MESSAGES || self.bytes >= TURN_BYTES {
             *self = Self::default();
             // The gate's replies cut the first short. The second lasts until the other sockets have been looked at.
             yield_now().await;
             yield_now().await;
+            // Or it would take turn after turn while the gate is on another thread.
+            gate.batch_done().await;
         }
     }
 }
