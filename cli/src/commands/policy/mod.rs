@@ -15,6 +15,8 @@ use crate::failure::Outcome;
 use crate::output::Format;
 
 #[derive(Subcommand)]
+// The parent's `defer` does not reach an enum of commands.
+#[command(defer = true)]
 pub enum Policy {
     /// Print a draft policy for an MCP server's tools
     Init(init::Init),
