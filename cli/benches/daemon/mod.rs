@@ -45,5 +45,7 @@ impl Drop for Daemon {
 pub fn remit(folder: &Path, args: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_remit"));
     command.args(args).current_dir(folder).env("REMIT_STATE", folder.join("state")).env_remove("CLAUDE_PROJECT_DIR");
+    // Cargo sets it, and the loader would search its folders at each start, as it does for no user.
+    command.env_remove("LD_LIBRARY_PATH");
     command
 }
