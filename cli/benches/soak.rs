@@ -74,7 +74,7 @@ async fn pay(gate: Client, next: &impl Fn() -> Option<u64>, done: &Cell<u64>) ->
                 return Err(format!("payout {number} was not allowed: {:?}", decision.reason).into());
             }
             let (Authorize { token, call, .. }, result) = (request, Some(Json::Text("paid".into())));
-            gate.request(&Report { token, call, outcome: Outcome::Ok, result, cost: None }).await?;
+            gate.request(&Report { token, call, outcome: Outcome::Ok, result, unread: false, cost: None }).await?;
             done.set(done.get() + 1);
         }
         gate.request(&Close { token }).await?;

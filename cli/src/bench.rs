@@ -103,7 +103,8 @@ impl Workload {
             }
             times.push(started.elapsed());
             let Authorize { token, call, .. } = request;
-            gate.request(&Report { token, call, outcome: Outcome::Failed, result: None, cost: None }).await?;
+            gate.request(&Report { token, call, outcome: Outcome::Failed, result: None, unread: false, cost: None })
+                .await?;
             bar.inc(1);
         }
         Ok(None)

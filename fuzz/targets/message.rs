@@ -65,7 +65,7 @@ fn serve(gate: &mut Sandbox, method: &str, text: &str) -> Result<String, Fault> 
                 .map(|it| round_trip(&it));
         }
         Report::NAME => {
-            let Report { token, call, outcome, result, cost } = params(text)?;
+            let Report { token, call, outcome, result, cost, .. } = params(text)?;
             let (agent, result) = (agent(&token)?, result.map(|result| Payload::new(result, Salt::default())));
             gate.turn(&agent.session, |turn| turn.report(agent.number, call, outcome, result, cost.as_ref()))?;
         }

@@ -133,7 +133,7 @@ impl Visit<'_> {
         let call = self.event.tool_use_id.clone().ok_or(Fault::Missing("tool_use_id"))?;
         // With no token, the call was made before the hooks were installed.
         let Some(token) = self.tokens.get(self.event.agent_id.as_deref())? else { return Ok(()) };
-        let report = Report { token, call, outcome, result: result.clone(), cost: None };
+        let report = Report { token, call, outcome, result: result.clone(), unread: false, cost: None };
         match self.client.request(&report).await {
             Err(remit_client::Error::TooLarge(_)) => self.client.request(&Report { result: None, ..report }).await?,
             reported => reported?,

@@ -118,7 +118,8 @@ impl Gate {
 
     pub async fn report(&self, call: Text, outcome: Outcome, result: Option<Json>) {
         let Some(token) = self.token.get().cloned() else { return };
-        let (mut report, started) = (Report { token, call, outcome, result, cost: None }, Instant::now());
+        let (mut report, started) =
+            (Report { token, call, outcome, result, unread: false, cost: None }, Instant::now());
         loop {
             match self.daemon.request(&report).await {
                 Ok(_) => return,

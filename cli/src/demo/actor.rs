@@ -51,7 +51,14 @@ impl<'a> Actor<'a> {
         }
         if decision.verdict == Verdict::Allow {
             client
-                .request(&Report { token, call, outcome: Outcome::Ok, result: Some(exact(&result)?), cost: None })
+                .request(&Report {
+                    token,
+                    call,
+                    outcome: Outcome::Ok,
+                    result: Some(exact(&result)?),
+                    unread: false,
+                    cost: None,
+                })
                 .await?;
         }
         Ok(decision.verdict == Verdict::Allow)

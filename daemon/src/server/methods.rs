@@ -51,7 +51,7 @@ pub fn read(method: &str, params: &str, credential: Credential, keyring: &Keyrin
             let token = params.token.clone();
             Ok((token, Action::Authorize(Request::new(params, Hash(rand::random())).map_err(rejection)?)))
         }),
-        Report::NAME => call.as_agent(|Report { token, call, outcome, result, cost }| {
+        Report::NAME => call.as_agent(|Report { token, call, outcome, result, cost, .. }| {
             let result = result.map(|result| Payload::new(result, Hash(rand::random())));
             // Text that is JSON is parsed on first use, and that must not fall to the gate.
             result.iter().for_each(|result| _ = result.result());

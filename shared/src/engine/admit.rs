@@ -13,7 +13,7 @@ use crate::record::{Change, Opened, Terms};
 impl Turn<'_> {
     /// Opens a session that has no events yet or, if it has, joins its root. `by` is the name of the caller's key.
     pub fn open(&mut self, request: OpenSession, by: &Text) -> Result<(), Fault> {
-        let OpenSession { role, task, name, scope, budget, ttl, join, subject, cwd, home, known } = request;
+        let OpenSession { role, task, name, scope, budget, ttl, join, subject, cwd, home, known, .. } = request;
         let terms = Terms { role, name, task, scope, budget, ttl, join };
         self.check_terms(&terms, MAX_WORDS_BYTES)?;
         check_length("subject", subject.as_deref(), MAX_NAME_BYTES)?;

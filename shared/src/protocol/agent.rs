@@ -34,6 +34,9 @@ pub struct OpenSession {
     /// `{KIND: [VALUE, …]}`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub known: Option<Json>,
+    /// If the session ends by going idle, the next use of one of its tokens opens it again, with its history.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reopen: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -105,6 +108,9 @@ pub struct Report {
     pub outcome: Outcome,
     #[serde(default, skip_serializing_if = "is_default")]
     pub result: Option<Json>,
+    /// The tool returned more than `result` holds, as when it was too large to send.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unread: bool,
     /// `{METER: NUMBER}`, for the meters that the call only estimated.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cost: Option<Json>,

@@ -201,8 +201,14 @@ impl Racer<'_> {
         if outcome == Outcome::Failed {
             self.run.note(Line::Failing { call: call.clone() });
         }
-        let report =
-            Report { token: self.token.clone(), call: call.as_str().into(), outcome, result: None, cost: None };
+        let report = Report {
+            token: self.token.clone(),
+            call: call.as_str().into(),
+            outcome,
+            result: None,
+            unread: false,
+            cost: None,
+        };
         while !self.run.is_over.load(Ordering::Relaxed) {
             if self.clients[0].request(&report).await.is_ok() {
                 return self.run.note(Line::Reported { call, outcome: outcome.word().into() });
