@@ -1,8 +1,9 @@
 //! The JSON-RPC 2.0 wrapping of requests and replies.
 
 use remit_shared::Text;
-use remit_shared::json::{Json, MAX_DEPTH};
+use remit_shared::json::{Json, MAX_DEPTH, lenient};
 use remit_shared::protocol::rpc::{INVALID_REQUEST, PARSE_ERROR, RpcError};
+use remit_shared::protocol::{Method, Report};
 use remit_shared::record::excerpt;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -27,8 +28,17 @@ struct Envelope<'a> {
 
 /// Unwraps a request, and has `read` make sense of its method and the text of its parameters.
 pub fn open<T>(text: &str, read: impl FnOnce(&str, &str) -> Result<T, RpcError>) -> (Id, Result<T, RpcError>) {
+    let is_deep = || text.bytes().filter(|byte| b"[{".contains(byte)).count() > MAX_DEPTH;
+    let quoted;
     let invalid = |message: &str| Err(RpcError::new(INVALID_REQUEST, message));
-    let envelope = match serde_json::from_str::<Envelope>(text) {
+    let mut envelope = serde_json::from_str::<Envelope>(text);
+    if envelope.is_err()
+        && let Some(report) = with_result_as_text(text)
+    {
+        quoted = report;
+        envelope = serde_json::from_str(&quoted);
+    }
+    let envelope = match envelope {
         Ok(envelope) if text.trim_start().starts_with('{') => envelope,
         other => return diagnose(text, other.err()),
     };
@@ -40,7 +50,8 @@ pub fn open<T>(text: &str, read: impl FnOnce(&str, &str) -> Result<T, RpcError>)
         invalid("a request needs an `id`: a number, or a string of at most 256 bytes")
     } else if !params.starts_with('{') {
         Err(RpcError::invalid_params("`params` must be an object"))
-    } else if text.bytes().filter(|byte| b"[{".contains(byte)).count() > MAX_DEPTH
+    } else if envelope.method != Report::NAME
+        && is_deep()
         && let Err(error) = Json::parse(text)
     {
         Err(RpcError::invalid_params(error))
@@ -64,6 +75,17 @@ pub fn reply(id: &Id, result: Result<String, RpcError>) -> String {
 /// serde quotes the value that it could not read, which may be megabytes long.
 pub fn brief(error: &serde_json::Error) -> Text {
     excerpt(&error.to_string().into())
+}
+
+/// A report whose `result` is not JSON, as with the `NaN` that Python writes, with that result put in a string.
+fn with_result_as_text(text: &str) -> Option<String> {
+    fn member<'a>(object: &'a str, name: &str) -> Option<&'a str> {
+        lenient::members(object).ok()?.into_iter().find(|(key, _)| key == name).map(|(_, source)| source)
+    }
+    Json::parse(member(text, "method")?).ok().filter(|method| *method == Report::NAME.into())?;
+    let result = member(member(text, "params")?, "result")?;
+    let start = result.as_ptr().addr() - text.as_ptr().addr();
+    Some(format!("{}{}{}", text.get(..start)?, lenient::reportable(result), text.get(start + result.len()..)?))
 }
 
 /// Says why a message is no request, with its id if that much can be read.

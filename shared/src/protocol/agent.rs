@@ -1,11 +1,12 @@
 //! The methods that adapters call on an agent's behalf.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::value::RawValue;
 
 use super::{Check, Outcome, Verdict, is_default};
 use crate::Text;
 use crate::ids::{AgentId, ApprovalId, SessionId};
-use crate::json::Json;
+use crate::json::{Json, lenient};
 use crate::time::Span;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -106,7 +107,7 @@ pub struct Report {
     pub token: Text,
     pub call: Text,
     pub outcome: Outcome,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_default", deserialize_with = "any_result")]
     pub result: Option<Json>,
     /// The tool returned more than `result` holds, as when it was too large to send.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -114,6 +115,11 @@ pub struct Report {
     /// `{METER: NUMBER}`, for the meters that the call only estimated.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cost: Option<Json>,
+}
+
+/// The tool has run, so a result that is not strict JSON is taken as text and not refused.
+fn any_result<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Json>, D::Error> {
+    Ok(Option::<&RawValue>::deserialize(deserializer)?.map(|source| lenient::reportable(source.get())))
 }
 
 /// Asks which of these tools are worth showing to a model. It needs no session.

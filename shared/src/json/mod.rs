@@ -2,6 +2,8 @@
 //!
 //! `serde_json::Value` does neither, so the gate and the tool could read one message differently.
 
+pub mod lenient;
+
 use jiter::{Jiter, JiterError, Peek};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
@@ -21,7 +23,7 @@ pub enum Json {
     Number(Text),
     Text(Text),
     List(Vec<Json>),
-    /// Members in the order written. No key appears twice.
+    /// Members in the order written. No key appears twice, except in what was read [leniently](lenient).
     Object(Vec<(Text, Json)>),
 }
 
