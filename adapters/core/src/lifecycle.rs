@@ -1,0 +1,150 @@
+//! A call from its decision to its report. Whatever goes wrong before it is allowed, it does not run.
+
+use std::collections::VecDeque;
+use std::pin::pin;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use remit_client::{Client, Error};
+use remit_shared::Text;
+use remit_shared::ids::ApprovalId;
+use remit_shared::json::Json;
+use remit_shared::protocol::{Authorize, Outcome, Report, Verdict};
+use tokio::sync::Mutex;
+use tokio::time::{Instant, sleep, timeout};
+
+use crate::Returned;
+
+/// A held call is asked for again, and not awaited: a `call.await` cannot be taken back, so it would spend the grant
+/// after the caller had gone, and the retry would have to ask a person again.
+const RETRY_EVERY: Duration = Duration::from_millis(200);
+/// Enough for a daemon to restart.
+const REPORT_FOR: Duration = Duration::from_secs(10);
+
+pub struct Lifecycle {
+    daemon: Client,
+    report_for: Duration,
+    /// Reports that an outage kept from the daemon, oldest first.
+    undelivered: Mutex<VecDeque<Report>>,
+}
+
+/// Why a call must not run, in words for the model.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error("{0}")]
+    Denied(Text),
+    /// Nobody answered in time, or the caller left. The question stays open, and a retry takes it over.
+    #[error(
+        "The call has not run: it is awaiting approval {0}. Tell the user, who can answer in `remit console` or with \
+         `remit approve {0}`, then retry with the same arguments."
+    )]
+    Held(ApprovalId),
+    #[error("The call was not run: its paths name other files than when it was held. Call again.")]
+    LinksChanged,
+    #[error(
+        "The call was not run, because Remit could not decide it: {0}. Do not work around this: tell the user, and \
+         try again once they have put it right."
+    )]
+    Undecided(String),
+}
+
+impl Lifecycle {
+    pub fn new(daemon: Client) -> Self {
+        Self { daemon, report_for: REPORT_FOR, undelivered: Mutex::default() }
+    }
+
+    /// Changes how long a report is sent again during an outage.
+    pub fn reporting_for(self, report_for: Duration) -> Self {
+        Self { report_for, ..self }
+    }
+
+    pub fn daemon(&self) -> &Client {
+        &self.daemon
+    }
+
+    /// `Ok` means that the call may run, and must then be reported.
+    ///
+    /// `links` gives the request's links from its arguments, once before asking and once more after a hold. A held call
+    /// waits for at most `hold`, through restarts of the daemon, and no longer once `caller_left` is ready.
+    pub async fn decide(
+        &self,
+        mut request: Authorize,
+        links: impl Fn(&Json) -> Option<Json>,
+        hold: Duration,
+        caller_left: impl Future,
+    ) -> Result<(), Refusal> {
+        let (started, mut caller_left) = (Instant::now(), pin!(caller_left));
+        self.catch_up().await.map_err(|cause| Refusal::Undecided(cause.to_string()))?;
+        request.links = links(&request.args);
+        let mut held = None;
+        loop {
+            let decision = self.daemon.authorize(&request).await;
+            let denied = || Refusal::Denied(decision.reason.clone().unwrap_or_else(|| "Remit denied the call.".into()));
+            let unanswered = match (decision.verdict, &decision.approval) {
+                (Verdict::Allow, _) => break,
+                (Verdict::Ask, Some(approval)) => held.insert(Refusal::Held(approval.clone())).clone(),
+                // The daemon is out of reach, and the question outlives its restart.
+                (Verdict::Deny, _) if held.is_some() && decision.check.is_none() => denied(),
+                _ => return Err(denied()),
+            };
+            let left = hold.saturating_sub(started.elapsed());
+            if left.is_zero() || timeout(left.min(RETRY_EVERY), &mut caller_left).await.is_ok() {
+                return Err(unanswered);
+            }
+        }
+        let refusal = match held {
+            // It left while the last request was on its way.
+            Some(held) if caller_left.now_or_never().is_some() => held,
+            Some(_) if links(&request.args) != request.links => Refusal::LinksChanged,
+            _ => return Ok(()),
+        };
+        // If this is lost, the call stays charged, which errs on the safe side.
+        let _ = self.report(request.token, request.call, Outcome::Failed, Returned::default()).await;
+        Err(refusal)
+    }
+
+    /// Tells the daemon how an allowed call ended, through a restart. A result that it will not take is left out, and
+    /// marked as unread. A report that an outage defeats is kept, and no call is decided until it is delivered.
+    pub async fn report(&self, token: Text, call: Text, outcome: Outcome, returned: Returned) -> Result<(), Error> {
+        let (Returned { result, unread }, started) = (returned, Instant::now());
+        let mut report = Report { token, call, outcome, result, unread, cost: None };
+        loop {
+            match self.deliver(&mut report).await {
+                Err(error) if may_pass(&error) && started.elapsed() < self.report_for => sleep(RETRY_EVERY).await,
+                Err(error) if may_pass(&error) => {
+                    self.undelivered.lock().await.push_back(report);
+                    return Err(error);
+                }
+                settled => return settled,
+            }
+        }
+    }
+
+    /// Delivers the reports that were kept. A call is judged with every result that the model has seen.
+    pub async fn catch_up(&self) -> Result<(), Error> {
+        let mut undelivered = self.undelivered.lock().await;
+        while let Some(report) = undelivered.front_mut() {
+            match self.deliver(report).await {
+                Err(error) if may_pass(&error) => return Err(error),
+                _ => undelivered.pop_front(),
+            };
+        }
+        Ok(())
+    }
+
+    async fn deliver(&self, report: &mut Report) -> Result<(), Error> {
+        loop {
+            match self.daemon.request(report).await {
+                Err(error) if !may_pass(&error) && report.result.is_some() => {
+                    (report.result, report.unread) = (None, true);
+                }
+                sent => return sent.map(drop),
+            }
+        }
+    }
+}
+
+/// Whether the same request could succeed later. Only a daemon's own refusal, or the size of the request, is final.
+fn may_pass(error: &Error) -> bool {
+    error.is_outage() || !matches!(error, Error::Rpc(_) | Error::TooLarge(_))
+}
