@@ -8,7 +8,7 @@ use crate::record::Decided;
 impl Session {
     /// The model has yet to read some of the user's words.
     pub fn has_unheard_words(&self, regime: &Regime) -> bool {
-        model_of(regime).is_some_and(|model| self.heard.is_behind(model, self.words.said()))
+        model_of(regime).is_some_and(|model| self.heard.is_behind(model, &self.words))
     }
 
     /// A turn that decided a call of this tool would first run the model. A caller that must not wait for that runs
@@ -18,7 +18,7 @@ impl Session {
     }
 
     pub fn listening(&self, regime: &Regime) -> Option<Listening> {
-        self.heard.listening(model_of(regime)?, self.words.said())
+        self.heard.listening(model_of(regime)?, &self.words)
     }
 
     pub fn hear(&mut self, regime: &Regime, heard: Heard) {

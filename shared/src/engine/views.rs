@@ -16,7 +16,7 @@ impl Session {
         SessionView {
             session: self.id.clone(),
             subject: self.subject.clone(),
-            task: self.words.said().first().map(|task| excerpt(&self.masked(task))),
+            task: self.words.first().map(|task| excerpt(&self.masked(task))),
             paused: self.paused,
             agents: self.agents.iter().map(|agent| agent.view.clone()).collect(),
         }

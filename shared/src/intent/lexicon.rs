@@ -10,6 +10,13 @@ use super::sentences::Word;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stem(u64);
 
+impl Stem {
+    /// Stands for this verb with that object.
+    pub fn with(self, object: Self) -> Self {
+        Self(foldhash::quality::FixedState::default().hash_one((self.0, object.0)))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     Base,

@@ -12,6 +12,7 @@ mod passages;
 mod people;
 mod phrases;
 mod requests;
+mod scripts;
 mod secrets;
 mod sentences;
 
@@ -28,13 +29,25 @@ pub(crate) use phrases::spaced;
 pub use secrets::{Leak, MAX_SECRETS, Secrets};
 
 use crate::Text;
+use crate::limits::MAX_WORDS_BYTES;
 
-/// Everything that the user has said in a session.
+/// How many messages are kept, however short they are.
+const MAX_MESSAGES: usize = 16 << 10;
+
+/// What the user has said in a session: their latest messages, and all that they have refused.
+///
+/// A message that is forgotten asks for nothing and names nothing, so forgetting never allows a call.
 #[derive(Clone, Debug, Default)]
 pub struct Words {
+    first: Option<Text>,
     said: Vec<Text>,
+    /// Of `said`.
+    bytes: usize,
+    /// How many messages came before `said`.
+    forgotten: usize,
     requests: requests::Requests,
-    names: names::Names,
+    /// Each with the number of its message.
+    names: Passages<usize>,
     people: people::People,
 }
 
@@ -48,17 +61,58 @@ pub struct Scored {
 
 impl Words {
     pub fn add(&mut self, text: &Text) {
+        self.first.get_or_insert_with(|| text.clone());
+        self.make_room(text.len());
+        let message = self.forgotten + self.said.len();
         self.requests.begin_message();
         sentences::each_sentence(text, &mut |sentence| {
             self.requests.add(text, sentence);
-            self.people.add(sentence);
+            self.people.add(sentence, message);
         });
-        self.names.add(self.said.len(), text);
+        self.names.add(text, message);
         self.said.push(text.clone());
+        self.bytes += text.len();
     }
 
+    /// Past a limit, forgets the oldest messages until a quarter of it is free, so that this work is seldom done.
+    fn make_room(&mut self, incoming: usize) {
+        if self.bytes + incoming <= MAX_WORDS_BYTES && self.said.len() < MAX_MESSAGES {
+            return;
+        }
+        let mut count = 0;
+        for oldest in &self.said {
+            if self.bytes + incoming <= MAX_WORDS_BYTES / 4 * 3 && self.said.len() - count < MAX_MESSAGES / 4 * 3 {
+                break;
+            }
+            (self.bytes, count) = (self.bytes - oldest.len(), count + 1);
+        }
+        self.said.drain(..count);
+        self.forgotten += count;
+        self.requests.forget(count);
+        self.names.retain(|message| *message >= self.forgotten);
+        self.people.forget_before(self.forgotten);
+    }
+
+    /// The latest messages, oldest first. The last one that was added is always among them.
     pub fn said(&self) -> &[Text] {
         &self.said
+    }
+
+    /// How many messages came before those of [`Self::said`].
+    pub fn forgotten(&self) -> usize {
+        self.forgotten
+    }
+
+    /// The message that the session began with. It is kept to be shown, even when it no longer counts.
+    pub fn first(&self) -> Option<&Text> {
+        self.first.as_ref()
+    }
+
+    /// About how many bytes of memory it takes. Working that out takes constant time.
+    pub fn weight(&self) -> usize {
+        let first = self.first.as_ref().filter(|_| self.forgotten > 0).map_or(0, Text::len);
+        let indexes = self.requests.weight() + self.names.weight() + self.people.weight();
+        first + self.said.capacity() * size_of::<Text>() + indexes
     }
 
     /// How plainly the user asked for any of these phrases, and has not taken it back since.
@@ -73,7 +127,7 @@ impl Words {
 
     /// Whether a value stands whole in the user's words, and not as a piece of a longer name.
     pub fn names(&self, written: &str, kind: Spelling) -> bool {
-        self.names.holds(&self.said, written, kind, |_| true)
+        self.names.names(written, kind, |_| true)
     }
 
     /// Whether the user spoke of something by this title, file name, address or link. A single word could be there by
@@ -94,6 +148,12 @@ impl Words {
     pub fn uses(&self, word: &str) -> bool {
         self.requests.has_used(lexicon::inflect(&word.to_lowercase()).0) || self.names(word, Spelling::Word)
     }
+}
+
+/// The bytes that a table takes, without what its entries point to.
+fn weight_of<Key, Value>(table: &foldhash::HashMap<Key, Value>) -> usize {
+    // An eighth of its slots stay empty, and each has a byte of its own.
+    table.capacity() * 8 / 7 * (size_of::<(Key, Value)>() + 1)
 }
 
 #[cfg(test)]

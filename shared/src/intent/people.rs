@@ -1,17 +1,20 @@
 //! Connects "Ann" or "Ann Lee" in the user's words with `ann.lee@example.com`.
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 
 use super::lexicon::{Class, Form};
+use super::scripts::composed;
 use super::sentences::Word;
 use crate::Text;
+use crate::digest::Fingerprint;
 
-/// The names in the user's words, in lower case: alone, and two together with a space between.
+/// The names in the user's words, in lower case: alone, and two together with a space between. Each is kept as a hash,
+/// with the number of the latest message that has it.
 #[derive(Clone, Debug, Default)]
-pub struct People(HashSet<Text>);
+pub struct People(HashMap<Fingerprint, usize>);
 
 impl People {
-    pub fn add(&mut self, sentence: &[Word]) {
+    pub fn add(&mut self, sentence: &[Word], message: usize) {
         for (at, word) in sentence.iter().enumerate().filter(|(_, word)| is_capitalised(word)) {
             let next = sentence.get(at + 1);
             // Any word has a capital at the start of a sentence. There a name is followed by its verb, not by an object.
@@ -21,17 +24,30 @@ impl People {
             });
             let has_verb = sentence.get(at + 2).is_some_and(|it| matches!(it.text.as_str(), "me" | "us"));
             if at > 0 || is_subject || has_verb || word.possessive {
-                self.0.insert(name(word).into());
+                self.0.insert(key(name(word)), message);
             }
             if let Some(surname) = next.filter(|next| is_capitalised(next)) {
-                self.0.insert(format!("{} {}", name(word), name(surname)).into());
+                self.0.insert(key(&format!("{} {}", name(word), name(surname))), message);
             }
         }
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.0.contains(name)
+        self.0.contains_key(&key(name))
     }
+
+    pub fn forget_before(&mut self, message: usize) {
+        self.0.retain(|_, latest| *latest >= message);
+        self.0.shrink_to_fit();
+    }
+
+    pub fn weight(&self) -> usize {
+        super::weight_of(&self.0)
+    }
+}
+
+fn key(name: &str) -> Fingerprint {
+    Fingerprint::of(&[composed(name).as_bytes()])
 }
 
 /// What a person with an address such as `ann.lee@example.com` would be called: "ann" and "ann lee".

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::Scored;
 use super::grammar::{self, IMPLIED, MENTION, Reading};
@@ -20,15 +21,26 @@ const FORBIDDEN: f32 = 0.05;
 const VERB_ALONE: f32 = 0.45;
 /// What is left when the object came before the verb: "find the order and cancel it".
 const OBJECT_FIRST: f32 = 0.85;
+/// How many refused verbs and objects are kept from messages that are forgotten.
+const MAX_OLD_REFUSALS: usize = 4096;
 
+/// Clauses are numbered through the whole session, which tells which of two things was said later.
 #[derive(Clone, Debug, Default)]
 pub struct Requests {
-    entries: HashMap<(Stem, Option<Stem>), Entry>,
-    /// Every clause so far. A position here also tells which of two things was said later.
+    /// By word, and by verb with object.
+    uses: HashMap<Stem, Uses>,
+    /// By verb, and by verb with object. They outlive their messages.
+    refusals: HashMap<Stem, Refusals>,
+    /// There were too many old refusals to keep, so anything may have been refused.
+    has_lost_refusals: bool,
+    /// Those of the messages that are kept.
     clauses: Vec<Text>,
-    /// The first clause of the latest message.
-    message_start: usize,
-    /// The latest words of that message that "it" or "them" could stand for.
+    /// The number of the first of them.
+    first_clause: usize,
+    clause_bytes: usize,
+    /// The first clause of each message that is kept.
+    message_starts: Vec<usize>,
+    /// The latest words of the latest message that "it" or "them" could stand for.
     antecedents: VecDeque<Word>,
     /// The latest clause that asks for anything, which is the evidence when nothing comes closer.
     latest_request: Option<usize>,
@@ -36,14 +48,15 @@ pub struct Requests {
     withdrawn: Option<Refusal>,
 }
 
+/// Each is later and weaker than the one before, so that it takes over if that one is taken back or forgotten.
+#[derive(Clone, Debug, Default)]
+struct Uses(SmallVec<[Use; 1]>);
+
 #[derive(Clone, Copy, Debug, Default)]
-struct Entry {
-    strongest: Option<Use>,
-    /// The latest request, which may outlive a stronger one that was taken back.
-    latest: Option<Use>,
-    refused: Option<Refusal>,
+struct Refusals {
+    any: Option<Refusal>,
     /// A refusal with no object, which covers every phrase with this verb.
-    refused_wholly: Option<Refusal>,
+    whole: Option<Refusal>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +74,7 @@ struct Refusal {
 
 impl Requests {
     pub fn begin_message(&mut self) {
-        self.message_start = self.clauses.len();
+        self.message_starts.push(self.first_clause + self.clauses.len());
         self.antecedents.clear();
     }
 
@@ -70,16 +83,17 @@ impl Requests {
         let sentence: Vec<(&Word, Reading)> = words.iter().zip(grammar::read(words)).collect();
         let mut after = sentence.as_slice();
         for clause in sentence.chunk_by(|(_, left), (_, right)| left.clause == right.clause) {
-            let place = self.clauses.len();
-            self.clauses.push(excerpt(text, clause));
+            let excerpt = excerpt(text, clause);
+            self.clause_bytes += heap_bytes(&excerpt);
+            self.clauses.push(excerpt);
+            let place = self.latest_clause();
             if takes_all_back(clause) {
                 self.withdrawn = Some(Refusal { voids_before: place, clause: place });
             }
             for (word, reading) in clause {
                 after = after.get(1..).unwrap_or_default();
                 if !matches!(word.class, Class::Literal | Class::Joiner | Class::Determiner) {
-                    let force = if reading.negated { FORBIDDEN } else { reading.force };
-                    self.entry(word.stem, None).note(Use { force, clause: place });
+                    self.note(word.stem, if reading.negated { FORBIDDEN } else { reading.force });
                 }
                 match (word.class, reading.negated) {
                     (Class::Content, false) if reading.force > MENTION => self.ask(word, *reading, after),
@@ -92,18 +106,18 @@ impl Requests {
     }
 
     fn ask(&mut self, verb: &Word, reading: Reading, after: &[(&Word, Reading)]) {
-        let (force, clause) = (reading.force, self.clauses.len().saturating_sub(1));
+        let force = reading.force;
         let objects = objects(reading.clause, after);
         let refers_back = objects.first().is_none_or(|first| matches!(first.text.as_str(), "it" | "them" | "one"));
         let earlier: Vec<&Word> = self.antecedents.iter().rev().filter(|_| refers_back).collect();
-        let mut pairs: Vec<_> = objects.iter().map(|object| (verb.stem, Some(object.stem), force)).collect();
-        pairs.extend(earlier.iter().map(|object| (verb.stem, Some(object.stem), force * OBJECT_FIRST)));
+        let mut pairs: Vec<_> = objects.iter().map(|object| (verb.stem.with(object.stem), force)).collect();
+        pairs.extend(earlier.iter().map(|object| (verb.stem.with(object.stem), force * OBJECT_FIRST)));
         if lexicon::is_errand(verb, &objects) || lexicon::is_errand(verb, &earlier) {
-            pairs.push((lexicon::errand(), None, force.min(IMPLIED)));
+            pairs.push((lexicon::errand(), force.min(IMPLIED)));
         }
-        pairs.into_iter().for_each(|(verb, object, force)| self.entry(verb, object).note(Use { force, clause }));
+        pairs.into_iter().for_each(|(pair, force)| self.note(pair, force));
         if force >= IMPLIED {
-            self.latest_request = Some(clause);
+            self.latest_request = Some(self.latest_clause());
         }
     }
 
@@ -127,70 +141,100 @@ impl Requests {
     /// "Send the report but don't send the invoice" still asks to send. A refusal voids a request in its own message
     /// only if it has no object of its own, or the same one; it always voids those in earlier messages.
     fn refuse(&mut self, verb: Stem, objects: &[&Word]) {
-        let clause = self.clauses.len().saturating_sub(1);
+        let (clause, message_start) = (self.latest_clause(), self.message_starts.last().copied().unwrap_or_default());
         let is_sweeping = objects.first().is_some_and(|first| matches!(first.text.as_str(), "any" | "anything"));
         let object = objects.iter().find(|word| matches!(word.class, Class::Content | Class::Literal));
         let is_limited = objects.iter().any(|word| matches!(word.text.as_str(), "else" | "other"));
         let was_asked = |word: &Word| {
-            word.class == Class::Literal
-                || self.entries.get(&(verb, Some(word.stem))).is_some_and(|it| it.latest.is_some())
+            let asked = self.uses.get(&verb.with(word.stem)).and_then(|uses| uses.since(message_start));
+            word.class == Class::Literal || asked.is_some_and(|it| it.force >= IMPLIED)
         };
         let is_whole = !is_limited && (is_sweeping || object.is_none());
         let is_repeat = !is_limited && object.is_some_and(|word| was_asked(word));
-        let voids_before = if is_whole || is_repeat { clause } else { self.message_start };
+        let voids_before = if is_whole || is_repeat { clause } else { message_start };
         let refusal = Some(Refusal { voids_before, clause });
-        let entry = self.entry(verb, None);
-        entry.refused = entry.refused.max(refusal);
-        if is_whole {
-            entry.refused_wholly = refusal;
-        }
-        for object in objects {
-            let entry = self.entry(verb, Some(object.stem));
-            entry.refused = entry.refused.max(refusal);
+        for key in objects.iter().map(|object| verb.with(object.stem)).chain([verb]) {
+            let refusals = self.refusals.entry(key).or_default();
+            refusals.any = refusals.any.max(refusal);
+            if is_whole && key == verb {
+                refusals.whole = refusal;
+            }
         }
     }
 
-    fn entry(&mut self, verb: Stem, object: Option<Stem>) -> &mut Entry {
-        self.entries.entry((verb, object)).or_default()
+    fn note(&mut self, word: Stem, force: f32) {
+        let clause = self.latest_clause();
+        self.uses.entry(word).or_default().note(Use { force, clause });
+    }
+
+    fn latest_clause(&self) -> usize {
+        (self.first_clause + self.clauses.len()).saturating_sub(1)
+    }
+
+    /// None if its message is forgotten.
+    fn clause(&self, number: usize) -> Option<Text> {
+        self.clauses.get(number.checked_sub(self.first_clause)?).cloned()
+    }
+
+    /// Drops the requests in the oldest messages.
+    pub fn forget(&mut self, messages: usize) {
+        let first = self.message_starts.get(messages).copied().unwrap_or(self.first_clause + self.clauses.len());
+        self.message_starts.drain(..messages.min(self.message_starts.len()));
+        self.clause_bytes -= self.clauses.drain(..first - self.first_clause).map(|it| heap_bytes(&it)).sum::<usize>();
+        self.first_clause = first;
+        self.uses.retain(|_, uses| {
+            uses.0.retain(|it| it.clause >= first);
+            !uses.0.is_empty()
+        });
+        self.uses.shrink_to_fit();
+        let is_old = |refusals: &Refusals| refusals.any.max(refusals.whole).is_none_or(|it| it.clause < first);
+        if self.refusals.values().filter(|it| is_old(it)).count() > MAX_OLD_REFUSALS {
+            self.refusals.retain(|_, it| !is_old(it));
+            self.refusals.shrink_to_fit();
+            self.has_lost_refusals = true;
+        }
+    }
+
+    pub fn weight(&self) -> usize {
+        let lists = self.clauses.capacity() * size_of::<Text>() + self.message_starts.capacity() * size_of::<usize>();
+        lists + self.clause_bytes + super::weight_of(&self.uses) + super::weight_of(&self.refusals)
     }
 
     pub fn has_used(&self, word: Stem) -> bool {
-        self.entries.contains_key(&(word, None))
+        self.uses.contains_key(&word)
     }
 
     pub fn score(&self, phrases: &Phrases) -> Scored {
-        let said = || phrases.iter().filter_map(|phrase| Some((phrase, self.entries.get(&(phrase.verb, None))?)));
+        let said = || phrases.iter().filter_map(|phrase| Some((phrase, self.uses.get(&phrase.verb)?)));
         // To forbid one of a tool's phrases is to forbid the tool: "pay Ann", then "don't transfer anything".
-        let refusal = said().filter_map(|(phrase, verb)| self.refusal(phrase, verb)).max();
+        let refusal = phrases.iter().filter_map(|phrase| self.refusal(phrase)).max();
         let since = refusal.max(self.withdrawn).map_or(0, |refusal| refusal.voids_before);
         let uses = said().filter_map(|(phrase, verb)| self.best_use(phrase, verb, since));
         let refusal = refusal.or(self.withdrawn.filter(|_| said().next().is_some()));
         let refused = refusal.map(|refusal| Use { force: FORBIDDEN, clause: refusal.clause });
         match uses.chain(refused).max_by(|left, right| left.force.total_cmp(&right.force)) {
-            Some(best) => {
-                Scored { score: (best.force * 100.0).round() / 100.0, clause: self.clauses.get(best.clause).cloned() }
-            }
+            Some(best) => Scored { score: (best.force * 100.0).round() / 100.0, clause: self.clause(best.clause) },
             None => {
-                let clause = self.latest_request.map_or(self.clauses.last(), |clause| self.clauses.get(clause));
-                Scored { score: 0.0, clause: clause.cloned() }
+                let request = self.latest_request.and_then(|clause| self.clause(clause));
+                Scored { score: 0.0, clause: request.or_else(|| self.clauses.last().cloned()) }
             }
         }
     }
 
     pub fn forbids(&self, phrases: &Phrases) -> bool {
-        let refusal = |phrase: &Phrase| self.refusal(phrase, self.entries.get(&(phrase.verb, None))?);
-        self.withdrawn.is_some() || phrases.iter().any(|phrase| refusal(phrase).is_some())
+        self.withdrawn.is_some() || self.has_lost_refusals || phrases.iter().any(|it| self.refusal(it).is_some())
     }
 
-    fn refusal(&self, phrase: &Phrase, verb: &Entry) -> Option<Refusal> {
-        let with_rest = phrase.rest.iter().map(|word| self.entries.get(&(phrase.verb, Some(*word)))?.refused).min();
-        with_rest.map_or(verb.refused, |refusal| refusal.max(verb.refused_wholly))
+    fn refusal(&self, phrase: &Phrase) -> Option<Refusal> {
+        let verb = self.refusals.get(&phrase.verb)?;
+        let with_rest = phrase.rest.iter().map(|word| self.refusals.get(&phrase.verb.with(*word))?.any).min();
+        with_rest.map_or(verb.any, |refusal| refusal.max(verb.whole))
     }
 
-    fn best_use(&self, phrase: &Phrase, verb: &Entry, since: usize) -> Option<Use> {
+    fn best_use(&self, phrase: &Phrase, verb: &Uses, since: usize) -> Option<Use> {
         let alone = verb.since(since)?;
         let weakest = phrase.rest.iter().try_fold(alone, |weakest, word| {
-            let pair = self.entries.get(&(phrase.verb, Some(*word)))?.since(since)?;
+            let pair = self.uses.get(&phrase.verb.with(*word))?.since(since)?;
             Some(if pair.force <= weakest.force { pair } else { weakest })
         });
         let found = weakest.unwrap_or(Use { force: alone.force * VERB_ALONE, ..alone });
@@ -198,18 +242,15 @@ impl Requests {
     }
 }
 
-impl Entry {
+impl Uses {
     fn note(&mut self, new: Use) {
-        if self.strongest.is_none_or(|old| new.force >= old.force) {
-            self.strongest = Some(new);
-        }
-        if new.force >= IMPLIED {
-            self.latest = Some(new);
-        }
+        self.0.retain(|old| old.force > new.force);
+        self.0.push(new);
     }
 
+    /// The strongest in this clause or a later one.
     fn since(&self, clause: usize) -> Option<Use> {
-        [self.strongest, self.latest].into_iter().flatten().find(|it| it.clause >= clause)
+        self.0.iter().copied().find(|it| it.clause >= clause)
     }
 }
 
@@ -239,6 +280,10 @@ fn takes_all_back(clause: &[(&Word, Reading)]) -> bool {
             | [Some("scratch" | "forget" | "disregard"), Some("that" | "it"), None, _]
             | [Some("dont"), Some("do"), Some("that" | "it" | "anything"), None]
     )
+}
+
+fn heap_bytes(text: &Text) -> usize {
+    if text.is_heap_allocated() { text.len() + 2 * size_of::<usize>() } else { 0 }
 }
 
 fn excerpt(text: &str, clause: &[(&Word, Reading)]) -> Text {

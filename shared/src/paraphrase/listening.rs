@@ -6,7 +6,7 @@ use super::meanings::Meanings;
 use super::{Paraphrase, SentenceModel};
 use crate::Text;
 use crate::digest::Fingerprint;
-use crate::intent::Action;
+use crate::intent::{Action, Words};
 
 /// Only so many of the latest messages count, which bounds the work when a session is loaded.
 const MAX_MESSAGES: usize = 8;
@@ -40,16 +40,18 @@ pub struct Listening {
 }
 
 impl Heard {
-    pub(crate) fn is_behind(&self, model: &SentenceModel, said: &[Text]) -> bool {
-        model.meanings.is_some() && self.messages < said.len()
+    pub(crate) fn is_behind(&self, model: &SentenceModel, words: &Words) -> bool {
+        model.meanings.is_some() && self.messages < words.forgotten() + words.said().len()
     }
 
-    pub(crate) fn listening(&self, model: &SentenceModel, said: &[Text]) -> Option<Listening> {
-        let meanings = model.meanings.clone().filter(|_| self.is_behind(model, said))?;
-        let oldest = said.len().saturating_sub(MAX_MESSAGES);
+    pub(crate) fn listening(&self, model: &SentenceModel, words: &Words) -> Option<Listening> {
+        let meanings = model.meanings.clone().filter(|_| self.is_behind(model, words))?;
+        let messages = words.forgotten() + words.said().len();
+        let oldest = messages.saturating_sub(MAX_MESSAGES).max(words.forgotten());
         let requests = self.requests.iter().filter(|request| request.message >= oldest).cloned().collect();
-        let unheard = said.iter().cloned().enumerate().skip(self.messages.max(oldest)).collect();
-        Some(Listening { meanings, heard: Self { basis: model.basis, messages: said.len(), requests }, unheard })
+        let unheard = (words.forgotten()..).zip(words.said()).skip(self.messages.max(oldest) - words.forgotten());
+        let unheard = unheard.map(|(number, text)| (number, text.clone())).collect();
+        Some(Listening { meanings, heard: Self { basis: model.basis, messages, requests }, unheard })
     }
 
     /// Ignores work that was begun under other wording, or has been overtaken.

@@ -1,3 +1,5 @@
+mod forgetting;
+
 use proptest::prelude::*;
 
 use super::*;
