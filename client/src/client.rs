@@ -15,7 +15,7 @@ use tokio::time::timeout;
 use crate::connection::Connection;
 use crate::dial::dial;
 use crate::failover::{self, Mishap};
-use crate::{Error, StateDir};
+use crate::{Address, Error, SOCKET, StateDir};
 
 const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
 const REPLY_DEADLINE: Duration = Duration::from_secs(20);
@@ -27,8 +27,8 @@ const WATCH_DEADLINE: Duration = Duration::from_secs(35);
 pub struct Client(Arc<Shared>);
 
 struct Shared {
-    url: Setting,
-    key: Setting,
+    addresses: Vec<Address>,
+    key: Key,
     ca_file: Option<PathBuf>,
     /// With the turn that it was made in.
     connection: Mutex<Option<(usize, Connection)>>,
@@ -38,9 +38,9 @@ struct Shared {
 }
 
 #[derive(Clone)]
-enum Setting {
+enum Key {
     Given(String),
-    /// Read for each new connection, since a restarted daemon may have another port.
+    /// Read for each new connection, since a restarted daemon may have another key.
     File(StateDir, &'static str),
 }
 
@@ -55,27 +55,28 @@ struct Request<'a, M> {
 impl Client {
     /// Speaks with the agent key of the daemon that runs in `state`.
     pub fn agent(state: &StateDir) -> Self {
-        Self::with(Setting::File(state.clone(), "url"), Setting::File(state.clone(), "agent.key"), None)
+        Self::local(state, "agent.key")
     }
 
     /// Speaks with the operator key of the daemon that runs in `state`.
     pub fn operator(state: &StateDir) -> Self {
-        Self::with(Setting::File(state.clone(), "url"), Setting::File(state.clone(), "operator.key"), None)
+        Self::local(state, "operator.key")
     }
 
-    /// `url` is `wss://`, or `ws://` on loopback. Several, with commas between them, name daemons that share a store.
+    /// `url` is `unix:PATH`, `wss://`, or `ws://` on loopback. Several, with commas between them, name daemons that
+    /// share a store.
     pub fn new(url: &str, key: &str) -> Self {
-        Self::with(Setting::Given(url.trim().into()), Setting::Given(key.trim().into()), None)
+        Self::with(Address::list(url), Key::Given(key.trim().into()), None)
     }
 
     /// The same daemon under another key, or under an agent's token.
     pub fn with_key(self, key: &str) -> Self {
-        Self::with(self.0.url.clone(), Setting::Given(key.trim().into()), self.0.ca_file.clone())
+        Self::with(self.0.addresses.clone(), Key::Given(key.trim().into()), self.0.ca_file.clone())
     }
 
     /// Trusts the certificates in this PEM file, in place of the system's, to vouch for a `wss://` daemon.
     pub fn with_ca_file(self, path: &Path) -> Self {
-        Self::with(self.0.url.clone(), self.0.key.clone(), Some(path.into()))
+        Self::with(self.0.addresses.clone(), self.0.key.clone(), Some(path.into()))
     }
 
     /// Sends a request at most once to each daemon, and to a second only if that is safe. If none can be reached now it
@@ -87,7 +88,7 @@ impl Client {
         if text.len() > MAX_MESSAGE_BYTES {
             return Err(Error::TooLarge(text.len()));
         }
-        let mut untried = self.0.url.count();
+        let mut untried = self.0.addresses.len().max(1);
         let has_others = untried > 1;
         loop {
             let turn = self.0.turn.load(Ordering::Relaxed);
@@ -105,9 +106,14 @@ impl Client {
         }
     }
 
-    fn with(url: Setting, key: Setting, ca_file: Option<PathBuf>) -> Self {
+    /// Never by the folder's `url`, since anyone may take that port while the daemon is down.
+    fn local(state: &StateDir, key: &'static str) -> Self {
+        Self::with(vec![Address::Socket(state.0.join(SOCKET))], Key::File(state.clone(), key), None)
+    }
+
+    fn with(addresses: Vec<Address>, key: Key, ca_file: Option<PathBuf>) -> Self {
         let (connection, turn) = Default::default();
-        Self(Arc::new(Shared { url, key, ca_file, connection, turn, next_id: AtomicU64::new(1) }))
+        Self(Arc::new(Shared { addresses, key, ca_file, connection, turn, next_id: AtomicU64::new(1) }))
     }
 
     async fn send(&self, turn: usize, id: u64, text: String, limit: Option<Duration>) -> Result<Box<RawValue>, Error> {
@@ -127,10 +133,11 @@ impl Client {
             }
             Ok(slot.insert((turn, self.connect(turn).await?)).1.clone())
         };
-        if self.0.url.count() == 1 {
+        if self.0.addresses.len() <= 1 {
             return timeout(CONNECT_DEADLINE, connect).await.map_err(|_| Error::TimedOut(CONNECT_DEADLINE))?;
         }
-        let silent = |_| Err(Error::NoDaemon { place: self.address(turn)?, cause: "it does not answer".into() });
+        let silent =
+            |_| Err(Error::NoDaemon { place: self.address(turn)?.to_string(), cause: "it does not answer".into() });
         timeout(failover::CONNECT_DEADLINE, connect).await.unwrap_or_else(silent)
     }
 
@@ -138,22 +145,17 @@ impl Client {
     #[inline(never)]
     fn connect(&self, turn: usize) -> BoxFuture<'_, Result<Connection, Error>> {
         Box::pin(async move {
-            dial(&self.address(turn)?, &self.0.key.read()?, self.0.ca_file.as_deref()).await.map(Connection::over)
+            dial(self.address(turn)?, &self.0.key.read()?, self.0.ca_file.as_deref()).await.map(Connection::over)
         })
     }
 
-    fn address(&self, turn: usize) -> Result<String, Error> {
-        let urls = self.0.url.read()?;
-        Ok(failover::addresses(&urls).nth(turn % self.0.url.count()).unwrap_or_default().into())
+    fn address(&self, turn: usize) -> Result<&Address, Error> {
+        let addresses = &self.0.addresses;
+        addresses.get(turn % addresses.len().max(1)).ok_or_else(|| Error::BadUrl(String::new()))
     }
 }
 
-impl Setting {
-    /// Of addresses. A state folder has one.
-    fn count(&self) -> usize {
-        if let Self::Given(urls) = self { failover::addresses(urls).count().max(1) } else { 1 }
-    }
-
+impl Key {
     fn read(&self) -> Result<String, Error> {
         match self {
             Self::Given(text) => Ok(text.clone()),

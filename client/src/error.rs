@@ -12,7 +12,7 @@ use remit_shared::visible::Visible;
 pub enum Error {
     #[error("this system has no state folder; name one with --state or REMIT_STATE")]
     NoStateDir,
-    /// Nothing was sent. `place` is the address that was tried, or the state folder if that holds none.
+    /// Nothing was sent. `place` is the address that was tried, or the state folder if that holds no key.
     #[error(
         "no daemon is running at {} ({}); start one with `remit serve --policy FILE`",
         Visible(place),
@@ -21,7 +21,7 @@ pub enum Error {
     NoDaemon { place: String, cause: String },
     #[error("cannot read {}: {cause}", Visible(path.display()))]
     Unreadable { path: PathBuf, cause: String },
-    #[error("\"{}\" is not a daemon's address, which looks like ws://127.0.0.1:7341/v1 or wss://HOST:7341/v1", Visible(.0))]
+    #[error("\"{}\" is not a daemon's address, which looks like unix:PATH, ws://127.0.0.1:7341/v1 or wss://HOST:7341/v1", Visible(.0))]
     BadUrl(String),
     #[error("{} is not on loopback, and the key would cross the network in the clear; use wss://", Visible(.0))]
     Cleartext(String),

@@ -32,10 +32,6 @@ pub(crate) enum Mishap {
     Unanswered,
 }
 
-pub(crate) fn addresses(urls: &str) -> impl Iterator<Item = &str> + Clone {
-    urls.split(|c: char| c == ',' || c.is_whitespace()).filter(|url| !url.is_empty())
-}
-
 pub(crate) fn may_repeat(method: &str) -> bool {
     AGENTS.contains(&method) || LISTS.contains(&method)
 }

@@ -3,6 +3,7 @@
 //! [`Client::request`] sends any method of the protocol. An adapter asks through [`Client::authorize`]
 //! and [`Client::wait`], which always come back with a decision.
 
+mod address;
 mod client;
 mod connection;
 mod deciding;
@@ -10,10 +11,13 @@ mod dial;
 mod error;
 mod failover;
 mod links;
+mod socket;
 mod state;
 mod tls;
 
+pub use address::Address;
 pub use client::Client;
 pub use error::Error;
 pub use links::links;
+pub use socket::{SOCKET, ShortPath};
 pub use state::StateDir;

@@ -1,4 +1,4 @@
-//! The folder where a daemon leaves its address and its keys.
+//! The folder where a daemon has its socket and its keys.
 
 use std::io::ErrorKind;
 use std::path::PathBuf;

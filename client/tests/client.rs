@@ -1,17 +1,17 @@
-//! The client against a scripted daemon on loopback.
+//! The client against a scripted daemon.
 #![cfg(test)]
 
 use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
-use remit_client::{Client, Error, StateDir};
+use remit_client::{Client, Error, SOCKET, StateDir};
 use remit_shared::json::Json;
 use remit_shared::protocol::{
     Authorize, Await, Decision, Done, ListApprovals, MAX_MESSAGE_BYTES, PauseGate, Verdict, rpc::RpcError,
 };
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::{UnixListener, UnixStream};
 use tokio::{join, time};
 use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::handshake::server::{Callback, ErrorResponse, Request, Response};
@@ -67,7 +67,7 @@ async fn a_lost_request_is_not_sent_again_and_the_next_one_reconnects() {
 }
 
 #[tokio::test]
-async fn a_lost_call_is_sent_again_to_a_daemon_on_a_new_port() {
+async fn a_lost_call_is_sent_again_to_a_daemon_that_restarted() {
     let (daemon, client) = Daemon::start().await;
     let restart = async {
         let first = daemon.accept().await.request().await;
@@ -142,7 +142,7 @@ async fn a_wrong_key_address_or_size_is_named() {
     let refuse = async { accept_hdr_async(daemon.listener.accept().await.unwrap().0, Doorman).await.is_err() };
     assert!(matches!(join!(stranger.request(&PAUSE), refuse), (Err(Error::BadKey { .. }), true)));
 
-    let url = format!("http://{}", daemon.listener.local_addr().unwrap());
+    let url = "http://127.0.0.1/v1".to_owned();
     assert_eq!(Client::new(&url, "key").request(&PAUSE).await, Err(Error::BadUrl(url)));
 
     let huge = Authorize { args: "x".repeat(MAX_MESSAGE_BYTES).as_str().into(), ..call("c") };
@@ -157,7 +157,7 @@ fn an_error_from_the_daemon_cannot_drive_the_terminal() {
 #[tokio::test]
 async fn a_call_goes_on_to_the_next_daemon_under_the_same_id_and_stays_there() {
     let (dead, [dying, cut_off, sound]) = (Daemon::start().await.0.url(), fleet().await);
-    let client = Client::new(&format!("{dead}, {},{} {}", dying.url(), cut_off.url(), sound.url()), "secret");
+    let client = Client::new(&format!("{dead}, {},{} ,{}", dying.url(), cut_off.url(), sound.url()), "secret");
     let answer = async {
         let first = dying.accept().await.request().await;
         let mut undecided = cut_off.accept().await;
@@ -203,10 +203,10 @@ fn held() -> Await {
 
 struct Daemon {
     folder: TempDir,
-    listener: TcpListener,
+    listener: UnixListener,
 }
 
-struct Peer(WebSocketStream<TcpStream>);
+struct Peer(WebSocketStream<UnixStream>);
 
 struct Doorman;
 
@@ -218,14 +218,14 @@ impl Daemon {
     }
 
     async fn listen(folder: TempDir) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        std::fs::write(folder.path().join("url"), format!("ws://{}/v1\n", listener.local_addr().unwrap())).unwrap();
+        let _ = std::fs::remove_file(folder.path().join(SOCKET));
+        let listener = UnixListener::bind(folder.path().join(SOCKET)).unwrap();
         std::fs::write(folder.path().join("agent.key"), "secret\r\n").unwrap();
         Self { folder, listener }
     }
 
     fn url(&self) -> String {
-        format!("ws://{}/v1", self.listener.local_addr().unwrap())
+        format!("unix:{}", self.folder.path().join(SOCKET).display())
     }
 
     async fn accept(&self) -> Peer {

@@ -1,6 +1,7 @@
 //! The daemon: it takes requests over WebSocket, has the engine decide them, and records each decision before it replies.
 
 mod clock;
+mod file_id;
 mod gate;
 mod keys;
 mod model;
@@ -30,6 +31,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
+use remit_client::SOCKET;
 use tokio::sync::oneshot;
 
 use crate::gate::Gate;
@@ -39,7 +41,7 @@ use crate::policy_file::Reading;
 use crate::retention::Janitor;
 use crate::roster::Roster;
 use crate::runner::Runner;
-use crate::server::{Certificate, Server};
+use crate::server::{Certificate, Listeners, Server};
 use crate::state_folder::StateFolder;
 use crate::store::Readers;
 use crate::watcher::Watcher;
@@ -53,6 +55,8 @@ pub struct Config {
     /// Without it, the store is the one that the state folder holds or points to.
     pub store: Option<PostgresUrl>,
     pub listen: SocketAddr,
+    /// A Unix socket besides the state folder's, for other users.
+    pub socket: Option<PathBuf>,
     /// Needed to listen beyond loopback.
     pub tls: Option<TlsFiles>,
     pub sync: SyncMode,
@@ -61,8 +65,8 @@ pub struct Config {
 
 impl Config {
     pub fn new(policy: impl Into<Option<PathBuf>>, state: PathBuf, listen: SocketAddr) -> Self {
-        let (store, tls, sync, retention) = Default::default();
-        Self { policy: policy.into(), state, store, listen, tls, sync, retention }
+        let (store, socket, tls, sync, retention) = Default::default();
+        Self { policy: policy.into(), state, store, listen, socket, tls, sync, retention }
     }
 }
 
@@ -113,6 +117,8 @@ pub enum StartError {
     File { path: PathBuf, cause: std::io::Error },
     #[error("cannot listen on {address}: {cause}; choose another address with --listen")]
     Listen { address: SocketAddr, cause: std::io::Error },
+    #[error("cannot listen on {}: {cause}", path.display())]
+    Socket { path: PathBuf, cause: std::io::Error },
     #[error(
         "{0} is not a loopback address, and keys would cross the network in the clear; add --tls-cert and --tls-key"
     )]
@@ -135,8 +141,8 @@ impl Daemon {
         let (reading, policy) =
             saved.map_or(Ok((None, None)), |(reading, policy)| policy.map(|it| (Some(reading), Some(it))))?;
         let folder = StateFolder::claim(&config.state)?;
-        let listener = server::listen(address).map_err(|cause| StartError::Listen { address, cause })?;
-        let address = listener.local_addr()?;
+        let port = server::listen(address).map_err(|cause| StartError::Listen { address, cause })?;
+        let address = port.local_addr()?;
         let url = url_of(address, certificate.as_ref());
 
         let (monitor, readers) = (Arc::new(Monitor::new()), Readers::of(&config.state, config.store.clone())?);
@@ -157,13 +163,18 @@ impl Daemon {
         let roster = is_shared.then(|| Roster::new(address, handle.clone(), readers.clone()));
         let own_policy = config.policy.clone().filter(|_| !is_shared);
         let database = (!is_shared).then(|| config.state.join(DATABASE));
+        // Last, so that clients are not left waiting on a daemon that is still starting.
+        let sockets = [config.state.join(SOCKET)].into_iter().chain(config.socket.clone());
+        let sockets = sockets.map(|path| server::listen_at(&path));
+        let (sockets, socket_files): (_, Vec<_>) = sockets.collect::<Result<_, _>>()?;
+        let listeners = Listeners { port, certificate, sockets };
         folder.publish(&url)?;
 
         let (stop, stopped) = oneshot::channel();
         let thread = std::thread::Builder::new().name("gate".into()).spawn(move || {
-            let _held = (watcher, folder);
+            let _held = (watcher, socket_files, folder);
             tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-                let server = Server::start(listener, certificate, handle, keyring, readers, own_policy)?;
+                let server = Server::start(listeners, handle, keyring, readers, own_policy)?;
                 tokio::spawn(janitor.run());
                 let signing = roster.clone().map(|roster| tokio::spawn(roster.run()));
                 // Dropping the runner would refuse the calls that wait. Left unanswered, they are sent again.

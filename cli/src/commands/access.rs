@@ -1,9 +1,9 @@
-//! How a command reaches the daemon, if not by the address and keys in its state folder.
+//! How a command reaches the daemon, if not by the socket and keys in its state folder.
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use remit_client::{Client, StateDir};
+use remit_client::{Address, Client, StateDir};
 
 use super::State;
 use crate::failure::Failure;
@@ -15,7 +15,7 @@ pub struct Access {
     /// A file that holds a named key, to use in place of the state folder's
     #[arg(long, value_name = "FILE", env = "REMIT_KEY_FILE", global = true)]
     key_file: Option<PathBuf>,
-    /// The daemon's address, in place of the state folder's; of a fleet, several with commas between them
+    /// The daemon's address, as unix:PATH or wss://HOST:PORT/v1; of a fleet, several with commas between them
     #[arg(long, value_name = "URL", env = "REMIT_URL", global = true, requires = "key_file")]
     url: Option<String>,
     /// The PEM certificates that may vouch for a wss:// daemon [default: the system's]
@@ -40,7 +40,13 @@ impl Access {
                 flags.extend([flag.into(), absolute(path)?]);
             }
         }
-        flags.extend(self.url.iter().flat_map(|url| ["--url".into(), url.clone()]));
+        if let Some(urls) = &self.url {
+            let settled = Address::list(urls).into_iter().map(|address| match address {
+                Address::Socket(path) => Ok(Address::Socket(absolute(&path)?.into()).to_string()),
+                Address::Network(url) => Ok(url),
+            });
+            flags.extend(["--url".into(), settled.collect::<Result<Vec<_>, Failure>>()?.join(",")]);
+        }
         Ok(flags)
     }
 

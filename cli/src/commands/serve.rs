@@ -26,6 +26,9 @@ pub struct Serve {
     /// The address; port 0 picks a free port, and any but loopback needs TLS
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7341")]
     listen: SocketAddr,
+    /// Also listen on this Unix socket, for users who cannot enter the state folder
+    #[arg(long, value_name = "PATH")]
+    socket: Option<PathBuf>,
     /// Speak TLS, with this PEM certificate and any intermediate ones; it is loaded again when it changes
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
@@ -69,6 +72,7 @@ impl Serve {
         let _too_large = signal(SIGXFSZ)?;
         let mut config = Config::new(self.policy, self.record.state.locate()?.0, self.listen);
         config.store = self.record.store()?;
+        config.socket = self.socket;
         config.sync = match self.sync {
             When::Always => SyncMode::Always,
             When::Effects => SyncMode::Effects,

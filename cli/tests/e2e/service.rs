@@ -1,5 +1,7 @@
 //! The daemon as a service: its shutdown, its log, and what it tells systemd.
 
+mod socket;
+
 use std::fs::File;
 use std::os::unix::net::UnixDatagram;
 use std::process::{Command, Stdio};

@@ -72,12 +72,19 @@ impl Site {
     }
 
     fn sessions(&self) -> Ran {
-        self.gate.run(&["sessions", "--ca-file", "ca.pem"])
+        run(&mut self.over_tls(&["sessions", "--ca-file", "ca.pem"]))
+    }
+
+    /// A command that goes by the port, and not by the state folder's socket.
+    fn over_tls(&self, args: &[&str]) -> Command {
+        let mut command = self.gate.command(args);
+        command.env("REMIT_URL", self.gate.read("url")).env("REMIT_KEY_FILE", "state/operator.key");
+        command
     }
 
     /// Makes a named key, and a command that has only that, the address and the CA.
     fn remote(&self, kind: &str, args: &[&str]) -> Command {
-        self.write("my.key", &self.gate.run(&["keys", "add", "mine", "--kind", kind, "--ca-file", "ca.pem"]).out);
+        self.write("my.key", &self.gate.run(&["keys", "add", "mine", "--kind", kind]).out);
         let mut command = remit();
         command.args(args).current_dir(self.gate.folder.path()).env("REMIT_STATE", "elsewhere");
         command.env("REMIT_URL", self.gate.read("url")).env("REMIT_KEY_FILE", "my.key").env("REMIT_CA_FILE", "ca.pem");
@@ -108,7 +115,7 @@ fn a_certificate_is_trusted_by_the_named_ca_alone_or_else_by_the_systems() {
     site.write("other.pem", &authority("other").pem());
     site.write("namesake.pem", &authority("ours").pem());
     let sessions = |system: &str, flags: &[&str]| {
-        run(site.gate.command(&["sessions"]).args(flags).env("SSL_CERT_FILE", system).env_remove("SSL_CERT_DIR"))
+        run(site.over_tls(&["sessions"]).args(flags).env("SSL_CERT_FILE", system).env_remove("SSL_CERT_DIR"))
     };
     assert_eq!(sessions("other.pem", &["--ca-file", "ca.pem"]).code, 0);
     assert_eq!(sessions("ca.pem", &[]).code, 0);

@@ -12,14 +12,15 @@ mod methods;
 mod publisher;
 mod routes;
 mod shares;
+mod socket;
 mod tls;
 mod viewer;
 
-pub use door::listen;
+pub use door::{Listeners, listen};
+pub use socket::listen_at;
 pub use tls::Certificate;
 
 use std::io;
-use std::net::TcpListener;
 use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -27,7 +28,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use remit_shared::digest::Digest;
-use tokio::net::TcpStream;
+use tokio::net::{TcpStream, UnixStream};
 use tokio::runtime;
 use tokio_rustls::server::TlsStream;
 use tokio_util::either::Either;
@@ -44,7 +45,7 @@ use crate::store::Readers;
 const FAREWELL: Duration = Duration::from_secs(2);
 
 /// What a WebSocket runs over.
-type Stream = Either<TcpStream, Box<TlsStream<TcpStream>>>;
+type Stream = Either<Either<UnixStream, TcpStream>, Box<TlsStream<TcpStream>>>;
 
 pub struct Server {
     services: Arc<Services>,
@@ -88,8 +89,7 @@ struct Pass {
 impl Server {
     /// To be called on the gate's thread.
     pub fn start(
-        listener: TcpListener,
-        certificate: Option<Certificate>,
+        listeners: Listeners,
         gate: Handle,
         keyring: Keyring,
         readers: Readers,
@@ -105,7 +105,7 @@ impl Server {
             keyring,
             readers,
         });
-        Ok(Self { door: door::open(listener, certificate, services.clone())?, services })
+        Ok(Self { door: door::open(listeners, services.clone())?, services })
     }
 
     /// Stops listening, and has each connection send the replies that it has and close.
@@ -119,10 +119,11 @@ impl Server {
 /// Runs on the gate's thread. `unread` is what the client sent behind its handshake.
 async fn welcome(mut stream: Stream, unread: Vec<u8>, pass: Pass, services: Arc<Services>) -> io::Result<()> {
     // A socket wakes the thread that registered it, and going by way of the door's would slow every request.
-    let socket = match &mut stream {
-        Either::Left(plain) => plain,
-        Either::Right(tls) => tls.get_mut().0,
-    };
-    *socket = TcpStream::from_std(socket.as_fd().try_clone_to_owned()?.into())?;
+    let copy = |socket: &dyn AsFd| socket.as_fd().try_clone_to_owned();
+    match &mut stream {
+        Either::Left(Either::Left(local)) => *local = UnixStream::from_std(copy(local)?.into())?,
+        Either::Left(Either::Right(plain)) => *plain = TcpStream::from_std(copy(plain)?.into())?,
+        Either::Right(tls) => *tls.get_mut().0 = TcpStream::from_std(copy(tls.get_ref().0)?.into())?,
+    }
     connection::serve(stream, unread, pass, services).await.map_err(io::Error::other)
 }

@@ -27,8 +27,9 @@ type Rebuff = (StatusCode, String);
 pub enum Channel {
     /// At a daemon without TLS, which only this machine can reach.
     Loopback,
+    /// At a daemon with TLS, through that or through a Unix socket.
     Tls,
-    /// In the clear, at a daemon with TLS.
+    /// In the clear over TCP, at a daemon with TLS.
     MissingTls,
 }
 
