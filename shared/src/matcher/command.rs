@@ -16,7 +16,7 @@ pub(super) struct CommandPattern {
 
 pub(super) fn judge(patterns: &[CommandPattern], command: &Command) -> Truth {
     let script = command.script();
-    if script.opaque && !patterns.is_empty() {
+    if command.may_run_anything() && !patterns.is_empty() {
         return Truth::Unknown;
     }
     let mut needing = script.commands.iter().filter(|simple| simple.needs_permission).peekable();
@@ -45,7 +45,7 @@ pub(super) fn judge_written_paths(matcher: &Matcher, command: &Command, recursiv
     let operands = command.operands().iter().filter_map(|paths| {
         Truth::agreed(paths.iter().map(|path| matcher.judge(&Value::Path(path.clone()), recursive, context)))
     });
-    Truth::any(operands.chain(command.script().opaque.then_some(Truth::Unknown)))
+    Truth::any(operands.chain(command.may_run_anything().then_some(Truth::Unknown)))
 }
 
 impl CommandPattern {

@@ -127,6 +127,14 @@ impl Value {
         }
     }
 
+    /// A command whose unreadable parts are left to a person. Any other value stays as it is.
+    pub fn readable_part(self) -> Self {
+        match self {
+            Self::Command(command) => Self::Command(command.readable_part()),
+            other => other,
+        }
+    }
+
     /// Reads a scalar that was vouched for or given as known, where only its text was kept.
     pub fn from_known(kind: ArgType, text: &str, place: &Place) -> Option<Self> {
         let json = match kind {

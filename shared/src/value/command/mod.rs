@@ -20,7 +20,11 @@ use crate::Text;
 use crate::matcher::fold_case;
 
 #[derive(Clone, Debug)]
-pub struct Command(Arc<Parsed>);
+pub struct Command {
+    parsed: Arc<Parsed>,
+    /// Patterns judge only what could be read, since a person answers for the rest.
+    is_readable_part: bool,
+}
 
 #[derive(Debug)]
 struct Parsed {
@@ -111,29 +115,44 @@ impl Command {
             |word: &PathWord| Path::new(&word.text, word.is_glob, &cwd, place.home, links.get(&word.text).copied());
         let operands = written.iter().map(|words| words.iter().map(resolve).collect()).collect();
         let swept = std::mem::take(&mut script.sweeps).iter().map(resolve).filter(Path::is_linked).collect();
-        Ok(Self(Arc::new(Parsed { text: text.clone(), cwd, script, operands, swept })))
+        let parsed = Arc::new(Parsed { text: text.clone(), cwd, script, operands, swept });
+        Ok(Self { parsed, is_readable_part: false })
+    }
+
+    pub(super) fn readable_part(self) -> Self {
+        Self { is_readable_part: true, ..self }
+    }
+
+    /// Whether it may run commands that could not be read, and patterns must allow for them.
+    pub(crate) fn may_run_anything(&self) -> bool {
+        self.script().opaque && !self.is_readable_part
     }
 
     pub fn as_str(&self) -> &str {
-        &self.0.text
+        &self.parsed.text
     }
 
     pub(crate) fn script(&self) -> &Script {
-        &self.0.script
+        &self.parsed.script
     }
 
     pub(crate) fn operands(&self) -> &[Vec<Path>] {
-        &self.0.operands
+        &self.parsed.operands
     }
 
     pub(crate) fn swept(&self) -> &[Path] {
-        &self.0.swept
+        &self.parsed.swept
     }
 
     /// The same text is another command in another folder, or once a link leads elsewhere.
     pub(super) fn identity(&self) -> Text {
         let linked = self.operands().iter().flatten().filter(|path| path.is_linked()).map(Path::identity);
-        [self.0.text.clone(), self.0.cwd.text()].into_iter().chain(linked).collect::<Vec<_>>().join("\0\0").into()
+        [self.parsed.text.clone(), self.parsed.cwd.text()]
+            .into_iter()
+            .chain(linked)
+            .collect::<Vec<_>>()
+            .join("\0\0")
+            .into()
     }
 
     pub(super) fn reaches(&self, protected: &Protected, recursive: bool) -> bool {
