@@ -6,6 +6,7 @@
 mod agent;
 mod finding;
 mod operator;
+mod paths;
 pub mod rpc;
 mod views;
 mod watch;
@@ -15,6 +16,7 @@ mod workbench;
 pub use agent::*;
 pub use finding::*;
 pub use operator::*;
+pub use paths::*;
 pub use views::*;
 pub use watch::*;
 pub use words::*;
@@ -54,6 +56,7 @@ methods! {
     "call.await": Await => Decision,
     "call.report": Report => Done,
     "role.tools": RoleTools => Usable,
+    "command.paths": CommandPaths => PathWords,
 
     "watch": Watch => News,
     "policy.status": GetStatus => Status,

@@ -1,0 +1,74 @@
+//! `command.paths`, which lets an adapter with no shell parser resolve a command's links as the Rust client does.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::rpc::RpcError;
+use crate::Text;
+use crate::value::path_words;
+
+const MAX_COMMANDS_BYTES: usize = 256 << 10;
+/// Each word repeats the folder of any `cd`, so a short request could otherwise get a long reply.
+const REPLY_BYTES_PER_BYTE: usize = 8;
+const MIN_REPLY_BYTES: usize = 32 << 10;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CommandPaths {
+    pub commands: Vec<Text>,
+}
+
+/// The keys under which the gate looks for the commands' `links`, in the order in which to resolve them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PathWords {
+    pub names: Vec<Text>,
+    pub globs: Vec<Text>,
+}
+
+impl CommandPaths {
+    /// Parses each command, which can be slow.
+    pub fn words(&self) -> Result<PathWords, RpcError> {
+        let bytes: usize = self.commands.iter().map(|command| command.len() + 1).sum();
+        if bytes > MAX_COMMANDS_BYTES {
+            return Err(RpcError::invalid_params(format!("`commands` may hold {MAX_COMMANDS_BYTES} bytes")));
+        }
+        let limit = MIN_REPLY_BYTES + REPLY_BYTES_PER_BYTE * bytes;
+        let (mut words, mut seen, mut reply_bytes) = (PathWords::default(), BTreeSet::new(), 0);
+        for word in self.commands.iter().flat_map(|command| path_words(command)) {
+            if !seen.insert((word.text.clone(), word.is_glob)) {
+                continue;
+            }
+            reply_bytes += word.text.len();
+            if reply_bytes > limit {
+                return Err(RpcError::refused(format!("the commands name over {limit} bytes of paths")));
+            }
+            if word.is_glob { &mut words.globs } else { &mut words.names }.push(word.text);
+        }
+        Ok(words)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(commands: &[&str]) -> Result<PathWords, RpcError> {
+        CommandPaths { commands: commands.iter().map(|command| Text::from(*command)).collect() }.words()
+    }
+
+    #[test]
+    fn each_word_is_given_once_behind_its_folder() {
+        let PathWords { names, globs } = words(&["cat 'my notes'", "cat <'my notes'", "cd src && cat *.rs"]).unwrap();
+        assert_eq!(names.iter().filter(|name| *name == "my notes").count(), 1);
+        assert_eq!(globs, ["src/*.rs"]);
+    }
+
+    #[test]
+    fn a_long_request_or_reply_is_refused() {
+        assert!(words(&[&"a".repeat(MAX_COMMANDS_BYTES)]).is_err());
+        let files: String = (0..100).map(|number| format!(" {number}")).collect();
+        assert!(words(&[&format!("cd {} && cat{files}", "a".repeat(100))]).is_ok());
+        assert!(words(&[&format!("cd {} && cat{files}", "a".repeat(1000))]).is_err());
+    }
+}
