@@ -141,7 +141,8 @@ fn stored(gate: &Gate) -> Vec<u8> {
     let texts = "SELECT body FROM events UNION SELECT body FROM ledger UNION SELECT view FROM sessions \
                  UNION SELECT encode(body, 'escape') FROM payloads";
     let shared = gate.store.iter().flat_map(|_| gate.select(texts).concat().into_bytes());
-    fs::read_dir(gate.state()).unwrap().flat_map(|file| fs::read(file.unwrap().path()).unwrap()).chain(shared).collect()
+    let files = fs::read_dir(gate.state()).unwrap().map(|file| file.unwrap().path()).filter(|path| path.is_file());
+    files.flat_map(|path| fs::read(path).unwrap()).chain(shared).collect()
 }
 
 #[test]

@@ -28,7 +28,7 @@ pub enum Work {
     Publish(PublishPolicy, Arc<KeyView>),
 }
 
-/// What is answered from the record, or by the gate and then the record.
+/// What is answered away from the gate: from the record, by the gate and then the record, or from the request alone.
 pub enum Look {
     Watch(Watch, Arc<KeyView>),
     Status,
@@ -39,6 +39,7 @@ pub enum Look {
     Keys,
     Export(Selection),
     Policy,
+    Paths(CommandPaths),
 }
 
 pub fn read(method: &str, params: &str, credential: Credential, keyring: &Keyring) -> Result<Work, RpcError> {
@@ -71,6 +72,7 @@ pub fn read(method: &str, params: &str, credential: Credential, keyring: &Keyrin
         }
         OpenSession::NAME => gate(call.open()?),
         RoleTools::NAME => gate(call.role_tools()?),
+        CommandPaths::NAME => call.key(&[KeyKind::Agent]).and_then(|_| look(Look::Paths(call.params()?))),
 
         Resolve::NAME => call.as_operator(Order::Resolve),
         Revoke::NAME => call.as_operator(|Revoke { agent }| Order::Revoke(agent)),
@@ -211,6 +213,9 @@ impl Look {
                 aside(Exported { recording: recording.map_err(RpcError::refused)? }).await
             }
             Self::Policy => aside(services.publisher.read().await?).await,
+            Self::Paths(request) => {
+                aside(tokio::task::spawn_blocking(move || request.words()).await.map_err(RpcError::refused)??).await
+            }
             Self::Keys => to_json(&Keys { keys: services.keyring.list() }),
         }
     }
