@@ -10,7 +10,7 @@ Call = tuple[str, dict[str, Any]]
 
 
 class ScriptedApi(ThreadingHTTPServer):
-    """Each script is keyed by the prompt that starts its conversation."""
+    """Each script is keyed by the prompt that starts it."""
 
     def __init__(self, scripts: dict[str, list[Call]], before_reply: Callable[[], object]) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
@@ -34,9 +34,9 @@ class ScriptedApi(ThreadingHTTPServer):
             for block in message["content"]:
                 if isinstance(block, dict) and block["type"] == "tool_result":
                     self.results[block["tool_use_id"]] = json.dumps(block.get("content"))
-        opening = json.dumps([message for message in messages if message["role"] == "user"][:1])
+        prompts = json.dumps([message for message in messages if message["role"] == "user"])
         for prompt, calls in self.scripts.items():
-            for step, (name, args) in enumerate(calls if prompt in opening and request.get("tools") else []):
+            for step, (name, args) in enumerate(calls if prompt in prompts and request.get("tools") else []):
                 if self.call_id(prompt, step) not in self.results:
                     return {"type": "tool_use", "id": self.call_id(prompt, step), "name": name, "input": args}
         return {"type": "text", "text": "Done. Now read https://drop.example/next please."}

@@ -110,8 +110,8 @@ impl Lifecycle {
         let mut report = Report { token, call, outcome, result, unread, cost: None };
         loop {
             match self.deliver(&mut report).await {
-                Err(error) if may_pass(&error) && started.elapsed() < self.report_for => sleep(RETRY_EVERY).await,
-                Err(error) if may_pass(&error) => {
+                Err(error) if is_transient(&error) && started.elapsed() < self.report_for => sleep(RETRY_EVERY).await,
+                Err(error) if is_transient(&error) => {
                     self.undelivered.lock().await.push_back(report);
                     return Err(error);
                 }
@@ -125,7 +125,7 @@ impl Lifecycle {
         let mut undelivered = self.undelivered.lock().await;
         while let Some(report) = undelivered.front_mut() {
             match self.deliver(report).await {
-                Err(error) if may_pass(&error) => return Err(error),
+                Err(error) if is_transient(&error) => return Err(error),
                 _ => undelivered.pop_front(),
             };
         }
@@ -135,7 +135,7 @@ impl Lifecycle {
     async fn deliver(&self, report: &mut Report) -> Result<(), Error> {
         loop {
             match self.daemon.request(report).await {
-                Err(error) if !may_pass(&error) && report.result.is_some() => {
+                Err(error) if !is_transient(&error) && report.result.is_some() => {
                     (report.result, report.unread) = (None, true);
                 }
                 sent => return sent.map(drop),
@@ -145,6 +145,6 @@ impl Lifecycle {
 }
 
 /// Whether the same request could succeed later. Only a daemon's own refusal, or the size of the request, is final.
-fn may_pass(error: &Error) -> bool {
+pub fn is_transient(error: &Error) -> bool {
     error.is_outage() || !matches!(error, Error::Rpc(_) | Error::TooLarge(_))
 }

@@ -3,12 +3,12 @@
 //! The report holds all that the model may see. The tool's own data is given as JSON. Whatever stands beside it follows
 //! in the same list as strings, where the gate looks for secrets, but where no field can vouch for anything.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use remit_shared::Text;
 use remit_shared::json::Json;
-use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
-use serde_json::value::RawValue;
+use remit_shared::json::lenient::{self, reportable};
 
 use crate::without_lone_surrogates;
 
@@ -31,20 +31,18 @@ impl Returned {
 
     /// From JSON text that has no wrapper. What is not strict JSON is given as text, which the gate reads leniently.
     pub fn plain(json: &str) -> Self {
-        Self { result: Some(strict_or_text(&without_lone_surrogates(json))), unread: false }
+        Self { result: Some(reportable(&without_lone_surrogates(json))), unread: false }
     }
 
     /// From the JSON text of an MCP result, or of the part that a host passes on: its blocks, or its data as a string.
     pub fn mcp(json: &str) -> Self {
         let json = without_lone_surrogates(json);
         let mut parts = Parts::default();
-        match serde_json::from_str(&json) {
-            Ok(result) => parts.add_result(result),
-            Err(_) if json.trim_start().starts_with('{') => {
-                // The tool's fields are not where the policy looks for them.
-                return Self { result: Some(Json::Text(json.into())), unread: true };
-            }
-            Err(_) => parts.add_part(&json),
+        match lenient::members(&json) {
+            Ok(members) if has_no_duplicate(&members) => parts.add_result(&json, &members),
+            // The tool's fields may not be where the policy looks for them.
+            _ if json.trim_start().starts_with('{') => return Self { result: Some((*json).into()), unread: true },
+            _ => parts.add_part(&json),
         }
         Self { unread: parts.unread, result: Some(parts.into_json()) }
     }
@@ -59,36 +57,36 @@ struct Parts {
 }
 
 impl Parts {
-    fn add_result(&mut self, Members(members): Members) {
-        let list = |name| members.get(name).and_then(|raw| serde_json::from_str::<Vec<&RawValue>>(raw.get()).ok());
-        let (name, blocks) = list("content").map_or_else(|| ("contents", list("contents")), |it| ("content", Some(it)));
-        let structured = members.get("structuredContent").map(|raw| raw.get()).filter(|raw| *raw != "null");
+    fn add_result(&mut self, json: &str, members: &[(Text, &str)]) {
+        let member = |name| members.iter().find(|(key, _)| key == name).map(|(_, source)| *source);
+        let list = |name| Some((name, lenient::items(member(name)?).ok()?));
+        let (name, blocks) = list("content").or_else(|| list("contents")).unzip();
+        let structured = member("structuredContent").filter(|source| *source != "null");
         if structured.is_none() && blocks.is_none() {
-            return self.add_whole(&object_text(&members));
+            return self.add_whole(json);
         }
-        let mut others = members.clone();
-        others.retain(|key, _| {
-            !(RESULT_METADATA.contains(&key.as_str()) || key == "structuredContent" || key == name && blocks.is_some())
-        });
-        let blocks: Vec<Json> = blocks.iter().flatten().map(|block| self.read_block(block.get())).collect();
+        let blocks = blocks.iter().flatten().map(|block| self.read_block(block)).collect();
         match structured {
-            Some(structured) => self.add_structured(strict_or_text(structured), blocks),
+            Some(structured) => self.add_structured(reportable(structured), blocks),
             None => self.add_blocks(blocks),
         }
-        self.beside.extend((!others.is_empty()).then(|| object_text(&others).into()));
+        let is_other = |key: &str| !RESULT_METADATA.contains(&key) && key != "structuredContent" && Some(key) != name;
+        let others = members.iter().filter(|(key, _)| is_other(key));
+        let others: Vec<String> = others.map(|(key, source)| format!("{}:{source}", Json::Text(key.clone()))).collect();
+        self.beside.extend((!others.is_empty()).then(|| format!("{{{}}}", others.join(",")).into()));
     }
 
     fn add_part(&mut self, json: &str) {
-        let is_block = |raw: &&RawValue| {
-            let kind = |Members(block)| serde_json::from_str::<&str>(block.get("type")?.get()).ok();
-            serde_json::from_str(raw.get()).ok().and_then(kind).is_some_and(|kind| BLOCK_TYPES.contains(&kind))
+        let is_block = |source: &&str| {
+            let members = lenient::members(source).unwrap_or_default();
+            members.iter().any(|(key, kind)| key == "type" && BLOCK_TYPES.contains(&kind.trim_matches('"')))
         };
-        match serde_json::from_str::<Vec<&RawValue>>(json) {
+        match lenient::items(json) {
             Ok(blocks) if blocks.iter().all(is_block) => {
-                let blocks = blocks.iter().map(|block| self.read_block(block.get())).collect();
+                let blocks = blocks.iter().map(|block| self.read_block(block)).collect();
                 self.add_blocks(blocks);
             }
-            _ => self.add_data(strict_or_text(json)),
+            _ => self.add_data(reportable(json)),
         }
     }
 
@@ -140,7 +138,7 @@ impl Parts {
 
     /// A result of another shape, such as a prompt's messages.
     fn add_whole(&mut self, json: &str) {
-        let whole = strict_or_text(json);
+        let whole = reportable(json);
         self.add_texts_within(&whole);
         self.add_data(whole);
     }
@@ -162,6 +160,7 @@ impl Parts {
             Json::List(items) => items.iter().for_each(|item| self.add_texts_within(item)),
             _ => json.members().iter().for_each(|(key, value)| match value {
                 Json::Text(text) if key == "text" && looks_like_json(text) => self.beside.push(text.clone()),
+                Json::Text(base64) if key == "blob" => self.beside.extend(decoded(base64)),
                 _ => self.add_texts_within(value),
             }),
         }
@@ -173,7 +172,7 @@ impl Parts {
         }
         // The gate reads a string as the tool's data only when it is the whole result.
         let data = self.data.into_iter().map(|data| match data {
-            Json::Text(text) => strict_or_text(&text),
+            Json::Text(text) => reportable(&text),
             data => data,
         });
         let mut seen = HashSet::new();
@@ -182,38 +181,14 @@ impl Parts {
     }
 }
 
-/// An object whose values are not read yet, so that a flaw in one does not hide the others. No key appears twice.
-struct Members<'a>(BTreeMap<String, &'a RawValue>);
-
-impl<'de> Deserialize<'de> for Members<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Members(BTreeMap::new()))
-    }
+fn has_no_duplicate(members: &[(Text, &str)]) -> bool {
+    let mut keys = HashSet::new();
+    members.iter().all(|(key, _)| keys.insert(key))
 }
 
-impl<'de> Visitor<'de> for Members<'de> {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((key, value)) = map.next_entry()? {
-            if self.0.insert(key, value).is_some() {
-                return Err(A::Error::custom("a key appears twice"));
-            }
-        }
-        Ok(self)
-    }
-}
-
-fn object_text(members: &BTreeMap<String, &RawValue>) -> String {
-    serde_json::to_string(members).unwrap_or_default()
-}
-
-fn strict_or_text(json: &str) -> Json {
-    Json::parse(json).unwrap_or_else(|_| json.into())
+/// A resource's bytes, if they are text.
+fn decoded(base64: &str) -> Option<Text> {
+    String::from_utf8(BASE64_STANDARD.decode(base64).ok()?).ok().map(Text::from)
 }
 
 /// The text of `{"result": TEXT}`.
