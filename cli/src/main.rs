@@ -8,6 +8,7 @@ mod eval;
 mod failure;
 mod logging;
 mod output;
+mod output_file;
 mod recordings;
 mod selection;
 

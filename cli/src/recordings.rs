@@ -62,16 +62,6 @@ pub fn export(record: &remit_daemon::Reader, selection: Selection, output: impl 
     Ok(sessions)
 }
 
-/// Writes a file that only its owner can read, whole or not at all.
-pub fn save<T>(path: &Path, write: impl FnOnce(&File) -> Result<T, Failure>) -> Result<T, Failure> {
-    let failed = |cause: std::io::Error| Failure::new(format!("cannot write {}: {cause}", path.display()));
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let draft = tempfile::NamedTempFile::new_in(folder).map_err(failed)?;
-    let written = write(draft.as_file())?;
-    draft.persist(path).map_err(|error| failed(error.error))?;
-    Ok(written)
-}
-
 fn located(path: &Path, RecordingError { line, cause }: &RecordingError) -> Failure {
     Failure::new(format!("{}:{line}: {cause}", path.display()))
 }

@@ -8,6 +8,7 @@ use clap::Args;
 use super::Record;
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, count};
+use crate::output_file::OutputFile;
 use crate::recordings;
 use crate::selection::Select;
 
@@ -27,7 +28,11 @@ impl Export {
         let (record, selection) = (self.record.reader()?, self.select.into());
         match self.output {
             Some(path) => {
-                let sessions = recordings::save(&path, |file| recordings::export(&record, selection, file))?;
+                let file = OutputFile::private(&path).sparing(record.protected_paths()?);
+                let sessions = file.write(|file| recordings::export(&record, selection, file))?;
+                if file.is_stdout() {
+                    return Ok(());
+                }
                 output::line(format!("Wrote {} to {}.", count(sessions, "session"), path.display()))
             }
             None if stdout().is_terminal() => {

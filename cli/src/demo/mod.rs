@@ -19,6 +19,7 @@ use tokio::time::sleep;
 use self::actor::Stage;
 use self::stories::STORIES;
 use crate::failure::{Failure, Outcome};
+use crate::output_file::OutputFile;
 use crate::recordings;
 
 pub const POLICY: &str = include_str!("../../../policies/demo.yaml");
@@ -35,10 +36,8 @@ pub fn record(state: &StateDir, folder: &Path) -> Outcome {
     std::fs::create_dir_all(folder)?;
     STORIES.iter().zip(sessions).try_for_each(|(story, session)| {
         let selection = Selection { sessions: vec![session], ..Selection::default() };
-        recordings::save(&folder.join(story.name).with_extension("jsonl"), |file| {
-            recordings::export(&reader, selection, file)
-        })
-        .map(drop)
+        let path = folder.join(story.name).with_extension("jsonl");
+        OutputFile::private(&path).write(|file| recordings::export(&reader, selection, file)).map(drop)
     })
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use remit_shared::Text;
 use remit_shared::ids::SessionId;
 use remit_shared::record::{GATE, Head};
 use remit_shared::recording::{Selection, Writer};
@@ -16,6 +17,11 @@ const LINE_BYTES: usize = 128;
 const EVENTS_AT_ONCE: usize = 4096;
 
 impl Reader {
+    /// The paths that agents are kept out of, such as the policy's files. An export must not replace one either.
+    pub fn protected_paths(&self) -> Result<Vec<Text>, StoreError> {
+        Ok(self.policy()?.map(|policy| policy.protected.paths).unwrap_or_default())
+    }
+
     /// The inner error is a refusal.
     pub(crate) fn export(&self, selection: Selection) -> Result<Result<String, String>, StoreError> {
         self.connection.snapshot(|| self.export_now(selection))
