@@ -1,6 +1,8 @@
 //! How a daemon reaches its database, and which databases it refuses.
 
-use rcgen::KeyPair;
+use std::net::TcpListener;
+
+use rcgen::{DnType, KeyPair};
 
 use super::cluster::Cluster;
 use crate::harness::{Gate, POLICY, new_database, psql, refund, run};
@@ -61,6 +63,57 @@ fn the_server_is_verified_and_the_password_is_kept_nowhere() {
         written.iter().all(|text| text.contains("postgres://ann@localhost") && !text.contains(PASSWORD)),
         "{written:?}"
     );
+}
+
+#[test]
+fn connect_timeout_bounds_the_wait_for_a_silent_server() {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    for seconds in [1, 4] {
+        let cause =
+            refusal(&format!("postgres://ann@{}/books?connect_timeout={seconds}", silent.local_addr().unwrap()));
+        assert!(cause.contains(&format!("did not answer within {seconds} seconds")), "{cause}");
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_silent_host_leaves_time_for_the_next() {
+    let (cluster, silent) = (Cluster::start(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let store = new_database(&cluster.url()).replace('@', &format!("@{},", silent.local_addr().unwrap()));
+    let mut gate = Gate::on(Some(format!("{store}?connect_timeout=1")), POLICY);
+    gate.restart();
+    assert_eq!(gate.open().authorize("refund", refund(1)), "allow");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_daemon_can_log_in_by_its_certificate() {
+    let (cluster, ca) = (Cluster::start(), authority("ours"));
+    let [server_key, key, other_key] = [(); 3].map(|()| KeyPair::generate().unwrap());
+    let store = new_database(&cluster.url()).replace("127.0.0.1", "localhost");
+    cluster.write("server.crt", &named("localhost").signed_by(&server_key, &ca).unwrap().pem());
+    cluster.write("server.key", &server_key.serialize_pem());
+    cluster.write("ca.crt", &ca.pem());
+    cluster.write("pg_hba.conf", "hostssl all all all cert");
+    cluster.configure("ssl = on\nssl_ca_file = 'ca.crt'");
+    cluster.restart();
+
+    let (mut gate, mut user) = (Gate::on(None, POLICY), named("remit"));
+    user.distinguished_name.push(DnType::CommonName, "remit");
+    let folder = gate.folder.path().to_owned();
+    let file = |name: &str, text: String| {
+        std::fs::write(folder.join(name), text).unwrap();
+        folder.join(name).display().to_string()
+    };
+    let (store, cert) = (format!("{store}?sslrootcert={}", file("ca", ca.pem())), user.signed_by(&key, &ca).unwrap());
+    let with_key = |key: String| format!("{store}&sslcert={}&sslkey={}", file("cert", cert.pem()), file("key", key));
+    assert!(refusal(&store).contains("requires a valid client certificate"));
+    assert!(refusal(&with_key(other_key.serialize_pem())).contains("the key is not that of the certificate"));
+    assert!(refusal(&with_key("hush".into())).contains("it holds no private key"));
+
+    gate.store = Some(with_key(key.serialize_pem()));
+    gate.restart();
+    assert_eq!(gate.open().authorize("refund", refund(1)), "allow");
 }
 
 #[test]

@@ -14,10 +14,12 @@ use tokio_postgres::error::SqlState;
 use tokio_postgres::{Client, Statement};
 
 use super::PostgresUrl;
+use super::parameters::with_dollars;
 use super::value::{params, values_in};
 use crate::store::StoreError;
 use crate::store::sql::{FromRow, Value};
 
+/// For each host, unless the address has `connect_timeout`.
 const CONNECT_DEADLINE: Duration = Duration::from_secs(3);
 /// Statements get a second more for each time that they hold this much.
 const BYTES_A_SECOND: usize = 1 << 20;
@@ -48,16 +50,7 @@ pub struct Connection {
 
 impl Connection {
     pub fn open(url: &PostgresUrl, patience: Duration) -> Result<Self, StoreError> {
-        let unreachable = |cause| StoreError::Unreachable { place: url.to_string(), cause };
-        let (tls, mut config) = (url.tls().map_err(unreachable)?, url.config.clone());
-        // For each host, so that one that is down leaves time for the next.
-        config.connect_timeout(CONNECT_DEADLINE / 2).application_name("remit");
-        let connect = async {
-            let (client, connection) = config.connect(tls).await.map_err(|error| describe(&error))?;
-            Ok((client, tokio::spawn(connection).abort_handle()))
-        };
-        let deadline = CONNECT_DEADLINE * url.config.get_hosts().len().max(1) as u32;
-        let (client, task) = wait(deadline, connect).flatten().map_err(unreachable)?;
+        let (client, task) = connect(url).map_err(|cause| StoreError::Unreachable { place: url.to_string(), cause })?;
         let (prepared, in_transaction, cursors) = Default::default();
         let connection = Self { client, task, patience, prepared, in_transaction, cursors };
         connection.script(SETTINGS).map(|()| connection)
@@ -153,7 +146,7 @@ impl Connection {
         if let Some(statement) = self.prepared.borrow().get(text) {
             return Ok(statement.clone());
         }
-        let statement = self.ask(self.patience, self.client.prepare(&text.replace('?', "$")))?;
+        let statement = self.ask(self.patience, self.client.prepare(&with_dollars(text)))?;
         self.prepared.borrow_mut().insert(text.into(), statement.clone());
         Ok(statement)
     }
@@ -166,9 +159,31 @@ impl Connection {
         let answer = wait(patience, request).inspect_err(|_| self.task.abort()).map_err(StoreError::Postgres)?;
         answer.map_err(|error| match error.code() {
             Some(&SqlState::LOCK_NOT_AVAILABLE | &SqlState::T_R_DEADLOCK_DETECTED) => StoreError::Busy,
+            Some(&SqlState::DIVISION_BY_ZERO) => StoreError::Postgres("it has lost events that it had".into()),
             _ => StoreError::Postgres(describe(&error)),
         })
     }
+}
+
+/// Tries each host in turn. The library's own timeout would end only the wait for TCP, and not one for a silent server.
+fn connect(url: &PostgresUrl) -> Result<(Client, AbortHandle), String> {
+    let (tls, mut outcome) = (url.certificates.connector(url.config.get_ssl_mode())?, Err(String::new()));
+    for mut config in url.hosts() {
+        let deadline = config.get_connect_timeout().copied();
+        if deadline.is_none() {
+            // A name may have a second address.
+            config.connect_timeout(CONNECT_DEADLINE / 2);
+        }
+        let connect = async {
+            let (client, connection) = config.connect(tls.clone()).await.map_err(|error| describe(&error))?;
+            Ok((client, tokio::spawn(connection).abort_handle()))
+        };
+        outcome = wait(deadline.unwrap_or(CONNECT_DEADLINE), connect).flatten();
+        if outcome.is_ok() {
+            break;
+        }
+    }
+    outcome
 }
 
 fn wait<T>(patience: Duration, work: impl Future<Output = T>) -> Result<T, String> {

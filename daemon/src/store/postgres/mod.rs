@@ -6,8 +6,10 @@
 mod connection;
 mod locks;
 mod migration;
+mod parameters;
 mod roster;
 mod schema;
+mod tls;
 mod url;
 mod value;
 
