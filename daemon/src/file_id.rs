@@ -1,5 +1,6 @@
 //! Tells whether a path still leads to the file that it once did.
 
+use std::fs::Metadata;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ pub struct KnownFile {
 
 impl KnownFile {
     pub fn at(path: &Path) -> io::Result<Self> {
-        Ok(Self { path: path.into(), id: id_of(path)? })
+        Ok(Self { path: path.into(), id: id_of(&path.metadata()?) })
     }
 
     pub fn path(&self) -> &Path {
@@ -21,10 +22,15 @@ impl KnownFile {
     }
 
     pub fn is_in_place(&self) -> bool {
-        id_of(&self.path).is_ok_and(|id| id == self.id)
+        self.metadata().is_some()
+    }
+
+    /// None unless it is in place.
+    pub fn metadata(&self) -> Option<Metadata> {
+        self.path.metadata().ok().filter(|file| id_of(file) == self.id)
     }
 }
 
-fn id_of(path: &Path) -> io::Result<(u64, u64)> {
-    path.metadata().map(|file| (file.dev(), file.ino()))
+fn id_of(file: &Metadata) -> (u64, u64) {
+    (file.dev(), file.ino())
 }

@@ -22,7 +22,7 @@ mod watcher;
 pub use opening::migrate;
 pub use policy_file::{PolicyFileError, read_draft, read_policy, read_policy_text};
 pub use retention::Retention;
-pub use state_folder::DATABASE;
+pub use state_folder::{DATABASE, is_state_file};
 pub use store::postgres::{BadUrl, PostgresUrl};
 pub use store::{Reader, StoreError, Stored, Verified};
 
@@ -105,6 +105,17 @@ pub enum StartError {
     StoredPolicy(String),
     #[error("{} has a record in SQLite, whose spending and keys would be forgotten; move it with `remit migrate`, or choose a new folder with --state", .0.display())]
     Unmigrated(PathBuf),
+    #[error(
+        "the state folder had a record, but {0}. Put it back, or restore a backup. To start afresh, forgetting all \
+         spending and idempotency keys, use a new state folder"
+    )]
+    RecordLost(String),
+    #[error(
+        "{} lacks the latest events: remit.db-wal was lost, or the database was replaced. Put them back. To carry on \
+         without those events, copy remit.db and the key files to a new state folder",
+        .0.display()
+    )]
+    EventsLost(PathBuf),
     #[error(transparent)]
     Policy(#[from] PolicyFileError),
     #[error(transparent)]
@@ -154,6 +165,7 @@ impl Daemon {
         let now = if is_shared { readers.with(Reader::time)? } else { runner::now() };
         let gate = Gate::start(store, prepared, keyring.clone(), opening::sync_mode(config, &readers), now)?;
 
+        is_shared.then(|| folder.note_shared_record()).transpose()?;
         saved.map(|saved| state_folder::note_policy(&config.state, saved)).transpose()?;
 
         let (runner, handle) = Runner::new(&gate, readers.clone(), monitor);
@@ -162,7 +174,6 @@ impl Daemon {
         let janitor = Janitor { retention: config.retention, gate: handle.clone(), readers: readers.clone() };
         let roster = is_shared.then(|| Roster::new(address, handle.clone(), readers.clone()));
         let own_policy = config.policy.clone().filter(|_| !is_shared);
-        let database = (!is_shared).then(|| config.state.join(DATABASE));
         // Last, so that clients are not left waiting on a daemon that is still starting.
         let sockets = [config.state.join(SOCKET)].into_iter().chain(config.socket.clone());
         let sockets = sockets.map(|path| server::listen_at(&path));
@@ -183,9 +194,6 @@ impl Daemon {
                 if let Some((roster, signing)) = roster.zip(signing) {
                     signing.abort();
                     roster.leave().await;
-                }
-                if let Some(Err(cause)) = database.as_deref().map(store::sqlite::checkpoint) {
-                    tracing::warn!(%cause, "the latest events are still in remit.db-wal, which must stay with remit.db");
                 }
                 Ok(runner.flatten().map(drop)?)
             })

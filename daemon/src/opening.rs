@@ -23,6 +23,9 @@ pub(crate) fn store(
     if folder.has_own_record() {
         return Err(StartError::Unmigrated(config.state.clone()));
     }
+    if folder.has_had_record() && matches!(readers.with(Reader::last_position), Ok(0) | Err(StoreError::Missing(_))) {
+        return Err(StartError::RecordLost(format!("{url} holds none")));
+    }
     let store = Postgres::open(url, &config.state)?;
     folder.point_to(url)?;
     Ok(Box::new(store))
@@ -69,5 +72,6 @@ pub fn migrate(state: &Path, to: &PostgresUrl, progress: impl FnMut(u64, u64)) -
     // A daemon would go on spending what the copy does not know of.
     let folder = StateFolder::claim(state)?;
     let verified = postgres::migrate(&source, to, progress)?;
-    folder.point_to(to).map(|()| verified)
+    folder.point_to(to)?;
+    folder.note_shared_record().map(|()| verified)
 }

@@ -12,6 +12,8 @@ use crate::store::{Depth, Reader, Readers, Removal};
 
 const SHORTEST_REST: Duration = Duration::from_millis(100);
 const LONGEST_REST: Duration = Duration::from_secs(3600);
+/// On a full disk, every call may be waiting for it.
+const REST_AFTER_FAILURE: Duration = Duration::from_secs(10);
 
 /// How long after a session's end its parts are kept. None is for ever.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,11 +35,13 @@ impl Janitor {
     pub async fn run(self) {
         let shortest = self.retention.erase_after.into_iter().chain(self.retention.prune_after).min();
         loop {
-            if let Err(error) = self.round().await {
+            let round = self.round().await;
+            if let Err(error) = &round {
                 tracing::error!("retention has stopped until its next round: {}", Visible(&error.message));
             }
             let Some(shortest) = shortest else { return };
-            tokio::time::sleep(Duration::from_micros(shortest.micros() / 10).clamp(SHORTEST_REST, LONGEST_REST)).await;
+            let longest = if round.is_ok() { LONGEST_REST } else { REST_AFTER_FAILURE };
+            tokio::time::sleep(Duration::from_micros(shortest.micros() / 10).clamp(SHORTEST_REST, longest)).await;
         }
     }
 

@@ -1,11 +1,13 @@
 //! A damaged database is refused, and left as it is.
 
+mod losses;
+mod outputs;
+
 use std::fs;
-use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::harness::{Gate, POLICY, brief, refund, until};
+use crate::harness::{Gate, POLICY, brief, refund};
 
 const PAGE: usize = 4096;
 
@@ -37,15 +39,8 @@ fn overwritten(database: &[u8], page: usize, byte: u8) -> Vec<u8> {
 
 fn assert_refused(gate: &Gate, database: &[u8], case: &str) {
     fs::write(gate.state().join("remit.db"), database).unwrap();
-    let _ = fs::remove_file(gate.state().join("url"));
     let log = read(gate, "remit.db-wal");
-    let mut serve = gate.command(&["serve", "--policy", "policy.yaml", "--listen", "127.0.0.1:0"]);
-    let mut daemon = serve.stderr(Stdio::piped()).spawn().unwrap();
-    until(|| (daemon.try_wait().unwrap().is_some() || gate.state().join("url").exists()).then_some(()));
-    daemon.kill().unwrap();
-    let output = daemon.wait_with_output().unwrap();
-    let message = String::from_utf8(output.stderr).unwrap();
-    assert_eq!(output.status.code(), Some(1), "{case}: {message}");
+    let message = gate.refusal();
     assert!(["remit.db", "is damaged", "left as it is"].iter().all(|part| message.contains(part)), "{case}: {message}");
     assert!(read(gate, "remit.db") == database && read(gate, "remit.db-wal") == log, "{case}: it was changed");
 }

@@ -40,8 +40,9 @@ pub struct Ran {
     pub err: String,
 }
 
+/// `REMIT_TEST_BINARY` names another build, such as a release that is to write a fixture.
 pub fn remit() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_remit"));
+    let mut command = Command::new(std::env::var_os("REMIT_TEST_BINARY").unwrap_or(env!("CARGO_BIN_EXE_remit").into()));
     command.env_remove("REMIT_STATE").env_remove("REMIT_KEY_FILE").env_remove("REMIT_URL").env_remove("REMIT_CA_FILE");
     command.env_remove("REMIT_STORE").env_remove("PGPASSWORD").stdin(Stdio::null());
     command
@@ -164,6 +165,19 @@ impl Gate {
             assert_eq!(process.try_wait().unwrap(), None, "the daemon exited");
             url.exists().then_some(())
         });
+    }
+
+    /// Starts a daemon that must refuse to run, and returns what it said.
+    pub fn refusal(&self) -> String {
+        let _ = std::fs::remove_file(self.state().join("url"));
+        let mut serve = self.command(&["serve", "--policy", "policy.yaml", "--listen", "127.0.0.1:0"]);
+        let mut daemon = serve.args(&self.flags).stderr(Stdio::piped()).spawn().unwrap();
+        until(|| (daemon.try_wait().unwrap().is_some() || self.state().join("url").exists()).then_some(()));
+        daemon.kill().unwrap();
+        let output = daemon.wait_with_output().unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(1), "{message}");
+        message
     }
 
     pub fn kill(&mut self) {

@@ -1,5 +1,8 @@
 //! While the store cannot be written the gate denies and says why, and afterwards it carries on by itself.
 
+#[cfg(target_os = "linux")]
+mod full_disk;
+
 use serde_json::json;
 
 use crate::harness::{Gate, POLICY, brief, refund, until};

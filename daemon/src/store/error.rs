@@ -19,6 +19,16 @@ pub enum StoreError {
     Foreign(String),
     #[error("{} is damaged: {}. It was left as it is; restore a backup", path.display(), Visible(cause))]
     Damaged { path: PathBuf, cause: String },
+    #[error("{} was deleted, moved or replaced while the daemon ran; put it back, or restart the daemon", .0.display())]
+    Displaced(PathBuf),
+    #[error("{} was overwritten or cut short while the daemon ran; stop the daemon, and restore a backup", .0.display())]
+    Overwritten(PathBuf),
+    #[error("{0} was emptied while the daemon ran; restore a backup")]
+    Emptied(String),
+    #[error("the record is in PostgreSQL, and {}, which said where, is missing; name it with --store", .0.display())]
+    NoPointer(PathBuf),
+    #[error("the disk is full; free some space, or run the daemon with a shorter --prune-after or --erase-after")]
+    DiskFull,
     #[error("{place} has format version {found}, from a newer Remit; this one reads up to {VERSION}")]
     Newer { place: String, found: u32 },
     #[error("the database {}: {cause}", if is_damage(.0) { "is damaged" } else { "failed" }, cause = .0)]

@@ -4,6 +4,7 @@ mod auditor;
 mod chaos;
 mod cluster;
 mod connecting;
+mod losses;
 mod migrating;
 mod sharing;
 

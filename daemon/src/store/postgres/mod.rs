@@ -37,12 +37,15 @@ const RECONNECT_AFTER: Duration = Duration::from_millis(250);
 const WRITER_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '3s'; SET lock_timeout = '3200ms'; \
     SET plan_cache_mode = force_generic_plan; \
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
+/// Fails, by dividing by zero, if the record ends before a position that it once had.
+const REACHES: &str = "SELECT 1 / count(*) FROM (SELECT FROM events WHERE position >= ?1 LIMIT 1) AS found";
 
 pub struct Postgres {
     url: PostgresUrl,
     reader: Reader,
     news: String,
     row_locks: usize,
+    has_seen_events: bool,
     /// When and why connecting last failed.
     unreachable: Option<(Instant, String)>,
 }
@@ -60,7 +63,7 @@ impl Postgres {
         let reader = Reader { connection: sql::Connection::Postgres(connection), vault: Vault::of(state) };
         reader.vault.provide(&reader.connection)?;
         let news = events_from("events", &format!("position > ?1 ORDER BY position LIMIT {MAX_NEWS}"), Payloads::All);
-        Ok(Self { url: url.clone(), reader, news, row_locks: 0, unreachable: None })
+        Ok(Self { url: url.clone(), reader, news, row_locks: 0, has_seen_events: false, unreachable: None })
     }
 
     fn reconnect(&mut self) -> Result<(), StoreError> {
@@ -103,7 +106,11 @@ impl Store for Postgres {
     /// The only place where it connects again, so the gate knows when the server may have forgotten commits.
     fn bookmark(&mut self) -> Result<Bookmark, StoreError> {
         self.reconnect()?;
-        self.reader.bookmark()
+        let bookmark = self.reader.bookmark()?;
+        if self.has_seen_events && bookmark.position == 0 {
+            return Err(StoreError::Emptied(self.url.to_string()));
+        }
+        Ok(bookmark)
     }
 
     fn reader(&mut self) -> Result<&Reader, StoreError> {
@@ -112,8 +119,10 @@ impl Store for Postgres {
 
     fn claim(&mut self, claim: &Claim, after: u64) -> Result<Vec<Stored>, StoreError> {
         self.row_locks = 0;
+        self.has_seen_events |= after > 0;
         let locks = locks::of_claim(claim).into_iter().flat_map(|locks| [("BEGIN", values![]), locks]);
-        let statements: Vec<_> = locks.chain([(self.news.as_str(), values![after])]).collect();
+        let reaches = (after > 0).then(|| (REACHES, values![after]));
+        let statements: Vec<_> = locks.chain(reaches).chain([(self.news.as_str(), values![after])]).collect();
         self.locking(&statements)?.into_iter().map(|row| self.reader.stored_in(row, Payloads::All)).collect()
     }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, ffi};
 
-use super::schema;
+use super::{log_of, schema};
 use crate::store::StoreError;
 
 /// A larger file is only sampled, so that the time to start does not grow with the record.
@@ -33,7 +33,7 @@ pub fn is_damage(error: &rusqlite::Error) -> bool {
 
 fn find_damage(path: &Path, has_served: bool) -> Result<Option<String>, StoreError> {
     let length = |path: &Path| path.metadata().map_or(0, |file| file.len());
-    let (bytes, logged) = (length(path), length(&path.with_extension("db-wal")));
+    let (bytes, logged) = (length(path), length(&log_of(path)));
     let emptied = has_served.then(|| "it is empty".into());
     // SQLite would delete the write-ahead log of an empty file.
     if bytes == 0 {

@@ -13,7 +13,6 @@ use rusqlite::hooks::Wal;
 use rusqlite::{Connection, OpenFlags};
 
 use super::BUSY_TIMEOUT;
-use crate::store::StoreError;
 
 /// The log is copied when it has this many pages.
 const FULL_PAGES: i64 = 4000;
@@ -23,7 +22,8 @@ const RETRY_PAGES: i64 = 1000;
 const MAX_LEAD_PAGES: i64 = 8000;
 /// Each leaves less for the next than the last did.
 const PASSES: usize = 3;
-const WAIT_FOR_READERS: Duration = Duration::from_secs(1);
+/// None in tests, where a second writer comes and goes beside the first.
+const WAIT_FOR_READERS: Duration = Duration::from_secs(if cfg!(test) { 0 } else { 1 });
 
 pub struct Log {
     database: PathBuf,
@@ -32,6 +32,10 @@ pub struct Log {
     /// The log's length when it was last copied, or 0 if it has started again since.
     copied_at: i64,
     copying: Option<JoinHandle<()>>,
+    has_copied: bool,
+    page_bytes: u64,
+    /// As last seen. The file may be longer than the log in it.
+    file_bytes: u64,
 }
 
 /// In pages.
@@ -50,7 +54,34 @@ impl Log {
             noted.store(pages.into(), Ordering::Relaxed);
             Ok(())
         }))?;
-        Ok(Self { database: database.into(), length, copied_at: 0, copying: None })
+        let page_bytes = writer.pragma_query_value(None, "page_size", |row| row.get(0))?;
+        let (copied_at, copying, has_copied, file_bytes) = Default::default();
+        let log = Self { database: database.into(), length, copied_at, copying, has_copied, page_bytes, file_bytes };
+        log.measure(writer).map(|()| log)
+    }
+
+    /// The most that a checkpoint could add to the database.
+    pub fn bytes(&self) -> u64 {
+        u64::try_from(self.length.load(Ordering::Relaxed)).unwrap_or_default() * self.page_bytes
+    }
+
+    pub fn file_bytes(&self) -> u64 {
+        self.file_bytes
+    }
+
+    /// Takes the length of the log's file, and tells whether that can hold all of it.
+    pub fn fits_in(&mut self, file_bytes: u64, writer: &Connection) -> rusqlite::Result<bool> {
+        self.file_bytes = file_bytes;
+        // Another program's checkpoint may have emptied it.
+        if file_bytes < self.bytes() {
+            self.measure(writer)?;
+        }
+        Ok(file_bytes >= self.bytes())
+    }
+
+    /// Whether it may have written to the database since this was last asked.
+    pub fn take_has_copied(&mut self) -> bool {
+        std::mem::take(&mut self.has_copied) || self.copying.is_some()
     }
 
     /// To be called after a commit. If it fails, the log only grows until a later one.
@@ -84,13 +115,30 @@ impl Log {
 
     /// Waits for no reader, and so may do nothing.
     pub fn empty(&mut self, writer: &Connection) -> rusqlite::Result<()> {
-        self.wait();
-        writer.busy_timeout(Duration::ZERO)?;
-        let emptied = run(writer, "PRAGMA wal_checkpoint(TRUNCATE)");
-        writer.busy_timeout(BUSY_TIMEOUT).and(emptied.map(drop))
+        self.truncate(writer, Duration::ZERO).map(drop)
     }
 
+    /// Waits a little for readers, and tells whether it could.
+    pub fn empty_after_readers(&mut self, writer: &Connection) -> rusqlite::Result<bool> {
+        self.truncate(writer, WAIT_FOR_READERS)
+    }
+
+    fn truncate(&mut self, writer: &Connection, patience: Duration) -> rusqlite::Result<bool> {
+        self.wait();
+        writer.busy_timeout(patience)?;
+        let emptied = run(writer, "PRAGMA wal_checkpoint(TRUNCATE)");
+        writer.busy_timeout(BUSY_TIMEOUT)?;
+        self.measure(writer)?;
+        Ok(!emptied?.is_held_up)
+    }
+
+    fn measure(&self, writer: &Connection) -> rusqlite::Result<()> {
+        run(writer, "PRAGMA wal_checkpoint(NOOP)").map(|now| self.length.store(now.length, Ordering::Relaxed))
+    }
+
+    /// To be called before the writer makes a checkpoint.
     fn wait(&mut self) {
+        self.has_copied = true;
         self.copying.take().map(JoinHandle::join);
     }
 }
@@ -99,13 +147,6 @@ impl Drop for Log {
     fn drop(&mut self) {
         self.wait();
     }
-}
-
-/// Moves the whole log into the database and flushes it, so that a copy of that one file is whole. SQLite does so
-/// itself only if the last connection to close is one that can write.
-pub fn checkpoint(database: &Path) -> Result<(), StoreError> {
-    let is_held_up = run(&connect(database)?, "PRAGMA wal_checkpoint(TRUNCATE)")?.is_held_up;
-    if is_held_up { Err(StoreError::Refused("another process is using the database".into())) } else { Ok(()) }
 }
 
 fn copy(database: &Path) -> rusqlite::Result<()> {

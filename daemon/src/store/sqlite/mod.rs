@@ -2,14 +2,16 @@
 
 mod connection;
 mod damage;
+mod files;
 mod log;
 mod schema;
+mod space;
 mod tail;
 
 pub(super) use connection::{open_to_read, scan};
 pub use damage::examine;
 pub(super) use damage::{check_pages, is_damage};
-pub use log::checkpoint;
+pub use files::log_of;
 pub(super) use tail::check_indexes;
 
 use std::path::Path;
@@ -17,14 +19,18 @@ use std::time::Duration;
 
 use remit_shared::ledger::RowKey;
 use remit_shared::record::Payload;
+use rusqlite::config::DbConfig;
 use rusqlite::types::Null;
 use rusqlite::{Connection, params, params_from_iter};
 
 use self::connection::run;
+use self::files::Files;
 use self::log::Log;
+use self::space::Space;
 use self::tail::Tail;
 use super::vault::Vault;
 use super::{Bookmark, Claim, Reader, Removal, Store, StoreError, Stored, StoredRow, Write, sql};
+use crate::state_folder::{PositionFile, Reserve};
 
 /// Every agent waits while the gate does, so a locked database soon becomes a denial.
 const BUSY_TIMEOUT: Duration = Duration::from_millis(250);
@@ -37,6 +43,9 @@ const CACHE_KIB: i32 = 8 << 10;
 pub struct Sqlite {
     log: Log,
     reader: Reader,
+    files: Files,
+    space: Space,
+    position_file: PositionFile,
     /// Whether the connection is set to flush each commit.
     flushing: bool,
     /// None until it is needed, and after a failure.
@@ -58,10 +67,31 @@ impl Sqlite {
         connection.busy_timeout(BUSY_TIMEOUT)?;
         connection.set_prepared_statement_cache_capacity(48);
         let log = Log::take_over(path, &mut connection)?;
-        let vault = Vault::of(path.parent().unwrap_or(path));
+        let state = path.parent().unwrap_or(path);
+        let vault = Vault::of(state);
         let reader = Reader { connection: sql::Connection::Sqlite(connection), vault };
         reader.vault.provide(&reader.connection)?;
-        Ok(Self { log, reader, flushing: true, tail: None })
+        let unusable = |cause| StoreError::Refused(format!("cannot use {}: {cause}", state.display()));
+        let (files, space) = (Files::of(path).map_err(unusable)?, Space::new(Reserve::open(state).map_err(unusable)?));
+        let position_file = PositionFile::open(state).map_err(unusable)?;
+        Ok(Self { log, reader, files, space, position_file, flushing: true, tail: None })
+    }
+
+    /// Moves the whole log into the database, so that a copy of that one file is whole. SQLite does so itself only if
+    /// the last connection to close is one that can write.
+    fn close(&mut self) -> Result<(), StoreError> {
+        self.release();
+        let database = database(&self.reader)?;
+        if let Err(cause) = self.files.check(&mut self.log, database) {
+            // SQLite would write to whatever is there now.
+            database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+            return Err(cause);
+        }
+        if !self.log.empty_after_readers(database)? {
+            return Err(StoreError::Refused("another process is using the database".into()));
+        }
+        self.position_file.rest();
+        Ok(())
     }
 
     fn take_tail(&mut self) -> Result<Tail, StoreError> {
@@ -133,12 +163,18 @@ impl Store for Sqlite {
 
     fn commit(&mut self, writes: &[Write], flush: bool) -> Result<Option<u64>, StoreError> {
         self.release();
+        self.files.check(&mut self.log, database(&self.reader)?)?;
+        self.space.admit(writes, &mut self.log, database(&self.reader)?)?;
         if flush != self.flushing {
             database(&self.reader)?.pragma_update(None, "synchronous", if flush { "FULL" } else { "NORMAL" })?;
             self.flushing = flush;
         }
         let mut tail = self.take_tail()?;
-        let last = self.write_all(&mut tail, writes).inspect_err(|_| self.release())?;
+        let last = self.write_all(&mut tail, writes).inspect_err(|_| {
+            self.release();
+            self.space.look_again();
+        })?;
+        last.into_iter().for_each(|last| self.position_file.advance(last, flush));
         self.tail = Some(tail);
         let database = database(&self.reader)?;
         if matches!(writes, [Write::Removal(Removal::Scrub)]) {
@@ -153,6 +189,14 @@ impl Store for Sqlite {
     fn release(&mut self) {
         if let Some(database) = database(&self.reader).ok().filter(|database| !database.is_autocommit()) {
             let _ = run(database, "ROLLBACK", []);
+        }
+    }
+}
+
+impl Drop for Sqlite {
+    fn drop(&mut self) {
+        if let Err(cause) = self.close() {
+            tracing::warn!(%cause, "the latest events may be in remit.db-wal, which must stay with remit.db");
         }
     }
 }

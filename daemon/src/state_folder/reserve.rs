@@ -1,0 +1,50 @@
+//! A file that holds disk space for retention, which must write before it can free anything.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use rustix::fs::{FallocateFlags, fallocate, fstatvfs};
+
+use super::{RESERVE, open_private};
+
+/// The file keeps its length while it holds no space, so that a later daemon knows how much to take back.
+pub struct Reserve {
+    file: File,
+    bytes: u64,
+    held: u64,
+}
+
+impl Reserve {
+    /// It starts out released.
+    pub fn open(state: &Path) -> io::Result<Self> {
+        let file = open_private(&state.join(RESERVE))?;
+        let bytes = file.metadata()?.len();
+        let mut reserve = Self { file, bytes, held: bytes };
+        reserve.release();
+        Ok(reserve)
+    }
+
+    /// What the disk has free once the reserve holds at least this much. None if it cannot.
+    pub fn free_after_holding(&self, bytes: u64) -> Option<u64> {
+        // Some file systems report no size.
+        let disk = fstatvfs(&self.file).ok().filter(|disk| disk.f_blocks > 0);
+        let free = disk.map_or(u64::MAX, |disk| disk.f_bavail.saturating_mul(disk.f_frsize));
+        free.checked_sub(self.bytes.max(bytes) - self.held)
+    }
+
+    /// Where the file system cannot hold space, the daemon still leaves that much free.
+    pub fn hold(&mut self, bytes: u64) {
+        self.bytes = self.bytes.max(bytes);
+        if self.held < self.bytes && fallocate(&self.file, FallocateFlags::empty(), 0, self.bytes).is_ok() {
+            self.held = self.bytes;
+        }
+    }
+
+    pub fn release(&mut self) {
+        if self.held > 0 && self.file.set_len(0).is_ok() {
+            self.held = 0;
+            let _ = self.file.set_len(self.bytes);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Notices when the database or its log is deleted, moved or overwritten. SQLite would go on writing to the file that
+//! it has open, and what it wrote would be lost.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use rusqlite::Connection;
+
+use super::examine;
+use super::log::Log;
+use crate::file_id::KnownFile;
+use crate::store::StoreError;
+
+pub struct Files {
+    database: KnownFile,
+    log: KnownFile,
+    /// The database's length and time of change, when it was last known to be sound.
+    sound: (u64, Option<SystemTime>),
+}
+
+/// It is beside the database itself, and not beside a link to that.
+pub fn log_of(database: &Path) -> PathBuf {
+    let mut path = database.canonicalize().unwrap_or_else(|_| database.into()).into_os_string();
+    path.push("-wal");
+    path.into()
+}
+
+impl Files {
+    /// Both must be open.
+    pub fn of(database: &Path) -> io::Result<Self> {
+        let now = database.metadata()?;
+        let sound = (now.len(), now.modified().ok());
+        Ok(Self { database: KnownFile::at(database)?, log: KnownFile::at(&log_of(database))?, sound })
+    }
+
+    /// Costs two system calls while all is well.
+    pub fn check(&mut self, log: &mut Log, writer: &Connection) -> Result<(), StoreError> {
+        let (database, log_file) = (self.database.metadata(), self.log.metadata());
+        if let Some(file) = &log_file
+            && !log.fits_in(file.len(), writer)?
+        {
+            return Err(StoreError::Overwritten(self.log.path().into()));
+        }
+        if let Some(file) = &database {
+            let now = (file.len(), file.modified().ok());
+            // Only a checkpoint writes to it, but that may be another program's.
+            let is_suspect = !log.take_has_copied() && now != self.sound;
+            if now.0 < self.sound.0 || is_suspect && is_damaged(self.database.path()) {
+                return Err(StoreError::Overwritten(self.database.path().into()));
+            }
+            self.sound = now;
+        }
+        let displaced = match (database, log_file) {
+            (Some(_), Some(_)) => return Ok(()),
+            (None, _) => &self.database,
+            (_, None) => &self.log,
+        };
+        // Both are still open, so the database can be made whole wherever it is. An empty log also cannot be applied to
+        // a file that was put in its place.
+        let _ = log.empty(writer);
+        Err(StoreError::Displaced(displaced.path().into()))
+    }
+}
+
+fn is_damaged(database: &Path) -> bool {
+    examine(database, true).is_err()
+}

@@ -1,0 +1,97 @@
+//! Stops taking new work shortly before the disk is full, so that retention can still make room.
+//!
+//! Deleting is itself written to the log, and the log can be emptied only if the database has room to grow.
+
+use remit_shared::record::{Change, Payload};
+use rusqlite::Connection;
+
+use super::log::Log;
+use crate::state_folder::Reserve;
+use crate::store::{StoreError, Write};
+
+/// For one step of retention, besides the largest payload, which it overwrites in one commit.
+const RESERVE_BYTES: u64 = 4 << 20;
+/// For the pages that a commit changes, and for what is written between two looks at the disk.
+const MARGIN_BYTES: u64 = 1 << 20;
+/// The disk is looked at each time that about this much was written.
+const STEP_BYTES: u64 = 256 << 10;
+const SMALL_COMMIT_BYTES: u64 = 16 << 10;
+
+pub struct Space {
+    reserve: Reserve,
+    /// Since the disk was last seen to have plenty. None if it was not.
+    written: Option<u64>,
+}
+
+impl Space {
+    pub fn new(reserve: Reserve) -> Self {
+        Self { reserve, written: None }
+    }
+
+    /// To be called before a commit.
+    pub fn admit(&mut self, writes: &[Write], log: &mut Log, writer: &Connection) -> Result<(), StoreError> {
+        let incoming: u64 = writes.iter().map(bytes_of).sum();
+        self.written = self.written.map(|it| it + incoming + SMALL_COMMIT_BYTES).filter(|it| *it < STEP_BYTES);
+        if self.written.is_some() {
+            return Ok(());
+        }
+        let largest = writes.iter().map(bytes_of).max().unwrap_or_default();
+        let wanted = RESERVE_BYTES + largest / STEP_BYTES * STEP_BYTES;
+        // What is written goes first to the log, and then to the database too.
+        let can_grow = |reserve: &Reserve, log: &Log| {
+            reserve.free_after_holding(wanted).is_some_and(|free| free >= log.bytes() + 2 * incoming + MARGIN_BYTES)
+        };
+        if can_grow(&self.reserve, log) {
+            self.reserve.hold(wanted);
+            self.written = Some(0);
+            return Ok(());
+        }
+        self.reserve.release();
+        if log.file_bytes() >= STEP_BYTES {
+            // If it fails, the commit may still fit.
+            let _ = log.empty(writer);
+        }
+        if !writes.iter().any(is_new_work) || free_in(writer)? >= incoming + STEP_BYTES {
+            return Ok(());
+        }
+        let is_admitted = can_grow(&self.reserve, log);
+        // Or another program could take it.
+        if self.reserve.free_after_holding(RESERVE_BYTES).is_some() {
+            self.reserve.hold(if is_admitted { wanted } else { RESERVE_BYTES });
+        }
+        if is_admitted { Ok(()) } else { Err(StoreError::DiskFull) }
+    }
+
+    /// A commit failed, perhaps since another program has filled the disk.
+    pub fn look_again(&mut self) {
+        self.written = None;
+    }
+}
+
+/// What a full disk refuses. Sessions must still end, or retention would have nothing to remove.
+fn is_new_work(write: &Write) -> bool {
+    let Write::Event { event, .. } = write else { return false };
+    match &event.change {
+        Change::Opened(_) | Change::Delegated { .. } | Change::Said { .. } => true,
+        Change::Decided(_) | Change::Reported(_) => true,
+        // A seal of nothing asks whether the store takes work again.
+        Change::Sealed { heads } => heads.is_empty(),
+        _ => false,
+    }
+}
+
+fn bytes_of(write: &Write) -> u64 {
+    // A secret is stored both whole and masked.
+    let stored = |it: &Payload| it.content().map_or(0, |(_, text)| text.len() * if it.is_secret() { 2 } else { 1 });
+    (match write {
+        Write::Event { event, body, .. } => body.len() + event.change.payload().map_or(0, stored),
+        Write::Row { row, .. } => row.len(),
+        _ => 0,
+    }) as u64
+}
+
+/// The bytes that retention has freed inside the database.
+fn free_in(writer: &Connection) -> rusqlite::Result<u64> {
+    let query = "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size";
+    writer.prepare_cached(query)?.query_row([], |row| row.get(0))
+}
