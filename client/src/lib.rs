@@ -18,6 +18,6 @@ mod tls;
 pub use address::Address;
 pub use client::Client;
 pub use error::Error;
-pub use links::links;
+pub use links::*;
 pub use socket::{SOCKET, ShortPath};
 pub use state::StateDir;
