@@ -1,24 +1,26 @@
 //! Globs over plain text, alone and in sets.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use foldhash::HashSet;
-use regex_automata::meta::Regex;
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use super::glob_syntax::to_regex;
+use super::glob_automaton::{Automaton, MAX_GLOB_BYTES};
+use super::glob_syntax::tokens;
 use crate::Text;
 
 const SPECIAL: [char; 5] = ['*', '?', '[', '{', '\\'];
-/// These two keep a glob within what the regex compiler takes.
-const MAX_GLOB_BYTES: usize = 1024;
+/// Each pair adds to the work for every character that is matched.
 const MAX_BRACES: usize = 16;
 
+/// A clone shares what was compiled.
 #[derive(Clone, Debug)]
 pub(crate) enum Glob {
     Literal(Text),
-    /// The text around each `*`. Most globs use nothing else, and so need no regex.
-    Stars(Vec<Text>),
-    Full(Box<Regex>),
+    /// The text around each `*`. Most globs use nothing else, and so need no automaton.
+    Stars(Arc<[Text]>),
+    Full(Arc<Automaton>),
 }
 
 impl Glob {
@@ -32,14 +34,14 @@ impl Glob {
         if !text.contains(['?', '[', '{', '\\']) {
             return Ok(Self::Stars(text.split('*').map(Text::from).collect()));
         }
-        Ok(Self::Full(Box::new(Regex::new(&to_regex(text)?).map_err(|error| error.to_string())?)))
+        Ok(Self::Full(Arc::new(Automaton::new(&tokens(text)?))))
     }
 
     pub fn matches(&self, text: &str) -> bool {
         match self {
             Self::Literal(literal) => literal == text,
             Self::Stars(parts) => after_parts(parts, text).is_some(),
-            Self::Full(regex) => regex.is_match(text),
+            Self::Full(automaton) => automaton.matches(text),
         }
     }
 }
@@ -101,7 +103,7 @@ fn fixed_ends(glob: &str) -> (&str, &str) {
     (start, glob.rsplit(['*', '?', ']', '}', '\\']).next().unwrap_or_default())
 }
 
-/// Folds as a file system that ignores case does: through upper case, so that `ſ` meets `s`.
+/// Folds as a file system that ignores case does: through upper case, so that `ſ` meets `s`. Accents are composed.
 pub(crate) fn fold_case(text: &str) -> Cow<'_, str> {
     if text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
         return Cow::Borrowed(text);
@@ -109,5 +111,18 @@ pub(crate) fn fold_case(text: &str) -> Cow<'_, str> {
     if text.is_ascii() {
         return text.to_ascii_lowercase().into();
     }
-    text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
+    text.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
+}
+
+/// Spells a letter with an accent as one character, where it was two.
+pub(super) fn compose(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || is_nfc(text) { Cow::Borrowed(text) } else { text.nfc().collect() }
+}
+
+/// Whether a JSON library that ignores case may take one key for the other. Go reads `ſ` as `s`, and Java `İ` as `i`.
+pub fn same_but_for_case(left: &str, right: &str) -> bool {
+    fn folded(text: &str) -> impl Iterator<Item = char> {
+        text.chars().flat_map(char::to_lowercase).flat_map(char::to_uppercase).filter(|letter| *letter != '\u{307}')
+    }
+    if left.is_ascii() && right.is_ascii() { left.eq_ignore_ascii_case(right) } else { folded(left).eq(folded(right)) }
 }
