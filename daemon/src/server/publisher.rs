@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use remit_shared::digest::Fingerprint;
+use remit_shared::policy::Policy;
 use remit_shared::protocol::rpc::RpcError;
 use remit_shared::protocol::{KeyView, PolicyFile, PublishPolicy};
 use remit_shared::record::PolicyLoaded;
@@ -63,6 +64,7 @@ impl Publisher {
             return Err(RpcError::refused("the live policy has changed since the draft was taken"));
         }
         loaded.files.iter_mut().take(1).for_each(|root| root.text = text.as_str().into());
+        Policy::from_edited_files(&loaded.files).map_err(RpcError::refused)?;
         let regime = *policy_file::compile(&loaded, &self.readers).map_err(RpcError::refused)?;
         let hash = regime.policy.hash;
         let prepared = self.readers.with(|reader| Prepared::new(regime, reader))?;

@@ -55,7 +55,11 @@ impl Sandbox {
     }
 
     pub fn authorize(&mut self, agent: &AgentId, call: &str, tool: &str, args: Json) -> Result<Decision, Fault> {
-        let call = Authorize { call: call.into(), tool: tool.into(), args, ..Authorize::default() };
+        self.decide(agent, Authorize { call: call.into(), tool: tool.into(), args, ..Authorize::default() })
+    }
+
+    /// As `authorize`, for a call that has a `cwd` or `links`. Its token is not read.
+    pub fn decide(&mut self, agent: &AgentId, call: Authorize) -> Result<Decision, Fault> {
         let request = Request::new(call, Salt::default())?;
         self.turn(&agent.session, |turn| turn.authorize(agent.number, request))
     }

@@ -2,6 +2,7 @@
 
 mod command;
 mod glob;
+mod glob_automaton;
 mod glob_syntax;
 mod path;
 mod patterns;
@@ -13,11 +14,11 @@ use std::sync::Arc;
 
 use rust_decimal::Decimal;
 
-pub use self::glob::Names;
 pub(crate) use self::glob::{Glob, fold_case, is_glob, may_expand_to, may_overlap};
+pub use self::glob::{Names, same_but_for_case};
 pub(crate) use self::patterns::Patterns;
 use crate::Text;
-use crate::value::{Place, Value};
+use crate::value::{ArgType, Place, Value};
 
 /// Says which values are known as a kind.
 pub trait Known {
@@ -79,6 +80,16 @@ impl Matcher {
                 Value::Command(value) => command::judge_written_paths(inner, value, recursive, context),
                 _ => Truth::Unknown,
             },
+        }
+    }
+
+    /// See [`Patterns::weight`].
+    pub fn weight(&self, kind: ArgType) -> u64 {
+        match self {
+            Self::Patterns(patterns) => patterns.weight(kind),
+            Self::Set(_, inner) | Self::Not(inner) => inner.weight(kind),
+            Self::Path(inner) | Self::WrittenPath(inner) => inner.weight(ArgType::Path),
+            Self::Over(_) | Self::Under(_) | Self::Known(_) => 0,
         }
     }
 

@@ -1,5 +1,6 @@
 //! A list of patterns, which means something different to each type of argument.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::OnceLock;
 
@@ -7,22 +8,31 @@ use foldhash::HashSet;
 use rust_decimal::Decimal;
 
 use super::command::{self, CommandPattern};
+use super::glob::compose;
 use super::path::{self, PathPattern};
 use super::url::UrlPatterns;
-use super::{Names, Truth};
+use super::{Names, Truth, is_glob};
 use crate::Text;
 use crate::amount::exact_decimal;
 use crate::json::Json;
-use crate::policy::Position;
+use crate::policy::{Position, Problem};
 use crate::value::{ArgType, Place, Value, fold_address};
 
 const MAX_SHOWN: usize = 4;
+/// Trying a pattern costs about as much as this many of its bytes, however short it is.
+const MIN_WEIGHT: usize = 16;
 
 /// Each reading is compiled when the loader first checks it, so a long list costs nothing as a type it is not used for.
 #[derive(Debug, Default)]
 pub(crate) struct Patterns {
     written: Vec<(Text, Position)>,
+    /// What is wrong with how they are written, if they are used with that type.
+    slips: Vec<(ArgType, Problem)>,
+    weight_of_all: u64,
+    weight_of_globs: u64,
     texts: Reading<Names>,
+    /// `None` if they are all written that way.
+    composed_texts: Option<Reading<Names>>,
     emails: Reading<Names>,
     numbers: Reading<HashSet<Decimal>>,
     booleans: Reading<Vec<bool>>,
@@ -33,7 +43,7 @@ pub(crate) struct Patterns {
     some_numbers: Reading<HashSet<Decimal>>,
 }
 
-type Reading<T> = OnceLock<Result<T, Unreadable>>;
+type Reading<T> = OnceLock<Box<Result<T, Unreadable>>>;
 
 #[derive(Debug)]
 pub(crate) struct Unreadable {
@@ -43,8 +53,25 @@ pub(crate) struct Unreadable {
 }
 
 impl Patterns {
-    pub fn new(written: Vec<(Text, Position)>) -> Self {
-        Self { written, ..Self::default() }
+    pub fn new(written: Vec<(Text, Position)>, slips: Vec<(ArgType, Problem)>) -> Self {
+        let weights = written.iter().map(|(text, _)| (is_glob(text), text.len().max(MIN_WEIGHT) as u64));
+        let weight_of_all = weights.clone().map(|(_, weight)| weight).sum();
+        let weight_of_globs = weights.filter_map(|(is_glob, weight)| is_glob.then_some(weight)).sum();
+        let composed_texts = written.iter().any(|(text, _)| compose(text) != text.as_str()).then(OnceLock::new);
+        Self { written, composed_texts, slips, weight_of_all, weight_of_globs, ..Self::default() }
+    }
+
+    /// The bytes of the patterns that are tried one by one on a value of this type. The others are looked up.
+    pub fn weight(&self, kind: ArgType) -> u64 {
+        match kind {
+            ArgType::Text | ArgType::Any | ArgType::Email => self.weight_of_globs,
+            ArgType::Path | ArgType::Url | ArgType::Command | ArgType::Boolean => self.weight_of_all,
+            ArgType::Integer | ArgType::Number | ArgType::Money => 0,
+        }
+    }
+
+    pub fn slip_as(&self, kind: ArgType) -> Option<&Problem> {
+        self.slips.iter().find(|(used_as, _)| *used_as == kind).map(|(_, problem)| problem)
     }
 
     /// The first pattern that means nothing as this type.
@@ -62,7 +89,7 @@ impl Patterns {
 
     pub(super) fn judge(&self, value: &Value, recursive: bool, place: &Place) -> Truth {
         let answer = match value {
-            Value::Text(text) | Value::Any(Json::Text(text)) => self.texts().map(|texts| texts.contains(text).into()),
+            Value::Text(text) | Value::Any(Json::Text(text)) => self.judge_text(text),
             Value::Number(number) => self.numbers().map(|numbers| numbers.contains(number).into()),
             Value::Boolean(value) => self.booleans().map(|booleans| booleans.contains(value).into()),
             Value::Email(address) => self.emails().map(|emails| emails.contains(address).into()),
@@ -74,6 +101,19 @@ impl Patterns {
             Value::Any(_) => Ok(Truth::Unknown),
         };
         answer.unwrap_or(Truth::Unknown)
+    }
+
+    /// Some tools take a composed `é` and an `e` with a combining accent for the same, and others do not.
+    fn judge_text(&self, text: &str) -> Result<Truth, &Unreadable> {
+        let texts = self.texts()?;
+        Ok(Truth::by_readings(texts.contains(text), || match (&self.composed_texts, compose(text)) {
+            (None, Cow::Borrowed(_)) => false,
+            (None, composed) => texts.contains(&composed),
+            (Some(reading), composed) => {
+                let patterns = self.read(reading, |patterns, pattern| patterns.add(&compose(pattern)));
+                patterns.ok().is_none_or(|patterns| patterns.contains(&composed))
+            }
+        }))
     }
 
     fn judge_any_number(&self, digits: &str) -> Result<Truth, &Unreadable> {
@@ -110,7 +150,7 @@ impl Patterns {
         })
     }
 
-    fn paths(&self) -> Result<&Vec<PathPattern>, &Unreadable> {
+    pub(super) fn paths(&self) -> Result<&Vec<PathPattern>, &Unreadable> {
         self.read(&self.paths, |paths, text| PathPattern::new(text).map(|pattern| paths.push(pattern)))
     }
 
@@ -134,7 +174,7 @@ impl Patterns {
             }
             Ok(compiled)
         };
-        reading.get_or_init(compile).as_ref()
+        reading.get_or_init(|| Box::new(compile())).as_ref().as_ref()
     }
 }
 

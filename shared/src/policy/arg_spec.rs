@@ -18,6 +18,7 @@ pub(super) const ARG_KEYS: &[&str] = &[
     "list",
     "max_items",
     "recursive",
+    "unreadable",
     "target",
     "secret",
     "in",
@@ -34,6 +35,8 @@ pub struct ArgSpec {
     pub line: PolicyLine,
     pub list: bool,
     pub recursive: bool,
+    /// A person answers for what cannot be read of a command, and patterns judge only the rest.
+    pub asks_if_unreadable: bool,
     pub optional: bool,
     pub default: Option<Json>,
     pub targets: Vec<Target>,
@@ -53,12 +56,14 @@ impl ArgSpec {
         }
         let fields = entry.value.fields("an argument", ARG_KEYS)?.named_at(entry.at);
         let kind = fields.need("type", "text")?.choice("type", ArgType::ALL, ArgType::word)?;
+        let unreadable = fields.read("unreadable", |node| node.choice("setting", &["match", "ask"], |word| word))?;
         let mut spec = Self {
             name: entry.key.clone(),
             kind,
             line: compiler.line(entry.at),
             list: fields.flag("list")?,
             recursive: fields.flag("recursive")?,
+            asks_if_unreadable: unreadable == Some("ask"),
             optional: fields.flag("optional")?,
             default: fields.get("default").map(|node| as_json(node, kind)),
             targets: fields.read("target", |node| Target::compile_all(node, kind, compiler))?.unwrap_or_default(),
@@ -77,6 +82,9 @@ impl ArgSpec {
         }
         if let Some(node) = fields.get("recursive").filter(|_| !matches!(kind, ArgType::Path | ArgType::Command)) {
             return Err(node.at.problem(format!("`recursive` means nothing for type {kind}"), "use `type: path`"));
+        }
+        if let Some(node) = fields.get("unreadable").filter(|_| kind != ArgType::Command) {
+            return Err(node.at.problem(format!("`unreadable` means nothing for type {kind}"), "use `type: command`"));
         }
         if let Some((node, default)) = fields.get("default").zip(spec.default.as_ref()) {
             if node.is_null() {
@@ -103,7 +111,7 @@ fn as_json(node: &Node, kind: ArgType) -> Json {
         Content::Mapping(entries) => {
             Json::Object(entries.iter().map(|entry| (entry.key.clone(), as_json(&entry.value, kind))).collect())
         }
-        Content::Scalar { text, plain } => {
+        Content::Scalar { text, plain, .. } => {
             let typed = *plain && (kind.is_numeric() || matches!(kind, ArgType::Boolean | ArgType::Any));
             let number = || exact_decimal(text).map(|number| Json::Number(number.to_string().into()));
             let value = node.as_boolean().map(Json::Boolean).or_else(number).filter(|_| typed);

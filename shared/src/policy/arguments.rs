@@ -5,6 +5,7 @@ use smol_str::format_smolstr;
 use super::{ArgSpec, Tool};
 use crate::Text;
 use crate::json::Json;
+use crate::matcher::same_but_for_case;
 use crate::value::{ArgType, Place, Value};
 
 /// Each of these is looked up in the call's links, and a command is parsed.
@@ -101,7 +102,18 @@ impl Tool {
                 self.find_others(item, prefix, &format_smolstr!("{trail}{index}."), arguments);
             }
         }
-        for (key, value) in json.members().iter().filter(|(_, value)| *value != Json::Null) {
+        let names = self.args.iter().filter_map(|spec| spec.name.strip_prefix(prefix)?.split('.').next());
+        for (key, value) in json.members() {
+            // Even a null, which would replace the value that was judged.
+            let twin = names.clone().find(|name| same_but_for_case(name, key));
+            let twin = twin.filter(|_| names.clone().all(|name| name != key));
+            if let Some(name) = twin {
+                let message = format_smolstr!("differs from `{prefix}{name}` only by case");
+                arguments.fault(&format_smolstr!("{prefix}{key}"), None, message);
+            }
+            if *value == Json::Null {
+                continue;
+            }
             // A key with a dot in it is not the nested field that it looks like.
             let listed = self.args.iter().filter(|_| !key.contains('.'));
             let mut rests = listed.filter_map(|spec| spec.name.strip_prefix(prefix)?.strip_prefix(key.as_str()));
@@ -113,7 +125,7 @@ impl Tool {
                 self.find_others(value, &prefix, &trail, arguments);
                 continue;
             }
-            if !self.other_args {
+            if !self.other_args && twin.is_none() {
                 arguments.fault(&format_smolstr!("{prefix}{key}"), None, "is not an argument of this tool");
             }
             let escaped = if key.contains(['.', '"']) { format_smolstr!("{key:?}") } else { key.clone() };
@@ -150,10 +162,15 @@ impl ArgSpec {
 
     pub(super) fn read_leaf(&self, leaf: &Json, place: &Place) -> Result<Argument, Refusal> {
         if !self.list {
-            return Value::read(self.kind, leaf, place).map(Argument::One).map_err(|why| (None, why.into()));
+            return self.read_value(leaf, place).map(Argument::One).map_err(|why| (None, why.into()));
         }
         let mut values = Vec::new();
         self.extend(&mut values, leaf, place).map(|()| Argument::Many(values))
+    }
+
+    fn read_value(&self, json: &Json, place: &Place) -> Result<Value, &'static str> {
+        Value::read(self.kind, json, place)
+            .map(|value| if self.asks_if_unreadable { value.readable_part() } else { value })
     }
 
     /// Reads a field of each object in a list.
@@ -201,7 +218,7 @@ impl ArgSpec {
             if *item == Json::Null && self.kind != ArgType::Any {
                 return Err((None, "must not hold null".into()));
             }
-            let value = Value::read(self.kind, item, place);
+            let value = self.read_value(item, place);
             values.push(value.map_err(|why| (u32::try_from(values.len()).ok(), why.into()))?);
         }
         Ok(())

@@ -10,9 +10,10 @@ use super::error::{Position, Result};
 use super::node::{Fields, Node};
 use super::sets::Compiler;
 use crate::Text;
+use crate::json::Json;
 use crate::matcher::{Context, Matcher, Truth};
 use crate::protocol::PolicyLine;
-use crate::value::{ArgType, Value};
+use crate::value::{ArgType, Path, Value};
 
 pub(super) const BOUND_KEYS: &[&str] = &["in", "not_in", "min", "max", "max_items"];
 
@@ -61,6 +62,14 @@ impl Bounds {
         };
         let unlisted = self.within.as_ref().and_then(|bound| judge(bound, Truth::Yes));
         unlisted.or_else(|| judge(self.outside.as_ref()?, Truth::No))
+    }
+
+    /// A bound on the work of `membership`: the bytes of its patterns times the bytes that they are tried on.
+    pub(super) fn work(&self, kind: ArgType, argument: &Argument) -> u64 {
+        let weight: u64 = self.within.iter().chain(&self.outside).map(|bound| bound.limit.weight(kind)).sum();
+        let bytes = if self.has_patterns() { argument.values().iter().map(judged_bytes).sum() } else { 0 };
+        // Even a value that is only looked up has to be read.
+        (weight + 1).saturating_mul(bytes as u64)
     }
 
     /// Judges the values that are present by `min` and `max`.
@@ -145,6 +154,22 @@ impl Bounds {
     pub(super) fn refuse_negatives(&mut self, at: Position, compiler: &Compiler) {
         self.min.get_or_insert_with(|| Bound { limit: Decimal::ZERO, at, line: compiler.line_if_any(at) });
     }
+}
+
+/// A path counts with every file that it names.
+fn judged_bytes(value: &Value) -> usize {
+    let of_path = |path: &Path| path.locations().into_iter().flatten().map(|file| file.text().len()).sum::<usize>();
+    let bytes = match value {
+        Value::Text(text) | Value::Email(text) | Value::Any(Json::Text(text) | Json::Number(text)) => text.len(),
+        Value::Url(url) => url.as_str().len(),
+        Value::Path(path) => of_path(path),
+        Value::Command(command) => {
+            let paths = command.operands().iter().flatten().chain(command.swept());
+            command.as_str().len() + paths.map(of_path).sum::<usize>()
+        }
+        Value::Number(_) | Value::Boolean(_) | Value::Any(_) => 0,
+    };
+    bytes + 1
 }
 
 impl<T> Bound<T> {

@@ -79,7 +79,7 @@ impl Policy {
     }
 }
 
-fn limit(Entry { key, at, value }: &Entry, compiler: &Compiler) -> Result<Limit> {
+fn limit(Entry { key, at, value, .. }: &Entry, compiler: &Compiler) -> Result<Limit> {
     let (limit, per) = match value.content {
         Content::Mapping(_) => {
             let fields = value.fields("a limit", LIMIT_KEYS)?;

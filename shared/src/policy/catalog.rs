@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::error::{Position, Result, quoted};
 use super::node::{Entry, Node};
+use super::slips::Items;
 use super::{ArgSpec, Policy, Tool};
 use crate::Text;
 use crate::matcher::{Glob, Names, is_glob, may_overlap};
@@ -58,28 +59,38 @@ impl Policy {
     }
 
     /// The tools that a call with this name, or one that matches this glob, may belong to. There is at least one.
-    pub(super) fn tools_named(&self, name: &str, at: Position) -> Result<Vec<&Tool>> {
-        let tools: Vec<&Tool> = match glob(name, at)? {
-            Glob::Literal(_) => self.tool(name).into_iter().collect(),
-            glob => {
-                let meets = |tool: &str| if is_glob(tool) { may_overlap(tool, name) } else { glob.matches(tool) };
-                self.tools.iter().filter(|tool| meets(&tool.name)).collect()
-            }
+    pub(super) fn tools_named(&self, name: &str, at: Position) -> Result<impl Iterator<Item = &Tool>> {
+        let glob = glob(name, at)?;
+        let (exact, candidates) = match glob {
+            Glob::Literal(_) => (self.tool(name), &[][..]),
+            _ => (None, self.tools.as_slice()),
         };
-        if tools.is_empty() {
+        let meets = move |tool: &str| if is_glob(tool) { may_overlap(tool, name) } else { glob.matches(tool) };
+        let mut tools = exact.into_iter().chain(candidates.iter().filter(move |tool| meets(&tool.name))).peekable();
+        if tools.peek().is_none() {
             let names = self.tools.iter().map(|tool| tool.name.as_str());
             return Err(at.unknown("tool", name, names, "declare it under `tools`"));
         }
         Ok(tools)
     }
 
-    /// Reads a list of names and globs, with the tools that they select.
-    pub(super) fn tool_names(&self, node: &Node) -> Result<(Names, Vec<&Tool>)> {
+    /// Reads a list of names and globs, each of which selects some tool.
+    pub(super) fn tool_names(&self, node: &Node) -> Result<Names> {
+        // Beside a glob such as `*`, `[read write]` would be the name of a tool.
+        let have_spaces = self.tools.iter().any(|tool| tool.name.contains(' '));
+        for item in node.checked_items(if have_spaces { Items::Phrases } else { Items::Words })? {
+            self.tools_named(item.text()?, item.at).map(drop)?;
+        }
+        names(node)
+    }
+
+    /// The tools that such a list selects. One may come twice.
+    pub(super) fn tools_listed(&self, node: &Node) -> Result<Vec<&Tool>> {
         let mut tools = Vec::new();
         for item in node.one_or_many() {
             tools.extend(self.tools_named(item.text()?, item.at)?);
         }
-        Ok((names(node)?, tools))
+        Ok(tools)
     }
 }
 

@@ -2,14 +2,16 @@
 
 use std::fmt::{self, Display};
 
-use miette::{Diagnostic, LabeledSpan, NamedSource, SourceCode, SourceSpan};
+use miette::{Diagnostic, LabeledSpan, SourceCode};
 
+use super::excerpt::Excerpt;
 use super::{SourceFile, yaml};
 use crate::Text;
 use crate::visible::Visible;
 
 const MAX_CHOICES_LISTED: usize = 16;
 const MAX_QUOTED_CHARS: usize = 80;
+const MAX_SENTENCE_CHARS: usize = 1000;
 
 /// Displays as one line: `NAME:LINE:COLUMN: cause`.
 #[derive(Debug)]
@@ -18,8 +20,7 @@ pub struct PolicyError(Box<Located>);
 #[derive(Debug)]
 struct Located {
     problem: Problem,
-    source: NamedSource<String>,
-    span: SourceSpan,
+    excerpt: Excerpt,
 }
 
 /// Counts characters from 1. Line 0 is no place in a file: a part of a request.
@@ -32,8 +33,8 @@ pub(crate) struct Position {
     pub width: u32,
 }
 
-#[derive(Debug)]
-pub(super) struct Problem {
+#[derive(Clone, Debug)]
+pub(crate) struct Problem {
     at: Position,
     cause: String,
     advice: String,
@@ -48,24 +49,16 @@ impl PolicyError {
     }
 
     pub(super) fn new(name: &str, text: &str, problem: Problem) -> Self {
-        // The excerpt goes to a terminal. One character stands for one, so that columns stay right.
-        let shown = |c: char| match c {
-            '\n' | '\t' | ' '..='~' => c,
-            _ if Visible(c).to_string().starts_with('\\') => char::REPLACEMENT_CHARACTER,
-            _ => c,
-        };
-        let text: String = text.chars().map(shown).collect();
-        let Position { line, column, width, .. } = problem.at;
-        let mut lines = text.split_inclusive('\n');
-        let line_start: usize = lines.by_ref().take(line.saturating_sub(1) as usize).map(str::len).sum();
-        let mut sizes = lines.next().unwrap_or_default().trim_end_matches('\n').chars().map(char::len_utf8);
-        let before: usize = sizes.by_ref().take(column.saturating_sub(1) as usize).sum();
-        let span = (line_start + before, sizes.take(width.max(1) as usize).sum::<usize>()).into();
-        Self(Box::new(Located { problem, source: NamedSource::new(Visible(name).to_string(), text), span }))
+        Self(Box::new(Located { excerpt: Excerpt::new(name, text, problem.at), problem }))
     }
 
     pub fn file(&self) -> &str {
-        self.0.source.name()
+        &self.0.excerpt.name
+    }
+
+    /// The line that is wrong or, if it is long, the part of it around the fault.
+    pub fn line_text(&self) -> &str {
+        &self.0.excerpt.window
     }
 
     pub fn line(&self) -> u32 {
@@ -99,11 +92,11 @@ impl Diagnostic for PolicyError {
     }
 
     fn source_code(&self) -> Option<&dyn SourceCode> {
-        Some(&self.0.source)
+        Some(&self.0.excerpt)
     }
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
-        Some(Box::new(std::iter::once(LabeledSpan::underline(self.0.span))))
+        Some(Box::new(std::iter::once(LabeledSpan::underline(self.0.excerpt.mark))))
     }
 }
 
@@ -119,7 +112,7 @@ impl Position {
     }
 
     pub(super) fn problem(self, cause: impl Display, advice: impl Display) -> Problem {
-        Problem { at: self, cause: Visible(cause).to_string(), advice: Visible(advice).to_string() }
+        Problem { at: self, cause: sentence(cause), advice: sentence(advice) }
     }
 
     /// A name that nothing declares. The advice is the nearest choice, else all of a few, else `otherwise` or all.
@@ -151,8 +144,17 @@ impl Problem {
 }
 
 pub(super) fn quoted(text: &str) -> Text {
-    let start: String = text.chars().take(MAX_QUOTED_CHARS).collect();
-    format!("`{start}{}`", if start.len() < text.len() { "…" } else { "" }).into()
+    format!("`{}`", shortened(text, MAX_QUOTED_CHARS)).into()
+}
+
+/// A cause or some advice, either of which may repeat a name of any length.
+pub(super) fn sentence(text: impl Display) -> String {
+    Visible(shortened(&text.to_string(), MAX_SENTENCE_CHARS)).to_string()
+}
+
+fn shortened(text: &str, most_chars: usize) -> String {
+    let start: String = text.chars().take(most_chars).collect();
+    if start.len() < text.len() { start + "…" } else { start }
 }
 
 fn nearest<'a>(name: &str, choices: &[&'a str]) -> Option<&'a str> {

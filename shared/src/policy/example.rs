@@ -6,6 +6,7 @@ use super::error::{Result, quoted};
 use super::node::{Content, Entry, Fields, Node};
 use super::role::role_names;
 use super::sets::Compiler;
+use super::slips::Items;
 use super::{Policy, Tool};
 use crate::Text;
 use crate::json::Json;
@@ -15,7 +16,7 @@ use crate::value::ArgType;
 
 pub(super) const TEST_KEYS: &[&str] = &["name", "role", "task", "subject", "known", "cwd", "home", "steps"];
 pub(super) const CALL_KEYS: &[&str] =
-    &["call", "args", "by", "expect", "check", "rule", "answer", "for", "outcome", "result", "cost"];
+    &["call", "args", "links", "by", "expect", "check", "rule", "answer", "for", "outcome", "result", "cost"];
 pub(super) const DELEGATE_KEYS: &[&str] = &["delegate", "by", "name", "scope", "budget", "expect"];
 pub(super) const OPEN_KEYS: &[&str] = &["open", "task", "subject", "known", "cwd", "home"];
 /// Each step has one of these, which says what the step is.
@@ -44,6 +45,8 @@ pub struct ExampleCall {
     pub by: u32,
     pub tool: Text,
     pub args: Json,
+    /// What its paths and globs really name, as an adapter would say.
+    pub links: Option<Json>,
     pub expect: Verdict,
     /// Some finding that gives the verdict must come from this check, and from this rule.
     pub check: Option<Check>,
@@ -122,7 +125,7 @@ impl Policy {
     fn opening(&self, role: Text, fields: &Fields) -> Result<OpenSession> {
         let kind = |entry: &Entry| {
             self.declared_kind(&entry.key, entry.at)?;
-            Ok((entry.key.clone(), Json::List(entry.value.names()?.into_iter().map(Json::Text).collect())))
+            texts_by_key(entry)
         };
         let known = fields.entries("known")?.iter().map(kind).collect::<Result<Vec<_>>>()?;
         let folder = |node: &Node| {
@@ -190,13 +193,15 @@ impl Policy {
                 return Err(at.unknown("argument", key, names, "add `check: arguments` if it is meant to be unlisted"));
             }
         }
-        for Entry { key, at, value } in fields.entries("cost")? {
+        for Entry { key, at, value, .. } in fields.entries("cost")? {
             self.check_meter(key, *at).and_then(|()| value.amount())?;
         }
+        let links = fields.entries("links")?.iter().map(texts_by_key).collect::<Result<Vec<_>>>()?;
         Ok(ExampleCall {
             by: actor(fields, agents)?,
             tool: name,
             args: fields.get("args").map_or_else(Json::empty_object, |node| value_of(node, tool, "")),
+            links: (!links.is_empty()).then_some(Json::Object(links)),
             expect,
             check,
             rule: fields.read("rule", |node| self.rule_name(node))?,
@@ -216,6 +221,10 @@ impl Policy {
         }
         Err(node.at.unknown("rule", &name, names.map(Text::as_str), "name a composition, sequence or lasting budget"))
     }
+}
+
+fn texts_by_key(entry: &Entry) -> Result<(Text, Json)> {
+    Ok((entry.key.clone(), Json::List(entry.value.names(Items::Phrases)?.into_iter().map(Json::Text).collect())))
 }
 
 fn actor(fields: &Fields, agents: &[Text]) -> Result<u32> {
@@ -251,7 +260,7 @@ fn value_of(node: &Node, tool: Option<&Tool>, path: &str) -> Json {
         _ if node.is_null() => Json::Null,
         Content::List(items) => Json::List(items.iter().map(|item| value_of(item, tool, path)).collect()),
         Content::Mapping(entries) => Json::Object(entries.iter().map(member).collect()),
-        Content::Scalar { text, plain } => {
+        Content::Scalar { text, plain, .. } => {
             let kind = tool.and_then(|tool| tool.spec(path)).map_or(ArgType::Any, |(_, spec)| spec.kind);
             let is_typed = *plain && (kind.is_numeric() || matches!(kind, ArgType::Boolean | ArgType::Any));
             let number = || Json::parse(text).ok().filter(|json| matches!(json, Json::Number(_)));

@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use super::error::{PolicyError, Position, Problem, Result, quoted};
 use super::load::{MAX_POLICY_BYTES, POLICY_KEYS, check_version};
 use super::node::{Content, Entry, Node};
+use super::slips::Items;
 use super::{SourceFile, yaml};
 use crate::Text;
 
@@ -17,9 +18,18 @@ const LISTED_PARTS: &[&str] = &["budgets", "compositions", "sequences"];
 /// Gives a file's text, or says why it cannot.
 pub(super) type Read<'a> = &'a mut dyn FnMut(&str) -> Result<String, String>;
 
+/// Which of a policy's files are newly written. Those from a record mean what they did, and so may hold slips.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Fresh {
+    All,
+    Root,
+    None,
+}
+
 /// The files, with the root first, and what they say together.
-pub(super) fn gather(name: &str, text: &str, read: Read) -> Result<(Vec<SourceFile>, Node), PolicyError> {
-    let mut gatherer = Gatherer { read, files: Vec::new(), open: Vec::new(), trees: Vec::new(), bytes: 0, aliased: 0 };
+pub(super) fn gather(name: &str, text: &str, fresh: Fresh, read: Read) -> Result<(Vec<SourceFile>, Node), PolicyError> {
+    let mut gatherer =
+        Gatherer { read, fresh, files: Vec::new(), open: Vec::new(), trees: Vec::new(), bytes: 0, aliased: 0 };
     match gatherer.add(name.into(), text, Position::START).and_then(|()| gatherer.join()) {
         Ok(tree) => Ok((gatherer.files, tree)),
         Err(problem) if gatherer.files.is_empty() => Err(PolicyError::new(name, "", problem)),
@@ -37,6 +47,7 @@ pub(super) fn reader_of(files: &[SourceFile]) -> impl FnMut(&str) -> Result<Stri
 
 struct Gatherer<'a> {
     read: Read<'a>,
+    fresh: Fresh,
     files: Vec<SourceFile>,
     /// The chain of files that led to the one being read.
     open: Vec<Text>,
@@ -58,7 +69,8 @@ impl Gatherer<'_> {
         // The same file may be reached by another name, through a link or from another folder.
         let is_repeat = self.files.iter().any(|file| file.text == text);
         self.files.push(SourceFile { name: name.clone(), text: text.into() });
-        let tree = yaml::parse(&yaml::clean(text), number, &mut self.aliased)?;
+        let is_fresh = self.fresh == Fresh::All || self.fresh == Fresh::Root && number == 0;
+        let tree = yaml::parse(&yaml::clean(text), number, is_fresh, &mut self.aliased)?;
         check_version(&tree)?;
         let includes = tree.fields("a policy", POLICY_KEYS)?.get("include").cloned();
         if !is_repeat {
@@ -68,7 +80,8 @@ impl Gatherer<'_> {
             self.trees.push(tree);
         }
         self.open.push(resolve("", &name));
-        includes.iter().flat_map(Node::one_or_many).try_for_each(|path| self.include(&name, path))?;
+        let paths = includes.as_ref().map_or(Ok(&[][..]), |paths| paths.checked_items(Items::Phrases))?;
+        paths.iter().try_for_each(|path| self.include(&name, path))?;
         self.open.pop();
         Ok(())
     }

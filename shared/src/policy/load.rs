@@ -7,11 +7,12 @@ use foldhash::HashMap;
 use super::budget::CALLS;
 use super::catalog::Catalog;
 use super::error::{PolicyError, Result, quoted};
+use super::include::{self, Fresh};
 use super::node::{Fields, Node};
 use super::sets::{Compiler, Kinds, compile_sets, kind_in};
 use super::settings::{approval_timeout, rule_mode, secrets_verdict};
 use super::tool::TOOL_KEYS;
-use super::{IntentSettings, Limits, Policy, SourceFile, Step, Tool, include, model};
+use super::{IntentSettings, Limits, Policy, SourceFile, Step, Tool, model};
 use crate::Text;
 use crate::digest::{Fingerprint, Hasher};
 
@@ -47,14 +48,27 @@ impl Policy {
         text: &str,
         mut read: impl FnMut(&str) -> Result<String, String>,
     ) -> Result<Self, PolicyError> {
-        let (files, root) = include::gather(name, text, &mut read)?;
-        compile(&root, &files).map_err(|problem| PolicyError::among(&files, problem))
+        Self::load(name, text, Fresh::All, &mut read)
     }
 
-    /// The policy that had these [`files`](Self::files).
+    /// The policy that had these [`files`](Self::files). It means what it did, so no slip is refused.
     pub fn from_files(files: &[SourceFile]) -> Result<Self, PolicyError> {
+        Self::load_files(files, Fresh::None)
+    }
+
+    /// As [`from_files`](Self::from_files), where the root file has been edited since.
+    pub fn from_edited_files(files: &[SourceFile]) -> Result<Self, PolicyError> {
+        Self::load_files(files, Fresh::Root)
+    }
+
+    fn load_files(files: &[SourceFile], fresh: Fresh) -> Result<Self, PolicyError> {
         let (name, text) = files.first().map_or(("", ""), |root| (&root.name, &root.text));
-        Self::parse_with(name, text, include::reader_of(files))
+        Self::load(name, text, fresh, &mut include::reader_of(files))
+    }
+
+    fn load(name: &str, text: &str, fresh: Fresh, read: include::Read) -> Result<Self, PolicyError> {
+        let (files, root) = include::gather(name, text, fresh, read)?;
+        compile(&root, &files).map_err(|problem| PolicyError::among(&files, problem))
     }
 
     fn add_roles(&mut self, fields: &Fields, compiler: &mut Compiler) -> Result<()> {

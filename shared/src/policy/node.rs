@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rust_decimal::Decimal;
 
 use super::error::{Position, Problem, Result, quoted};
+use super::slips::Items;
 use crate::Text;
 use crate::amount::{Amount, exact_decimal};
 use crate::digest::Hasher;
@@ -23,14 +24,33 @@ pub(super) enum Content {
     Scalar {
         text: Text,
         plain: bool,
+        spelling: Spelling,
     },
     List(Rc<[Node]>),
     Mapping(Rc<[Entry]>),
 }
 
+/// How a scalar stands in its file, where that may show a slip.
+#[derive(Clone, Debug)]
+pub(super) enum Spelling {
+    /// It is in quotes, a request or a record, and is taken as it is.
+    Exact,
+    Line,
+    /// It starts its line, with a dash that YAML did not take for a list's.
+    Dashed,
+    /// It ends at a `#` with no space behind it, and this is the rest of the line.
+    BeforeHash(Text),
+    /// As written, before YAML joined the lines.
+    Lines(Text),
+    /// The lines below a `|` or a `>`.
+    Block(Text),
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Entry {
     pub key: Text,
+    /// The key's spelling is [`Spelling::Exact`].
+    pub is_exact: bool,
     pub at: Position,
     pub value: Node,
 }
@@ -45,13 +65,14 @@ pub(super) struct Fields<'a> {
 impl Node {
     pub fn from_json(json: &Json) -> Self {
         let at = Position::default();
-        let plain = |text: &str| Content::Scalar { text: text.into(), plain: true };
-        let entry = |(key, value): &(Text, Json)| Entry { key: key.clone(), at, value: Self::from_json(value) };
+        let plain = |text: &str| Content::Scalar { text: text.into(), plain: true, spelling: Spelling::Exact };
+        let entry =
+            |(key, value): &(Text, Json)| Entry { key: key.clone(), is_exact: true, at, value: Self::from_json(value) };
         let content = match json {
             Json::Null => plain("null"),
             Json::Boolean(value) => plain(&value.to_string()),
             Json::Number(digits) => plain(digits),
-            Json::Text(text) => Content::Scalar { text: text.clone(), plain: false },
+            Json::Text(text) => Content::Scalar { text: text.clone(), plain: false, spelling: Spelling::Exact },
             Json::List(items) => Content::List(items.iter().map(Self::from_json).collect()),
             Json::Object(members) => Content::Mapping(members.iter().map(entry).collect()),
         };
@@ -64,7 +85,7 @@ impl Node {
 
     pub fn plain(&self) -> Option<&str> {
         match &self.content {
-            Content::Scalar { text, plain: true } => Some(text),
+            Content::Scalar { text, plain: true, .. } => Some(text),
             _ => None,
         }
     }
@@ -117,8 +138,8 @@ impl Node {
         name.cloned().ok_or_else(|| self.at.problem("this is blank", "fill it in, or remove it"))
     }
 
-    pub fn names(&self) -> Result<Vec<Text>> {
-        self.one_or_many().iter().map(Self::name).collect()
+    pub fn names(&self, items: Items) -> Result<Vec<Text>> {
+        self.checked_items(items)?.iter().map(Self::name).collect()
     }
 
     pub fn as_boolean(&self) -> Option<bool> {
@@ -170,7 +191,7 @@ impl Node {
     /// Hashes what the node says, and not where or in what style.
     pub fn hash_into(&self, hasher: &mut Hasher) {
         match &self.content {
-            Content::Scalar { text, plain } => {
+            Content::Scalar { text, plain, .. } => {
                 let typed = *plain && (self.is_null() || self.as_boolean().is_some() || exact_decimal(text).is_some());
                 hasher.part(if typed { "=" } else { "'" }).part(text.as_bytes());
             }

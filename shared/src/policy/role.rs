@@ -1,10 +1,13 @@
 //! Roles, and the scopes that requests add to them.
 
+use std::ops::Range;
+
 use super::bounds::{BOUND_KEYS, Bounds, Breach};
 use super::catalog::{glob, names, specs_named};
 use super::error::{Problem, Result, quoted};
 use super::node::{Entry, Node};
 use super::sets::Compiler;
+use super::slips::Items;
 use super::{Argument, Arguments, Limit, Policy, Tool};
 use crate::Text;
 use crate::json::Json;
@@ -14,6 +17,8 @@ use crate::protocol::PolicyLine;
 pub(super) const ROLE_KEYS: &[&str] = &["root", "tools", "delegates", "args", "budget"];
 pub(super) const DELEGATES_KEYS: &[&str] = &["roles", "tools"];
 pub(super) const SCOPE_KEYS: &[&str] = &["tools", "args"];
+/// The bytes of a scope's patterns times the bytes that they are tried on. One caller chooses both, and others wait.
+const MAX_SCOPE_WORK: u64 = 1 << 31;
 
 #[derive(Clone, Debug)]
 pub struct Role {
@@ -40,7 +45,9 @@ pub struct ArgLimits {
     all: Vec<ArgLimit>,
     /// Indexes into `all`.
     by_name: foldhash::HashMap<Text, Vec<usize>>,
-    by_glob: Vec<(Glob, usize)>,
+    by_glob: Vec<(Glob, Range<usize>)>,
+    /// For a scope's. A role's are the operator's own, and may take as long as they need.
+    max_work: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -55,8 +62,9 @@ struct ArgLimit {
 impl ArgLimits {
     /// The first argument that is outside its limits, or that cannot be shown to be inside them.
     pub fn breach(&self, called: &str, tool: &Tool, args: &Arguments, context: &Context) -> Option<(Text, Breach)> {
-        let mut limits = self.on(called);
-        limits.find_map(|limit| limit.breach(tool, args, context).map(|breach| (limit.argument.clone(), breach)))
+        let mut work_left = self.max_work;
+        self.on(called)
+            .find_map(|limit| Some((limit.argument.clone(), limit.breach(tool, args, context, &mut work_left)?)))
     }
 
     pub(crate) fn asks_about(&self, called: &str, kinds: &[&Text]) -> bool {
@@ -64,8 +72,9 @@ impl ArgLimits {
     }
 
     fn on(&self, called: &str) -> impl Iterator<Item = &ArgLimit> {
-        let by_glob = self.by_glob.iter().filter(move |(glob, _)| glob.matches(called)).map(|(_, index)| index);
-        self.by_name.get(called).into_iter().flatten().chain(by_glob).filter_map(|index| self.all.get(*index))
+        let by_glob =
+            self.by_glob.iter().filter(move |(glob, _)| glob.matches(called)).flat_map(|(_, range)| range.clone());
+        self.by_name.get(called).into_iter().flatten().copied().chain(by_glob).filter_map(|index| self.all.get(index))
     }
 
     /// A line for each limit, such as `create_payout.amount: max 200`.
@@ -84,19 +93,32 @@ impl ArgLimits {
         limits.any(|limit| limit.bounds.as_ref().is_some_and(Bounds::has_patterns))
     }
 
-    fn push(&mut self, tool: &Entry, argument: &Entry, bounds: Option<Bounds>, compiler: &Compiler) -> Result<()> {
-        match glob(&tool.key, tool.at)? {
-            Glob::Literal(name) => self.by_name.entry(name).or_default().push(self.all.len()),
-            glob => self.by_glob.push((glob, self.all.len())),
+    fn of_scope() -> Self {
+        Self { max_work: Some(MAX_SCOPE_WORK), ..Self::default() }
+    }
+
+    /// Adds one tool's limits.
+    fn add(
+        &mut self,
+        tool: &Entry,
+        compiler: &mut Compiler,
+        bounds_of: impl Fn(&Entry, &mut Compiler) -> Result<Option<Bounds>>,
+    ) -> Result<()> {
+        let first = self.all.len();
+        for argument in tool.value.entries("a tool's limits")? {
+            let (bounds, line) = (bounds_of(argument, compiler)?, compiler.line_if_any(argument.at));
+            self.all.push(ArgLimit { tool: tool.key.clone(), argument: argument.key.clone(), bounds, line });
         }
-        let line = compiler.line_if_any(argument.at);
-        self.all.push(ArgLimit { tool: tool.key.clone(), argument: argument.key.clone(), bounds, line });
+        match glob(&tool.key, tool.at)? {
+            Glob::Literal(name) => self.by_name.entry(name).or_default().extend(first..self.all.len()),
+            glob => self.by_glob.push((glob, first..self.all.len())),
+        }
         Ok(())
     }
 }
 
 impl ArgLimit {
-    fn breach(&self, tool: &Tool, args: &Arguments, context: &Context) -> Option<Breach> {
+    fn breach(&self, tool: &Tool, args: &Arguments, context: &Context, work_left: &mut Option<u64>) -> Option<Breach> {
         let breach = |message: &str| Some(Breach { item: None, message: message.into(), line: self.line.clone() });
         let Some(bounds) = &self.bounds else { return breach("has a limit that no longer fits the policy") };
         let Some((index, spec)) = tool.spec(&self.argument) else {
@@ -106,6 +128,12 @@ impl ArgLimit {
             let invalid = matches!(args.values.get(index), Some(Argument::Invalid));
             return breach(if invalid { "is limited, and cannot be read" } else { "is limited, so it must be given" });
         };
+        if let Some(left) = work_left {
+            let Some(rest) = left.checked_sub(bounds.work(spec.kind, argument)) else {
+                return breach("is too large to be compared with so many patterns");
+            };
+            *left = rest;
+        }
         let outside = bounds.membership_as(argument, spec.recursive, context);
         outside.or_else(|| bounds.range(argument)).or_else(|| bounds.count(argument.values().len()))
     }
@@ -116,8 +144,11 @@ impl Policy {
     pub fn scope(&self, json: &Json) -> Result<Scope, String> {
         let compile = |node: &Node| {
             let fields = node.fields("a scope", SCOPE_KEYS)?;
-            let tools = fields.read("tools", |node| Ok(self.tool_names(node)?.0))?;
-            Ok(Scope { tools, args: self.arg_limits(fields.entries("args")?, &mut self.request_compiler())? })
+            let tools = fields.read("tools", |node| self.tool_names(node))?;
+            Ok(Scope {
+                tools,
+                args: self.arg_limits(fields.entries("args")?, ArgLimits::of_scope(), &mut self.request_compiler())?,
+            })
         };
         compile(&Node::from_json(json)).map_err(Problem::into_sentence)
     }
@@ -126,13 +157,12 @@ impl Policy {
     pub fn restore_scope(&self, json: &Json) -> Scope {
         let restore = |node: &Node| -> Result<Scope> {
             let fields = node.fields("a scope", SCOPE_KEYS)?;
-            let mut args = ArgLimits::default();
+            let mut args = ArgLimits::of_scope();
             for tool in fields.entries("args")? {
-                let tools = self.tools_named(&tool.key, tool.at).unwrap_or_default();
-                for argument in tool.value.entries("a tool's limits")? {
-                    let mut compiler = self.request_compiler();
-                    args.push(tool, argument, self.bounds(&tools, argument, &mut compiler).ok(), &compiler)?;
-                }
+                let tools: Vec<&Tool> = self.tools_named(&tool.key, tool.at).into_iter().flatten().collect();
+                args.add(tool, &mut self.request_compiler(), |argument, _| {
+                    Ok(self.bounds(&tools, argument, &mut self.request_compiler()).ok())
+                })?;
             }
             Ok(Scope { tools: fields.read("tools", names)?, args })
         };
@@ -141,11 +171,11 @@ impl Policy {
 
     pub(super) fn compile_role(&self, entry: &Entry, all: &RoleNames, compiler: &mut Compiler) -> Result<Role> {
         let fields = entry.value.fields("a role", ROLE_KEYS)?.named_at(entry.at);
-        let tools = fields.read("tools", |node| Ok(self.tool_names(node)?.0))?.unwrap_or_default();
+        let tools = fields.read("tools", |node| self.tool_names(node))?.unwrap_or_default();
         let (mut passes_down, mut delegate_roles) = (None, Vec::new());
         if let Some(node) = fields.get("delegates") {
             let delegates = node.fields("`delegates`", DELEGATES_KEYS)?;
-            passes_down = delegates.read("tools", |node| Ok(self.tool_names(node)?.0))?;
+            passes_down = delegates.read("tools", |node| self.tool_names(node))?;
             delegate_roles = delegates.read("roles", |node| role_names(node, all))?.unwrap_or_default();
         }
         Ok(Role {
@@ -155,18 +185,16 @@ impl Policy {
             passes_down: passes_down.unwrap_or_else(|| tools.clone()),
             tools,
             delegate_roles,
-            args: self.arg_limits(fields.entries("args")?, compiler)?,
+            args: self.arg_limits(fields.entries("args")?, ArgLimits::default(), compiler)?,
             budget: fields.read("budget", |node| self.limits(node, compiler))?.unwrap_or_default(),
         })
     }
 
-    fn arg_limits(&self, entries: &[Entry], compiler: &mut Compiler) -> Result<ArgLimits> {
-        let mut limits = ArgLimits::default();
+    fn arg_limits(&self, entries: &[Entry], mut limits: ArgLimits, compiler: &mut Compiler) -> Result<ArgLimits> {
         for tool in entries {
-            let tools = self.tools_named(&tool.key, tool.at)?;
-            for argument in tool.value.entries("a tool's limits")? {
-                limits.push(tool, argument, Some(self.bounds(&tools, argument, compiler)?), compiler)?;
-            }
+            tool.refuse_several_names()?;
+            let tools: Vec<&Tool> = self.tools_named(&tool.key, tool.at)?.collect();
+            limits.add(tool, compiler, |argument, compiler| self.bounds(&tools, argument, compiler).map(Some))?;
         }
         Ok(limits)
     }
@@ -197,5 +225,5 @@ pub(super) fn role_names(node: &Node, all: &RoleNames) -> Result<Vec<Text>> {
         name if all.contains_key(name) => Ok(name.clone()),
         name => Err(item.at.unknown("role", name, all.keys().map(Text::as_str), "declare it under `roles`")),
     };
-    node.one_or_many().iter().map(declared).collect()
+    node.checked_items(Items::Phrases)?.iter().map(declared).collect()
 }

@@ -5,6 +5,7 @@ use super::error::{Result, quoted};
 use super::node::{Fields, Node};
 use super::sets::Compiler;
 use super::settings::rule_mode;
+use super::slips::Items;
 use super::{Policy, Step, Tool};
 use crate::Text;
 use crate::digest::{Fingerprint, Hasher};
@@ -132,7 +133,7 @@ impl Policy {
 
     fn same(&self, node: &Node, steps: &[&Step], until: Option<&Step>) -> Result<Vec<Text>> {
         let tools: Vec<&Tool> = steps.iter().flat_map(|step| step.tools()).filter_map(|i| self.tools.get(i)).collect();
-        for item in node.one_or_many() {
+        for item in node.checked_items(Items::Phrases)? {
             let name = item.text()?;
             let mut specs = specs_named(&tools, name, item.at)?;
             let ending = until.into_iter().flat_map(Step::tools);
@@ -147,6 +148,6 @@ impl Policy {
                 return Err(item.at.problem(cause, "give it one type, so that its values can be compared"));
             }
         }
-        node.names()
+        node.names(Items::Phrases)
     }
 }

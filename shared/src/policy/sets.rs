@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use super::SourceFile;
 use super::error::{Position, Result, quoted};
 use super::node::{Content, Entry, Node};
+use super::slips::{self, Items};
 use crate::Text;
 use crate::matcher::{Matcher, Patterns};
 use crate::protocol::PolicyLine;
@@ -52,6 +53,7 @@ impl Compiler<'_> {
     pub fn check(&mut self, matcher: &Matcher, kind: ArgType, at: Position) -> Result<()> {
         match matcher {
             Matcher::Set(_, inner) | Matcher::Not(inner) => self.check(inner, kind, at),
+            Matcher::Patterns(patterns) if let Some(slip) = patterns.slip_as(kind) => Err(slip.clone()),
             Matcher::Patterns(patterns) => patterns.unreadable_as(kind).map_or(Ok(()), |bad| {
                 let elsewhere = self.files.filter(|_| (bad.at.file, bad.at.line) != (at.file, at.line));
                 let used = elsewhere.map(|files| format!(" ({})", at.seen_from(bad.at, files))).unwrap_or_default();
@@ -146,6 +148,7 @@ fn compile(node: &Node, sets: &Sets) -> Result<Matcher> {
             _ => Matcher::Known(value.name()?),
         });
     }
+    let items = node.checked_items(Items::Patterns)?;
     if let Some(name) = named_set(node).filter(|_| !node.is_null()) {
         let otherwise = format!("write [{name}] for the word itself");
         let unknown = || node.at.unknown("set", name, sets.keys().map(Text::as_str), &otherwise);
@@ -158,5 +161,6 @@ fn compile(node: &Node, sets: &Sets) -> Result<Matcher> {
         )),
         text => Ok((text.clone(), item.at)),
     };
-    Ok(Matcher::Patterns(Arc::new(Patterns::new(node.one_or_many().iter().map(pattern).collect::<Result<_>>()?))))
+    let written = items.iter().map(pattern).collect::<Result<_>>()?;
+    Ok(Matcher::Patterns(Arc::new(Patterns::new(written, slips::by_type(items)))))
 }

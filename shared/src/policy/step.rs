@@ -5,6 +5,7 @@ use super::error::Result;
 use super::node::{Entry, Node};
 use super::role::role_names;
 use super::sets::Compiler;
+use super::slips::Items;
 use super::{Arguments, Policy, Tool};
 use crate::Text;
 use crate::matcher::{Context, Matcher, Names, Truth};
@@ -129,16 +130,23 @@ impl Policy {
         }
         let get = |key| entries.iter().find(|entry| entry.key == key).map(|entry| &entry.value);
         let (action, mut tools) = match get("action") {
-            Some(node) => some(node).and_then(|_| self.tool_names(node)).map(|(names, tools)| (Some(names), tools))?,
+            Some(node) => (Some(some(node).and_then(|_| self.tool_names(node))?), self.tools_listed(node)?),
             None => (None, self.tools.iter().collect()),
         };
         if let Some(node) = get("effect") {
-            let effects = some(node)?.iter().map(|item| item.choice("effect", Effect::ALL, Effect::word));
+            let effects = some(node)
+                .and(node.checked_items(Items::Words))?
+                .iter()
+                .map(|item| item.choice("effect", Effect::ALL, Effect::word));
             let effects = effects.collect::<Result<Vec<_>>>()?;
             tools.retain(|tool| effects.contains(&tool.effect));
         }
         if let Some(node) = get("tag") {
-            let tags = some(node)?.iter().map(|item| self.tag(item)).collect::<Result<Vec<_>>>()?;
+            let tags = some(node)
+                .and(node.checked_items(Items::Phrases))?
+                .iter()
+                .map(|item| self.tag(item))
+                .collect::<Result<Vec<_>>>()?;
             tools.retain(|tool| tool.tags.iter().any(|tag| tags.contains(&tag)));
         }
         if tools.is_empty() {
@@ -163,7 +171,11 @@ impl Policy {
     }
 }
 
-fn condition(Entry { key, at, value }: &Entry, tools: &[&Tool], compiler: &mut Compiler) -> Result<(Text, Matcher)> {
+fn condition(
+    Entry { key, at, value, .. }: &Entry,
+    tools: &[&Tool],
+    compiler: &mut Compiler,
+) -> Result<(Text, Matcher)> {
     if RESERVED_KEYS.contains(&key.as_str()) {
         return Err(
             at.problem(format!("`{key}` is reserved in a step"), format!("for an argument, write `args.{key}`"))

@@ -4,6 +4,7 @@ use super::budget::CALLS;
 use super::error::{Result, quoted};
 use super::node::{Content, Entry, Node};
 use super::sets::Compiler;
+use super::slips::Items;
 use super::{ArgSpec, Vouch};
 use crate::Text;
 use crate::amount::Amount;
@@ -81,6 +82,7 @@ impl Tool {
     }
 
     pub(super) fn compile(entry: &Entry, index: usize, compiler: &mut Compiler) -> Result<Self> {
+        entry.refuse_several_names()?;
         let fields = entry.value.fields("a tool", TOOL_KEYS)?.named_at(entry.at);
         let other_args = fields.read("other_args", |node| node.choice("setting", &["allow", "deny"], |word| word))?;
         let mut tool = Self {
@@ -89,7 +91,7 @@ impl Tool {
             line: compiler.line(entry.at),
             effect: fields.need("effect", "write")?.choice("effect", Effect::ALL, Effect::word)?,
             description: fields.read("description", Node::text)?.cloned(),
-            tags: fields.read("tags", Node::names)?.unwrap_or_default(),
+            tags: fields.read("tags", |node| node.names(Items::Words))?.unwrap_or_default(),
             asked_by: fields.read("asked_by", asked_by)?.unwrap_or(AskedBy::Unstated),
             args: compile_args(fields.entries("args")?, compiler)?,
             other_args: other_args.map_or(fields.get("args").is_none(), |word| word == "allow"),
@@ -123,7 +125,7 @@ impl Tool {
         Ok(index)
     }
 
-    fn cost(&self, Entry { key: meter, at, value }: &Entry) -> Result<(Text, Cost)> {
+    fn cost(&self, Entry { key: meter, at, value, .. }: &Entry) -> Result<(Text, Cost)> {
         if meter == CALLS {
             return Err(at.problem("every call costs 1 on `calls`", "choose another name for this meter"));
         }
@@ -157,8 +159,9 @@ impl Tool {
 fn asked_by(node: &Node) -> Result<AskedBy> {
     match &node.content {
         Content::Scalar { text, .. } if text == "any" => Ok(AskedBy::Any),
-        Content::List(phrases) if !phrases.is_empty() => node.names().map(AskedBy::Phrases),
+        Content::List(phrases) if !phrases.is_empty() => node.names(Items::Phrases).map(AskedBy::Phrases),
         _ => {
+            node.checked_items(Items::Phrases)?;
             Err(node.expected("`any` or some phrases", "write a list of what a user would say, such as [pay, settle]"))
         }
     }
@@ -167,7 +170,7 @@ fn asked_by(node: &Node) -> Result<AskedBy> {
 fn secret_fields(node: &Node) -> Result<Vec<Text>> {
     match node.as_boolean() {
         Some(_) => Err(node.expected("fields of the result", "write such as [token], or [.] for the whole result")),
-        None => node.names(),
+        None => node.names(Items::Phrases),
     }
 }
 

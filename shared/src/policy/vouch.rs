@@ -3,6 +3,7 @@
 use super::error::{Result, quoted};
 use super::node::{Content, Entry, Node};
 use super::sets::{Compiler, kind_in};
+use super::slips::Items;
 use super::{ArgSpec, Tool};
 use crate::Text;
 use crate::json::Json;
@@ -68,8 +69,13 @@ impl Vouch {
     }
 
     pub(super) fn compile_all(entries: &[Entry], tool: &Tool, compiler: &mut Compiler) -> Result<Vec<Self>> {
-        let items = entries.iter().flat_map(|entry| entry.value.one_or_many().iter().map(|item| (&entry.key, item)));
-        items.map(|(kind, item)| Self::compile(kind, item, &tool.args, compiler)).collect()
+        let mut vouches = Vec::new();
+        for entry in entries {
+            for item in entry.value.checked_items(Items::Phrases)? {
+                vouches.push(Self::compile(&entry.key, item, &tool.args, compiler)?);
+            }
+        }
+        Ok(vouches)
     }
 
     fn compile(kind: &Text, node: &Node, args: &[ArgSpec], compiler: &mut Compiler) -> Result<Self> {

@@ -6,8 +6,9 @@ use foldhash::{HashMap, HashSet};
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, Span, StrInput, Tag};
 
 use super::error::{Position, Problem, Result, quoted};
-use super::node::{Content, Entry, Node};
+use super::node::{Content, Entry, Node, Spelling};
 use super::pasted;
+use super::spelling::Speller;
 use crate::Text;
 
 const MAX_DEPTH: usize = 64;
@@ -21,15 +22,16 @@ pub(super) fn clean(text: &str) -> Cow<'_, str> {
 }
 
 /// `alias_weight` is shared by a policy's files, so that many of them cannot multiply the limit.
-pub(super) fn parse(text: &str, file: u32, alias_weight: &mut usize) -> Result<Node> {
+pub(super) fn parse(text: &str, file: u32, is_fresh: bool, alias_weight: &mut usize) -> Result<Node> {
     // The parser takes a NUL for the end of the file, which would drop every rule after it.
     if let Some((before, _)) = text.split_once('\0') {
         let column = before.rsplit('\n').next().unwrap_or_default().chars().count();
         let at = position(file, Marker::new(0, before.matches('\n').count() + 1, column));
         return Err(at.problem("the file holds a NUL character", "save it as UTF-8 text"));
     }
-    let parser = Parser::new_from_str(text);
-    let mut reader = Reader { text, file, parser, anchors: HashMap::default(), weight: 0, alias_weight, deepest: 0 };
+    let (parser, speller) = (Parser::new_from_str(text), is_fresh.then(|| Speller::new(text)));
+    let mut reader =
+        Reader { text, file, parser, speller, anchors: HashMap::default(), weight: 0, alias_weight, deepest: 0 };
     let mut document = None;
     loop {
         match reader.next()? {
@@ -53,6 +55,8 @@ struct Reader<'a> {
     text: &'a str,
     file: u32,
     parser: Parser<'a, StrInput<'a>>,
+    /// `None` for a file from a record.
+    speller: Option<Speller<'a>>,
     anchors: HashMap<usize, Anchored>,
     weight: usize,
     alias_weight: &'a mut usize,
@@ -87,7 +91,8 @@ impl<'a> Reader<'a> {
                     pasted::refuse_lookalikes(&text, at)?;
                 }
                 refuse_tag(tag.filter(|tag| !(tag.is_yaml_core_schema() && tag.suffix == "str")), at)?;
-                (Content::Scalar { text: Text::new(text), plain }, anchor)
+                let spelling = self.speller.as_mut().map_or(Spelling::Exact, |it| it.spelling(&text, style, span));
+                (Content::Scalar { text: Text::new(text), plain, spelling }, anchor)
             }
             Event::SequenceStart(anchor, tag) => (refuse_tag(tag, at).and_then(|()| self.list(depth))?, anchor),
             Event::MappingStart(anchor, tag) => (refuse_tag(tag, at).and_then(|()| self.mapping(depth))?, anchor),
@@ -138,7 +143,7 @@ impl<'a> Reader<'a> {
                 (Event::MappingEnd, _) => break,
                 (event, span) => self.node(event, span, depth + 1)?,
             };
-            let Content::Scalar { text, plain } = key.content else {
+            let Content::Scalar { text, plain, spelling } = key.content else {
                 return Err(key.at.problem("a key must be a name", "put it in quotes if it starts with `[` or `{`"));
             };
             if let Some(first) = lines.insert(text.clone(), key.at.line) {
@@ -156,7 +161,7 @@ impl<'a> Reader<'a> {
                     merged.extend_from_slice(source.entries("what `<<` merges")?);
                 }
             } else {
-                entries.push(Entry { key: text, at: key.at, value });
+                entries.push(Entry { key: text, is_exact: matches!(spelling, Spelling::Exact), at: key.at, value });
             }
         }
         if !merged.is_empty() {

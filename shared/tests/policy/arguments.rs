@@ -128,3 +128,21 @@ fn a_breach_names_the_item_and_the_line_but_not_the_value() {
     assert_eq!(judge("[13.0]").unwrap(), "p.yaml:4 0 is in [13], which is prohibited");
     assert_eq!(bounds.to_string(), "min 0, max 500, not in [13]");
 }
+
+#[test]
+fn a_key_that_a_tool_could_take_for_a_listed_one_is_refused() {
+    let listed = "args: {kinds: {type: text, optional: true}, rows.id: {type: text, optional: true}}";
+    for tool in [listed.to_owned(), format!("{listed}, other_args: allow")] {
+        for (args, key, name) in [
+            (r#"{"kinds": "a", "Kinds": "b"}"#, "Kinds", "kinds"),
+            (r#"{"kinds": "a", "KINDS": null}"#, "KINDS", "kinds"),
+            (r#"{"\u212aind\u017f": "b"}"#, "\u{212a}ind\u{17f}", "kinds"),
+            (r#"{"Rows": [{"id": "b"}]}"#, "Rows", "rows"),
+            (r#"{"rows": [{"id": "a"}, {"\u0130d": "b"}]}"#, "rows.\u{130}d", "rows.id"),
+        ] {
+            assert_eq!(faults(&tool, args), [format!("{key} differs from `{name}` only by case")]);
+        }
+    }
+    let both = "args: {a: {type: text}, A: {type: text}}, other_args: allow";
+    assert_eq!(faults(both, r#"{"a": "1", "A": "2", "env": {"path": 1, "PATH": 2}}"#), [""; 0]);
+}

@@ -137,3 +137,26 @@ fn an_unknown_key_among_many_still_gets_advice() {
     let report = report(&format!("{policy}tests: [{{name: a, steps: [{{nothing_like_it: 1}}]}}]\n"));
     assert!(report.contains("unknown key `nothing_like_it`") && report.contains("help: use one of: "), "{report}");
 }
+
+#[test]
+fn an_error_shows_only_a_window_of_a_long_line() {
+    let long = "é".repeat(70_000);
+    let error =
+        Policy::parse("p", &format!("# {long}\nsets: {{a: [{long}], b: *none, c: [{long}]}}\n# {long}")).unwrap_err();
+    assert_eq!((error.line(), error.column()), (2, 70_018));
+    assert_eq!(error.line_text(), format!("…{}], b: *none, c: [{}…", "é".repeat(34), "é".repeat(109)));
+    let (mark, source) = (*error.labels().unwrap().next().unwrap().inner(), error.source_code().unwrap());
+    let marked = source.read_span(&mark, 0, 0).unwrap();
+    assert_eq!((marked.data(), marked.line(), marked.column()), (&b"*"[..], 1, 70_017));
+    assert!(source.read_span(&mark, 1, 1).unwrap().data().len() < 1000);
+}
+
+#[test]
+fn a_long_name_is_cut_in_advice_and_in_warnings() {
+    let long = "a".repeat(70_000);
+    let error = Policy::parse("p", &format!("version: 1\nsets: {{s: {long}}}")).unwrap_err();
+    assert!(error.advice().contains("write [aaa") && error.advice().len() < 1100);
+    let text = format!("version: 1\nroles: {{}}\ntools:\n  ? {long}\n  : {{effect: read}}");
+    let warnings = Policy::parse("p", &text).unwrap().warnings();
+    assert!(warnings[0].cause.len() + warnings[0].advice.len() < 2200);
+}

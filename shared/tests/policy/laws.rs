@@ -63,6 +63,15 @@ fn covers(pattern: &[&str], path: &[&str]) -> bool {
     }
 }
 
+const GLOB_PARTS: &[(&str, [&str; 2])] = &[
+    ("abcabcabc", ["abcabcabc"; 2]),
+    ("a*", ["a", "abab"]),
+    ("[a-cb-eb]", ["b", "e"]),
+    ("[!b-ca-b]", ["d", "-"]),
+    ("{ab,b*c,}", ["", "bac"]),
+    ("{aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa,?b}", ["cb", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"]),
+];
+
 proptest! {
     #![proptest_config(Config { cases: 1024, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
@@ -92,6 +101,25 @@ proptest! {
             let answer = Probe::new("text", &format!("['{pattern}']")).judge(text.as_str(), NOWHERE);
             prop_assert_eq!(answer == Yes, library.compile_matcher().is_match(&text));
         }
+    }
+
+    #[test]
+    fn long_globs_agree_with_the_glob_library(
+        parts in prop::collection::vec((0..GLOB_PARTS.len(), any::<bool>()), 1..16),
+        padding in 0..150_usize,
+        changed in any::<prop::sample::Index>(),
+    ) {
+        // Each part comes with two texts that it matches, so that most of these get far into the glob.
+        let pattern: String = parts.iter().map(|(part, _)| GLOB_PARTS[*part].0).collect();
+        let pattern = format!("{{{},{}{pattern}}}*z", "x".repeat(padding / 2), "?".repeat(padding));
+        let text: String = parts.iter().map(|(part, which)| GLOB_PARTS[*part].1[usize::from(*which)]).collect();
+        let text = format!("{}{text}{}z", "c".repeat(padding), "d".repeat(padding));
+        let mut other = text.clone();
+        other.remove(changed.index(text.len()));
+        let library = globset::GlobBuilder::new(&pattern).empty_alternates(true).build().unwrap().compile_matcher();
+        let probe = Probe::new("text", &format!("['{pattern}']"));
+        prop_assert_eq!(probe.judge(text.as_str(), NOWHERE), Yes);
+        prop_assert_eq!(probe.judge(other.as_str(), NOWHERE) == Yes, library.is_match(&other));
     }
 
     #[test]

@@ -10,6 +10,7 @@ mod includes;
 mod laws;
 mod patterns;
 mod saved;
+mod slips;
 mod structure;
 mod warnings;
 

@@ -1,7 +1,8 @@
+use remit_shared::policy::ArgLimits;
 use remit_shared::value::{ArgType, Place, Protected, Value};
 
 use crate::Answer::{No, Unknown, Yes};
-use crate::{NOWHERE, PROJECT, Probe, json};
+use crate::{NOWHERE, PROJECT, Probe, context, json, load};
 
 #[test]
 fn text_is_a_case_sensitive_glob() {
@@ -19,6 +20,52 @@ fn a_glob_counts_characters_and_not_bytes() {
     Probe::new("email", "['zo?@a.test']").expect(Yes, NOWHERE, &["zoë@a.test"]);
     Probe::new("url", "['a.test/caf[!x]']").expect(Yes, NOWHERE, &["a.test/caf%C3%A9"]);
     Probe::new("command", "['rm caf?']").expect(Yes, PROJECT, &["rm café"]);
+}
+
+#[test]
+fn choices_nest_and_may_be_empty_or_a_star() {
+    Probe::new("text", "['a{b{c,{d,e}f},,g*}h', '{{x,y},*.z}{,1}']")
+        .expect(Yes, NOWHERE, &["abch", "abdfh", "abefh", "ah", "agh", "ag12h", "x", "y1", "q.z1"])
+        .expect(No, NOWHERE, &["abh", "abdh", "abcfh", "a1h", "xy", "q.y", "1", ""]);
+}
+
+#[test]
+fn a_glob_may_be_as_long_as_its_limit() {
+    let texts = [1024, 1023, 1025].map(|length| "é".repeat(length));
+    Probe::new("text", &format!("['{}']", "?".repeat(1024))).expect(Yes, NOWHERE, &[&texts[0]]).expect(
+        No,
+        NOWHERE,
+        &[&texts[1], &texts[2]],
+    );
+}
+
+#[test]
+fn a_scope_refuses_more_work_than_its_limit_and_a_role_does_not() {
+    let globs: Vec<String> = (0..2000).map(|number| format!("x{number}?")).collect();
+    let limits = serde_json::json!({"t": {"a": {"not_in": globs}}});
+    let policy =
+        load(&format!("tools: {{t: {{effect: read, args: {{a: {{type: text}}}}}}}}\nroles: {{r: {{args: {limits}}}}}"));
+    let scope = policy.restore_scope(&json(&format!(r#"{{"args": {limits}}}"#)));
+    let breach = |limits: &ArgLimits, bytes: usize| {
+        let args = policy.tools[0].read(&json(&format!(r#"{{"a": "{}"}}"#, "y".repeat(bytes))), &NOWHERE);
+        limits.breach("t", &policy.tools[0], &args, &context(NOWHERE)).map(|(_, breach)| breach.message)
+    };
+    assert_eq!(breach(&scope.args, 67_000), None);
+    assert_eq!(breach(&scope.args, 68_000).unwrap(), "is too large to be compared with so many patterns");
+    assert_eq!(breach(&policy.role("r").unwrap().args, 68_000), None);
+}
+
+#[test]
+fn another_spelling_of_an_accent_is_unknown() {
+    let (composed, decomposed) = ("K\u{f6}ln", "Ko\u{308}ln");
+    for kind in ["text", "path"] {
+        for (written, other) in [(composed, decomposed), (decomposed, composed)] {
+            Probe::new(kind, &format!("['{written}']"))
+                .expect(Yes, PROJECT, &[written])
+                .expect(Unknown, PROJECT, &[other])
+                .expect(No, PROJECT, &["Koln", "Ko\u{301}ln"]);
+        }
+    }
 }
 
 #[test]

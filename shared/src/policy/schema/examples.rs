@@ -38,6 +38,11 @@ fn call() -> Value {
         [
             ("call", text(), "The tool that is called."),
             ("args", json!({"type": "object"}), "The call's arguments."),
+            (
+                "links",
+                by_name(one_or_many(text())),
+                "For each path or glob as written, the files that it really names.",
+            ),
             by(),
             ("expect", words(Verdict::ALL.iter().map(|it| it.word())), "The verdict expected."),
             ("check", words(Check::ALL.iter().map(|it| it.word())), "A check that must give the verdict."),

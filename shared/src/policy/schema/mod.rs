@@ -148,6 +148,11 @@ fn argument() -> Value {
         ("default", json!({}), "What the tool uses when it is left out. That value is judged."),
         ("list", flag(), "It is a list of the type."),
         ("recursive", flag(), "The tool also touches everything beneath this path."),
+        (
+            "unreadable",
+            words(["match", "ask"]),
+            "Whether a command that cannot be read in full meets every prohibition, or asks.",
+        ),
         ("target", defined("target"), "The kind that the value must be known as, unless the user named it."),
         ("secret", flag(), "Its value must not be sent out by a later call."),
     ];

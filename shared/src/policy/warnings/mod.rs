@@ -7,9 +7,10 @@ mod tools;
 use serde::Serialize;
 
 use self::reach::Reach;
-use super::error::Position;
+use super::error::{Position, sentence};
+use super::include::{self, Fresh};
 use super::node::{Content, Entry, Node};
-use super::{Policy, include};
+use super::{Policy, SourceFile};
 use crate::Text;
 use crate::protocol::Mode;
 
@@ -32,8 +33,9 @@ impl Policy {
     /// In the order of the files and their lines.
     pub fn warnings(&self) -> Vec<Warning> {
         // A compiled policy keeps no columns, so its files are read again.
-        let gather =
-            |root: &super::SourceFile| include::gather(&root.name, &root.text, &mut include::reader_of(&self.files));
+        let gather = |root: &SourceFile| {
+            include::gather(&root.name, &root.text, Fresh::None, &mut include::reader_of(&self.files))
+        };
         let Some(Ok((_, tree))) = self.files.first().map(gather) else { return Vec::new() };
         let mut review = Review { policy: self, reach: Reach::of(self), found: Vec::new() };
         if let Some(node) = tree.part("mode").filter(|_| self.mode == Mode::Audit) {
@@ -58,7 +60,7 @@ impl Policy {
 
 impl Review<'_> {
     fn warn(&mut self, at: Position, cause: impl Into<String>, advice: impl Into<String>) {
-        self.found.push((at, cause.into(), advice.into()));
+        self.found.push((at, sentence(cause.into()), sentence(advice.into())));
     }
 }
 
