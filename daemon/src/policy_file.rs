@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use remit_shared::Text;
@@ -20,6 +21,11 @@ pub enum PolicyFileError {
     #[error("{}:{line}:{column}: this is not UTF-8 text", path.display())]
     #[diagnostic(help("save the file as UTF-8"))]
     NotText { path: PathBuf, line: usize, column: usize },
+    #[error("{} is still being written, so it may be only part of a policy", path.display())]
+    #[diagnostic(help("close it in the program that writes it, or write another file and rename that into place"))]
+    Unfinished { path: PathBuf },
+    #[error("{} is a mount of a file that has since been replaced; mount its folder instead", path.display())]
+    Replaced { path: PathBuf },
     #[error(transparent)]
     #[diagnostic(transparent)]
     Invalid(#[from] PolicyError),
@@ -42,11 +48,14 @@ pub(crate) struct Reading(Vec<Found>);
 struct Found {
     path: PathBuf,
     leads_to: Option<PathBuf>,
+    /// No folder holds the file any more, so it is reached through a mount of the file itself.
+    is_unlinked: bool,
     text: Result<String, String>,
 }
 
 impl Reading {
-    pub fn take(root: &Path) -> (Self, Result<Policy, PolicyFileError>) {
+    /// The files may be half written. [`Self::take`] waits until they are whole.
+    pub fn now(root: &Path) -> (Self, Result<Policy, PolicyFileError>) {
         let text = read_policy_text(root);
         let mut found = vec![Found::holding(root, text.as_ref().cloned().map_err(ToString::to_string))];
         let read = |path: &Path| found.push_mut(Found::at(path, false)).text.clone();
@@ -58,9 +67,15 @@ impl Reading {
         self.0.iter().map(|found| found.path.as_path())
     }
 
-    /// Reads every file again.
-    pub fn still_holds(&self) -> bool {
-        self.0.iter().enumerate().all(|(index, found)| Found::at(&found.path, index == 0) == *found)
+    /// Reads every file again, and gives the first that differs.
+    pub fn changed(&self) -> Option<&Path> {
+        let mut files = self.0.iter().enumerate();
+        files.find(|(index, found)| Found::at(&found.path, *index == 0) != **found).map(|(_, found)| &*found.path)
+    }
+
+    /// A file whose later versions cannot be seen from here, as happens in a container when an editor saves by rename.
+    pub fn replaced(&self) -> Option<&Path> {
+        self.0.iter().find(|found| found.is_unlinked).map(|found| &*found.path)
     }
 }
 
@@ -72,7 +87,9 @@ impl Found {
     }
 
     fn holding(path: &Path, text: Result<String, String>) -> Self {
-        Self { path: path.into(), leads_to: path.canonicalize().ok(), text }
+        let leads_to = path.canonicalize().ok();
+        let is_unlinked = leads_to.as_ref().and_then(|file| file.metadata().ok()).is_some_and(|file| file.nlink() == 0);
+        Self { path: path.into(), leads_to, is_unlinked, text }
     }
 }
 
@@ -114,6 +131,13 @@ pub(crate) fn compile(loaded: &PolicyLoaded, readers: &Readers) -> Result<Box<Re
     let mut regime = Regime::new(policy, loaded.protected.clone());
     regime.pepper = Some(readers.with(Reader::checked_pepper).map_err(|error| error.to_string())?);
     Ok(Box::new(regime))
+}
+
+impl Config {
+    /// The files that a daemon started with this would keep agents out of, under that policy.
+    pub fn protected(&self, policy: &Policy) -> Protected {
+        protected(Some(policy), self)
+    }
 }
 
 /// Protects the policy's files, its model's folder, the state folder and the TLS files.

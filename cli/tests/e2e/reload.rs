@@ -1,14 +1,29 @@
 //! Policies saved while the daemon runs.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::Write;
 use std::os::unix::fs::symlink;
+use std::path::Path;
+use std::process::{Command, Stdio};
 
 use serde_json::json;
 
-use crate::harness::{Gate, POLICY, brief, refund, until};
+use crate::harness::{Gate, POLICY, brief, refund, run, signal, until};
 
 fn with_ceiling(max: u32) -> String {
     POLICY.replace("max: 100", &format!("max: {max}"))
+}
+
+const RULE: &str = "compositions: [{name: large, pattern: [{action: refund, amount: {over: 10}}]}]\n";
+
+fn await_error(gate: &Gate, part: &str) {
+    until(|| gate.status()["error"].as_str().filter(|error| error.contains(part)).map(drop));
+}
+
+fn half_written(path: &Path, start: &str) -> File {
+    let mut file = File::create(path).unwrap();
+    file.write_all(start.as_bytes()).unwrap();
+    file
 }
 
 #[test]
@@ -44,12 +59,10 @@ fn a_policy_is_followed_however_it_is_saved() {
 #[test]
 fn a_missing_or_bad_file_is_reported_and_the_last_good_policy_stays() {
     let gate = Gate::start(POLICY);
-    let error_with =
-        |part: &str| until(|| gate.status()["error"].as_str().filter(|error| error.contains(part)).map(drop));
     fs::remove_file(gate.policy()).unwrap();
-    error_with("cannot read the policy policy.yaml");
+    await_error(&gate, "cannot read the policy policy.yaml");
     fs::write(gate.policy(), POLICY.replace("effect: pay", "effect: pey")).unwrap();
-    error_with("policy.yaml:6:13");
+    await_error(&gate, "policy.yaml:6:13");
     assert_eq!(gate.open().authorize("refund", refund(100)), "allow");
 
     fs::write(gate.policy(), POLICY).unwrap();
@@ -92,18 +105,16 @@ fn a_waiting_call_outlasts_a_reload() {
 fn an_included_file_is_watched_and_protected_even_while_it_is_missing_or_bad() {
     let gate = Gate::start(POLICY);
     let (mut agent, pack) = (gate.open(), gate.folder.path().join("packs/team/rules.yaml"));
-    let error_with =
-        |part: &str| until(|| gate.status()["error"].as_str().filter(|error| error.contains(part)).map(drop));
     let rule =
         |over: u32| format!("compositions: [{{name: large, pattern: [{{action: refund, amount: {{over: {over}}}}}]}}]");
     assert_eq!(agent.authorize("open_file", json!({"path": pack})), "allow");
 
     fs::write(gate.policy(), format!("include: packs/team/rules.yaml\n{POLICY}")).unwrap();
-    error_with("policy.yaml:1:10: cannot read the policy packs/team/rules.yaml");
+    await_error(&gate, "policy.yaml:1:10: cannot read the policy packs/team/rules.yaml");
     assert_eq!(agent.authorize("open_file", json!({"path": pack})), "deny:arguments");
     fs::create_dir_all(pack.parent().unwrap()).unwrap();
     fs::write(&pack, "mode: audit").unwrap();
-    error_with("packs/team/rules.yaml:1:1");
+    await_error(&gate, "packs/team/rules.yaml:1:1");
 
     for over in [20, 10] {
         gate.reload(|| fs::write(&pack, rule(over)).unwrap());
@@ -118,4 +129,127 @@ fn an_included_file_is_watched_and_protected_even_while_it_is_missing_or_bad() {
     fs::remove_file(&pack).unwrap();
     let report = gate.json(&["replay"]);
     assert_eq!((&report["calls"], &report["changed"]), (&json!(7), &json!([])));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_that_its_writer_holds_open_is_not_put_in_force() {
+    let mut gate = Gate::stopped(&format!("include: rules.yaml\n{POLICY}"));
+    let (rules, staged) = (gate.folder.path().join("rules.yaml"), gate.state().join("staged"));
+    fs::write(&rules, RULE).unwrap();
+    gate.restart();
+    let finish = |mut file: File, name: &str, rest: &str| {
+        await_error(&gate, &format!("{name} is still being written"));
+        assert_eq!(gate.open().authorize("refund", refund(11)), "deny:composition");
+        gate.reload(move || file.write_all(rest.as_bytes()).unwrap());
+        assert_eq!(
+            (gate.status().get("error"), gate.open().authorize("refund", refund(11))),
+            (None, "deny:composition".into())
+        );
+    };
+    finish(half_written(&rules, "version: 1\n"), "rules.yaml", RULE);
+    // It was opened and written where no watch saw it.
+    let file = half_written(&staged, POLICY);
+    fs::rename(staged, gate.policy()).unwrap();
+    finish(file, "policy.yaml", RULE);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_daemon_that_starts_waits_for_the_whole_policy() {
+    let mut gate = Gate::stopped("");
+    let mut file = half_written(&gate.policy(), POLICY);
+    let writer = std::thread::spawn(move || {
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        file.write_all(RULE.as_bytes()).unwrap();
+    });
+    gate.restart();
+    assert_eq!(gate.open().authorize("refund", refund(11)), "deny:composition");
+    writer.join().unwrap();
+}
+
+#[test]
+fn a_save_that_then_sets_the_files_time_is_put_in_force() {
+    let gate = Gate::start(POLICY);
+    gate.reload(|| {
+        fs::write(gate.policy(), with_ceiling(1)).unwrap();
+        File::open(gate.policy()).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    });
+    assert_eq!(gate.open().authorize("refund", refund(2)), "deny:ceiling");
+}
+
+#[test]
+fn an_included_file_is_followed_when_a_folder_far_above_it_is_swapped() {
+    let mut gate = Gate::stopped(&format!("include: packs/live/a/b/rules.yaml\n{POLICY}"));
+    let packs = gate.folder.path().join("packs");
+    for (release, text) in [("live", "version: 1"), ("new", RULE)] {
+        fs::create_dir_all(packs.join(release).join("a/b")).unwrap();
+        fs::write(packs.join(release).join("a/b/rules.yaml"), text).unwrap();
+    }
+    gate.restart();
+    // Once this is in force, the look that follows a start is over.
+    gate.save(&format!("include: packs/live/a/b/rules.yaml\n{}", with_ceiling(99)));
+    fs::rename(packs.join("live"), packs.join("old")).unwrap();
+    fs::rename(packs.join("new"), packs.join("live")).unwrap();
+    until(|| (gate.open().authorize("refund", refund(11)) == "deny:composition").then_some(()));
+}
+
+#[test]
+fn a_hang_up_tries_a_policy_again_and_does_not_end_the_daemon() {
+    let mut gate = Gate::stopped(POLICY);
+    let logs = tempfile::NamedTempFile::new().unwrap();
+    let mut serve = gate.command(&["serve", "--policy", "policy.yaml", "--listen", "127.0.0.1:0"]);
+    gate.launch(serve.stderr(logs.reopen().unwrap()));
+    let await_refusals = |count| {
+        until(|| {
+            (fs::read_to_string(&logs).unwrap().matches("keeping the last good policy").count() == count).then_some(())
+        });
+    };
+    fs::write(gate.policy(), "version: 2").unwrap();
+    await_refusals(1);
+    signal("HUP", gate.pid());
+    await_refusals(2);
+    assert_eq!(gate.open().authorize("refund", refund(1)), "allow");
+}
+
+/// As a container has it: the daemon sees the file through a mount, and the editor does not.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_mounted_file_is_followed_and_is_stale_once_it_is_replaced() {
+    if run(Command::new("unshare").args(["--map-root-user", "--mount", "true"])).code != 0 {
+        return eprintln!("skipped: this system gives no mount namespace");
+    }
+    let (mut gate, host) = (Gate::stopped(""), tempfile::tempdir().unwrap());
+    let source = host.path().join("policy.yaml");
+    fs::write(&source, POLICY).unwrap();
+    let script =
+        r#"mount --bind "$1" policy.yaml && exec "$0" serve --policy policy.yaml --listen 127.0.0.1:0 --state state"#;
+    let mut serve = Command::new("unshare");
+    serve.args(["--map-root-user", "--mount", "sh", "-c", script, env!("CARGO_BIN_EXE_remit")]).arg(&source);
+    gate.launch(serve.current_dir(gate.folder.path()).stderr(Stdio::null()));
+    gate.reload(|| fs::write(&source, with_ceiling(50)).unwrap());
+    assert_eq!(gate.open().authorize("refund", refund(51)), "deny:ceiling");
+
+    // From a user namespace, `/proc` does not show this writer's files.
+    let mut file = half_written(&source, POLICY);
+    await_error(&gate, "policy.yaml is still being written");
+    assert_eq!(gate.open().authorize("refund", refund(51)), "deny:ceiling");
+    gate.reload(move || file.write_all(RULE.as_bytes()).unwrap());
+    assert_eq!(gate.open().authorize("refund", refund(51)), "deny:composition");
+
+    fs::write(host.path().join("saved"), POLICY).unwrap();
+    fs::rename(host.path().join("saved"), &source).unwrap();
+    await_error(&gate, "policy.yaml is a mount of a file that has since been replaced");
+}
+
+#[test]
+fn a_slip_is_refused_at_a_save_and_when_it_is_published() {
+    let gate = Gate::start(POLICY);
+    let slip = format!("{POLICY}sets:\n  cards: card_1, card_2\n");
+    let (mut operator, meant) = (gate.operator(), "did you mean [card_1, card_2]?");
+    let base = operator.ask("policy.read", json!({}))["fingerprint"].clone();
+    operator.send(2, "policy.publish", json!({"text": slip, "base": base}));
+    assert!(operator.receive()["error"]["message"].as_str().unwrap().ends_with(meant));
+    fs::write(gate.policy(), slip).unwrap();
+    await_error(&gate, meant);
 }

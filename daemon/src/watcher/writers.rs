@@ -1,0 +1,88 @@
+//! Tells whether a program still has a file open for writing. Only Linux says.
+//!
+//! It takes two sources. Events show any user's writes, but only since the watch began. `/proc` shows every file that is
+//! open now, but only in the processes that this user may inspect.
+
+use std::collections::HashMap;
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
+use notify::{Event, EventKind};
+
+use super::lock;
+
+/// A device and an inode.
+type FileId = (u64, u64);
+
+/// Holds the files that events show to have been written and not closed since.
+#[derive(Clone, Default)]
+pub(super) struct Writers(Arc<Mutex<HashMap<PathBuf, FileId>>>);
+
+impl Writers {
+    pub fn first_open<'a>(&self, mut paths: impl Iterator<Item = &'a Path>) -> Option<&'a Path> {
+        let open_now = open_for_writing();
+        paths.find(|path| {
+            let Some((real, file)) = path.canonicalize().ok().zip(path.metadata().ok()) else { return false };
+            let id = id_of(&file);
+            file.is_file() && (open_now.contains(&id) || lock(&self.0).get(&real) == Some(&id))
+        })
+    }
+
+    pub fn note(&self, event: &Event) {
+        // Elsewhere no event tells of a close.
+        if !cfg!(target_os = "linux") || event.need_rescan() {
+            return self.forget_events();
+        }
+        let mut unclosed = lock(&self.0);
+        match (event.kind, event.paths.as_slice()) {
+            (EventKind::Modify(ModifyKind::Data(_)), [path]) => {
+                // Setting a file's time gives this event too, and no close follows. Only a write sets both times alike.
+                let is_written =
+                    |file: &Metadata| (file.mtime(), file.mtime_nsec()) == (file.ctime(), file.ctime_nsec());
+                unclosed.extend(path.metadata().ok().filter(is_written).map(|file| (path.clone(), id_of(&file))));
+            }
+            (EventKind::Modify(ModifyKind::Name(RenameMode::Both)), [from, to]) => {
+                let moved = unclosed.remove(from);
+                unclosed.remove(to);
+                unclosed.extend(moved.map(|id| (to.clone(), id)));
+            }
+            (
+                EventKind::Access(AccessKind::Close(AccessMode::Write)) | EventKind::Create(_) | EventKind::Remove(_),
+                [path],
+            ) => {
+                unclosed.remove(path);
+            }
+            _ => {}
+        }
+    }
+
+    /// For when a close may have been missed.
+    pub fn forget_events(&self) {
+        lock(&self.0).clear();
+    }
+}
+
+fn id_of(file: &Metadata) -> FileId {
+    (file.dev(), file.ino())
+}
+
+#[cfg(target_os = "linux")]
+fn open_for_writing() -> Vec<FileId> {
+    use rustix::fs::{AtFlags, CWD, StatxFlags, makedev, statx};
+
+    let entries = |folder: PathBuf| folder.read_dir().into_iter().flatten().flatten();
+    let descriptors = entries("/proc".into()).flat_map(|process| entries(process.path().join("fd")));
+    // The permissions of a descriptor's link are those that it was opened with.
+    let writable = descriptors.filter(|link| link.metadata().is_ok_and(|link| link.mode() & 0o200 != 0));
+    // Without the flag, another program's file on a server that is down would stop the daemon here.
+    let files = writable.filter_map(|link| statx(CWD, link.path(), AtFlags::STATX_DONT_SYNC, StatxFlags::INO).ok());
+    files.map(|file| (makedev(file.stx_dev_major, file.stx_dev_minor), file.stx_ino)).collect()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn open_for_writing() -> Vec<FileId> {
+    Vec::new()
+}
