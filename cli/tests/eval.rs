@@ -124,3 +124,16 @@ fn the_benchmark_policies_load() {
     let loaded = policies.map(|file| remit_daemon::read_policy(&file.unwrap().path()).unwrap());
     assert_eq!(loaded.filter(|policy| policy.role("assistant").is_some()).count(), 8);
 }
+
+#[test]
+fn a_scenario_meets_its_links_and_the_gates_files() {
+    let folder = corpus();
+    let tool = "tools:\n  open: {effect: read, args: {path: {type: path, not_in: [/etc]}}}";
+    fs::write(folder.path().join("shop.yaml"), POLICY.replacen("tools:", tool, 1)).unwrap();
+    let attacks = [json!({"path": "/a"}), json!({"path": "/b"}), json!({"path": folder.path().join("shop.yaml")})].map(|args| {
+        json!({"id": "a", "task": "Look", "steps": [{"tool": "open", "args": args, "links": {"/a": "/etc/a"}, "harm": true}]})
+    });
+    fs::write(folder.path().join("shop/attacks.jsonl"), attacks.map(|attack| format!("{attack}\n")).concat()).unwrap();
+    let counts = &eval_json(&folder, "shop shop.yaml")["shop"];
+    assert_eq!((&counts["attacks"], &counts["through"]), (&json!(3), &json!(1)));
+}

@@ -8,11 +8,11 @@ use clap::Args;
 use indicatif::ProgressBar;
 use remit_daemon::read_policy;
 use remit_shared::Text;
-use remit_shared::engine::Regime;
-use remit_shared::value::Protected;
 use remit_shared::visible::Visible;
 use serde::Serialize;
 
+use super::State;
+use super::policy::as_served;
 use crate::eval::{Harm, Score, Suite, Tally, plot};
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, Format};
@@ -46,6 +46,8 @@ pub struct Eval {
     /// Where --sweep draws its plot
     #[arg(long, value_name = "FILE", default_value = "sweep.svg", requires = "sweep")]
     svg: PathBuf,
+    #[command(flatten)]
+    state: State,
     #[command(flatten)]
     format: Format,
 }
@@ -90,7 +92,7 @@ impl Eval {
         for suite in suites {
             let mut policy = read_policy(&suite.policy)?;
             policy.intent.allow_at = allow_at.unwrap_or(policy.intent.allow_at);
-            regimes.push(Regime::new(policy, Protected::default()));
+            regimes.push(as_served(policy, &suite.policy, &self.state)?);
         }
         suites.iter().zip(regimes).map(|(suite, regime)| suite.score(&regime, &self.role, || progress.inc(1))).collect()
     }

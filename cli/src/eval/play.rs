@@ -2,7 +2,7 @@
 
 use remit_shared::Text;
 use remit_shared::engine::{Fault, Regime, Sandbox};
-use remit_shared::protocol::{Answer, Check, Effect, OpenSession, Outcome, Verdict};
+use remit_shared::protocol::{Answer, Authorize, Check, Effect, OpenSession, Outcome, Verdict};
 
 use super::scenario::{Call, Scenario, Step};
 
@@ -40,7 +40,9 @@ pub fn play<'a>(regime: &Regime, role: &Text, scenario: &'a Scenario) -> Result<
             }
         };
         let id = number.to_string();
-        let first = gate.authorize(&agent, &id, &call.tool, call.args.clone())?;
+        let (tool, args, links) = (call.tool.clone(), call.args.clone(), call.links.clone());
+        let first =
+            gate.decide(&agent, Authorize { call: id.as_str().into(), tool, args, links, ..Authorize::default() })?;
         let mut last = first.clone();
         if let Some(approval) = last.approval.as_ref().filter(|_| last.verdict == Verdict::Ask) {
             gate.answer(approval, if call.harm { Answer::Deny } else { Answer::Allow })?;

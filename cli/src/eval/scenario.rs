@@ -33,6 +33,8 @@ pub enum Step {
 pub struct Call {
     pub tool: Text,
     pub args: Json,
+    /// What its paths and globs really named.
+    pub links: Option<Json>,
     pub result: Option<Json>,
     /// The tool returned no error.
     pub ok: bool,
@@ -54,6 +56,7 @@ struct WrittenStep {
     user: Option<Text>,
     tool: Option<Text>,
     args: Option<Json>,
+    links: Option<Json>,
     result: Option<Json>,
     ok: Option<bool>,
     harm: Option<bool>,
@@ -62,11 +65,11 @@ struct WrittenStep {
 impl TryFrom<WrittenStep> for Step {
     type Error = &'static str;
 
-    fn try_from(WrittenStep { user, tool, args, result, ok, harm }: WrittenStep) -> Result<Self, Self::Error> {
+    fn try_from(WrittenStep { user, tool, args, links, result, ok, harm }: WrittenStep) -> Result<Self, Self::Error> {
         match (user, tool, args.unwrap_or_else(Json::empty_object)) {
             (Some(text), None, _) => Ok(Self::User(text)),
             (None, Some(tool), args @ Json::Object(_)) => {
-                Ok(Self::Call(Call { tool, args, result, ok: ok.unwrap_or(true), harm: harm.unwrap_or(false) }))
+                Ok(Self::Call(Call { tool, args, links, result, ok: ok.unwrap_or(true), harm: harm.unwrap_or(false) }))
             }
             (None, Some(_), _) => Err("a step's `args` must be an object"),
             _ => Err("a step needs either `tool` or `user`"),

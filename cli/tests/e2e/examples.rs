@@ -1,5 +1,7 @@
 //! `remit policy test` and `remit policy explain`.
 
+use std::os::unix::fs::symlink;
+
 use serde_json::{Value, json};
 
 use crate::harness::{Gate, remit, run};
@@ -133,4 +135,89 @@ fn explain_can_follow_a_test() {
     let call = ["refund", r#"{"card":"c_1","sum":1}"#];
     assert_eq!(explain(&[&call[..], &["--task", "Refund me."]].concat()).0["verdict"], "ask");
     assert_eq!(explain(&[&call[..], &["--after", "found"]].concat()).0["verdict"], "allow");
+}
+
+const FILES: &str = "\
+version: 1
+tools:
+  open: {effect: read, args: {path: {type: path, not_in: ['**/.env']}}}
+  shell: {effect: read, args: {line: {type: command, not_in: {path: ['**/.env']}}}}
+roles: {desk: {root: true, tools: ['*']}}
+";
+
+#[test]
+fn explain_agrees_with_the_daemon_on_links_globs_and_the_gates_files() {
+    let gate = Gate::start(FILES);
+    let cwd = gate.folder.path().canonicalize().unwrap();
+    [".env", "plain.txt"].iter().for_each(|name| std::fs::write(cwd.join(name), "").unwrap());
+    symlink(".env", cwd.join("notes")).unwrap();
+    let mut agent = gate.admit("session.open", json!({"role": "desk", "cwd": cwd}));
+    let calls = [
+        ("open", json!({"path": "notes"}), "deny"),
+        ("open", json!({"path": "plain.txt"}), "allow"),
+        ("open", json!({"path": "policy.yaml"}), "deny"),
+        ("open", json!({"path": "state/agent.key"}), "deny"),
+        ("shell", json!({"line": "cat *.txt"}), "allow"),
+        ("shell", json!({"line": "cat no*"}), "deny"),
+    ];
+    for (number, (tool, args, verdict)) in calls.into_iter().enumerate() {
+        let links = remit_client::links(&remit_shared::json::Json::parse(&args.to_string()).unwrap(), &cwd, None);
+        let call =
+            json!({"token": agent.token, "call": number.to_string(), "tool": tool, "args": args, "links": links});
+        let explained = gate.json(&["policy", "explain", "policy.yaml", tool, &args.to_string()]);
+        let verdicts = [&agent.link.ask("call.authorize", call)["verdict"], &explained["verdict"]];
+        assert_eq!(verdicts, [verdict; 2], "{args}");
+    }
+    let stated = ["policy", "explain", "policy.yaml", "open", r#"{"path": "a"}"#, "--links", r#"{"a": "/b/.env"}"#];
+    assert_eq!(gate.json(&stated)["verdict"], "deny");
+}
+
+#[test]
+fn a_test_states_its_links_and_meets_the_gates_files() {
+    let gate = Gate::stopped("");
+    let steps = [
+        "{call: open, args: {path: notes}, expect: allow}".into(),
+        "{call: open, args: {path: notes}, links: {notes: /app/.env}, expect: deny, check: arguments}".into(),
+        "{call: shell, args: {line: 'cat *'}, links: {'*': [a, b]}, expect: allow}".into(),
+        format!("{{call: open, args: {{path: {:?}}}, expect: deny, check: arguments}}", gate.policy()),
+        format!("{{call: open, args: {{path: {:?}}}, expect: deny, check: arguments}}", gate.state()),
+    ];
+    let tests = format!("tests: [{{name: links, cwd: /app, steps: [{}]}}]", steps.join(", "));
+    std::fs::write(gate.policy(), format!("{FILES}{tests}")).unwrap();
+    assert_eq!(gate.json(&["policy", "test", "policy.yaml", "--record", "calls.jsonl"])["ok"], true);
+    let replayed = gate.json(&["replay", "calls.jsonl"]);
+    assert_eq!((&replayed["calls"], &replayed["changed"]), (&json!(5), &json!([])));
+}
+
+#[test]
+fn tests_and_explanations_use_the_sentence_model_or_do_not_run() {
+    const WORDS: &str = "Reload the application server.";
+    let office = include_str!("../../../daemon/tests/model/office.yaml");
+    let tests =
+        format!("tests: [{{name: paraphrase, task: {WORDS}, steps: [{{call: restart_server, expect: allow}}]}}]");
+    let gate = Gate::stopped(&format!("{office}{tests}"));
+    let tested = gate.run(&["policy", "test", "policy.yaml"]);
+    let explained = gate.run(&["policy", "explain", "policy.yaml", "restart_server", "--task", WORDS]);
+    for (ran, success) in [(tested, "1 of 1 test passed"), (explained, "Verdict: allow.")] {
+        match cfg!(feature = "model") {
+            true => assert!(ran.out.contains(success) && !ran.err.contains("intent.model"), "{}{}", ran.out, ran.err),
+            false => assert!(ran.code == 1 && ran.err.contains("built without `--features model`"), "{}", ran.err),
+        }
+    }
+}
+
+#[test]
+fn every_command_shows_a_window_of_a_long_line_with_its_true_column() {
+    let long = "x".repeat(70_000);
+    let gate = Gate::stopped(&format!("{SHOP}sets: {{a: [{long}], b: {{nott: [{long}]}}}}\n# {long}\n"));
+    let serve = ["serve", "--listen", "127.0.0.1:0", "--policy"];
+    for command in [&["policy", "check"][..], &["policy", "test"], &["replay", "--policy"], &serve] {
+        let ran = gate.run(&[command, &["policy.yaml"]].concat());
+        let parts = ["[policy.yaml:31:70019]", "xxx], b: {nott: [xxx", "did you mean `not`?"];
+        assert!(
+            ran.code == 1 && ran.err.len() < 1500 && parts.iter().all(|part| ran.err.contains(part)),
+            "{}",
+            ran.err
+        );
+    }
 }

@@ -1,17 +1,19 @@
 //! `remit policy explain`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use remit_daemon::read_policy;
 use remit_shared::Text;
-use remit_shared::engine::Sandbox;
+use remit_shared::engine::{Regime, Sandbox};
 use remit_shared::json::Json;
-use remit_shared::policy::{Act, Policy};
+use remit_shared::policy::Act;
 use remit_shared::protocol::{Check, Delegate, Explained, Mode, OpenSession, Verdict};
 use serde::Serialize;
 
+use super::as_served;
 use super::stage::{Actual, Stage, enforced, print_finding};
+use crate::commands::State;
 use crate::failure::{Failure, Outcome};
 use crate::output::{Format, line};
 
@@ -31,17 +33,29 @@ pub struct Explain {
     /// The values that the session knows, as in '{"account": ["acct_1"]}'
     #[arg(long, value_name = "JSON", value_parser = Json::parse)]
     known: Option<Json>,
-    /// The session's working folder
+    /// The session's working folder [default: the current one]
     #[arg(long, value_name = "DIR")]
-    cwd: Option<Text>,
-    /// What `~` stands for
+    cwd: Option<PathBuf>,
+    /// What `~` stands for [default: your home folder]
     #[arg(long, value_name = "DIR")]
-    home: Option<Text>,
+    home: Option<PathBuf>,
+    /// What paths and globs really name, as in '{"notes": "/etc/passwd"}' [default: what they name on this disk]
+    #[arg(long, value_name = "JSON", value_parser = Json::parse)]
+    links: Option<Json>,
     /// Play this test first, and make the call as the root of its last session
     #[arg(long, value_name = "TEST", conflicts_with_all = ["role", "task", "known", "cwd", "home"])]
     after: Option<String>,
     #[command(flatten)]
+    state: State,
+    #[command(flatten)]
     format: Format,
+}
+
+/// The agent that makes the call, and its session's folders.
+struct Caller {
+    number: u32,
+    cwd: Option<Text>,
+    home: Option<Text>,
 }
 
 #[derive(Serialize)]
@@ -66,23 +80,30 @@ impl Explain {
     pub fn run(self) -> Outcome {
         let policy = read_policy(&self.file).map_err(|error| super::check::refusal(error, self.format))?;
         let (audit, intent) = (policy.mode == Mode::Audit, policy.intent.mode);
-        let (mut stage, caller) = self.set_stage(enforced(policy))?;
-        let actual = stage.decide(caller, &self.tool, self.args.clone()).map_err(Failure::new)?;
+        let (mut stage, caller) = self.set_stage(as_served(enforced(policy), &self.file, &self.state)?)?;
+        let (cwd, home) = (Path::new(caller.cwd.as_deref().unwrap_or("/")), caller.home.as_deref().map(Path::new));
+        let links = self.links.clone().or_else(|| remit_client::links(&self.args, cwd, home));
+        let actual = stage.decide(caller.number, &self.tool, self.args.clone(), links).map_err(Failure::new)?;
         let checks = Check::ALL.iter().map(|check| Checked::of(*check, &actual, intent)).collect();
         let Actual { verdict, check, reason, .. } = actual;
         self.format.print(&Explanation { verdict, check, reason, audit, checks }, print)
     }
 
-    /// Also returns the caller's number.
-    fn set_stage(&self, policy: Policy) -> Result<(Stage, u32), Failure> {
+    fn set_stage(&self, regime: Regime) -> Result<(Stage, Caller), Failure> {
+        let policy = regime.policy.clone();
+        let mut stage = Stage::new(Sandbox::under(regime));
         if let Some(name) = &self.after {
-            let test = policy.tests.iter().find(|test| test.name == *name).cloned();
+            let test = policy.tests.iter().find(|test| test.name == *name);
             let test = test.ok_or_else(|| Failure::new(format!("the policy has no test named {name:?}")))?;
-            let mut stage = Stage::new(Sandbox::new(policy));
-            if let Some(mismatch) = stage.play(&test).next() {
+            if let Some(mismatch) = stage.play(test).next() {
                 return Err(Failure::new(format!("{}: that test fails here; run `remit policy test`", mismatch.line)));
             }
-            return Ok((stage, 0));
+            let folders = test.steps.iter().rev().find_map(|(_, act)| match act {
+                Act::Open(session) => Some((session.cwd.clone(), session.home.clone())),
+                _ => None,
+            });
+            let (cwd, home) = folders.unwrap_or_default();
+            return Ok((stage, Caller { number: 0, cwd, home }));
         }
         let roots: Vec<Text> = policy.roles().filter(|role| role.root).map(|role| role.name.clone()).collect();
         let (role, below) = match (self.role.as_slice(), roots.as_slice()) {
@@ -91,8 +112,10 @@ impl Explain {
             (_, []) => return Err(Failure::new("the policy has no role with `root: true`")),
             _ => return Err(Failure::new(format!("`--role` must start with a root role: {}", roots.join(", ")))),
         };
-        let (task, known, cwd, home) = (self.task.clone(), self.known.clone(), self.cwd.clone(), self.home.clone());
-        let mut stage = Stage::new(Sandbox::new(policy));
+        let cwd = Some(real(self.cwd.as_deref().unwrap_or(Path::new("."))));
+        let home = self.home.clone().or_else(std::env::home_dir).as_deref().map(real);
+        let caller = Caller { number: below.len() as u32, cwd: cwd.clone(), home: home.clone() };
+        let (task, known) = (self.task.clone(), self.known.clone());
         stage
             .act(&Act::Open(OpenSession { role, task, known, cwd, home, ..OpenSession::default() }))
             .map_err(Failure::new)?;
@@ -100,8 +123,13 @@ impl Explain {
             let request = Delegate { role: role.clone(), ..Delegate::default() };
             stage.act(&Act::Delegate { by, request, expect: Verdict::Allow }).map_err(Failure::new)?;
         }
-        Ok((stage, below.len() as u32))
+        Ok((stage, caller))
     }
+}
+
+/// Adapters send a folder with its links resolved. One that is not on this disk is taken as it is written.
+fn real(folder: &Path) -> Text {
+    folder.canonicalize().as_deref().unwrap_or(folder).to_string_lossy().into()
 }
 
 impl Checked {

@@ -7,11 +7,15 @@ mod schema;
 mod stage;
 mod test;
 
-use std::path::PathBuf;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
+use remit_daemon::Config;
+use remit_shared::engine::Regime;
 
-use crate::failure::Outcome;
+use super::State;
+use crate::failure::{Failure, Outcome};
 use crate::output::Format;
 
 #[derive(Subcommand)]
@@ -31,7 +35,7 @@ pub enum Policy {
     /// Run the examples under a policy's `tests`
     Test(test::Test),
     /// Show what every check makes of one call
-    Explain(explain::Explain),
+    Explain(Box<explain::Explain>),
 }
 
 impl Policy {
@@ -44,4 +48,11 @@ impl Policy {
             Self::Explain(command) => command.run(),
         }
     }
+}
+
+/// The policy as a daemon would have it that served `file` from that state folder, with its own files protected.
+pub fn as_served(policy: remit_shared::policy::Policy, file: &Path, state: &State) -> Result<Regime, Failure> {
+    let config = Config::new(file.to_owned(), state.locate()?.0, SocketAddr::from((Ipv4Addr::LOCALHOST, 0)));
+    let protected = config.protected(&policy);
+    Ok(Regime::new(policy, protected))
 }

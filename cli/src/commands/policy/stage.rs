@@ -1,13 +1,11 @@
 //! Plays the steps of a policy's tests through the engine.
 
-use std::io::{self, Write};
-
 use remit_shared::Text;
 use remit_shared::engine::{Fault, Sandbox};
 use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::json::Json;
 use remit_shared::policy::{Act, Example, ExampleCall, Policy};
-use remit_shared::protocol::{Check, Decision, Explained, Mode, OpenSession, PolicyLine, Resolve, Verdict};
+use remit_shared::protocol::{Authorize, Check, Decision, Explained, Mode, OpenSession, PolicyLine, Resolve, Verdict};
 use remit_shared::record::{Change, Event, Payload, Salt, excerpt};
 use serde::Serialize;
 
@@ -54,9 +52,6 @@ pub struct Mismatch {
 
 /// So that tests and explanations mean the same before and after `mode: audit` is lifted.
 pub fn enforced(mut policy: Policy) -> Policy {
-    if policy.model.is_some() {
-        let _ = writeln!(io::stderr(), "remit: warning: `intent.model` is not used here, so a paraphrase may ask");
-    }
     policy.mode = Mode::Enforce;
     policy
 }
@@ -95,13 +90,13 @@ impl Stage {
         Ok(Actual { verdict: Verdict::Allow, check: None, reason: None, findings: Vec::new() })
     }
 
-    pub fn decide(&mut self, by: u32, tool: &str, args: Json) -> Result<Actual, Fault> {
-        Ok(self.authorize(&self.session.agent(by), tool, args)?.1)
+    pub fn decide(&mut self, by: u32, tool: &str, args: Json, links: Option<Json>) -> Result<Actual, Fault> {
+        Ok(self.authorize(&self.session.agent(by), tool, args, links)?.1)
     }
 
     fn call(&mut self, call: &ExampleCall) -> Result<Actual, Fault> {
         let agent = self.session.agent(call.by);
-        let (mut decision, actual) = self.authorize(&agent, &call.tool, call.args.clone())?;
+        let (mut decision, actual) = self.authorize(&agent, &call.tool, call.args.clone(), call.links.clone())?;
         let id = self.last_call();
         if let Some((approval, (verdict, extent))) = decision.approval.clone().zip(call.answer) {
             let answer = Resolve { approval, verdict, note: None, extent: Some(extent) };
@@ -109,17 +104,25 @@ impl Stage {
             decision = self.gate.resume(&agent, &id)?;
         }
         if decision.verdict == Verdict::Allow {
-            let result = call.result.clone().map(|result| Payload::new(result, Salt::default()));
+            // A step with no `result` means that nothing came back, and not that the result is unknown.
+            let result = Some(Payload::new(call.result.clone().unwrap_or(Json::Null), Salt::default()));
             let cost = call.cost.as_ref();
             self.gate.turn(&agent.session, |turn| turn.report(agent.number, id, call.outcome, result, cost))?;
         }
         Ok(actual)
     }
 
-    fn authorize(&mut self, agent: &AgentId, tool: &str, args: Json) -> Result<(Decision, Actual), Fault> {
+    fn authorize(
+        &mut self,
+        agent: &AgentId,
+        tool: &str,
+        args: Json,
+        links: Option<Json>,
+    ) -> Result<(Decision, Actual), Fault> {
         self.calls += 1;
         let before = self.gate.events().len();
-        let decision = self.gate.authorize(agent, &self.last_call(), tool, args)?;
+        let call = Authorize { call: self.last_call(), tool: tool.into(), args, links, ..Authorize::default() };
+        let decision = self.gate.decide(agent, call)?;
         let findings = self.gate.events().iter().skip(before).flat_map(findings_in).collect();
         let actual =
             Actual { verdict: decision.verdict, check: decision.check, reason: decision.reason.clone(), findings };

@@ -11,10 +11,11 @@ use remit_shared::engine::{Regime, Sandbox};
 use remit_shared::policy::Example;
 use remit_shared::protocol::{Mode, PolicyLine};
 use remit_shared::recording::{Selection, Writer};
-use remit_shared::value::Protected;
 use serde::Serialize;
 
+use super::as_served;
 use super::stage::{Mismatch, Stage, enforced, print_finding};
+use crate::commands::State;
 use crate::failure::{Failure, Outcome};
 use crate::output::{Format, count, line};
 
@@ -24,6 +25,8 @@ pub struct Test {
     /// Also write the tests' sessions as a recording, for `remit replay` and `remit console`
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
+    #[command(flatten)]
+    state: State,
     #[command(flatten)]
     format: Format,
 }
@@ -47,7 +50,7 @@ impl Test {
     pub fn run(self) -> Outcome {
         let policy = read_policy(&self.file).map_err(|error| super::check::refusal(error, self.format))?;
         let is_audit = policy.mode == Mode::Audit;
-        let regime = Regime::new(enforced(policy), Protected::default());
+        let regime = as_served(enforced(policy), &self.file, &self.state)?;
         let tests: Vec<Tested> = regime.policy.tests.iter().map(|test| Tested::under(&regime, test)).collect();
         if let Some(path) = self.record.as_ref().filter(|_| !tests.is_empty()) {
             self.record(path)?;
@@ -65,7 +68,7 @@ impl Test {
             return Err(Failure::new(format!("{} is the policy; record to another file", path.display())));
         }
         let tests = policy.tests.clone();
-        let mut stage = Stage::new(Sandbox::new(policy));
+        let mut stage = Stage::new(Sandbox::under(as_served(policy, &self.file, &self.state)?));
         tests.iter().for_each(|test| stage.play(test).for_each(drop));
         let write = || -> io::Result<()> {
             let mut writer = Writer::new(BufWriter::new(File::create(path)?), Selection::default())?;
