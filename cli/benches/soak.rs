@@ -77,7 +77,7 @@ async fn pay(gate: Client, next: &impl Fn() -> Option<u64>, done: &Cell<u64>) ->
             gate.request(&Report { token, call, outcome: Outcome::Ok, result, unread: false, cost: None }).await?;
             done.set(done.get() + 1);
         }
-        gate.request(&Close { token }).await?;
+        gate.request(&Close { token, idle: false }).await?;
     }
 }
 

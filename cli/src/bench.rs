@@ -67,7 +67,7 @@ impl Workload {
                 gate.request(&OpenSession { role, task, known, subject: Some(SUBJECT), ..Default::default() }).await?;
             let before = times.len();
             let stopped = self.call_until_stopped(gate, root.token.clone(), calls, &mut times, bar).await;
-            gate.request(&Close { token: root.token }).await?;
+            gate.request(&Close { token: root.token, idle: false }).await?;
             match stopped? {
                 // A new session has a new budget.
                 Some(decision) if times.len() > before && decision.check == Some(Check::Budget) => {}

@@ -1,29 +1,37 @@
 //! Who may connect. Only the hashes of keys and tokens are kept.
 
-use std::collections::HashMap;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
+use foldhash::HashMap;
 use remit_shared::Text;
 use remit_shared::digest::Digest;
+use remit_shared::engine::Session;
 use remit_shared::protocol::rpc::{FORBIDDEN, RpcError};
 use remit_shared::protocol::{KeyKind, KeyView};
 
 /// The keys in force. Connections look theirs up for each request, so a revocation needs no restart.
 #[derive(Clone, Debug)]
-pub struct Keyring(Arc<RwLock<HashMap<Digest, Arc<KeyView>>>>);
+pub struct Keyring(Arc<RwLock<Keys>>);
+
+#[derive(Debug, Default)]
+struct Keys {
+    by_hash: HashMap<Digest, Arc<KeyView>>,
+    by_name: HashMap<Text, Arc<KeyView>>,
+}
 
 impl Keyring {
     /// Starts with the two keys of the state folder.
     pub fn new(agent: &str, operator: &str) -> Self {
-        let built_in = |secret, kind: KeyKind| {
+        let keyring = Self(Arc::default());
+        for (secret, kind) in [(operator, KeyKind::Operator), (agent, KeyKind::Agent)] {
             let key = KeyView { name: kind.word().into(), kind, roles: None, subjects: None, added: None };
-            (hash_of(secret), Arc::new(key))
-        };
-        Self(Arc::new(RwLock::new([built_in(operator, KeyKind::Operator), built_in(agent, KeyKind::Agent)].into())))
+            keyring.insert(hash_of(secret), key);
+        }
+        keyring
     }
 
     pub fn find(&self, hash: &Digest) -> Option<Arc<KeyView>> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).get(hash).cloned()
+        self.read().by_hash.get(hash).cloned()
     }
 
     /// For a key that was once found.
@@ -31,27 +39,45 @@ impl Keyring {
         self.find(hash).ok_or_else(|| RpcError::new(FORBIDDEN, "this key was revoked"))
     }
 
+    /// Whether the key that opened the session is in force. A later key of the same name is another key.
+    pub fn owns(&self, session: &Session) -> bool {
+        let Some((name, opened)) = session.owner() else { return true };
+        self.read().by_name.get(name).is_some_and(|key| key.added.is_none_or(|added| added <= opened))
+    }
+
     /// Oldest first.
     pub fn list(&self) -> Vec<KeyView> {
-        let keys = self.0.read().unwrap_or_else(PoisonError::into_inner);
-        let mut list: Vec<KeyView> = keys.values().map(|key| KeyView::clone(key)).collect();
+        let mut list: Vec<KeyView> = self.read().by_hash.values().map(|key| KeyView::clone(key)).collect();
         list.sort_by_key(|key| (key.added, key.kind));
         list
     }
 
     pub fn insert(&self, hash: Digest, key: KeyView) {
-        self.0.write().unwrap_or_else(PoisonError::into_inner).insert(hash, Arc::new(key));
+        self.change(|keys| _ = keys.insert(hash, Arc::new(key)));
     }
 
-    /// Makes these the only keys besides the state folder's.
-    pub fn restore(&self, added: Vec<(Digest, KeyView)>) {
-        let mut keys = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        keys.retain(|_, key| key.added.is_none());
-        keys.extend(added.into_iter().map(|(hash, key)| (hash, Arc::new(key))));
+    /// Makes these the only keys besides the state folder's, and returns the names of those that are gone.
+    pub fn restore(&self, added: Vec<(Digest, KeyView)>) -> Vec<Text> {
+        self.change(|keys| {
+            let earlier: Vec<_> = keys.extract_if(|_, key| key.added.is_some()).collect();
+            keys.extend(added.into_iter().map(|(hash, key)| (hash, Arc::new(key))));
+            earlier.into_iter().filter(|(hash, _)| !keys.contains_key(hash)).map(|(_, key)| key.name.clone()).collect()
+        })
     }
 
     pub fn remove(&self, name: &str) {
-        self.0.write().unwrap_or_else(PoisonError::into_inner).retain(|_, key| key.name != name);
+        self.change(|keys| keys.retain(|_, key| key.name != name));
+    }
+
+    fn read(&self) -> RwLockReadGuard<'_, Keys> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut HashMap<Digest, Arc<KeyView>>) -> T) -> T {
+        let mut keys = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        let result = change(&mut keys.by_hash);
+        keys.by_name = keys.by_hash.values().map(|key| (key.name.clone(), key.clone())).collect();
+        result
     }
 }
 

@@ -1,6 +1,7 @@
 //! The daemon: it takes requests over WebSocket, has the engine decide them, and records each decision before it replies.
 
 mod clock;
+mod fair_queue;
 mod file_id;
 mod gate;
 mod keys;
@@ -17,6 +18,7 @@ mod server;
 mod simulation;
 mod state_folder;
 mod store;
+mod system_time;
 mod watcher;
 
 pub use opening::migrate;
@@ -44,6 +46,7 @@ use crate::runner::Runner;
 use crate::server::{Certificate, Listeners, Server};
 use crate::state_folder::StateFolder;
 use crate::store::Readers;
+use crate::system_time::Time;
 use crate::watcher::Watcher;
 
 #[derive(Clone, Debug)]
@@ -162,13 +165,14 @@ impl Daemon {
         let keyring = Keyring::new(&folder.key("agent")?, &folder.key("operator")?);
         let saved = policy.as_ref().map(|policy| policy.hash).filter(|_| is_shared);
         let prepared = opening::policy(policy, config, &readers)?;
-        let now = if is_shared { readers.with(Reader::time)? } else { runner::now() };
-        let gate = Gate::start(store, prepared, keyring.clone(), opening::sync_mode(config, &readers), now)?;
+        let (time, possible) = Time::start(&config.state, &readers)?;
+        let mut gate = Gate::start(store, prepared, keyring.clone(), opening::sync_mode(config, &readers), time.now())?;
+        possible.into_iter().for_each(|possible| gate.may_have_started_at(possible));
 
         is_shared.then(|| folder.note_shared_record()).transpose()?;
         saved.map(|saved| state_folder::note_policy(&config.state, saved)).transpose()?;
 
-        let (runner, handle) = Runner::new(&gate, readers.clone(), monitor);
+        let (runner, handle) = Runner::new(&gate, time, readers.clone(), monitor);
         let watch = |(root, reading)| Watcher::start(root, reading, config, handle.clone(), readers.clone());
         let watcher = config.policy.as_deref().zip(reading).map(watch).transpose()?;
         let janitor = Janitor { retention: config.retention, gate: handle.clone(), readers: readers.clone() };

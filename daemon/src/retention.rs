@@ -63,7 +63,7 @@ impl Janitor {
     }
 
     async fn remove_sessions(&self, depth: Depth, age: Span) -> Result<(), RpcError> {
-        let (before, mut removed) = (self.gate.now() - age, 0);
+        let (before, mut removed) = (self.gate.settled_time() - age, 0);
         loop {
             let sessions = self.readers.read(move |reader| reader.due(depth, before)).await?;
             if sessions.is_empty() {
@@ -101,7 +101,7 @@ impl Janitor {
     }
 
     async fn expire_rows(&self, age: Span) -> Result<(), RpcError> {
-        let (now, mut row) = (self.gate.now(), 0);
+        let (now, mut row) = (self.gate.settled_time(), 0);
         while let Some((rows, reached)) = self.readers.read(move |reader| reader.expired(row, now - age, now)).await? {
             if !rows.is_empty() {
                 self.remove(Removal::Expire(rows, now - age)).await?;

@@ -5,32 +5,35 @@
 
 use std::pin::pin;
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant};
 
 use remit_shared::Text;
 use remit_shared::digest::Digest;
 use remit_shared::protocol::rpc::RpcError;
 use remit_shared::protocol::{DaemonView, Status};
 use remit_shared::time::Moment;
-use tokio::sync::{RwLock, mpsc, oneshot, watch};
-use tokio::task::{JoinError, spawn_blocking};
+use tokio::sync::{OwnedRwLockReadGuard, mpsc, oneshot, watch};
+use tokio::task::{JoinError, spawn_blocking, yield_now};
 use tokio::time::sleep;
 
-use crate::clock::Clock;
+use crate::fair_queue::{BATCH_COST, FairQueue, Sender};
 use crate::gate::{self, Action, Command, Input, Job, Output, Prepared, Reply, Ticket};
 use crate::monitor::{Metered, Monitor};
 use crate::policy_file;
 use crate::store::{Readers, StoreError};
+use crate::system_time::Time;
 
-const MAX_BATCH: usize = 512;
 /// Up to here, waking another thread costs more than it saves.
 const MAX_INLINE_BATCH: usize = 4;
+const MAX_INLINE_COST: usize = 8 << 10;
+/// A result is stored and not judged, so it costs less for its length.
+const REPORT_DISCOUNT: usize = 16;
+const LEAST_COST: usize = 64;
 const ALARM_SLACK: Duration = Duration::from_millis(1);
-/// The wall clock can jump, and a sleep does not follow it.
+/// The system's clock can jump, and a sleep does not follow it.
 const LONGEST_SLEEP: Duration = Duration::from_secs(30);
 /// How long after a failed commit the store is tried again, if no request has tried it.
 const PROBE_AFTER: Duration = Duration::from_secs(2);
-const NOTABLE_LEAD: Duration = Duration::from_secs(60);
 
 type ReplyTo = oneshot::Sender<Result<Reply, RpcError>>;
 type Gate = gate::Gate<Metered, ReplyTo>;
@@ -38,31 +41,35 @@ type Gate = gate::Gate<Metered, ReplyTo>;
 pub struct Runner {
     readers: Readers,
     time: Arc<Time>,
-    is_ahead: bool,
     monitor: Arc<Monitor>,
     /// Bounded by the limits on connections and on their requests in flight.
-    inputs: mpsc::UnboundedReceiver<Input<ReplyTo>>,
-    errands: mpsc::UnboundedSender<Input<ReplyTo>>,
+    inputs: mpsc::UnboundedReceiver<Arrival>,
+    errands: mpsc::UnboundedSender<Arrival>,
+    queue: FairQueue<Arrival>,
     pulse: watch::Sender<Pulse>,
-    /// Held while a batch is on another thread.
-    busy: Arc<RwLock<()>>,
+}
+
+/// The connection that a request came by.
+pub struct Delivery {
+    pub connection: u64,
+    /// Of its message.
+    pub bytes: usize,
+    /// Held until the gate has taken the request, so that its connection can wait for that.
+    pub _waiting: Option<OwnedRwLockReadGuard<()>>,
+}
+
+struct Arrival {
+    input: Input<ReplyTo>,
+    delivery: Option<Delivery>,
 }
 
 /// How the rest of the daemon reaches the gate.
 #[derive(Clone)]
 pub struct Handle {
-    inputs: mpsc::UnboundedSender<Input<ReplyTo>>,
+    inputs: mpsc::UnboundedSender<Arrival>,
     time: Arc<Time>,
-    busy: Arc<RwLock<()>>,
     pub pulse: watch::Receiver<Pulse>,
     pub monitor: Arc<Monitor>,
-}
-
-struct Time {
-    clock: Clock,
-    started: Instant,
-    /// Daemons that share a store go by its clock, so that no host with a wrong one can make budgets lapse.
-    is_own: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -75,31 +82,26 @@ pub struct Pulse {
 }
 
 impl Runner {
-    pub fn new(gate: &Gate, readers: Readers, monitor: Arc<Monitor>) -> (Self, Handle) {
+    pub fn new(gate: &Gate, time: Time, readers: Readers, monitor: Arc<Monitor>) -> (Self, Handle) {
         let (errands, inputs) = mpsc::unbounded_channel();
         let (pulse, pulses) =
             watch::channel(Pulse { position: gate.position(), status: gate.status().clone(), trouble: None });
-        let time =
-            Arc::new(Time { clock: Clock::new(gate.time()), started: Instant::now(), is_own: !gate.is_shared() });
-        let handle = Handle {
-            inputs: errands.clone(),
-            time: time.clone(),
-            busy: Arc::default(),
-            pulse: pulses,
-            monitor: monitor.clone(),
-        };
-        (Self { readers, time, is_ahead: false, monitor, inputs, errands, pulse, busy: handle.busy.clone() }, handle)
+        let time = Arc::new(time);
+        time.advance_to(gate.time());
+        let handle = Handle { inputs: errands.clone(), time: time.clone(), pulse: pulses, monitor: monitor.clone() };
+        (Self { readers, time, monitor, inputs, errands, queue: FairQueue::default(), pulse }, handle)
     }
 
     /// When told to stop, it decides the requests that have arrived and seals the record.
     pub async fn run(mut self, gate: Gate, mut stop: oneshot::Receiver<()>) -> Result<(Self, Box<Gate>), JoinError> {
-        let (mut gate, mut batch) = (Box::new(gate), Vec::new());
+        let (mut gate, mut arrivals) = (Box::new(gate), Vec::new());
         let (mut alarm, mut alarm_due) = (pin!(sleep(Duration::ZERO)), None);
         loop {
             let outage = self.monitor.outage().map(|(age, _)| age);
             // A health check may have turned all requests away, so only this can show that the store is back.
-            batch.extend(outage.filter(|age| *age >= PROBE_AFTER).map(|_| Input::Probe));
-            gate = self.step(gate, std::mem::take(&mut batch)).await?;
+            arrivals.extend(outage.filter(|age| *age >= PROBE_AFTER).map(|_| Input::Probe.into()));
+            let batch = self.next_batch(&gate, std::mem::take(&mut arrivals), BATCH_COST);
+            gate = self.step(gate, batch).await?;
             let (now, probe) = (self.time.now(), self.monitor.outage().map(|(age, _)| PROBE_AFTER.saturating_sub(age)));
             let rest = gate.deadline().map(|due| due.since(now)).into_iter().chain(probe).fold(LONGEST_SLEEP, Ord::min);
             // An alarm that is early does no harm, and setting one for every request would cost a system call.
@@ -110,30 +112,46 @@ impl Runner {
             tokio::select! {
                 biased;
                 _ = &mut stop => break,
-                _ = self.inputs.recv_many(&mut batch, MAX_BATCH) => {}
+                _ = self.inputs.recv_many(&mut arrivals, usize::MAX) => {}
+                () = yield_now(), if !self.queue.is_empty() => {}
                 () = &mut alarm => alarm_due = None,
             }
         }
-        batch.extend(std::iter::from_fn(|| self.inputs.try_recv().ok()));
+        arrivals.extend(std::iter::from_fn(|| self.inputs.try_recv().ok()));
+        let batch = self.next_batch(&gate, arrivals, usize::MAX);
         gate = self.step(gate, batch).await?;
         gate.seal();
         Ok((self, gate))
     }
 
-    async fn step(&mut self, mut gate: Box<Gate>, batch: Vec<Input<ReplyTo>>) -> Result<Box<Gate>, JoinError> {
-        let time = self.time.now();
-        let lead = time.since(now());
-        if !std::mem::replace(&mut self.is_ahead, lead > NOTABLE_LEAD) && self.is_ahead {
-            tracing::warn!(seconds = lead.as_secs(), "the system's clock is behind the record's, which runs on");
+    /// Agents' requests wait their turn once there are more than `room` holds. Nothing else waits.
+    fn next_batch(&mut self, gate: &Gate, arrivals: Vec<Arrival>, room: usize) -> Vec<Arrival> {
+        if self.queue.is_empty() && arrivals.iter().map(Arrival::cost).sum::<usize>() <= room {
+            return arrivals;
         }
-        let is_inline = batch.len() <= MAX_INLINE_BATCH && !gate.is_shared();
-        let step = move || (gate.step(batch, time), gate);
-        let (output, gate) = if is_inline {
-            step()
-        } else {
-            let _busy = self.busy.write().await;
-            spawn_blocking(step).await?
-        };
+        let mut batch = Vec::new();
+        for arrival in arrivals {
+            match arrival.agents_request() {
+                Some((job, &Delivery { connection, .. })) => {
+                    let (key, session) = gate.origin(job);
+                    self.queue.push(Sender { key, session, connection }, arrival.cost(), arrival);
+                }
+                None => batch.push(arrival),
+            }
+        }
+        batch.extend(self.queue.take(room));
+        batch
+    }
+
+    async fn step(&mut self, mut gate: Box<Gate>, batch: Vec<Arrival>) -> Result<Box<Gate>, JoinError> {
+        let time = self.time.now();
+        self.time.save_skew();
+        let is_small =
+            batch.len() <= MAX_INLINE_BATCH && batch.iter().map(Arrival::cost).sum::<usize>() <= MAX_INLINE_COST;
+        let is_inline = is_small && !gate.is_shared();
+        let (inputs, _deliveries): (Vec<_>, Vec<_>) = batch.into_iter().map(|it| (it.input, it.delivery)).unzip();
+        let step = move || (gate.step(inputs, time), gate);
+        let (output, gate) = if is_inline { step() } else { spawn_blocking(step).await? };
         self.pulse.send_if_modified(|pulse| {
             let moved = std::mem::replace(&mut pulse.position, gate.position()) != gate.position();
             let changed = (&pulse.status, pulse.trouble.as_ref()) != (gate.status(), gate.trouble());
@@ -144,7 +162,7 @@ impl Runner {
         });
         // Another daemon's events may be ahead of this one's clock, which must not then stand still.
         if gate.is_shared() {
-            self.time.hear(gate.time());
+            self.time.advance_to(gate.time());
         }
         self.deliver(output);
         Ok(gate)
@@ -163,30 +181,31 @@ impl Runner {
         }
         if let Some((session, listening)) = listening {
             let gate = self.errands.clone();
-            spawn_blocking(move || gate.send(Input::Heard(session, listening.run())).is_ok());
+            spawn_blocking(move || gate.send(Input::Heard(session, listening.run()).into()).is_ok());
         }
     }
 
     fn read_aside(&self, errand: impl FnOnce(&Readers) -> Input<ReplyTo> + Send + 'static) {
         let (readers, gate) = (self.readers.clone(), self.errands.clone());
-        tokio::spawn(async move { readers.aside(move |readers| gate.send(errand(readers)).is_ok()).await });
+        tokio::spawn(async move { readers.aside(move |readers| gate.send(errand(readers).into()).is_ok()).await });
     }
 }
 
 impl Handle {
     pub fn submit(&self, command: Command) -> impl Future<Output = Result<Reply, RpcError>> + use<> {
-        self.submit_with(None, command)
+        self.submit_with(None, None, command)
     }
 
     /// Queues the command at once, so that a connection's requests keep their order.
     pub fn submit_with(
         &self,
         key: Option<Digest>,
+        delivery: Option<Delivery>,
         command: Command,
     ) -> impl Future<Output = Result<Reply, RpcError>> + use<> {
         let (ticket, reply) = oneshot::channel();
         let started = matches!(command, Command::Agent { action: Action::Authorize(_), .. }).then(Instant::now);
-        let _ = self.inputs.send(Input::Job(Job { command, key, ticket }));
+        let _ = self.inputs.send(Arrival { input: Input::Job(Job { command, key, ticket }), delivery });
         let monitor = self.monitor.clone();
         async move {
             let reply = reply.await.unwrap_or_else(|_| Err(RpcError::unavailable("the daemon is shutting down")));
@@ -197,23 +216,23 @@ impl Handle {
         }
     }
 
-    /// Waits out the batch that is being decided, if there is one.
-    pub async fn batch_done(&self) {
-        drop(self.busy.read().await);
-    }
-
     /// The gate's time, which is the one to compare with an event's.
     pub fn now(&self) -> Moment {
         self.time.now()
     }
 
+    /// A time that has surely come, for what cannot be undone.
+    pub fn settled_time(&self) -> Moment {
+        self.time.settled()
+    }
+
     /// Takes a reading of a shared store's clock.
     pub fn hear_time(&self, time: Moment) {
-        self.time.hear(time);
+        self.time.read(time);
     }
 
     pub fn hear_roster(&self, daemons: Vec<DaemonView>) {
-        let _ = self.inputs.send(Input::Roster(daemons));
+        let _ = self.inputs.send(Input::Roster(daemons).into());
     }
 
     /// Blocks until the files are out of reach.
@@ -224,7 +243,7 @@ impl Handle {
     /// Blocks until the policy is in force.
     pub fn adopt(&self, prepared: Prepared) -> Result<(), StoreError> {
         let (ticket, reply) = oneshot::channel();
-        let _ = self.inputs.send(Input::Policy(Box::new(prepared), ticket));
+        let _ = self.inputs.send(Input::Policy(Box::new(prepared), ticket).into());
         match reply.blocking_recv() {
             Ok(Err(error)) => Err(StoreError::Refused(error.message)),
             Ok(Ok(_)) | Err(_) => Ok(()),
@@ -232,17 +251,28 @@ impl Handle {
     }
 
     pub fn reject_policy(&self, error: String) {
-        let _ = self.inputs.send(Input::BadPolicy(error.into()));
+        let _ = self.inputs.send(Input::BadPolicy(error.into()).into());
     }
 }
 
-impl Time {
-    fn hear(&self, time: Moment) {
-        self.clock.read(time, self.started.elapsed());
+impl Arrival {
+    fn agents_request(&self) -> Option<(&Job<ReplyTo>, &Delivery)> {
+        let Input::Job(job) = &self.input else { return None };
+        let is_agents = matches!(job.command, Command::Open { .. } | Command::Agent { .. } | Command::RoleTools(_));
+        Some(job).filter(|_| is_agents).zip(self.delivery.as_ref())
     }
 
-    fn now(&self) -> Moment {
-        self.clock.read(if self.is_own { now() } else { Moment::default() }, self.started.elapsed())
+    /// The time that deciding takes follows a request's length.
+    fn cost(&self) -> usize {
+        let Some((job, Delivery { bytes, .. })) = self.agents_request() else { return 0 };
+        let is_report = matches!(job.command, Command::Agent { action: Action::Report { .. }, .. });
+        LEAST_COST.max(if is_report { bytes / REPORT_DISCOUNT } else { *bytes })
+    }
+}
+
+impl From<Input<ReplyTo>> for Arrival {
+    fn from(input: Input<ReplyTo>) -> Self {
+        Self { input, delivery: None }
     }
 }
 
@@ -250,10 +280,4 @@ impl Ticket for ReplyTo {
     fn is_abandoned(&self) -> bool {
         self.is_closed()
     }
-}
-
-/// By the system's clock, which can go back.
-pub fn now() -> Moment {
-    let since_epoch = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-    Moment(since_epoch.as_micros().try_into().unwrap_or(u64::MAX))
 }

@@ -53,7 +53,7 @@ fn serve(gate: &mut Sandbox, method: &str, text: &str) -> Result<String, Fault> 
             gate.delegate(&agent(&request.token)?, request)?;
         }
         Say::NAME => params(text).and_then(|Say { token, text }| gate.say(&agent(&token)?, &text))?,
-        Close::NAME => params(text).and_then(|Close { token }| end(gate, &agent(&token)?, Ending::Closed))?,
+        Close::NAME => params(text).and_then(|Close { token, .. }| end(gate, &agent(&token)?, Ending::Closed))?,
         Authorize::NAME => {
             let request: Authorize = params(text)?;
             let (agent, request) = (agent(&request.token)?, Request::new(request, Salt::default())?);

@@ -11,7 +11,7 @@ pub const MAX_UNFINISHED_BYTES: usize = 128 << 20;
 pub const MAX_RULE_PROGRESS: usize = 250_000;
 /// Different reasons that are kept, to give again if a denied call is sent again.
 pub const MAX_DENIAL_REASONS: usize = 1024;
-/// All of the user's words together.
+/// One message of the user's, and all that a session keeps of them.
 pub const MAX_WORDS_BYTES: usize = 1 << 20;
 /// Values known from `session.open` or vouched for. Past this, results vouch for nothing more.
 pub const MAX_KNOWN_VALUES: usize = 100_000;

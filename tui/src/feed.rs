@@ -153,7 +153,9 @@ impl Follower {
         }
         // A long list is fetched less often.
         self.pause = (listing.elapsed() * 4).clamp(POLL_PAUSE, RECONNECT_PAUSE);
-        self.cursor = Some(news.cursor.clone());
+        // The console may have forgotten a session that reopens, and only a snapshot has it.
+        let has_reopened = news.updates.iter().any(|update| matches!(update, Update::Reopened { .. }));
+        self.cursor = (!has_reopened).then(|| news.cursor.clone());
         Ok(Changes { news, approvals })
     }
 

@@ -144,7 +144,7 @@ impl Visit<'_> {
     async fn close_sub_agent(&self) -> Result<(), Fault> {
         let agent = self.event.agent_id.as_deref().ok_or(Fault::Missing("agent_id"))?;
         if let Some(token) = self.tokens.get(Some(agent))? {
-            self.client.request(&Close { token }).await?;
+            self.client.request(&Close { token, idle: false }).await?;
         }
         Ok(self.tokens.forget(agent)?)
     }

@@ -156,7 +156,7 @@ impl Gate {
     /// Ends the session, unless others may share it.
     pub async fn close(&self) {
         if let Some(token) = self.token.get().filter(|_| !self.is_shared()) {
-            let _ = timeout(BRIEF_WAIT, self.daemon.request(&Close { token: token.clone() })).await;
+            let _ = timeout(BRIEF_WAIT, self.daemon.request(&Close { token: token.clone(), idle: false })).await;
         }
     }
 

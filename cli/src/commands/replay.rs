@@ -59,6 +59,7 @@ impl Replay {
         if self.recordings.is_empty() {
             let record = self.record.reader()?;
             run.replay.begin_record(record.is_complete()?);
+            run.replay.expect_reopened(record.reopened()?);
             run.replay.set_pepper(record.pepper()?);
             let bar = output::progress("Replaying", record.last_position()?);
             run.feed(move |add| {

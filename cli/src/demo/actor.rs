@@ -69,7 +69,7 @@ impl<'a> Actor<'a> {
     }
 
     pub async fn close(self) -> Result<(), Error> {
-        self.stage.client.request(&Close { token: self.token }).await.map(drop)
+        self.stage.client.request(&Close { token: self.token, idle: false }).await.map(drop)
     }
 }
 

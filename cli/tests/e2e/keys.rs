@@ -82,3 +82,41 @@ fn no_key_or_token_is_stored() {
     assert!(stored.contains("Refund card_1."));
     assert!(secrets.iter().all(|secret| !stored.contains(secret)));
 }
+
+#[test]
+fn revoking_a_key_ends_its_agents_and_a_new_key_of_that_name_does_not_bring_them_back() {
+    let mut gate = Gate::start(POLICY);
+    let mut shop = gate.connect(&add(&gate, &["shop", "--kind", "agent"])).unwrap();
+    let [busy, idle] =
+        ["busy", "idle"].map(|join| shop.ask("session.open", json!({"role": "desk", "join": join, "reopen": true})));
+    let child = shop.ask("agent.delegate", json!({"token": busy["token"], "role": "desk"}));
+    shop.ask("call.authorize", json!({"token": child["token"], "call": "h", "tool": "erase", "args": {"what": "x"}}));
+    shop.ask("agent.close", json!({"token": idle["token"], "idle": true}));
+    let other = gate.open();
+
+    gate.json(&["keys", "revoke", "shop"]);
+    assert_eq!(gate.json(&["approvals"])["approvals"], json!([]));
+    let live = gate.json(&["sessions"])["sessions"].clone();
+    assert_eq!((live.as_array().unwrap().len(), &live[0]["session"]), (1, &json!(other.session())));
+
+    let again = add(&gate, &["shop", "--kind", "agent"]);
+    gate.restart();
+    let mut shop = gate.connect(&again).unwrap();
+    for agent in [&busy, &child, &idle] {
+        let call = json!({"token": agent["token"], "call": "c", "tool": "open_file", "args": {"path": "a"}});
+        assert_eq!(brief(&shop.ask("call.authorize", call)), "deny:identity");
+    }
+    assert_ne!(shop.ask("session.open", json!({"role": "desk", "join": "idle"}))["session"], idle["session"]);
+    assert_eq!(gate.json(&["replay"])["changed"], json!([]));
+}
+
+#[test]
+fn a_join_name_belongs_to_one_key() {
+    let gate = Gate::start(POLICY);
+    let mut links = ["a", "b"].map(|name| gate.connect(&add(&gate, &[name, "--kind", "agent"])).unwrap());
+    let mut join =
+        |key: usize| links[key].ask("session.open", json!({"role": "desk", "join": "chat"}))["session"].clone();
+    let sessions = [0, 1, 0, 1].map(&mut join);
+    assert_ne!(sessions[0], sessions[1]);
+    assert_eq!(sessions[..2], sessions[2..]);
+}

@@ -22,6 +22,7 @@ mod outages;
 mod protocol;
 mod record;
 mod reload;
+mod reopening;
 mod replay;
 mod retention;
 mod secrets;

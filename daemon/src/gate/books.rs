@@ -1,6 +1,7 @@
 //! The store as the gate sees it: what is committed, with what this batch has added on top.
 
 use foldhash::{HashMap, HashSet};
+use remit_shared::Text;
 use remit_shared::digest::{Digest, Fingerprint};
 use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::ledger::{Ledger, LedgerError, Posting, Reading, RowKey, Rows};
@@ -81,16 +82,22 @@ impl<S: Store> Books<S> {
         Ok(self.store.reader()?.token(token)?.inspect(|agent| _ = self.tokens.insert(*token, agent.clone())))
     }
 
+    pub fn known_agent(&self, token: &Digest) -> Option<&AgentId> {
+        self.tokens.get(token)
+    }
+
     pub fn forget_tokens(&mut self) {
         self.tokens.clear();
     }
 
-    pub fn joined(&mut self, wanted: Fingerprint) -> Result<Option<SessionId>, StoreError> {
+    pub fn joined(&mut self, wanted: Fingerprint, key: &Text) -> Result<Option<SessionId>, StoreError> {
         let staged = self.writes.iter().rev().find_map(|write| match write {
-            Write::Opened { session, join, .. } if *join == Some(wanted) => Some(session.clone()),
+            Write::Opened { session, join, owner, .. } if *join == Some(wanted) && owner == key => {
+                Some(session.clone())
+            }
             _ => None,
         });
-        staged.map_or_else(|| self.store.reader()?.joined(wanted), |session| Ok(Some(session)))
+        staged.map_or_else(|| self.store.reader()?.joined(wanted, key), |session| Ok(Some(session)))
     }
 
     pub fn touch(&mut self, session: &SessionId) {
@@ -154,8 +161,10 @@ impl<S: Store> Books<S> {
             self.position = last;
         }
         for write in std::mem::take(&mut self.writes) {
-            if let Write::Event { event, head, .. } = write {
-                self.note(&event, head);
+            match write {
+                Write::Event { event, head, .. } => self.note(&event, head),
+                Write::Token { hash, agent } => _ = self.tokens.insert(hash, agent),
+                _ => {}
             }
         }
         self.touched.clear();

@@ -1,21 +1,21 @@
-//! The sessions in memory, and the requests that wait on them.
+//! The sessions that are being loaded, and the requests that wait on them.
 //!
-//! Every live session is kept, so that its timers fire. One that is missing is folded from the store elsewhere. This
+//! Every live session is loaded, so that its timers fire. One that is missing is folded from the store elsewhere. This
 //! gate adds no event to it meanwhile, and those that others add are kept until it arrives.
 
 use std::collections::BTreeSet;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use remit_shared::engine::{Regime, Session};
 use remit_shared::ids::SessionId;
-use remit_shared::record::{Head, Tampering};
+use remit_shared::record::{Change, Head};
 use remit_shared::time::{Moment, Span};
 
+use super::load::{Load, Loaded};
+use super::residents::{Cached, Residents};
 use super::{Job, Ticket};
-use crate::store::{Reader, Readers, StoreError, Stored};
+use crate::store::{Live, StoreError, Stored};
 
-/// How long an ended session stays, for the reports and calls that trail it.
-const LINGER: Span = Span::from_secs(10);
 /// Loads under way for sessions that nobody waits on. More would take the cores from the gate and from urgent loads.
 const BACKGROUND_LOADS: usize = 1;
 /// Every one is looked at again whenever one of the session's approvals is settled.
@@ -23,8 +23,11 @@ pub const MAX_AWAITS: usize = 1024;
 const RETRY_AFTER: Span = Span::from_secs(5);
 
 pub struct Cache<T> {
-    sessions: HashMap<SessionId, Box<Cached>>,
-    deadlines: BTreeSet<(Moment, SessionId)>,
+    pub residents: Residents,
+    /// The sessions that may be live, and that a list would lack.
+    missing: HashSet<SessionId>,
+    /// Those in which a call is held or, if they are not loaded, may be.
+    held: BTreeSet<SessionId>,
     /// Counts changes of policy, each of which makes the loads under way useless.
     generation: u64,
     /// Sessions to load: soon, and now.
@@ -39,105 +42,85 @@ pub struct Cache<T> {
     parked_for_all: Vec<Job<T>>,
 }
 
-pub struct Cached {
-    pub session: Session,
-    pub head: Head,
-    due: Option<Moment>,
-}
-
-pub struct Load {
-    id: SessionId,
-    regime: Regime,
-    generation: u64,
-}
-
-pub struct Loaded {
-    pub(super) id: SessionId,
-    generation: u64,
-    folded: Result<(Session, Head), StoreError>,
-}
-
-impl Load {
-    pub fn run(self, readers: &Readers) -> Loaded {
-        let folded = readers.with(|reader| self.fold(reader));
-        Loaded { id: self.id, generation: self.generation, folded }
-    }
-
-    /// SQLite has no checksums, and a damaged event that still parses could give spending or authority back.
-    fn fold(&self, reader: &Reader) -> Result<(Session, Head), StoreError> {
-        let (mut session, mut head, mut broken_at) = (Session::new(self.id.clone()), Head::default(), None);
-        let mut is_opened = false;
-        reader.session(&self.id, |stored| {
-            is_opened |= stored.head.length == 1;
-            head = head.extended(&self.id, stored.event.at, &stored.body);
-            broken_at = broken_at.or((head != stored.head).then_some(head.length));
-            if broken_at.is_none() {
-                session.apply(&self.regime, stored.event.at, &stored.event.change);
-            }
-        })?;
-        match broken_at {
-            // Retention removes the first event first, and a session that was never opened permits nothing.
-            Some(1) if !is_opened => Ok((session, Head::default())),
-            Some(length) => Err(Tampering::Edited { session: self.id.clone(), length }.into()),
-            None => Ok((session, head)),
-        }
-    }
+/// What a load has led to.
+pub struct Arrival<T> {
+    /// Those that waited on it.
+    pub jobs: Vec<Job<T>>,
+    pub result: Result<(), StoreError>,
+    /// It was the last of the live sessions, or of the held ones.
+    pub completes_a_list: bool,
 }
 
 impl<T: Ticket> Cache<T> {
-    pub fn new(live: Vec<SessionId>) -> Self {
-        Self {
-            sessions: HashMap::default(),
-            deadlines: BTreeSet::new(),
+    pub fn new(live: Vec<Live>) -> Self {
+        let mut cache = Self {
+            residents: Residents::default(),
+            missing: HashSet::default(),
+            held: BTreeSet::new(),
             generation: 0,
-            backlog: live.into_iter().collect(),
+            backlog: BTreeSet::new(),
             urgent: BTreeSet::new(),
             loading: HashMap::default(),
             failed: BTreeSet::new(),
             retry_at: Moment::default(),
             parked: HashMap::default(),
             parked_for_all: Vec::new(),
+        };
+        cache.expect(live);
+        cache
+    }
+
+    /// Has the sessions that the store says are live folded afresh.
+    pub fn expect(&mut self, live: Vec<Live>) {
+        for Live { session, is_held } in live {
+            self.reload(&session);
+            self.held.extend(is_held.then_some(session));
         }
     }
 
     pub fn get(&mut self, id: &SessionId) -> Option<&mut Cached> {
-        self.sessions.get_mut(id).map(Box::as_mut)
+        self.residents.get_mut(id)
     }
 
-    /// Every live session, unless some are still to be loaded.
-    pub fn live(&self) -> Option<impl Iterator<Item = &Session>> {
-        let live = self.sessions.values().map(|cached| &cached.session).filter(|session| session.is_live());
-        self.is_whole().then_some(live)
+    /// None while some live sessions are still to be loaded.
+    pub fn all(&self) -> Option<&Residents> {
+        self.missing.is_empty().then_some(&self.residents)
     }
 
-    fn is_whole(&self) -> bool {
-        self.backlog.is_empty() && self.urgent.is_empty() && self.loading.is_empty()
+    /// The sessions in which a call is held. If some of them are still to be loaded, they are loaded first.
+    pub fn held(&mut self) -> Option<Vec<&Session>> {
+        let missing: Vec<&SessionId> = self.held.iter().filter(|id| self.missing.contains(*id)).collect();
+        self.urgent.extend(missing.iter().copied().filter(|id| !self.loading.contains_key(*id)).cloned());
+        missing.is_empty().then(|| self.held.iter().filter_map(|id| self.residents.get(id)).collect())
     }
 
-    pub fn insert(&mut self, session: Session, head: Head) {
-        self.sessions.insert(session.id().clone(), Box::new(Cached { session, head, due: None }));
-    }
-
-    pub fn remove(&mut self, id: &SessionId) {
-        if let Some(due) = self.sessions.remove(id).and_then(|cached| cached.due) {
-            self.deadlines.remove(&(due, id.clone()));
-        }
-    }
-
-    /// Has a session folded afresh.
+    /// For a session that may not be as the store has it.
     pub fn invalidate(&mut self, id: &SessionId) {
-        self.remove(id);
-        if self.parked.contains_key(id) { &mut self.urgent } else { &mut self.backlog }.insert(id.clone());
+        self.held.insert(id.clone());
+        self.reload(id);
     }
 
     /// Returns what was in memory.
-    pub fn invalidate_all(&mut self) -> HashMap<SessionId, Box<Cached>> {
+    pub fn invalidate_all(&mut self) -> Box<dyn Send> {
         self.generation += 1;
-        self.deadlines.clear();
-        let sessions = std::mem::take(&mut self.sessions);
-        let all: Vec<SessionId> = sessions.keys().cloned().chain(self.loading.drain().map(|(id, _)| id)).collect();
-        all.iter().for_each(|id| self.invalidate(id));
-        sessions
+        let (mut all, litter) = self.residents.clear();
+        all.extend(self.loading.drain().map(|(id, _)| id));
+        all.iter().for_each(|id| self.reload(id));
+        litter
+    }
+
+    fn reload(&mut self, id: &SessionId) {
+        self.residents.remove(id);
+        self.missing.insert(id.clone());
+        self.ask_for(id);
+    }
+
+    fn ask_for(&mut self, id: &SessionId) {
+        if !self.loading.contains_key(id) {
+            let is_awaited =
+                self.parked.contains_key(id) || (!self.parked_for_all.is_empty() && self.held.contains(id));
+            if is_awaited { &mut self.urgent } else { &mut self.backlog }.insert(id.clone());
+        }
     }
 
     pub fn loads(&mut self, regime: &Regime) -> Vec<Load> {
@@ -150,14 +133,14 @@ impl<T: Ticket> Cache<T> {
         ids.into_iter().map(|id| Load { id, regime: regime.clone(), generation: self.generation }).collect()
     }
 
-    /// Returns the jobs that waited on the load, and whether it worked.
-    pub fn receive(&mut self, loaded: Loaded, regime: &Regime, now: Moment) -> (Vec<Job<T>>, Result<(), StoreError>) {
+    pub fn receive(&mut self, loaded: Loaded, regime: &Regime, now: Moment) -> Option<Arrival<T>> {
         let Loaded { id, generation, folded } = loaded;
         if generation != self.generation {
-            return (Vec::new(), Ok(()));
+            return None;
         }
         let late = self.loading.remove(&id).unwrap_or_default();
-        let result = folded.map(|(session, head)| self.insert(session, head));
+        let was_held = self.missing.remove(&id) && self.held.contains(&id);
+        let result = folded.map(|(session, head)| self.residents.insert(session, head));
         if result.is_err() {
             if self.failed.is_empty() {
                 self.retry_at = now + RETRY_AFTER;
@@ -165,22 +148,26 @@ impl<T: Ticket> Cache<T> {
             self.failed.insert(id.clone());
         }
         late.into_iter().for_each(|stored| _ = self.follow(stored, regime, now));
-        self.reschedule(&id, regime, now);
-        (self.release(&id), result)
+        self.update(&id, regime, now);
+        let awaits_held = || self.urgent.iter().chain(self.loading.keys()).any(|id| self.held.contains(id));
+        let completes_a_list = self.missing.is_empty() || (was_held && !awaits_held());
+        Some(Arrival { jobs: self.release(&id), result, completes_a_list })
     }
 
     /// Takes an event that another gate has added. Returns whether its session is in memory.
     pub fn follow(&mut self, stored: Stored, regime: &Regime, now: Moment) -> bool {
         let id = stored.event.session.clone();
-        if let Some(late) = self.loading.get_mut(&id) {
-            late.push(stored);
+        let is_awaited = || {
+            self.loading.contains_key(&id)
+                || [&self.backlog, &self.urgent, &self.failed].iter().any(|it| it.contains(&id))
+        };
+        if stored.head.length == 1 && self.residents.owner(&id).is_none() && !is_awaited() {
+            self.residents.insert(Session::new(id.clone()), Head::default());
+        }
+        let Some(cached) = self.residents.get_mut(&id) else {
+            self.follow_absent(stored);
             return false;
-        }
-        let is_awaited = || [&self.backlog, &self.urgent, &self.failed].iter().any(|ids| ids.contains(&id));
-        if stored.head.length == 1 && !self.sessions.contains_key(&id) && !is_awaited() {
-            self.insert(Session::new(id.clone()), Head::default());
-        }
-        let Some(cached) = self.sessions.get_mut(&id) else { return false };
+        };
         // A load can be ahead of the news.
         if stored.head.length > cached.head.length {
             if cached.head.extended(&id, stored.event.at, &stored.body) != stored.head {
@@ -189,9 +176,37 @@ impl<T: Ticket> Cache<T> {
             }
             cached.session.apply(regime, stored.event.at, &stored.event.change);
             cached.head = stored.head;
-            self.reschedule(&id, regime, now);
+            self.update(&id, regime, now);
         }
         true
+    }
+
+    fn follow_absent(&mut self, stored: Stored) {
+        let (id, change) = (stored.event.session.clone(), &stored.event.change);
+        if matches!(change, Change::Decided(decided) if decided.approval.is_some()) {
+            self.held.insert(id.clone());
+        }
+        if self.residents.is_evicted(&id) || matches!(change, Change::Opened(_) | Change::Reopened {}) {
+            self.reload(&id);
+        }
+        if let Some(late) = self.loading.get_mut(&id) {
+            late.push(stored);
+        }
+    }
+
+    /// Takes note of a session that may have changed.
+    pub fn update(&mut self, id: &SessionId, regime: &Regime, now: Moment) {
+        self.residents.update(id, regime, now);
+        match self.residents.get(id).map(Session::approvals_waiting) {
+            Some(0) => _ = self.held.remove(id),
+            Some(_) => _ = self.held.insert(id.clone()),
+            None => {}
+        }
+    }
+
+    /// Returns what there is to free. There must be nothing uncommitted.
+    pub fn evict(&mut self, now: Moment) -> Vec<Cached> {
+        self.residents.evict(|id| self.held.contains(id) || self.parked.contains_key(id), now)
     }
 
     /// Even if nobody asks for them, since their timers must fire and their approvals be seen.
@@ -202,7 +217,7 @@ impl<T: Ticket> Cache<T> {
     }
 
     pub fn park(&mut self, id: SessionId, job: Job<T>) {
-        if !self.sessions.contains_key(&id) && !self.loading.contains_key(&id) {
+        if self.residents.get(&id).is_none() && !self.loading.contains_key(&id) {
             self.urgent.insert(id.clone());
         }
         let parked = self.parked.entry(id).or_default();
@@ -228,42 +243,24 @@ impl<T: Ticket> Cache<T> {
         self.parked_for_all.push(job);
     }
 
-    pub fn release_if_whole(&mut self) -> Vec<Job<T>> {
-        if self.is_whole() { self.release_for_all() } else { Vec::new() }
-    }
-
     pub fn release_for_all(&mut self) -> Vec<Job<T>> {
         std::mem::take(&mut self.parked_for_all).into_iter().filter(|job| !job.is_moot()).collect()
     }
 
-    /// Notes when a session next needs attention. Too early does no harm, so most turns change nothing here.
-    pub fn reschedule(&mut self, id: &SessionId, regime: &Regime, now: Moment) {
-        let Some(cached) = self.sessions.get_mut(id) else { return };
-        let due = cached.session.deadline(regime).unwrap_or(now + LINGER);
-        if cached.due.is_none_or(|noted| due < noted) {
-            cached.due.replace(due).map(|noted| self.deadlines.remove(&(noted, id.clone())));
-            self.deadlines.insert((due, id.clone()));
-        }
-    }
-
     pub fn deadline(&self) -> Option<Moment> {
         let retry = (!self.failed.is_empty()).then_some(self.retry_at);
-        self.deadlines.first().map(|(due, _)| *due).into_iter().chain(retry).min()
+        self.residents.deadline().into_iter().chain(retry).min()
     }
 
-    /// A live session that needs a turn. Those that have ended and lingered are let go on the way.
+    /// A session in memory that needs a turn. One that was evicted is loaded, and is due when it arrives.
     pub fn next_due(&mut self, now: Moment) -> Option<SessionId> {
-        while self.deadlines.first()?.0 <= now {
-            let (_, id) = self.deadlines.pop_first()?;
-            match self.sessions.get_mut(&id).filter(|cached| cached.session.is_live()) {
-                Some(cached) => {
-                    cached.due = None;
-                    return Some(id);
-                }
-                None => self.remove(&id),
+        loop {
+            let id = self.residents.next_due(now)?;
+            if !self.residents.is_evicted(&id) {
+                return Some(id);
             }
+            self.ask_for(&id);
         }
-        None
     }
 }
 

@@ -60,6 +60,8 @@ pub enum Action {
         token: Text,
     },
     Close,
+    /// Closes the agent so that it can be reopened.
+    Leave,
     Authorize(Request),
     Await(Text),
     Report {

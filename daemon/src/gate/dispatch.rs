@@ -35,7 +35,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             Command::Approvals => self.approvals(),
             Command::Census => Ok(Reply::Census(self.census())),
             Command::Sessions => {
-                let live = self.cache.live().ok_or(Halt::WaitForAll)?.map(Session::view).collect();
+                let live = self.cache.all().ok_or(Halt::WaitForAll)?.live_views();
                 Ok(Reply::Sessions { live, position: self.books.position, at: self.clock })
             }
         }
@@ -43,16 +43,20 @@ impl<S: Store, T: Ticket> Gate<S, T> {
 
     fn open(&mut self, request: &OpenSession, fresh: &SessionId, by: &Text) -> Result<SessionId, Halt> {
         let join = join_of(request);
-        if let Some(id) = join.map(|join| self.books.joined(join)).transpose()?.flatten() {
-            let joined =
-                self.turn(&id, |turn| turn.session().is_live().then(|| turn.open(request.clone(), by)).transpose())?;
+        self.cache.residents.usage.check_room(by).map_err(Halt::Rejected)?;
+        if let Some(id) = join.map(|join| self.books.joined(join, by)).transpose()?.flatten() {
+            let joined = self.turn(&id, |turn| {
+                turn.reopen()?;
+                turn.session().is_live().then(|| turn.open(request.clone(), by)).transpose()
+            })?;
             if joined.is_some() {
                 return Ok(id);
             }
         }
-        self.cache.insert(Session::new(fresh.clone()), Head::default());
-        self.turn(fresh, |turn| turn.open(request.clone(), by)).inspect_err(|_| self.cache.remove(fresh))?;
-        self.books.stage(Write::Opened { session: fresh.clone(), at: self.clock, join });
+        self.cache.residents.usage.check_room_for_session(by).map_err(Halt::Rejected)?;
+        self.cache.residents.insert(Session::new(fresh.clone()), Head::default());
+        self.turn(fresh, |turn| turn.open(request.clone(), by)).inspect_err(|_| self.cache.residents.remove(fresh))?;
+        self.books.stage(Write::Opened { session: fresh.clone(), at: self.clock, join, owner: by.clone() });
         Ok(fresh.clone())
     }
 
@@ -79,6 +83,9 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         };
         self.expect_current_policy()?;
         self.wait_for_model(&session, action)?;
+        if matches!(action, Action::Authorize(_) | Action::Delegate { .. } | Action::Say { .. }) {
+            self.cache.residents.check_room(&session).map_err(Halt::Rejected)?;
+        }
         match action.clone() {
             Action::Authorize(request) => {
                 self.turn(&session, |turn| turn.authorize(number, request)).map(Reply::Decision)
@@ -101,6 +108,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             }
             Action::Say { text, by } => self.turn(&session, |turn| turn.say(number, text, &by)).map(done),
             Action::Close => self.turn(&session, |turn| turn.end(number, Ending::Closed, None)).map(done),
+            Action::Leave => self.turn(&session, |turn| turn.leave(number)).map(done),
         }
     }
 
@@ -123,17 +131,14 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         .map(done)
     }
 
-    fn census(&self) -> Option<Census> {
-        Some(self.cache.live()?.fold(Census::default(), |Census { sessions, approvals }, session| Census {
-            sessions: sessions + 1,
-            approvals: approvals + session.approvals_waiting(),
-        }))
+    fn census(&mut self) -> Option<Census> {
+        let sessions = self.cache.all()?.live_count();
+        Some(Census { sessions, approvals: self.cache.held()?.into_iter().map(Session::approvals_waiting).sum() })
     }
 
     fn approvals(&mut self) -> Result<Reply, Halt> {
-        let live = self.cache.live().ok_or(Halt::WaitForAll)?;
         let ids: Vec<SessionId> =
-            live.filter(|session| session.approvals_waiting() > 0).map(|session| session.id().clone()).collect();
+            self.cache.held().ok_or(Halt::WaitForAll)?.into_iter().map(Session::id).cloned().collect();
         let mut approvals = Vec::new();
         for id in &ids {
             approvals.extend(self.look(id, |turn| Ok(turn.approvals()?))?);

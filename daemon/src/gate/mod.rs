@@ -7,18 +7,25 @@ mod cache;
 mod command;
 mod dispatch;
 mod listener;
+mod load;
 mod news;
 mod policy;
 mod recovery;
 mod removal;
+mod residents;
 mod rounds;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod timers;
 mod turns;
+mod usage;
 
-pub use cache::{Load, Loaded};
 pub use command::{Action, Census, Command, Order, Reply};
+pub use load::{Load, Loaded};
 pub use policy::Prepared;
+#[cfg(test)]
+pub use usage::KeyLimits;
 
 use std::collections::VecDeque;
 
@@ -34,7 +41,7 @@ use remit_shared::time::{Moment, Span};
 use remit_shared::visible::Visible;
 
 use self::books::Books;
-use self::cache::Cache;
+use self::cache::{Arrival, Cache};
 use self::listener::Listener;
 use self::news::Lag;
 use self::recovery::Doubt;
@@ -56,6 +63,8 @@ pub struct Gate<S, T> {
     /// Never goes back, and never gives two turns the same moment.
     clock: Moment,
     timers_rest_until: Moment,
+    /// When it started and how late that may really have been, if the length of the stop before was not believed.
+    unsure_start: Option<(Moment, Moment)>,
     /// From a failed commit until the gate knows what came of it.
     doubt: Option<Doubt>,
     lag: Option<Lag>,
@@ -104,7 +113,7 @@ pub struct Output<T> {
     pub listening: Option<(SessionId, Listening)>,
     /// Likewise, coming back as [`Input::Compiled`].
     pub compile: Option<PolicyLoaded>,
-    /// What a reload has outdated. It is slow to free, so that too is for elsewhere.
+    /// What a reload has outdated, or was evicted. It is slow to free, so that too is for elsewhere.
     pub litter: Vec<Box<dyn Send>>,
 }
 
@@ -113,7 +122,7 @@ enum Halt {
     Rejected(RpcError),
     /// Until this session is loaded, its words are heard, or one of its approvals is settled.
     Wait(SessionId),
-    /// Until every live session is loaded, or the policy in force is.
+    /// Until the sessions that it lists are loaded, or the policy in force is.
     WaitForAll,
     /// Its session is not among those claimed for this round.
     Unclaimed,
@@ -142,6 +151,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             clock: bookmark.latest.max(now),
             books: Books::new(store, bookmark, now),
             timers_rest_until: Moment::default(),
+            unsure_start: None,
             doubt: None,
             lag: None,
             last_news: now,
@@ -183,9 +193,35 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         }
         self.drain();
         self.commit();
+        let evicted = self.cache.evict(self.clock);
+        if !evicted.is_empty() {
+            self.litter.push(Box::new(evicted));
+        }
         let (listening, loads) = (self.next_listening(), self.cache.loads(&self.regime));
         let (replies, litter) = (std::mem::take(&mut self.replies), std::mem::take(&mut self.litter));
         Output { replies, loads, listening, compile: self.next_compile(), litter }
+    }
+
+    /// Has the approvals and `ttl`s from before its start run out as if that were at `possible`.
+    pub fn may_have_started_at(&mut self, possible: Moment) {
+        self.unsure_start = Some((self.clock, possible));
+    }
+
+    /// The key that a job counts against and its session, as far as they are known without the store.
+    pub fn origin(&self, job: &Job<T>) -> (Text, Option<SessionId>) {
+        let Command::Agent { token, .. } = &job.command else { return (self.name_of(job), None) };
+        let session = self.books.known_agent(token).map(|agent| agent.session.clone());
+        let owner = session.as_ref().and_then(|session| self.cache.residents.owner(session));
+        (owner.cloned().unwrap_or_else(|| self.name_of(job)), session)
+    }
+
+    fn name_of(&self, job: &Job<T>) -> Text {
+        job.key.and_then(|key| self.keyring.find(&key)).map(|key| key.name.clone()).unwrap_or_default()
+    }
+
+    #[cfg(test)]
+    pub fn set_key_limits(&mut self, limits: KeyLimits) {
+        self.cache.residents.usage.limits = limits;
     }
 
     /// Later than every event.
@@ -207,9 +243,13 @@ impl<S: Store, T: Ticket> Gate<S, T> {
 
     fn receive(&mut self, loaded: Loaded) {
         let id = loaded.id.clone();
-        match self.cache.receive(loaded, &self.regime, self.clock) {
-            (jobs, Ok(())) => self.queue.extend(jobs),
-            (jobs, Err(error)) => {
+        let Some(Arrival { jobs, result, completes_a_list }) = self.cache.receive(loaded, &self.regime, self.clock)
+        else {
+            return;
+        };
+        match result {
+            Ok(()) => self.queue.extend(jobs),
+            Err(error) => {
                 let cause = error.to_string();
                 tracing::error!("cannot load a session: {}", Visible(&cause));
                 let refusals =
@@ -218,7 +258,13 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             }
         }
         self.note_words(&id);
-        self.queue.extend(self.cache.release_if_whole());
+        let is_disowned = self.cache.residents.get(&id).is_some_and(|session| !self.keyring.owns(session));
+        if is_disowned || self.unsure_start.is_some() {
+            self.cache.residents.wake(&id, self.clock);
+        }
+        if completes_a_list {
+            self.queue.extend(self.cache.release_for_all());
+        }
     }
 
     fn tick(&mut self) -> Moment {

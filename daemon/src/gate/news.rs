@@ -45,7 +45,8 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             Change::PolicyLoaded(loaded) => self.follow_policy(*loaded, at),
             Change::Paused { paused, .. } => (self.status.paused, self.regime.paused) = (paused, paused),
             Change::KeyAdded { .. } | Change::KeyRevoked { .. } => {
-                self.keyring.restore(self.books.store.reader()?.keys()?)
+                let keys = self.books.store.reader()?.keys()?;
+                self.restore_keys(keys);
             }
             Change::Erased { .. } | Change::Pruned { .. } => self.books.forget_tokens(),
             _ => {}

@@ -10,7 +10,7 @@ use remit_shared::value::Protected;
 use remit_shared::visible::Visible;
 
 use super::{Gate, Ticket};
-use crate::store::{Claim, Reader, Store, StoreError, Write};
+use crate::store::{Claim, Reader, Store, StoreError, Stored, Write};
 
 /// A policy that is ready to be put in force.
 pub struct Prepared {
@@ -39,9 +39,8 @@ impl Prepared {
         }
         let (mut history, mut position) = (History::new(regime.clone(), missing.clone()), 0);
         reader.scan(|stored| {
-            history.add(&stored.event);
             position = stored.position;
-            Ok::<_, StoreError>(())
+            add_to(&mut history, &stored, reader)
         })?;
         let filled = Some((missing.into_iter().collect(), history, position));
         Ok(Self { regime, base: None, filled, is_inherited: false })
@@ -112,7 +111,9 @@ impl<S: Store, T: Ticket> Gate<S, T> {
     fn enact(&mut self, Prepared { regime, filled, .. }: Prepared) -> Result<(), StoreError> {
         let (reader, mut needed, mut rows) = (self.books.store.reader()?, regime.families(), Default::default());
         if let Some((families, mut history, position)) = filled {
-            reader.between(position, u64::MAX, |stored| history.add(&stored.event))?;
+            let mut later = Vec::new();
+            reader.between(position, u64::MAX, |stored| later.push(stored))?;
+            later.iter().try_for_each(|stored| add_to(&mut history, stored, reader))?;
             families.iter().for_each(|family| _ = needed.remove(family));
             rows = history.into_rows();
         }
@@ -151,6 +152,18 @@ impl<S: Store, T: Ticket> Gate<S, T> {
 pub(super) fn status_of(Regime { policy, .. }: &Regime, loaded: Moment) -> Status {
     let path = policy.files.first().map(|file| file.name.clone()).unwrap_or_default();
     Status { hash: policy.hash, path, mode: policy.mode, loaded, error: None, paused: false, daemons: Vec::new() }
+}
+
+fn add_to(history: &mut History, stored: &Stored, reader: &Reader) -> Result<(), StoreError> {
+    if history.lacks(&stored.event) {
+        reader.session(&stored.event.session, |earlier| {
+            if earlier.position < stored.position {
+                history.restore(&earlier.event);
+            }
+        })?;
+    }
+    history.add(&stored.event);
+    Ok(())
 }
 
 fn with_paths(protected: &Protected, more: &[Text]) -> Protected {

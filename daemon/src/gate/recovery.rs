@@ -40,15 +40,15 @@ impl<S: Store, T: Ticket> Gate<S, T> {
     fn catch_up(&mut self) -> Result<(), StoreError> {
         let mut bookmark = self.books.store.bookmark()?;
         let policy = self.books.store.reader()?.policy()?;
-        self.keyring.restore(std::mem::take(&mut bookmark.keys));
+        self.restore_keys(std::mem::take(&mut bookmark.keys));
         (self.status.paused, self.regime.paused) = (bookmark.paused, bookmark.paused);
         let meant = self.doubt.as_mut().and_then(|doubt| doubt.regime.take());
         if let Some(regime) = meant.filter(|meant| policy.as_ref().is_some_and(|it| it.hash == meant.policy.hash)) {
             self.put_in_force(regime);
         }
         if self.books.store.is_shared() {
-            self.litter.push(Box::new(self.cache.invalidate_all()));
-            bookmark.live.iter().for_each(|session| self.cache.invalidate(session));
+            self.litter.push(self.cache.invalidate_all());
+            self.cache.expect(std::mem::take(&mut bookmark.live));
         }
         policy.into_iter().for_each(|policy| self.follow_policy(policy, self.clock));
         self.books.resume(bookmark);

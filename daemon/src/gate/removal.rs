@@ -8,7 +8,7 @@ use crate::store::{Claim, Depth, Removal, Store, Write};
 
 impl<S: Store, T: Ticket> Gate<S, T> {
     pub(super) fn remove(&mut self, removal: &Removal) -> Result<(), Halt> {
-        let Removal::Begin(depth, sessions) = removal.clone() else {
+        let Removal::Begin(depth, mut sessions) = removal.clone() else {
             self.books.stage(Write::Removal(removal.clone()));
             return Ok(self.try_commit()?);
         };
@@ -17,8 +17,14 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             self.record(seal)?;
             self.claim(Claim::Everything)?;
         }
+        // One may have been reopened since it was found to be due.
+        let reopened = self.books.store.reader()?.live_among(&sessions)?;
+        sessions.retain(|session| !reopened.contains(session));
+        if sessions.is_empty() {
+            return Ok(self.try_commit()?);
+        }
         self.books.forget_tokens();
-        self.books.stage(Write::Removal(removal.clone()));
+        self.books.stage(Write::Removal(Removal::Begin(depth, sessions.clone())));
         Ok(self.record(match depth {
             Depth::Erase => Change::Erased { sessions },
             Depth::Prune => Change::Pruned { sessions },

@@ -137,11 +137,11 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             match &job.command {
                 Command::Agent { token, .. } => sessions.extend(self.books.agent_of(token)?.map(|agent| agent.session)),
                 Command::Operator { order, .. } => sessions.extend(order.session().cloned()),
-                Command::Open { request, session, .. } => {
+                Command::Open { request, session, by, .. } => {
                     sessions.insert(session.clone());
                     if let Some(join) = join_of(request) {
                         joins.insert(join);
-                        sessions.extend(self.books.joined(join)?);
+                        sessions.extend(self.books.joined(join, by)?);
                     }
                 }
                 _ => {}

@@ -1,7 +1,7 @@
 //! Changes to the whole gate: its keys and its pause. Each is committed alone, and only then takes effect.
 
 use remit_shared::Text;
-use remit_shared::digest::Fingerprint;
+use remit_shared::digest::{Digest, Fingerprint};
 use remit_shared::protocol::rpc::RpcError;
 use remit_shared::protocol::{AddKey, KeyKind, KeyView};
 use remit_shared::record::Change;
@@ -65,7 +65,16 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         }
         self.record_alone(Write::KeyRevoked(name.clone()), Change::KeyRevoked { name: name.clone(), by: by.clone() })?;
         self.keyring.remove(name);
+        self.cache.residents.wake_owned(|owner| owner == name, self.clock);
         Ok(())
+    }
+
+    /// Takes the keys as the store has them, and has the sessions of those that are gone ended.
+    pub(super) fn restore_keys(&mut self, keys: Vec<(Digest, KeyView)>) {
+        let gone = self.keyring.restore(keys);
+        if !gone.is_empty() {
+            self.cache.residents.wake_owned(|owner| gone.contains(owner), self.clock);
+        }
     }
 
     fn record_alone(&mut self, write: Write, change: Change) -> Result<(), StoreError> {

@@ -45,7 +45,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
                 })
             });
             // Those that did not get their turn must get it later.
-            due.iter().for_each(|id| self.cache.reschedule(id, &self.regime, now));
+            due.iter().for_each(|id| self.cache.update(id, &self.regime, now));
             fired?;
             self.try_commit().map_err(|error| error.to_string())?;
         }

@@ -1,6 +1,6 @@
 //! Has the engine act on one session, and stages what comes of it.
 
-use remit_shared::engine::{Fault, Regime, Turn};
+use remit_shared::engine::{Fault, Regime, Session, Turn};
 use remit_shared::ids::SessionId;
 use remit_shared::protocol::{Effect, Ending, Verdict};
 use remit_shared::record::{Change, Event};
@@ -22,22 +22,37 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         if !self.books.holds(id) {
             return Err(Halt::Unclaimed);
         }
-        let (was_live, mut events) = (cached.session.is_live(), Vec::new());
+        let (before, mut events) = (Standing::of(&cached.session), Vec::new());
         let turn = Turn::begin(&self.regime, &mut cached.session, &mut self.books, now, &mut events);
-        let result = turn.map_err(Fault::from).and_then(|mut turn| act(&mut turn));
+        let result = turn.map_err(Fault::from).and_then(|mut turn| {
+            // Here, so that no crash or other daemon can come between a key's revocation and its agents' end.
+            if !self.keyring.owns(turn.session()) {
+                turn.end(0, Ending::Revoked, None)?;
+            }
+            self.unsure_start.map_or(Ok(()), |(started, possible)| turn.expire_by(started, possible))?;
+            act(&mut turn)
+        });
         let wakes = events.iter().any(settles_an_approval);
         if !events.is_empty() {
             self.books.touch(id);
         }
+        // A session can go idle, reopen and end again in one turn.
+        let has_ended = events.iter().any(|event| matches!(event.change, Change::Ended { agent: 0, .. }));
         for event in events {
             self.books.flush |= must_flush(&self.regime, &event);
             warn_if_audited(&event);
             self.books.append(event, &mut cached.head);
         }
-        if was_live && !cached.session.is_live() {
+        let after = Standing::of(&cached.session);
+        if after.has_ended && has_ended {
             self.books.stage(Write::Ended { view: cached.session.view(), at: now });
+        } else if before.has_ended && !after.has_ended {
+            self.books.stage(Write::Reopened(id.clone()));
         }
-        self.cache.reschedule(id, &self.regime, now);
+        if after.is_held != before.is_held {
+            self.books.stage(Write::Held(id.clone(), after.is_held));
+        }
+        self.cache.update(id, &self.regime, now);
         self.note_words(id);
         if wakes {
             self.queue.extend(self.cache.release(id));
@@ -64,6 +79,18 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             Fault::Rejected(error) => Halt::Rejected(error),
             Fault::Ledger(error) => Halt::Store(error.to_string()),
         })
+    }
+}
+
+/// What the store's index of sessions says of one.
+struct Standing {
+    has_ended: bool,
+    is_held: bool,
+}
+
+impl Standing {
+    fn of(session: &Session) -> Self {
+        Self { has_ended: session.ending().is_some(), is_held: session.approvals_waiting() > 0 }
     }
 }
 

@@ -1,12 +1,13 @@
 //! One connection's requests in flight, and what each holds until its answer has been sent.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
 use remit_shared::protocol::rpc::RpcError;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{OwnedSemaphorePermit, RwLock, Semaphore};
 use tokio::task::JoinSet;
 
 use super::envelope::{self, Id};
@@ -15,16 +16,22 @@ use super::methods::Work;
 use super::shares::{Claim, Seat};
 use super::{Credential, Services};
 use crate::gate::{Action, Command};
+use crate::runner::Delivery;
 
 const MAX_REQUESTS_IN_FLIGHT: usize = 1024;
 /// Of those, the ones whose answers can be large. Others of that kind wait.
 const MAX_LOOKS: usize = 4;
+
+static CONNECTIONS: AtomicU64 = AtomicU64::new(0);
 
 pub struct Answers {
     pub pending: FuturesUnordered<BoxFuture<'static, Answer>>,
     credential: Credential,
     seat: Arc<Seat>,
     looks: Arc<Semaphore>,
+    connection: u64,
+    /// Held by each request that the gate has yet to take.
+    waiting: Arc<RwLock<()>>,
     services: Arc<Services>,
 }
 
@@ -48,12 +55,19 @@ impl Answers {
             credential,
             seat,
             looks: Arc::new(Semaphore::new(MAX_LOOKS)),
+            connection: CONNECTIONS.fetch_add(1, Ordering::Relaxed),
+            waiting: Arc::default(),
             services,
         }
     }
 
+    /// Completes once the gate has taken every request, though some may then wait for their answers.
+    pub async fn taken(&mut self) {
+        drop(self.waiting.write().await);
+    }
+
     /// Returns the answer if the request is refused. `room` is what its message took.
-    pub fn start(&mut self, id: Id, work: Result<Work, RpcError>, room: Option<Claim>) -> Option<Answer> {
+    pub fn start(&mut self, id: Id, work: Result<Work, RpcError>, bytes: usize, room: Option<Claim>) -> Option<Answer> {
         let (work, request) = match work.and_then(|work| Ok((work, self.admit()?))) {
             Ok(admitted) => admitted,
             Err(error) => return Some(Answer { text: envelope::reply(&id, Err(error)), claims: Claims::default() }),
@@ -64,7 +78,9 @@ impl Answers {
         self.pending.push(match work {
             Work::Look(_) | Work::Publish(..) | Work::Gate(Command::Describe(_)) => self.look(id, work, claims),
             Work::Gate(_) => {
-                let result = work.start(self.credential, &self.services);
+                let _waiting = self.waiting.clone().try_read_owned().ok();
+                let delivery = Delivery { connection: self.connection, bytes, _waiting };
+                let result = work.start(self.credential, Some(delivery), &self.services);
                 result.map(move |result| Answer { text: envelope::reply(&id, result), claims }).boxed()
             }
         });
@@ -89,7 +105,7 @@ impl Answers {
             // connection is stalled. Dropping the set ends it.
             let mut task = JoinSet::new();
             task.spawn(async move {
-                let result = work.start(credential, &services).await?;
+                let result = work.start(credential, None, &services).await?;
                 let unsent = (result.len() > SMALL_BYTES).then(|| seat.unsent(result.len())).transpose();
                 Ok((result, unsent.map_err(RpcError::refused)?))
             });

@@ -22,7 +22,6 @@ use super::envelope::{self, Id};
 use super::intake::{Intake, READ_BUFFER_BYTES, SMALL_BYTES};
 use super::methods::{self, Work};
 use super::{Credential, Pass, Services, Stream, farewell};
-use crate::runner::Handle;
 
 /// A turn ends after this many messages, or sooner if they are long.
 const TURN_MESSAGES: usize = 32;
@@ -66,11 +65,11 @@ pub async fn serve(stream: Stream, unread: Vec<u8>, pass: Pass, services: Arc<Se
             Message::Text(text) => {
                 let room = socket.get_mut().take_claim();
                 let (id, work) = read(text, credential, &services).await;
-                answers.start(id, work, room)
+                answers.start(id, work, bytes, room)
             }
             Message::Binary(_) => {
                 let error = RpcError::new(INVALID_REQUEST, "send text frames");
-                answers.start(Id::default(), Err(error), socket.get_mut().take_claim())
+                answers.start(Id::default(), Err(error), bytes, socket.get_mut().take_claim())
             }
             // The library has queued its answer to a ping, and would queue any number for a client that never reads.
             Message::Ping(_) | Message::Pong(_) | Message::Frame(_) => send(&mut socket, None).await.map(|_| None)?,
@@ -82,7 +81,7 @@ pub async fn serve(stream: Stream, unread: Vec<u8>, pass: Pass, services: Arc<Se
         if refusal.is_some() {
             send(&mut socket, refusal).await?;
         }
-        turn.spend(bytes, &services.gate).await;
+        turn.spend(bytes, &mut answers).await;
     }
 }
 
@@ -93,15 +92,15 @@ struct Turn {
 }
 
 impl Turn {
-    async fn spend(&mut self, bytes: usize, gate: &Handle) {
+    async fn spend(&mut self, bytes: usize, answers: &mut Answers) {
         *self = Self { messages: self.messages + 1, bytes: self.bytes + bytes };
         if self.messages >= TURN_MESSAGES || self.bytes >= TURN_BYTES {
             *self = Self::default();
             // The gate's replies cut the first short. The second lasts until the other sockets have been looked at.
             yield_now().await;
             yield_now().await;
-            // Or it would take turn after turn while the gate is on another thread.
-            gate.batch_done().await;
+            // Or its requests would pile up while the gate is on another thread, or serves others first.
+            answers.taken().await;
         }
     }
 }

@@ -20,6 +20,7 @@ use super::envelope::brief;
 use super::{Credential, Services};
 use crate::gate::{Action, Command, Order, Reply};
 use crate::keys::{Keyring, hash_of, new_secret};
+use crate::runner::Delivery;
 
 /// A request that is well formed and permitted.
 pub enum Work {
@@ -62,7 +63,9 @@ pub fn read(method: &str, params: &str, credential: Credential, keyring: &Keyrin
             ..=MAX_NAME_BYTES => Ok((token, Action::Await(call))),
             _ => Err(RpcError::invalid_params(format!("`call` may be at most {MAX_NAME_BYTES} bytes long"))),
         }),
-        Close::NAME => call.as_agent(|Close { token }| Ok((token, Action::Close))),
+        Close::NAME => {
+            call.as_agent(|Close { token, idle }| Ok((token, if idle { Action::Leave } else { Action::Close })))
+        }
         Delegate::NAME => call.as_agent(|request: Delegate| {
             Ok((request.token.clone(), Action::Delegate { request: Box::new(request), token: new_secret("token") }))
         }),
@@ -178,11 +181,12 @@ impl Work {
     pub fn start(
         self,
         credential: Credential,
+        delivery: Option<Delivery>,
         services: &Arc<Services>,
     ) -> BoxFuture<'static, Result<String, RpcError>> {
         match self {
             Self::Gate(command) => {
-                services.gate.submit_with(credential.key(), command).map(|reply| result_of(reply?)).boxed()
+                services.gate.submit_with(credential.key(), delivery, command).map(|reply| result_of(reply?)).boxed()
             }
             Self::Look(look) => look.answer(services.clone()).boxed(),
             Self::Publish(request, key) => {

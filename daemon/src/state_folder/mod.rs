@@ -185,7 +185,7 @@ fn first_note(state: &Path, has_served: bool) -> Result<LastPosition, StartError
 }
 
 /// Writes a line so that no reader sees half of it.
-fn replace(path: &Path, line: &str) -> Result<(), StartError> {
+pub fn replace(path: &Path, line: &str) -> Result<(), StartError> {
     let draft = path.with_extension("new");
     let write = || {
         let mut file = open_private(&draft)?;

@@ -17,20 +17,32 @@ pub struct Bookmark {
     pub latest: Moment,
     pub gate: Head,
     pub paused: bool,
-    pub live: Vec<SessionId>,
+    pub live: Vec<Live>,
     /// The sessions that have moved since the last seal.
     pub unsealed: HashMap<SessionId, Head>,
     pub keys: Vec<(Digest, KeyView)>,
 }
 
+#[derive(Debug)]
+pub struct Live {
+    pub session: SessionId,
+    /// A call may be held in it.
+    pub is_held: bool,
+}
+
 impl Reader {
+    /// Of the last event, unless the record is new.
+    pub(crate) fn latest_time(&self) -> Result<Option<Moment>, StoreError> {
+        self.connection.find("SELECT at FROM events ORDER BY position DESC LIMIT 1", values![])
+    }
+
     pub(super) fn bookmark(&self) -> Result<Bookmark, StoreError> {
         let sql = &self.connection;
         sql.snapshot(|| {
-            let live = sql.list("SELECT id FROM sessions WHERE ended IS NULL", values![])?;
+            let live = sql.list("SELECT id, held FROM sessions WHERE ended IS NULL", values![])?;
             let mut bookmark = Bookmark {
                 paused: sql.find("SELECT paused FROM gate", values![])?.unwrap_or_default(),
-                live: live.into_iter().map(|(id,)| id).collect(),
+                live: live.into_iter().map(|(session, is_held)| Live { session, is_held }).collect(),
                 keys: self.keys()?,
                 ..Bookmark::default()
             };

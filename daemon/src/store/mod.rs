@@ -17,7 +17,7 @@ mod vault;
 mod verify;
 mod write;
 
-pub use bookmark::Bookmark;
+pub use bookmark::{Bookmark, Live};
 pub use error::StoreError;
 pub use reader::Reader;
 pub use readers::Readers;

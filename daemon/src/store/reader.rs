@@ -110,9 +110,23 @@ impl Reader {
         Ok(found.pop().map(|(session, number)| AgentId { session, number }))
     }
 
-    /// The latest session that was opened with this `join` name, role and subject.
-    pub(crate) fn joined(&self, join: Fingerprint) -> Result<Option<SessionId>, StoreError> {
-        self.connection.find("SELECT id FROM sessions WHERE join_key = ?1 ORDER BY opened DESC LIMIT 1", values![join])
+    /// The latest session that this key opened with this `join` name, role and subject, unless retention has erased it.
+    pub(crate) fn joined(&self, join: Fingerprint, key: &str) -> Result<Option<SessionId>, StoreError> {
+        let query = "SELECT id, erased FROM sessions WHERE join_key = ?1 AND owner = ?2 ORDER BY opened DESC LIMIT 1";
+        let latest: Option<(SessionId, bool)> = self.connection.list(query, values![join, key])?.pop();
+        Ok(latest.filter(|(_, is_erased)| !is_erased).map(|(id, _)| id))
+    }
+
+    pub(crate) fn live_among(&self, sessions: &[SessionId]) -> Result<Vec<SessionId>, StoreError> {
+        let query = "SELECT id FROM sessions WHERE id IN (SELECT value FROM json_each(?1)) AND ended IS NULL";
+        let live = self.connection.list(query, values![serde_json::to_string(sessions)?])?;
+        Ok(live.into_iter().map(|(id,)| id).collect())
+    }
+
+    /// The sessions that were ever reopened.
+    pub fn reopened(&self) -> Result<Vec<SessionId>, StoreError> {
+        let query = r#"SELECT DISTINCT session FROM events WHERE body LIKE '{"reopened"%'"#;
+        Ok(self.connection.list(query, values![])?.into_iter().map(|(id,)| id).collect())
     }
 
     /// The families of ledger rows that are current, each with how many microseconds its rows count.

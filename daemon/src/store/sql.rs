@@ -7,7 +7,7 @@ use remit_shared::time::Moment;
 use super::{StoreError, postgres, sqlite};
 
 /// Of the tables, in either database.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 #[derive(Debug)]
 pub enum Connection {

@@ -36,11 +36,16 @@ pub enum Write {
         session: SessionId,
         at: Moment,
         join: Option<Fingerprint>,
+        /// The name of the key.
+        owner: Text,
     },
     Ended {
         view: SessionView,
         at: Moment,
     },
+    Reopened(SessionId),
+    /// Whether a call is held in the session.
+    Held(SessionId, bool),
     /// The families of rows that are kept current from now on, each with how long its rows count.
     Families(BTreeMap<Fingerprint, Option<Span>>),
     Paused(bool),
@@ -64,13 +69,18 @@ impl Write {
             Self::Token { hash, agent } => {
                 ("INSERT INTO tokens VALUES (?1, ?2, ?3)", values![*hash, &agent.session, u64::from(agent.number)])
             }
-            Self::Opened { session, at, join } => {
-                ("INSERT INTO sessions (id, opened, join_key) VALUES (?1, ?2, ?3)", values![session, *at, *join])
-            }
+            Self::Opened { session, at, join, owner } => (
+                "INSERT INTO sessions (id, opened, join_key, owner) VALUES (?1, ?2, ?3, ?4)",
+                values![session, *at, *join, owner.as_str()],
+            ),
             Self::Ended { view, at } => (
                 "UPDATE sessions SET ended = ?1, view = ?2 WHERE id = ?3",
                 values![*at, serde_json::to_string(view)?, &view.session],
             ),
+            Self::Reopened(session) => {
+                ("UPDATE sessions SET ended = NULL, view = NULL WHERE id = ?1", values![session])
+            }
+            Self::Held(session, is_held) => ("UPDATE sessions SET held = ?1 WHERE id = ?2", values![*is_held, session]),
             Self::Families(wanted) => return family_statements(wanted, reader),
             Self::Paused(paused) => ("UPDATE gate SET paused = ?1", values![*paused]),
             Self::Key { hash, key } => {

@@ -15,10 +15,10 @@ use super::store::{Fault, Faulty, Weather};
 use super::transcript::{DAY, Time};
 use super::wire::Ticket;
 use crate::SyncMode;
-use crate::clock::Clock;
-use crate::gate::{Gate, Input, Load, Output, Prepared};
+use crate::clock::{Clock, Skew};
+use crate::gate::{Gate, Input, KeyLimits, Load, Output, Prepared};
 use crate::keys::Keyring;
-use crate::store::Readers;
+use crate::store::{Reader, Readers};
 
 pub struct Host {
     process: Option<Process>,
@@ -28,22 +28,27 @@ pub struct Host {
     pub time: Time,
     /// What the system's clock says, in milliseconds.
     wall: u64,
+    skew: Skew,
+    key_limits: KeyLimits,
 }
 
 struct Process {
     gate: Gate<Faulty, Ticket>,
-    clock: Clock,
+    clock: RefCell<Clock>,
     started: u64,
     keyring: Keyring,
     readers: Readers,
 }
 
 impl Host {
-    pub fn new(weather: Weather, sabotage: Option<Sabotage>) -> Self {
+    pub fn new(mut weather: Weather, sabotage: Option<Sabotage>) -> Self {
         // In memory where that can be had, since SQLite flushes whenever it is closed.
         let state = TempDir::new_in("/dev/shm").or_else(|_| TempDir::new()).unwrap();
+        // In some runs, every session that can be is evicted.
+        let evict_bytes = if weather.rng.u8(..3) == 0 { 0 } else { KeyLimits::default().evict_bytes };
+        let (skew, key_limits) = (Skew::default(), KeyLimits { evict_bytes, ..KeyLimits::default() });
         let weather = Rc::new(RefCell::new(weather));
-        Self { process: None, state, weather, sabotage, time: Time::default(), wall: 20_000 * DAY }
+        Self { process: None, state, weather, sabotage, time: Time::default(), wall: 20_000 * DAY, skew, key_limits }
     }
 
     pub fn state(&self) -> &Path {
@@ -58,14 +63,21 @@ impl Host {
             let store = Faulty::open(self.state(), self.weather.clone(), self.sabotage);
             let (readers, keyring) = (Readers::of(self.state(), None).unwrap(), Keyring::new("agent", "operator"));
             let sync = if self.sabotage == Some(Sabotage::NeverFlushes) { SyncMode::Never } else { SyncMode::Effects };
-            let gate = Gate::start(store, self.prepare_with(&readers, rules), keyring.clone(), sync, self.wall()).ok();
-            let started = self.time.real;
-            self.process = gate.map(|gate| Process { clock: Clock::new(gate.time()), gate, started, keyring, readers });
+            let (mut clock, possible) =
+                Clock::start(readers.with(Reader::latest_time).unwrap(), self.wall(), self.skew);
+            let (prepared, now) = (self.prepare_with(&readers, rules), clock.now(Duration::ZERO));
+            let Ok(mut gate) = Gate::start(store, prepared, keyring.clone(), sync, now) else { continue };
+            possible.into_iter().for_each(|possible| gate.may_have_started_at(possible));
+            gate.set_key_limits(self.key_limits);
+            clock.advance_to(gate.time(), Duration::ZERO);
+            self.process = Some(Process { clock: clock.into(), gate, started: self.time.real, keyring, readers });
         }
     }
 
     pub fn step(&mut self, inputs: Vec<Input<Ticket>>) -> Output<Ticket> {
         let now = self.now();
+        let skew = self.process().clock.borrow().skew();
+        self.skew = skew;
         self.process.as_mut().unwrap().gate.step(inputs, now)
     }
 
@@ -110,7 +122,10 @@ impl Host {
         if self.sabotage == Some(Sabotage::TrustsTheWallClock) {
             return self.wall();
         }
-        self.process().clock.read(self.wall(), Duration::from_millis(self.time.real - self.process().started))
+        let (mut clock, uptime) =
+            (self.process().clock.borrow_mut(), Duration::from_millis(self.time.real - self.process().started));
+        clock.read(self.wall(), uptime);
+        clock.now(uptime)
     }
 
     fn wall(&self) -> Moment {

@@ -5,6 +5,7 @@ use super::checks::identity;
 use super::{Fault, Turn, check_folder, check_length, invalid, refused};
 use crate::Text;
 use crate::digest::{Fingerprint, Hasher};
+use crate::intent::Words;
 use crate::json::Json;
 use crate::limits::{MAX_KNOWN_VALUES, MAX_NAME_BYTES, MAX_TERMS_BYTES, MAX_WORDS_BYTES};
 use crate::protocol::{Delegate, Ending, OpenSession};
@@ -13,7 +14,7 @@ use crate::record::{Change, Opened, Terms};
 impl Turn<'_> {
     /// Opens a session that has no events yet or, if it has, joins its root. `by` is the name of the caller's key.
     pub fn open(&mut self, request: OpenSession, by: &Text) -> Result<(), Fault> {
-        let OpenSession { role, task, name, scope, budget, ttl, join, subject, cwd, home, known, .. } = request;
+        let OpenSession { role, task, name, scope, budget, ttl, join, subject, cwd, home, known, reopen } = request;
         let terms = Terms { role, name, task, scope, budget, ttl, join };
         self.check_terms(&terms, MAX_WORDS_BYTES)?;
         check_length("subject", subject.as_deref(), MAX_NAME_BYTES)?;
@@ -26,29 +27,46 @@ impl Turn<'_> {
         let Some(root) = self.session.agent(0) else {
             return Ok(self.record(Change::Opened(Box::new(Opened {
                 terms,
+                whole: None,
                 subject,
                 cwd,
                 home,
                 known,
+                reopen,
                 by: by.clone(),
             })))?);
         };
         check_joinable(root, &terms)?;
-        match terms.task.filter(|task| !self.session.words.said().contains(task)) {
+        match terms.task.filter(|task| !self.session.words.said().contains(task) || self.refuses_anew(task)) {
             Some(task) => self.say(0, task, by),
             None => Ok(()),
         }
+    }
+
+    /// Whether words that were said before forbid what has been asked for since. Only then are they heard again, since a
+    /// process that restarts with its old task must not undo a refusal.
+    fn refuses_anew(&self, text: &Text) -> bool {
+        let words = &self.session.words;
+        if words.said().last() == Some(text) {
+            return false;
+        }
+        let mut alone = Words::default();
+        alone.add(text);
+        let mut all = self.regime.policy.tools.iter().filter_map(|tool| self.regime.phrases(tool));
+        all.any(|phrases| alone.forbids(phrases) && alone.score(phrases).score < words.score(phrases).score)
     }
 
     /// Returns the child's number.
     pub fn delegate(&mut self, parent: u32, request: Delegate) -> Result<u32, Fault> {
         let Delegate { role, task, name, scope, budget, ttl, join, .. } = request;
         let terms = Terms { role, name, task, scope, budget, ttl, join };
-        self.check_terms(&terms, MAX_TERMS_BYTES)?;
+        self.reopen_for(parent)?;
         let delegator = self.live_agent(parent)?;
         if let Some(finding) = identity::obstacle(self.regime, self.session, delegator) {
             return refused(finding.reason);
         }
+        // Only now, since it compiles the scope, and an agent that has ended is owed no work.
+        self.check_terms(&terms, MAX_TERMS_BYTES)?;
         if !delegator.may_delegate_to(&terms.role) {
             return refused(format!("the role {:?} may not delegate to {:?}", delegator.view.role, terms.role));
         }
@@ -67,11 +85,12 @@ impl Turn<'_> {
     }
 
     pub fn say(&mut self, agent: u32, text: Text, by: &Text) -> Result<(), Fault> {
+        self.reopen_for(agent)?;
         if self.live_agent(agent)?.parent().is_some() {
             return refused("only the root agent's token carries the user's words");
         }
-        if self.session.words.said().iter().map(Text::len).sum::<usize>() + text.len() > MAX_WORDS_BYTES {
-            return refused(format!("a session may hold {MAX_WORDS_BYTES} bytes of the user's words"));
+        if text.len() > MAX_WORDS_BYTES {
+            return refused(format!("one message may hold {MAX_WORDS_BYTES} bytes of the user's words"));
         }
         if text.trim().is_empty() {
             return Ok(());
@@ -83,7 +102,7 @@ impl Turn<'_> {
     pub fn end(&mut self, agent: u32, ending: Ending, by: Option<Text>) -> Result<(), Fault> {
         match self.session.agent(agent) {
             None => refused(format!("there is no agent {}", self.session.id.agent(agent))),
-            Some(known) if known.is_live() => Ok(self.record(Change::Ended { agent, ending, by })?),
+            Some(known) if known.can_end(ending) => Ok(self.record(Change::Ended { agent, ending, by })?),
             Some(_) => Ok(()),
         }
     }

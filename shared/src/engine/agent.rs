@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::ids::SessionId;
 use crate::ledger::Window;
 use crate::policy::{Limit, Policy, Role, Scope};
-use crate::protocol::AgentView;
+use crate::protocol::{AgentView, Ending};
 use crate::record::Terms;
 use crate::time::Moment;
 
@@ -19,6 +19,8 @@ pub(super) struct Agent {
     /// Its role's limits and those requested. Each counts the whole subtree.
     pub accounts: Box<[Account]>,
     pub children: Vec<u32>,
+    /// When its running calls were allowed, among some that have finished since.
+    pub launches: Vec<Moment>,
 }
 
 #[derive(Clone, Debug)]
@@ -39,6 +41,7 @@ impl Agent {
             accounts: limits.map(|limit| Account { window: Window::new(limit.per), limit }).collect(),
             role,
             children: Vec::new(),
+            launches: Vec::new(),
         }
     }
 
@@ -53,6 +56,15 @@ impl Agent {
 
     pub fn is_live(&self) -> bool {
         self.view.ended.is_none()
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.view.ended == Some(Ending::Idle)
+    }
+
+    /// An agent that went idle could come back, so it can still be ended for good.
+    pub fn can_end(&self, ending: Ending) -> bool {
+        self.is_live() || (self.is_idle() && ending != Ending::Idle)
     }
 
     pub fn expires(&self) -> Option<Moment> {

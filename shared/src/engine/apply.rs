@@ -8,7 +8,7 @@ use super::call::{Call, Notes};
 use super::calls::CallKey;
 use super::checks::approval::{LAPSED, TAKEN_OVER, refusal_reason};
 use super::life::{Flight, Happening, Life};
-use super::room::{flight_weight, payload_weight};
+use super::room::{Delegations, flight_weight, payload_weight};
 use super::rules::Moves;
 use super::{Regime, Session};
 use crate::Text;
@@ -63,6 +63,7 @@ impl Fold<'_> {
             Change::Lapsed { approval } => _ = self.dismiss(*approval, LAPSED.into()),
             Change::LiftRevoked { lift, .. } => _ = self.session.approvals.lifts.remove(lift),
             Change::Ended { agent, ending, .. } => self.ended(*agent, *ending),
+            Change::Reopened {} => self.reopened(),
             Change::Paused { paused, .. } => self.session.paused = *paused,
             Change::PolicyLoaded(_)
             | Change::PolicyPublished { .. }
@@ -78,9 +79,11 @@ impl Fold<'_> {
         let session = &mut *self.session;
         (session.subject, session.cwd, session.home) =
             (opened.subject.clone(), opened.cwd.clone(), opened.home.clone());
+        (session.owner, session.reopens_on_use) = (opened.by.clone(), opened.reopen);
         opened.terms.task.iter().for_each(|task| session.words.add(task));
         let place = Place { session_cwd: opened.cwd.as_deref(), home: opened.home.as_deref(), ..Place::default() };
         opened.known.iter().for_each(|known| session.provenance.declare(&self.regime.policy, known, &place));
+        session.delegations = Delegations::under(&opened.terms);
         self.started(None, &opened.terms);
     }
 
@@ -161,7 +164,7 @@ impl Fold<'_> {
             self.spend(decided.agent, &charge.meter, Spending::Charge(self.at, charge.amount));
         }
         moves.now.into_iter().for_each(|change| self.session.change_lane(change, &mut self.postings));
-        self.session.in_flight.insert(self.at, (decided.agent, decided.call.clone()));
+        self.session.note_launch(self.at, (decided.agent, decided.call.clone()));
         self.session.note_secret_arguments(self.regime, &call, &decided.input);
         let vouches = self.regime.policy.tool(&decided.tool).is_some_and(|tool| !tool.vouches.is_empty());
         let (input, stakes) = (vouches.then(|| decided.input.clone()), moves.stakes);
@@ -243,9 +246,10 @@ impl Fold<'_> {
 
     fn ended(&mut self, top: u32, ending: Ending) {
         let session = &mut *self.session;
-        let mut remaining = vec![top];
+        let (mut remaining, mut launches) = (vec![top], Vec::new());
         while let Some(number) = remaining.pop() {
-            let Some(agent) = session.agents.get_mut(number as usize).filter(|agent| agent.is_live()) else { continue };
+            let Some(agent) = session.agents.get_mut(number as usize).filter(|it| it.can_end(ending)) else { continue };
+            launches.append(&mut agent.launches);
             agent.view.ended = Some(ending);
             agent.expires().map(|expires| session.expiries.remove(&(expires, number)));
             remaining.extend(&agent.children);
@@ -253,10 +257,17 @@ impl Fold<'_> {
         let has_ended = |agent: u32| !session.agent(agent).is_some_and(Agent::is_live);
         let open = session.approvals.all().filter(|(_, approval)| has_ended(approval.question.agent));
         let withdrawn: Vec<u32> = open.map(|(number, _)| number).collect();
-        let stranded: Vec<CallKey> =
-            session.in_flight.values().filter(|(agent, _)| has_ended(*agent)).cloned().collect();
+        launches.sort_unstable();
+        let stranded: Vec<CallKey> = launches.iter().filter_map(|at| session.in_flight.get(at)).cloned().collect();
         withdrawn.into_iter().for_each(|number| _ = self.dismiss(number, LAPSED.into()));
         stranded.iter().for_each(|key| self.overdue(key));
+    }
+
+    fn reopened(&mut self) {
+        for agent in self.session.agents.iter_mut().filter(|agent| agent.is_idle()) {
+            agent.view.ended = None;
+            self.session.expiries.extend(agent.expires().map(|expires| (expires, agent.number())));
+        }
     }
 
     fn happen(&mut self, key: &CallKey, happening: Happening) -> Option<Box<Flight>> {

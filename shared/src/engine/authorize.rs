@@ -42,6 +42,7 @@ impl Request {
 
 impl Turn<'_> {
     pub fn authorize(&mut self, agent: u32, request: Request) -> Result<Decision, Fault> {
+        self.reopen_for(agent)?;
         let ruling = self.rule(agent, request)?;
         // A grant's call already has its room, and an agent that has ended needs none to be told so.
         if ruling.decided().is_some_and(|new| !new.collected && new.check() != Some(Check::Identity)) {

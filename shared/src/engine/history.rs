@@ -25,6 +25,17 @@ impl History {
         Self { regime, families, sessions: HashMap::default(), rows: Rows::default() }
     }
 
+    /// Whether the event reopens a session that was let go, whose earlier events must first be [restored](Self::restore).
+    pub fn lacks(&self, event: &Event) -> bool {
+        matches!(event.change, Change::Reopened {}) && !self.sessions.contains_key(&event.session)
+    }
+
+    /// Takes again an event that was added before.
+    pub fn restore(&mut self, event: &Event) {
+        let session = self.sessions.entry(event.session.clone()).or_insert_with(|| Session::new(event.session.clone()));
+        session.apply(&self.regime, event.at, &event.change);
+    }
+
     pub fn add(&mut self, event: &Event) {
         if matches!(event.change, Change::Opened(_)) {
             self.sessions.insert(event.session.clone(), Session::new(event.session.clone()));

@@ -22,6 +22,7 @@ mod operate;
 mod paraphrases;
 mod provenance;
 mod regime;
+mod reopen;
 mod report;
 mod room;
 mod rules;

@@ -97,6 +97,11 @@ impl Session {
 }
 
 impl Provenance {
+    /// About how many bytes it takes. A value is kept twice in tables, and a passage is indexed by its words.
+    pub fn weight(&self) -> usize {
+        self.count * 128 + self.bytes * 2 + self.passage_bytes * 10
+    }
+
     /// Takes in the `known` of `session.open`.
     pub fn declare(&mut self, policy: &Policy, known: &Json, place: &Place) {
         for (kind, values) in known.members() {

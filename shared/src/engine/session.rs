@@ -20,6 +20,7 @@ use crate::intent::{Masks, Secrets, Words};
 use crate::ledger::{Lane, RowKey};
 use crate::paraphrase::Heard;
 use crate::policy::LastingBudget;
+use crate::protocol::Ending;
 use crate::record::Decided;
 use crate::time::Moment;
 use crate::value::Place;
@@ -31,6 +32,9 @@ pub struct Session {
     pub(super) subject: Option<Text>,
     pub(super) cwd: Option<Text>,
     pub(super) home: Option<Text>,
+    /// The name of the key that opened it.
+    pub(super) owner: Text,
+    pub(super) reopens_on_use: bool,
     /// By number.
     pub(super) agents: Vec<Agent>,
     pub(super) delegations: Delegations,
@@ -62,6 +66,8 @@ impl Session {
             subject: None,
             cwd: None,
             home: None,
+            owner: Text::default(),
+            reopens_on_use: false,
             agents: Vec::new(),
             delegations: Delegations::default(),
             joins: HashMap::default(),
@@ -89,6 +95,20 @@ impl Session {
         self.agents.first().is_some_and(Agent::is_live)
     }
 
+    /// The name of the key that opened it, and when that was.
+    pub fn owner(&self) -> Option<(&Text, Moment)> {
+        self.agents.first().map(|root| (&self.owner, root.view.started))
+    }
+
+    /// Why it has ended, if it has.
+    pub fn ending(&self) -> Option<Ending> {
+        self.agents.first()?.view.ended
+    }
+
+    pub fn last_used(&self) -> Moment {
+        self.last_used
+    }
+
     /// It has ended, and no late report can change the ledger.
     pub fn is_finished(&self) -> bool {
         !self.is_live() && self.calls.unreported_bytes() == 0
@@ -110,6 +130,18 @@ impl Session {
 
     pub(super) fn life(&self, agent: u32, call: &Text) -> Option<&Life> {
         self.calls.get(&(agent, call.clone())).map(|(life, _)| life)
+    }
+
+    pub(super) fn note_launch(&mut self, at: Moment, call: CallKey) {
+        if let Some(Agent { launches, .. }) = self.agents.get_mut(call.0 as usize) {
+            // Just before it would grow, so that it follows the running calls and not their history.
+            if launches.len() == launches.capacity() {
+                launches.retain(|at| self.in_flight.contains_key(at));
+                launches.reserve(launches.len());
+            }
+            launches.push(at);
+        }
+        self.in_flight.insert(at, call);
     }
 
     pub(super) fn agent(&self, number: u32) -> Option<&Agent> {

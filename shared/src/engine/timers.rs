@@ -1,5 +1,6 @@
 //! What happens by itself when time passes.
 
+use super::agent::Agent;
 use super::{Regime, Session, Turn};
 use crate::ledger::LedgerError;
 use crate::protocol::Ending;
@@ -32,6 +33,24 @@ impl Session {
 }
 
 impl Turn<'_> {
+    /// For when the gate cannot tell how long it was stopped: ends the approvals and the `ttl`s that began before
+    /// `stopped`, and that would have run out by `latest`.
+    pub fn expire_by(&mut self, stopped: Moment, latest: Moment) -> Result<(), LedgerError> {
+        let (session, timeout) = (&*self.session, self.regime.policy.approval_timeout);
+        let lapsed = session.approvals.all().filter(|(_, it)| it.since() <= stopped && it.since() + timeout <= latest);
+        let lapsed: Vec<u32> = lapsed.map(|(number, _)| number).collect();
+        let is_old = |agent: &u32| session.agent(*agent).is_some_and(|agent| agent.view.started <= stopped);
+        let expired: Vec<u32> =
+            session.expiries.range(..=(latest, u32::MAX)).map(|(_, agent)| *agent).filter(is_old).collect();
+        lapsed.into_iter().try_for_each(|approval| self.record(Change::Lapsed { approval }))?;
+        for agent in expired {
+            if self.session.agent(agent).is_some_and(Agent::is_live) {
+                self.record(Change::Ended { agent, ending: Ending::Expired, by: None })?;
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn fire_timers(&mut self) -> Result<(), LedgerError> {
         while let Some((_, timer)) = self.session.next_timer(self.regime).filter(|(due, _)| *due <= self.now) {
             let change = match timer {

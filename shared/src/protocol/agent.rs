@@ -78,6 +78,9 @@ pub struct Admitted {
 #[serde(deny_unknown_fields)]
 pub struct Close {
     pub token: Text,
+    /// A session that can be reopened only goes idle, and not even that while it has an unfinished call.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub idle: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

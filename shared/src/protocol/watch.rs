@@ -70,6 +70,10 @@ pub enum Update {
         agent: AgentId,
         ending: Ending,
     },
+    /// The agents that went idle are live again. A snapshot has the session, for a viewer that has forgotten it.
+    Reopened {
+        session: SessionId,
+    },
     Paused {
         session: SessionId,
         paused: bool,

@@ -75,6 +75,8 @@ pub enum Change {
         #[serde(default, skip_serializing_if = "is_default")]
         by: Option<Text>,
     },
+    /// The agents that went idle are live again.
+    Reopened {},
     /// Of one session or, in the gate's chain, of all.
     Paused {
         paused: bool,
@@ -110,9 +112,12 @@ pub enum Change {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Opened {
     pub terms: Terms,
+    /// The task as it was given, if it holds a credential. `terms` then has it masked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub whole: Option<Payload>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub subject: Option<Text>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -121,6 +126,8 @@ pub struct Opened {
     pub home: Option<Text>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub known: Option<Json>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reopen: bool,
     pub by: Text,
 }
 

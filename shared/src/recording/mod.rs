@@ -18,7 +18,7 @@ use crate::protocol::is_default;
 use crate::record::{Change, Event};
 use crate::time::Moment;
 
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// What stands between a line's content and its hash.
 const HASH_KEY: &str = r#","hash":""#;

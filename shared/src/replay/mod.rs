@@ -35,6 +35,8 @@ pub struct Replay {
     selection: Selection,
     keeps_ended: bool,
     sessions: HashMap<SessionId, Rerun>,
+    /// The sessions that the record reopens, if that is known ahead. Other idle ones need not be kept.
+    reopened: Option<HashSet<SessionId>>,
     books: Books,
     gaps: LedgerGaps,
     recorded: Recorded,
@@ -77,6 +79,7 @@ impl Replay {
             selection: Selection::default(),
             keeps_ended: false,
             sessions: HashMap::default(),
+            reopened: None,
             books: Books::default(),
             gaps: LedgerGaps::default(),
             recorded: Recorded::default(),
@@ -106,10 +109,15 @@ impl Replay {
     /// Starts on another record, which shares no state with the last. It is `complete` unless it lacks sessions.
     pub fn begin_record(&mut self, complete: bool) {
         self.sessions.clear();
-        (self.books, self.gaps, self.recorded) = Default::default();
+        (self.reopened, self.books, self.gaps, self.recorded) = Default::default();
         self.books.present = (!complete).then(HashSet::default);
         self.regime = self.regime.take().filter(|_| self.has_draft);
         self.regime.iter_mut().for_each(|draft| draft.paused = false);
+    }
+
+    /// Says which sessions this record reopens, so that the others are let go when they go idle.
+    pub fn expect_reopened(&mut self, sessions: Vec<SessionId>) {
+        self.reopened = Some(sessions.into_iter().collect());
     }
 
     /// Returns the change, if the event is a call whose verdict is now another.
@@ -141,7 +149,7 @@ impl Replay {
             self.report.prompts.was += u64::from(was.prompts());
         }
         if !self.keeps_ended {
-            rerun.retire();
+            rerun.retire(|| self.reopened.as_ref().is_none_or(|reopened| reopened.contains(&event.session)));
         }
         self.count_happened();
         match difference {

@@ -7,7 +7,7 @@ use super::{Changed, Recorded, Undetermined, answers};
 use crate::engine::{Fault, Gaps, LedgerGaps, Missing, Regime, Request, Ruling, Session, Turn};
 use crate::ids::SessionId;
 use crate::ledger::Ledger;
-use crate::protocol::{Ending, Outcome, Verdict};
+use crate::protocol::{Outcome, Verdict};
 use crate::record::{Change, Decided, Event};
 
 #[derive(Debug, Default)]
@@ -70,7 +70,11 @@ impl Rerun {
         if let Some(session) = self.now.as_ref().or(self.was.as_ref()) {
             self.gaps.note(setting.gaps, session, event);
         }
-        self.ended_as_recorded |= matches!(event.change, Change::Ended { agent: 0, .. });
+        match event.change {
+            Change::Ended { agent: 0, .. } => self.ended_as_recorded = true,
+            Change::Reopened {} => self.ended_as_recorded = false,
+            _ => {}
+        }
         let difference = match &event.change {
             Change::Decided(was) => self.decide(&mut setting, event, was, happened)?,
             _ => self.follow(setting.regime, setting.books, event, happened).map(|()| None)?,
@@ -113,6 +117,7 @@ impl Rerun {
 
         let mut page = Page { books, side, recorded };
         let mut turn = Turn::begin(regime, session, &mut page, at, happened)?;
+        turn.reopen_for(was.agent)?;
         // The two were one request sent twice, so if the first is now allowed it must not be paid for again.
         let earlier = earlier.map(|earlier| earlier.call);
         let replaced = earlier.clone().filter(|replaced| *replaced != was.call);
@@ -169,9 +174,10 @@ impl Rerun {
                 Some(was) => answers::give_up(&mut turn, was.agent, &was.call),
                 None => Ok(()),
             },
-            // A call that is now denied has no report, and the turn's own timers say what is overdue or has expired.
+            // A call that is now denied has no report, and the turn's own timers say what is overdue.
             Change::Reported(report) if !turn.session().awaits_report(report.agent, &report.call) => Ok(()),
-            Change::Overdue { .. } | Change::Ended { ending: Ending::Expired, .. } => Ok(()),
+            Change::Overdue { .. } => Ok(()),
+            Change::Reopened {} => Ok(turn.reopen()?),
             Change::Ended { agent, ending, by } => turn.end(*agent, *ending, by.clone()),
             // A delegation that the policy would now refuse still stands, and `scope` denies the child's calls.
             other => Ok(turn.record(other.clone())?),
@@ -185,8 +191,9 @@ impl Rerun {
     }
 
     /// Lets go of a session that is over. Under any policy its later calls are denied, as they were.
-    pub fn retire(&mut self) {
-        if self.ended_as_recorded && [&self.now, &self.was].into_iter().flatten().all(|session| session.is_finished()) {
+    pub fn retire(&mut self, may_reopen: impl Fn() -> bool) {
+        let is_over = |session: &Session| session.is_finished() && !(session.can_reopen() && may_reopen());
+        if self.ended_as_recorded && [&self.now, &self.was].into_iter().flatten().all(|session| is_over(session)) {
             *self = Self { is_left_out: self.is_left_out, ..Self::default() };
         }
     }

@@ -181,3 +181,20 @@ fn an_overrun_enters_the_window_when_it_is_reported() {
     gate.wait("1m");
     main.call("plan", json!({})).is("allow");
 }
+
+#[test]
+fn an_overrun_stops_what_may_cost_and_not_what_is_free() {
+    let gate = Gate::new(
+        "tools:
+  free: {effect: read, cost: {usd: 0}}
+  unpriced: {effect: read, cost: {usd: {estimate: 0}}}
+  paid: {effect: read, cost: {usd: {estimate: 1}}}
+roles: {main: {root: true, tools: ['*'], budget: {usd: 2}}}
+budgets: [{name: ever, meter: usd, limit: 2}]",
+    );
+    let main = gate.main();
+    main.call("paid", json!({})).is("allow").report(Outcome::Ok, Some(json!({"usd": 3}))).unwrap();
+    for (tool, verdict) in [("free", "allow"), ("unpriced", "deny budget"), ("paid", "deny budget")] {
+        main.call(tool, json!({})).is(verdict);
+    }
+}

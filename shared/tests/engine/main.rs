@@ -19,6 +19,7 @@ mod knowledge;
 mod laws;
 mod limits;
 mod reload;
+mod reopen;
 mod room;
 mod same;
 mod sequences;

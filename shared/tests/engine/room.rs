@@ -138,9 +138,9 @@ fn sub_agents_may_be_given_only_so_much_text() {
 }
 
 #[test]
-fn the_user_may_say_only_so_much() {
+fn one_message_is_limited_and_a_conversation_is_not() {
     let gate = Gate::new(POST);
     let main = gate.open(json!({"role": "main", "task": " ".repeat(MAX_WORDS_BYTES - 4)}));
-    main.say("Ship").unwrap();
-    assert_rejected(main.say("!"), "1048576 bytes of the user's words");
+    main.say("Ship it.").unwrap();
+    assert_rejected(main.say(&"!".repeat(MAX_WORDS_BYTES + 1)), "1048576 bytes of the user's words");
 }

@@ -103,6 +103,7 @@ impl Model {
                 self.remember(decision);
             }
             Update::Ended { agent, ending } => self.sessions.end(&agent, ending),
+            Update::Reopened { session } => self.sessions.reopen(&session),
             Update::Paused { session, paused } => self.sessions.pause(&session, paused),
             // The list of approvals comes whole, and an outcome shows only in a decision's detail.
             Update::Answered { .. } | Update::Lapsed { .. } | Update::Reported { .. } | Update::Other => {}
@@ -122,7 +123,7 @@ pub fn session_of(update: &Update) -> Option<&SessionId> {
         Update::Opened(view) => Some(&view.session),
         Update::Delegated(view) => Some(&view.agent.session),
         Update::Decided(view) => Some(&view.agent.session),
-        Update::Said { session, .. } | Update::Paused { session, .. } => Some(session),
+        Update::Said { session, .. } | Update::Reopened { session } | Update::Paused { session, .. } => Some(session),
         Update::Reported { agent, .. } | Update::Ended { agent, .. } => Some(&agent.session),
         Update::Answered { approval, .. } | Update::Lapsed { approval } => Some(&approval.session),
         Update::Other => None,

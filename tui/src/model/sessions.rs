@@ -101,15 +101,22 @@ impl Sessions {
     }
 
     pub(super) fn end(&mut self, id: &AgentId, ending: Ending) {
-        let Some(session) = self.get_mut(&id.session).filter(|session| session.is_live()) else { return };
+        let Some(session) = self.get_mut(&id.session) else { return };
+        let was_live = session.is_live();
         for index in session.subtree(id).map(|place| place.index).collect::<Vec<_>>() {
             if let Some(agent) = session.view.agents.get_mut(index) {
-                agent.ended.get_or_insert(ending);
+                agent.ended = agent.ended.filter(|earlier| *earlier != Ending::Idle).or(Some(ending));
             }
         }
-        if !session.is_live() {
+        if was_live && !session.is_live() {
             self.retire(id.session.clone());
         }
+    }
+
+    pub(super) fn reopen(&mut self, id: &SessionId) {
+        self.ended.retain(|ended| ended != id);
+        let agents = self.get_mut(id).into_iter().flat_map(|session| &mut session.view.agents);
+        agents.for_each(|agent| _ = agent.ended.take_if(|ending| *ending == Ending::Idle));
     }
 
     fn get_mut(&mut self, id: &SessionId) -> Option<&mut Session> {

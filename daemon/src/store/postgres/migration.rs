@@ -39,6 +39,7 @@ pub fn migrate(source: &Reader, url: &PostgresUrl, mut progress: impl FnMut(u64,
         return Err(StoreError::Refused(format!("{url} already holds a record; choose an empty database")));
     }
     TABLES.into_iter().try_for_each(|table| copy(source, connection, table))?;
+    schema::index_sessions(connection)?;
     for settings in source.connection.list("SELECT paused, erased, pruned, secrets_key, policy FROM gate", values![])? {
         let update = "UPDATE gate SET paused = ?1, erased = ?2, pruned = ?3, secrets_key = ?4, policy = ?5";
         connection.run(&[(update, settings)])?;

@@ -21,7 +21,9 @@ CREATE TABLE sessions (
     join_key bytea,
     ended    bigint,
     view     text,
-    erased   bigint NOT NULL DEFAULT 0
+    erased   bigint NOT NULL DEFAULT 0,
+    owner    text,
+    held     bigint NOT NULL DEFAULT 0
 );
 CREATE INDEX sessions_by_end ON sessions (ended, opened);
 CREATE INDEX sessions_to_erase ON sessions (ended) WHERE erased = 0;

@@ -64,6 +64,7 @@ impl Sqlite {
         if !is_ready {
             schema::create(&mut connection)?;
         }
+        schema::upgrade(&mut connection)?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         connection.set_prepared_statement_cache_capacity(48);
         let log = Log::take_over(path, &mut connection)?;

@@ -33,14 +33,17 @@ CREATE TABLE payloads (
     body     ANY NOT NULL
 ) STRICT;
 
--- An index of the record. `view` is a session's tree of agents as it ended.
+-- An index of the record. `view` is a session's tree of agents as it ended, `owner` the name of the key that opened
+-- it, and `held` whether a call may be held in it.
 CREATE TABLE sessions (
     id       TEXT PRIMARY KEY,
     opened   INTEGER NOT NULL,
     join_key BLOB,
     ended    INTEGER,
     view     TEXT,
-    erased   INTEGER NOT NULL DEFAULT 0
+    erased   INTEGER NOT NULL DEFAULT 0,
+    owner    TEXT,
+    held     INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE INDEX sessions_by_end ON sessions (ended, opened);
 CREATE INDEX sessions_to_erase ON sessions (ended) WHERE erased = 0;

@@ -7,7 +7,8 @@ use crate::protocol::{Check, Finding, Mode, Verdict};
 
 pub(super) fn check(case: &Case, findings: &mut Findings) {
     let call = case.call;
-    for charge in case.charges {
+    // What is free takes nothing, even from a budget that an estimate has overrun.
+    for charge in case.charges.iter().filter(|charge| charge.estimate || charge.amount > Amount::ZERO) {
         for agent in call.session.lineage(call.agent.number()) {
             for account in agent.accounts.iter().filter(|account| account.limit.meter == charge.meter) {
                 if let Some(finding) =

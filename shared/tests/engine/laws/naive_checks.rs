@@ -85,7 +85,7 @@ impl Model {
         let fits = |limit: &Limit, shares: &dyn Fn(usize) -> bool| {
             let sharing = self.history.iter().filter(|ran| shares(ran.call.agent));
             let spent: u64 = sharing.map(|ran| self.spent_by(ran, limit)).sum();
-            call.cost(limit.meter).is_none_or(|cost| spent + cost <= limit.limit)
+            call.cost(limit.meter).is_none_or(|cost| cost == 0 || spent + cost <= limit.limit)
         };
         let fits_every_agent = self.lineage(call.agent).all(|owner| {
             let start = &self.agents[owner].start;
