@@ -153,9 +153,7 @@ impl Follower {
         }
         // A long list is fetched less often.
         self.pause = (listing.elapsed() * 4).clamp(POLL_PAUSE, RECONNECT_PAUSE);
-        // The console may have forgotten a session that reopens, and only a snapshot has it.
-        let has_reopened = news.updates.iter().any(|update| matches!(update, Update::Reopened { .. }));
-        self.cursor = (!has_reopened).then(|| news.cursor.clone());
+        self.cursor = Some(news.cursor.clone());
         Ok(Changes { news, approvals })
     }
 

@@ -75,7 +75,8 @@ fn a_viewer_is_told_of_a_reopening() {
     let cursor = gate.operator().ask("watch", json!({}))["cursor"].clone();
     assert_eq!(spend(&mut agent, 1), "allow");
     let news = gate.operator().ask("watch", json!({"cursor": cursor}));
-    assert_eq!(news["updates"][0], json!({"type": "reopened", "session": agent.session()}));
+    let update = &news["updates"][0];
+    assert_eq!([&update["type"], &update["was"]["agents"][0]["agent"]], ["reopened", &agent.id]);
 }
 
 #[test]
@@ -92,4 +93,24 @@ fn retention_spares_a_session_that_was_reopened_and_an_erased_one_starts_afresh(
     assert_eq!(open(&gate, json!({"join": "back"})).session(), back.session());
     assert_ne!(open(&gate, json!({"join": "gone"})).session(), gone.session());
     assert_eq!(gate.run(&["verify"]).code, 0);
+}
+
+#[test]
+fn a_conversation_that_goes_on_after_a_revocation_keeps_its_history_and_none_of_its_tokens() {
+    let mut gate = Gate::start(POLICY);
+    let chat = json!({"join": "chat", "reopen": true});
+    let mut first = open(&gate, chat.clone());
+    let mut helper = gate.admit("agent.delegate", json!({"token": first.token, "role": "desk"}));
+    assert_eq!([spend(&mut first, 100), spend(&mut helper, 100)], ["allow", "allow"]);
+    gate.json(&["revoke", &first.id]);
+    assert_eq!(spend(&mut first, 1), "deny:identity");
+
+    let mut second = open(&gate, chat);
+    for _ in 0..2 {
+        assert_eq!([spend(&mut first, 1), spend(&mut helper, 1)], ["deny:identity", "deny:identity"]);
+        assert_eq!([spend(&mut second, 51), spend(&mut second, 1)], ["deny:budget", "allow"]);
+        gate.restart();
+        [&mut first, &mut helper, &mut second].into_iter().for_each(|agent| agent.link = gate.agents());
+    }
+    assert_eq!(gate.json(&["replay"])["changed"], json!([]));
 }

@@ -157,8 +157,8 @@ fn a_damaged_recording_is_refused_at_its_line() {
         (lines[..4].concat() + lines[4].split_at(40).0, "r.jsonl:5: the recording was cut short"),
         (text.repeat(2), "more after the end"),
         (
-            text.replacen(r#"recording":1"#, r#"recording":2"#, 1),
-            "r.jsonl:1: the recording has format version 2, from a newer",
+            text.replacen(r#"recording":1"#, r#"recording":99"#, 1),
+            "r.jsonl:1: the recording has format version 99, from a newer",
         ),
         (POLICY.into(), "r.jsonl:1: this is not a Remit recording"),
         (String::new(), "r.jsonl:1: this is not a Remit recording"),

@@ -35,6 +35,8 @@ pub struct Books<S> {
     versions: HashMap<RowKey, u64>,
     changed_rows: HashSet<RowKey>,
     tokens: HashMap<Digest, AgentId>,
+    /// The sessions whose stored tokens the batch removes.
+    removed_tokens: HashSet<SessionId>,
     gate: Head,
     unsealed: HashMap<SessionId, Head>,
     unsealed_since: Moment,
@@ -54,6 +56,7 @@ impl<S: Store> Books<S> {
             versions: HashMap::default(),
             changed_rows: HashSet::default(),
             tokens: HashMap::default(),
+            removed_tokens: HashSet::default(),
             gate: bookmark.gate,
             unsealed: bookmark.unsealed,
             unsealed_since: now,
@@ -79,11 +82,21 @@ impl<S: Store> Books<S> {
         if let Some(agent) = self.tokens.get(token) {
             return Ok(Some(agent.clone()));
         }
-        Ok(self.store.reader()?.token(token)?.inspect(|agent| _ = self.tokens.insert(*token, agent.clone())))
+        let is_kept = |agent: &AgentId| !self.removed_tokens.contains(&agent.session);
+        let stored = self.store.reader()?.token(token)?.filter(is_kept);
+        Ok(stored.inspect(|agent| _ = self.tokens.insert(*token, agent.clone())))
     }
 
     pub fn known_agent(&self, token: &Digest) -> Option<&AgentId> {
         self.tokens.get(token)
+    }
+
+    /// Removes the tokens that a session has had so far.
+    pub fn remove_tokens(&mut self, session: &SessionId) {
+        self.forget_tokens();
+        self.writes.retain(|write| !matches!(write, Write::Token { agent, .. } if agent.session == *session));
+        self.removed_tokens.insert(session.clone());
+        self.stage(Write::TokensRemoved(session.clone()));
     }
 
     pub fn forget_tokens(&mut self) {
@@ -168,6 +181,7 @@ impl<S: Store> Books<S> {
             }
         }
         self.touched.clear();
+        self.removed_tokens.clear();
         (self.flush, self.claim) = Default::default();
         if self.versions.len() > MAX_CACHED_ROWS || self.store.is_shared() {
             self.forget_rows();
@@ -197,6 +211,7 @@ impl<S: Store> Books<S> {
     pub fn discard(&mut self) -> HashSet<SessionId> {
         self.store.release();
         self.writes.clear();
+        self.removed_tokens.clear();
         (self.flush, self.claim) = Default::default();
         self.forget_rows();
         std::mem::take(&mut self.touched)

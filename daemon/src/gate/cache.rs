@@ -186,7 +186,7 @@ impl<T: Ticket> Cache<T> {
         if matches!(change, Change::Decided(decided) if decided.approval.is_some()) {
             self.held.insert(id.clone());
         }
-        if self.residents.is_evicted(&id) || matches!(change, Change::Opened(_) | Change::Reopened {}) {
+        if self.residents.is_evicted(&id) || matches!(change, Change::Opened(_) | Change::Reopened { .. }) {
             self.reload(&id);
         }
         if let Some(late) = self.loading.get_mut(&id) {

@@ -45,11 +45,8 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         let join = join_of(request);
         self.cache.residents.usage.check_room(by).map_err(Halt::Rejected)?;
         if let Some(id) = join.map(|join| self.books.joined(join, by)).transpose()?.flatten() {
-            let joined = self.turn(&id, |turn| {
-                turn.reopen()?;
-                turn.session().is_live().then(|| turn.open(request.clone(), by)).transpose()
-            })?;
-            if joined.is_some() {
+            let keyring = self.keyring.clone();
+            if self.turn(&id, |turn| Ok(keyring.owns(turn.session()) && turn.join(request.clone(), by)?))? {
                 return Ok(id);
             }
         }

@@ -7,7 +7,7 @@ use remit_shared::record::{Change, GATE, PolicyLoaded};
 use remit_shared::time::{Moment, Span};
 use remit_shared::visible::Visible;
 
-use super::turns::settles_an_approval;
+use super::turns::{ends_earlier_tokens, settles_an_approval};
 use super::{Gate, Halt, Ticket};
 use crate::store::{Store, StoreError, Stored};
 
@@ -31,6 +31,9 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             if stored.event.session == GATE {
                 self.follow_gate(stored.event.change, stored.event.at)?;
                 continue;
+            }
+            if ends_earlier_tokens(&stored.event) {
+                self.books.forget_tokens();
             }
             let (id, wakes) = (stored.event.session.clone(), settles_an_approval(&stored.event));
             if self.cache.follow(stored, &self.regime, self.clock) && wakes {

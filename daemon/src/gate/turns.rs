@@ -36,6 +36,9 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         if !events.is_empty() {
             self.books.touch(id);
         }
+        if events.iter().any(ends_earlier_tokens) {
+            self.books.remove_tokens(id);
+        }
         // A session can go idle, reopen and end again in one turn.
         let has_ended = events.iter().any(|event| matches!(event.change, Change::Ended { agent: 0, .. }));
         for event in events {
@@ -92,6 +95,11 @@ impl Standing {
     fn of(session: &Session) -> Self {
         Self { has_ended: session.ending().is_some(), is_held: session.approvals_waiting() > 0 }
     }
+}
+
+/// Whoever was stopped by a revocation stays stopped.
+pub(super) fn ends_earlier_tokens(event: &Event) -> bool {
+    matches!(event.change, Change::Reopened { was_revoked: true })
 }
 
 pub(super) fn settles_an_approval(event: &Event) -> bool {

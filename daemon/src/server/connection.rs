@@ -81,7 +81,12 @@ pub async fn serve(stream: Stream, unread: Vec<u8>, pass: Pass, services: Arc<Se
         if refusal.is_some() {
             send(&mut socket, refusal).await?;
         }
-        turn.spend(bytes, &mut answers).await;
+        tokio::select! {
+            biased;
+            () = turn.spend(bytes, &mut answers) => {}
+            // A gate that has stopped takes nothing more.
+            () = services.closing.cancelled() => {}
+        }
     }
 }
 

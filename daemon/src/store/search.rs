@@ -30,7 +30,13 @@ impl Reader {
         let mut updates = Vec::new();
         let condition = "position > ?1 AND position <= ?2 ORDER BY position";
         self.each("events", condition, values![after, through], Payloads::Inputs, |stored| {
-            updates.extend(stored.event.update(stored.position));
+            let mut update = stored.event.update(stored.position);
+            if let Some(Update::Reopened { session, was }) = &mut update {
+                let view = "SELECT view FROM sessions WHERE id = ?1 AND view IS NOT NULL";
+                let view: Option<String> = self.connection.find(view, values![&*session])?;
+                *was = view.as_deref().map(serde_json::from_str).transpose()?;
+            }
+            updates.extend(update);
             Ok(true)
         })?;
         Ok(updates)

@@ -32,6 +32,7 @@ pub enum Write {
         hash: Digest,
         agent: AgentId,
     },
+    TokensRemoved(SessionId),
     Opened {
         session: SessionId,
         at: Moment,
@@ -69,6 +70,7 @@ impl Write {
             Self::Token { hash, agent } => {
                 ("INSERT INTO tokens VALUES (?1, ?2, ?3)", values![*hash, &agent.session, u64::from(agent.number)])
             }
+            Self::TokensRemoved(session) => ("DELETE FROM tokens WHERE session = ?1", values![session]),
             Self::Opened { session, at, join, owner } => (
                 "INSERT INTO sessions (id, opened, join_key, owner) VALUES (?1, ?2, ?3, ?4)",
                 values![session, *at, *join, owner.as_str()],
@@ -77,9 +79,7 @@ impl Write {
                 "UPDATE sessions SET ended = ?1, view = ?2 WHERE id = ?3",
                 values![*at, serde_json::to_string(view)?, &view.session],
             ),
-            Self::Reopened(session) => {
-                ("UPDATE sessions SET ended = NULL, view = NULL WHERE id = ?1", values![session])
-            }
+            Self::Reopened(session) => ("UPDATE sessions SET ended = NULL WHERE id = ?1", values![session]),
             Self::Held(session, is_held) => ("UPDATE sessions SET held = ?1 WHERE id = ?2", values![*is_held, session]),
             Self::Families(wanted) => return family_statements(wanted, reader),
             Self::Paused(paused) => ("UPDATE gate SET paused = ?1", values![*paused]),

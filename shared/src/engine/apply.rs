@@ -63,7 +63,7 @@ impl Fold<'_> {
             Change::Lapsed { approval } => _ = self.dismiss(*approval, LAPSED.into()),
             Change::LiftRevoked { lift, .. } => _ = self.session.approvals.lifts.remove(lift),
             Change::Ended { agent, ending, .. } => self.ended(*agent, *ending),
-            Change::Reopened {} => self.reopened(),
+            Change::Reopened { was_revoked } => self.reopened(*was_revoked),
             Change::Paused { paused, .. } => self.session.paused = *paused,
             Change::PolicyLoaded(_)
             | Change::PolicyPublished { .. }
@@ -263,8 +263,11 @@ impl Fold<'_> {
         stranded.iter().for_each(|key| self.overdue(key));
     }
 
-    fn reopened(&mut self) {
-        for agent in self.session.agents.iter_mut().filter(|agent| agent.is_idle()) {
+    fn reopened(&mut self, was_revoked: bool) {
+        if was_revoked {
+            self.session.approvals.lifts.clear();
+        }
+        for agent in self.session.agents.iter_mut().filter(|agent| agent.is_idle() || agent.parent().is_none()) {
             agent.view.ended = None;
             self.session.expiries.extend(agent.expires().map(|expires| (expires, agent.number())));
         }

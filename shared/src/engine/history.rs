@@ -27,7 +27,7 @@ impl History {
 
     /// Whether the event reopens a session that was let go, whose earlier events must first be [restored](Self::restore).
     pub fn lacks(&self, event: &Event) -> bool {
-        matches!(event.change, Change::Reopened {}) && !self.sessions.contains_key(&event.session)
+        matches!(event.change, Change::Reopened { .. }) && !self.sessions.contains_key(&event.session)
     }
 
     /// Takes again an event that was added before.

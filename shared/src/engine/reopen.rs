@@ -1,29 +1,50 @@
-//! Opening again a session that went idle. The model still holds all that it read, so its history must still bind.
+//! Opening again a session that has ended. The model still holds all that it read, so its history must still bind.
 
 use super::agent::Agent;
 use super::{Fault, Session, Turn};
+use crate::Text;
 use crate::ledger::LedgerError;
-use crate::protocol::Ending;
+use crate::protocol::{Ending, OpenSession};
 use crate::record::Change;
 
 impl Session {
-    /// It has ended by going idle, and a `join` name or one of its tokens can open it again.
+    /// It has ended, and a `join` name or one of its tokens can open it again.
     pub fn can_reopen(&self) -> bool {
-        self.ending() == Some(Ending::Idle) && self.is_reopenable()
+        match self.ending() {
+            Some(Ending::Idle) => self.is_reopenable(),
+            Some(Ending::Revoked) => self.reopens_on_use && self.has_join_name(),
+            _ => false,
+        }
     }
 
     fn is_reopenable(&self) -> bool {
-        self.reopens_on_use || self.agent(0).is_some_and(|root| root.terms.join.is_some())
+        self.reopens_on_use || self.has_join_name()
+    }
+
+    fn has_join_name(&self) -> bool {
+        self.agent(0).is_some_and(|root| root.terms.join.is_some())
     }
 }
 
 impl Turn<'_> {
+    /// Joins the session, if it is live or can be reopened, and says whether it did.
+    ///
+    /// In place of a revoked session the request would get a new one, with no prohibitions and a whole budget. So a
+    /// conversation whose user speaks again gets the old one back.
+    pub fn join(&mut self, request: OpenSession, by: &Text) -> Result<bool, Fault> {
+        if self.session.ending() == Some(Ending::Idle) || (request.reopen && request.task.is_some()) {
+            self.reopen()?;
+        }
+        let is_live = self.session.is_live();
+        if is_live { self.open(request, by).map(|()| true) } else { Ok(false) }
+    }
+
     /// Does nothing unless the session can be reopened.
-    pub fn reopen(&mut self) -> Result<(), LedgerError> {
+    pub(crate) fn reopen(&mut self) -> Result<(), LedgerError> {
         if !self.session.can_reopen() {
             return Ok(());
         }
-        self.record(Change::Reopened {})?;
+        self.record(Change::Reopened { was_revoked: self.session.ending() == Some(Ending::Revoked) })?;
         // A `ttl` has been running meanwhile.
         self.fire_timers()
     }

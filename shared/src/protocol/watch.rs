@@ -70,9 +70,12 @@ pub enum Update {
         agent: AgentId,
         ending: Ending,
     },
-    /// The agents that went idle are live again. A snapshot has the session, for a viewer that has forgotten it.
+    /// The root is live again, and so are the agents that went idle.
     Reopened {
         session: SessionId,
+        /// The session as it last ended, for a viewer that has forgotten it.
+        #[serde(default, skip_serializing_if = "is_default")]
+        was: Option<SessionView>,
     },
     Paused {
         session: SessionId,

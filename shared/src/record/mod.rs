@@ -75,8 +75,11 @@ pub enum Change {
         #[serde(default, skip_serializing_if = "is_default")]
         by: Option<Text>,
     },
-    /// The agents that went idle are live again.
-    Reopened {},
+    /// The agents that went idle are live again or, if the session was revoked, its root alone.
+    Reopened {
+        #[serde(default, skip_serializing_if = "is_default")]
+        was_revoked: bool,
+    },
     /// Of one session or, in the gate's chain, of all.
     Paused {
         paused: bool,

@@ -45,7 +45,7 @@ impl Event {
             }
             Change::Lapsed { approval } => Update::Lapsed { approval: session.approval(*approval) },
             Change::Ended { agent, ending, .. } => Update::Ended { agent: session.agent(*agent), ending: *ending },
-            Change::Reopened {} => Update::Reopened { session: session.clone() },
+            Change::Reopened { .. } => Update::Reopened { session: session.clone(), was: None },
             Change::Paused { paused, .. } => Update::Paused { session: session.clone(), paused: *paused },
             _ => Update::Other,
         })

@@ -72,7 +72,7 @@ impl Rerun {
         }
         match event.change {
             Change::Ended { agent: 0, .. } => self.ended_as_recorded = true,
-            Change::Reopened {} => self.ended_as_recorded = false,
+            Change::Reopened { .. } => self.ended_as_recorded = false,
             _ => {}
         }
         let difference = match &event.change {
@@ -177,7 +177,7 @@ impl Rerun {
             // A call that is now denied has no report, and the turn's own timers say what is overdue.
             Change::Reported(report) if !turn.session().awaits_report(report.agent, &report.call) => Ok(()),
             Change::Overdue { .. } => Ok(()),
-            Change::Reopened {} => Ok(turn.reopen()?),
+            Change::Reopened { .. } => Ok(turn.reopen()?),
             Change::Ended { agent, ending, by } => turn.end(*agent, *ending, by.clone()),
             // A delegation that the policy would now refuse still stands, and `scope` denies the child's calls.
             other => Ok(turn.record(other.clone())?),

@@ -52,7 +52,7 @@ fn only_a_session_that_asked_for_it_is_reopened_by_a_token() {
     for agent in [&plain, &joined] {
         agent.call("open_file", json!({})).is("deny identity");
         assert_rejected(agent.say("Go on."), "has ended");
-        agent.turn(|turn| Ok(turn.reopen()?)).unwrap();
+        agent.turn(|turn| turn.join(params(&json!({"role": "main"})), &"key".into())).unwrap();
     }
     assert_eq!([&plain, &joined].map(ending), [Some(Ending::Idle), None]);
 }

@@ -103,7 +103,10 @@ impl Model {
                 self.remember(decision);
             }
             Update::Ended { agent, ending } => self.sessions.end(&agent, ending),
-            Update::Reopened { session } => self.sessions.reopen(&session),
+            Update::Reopened { session, was } => {
+                was.into_iter().for_each(|was| self.sessions.open(was));
+                self.sessions.reopen(&session);
+            }
             Update::Paused { session, paused } => self.sessions.pause(&session, paused),
             // The list of approvals comes whole, and an outcome shows only in a decision's detail.
             Update::Answered { .. } | Update::Lapsed { .. } | Update::Reported { .. } | Update::Other => {}
@@ -123,7 +126,9 @@ pub fn session_of(update: &Update) -> Option<&SessionId> {
         Update::Opened(view) => Some(&view.session),
         Update::Delegated(view) => Some(&view.agent.session),
         Update::Decided(view) => Some(&view.agent.session),
-        Update::Said { session, .. } | Update::Reopened { session } | Update::Paused { session, .. } => Some(session),
+        Update::Said { session, .. } | Update::Reopened { session, .. } | Update::Paused { session, .. } => {
+            Some(session)
+        }
         Update::Reported { agent, .. } | Update::Ended { agent, .. } => Some(&agent.session),
         Update::Answered { approval, .. } | Update::Lapsed { approval } => Some(&approval.session),
         Update::Other => None,

@@ -116,7 +116,7 @@ impl Sessions {
     pub(super) fn reopen(&mut self, id: &SessionId) {
         self.ended.retain(|ended| ended != id);
         let agents = self.get_mut(id).into_iter().flat_map(|session| &mut session.view.agents);
-        agents.for_each(|agent| _ = agent.ended.take_if(|ending| *ending == Ending::Idle));
+        agents.for_each(|agent| _ = agent.ended.take_if(|ending| *ending == Ending::Idle || agent.parent.is_none()));
     }
 
     fn get_mut(&mut self, id: &SessionId) -> Option<&mut Session> {

@@ -33,8 +33,8 @@ CREATE TABLE payloads (
     body     ANY NOT NULL
 ) STRICT;
 
--- An index of the record. `view` is a session's tree of agents as it ended, `owner` the name of the key that opened
--- it, and `held` whether a call may be held in it.
+-- An index of the record. `view` is a session's tree of agents as it last ended, `owner` the name of the key that
+-- opened it, and `held` whether a call may be held in it.
 CREATE TABLE sessions (
     id       TEXT PRIMARY KEY,
     opened   INTEGER NOT NULL,
