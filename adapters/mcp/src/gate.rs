@@ -1,27 +1,28 @@
-//! The proxy's side of the daemon's protocol. Whatever goes wrong here, the call does not run.
+//! The proxy's session with the daemon, and how its calls are named there.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
-use remit_client::{Client, Error};
+use futures_util::FutureExt;
+use remit_adapter_core::{Handover, Lifecycle, Refusal, Returned};
+use remit_client::{Client, Error, StateDir};
 use remit_shared::Text;
 use remit_shared::json::Json;
 use remit_shared::limits::MAX_NAME_BYTES;
-use remit_shared::protocol::{Authorize, Close, OpenSession, Outcome, Report, RoleTools, Verdict};
+use remit_shared::protocol::{Authorize, Close, OpenSession, Outcome, RoleTools};
 use tokio::sync::{OnceCell, oneshot};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::timeout;
 
+use crate::folders::Folders;
 use crate::log;
 use crate::message::{CALL_TOOL, Call, FromClient};
+use crate::unfinished::Sequel;
 
-/// A held call is asked for again, and not awaited: a `call.await` cannot be taken back, so it would spend the grant
-/// after the client had gone, and the retry would have to ask a person again.
-const ASK_EVERY: Duration = Duration::from_millis(200);
-/// Enough for a daemon to restart.
-const REPORT_FOR: Duration = Duration::from_secs(10);
 /// For what can be done without.
 const BRIEF_WAIT: Duration = Duration::from_secs(2);
+/// The most that `role.tools` takes.
+const MAX_TOOLS_ASKED: usize = 10_000;
 
 /// Whose calls these are.
 pub struct Terms {
@@ -36,28 +37,46 @@ pub struct Terms {
     pub claude_code: Option<ClaudeCode>,
 }
 
-pub struct Folders {
-    pub cwd: PathBuf,
-    pub home: Option<PathBuf>,
-}
-
 /// What it takes to name a call as Claude Code's hook does.
 pub struct ClaudeCode {
     pub server: String,
     pub session: Option<String>,
+    /// Where the hook leaves the token under which a call was allowed.
+    pub state: StateDir,
 }
 
 pub struct Gate {
-    daemon: Client,
+    lifecycle: Lifecycle,
     terms: Terms,
     /// The session is opened by its first call, since clients start servers that they never use.
     token: OnceCell<Text>,
 }
 
+/// How the gate knows a call.
+#[derive(Clone)]
+pub struct CallName {
+    /// None for the root of the proxy's own session.
+    token: Option<Text>,
+    pub id: Text,
+    /// The hook was allowed the call under this name, and the proxy has not yet asked.
+    is_handed_over: bool,
+}
+
 /// A call that the gate allowed, and whose outcome it has yet to hear.
 pub struct Allowed {
-    pub id: Text,
+    pub name: CallName,
     pub call: Call,
+    /// Set if an earlier round of the call has run.
+    pub continues: Option<Sequel>,
+    /// The version of the client's roots that its paths were judged with.
+    pub roots: usize,
+}
+
+impl CallName {
+    /// The same agent's next call.
+    pub fn renewed(&self) -> Self {
+        Self { token: self.token.clone(), id: new_id(), is_handed_over: false }
+    }
 }
 
 impl Gate {
@@ -65,87 +84,67 @@ impl Gate {
         if let Some(session) = terms.claude_code.as_ref().and_then(|host| host.session.as_ref()) {
             terms.join = Some(format!("claude-code:{session}").into());
         }
-        Self { daemon, terms, token: OnceCell::new() }
+        Self { lifecycle: Lifecycle::new(daemon), terms, token: OnceCell::new() }
     }
 
-    /// The id under which the hook has put this call to the gate, or else a new one.
-    pub fn call_id(&self, request: &FromClient) -> Text {
-        let is_hooked = self.terms.claude_code.as_ref().is_some_and(|host| host.session.is_some());
-        let shared = request.meta("claudecode/toolUseId").filter(|_| is_hooked && request.method() == CALL_TOOL);
-        shared.cloned().unwrap_or_else(|| format!("mcp-{:016x}", rand::random::<u64>()).into())
-    }
-
-    /// The error is the reason to give the model. A hold ends early once the sender of `wanted` is dropped.
-    pub async fn decide(&self, id: Text, call: Call, mut wanted: oneshot::Receiver<()>) -> Result<Allowed, String> {
-        let started = Instant::now();
-        let token = self.token().await.map_err(|cause| {
-            format!("The call was not run, because Remit could not open a session: {cause}. Tell the user.")
-        })?;
-        let request = Authorize {
-            token: token.clone(),
-            call: id.clone(),
-            tool: self.policy_name(&call.tool),
-            cwd: self.terms.folders.as_ref().map(|folders| text_of(&folders.cwd)),
-            links: self.links(&call.args),
-            args: call.args.clone(),
+    /// The name under which the hook has put this call to the gate, or else a new one.
+    pub fn name(&self, request: &FromClient) -> CallName {
+        let id = request.meta("claudecode/toolUseId").filter(|_| request.method() == CALL_TOOL);
+        let Some((host, id)) = self.terms.claude_code.as_ref().zip(id) else {
+            return CallName { token: None, id: new_id(), is_handed_over: false };
         };
-        let mut was_held = false;
-        loop {
-            let decision = self.daemon.authorize(&request).await;
-            let reason = decision.reason.as_deref().unwrap_or("Remit denied the call.");
-            let unanswered = match (decision.verdict, &decision.approval) {
-                (Verdict::Allow, _) => break,
-                (Verdict::Ask, Some(approval)) => format!(
-                    "The call has not run: it is awaiting approval {approval}. Tell the user, who can answer in \
-                     `remit console` or with `remit approve {approval}`, then retry with the same arguments."
-                ),
-                // The question outlives a restart of the daemon.
-                (Verdict::Deny, _) if was_held && decision.check.is_none() => reason.into(),
-                _ => return Err(reason.into()),
-            };
-            was_held = true;
-            let left = self.terms.hold.saturating_sub(started.elapsed());
-            if left.is_zero() || timeout(left.min(ASK_EVERY), &mut wanted).await.is_ok() {
-                return Err(unanswered);
-            }
-        }
-        if was_held && self.links(&call.args) != request.links {
-            self.report(id, Outcome::Failed, None).await;
-            return Err("The call was not run: its paths name other files than when it was held. Call again.".into());
-        }
-        Ok(Allowed { id, call })
+        let token = Handover::of(&host.state, &self.terms.role, id).token();
+        let token = token.inspect_err(|cause| log(format!("cannot read the hook's token: {cause}"))).ok().flatten();
+        CallName { is_handed_over: token.is_some(), token, id: id.clone() }
     }
 
-    pub async fn report(&self, call: Text, outcome: Outcome, result: Option<Json>) {
-        let Some(token) = self.token.get().cloned() else { return };
-        let (mut report, started) =
-            (Report { token, call, outcome, result, unread: false, cost: None }, Instant::now());
-        loop {
-            match self.daemon.request(&report).await {
-                Ok(_) => return,
-                Err(Error::TooLarge(_)) if report.result.is_some() => report.result = None,
-                Err(error) if error.is_outage() && started.elapsed() < REPORT_FOR => sleep(ASK_EVERY).await,
-                Err(cause) => return log(format!("the outcome of call {} is not on record: {cause}", report.call)),
-            }
+    /// A hold ends early once the sender of `wanted` is dropped.
+    pub async fn decide(
+        &self,
+        mut name: CallName,
+        call: Call,
+        wanted: oneshot::Receiver<()>,
+    ) -> Result<Allowed, Refusal> {
+        let wanted = wanted.shared();
+        let is_handed_over = std::mem::take(&mut name.is_handed_over);
+        let mut decision = self.ask(&name, &call, wanted.clone()).await;
+        // The hook judged other files than the server will open, or the host is sending the call a second time.
+        if is_handed_over && matches!(decision, Err(Refusal::Denied(_))) {
+            let _ = self.report(name.clone(), Outcome::Failed, Returned::default()).await;
+            name = name.renewed();
+            decision = self.ask(&name, &call, wanted).await;
         }
+        decision.map(|roots| Allowed { name, call, continues: None, roots })
     }
 
-    /// Those of a server's tools that the role can never use. With no answer none is hidden, since a client keeps the
-    /// list, and a denial tells the model what is wrong where an empty list would not.
-    pub async fn hidden(&self, names: Vec<Text>) -> HashSet<Text> {
-        let tools = names.iter().map(|name| self.policy_name(name)).filter(|name| name.len() <= MAX_NAME_BYTES);
-        let request = RoleTools { role: self.terms.role.clone(), tools: tools.collect() };
-        let answer = timeout(BRIEF_WAIT, self.daemon.request(&request)).await;
-        match answer.unwrap_or(Err(Error::TimedOut(BRIEF_WAIT))) {
-            Ok(usable) => {
-                let usable: HashSet<Text> = usable.tools.into_iter().collect();
-                names.into_iter().filter(|name| !usable.contains(&self.policy_name(name))).collect()
-            }
-            Err(cause) => {
-                log(format!("no tool is hidden: {cause}"));
-                HashSet::new()
-            }
+    pub async fn report(&self, name: CallName, outcome: Outcome, returned: Returned) -> Result<(), Error> {
+        self.lifecycle.report(self.token_for(&name).await?, name.id, outcome, returned).await
+    }
+
+    /// Delivers the reports that an outage kept back.
+    pub async fn catch_up(&self) -> Result<(), Error> {
+        self.lifecycle.catch_up().await
+    }
+
+    pub fn set_roots(&self, roots: &Json) {
+        self.terms.folders.iter().for_each(|folders| folders.set_roots(roots));
+    }
+
+    /// Whether the client's roots have changed since the call was judged, so that its paths may name other files.
+    pub fn is_outdated(&self, allowed: &Allowed) -> bool {
+        self.terms.folders.as_ref().is_some_and(|folders| folders.roots_version() != allowed.roots)
+    }
+
+    /// Those of a server's tools that the role can never use.
+    pub async fn hidden(&self, names: &[Text]) -> Result<HashSet<Text>, Error> {
+        let mut usable = HashSet::new();
+        for names in names.chunks(MAX_TOOLS_ASKED) {
+            let tools = names.iter().map(|name| self.policy_name(name)).filter(|name| name.len() <= MAX_NAME_BYTES);
+            let request = RoleTools { role: self.terms.role.clone(), tools: tools.collect() };
+            let answer = timeout(BRIEF_WAIT, self.lifecycle.daemon().request(&request)).await;
+            usable.extend(answer.unwrap_or(Err(Error::TimedOut(BRIEF_WAIT)))?.tools);
         }
+        Ok(names.iter().filter(|name| !usable.contains(&self.policy_name(name))).cloned().collect())
     }
 
     /// Whether other processes may make calls in the session.
@@ -155,31 +154,55 @@ impl Gate {
 
     /// Ends the session, unless others may share it.
     pub async fn close(&self) {
-        if let Some(token) = self.token.get().filter(|_| !self.is_shared()) {
-            let _ = timeout(BRIEF_WAIT, self.daemon.request(&Close { token: token.clone(), idle: false })).await;
+        let close = async {
+            self.catch_up().await?;
+            if let Some(token) = self.token.get().filter(|_| !self.is_shared()) {
+                self.lifecycle.daemon().request(&Close { token: token.clone(), idle: false }).await?;
+            }
+            Ok::<_, Error>(())
+        };
+        let _ = timeout(BRIEF_WAIT, close).await;
+    }
+
+    /// Gives the version of the roots that the call was allowed with.
+    async fn ask(&self, name: &CallName, call: &Call, wanted: impl Future) -> Result<usize, Refusal> {
+        let token = self.token_for(name).await.map_err(|cause| Refusal::Undecided(cause.to_string()))?;
+        let folders = self.terms.folders.as_ref();
+        let roots = match folders {
+            Some(folders) => folders.settled().await,
+            None => 0,
+        };
+        let request = Authorize {
+            token,
+            call: name.id.clone(),
+            tool: self.policy_name(&call.tool),
+            args: call.args.clone(),
+            cwd: folders.map(|folders| text_of(&folders.cwd)),
+            links: None,
+        };
+        self.lifecycle.decide(request, |args| folders?.links(args), self.terms.hold, wanted).await.map(|()| roots)
+    }
+
+    async fn token_for(&self, call: &CallName) -> Result<Text, Error> {
+        match &call.token {
+            Some(token) => Ok(token.clone()),
+            None => self.token.get_or_try_init(|| self.open()).await.cloned(),
         }
     }
 
-    async fn token(&self) -> Result<&Text, Error> {
+    async fn open(&self) -> Result<Text, Error> {
         let Terms { role, task, join, subject, folders, .. } = &self.terms;
-        let open = || async {
-            let request = OpenSession {
-                role: role.clone(),
-                task: task.clone(),
-                join: join.clone(),
-                subject: subject.clone(),
-                cwd: folders.as_ref().map(|folders| text_of(&folders.cwd)),
-                home: folders.as_ref().and_then(|folders| folders.home.as_deref()).map(text_of),
-                ..OpenSession::default()
-            };
-            Ok(self.daemon.request(&request).await?.token)
+        let request = OpenSession {
+            role: role.clone(),
+            task: task.clone(),
+            join: join.clone(),
+            subject: subject.clone(),
+            cwd: folders.as_ref().map(|folders| text_of(&folders.cwd)),
+            home: folders.as_ref().and_then(|folders| folders.home.as_deref()).map(text_of),
+            reopen: true,
+            ..OpenSession::default()
         };
-        self.token.get_or_try_init(open).await
-    }
-
-    fn links(&self, args: &Json) -> Option<Json> {
-        let Folders { cwd, home } = self.terms.folders.as_ref()?;
-        remit_client::links(args, cwd, home.as_deref())
+        Ok(self.lifecycle.daemon().request(&request).await?.token)
     }
 
     fn policy_name(&self, tool: &Text) -> Text {
@@ -187,6 +210,10 @@ impl Gate {
         let spelt = |letter: char| if letter.is_ascii_alphanumeric() || letter == '-' { letter } else { '_' };
         format!("mcp__{server}__{tool}").chars().map(spelt).collect()
     }
+}
+
+fn new_id() -> Text {
+    format!("mcp-{:016x}", rand::random::<u64>()).into()
 }
 
 fn text_of(path: &Path) -> Text {

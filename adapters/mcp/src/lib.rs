@@ -2,19 +2,24 @@
 //!
 //! `message` reads the wire, `gate` speaks to the daemon, `server` to the real server, and `relay` joins them.
 
+mod folders;
 mod gate;
 mod input;
+mod listing;
 mod message;
+mod refused_tasks;
 mod relay;
 mod server;
+mod source;
 mod unfinished;
 
 use std::io::Write;
 
 use remit_shared::visible::Visible;
 
-pub use gate::{ClaudeCode, Folders, Terms};
-pub use server::{Header, Upstream};
+pub use folders::Folders;
+pub use gate::{ClaudeCode, Terms};
+pub use server::{Header, ServerProcess, Upstream};
 
 /// Serves the standard streams until the client leaves. An error says why the server could not go on.
 pub async fn serve(daemon: remit_client::Client, terms: Terms, upstream: Upstream) -> Result<(), String> {

@@ -1,22 +1,43 @@
 //! MCP's messages: strict about what the client sends, since the server must read it as the gate did, and lenient
 //! about what the server sends.
 
-use remit_shared::Text;
-use remit_shared::json::Json;
-use remit_shared::protocol::{MAX_MESSAGE_BYTES, Outcome};
-use serde::Deserialize;
-use serde_json::value::RawValue;
+use std::fmt;
 
+use remit_shared::Text;
+use remit_shared::json::{Json, lenient};
+use remit_shared::matcher::same_but_for_case;
+use remit_shared::protocol::MAX_MESSAGE_BYTES;
+
+use crate::source;
+
+pub const INITIALIZE: &str = "initialize";
 pub const CALL_TOOL: &str = "tools/call";
 pub const LIST_TOOLS: &str = "tools/list";
+pub const GET_TASK: &str = "tasks/get";
+pub const TASK_RESULT: &str = "tasks/result";
+pub const CANCEL_TASK: &str = "tasks/cancel";
 pub const CANCELLED: &str = "notifications/cancelled";
-/// The methods that the gate decides. A policy knows the last two as tools of the same names.
-const GATED: [&str; 3] = [CALL_TOOL, "resources/read", "prompts/get"];
+/// The methods that bring data in, each with the parameter that says which. A policy knows all but the first as tools
+/// of the same names.
+const GATED: [(&str, &str); 5] = [
+    (CALL_TOOL, "name"),
+    ("resources/read", "uri"),
+    ("prompts/get", "name"),
+    (GET_TASK, "taskId"),
+    (TASK_RESULT, "taskId"),
+];
+/// The keys that the proxy acts on, and that a server must therefore read as it did.
+const MESSAGE_KEYS: [&str; 4] = ["id", "method", "params", "result"];
+const PARAM_KEYS: [&str; 9] =
+    ["name", "arguments", "uri", "task", "taskId", "requestId", "requestState", "inputResponses", "_meta"];
 
 const PARSE_ERROR: i32 = -32700;
 pub const INVALID_REQUEST: i32 = -32600;
-const INVALID_PARAMS: i32 = -32602;
-pub const INTERNAL_ERROR: i32 = -32603;
+const METHOD_NOT_FOUND: i32 = -32601;
+pub const INVALID_PARAMS: i32 = -32602;
+const INTERNAL_ERROR: i32 = -32603;
+/// The headers disagree with the body, the protocol's version is not supported, or the user must first visit a URL.
+const NOT_RUN: [i32; 3] = [-32020, -32022, -32042];
 
 /// A request's id, as JSON.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -36,21 +57,30 @@ pub struct Call {
     pub args: Json,
 }
 
-#[derive(Deserialize)]
+/// Its parts are left as their source, which need not be strict JSON.
 pub struct FromServer<'a> {
-    id: Option<Json>,
+    id: Option<Id>,
     pub method: Option<Text>,
-    #[serde(borrow)]
-    pub params: Option<&'a RawValue>,
-    #[serde(borrow)]
-    pub result: Option<&'a RawValue>,
-    #[serde(borrow)]
-    pub error: Option<&'a RawValue>,
+    pub params: Option<&'a str>,
+    pub result: Option<&'a str>,
+    pub error: Option<&'a str>,
+    /// It has more than one result or error, and clients differ in which they take.
+    pub is_ambiguous: bool,
 }
 
 impl Id {
     pub fn of(json: &Json) -> Option<Self> {
         json.scalar().map(|_| Self(json.to_string()))
+    }
+
+    pub fn read(source: &str) -> Option<Self> {
+        Self::of(&lenient::parse(source).ok()?)
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
     }
 }
 
@@ -62,7 +92,7 @@ impl FromClient {
         }
         let line = String::from_utf8(bytes).map_err(|_| refusal(None, PARSE_ERROR, "it is not UTF-8"))?;
         let json = Json::parse(&line).map_err(|cause| {
-            let id = FromServer::read(&line).filter(|loose| loose.method.is_some()).and_then(|loose| loose.id());
+            let id = FromServer::read(&line).filter(|loose| loose.method.is_some()).and_then(|loose| loose.id);
             refusal(id.as_ref(), PARSE_ERROR, &cause.to_string())
         })?;
         let id = json.get("method").and(json.get("id")).and_then(Id::of);
@@ -90,30 +120,40 @@ impl FromClient {
         self.param("requestState").or(self.param("inputResponses")).is_some()
     }
 
-    /// An earlier round of the call may have had an effect.
-    pub fn outcome_if_unsent(&self) -> Outcome {
-        if self.is_later_round() { Outcome::Unknown } else { Outcome::Failed }
+    /// The version of the protocol, if it is one without `initialize`.
+    pub fn stateless_version(&self) -> Option<&Text> {
+        self.meta("io.modelcontextprotocol/protocolVersion")
+    }
+
+    /// Whether it must be answered with a task. In the stateless generation that is the server's choice.
+    pub fn wants_task(&self) -> bool {
+        self.method() == CALL_TOOL && self.param("task").is_some() && self.stateless_version().is_none()
+    }
+
+    /// The task that it asks about.
+    pub fn task_id(&self) -> Option<&Text> {
+        self.param("taskId")?.scalar().filter(|_| self.method().starts_with("tasks/"))
+    }
+
+    /// The roots that it gives the server, as a response or as the input that a call was asked for.
+    pub fn roots(&self) -> impl Iterator<Item = &Json> {
+        let inputs = self.param("inputResponses").map_or(&[][..], Json::members).iter().map(|(_, input)| input);
+        self.json.get("result").into_iter().chain(inputs).filter_map(|answer| answer.get("roots"))
     }
 
     /// What the gate must decide, if anything. The error is the reply to send in the server's place.
     pub fn call(&self) -> Result<Option<Call>, String> {
         let method = self.method();
-        if !GATED.contains(&method) {
-            return Ok(None);
-        }
+        let Some(key) = gated_by(method) else { return Ok(None) };
         let refuse = |cause: &str| refusal(self.id.as_ref(), INVALID_PARAMS, cause);
-        if self.json.get("params").is_some_and(|params| has_lookalike(params, &["name", "arguments", "uri"])) {
-            return Err(refuse("a parameter differs from one of MCP's only by case"));
-        }
         let args = match self.param("arguments") {
             None => Json::empty_object(),
             Some(args @ Json::Object(_)) => args.clone(),
             Some(_) => return Err(refuse("`arguments` must be an object")),
         };
-        let key = if method == "resources/read" { "uri" } else { "name" };
         let Some(Json::Text(name)) = self.param(key) else { return Err(refuse(&format!("`{key}` must be text"))) };
         if method == CALL_TOOL {
-            return match GATED.contains(&name.as_str()) {
+            return match gated_by(name).is_some() {
                 true => Err(refuse("a tool may not have the name of a method")),
                 false => Ok(Some(Call { tool: name.clone(), args })),
             };
@@ -128,20 +168,24 @@ impl FromClient {
         if self.method() != CALL_TOOL {
             return error(Some(id), INTERNAL_ERROR, reason);
         }
-        let content = format!(r#"[{{"type":"text","text":{}}}]"#, Json::from(reason));
-        let result = format!(r#"{{"resultType":"complete","isError":true,"content":{content}}}"#);
-        format!(r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#, id.0)
+        response(id, &tool_error(reason, ""))
     }
 
     fn flaw(&self) -> Option<&'static str> {
         match (&self.json, self.json.get("method")) {
             (Json::List(_), _) => Some("batches are not supported; send one message on each line"),
-            (json, _) if has_lookalike(json, &["id", "method", "params"]) => {
+            (json, _) if has_lookalike(json, &MESSAGE_KEYS) => {
                 Some("a key differs from one of JSON-RPC's only by case")
+            }
+            (json, _) if json.get("params").is_some_and(|params| has_lookalike(params, &PARAM_KEYS)) => {
+                Some("a parameter differs from one of MCP's only by case")
+            }
+            (_, Some(Json::Text(method))) if is_lookalike(method, &GATED.map(|(method, _)| method)) => {
+                Some("the method differs from one of MCP's only by case")
             }
             (Json::Object(_), None) => None,
             (_, Some(Json::Text(_))) if self.id.is_some() => None,
-            (json, Some(Json::Text(method))) => (json.get("id").is_some() || GATED.contains(&method.as_str()))
+            (json, Some(Json::Text(method))) => (json.get("id").is_some() || gated_by(method).is_some())
                 .then_some("a request needs an id that is text or a number"),
             _ => Some("it is not a JSON-RPC message"),
         }
@@ -150,51 +194,51 @@ impl FromClient {
 
 impl<'a> FromServer<'a> {
     pub fn read(line: &'a str) -> Option<Self> {
-        serde_json::from_str(line).ok().filter(|_| line.trim_start().starts_with('{'))
-    }
-
-    pub fn id(&self) -> Option<Id> {
-        self.id.as_ref().and_then(Id::of)
+        let members = lenient::members(line).ok()?;
+        let member = |name| source::member(&members, name);
+        let answers = members.iter().filter(|(key, value)| (key == "result" || key == "error") && *value != "null");
+        Some(Self {
+            id: member("id").and_then(Id::read),
+            method: member("method").and_then(source::text),
+            params: member("params"),
+            result: member("result"),
+            error: member("error"),
+            is_ambiguous: answers.count() > 1,
+        })
     }
 
     /// The request that this is the response to.
     pub fn answers(&self) -> Option<Id> {
-        self.id().filter(|_| self.method.is_none())
+        self.id.clone().filter(|_| self.method.is_none())
     }
-}
 
-/// Where the gate cannot read a part as JSON, it still sees the text.
-pub fn parsed(raw: &RawValue) -> Json {
-    Json::parse(raw.get()).unwrap_or_else(|_| raw.get().into())
-}
-
-/// What a result says, without MCP's wrapping, so that a policy's `vouches` and `secret` name the tool's own fields.
-pub fn substance(result: &Json) -> Json {
-    if let Some(structured) = result.get("structuredContent").filter(|structured| **structured != Json::Null) {
-        return structured.clone();
+    /// Whether it is an error by which MCP says that the request was not acted on.
+    pub fn says_not_run(&self) -> bool {
+        self.code().is_some_and(|code| NOT_RUN.contains(&code))
     }
-    let Some(Json::List(blocks)) = result.get("content").or(result.get("contents")) else { return result.clone() };
-    let inner = |block: &Json| match block.get("text") {
-        Some(Json::Text(text)) => Json::parse(text).unwrap_or_else(|_| Json::Text(text.clone())),
-        _ => block.clone(),
-    };
-    match blocks.as_slice() {
-        [only] => only.get("text").unwrap_or(only).clone(),
-        several => Json::List(several.iter().map(inner).collect()),
-    }
-}
 
-/// The tools of a `tools/list` response.
-pub fn listed(response: &Json) -> &[Json] {
-    match response.get("result").and_then(|result| result.get("tools")) {
-        Some(Json::List(tools)) => tools,
-        _ => &[],
+    pub fn lacks_the_method(&self) -> bool {
+        self.code() == Some(METHOD_NOT_FOUND)
+    }
+
+    fn code(&self) -> Option<i32> {
+        source::at(self.error?, &["code"])?.parse().ok()
     }
 }
 
 /// In JSON a line break can only be white space, but a reader of lines would take what follows for a new message.
 pub fn one_line(json: &str) -> String {
     json.trim().replace(['\r', '\n'], " ")
+}
+
+pub fn response(id: &Id, result: &str) -> String {
+    format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#)
+}
+
+/// A tool's result that gives the model a reason. `more` is further members, each after a comma.
+pub fn tool_error(reason: &str, more: &str) -> String {
+    let content = format!(r#"[{{"type":"text","text":{}}}]"#, Json::from(reason));
+    format!(r#"{{"resultType":"complete","isError":true,"content":{content}{more}}}"#)
 }
 
 pub fn error(id: Option<&Id>, code: i32, message: &str) -> String {
@@ -206,8 +250,27 @@ pub fn refusal(id: Option<&Id>, code: i32, cause: &str) -> String {
     error(id, code, &format!("Remit did not pass this message on: {cause}."))
 }
 
+pub fn unanswered(id: &Id, cause: &str) -> String {
+    error(Some(id), INTERNAL_ERROR, &format!("Remit got no answer: {cause}."))
+}
+
+/// What to send in place of a message whose result the gate has not seen. A notification is only dropped.
+pub fn withheld(line: &str, cause: &str) -> Option<String> {
+    let (id, advice) =
+        (FromServer::read(line)?.answers()?, "The call may have run, so do not repeat it: tell the user.");
+    let message = format!("Remit withheld the result, which it could not record: {cause}. {advice}");
+    Some(error(Some(&id), INTERNAL_ERROR, &message))
+}
+
+fn gated_by(method: &str) -> Option<&'static str> {
+    GATED.iter().find(|(gated, _)| *gated == method).map(|(_, key)| *key)
+}
+
 /// Go's JSON library matches keys in any case, so its servers would read `Method` where the gate read `method`.
 fn has_lookalike(object: &Json, names: &[&str]) -> bool {
-    let keys = object.members().iter().map(|(key, _)| key.as_str());
-    keys.filter(|key| !names.contains(key)).any(|key| names.contains(&key.to_uppercase().to_lowercase().as_str()))
+    object.members().iter().any(|(key, _)| is_lookalike(key, names))
+}
+
+fn is_lookalike(word: &str, names: &[&str]) -> bool {
+    names.iter().any(|name| word != *name && same_but_for_case(word, name))
 }

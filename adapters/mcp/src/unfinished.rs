@@ -3,19 +3,24 @@
 use std::collections::VecDeque;
 
 use remit_shared::Text;
-use remit_shared::json::Json;
+use remit_shared::json::{Json, lenient};
 
 use crate::gate::Allowed;
 use crate::message::{Call, FromClient};
+use crate::source;
 
-/// Past this the oldest is forgotten, and the gate takes its outcome as unknown.
-const MAX_UNFINISHED: usize = 1024;
+/// Past this the oldest is forgotten. The gate takes an unfinished call's outcome as unknown.
+const MAX_KEPT: usize = 1024;
 
 #[derive(Default)]
-pub struct Unfinished(VecDeque<(Sequel, Allowed)>);
+pub struct Unfinished {
+    calls: VecDeque<(Sequel, Allowed)>,
+    /// Tasks whose calls were reported, and whether with a result. A client may ask about them again.
+    reported: VecDeque<(Text, bool)>,
+}
 
 /// How a call goes on.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum Sequel {
     /// The client sends it again, with this `requestState`.
     Retry(Option<Json>),
@@ -23,38 +28,63 @@ pub enum Sequel {
 }
 
 impl Sequel {
-    pub fn of(result: &Json) -> Option<Self> {
-        let task = match result.get("resultType").and_then(Json::scalar).map(Text::as_str) {
-            Some("input_required") => {
-                return Some(Self::Retry(result.get("requestState").filter(|state| **state != Json::Null).cloned()));
-            }
-            Some("task") => result.get("task").unwrap_or(result),
-            _ => result.get("task")?,
-        };
-        task.get("taskId")?.scalar().cloned().map(Self::Task)
+    /// From the members of a result.
+    pub fn of(result: &[(Text, &str)]) -> Option<Self> {
+        let member = |name| source::member(result, name);
+        let task = || source::text_at(member("task")?, &["taskId"]);
+        match member("resultType").and_then(source::text).as_deref() {
+            Some("input_required") => Some(Self::Retry(member("requestState").and_then(|it| lenient::parse(it).ok()))),
+            Some("task") => task().or_else(|| source::text(member("taskId")?)).map(Self::Task),
+            // A finished result may have a field of that name, and must still be reported.
+            _ if member("structuredContent").or(member("content")).is_some_and(|data| data != "[]") => None,
+            _ => task().map(Self::Task),
+        }
+    }
+
+    fn is_task(&self, task: &Text) -> bool {
+        matches!(self, Self::Task(id) if id == task)
     }
 }
 
 impl Unfinished {
     pub fn keep(&mut self, sequel: Sequel, allowed: Allowed) {
-        if self.0.len() == MAX_UNFINISHED {
-            self.0.pop_front();
-        }
-        self.0.push_back((sequel, allowed));
+        push(&mut self.calls, (sequel, allowed));
     }
 
     /// The call that a request continues. Each `input_required` is good for one retry, with the same arguments.
     pub fn take_retried(&mut self, request: &FromClient, call: &Call) -> Option<Allowed> {
         let wanted = request.is_later_round().then(|| Sequel::Retry(request.param("requestState").cloned()))?;
-        self.take(|sequel, allowed| *sequel == wanted && allowed.call == *call)
+        let earlier = self.take(|sequel, allowed| *sequel == wanted && allowed.call == *call)?;
+        Some(Allowed { continues: Some(wanted), ..earlier })
     }
 
-    pub fn take_task(&mut self, task: &Text) -> Option<Allowed> {
-        self.take(|sequel, _| matches!(sequel, Sequel::Task(id) if id == task))
+    /// The call to report now that its task has ended, with a result or else an error.
+    pub fn end_task(&mut self, task: &Text, has_result: bool) -> Option<Allowed> {
+        let allowed = self.take(|sequel, _| sequel.is_task(task))?;
+        push(&mut self.reported, (task.clone(), has_result));
+        Some(allowed)
+    }
+
+    /// Whether a call through this proxy made the task.
+    pub fn knows(&self, task: &Text) -> bool {
+        self.calls.iter().any(|(sequel, _)| sequel.is_task(task)) || self.reported.iter().any(|(id, _)| id == task)
+    }
+
+    /// Whether the gate has been given what an ended task now brings.
+    pub fn was_reported(&self, task: &Text, has_result: bool) -> bool {
+        self.reported.iter().any(|(id, had_result)| id == task && (*had_result || !has_result))
     }
 
     fn take(&mut self, is_it: impl Fn(&Sequel, &Allowed) -> bool) -> Option<Allowed> {
-        let position = self.0.iter().position(|(sequel, allowed)| is_it(sequel, allowed))?;
-        self.0.remove(position).map(|(_, allowed)| allowed)
+        let position = self.calls.iter().position(|(sequel, allowed)| is_it(sequel, allowed))?;
+        self.calls.remove(position).map(|(_, allowed)| allowed)
     }
+}
+
+/// Adds to a queue, and forgets its oldest item if it is full.
+pub fn push<T>(queue: &mut VecDeque<T>, item: T) {
+    if queue.len() == MAX_KEPT {
+        queue.pop_front();
+    }
+    queue.push_back(item);
 }

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +23,16 @@ intent: {mode: off}
 tools:
   write_file: {effect: write, args: {path: {type: path, not_in: ["**/.env"]}, content: {type: text}}}
   git_create_branch: {effect: write, args: {repo_path: {type: path}, branch_name: {type: text, not_in: [release]}}}
+  read_text_file: {effect: read, args: {path: {type: path, in: [.]}}}
+  list_allowed_directories: {effect: read}
+  simulate-research-query: {effect: read, args: {topic: {type: text, not_in: [salaries]}}}
+  profile_*: {effect: read, secret: [card]}
+  mail: {effect: send}
 roles:
   coder: {root: true, tools: ["*"]}
 """
+
+FILESYSTEM, EVERYTHING = (str(TOOLS / f"node_modules/.bin/mcp-server-{name}") for name in ["filesystem", "everything"])
 
 Calls = list[tuple[str, dict[str, Any]]]
 
@@ -52,18 +59,25 @@ def gate(folder: Path, policy: str) -> Iterator[list[str]]:
         yield [REMIT, "mcp", "--state", str(state)]
 
 
+def connect(command: list[str], mode: str) -> Client:
+    return Client(StdioServerParameters(command=command[0], args=command[1:]), mode=mode)
+
+
 def play(client: str, command: list[str], calls: Calls) -> list[Any]:
     """The tools that the client is shown, and whether each call was an error."""
 
     async def in_python(mode: str) -> list[Any]:
-        async with Client(StdioServerParameters(command=command[0], args=command[1:]), mode=mode) as session:
+        async with connect(command, mode) as session:
             tools = [tool.name for tool in (await session.list_tools()).tools]
             return [tools, [(await session.call_tool(*call)).is_error for call in calls]]
 
     if client.startswith("python-"):
         return asyncio.run(asyncio.wait_for(in_python(client.removeprefix("python-")), 30))
-    node = ["node", TOOLS / "client.mjs", client, json.dumps(calls), *command]
-    return json.loads(subprocess.check_output(node, timeout=30))
+    return node("client.mjs", client, json.dumps(calls), *command)
+
+
+def node(script: str, *args: str) -> list[Any]:
+    return list(json.loads(subprocess.check_output(["node", TOOLS / script, *args], timeout=60)))
 
 
 @pytest.mark.parametrize("client", CLIENTS)
@@ -72,11 +86,11 @@ def test_filesystem(client: str, tmp_path: Path) -> None:
     work.mkdir()
     (work / ".env").write_text("kept")
     (work / "link").symlink_to(".env")
-    server = [str(TOOLS / "node_modules/.bin/mcp-server-filesystem"), str(work)]
+    server = [FILESYSTEM, str(work)]
     calls = [("write_file", {"path": path, "content": "new"}) for path in ["notes", ".env", "link"]]
     with gate(tmp_path, POLICY) as proxy:
         seen = play(client, [*proxy, "--role", "coder", "--cwd", str(work), "--", *server], calls)
-    assert seen == [["write_file"], [False, True, True]]
+    assert seen == [["read_text_file", "write_file", "list_allowed_directories"], [False, True, True]]
     assert [(work / name).read_text() for name in ["notes", ".env"]] == ["new", "kept"]
 
 
@@ -106,3 +120,64 @@ def test_stripe(client: str, replies: str, tmp_path: Path) -> None:
             seen = play(client, [*proxy, *flags, "--upstream", url], calls)
     assert seen == [["create_refund"], [True, True, True, False]]
     assert json.loads(ledger.read_text()) == [500, "Bearer test", client == "python-legacy"]
+
+
+def test_a_relative_path_is_judged_from_the_clients_roots(tmp_path: Path) -> None:
+    work, other = str(tmp_path / "work"), str(tmp_path / "other one")
+    for folder in map(Path, [work, other]):
+        folder.mkdir()
+        (folder / "notes.txt").write_text(folder.name)
+    roots = [[other], [work], [other, work], [work], [other]]
+    with gate(tmp_path, POLICY) as proxy:
+        read = node("roots.mjs", json.dumps(roots), *proxy, "--role", "coder", "--cwd", work, "--", FILESYSTEM, ".")
+    assert read == [None, "work", None, "work", None]
+
+
+def test_a_task_ends_in_its_result_or_in_the_reason_that_it_did_not_run(tmp_path: Path) -> None:
+    calls = [("simulate-research-query", {"topic": topic}) for topic in ["tides", "salaries"]] + [("echo", {})]
+    with gate(tmp_path, POLICY.replace("  mail:", "  echo: {effect: read, approval: always}\n  mail:")) as proxy:
+        endings = node("tasks.mjs", json.dumps(calls), *proxy, "--role", "coder", "--hold", "100ms", "--", EVERYTHING)
+    assert [is_error for is_error, _ in endings] == [False, True, True], endings
+    for (_, text), expected in zip(endings, ["tides", "not permitted", "awaiting approval"], strict=True):
+        assert expected in text
+
+
+@pytest.mark.parametrize("tool", ["profile_text", "profile_list", "profile_resource"])
+def test_a_secret_is_found_in_each_wrapper(tool: str, tmp_path: Path) -> None:
+    calls = [(tool, {}), ("mail", {"body": "Hello, order 12345678"}), ("mail", {"body": "4000123456789010"})]
+    with gate(tmp_path, POLICY) as proxy:
+        command = [*proxy, "--role", "coder", "--hold", "100ms", "--", sys.executable, str(HERE / "crm.py")]
+        assert play("python-auto", command, calls)[1] == [False, False, True]
+
+
+@pytest.mark.parametrize("server", [[sys.executable, str(HERE / "crm.py")], [str(TOOLS / "venv/bin/mcp-server-git")]])
+def test_a_stateless_client_hears_of_a_policy_edit(server: list[str], tmp_path: Path) -> None:
+    async def listed(command: list[str]) -> list[int]:
+        async with connect(command, "auto") as session, session.listen(tools_list_changed=True) as changes:
+            before = await session.list_tools()
+            (tmp_path / "policy.yaml").write_text(POLICY.replace('["*"]', "[write_file]"))
+            await anext(changes)
+            return [len(listing.tools) for listing in [before, await session.list_tools()]]
+
+    with gate(tmp_path, POLICY) as proxy:
+        before, after = asyncio.run(asyncio.wait_for(listed([*proxy, "--role", "coder", "--", *server]), 60))
+    assert before > after == 0
+
+
+def test_a_remote_server_that_redirects_and_restarts_is_followed(tmp_path: Path) -> None:
+    ledger, policy = tmp_path / "ledger", (HERE / "../../../policies/stripe.yaml").read_text()
+
+    async def refund_twice(command: list[str], fd: int) -> None:
+        server = [sys.executable, HERE / "refunds.py", str(fd), ledger, "sse"]
+        async with AsyncExitStack() as stack:
+            with running(server, pass_fds=[fd]):
+                session = await stack.enter_async_context(connect(command, "legacy"))
+                await session.call_tool("create_refund", {"payment_intent": "pi_1001", "amount": 100})
+            with running(server, pass_fds=[fd]):
+                await session.call_tool("create_refund", {"payment_intent": "pi_1002", "amount": 200})
+
+    with socket.create_server(("127.0.0.1", 0)) as listener, gate(tmp_path, policy) as proxy:
+        flags = ["--role", "support", "--task", "Refund pi_1001 and pi_1002.", "--header", "Authorization: Bearer test"]
+        command = [*proxy, *flags, "--upstream", f"http://127.0.0.1:{listener.getsockname()[1]}/mcp/"]
+        asyncio.run(asyncio.wait_for(refund_twice(command, listener.fileno()), 60))
+    assert [json.loads(line) for line in ledger.open()] == [[100, "Bearer test", True], [200, "Bearer test", True]]

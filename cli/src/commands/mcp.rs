@@ -57,10 +57,12 @@ impl Mcp {
         let Self { role, task, join, subject, hold, claude_code, cwd, upstream, header, access, command } = self;
         let (upstream, folders) = match command.split_first() {
             Some((program, args)) => {
+                // With `--cwd` the user has said where relative paths start.
+                let named = if cwd.is_some() { &[] } else { args };
                 let cwd = cwd.unwrap_or_else(|| ".".into());
                 let unusable = |cause| Failure::new(format!("cannot start in {}: {cause}", cwd.display()));
                 let cwd = cwd.canonicalize().map_err(unusable)?;
-                let folders = Folders { cwd: cwd.clone(), home: env::home_dir().filter(|home| home.is_absolute()) };
+                let folders = Folders::new(cwd.clone(), env::home_dir().filter(|home| home.is_absolute()), named);
                 (Upstream::Local { program: program.clone(), args: args.to_vec(), cwd }, Some(folders))
             }
             None => {
@@ -70,7 +72,10 @@ impl Mcp {
             }
         };
         let session = env::var("CLAUDE_CODE_SESSION_ID").ok().filter(|id| !id.is_empty());
-        let claude_code = claude_code.map(|server| ClaudeCode { server, session });
+        let claude_code = match claude_code {
+            Some(server) => Some(ClaudeCode { server, session, state: access.state.locate()? }),
+            None => None,
+        };
         let terms =
             Terms { role, task, join, subject, hold: Duration::from_micros(hold.micros()), folders, claude_code };
         remit_mcp::serve(access.agent()?, terms, upstream).await.map_err(Failure::new)

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use remit_shared::Text;
-use remit_shared::json::Json;
+use remit_shared::json::{Json, lenient};
+use serde_json::value::RawValue;
 
 pub const MAX_LISTING_BYTES: u64 = 16 << 20;
 
@@ -27,7 +28,9 @@ impl Listing {
     /// Reads one page or several, each a result, the reply around it or the list inside it.
     pub fn parse(text: &str) -> Result<Self, String> {
         let mut listing = Self::default();
-        for page in serde_json::Deserializer::from_str(text).into_iter::<Json>() {
+        for page in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
+            let page = page.map_err(|cause| cause.to_string());
+            let page = page.and_then(|page| lenient::parse(page.get()).map_err(|cause| cause.to_string()));
             listing.add(&page.map_err(|cause| format!("this is not valid JSON: {cause}"))?)?;
         }
         Ok(listing)

@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::process::Stdio;
 use std::time::Duration;
 
-use remit_shared::json::Json;
+use remit_mcp::ServerProcess;
+use remit_shared::json::{Json, lenient};
 use remit_shared::time::Span;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Take};
@@ -16,14 +17,14 @@ use super::listing::{Listing, MAX_LISTING_BYTES};
 /// The last version of MCP that starts with `initialize`, and the first that does not.
 const HANDSHAKE_VERSION: &str = "2025-11-25";
 const STATELESS_VERSION: &str = "2026-07-28";
-/// How long a server has to leave by itself once its input is closed.
-const GRACE: Duration = Duration::from_secs(1);
+/// How long the end of its log may take to arrive, once the server has ended.
+const LOG_DEADLINE: Duration = Duration::from_secs(1);
 const MAX_LOG_BYTES: usize = 600;
 
 pub async fn list_tools(program: &OsString, args: &[OsString], deadline: Span) -> Result<Listing, String> {
-    let mut command = Command::new(program);
-    command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
-    let mut child = command.spawn().map_err(|cause| format!("cannot start it: {cause}"))?;
+    let mut process = ServerProcess::start(Command::new(program).args(args).stderr(Stdio::piped()))
+        .map_err(|cause| format!("cannot start it: {cause}"))?;
+    let child = &mut process.child;
     let (Some(input), Some(output), Some(errors)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
     else {
         return Err("cannot reach its standard streams".into());
@@ -31,15 +32,13 @@ pub async fn list_tools(program: &OsString, args: &[OsString], deadline: Span) -
     let log = tokio::spawn(end_of_log(errors));
     let server = Server { input, output: BufReader::new(output).take(MAX_LISTING_BYTES), last_id: 0 };
     let listed = timeout(Duration::from_micros(deadline.micros()), server.list()).await;
-    if timeout(GRACE, child.wait()).await.is_err() {
-        let _ = child.kill().await;
-    }
+    process.end().await;
     let cause = match listed {
         Ok(Ok(listing)) => return Ok(listing),
         Ok(Err(cause)) => cause,
         Err(_) => format!("it did not list its tools within {deadline}; `--timeout` gives it longer"),
     };
-    match timeout(GRACE, log).await {
+    match timeout(LOG_DEADLINE, log).await {
         Ok(Ok(log)) if !log.is_empty() => Err(format!("{cause}. Its log ends: {log}")),
         _ => Err(cause),
     }
@@ -119,7 +118,7 @@ impl Server {
             // Many servers print a banner among their messages.
             let line = String::from_utf8_lossy(&line);
             if line.contains("\"jsonrpc\"") && line.trim_start().starts_with('{') {
-                return Json::parse(&line).map_err(|cause| format!("its reply is not valid JSON: {cause}"));
+                return lenient::parse(&line).map_err(|cause| format!("its reply is not valid JSON: {cause}"));
             }
         }
     }

@@ -1,19 +1,20 @@
 //! The real server, behind one pair of channels whether it is a process or a URL.
 
 mod headers;
+mod http;
 mod local;
+mod process;
 mod remote;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use remit_shared::protocol::Outcome;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
-use tokio::time::timeout;
 
 pub use headers::Header;
+pub use process::ServerProcess;
 
 use crate::message::{FromClient, Id};
 
@@ -29,11 +30,13 @@ pub enum Upstream {
 
 pub enum Event {
     Message(String),
-    /// No response will come. The outcome is `failed` only if the request was never sent.
+    /// The response to a request that the server certainly did not act on.
+    NotRun(String),
+    /// No response will come. `body` is what the server sent in place of one.
     Unanswered {
         id: Id,
-        outcome: Outcome,
         cause: String,
+        body: Option<String>,
     },
     Gone(String),
 }
@@ -68,12 +71,9 @@ impl Server {
     }
 
     pub async fn stop(self) {
-        let Self { outbox, events, mut task } = self;
+        let Self { outbox, events, task } = self;
         drop((outbox, events));
-        if timeout(GRACE, &mut task).await.is_err() {
-            task.abort();
-            let _ = task.await;
-        }
+        let _ = task.await;
     }
 }
 

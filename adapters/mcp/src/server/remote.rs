@@ -1,7 +1,6 @@
 //! A server that speaks streamable HTTP, with a session (to 2025-11-25) or without (from 2026-07-28).
 
 use std::collections::HashMap;
-use std::error::Error;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -9,69 +8,79 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use remit_shared::Text;
 use remit_shared::json::Json;
-use remit_shared::protocol::Outcome;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
-use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url, redirect};
+use reqwest::{Method, Response, StatusCode};
 use sse_stream::SseByteStream;
 use tokio::task::{AbortHandle, JoinHandle, JoinSet};
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use super::headers::{Header, mirrored};
-use super::{Event, Events, MAX_REPLY_BYTES, Outbox, too_long};
-use crate::log;
-use crate::message::{self, CALL_TOOL, CANCELLED, FromClient, FromServer, Id, LIST_TOOLS};
+use super::http::{Failure, Http, body, explained};
+use super::{Event, Events, GRACE, MAX_REPLY_BYTES, Outbox, too_long};
+use crate::message::{self, CALL_TOOL, CANCELLED, FromClient, FromServer, INITIALIZE, Id, LIST_TOOLS};
+use crate::{listing, log, source};
 
 const SESSION: &str = "mcp-session-id";
 const VERSION: &str = "mcp-protocol-version";
 const EVENT_STREAM: &str = "text/event-stream";
-/// For connecting, and for the receipt of a message that has no response.
+const INITIALIZED: &str = "notifications/initialized";
+/// For the receipt of a message that has no response, and for opening a session again.
 const PATIENCE: Duration = Duration::from_secs(10);
 const REOPEN_AFTER: Duration = Duration::from_secs(1);
 
 struct Remote {
-    http: Client,
-    url: Url,
+    http: Http,
     events: Events,
     learnt: Mutex<Learnt>,
+    /// Requests that find together that their session has expired open one new session.
+    renewing: tokio::sync::Mutex<()>,
 }
 
 #[derive(Default)]
 struct Learnt {
+    /// The client's `initialize`, to send again when the session has expired.
+    greeting: Option<(Id, String)>,
     /// The session and version that `initialize` settled.
     handshake: HeaderMap,
+    /// Reads the stream on which that session's server speaks unasked.
+    listener: Option<AbortHandle>,
     /// The version of the last request, if that was stateless. Notifications do not name theirs.
     stateless: Option<Text>,
     /// By tool. They say which arguments are repeated as headers.
     schemas: HashMap<Text, Json>,
 }
 
+/// What came back for a request. `line` need not be its response.
+struct Reply {
+    status: StatusCode,
+    session: Option<HeaderValue>,
+    line: String,
+}
+
 pub fn start(url: &str, headers: Vec<Header>, outbox: Outbox, events: Events) -> Result<JoinHandle<()>, String> {
-    let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let url = url.ok_or("`--upstream` takes a URL that starts with https:// or http://")?;
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let mut http = Client::builder()
-        .user_agent(concat!("remit/", env!("CARGO_PKG_VERSION")))
-        .default_headers(headers.into_iter().map(|Header(name, value)| (name, value)).collect())
-        // A redirect would take the user's headers to another host.
-        .redirect(redirect::Policy::none())
-        .connect_timeout(PATIENCE);
-    if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-        http = http.no_proxy();
-    }
-    let remote = Remote { http: http.build().map_err(explained)?, url, events, learnt: Mutex::default() };
-    Ok(tokio::spawn(Arc::new(remote).serve(outbox)))
+    let (learnt, renewing) = Default::default();
+    let remote = Arc::new(Remote { http: Http::new(url, headers)?, events, learnt, renewing });
+    Ok(tokio::spawn(async move {
+        let overdue = async {
+            remote.events.closed().await;
+            sleep(GRACE).await;
+        };
+        tokio::select! {
+            () = remote.serve(outbox) => {}
+            () = overdue => {}
+        }
+    }))
 }
 
 impl Remote {
-    async fn serve(self: Arc<Self>, mut outbox: Outbox) {
+    async fn serve(self: &Arc<Self>, mut outbox: Outbox) {
         let (mut tasks, mut streams) = (JoinSet::new(), HashMap::<Id, AbortHandle>::new());
         while let Some(message) = outbox.recv().await {
             while tasks.try_join_next().is_some() {}
             streams.retain(|_, stream| !stream.is_finished());
-            let post = self.post(&message);
+            let headers = self.headers_for(&message);
             if let Some(id) = message.id.clone() {
-                streams.insert(id.clone(), tasks.spawn(self.clone().exchange(post, message, id)));
+                streams.insert(id.clone(), tasks.spawn(self.clone().exchange(headers, message, id)));
                 continue;
             }
             if message.method() == CANCELLED {
@@ -83,84 +92,125 @@ impl Remote {
                 }
             }
             // Awaited, since a server refuses requests that overtake `notifications/initialized`.
-            if let Err(cause) = post.timeout(PATIENCE).send().await.and_then(Response::error_for_status) {
-                log(format!("the server did not take a message: {}", explained(cause)));
-            } else if message.method() == "notifications/initialized" {
-                tasks.spawn(self.clone().listen());
+            if let Err(cause) = self.notify(headers, &message.line).await {
+                log(format!("the server did not take a message: {cause}"));
+            } else if message.method() == INITIALIZED {
+                self.start_listening();
             }
         }
-        if self.learnt().handshake.contains_key(SESSION) {
-            let _ = self.in_session(Method::DELETE).send().await;
+        let handshake = self.learnt().handshake.clone();
+        if handshake.contains_key(SESSION) {
+            let _ = self.http.send(Method::DELETE, handshake, None).await;
         }
     }
 
-    fn post(&self, message: &FromClient) -> RequestBuilder {
+    fn headers_for(&self, message: &FromClient) -> HeaderMap {
         let mut learnt = self.learnt();
-        if message.id.is_some() {
-            learnt.stateless = message.meta("io.modelcontextprotocol/protocolVersion").cloned();
+        if let Some(id) = &message.id {
+            learnt.stateless = message.stateless_version().cloned();
+            if message.method() == INITIALIZE {
+                learnt.handshake.clear();
+                learnt.greeting = Some((id.clone(), message.line.clone()));
+            }
         }
-        if message.method() == "initialize" {
-            learnt.handshake.clear();
-        }
-        let post = self.http.post(self.url.clone()).body(message.line.clone());
-        let post = post.header(CONTENT_TYPE, "application/json").header(ACCEPT, "application/json, text/event-stream");
-        let Some(version) = &learnt.stateless else { return post.headers(learnt.handshake.clone()) };
+        let Some(version) = &learnt.stateless else { return learnt.handshake.clone() };
         let tool = message.param("name").and_then(Json::scalar).filter(|_| message.method() == CALL_TOOL);
-        let schema = tool.and_then(|tool| learnt.schemas.get(tool));
-        post.header(VERSION, version.as_str()).headers(mirrored(message, schema))
+        let mut headers = mirrored(message, tool.and_then(|tool| learnt.schemas.get(tool)));
+        if let Ok(version) = version.parse() {
+            headers.insert(VERSION, version);
+        }
+        headers
     }
 
-    async fn exchange(self: Arc<Self>, post: RequestBuilder, request: FromClient, id: Id) {
-        let event = match post.send().await {
-            Ok(response) => match self.answer(response, &request, &id).await {
-                Ok(line) => Event::Message(line),
-                Err(cause) => Event::Unanswered { id, outcome: Outcome::Unknown, cause },
-            },
-            Err(cause) => {
-                let outcome = if cause.is_connect() { request.outcome_if_unsent() } else { Outcome::Unknown };
-                Event::Unanswered { id, outcome, cause: explained(cause) }
-            }
+    async fn exchange(self: Arc<Self>, headers: HeaderMap, request: FromClient, id: Id) {
+        let event = match self.ask_in_session(headers, &request, &id).await {
+            Ok(Reply { status, line, .. }) if is_refusal(status) => Event::NotRun(line),
+            Ok(Reply { line, .. }) => Event::Message(line),
+            Err(Failure::NotRun(cause)) => Event::NotRun(message::unanswered(&id, &cause)),
+            Err(Failure::Unknown { cause, body }) => Event::Unanswered { id, cause, body },
         };
         let _ = self.events.send(event).await;
     }
 
-    async fn answer(&self, response: Response, request: &FromClient, id: &Id) -> Result<String, String> {
-        let status = response.status();
-        if let Some(session) = response.headers().get(SESSION).filter(|_| request.method() == "initialize") {
-            self.learnt().handshake.insert(SESSION, session.clone());
+    /// Gives the response, if need be from a new session.
+    async fn ask_in_session(
+        self: &Arc<Self>,
+        headers: HeaderMap,
+        request: &FromClient,
+        id: &Id,
+    ) -> Result<Reply, Failure> {
+        let session = headers.get(SESSION).cloned();
+        let mut reply = self.ask(headers, &request.line, id).await?;
+        if let Some(expired) = session.filter(|_| reply.says_session_expired()) {
+            let renewed = timeout(PATIENCE, self.renew(&expired)).await;
+            let handshake = renewed.unwrap_or_else(|_| Err("it did not answer in time".into())).map_err(|cause| {
+                Failure::NotRun(format!("the server has ended its session, and would not open another: {cause}"))
+            })?;
+            reply = self.ask(handshake, &request.line, id).await?;
+            if reply.says_session_expired() {
+                return Err(Failure::NotRun("the server does not know the session that it has just opened".into()));
+            }
         }
-        let line = if is_stream(&response) {
-            self.follow(response, Some(id)).await?
-        } else {
-            message::one_line(&body(response).await?)
-        };
-        if !answers(&line, id) {
-            let advice = match status {
-                StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => "; check the proxy's `--header`",
-                StatusCode::NOT_FOUND => "; check the URL, or reconnect if the server has ended its session",
-                _ if status.is_redirection() => "; give `--upstream` the final URL",
-                _ => "",
-            };
-            return Err(format!("the server sent HTTP {status} {line:.200}{advice}"));
+        let reply = reply.answering(id)?;
+        match request.method() {
+            INITIALIZE => self.learnt().handshake = reply.handshake(),
+            LIST_TOOLS => self.learnt().schemas.extend(listing::schemas(&reply.line)),
+            _ => {}
         }
-        self.learn(request.method(), &line);
-        Ok(line)
+        Ok(reply)
     }
 
-    fn learn(&self, method: &str, line: &str) {
-        let Some(Ok(response)) = matches!(method, "initialize" | LIST_TOOLS).then(|| Json::parse(line)) else { return };
-        let mut learnt = self.learnt();
-        let version = response.get("result").and_then(|result| result.get("protocolVersion")?.scalar());
-        if let Some(Ok(version)) = version.map(|version| HeaderValue::from_str(version)) {
-            learnt.handshake.insert(VERSION, version);
+    /// Repeats the client's handshake, and gives the new session's headers.
+    async fn renew(self: &Arc<Self>, expired: &HeaderValue) -> Result<HeaderMap, String> {
+        let _renewing = self.renewing.lock().await;
+        let (id, greeting) = match &*self.learnt() {
+            Learnt { greeting: Some(it), handshake, .. } if handshake.get(SESSION) == Some(expired) => it.clone(),
+            Learnt { handshake, .. } => return Ok(handshake.clone()),
+        };
+        let reply = self.ask(HeaderMap::new(), &greeting, &id).await.and_then(|reply| reply.answering(&id));
+        let reply = reply.map_err(|failure| failure.cause().to_owned())?;
+        if let Some(error) = source::at(&reply.line, &["error"]) {
+            return Err(format!("{error:.200}"));
         }
-        let schema = |tool: &Json| Some((tool.get("name")?.scalar()?.clone(), tool.get("inputSchema")?.clone()));
-        learnt.schemas.extend(message::listed(&response).iter().filter_map(schema));
+        let handshake = reply.handshake();
+        self.notify(handshake.clone(), &format!(r#"{{"jsonrpc":"2.0","method":"{INITIALIZED}"}}"#)).await?;
+        self.learnt().handshake = handshake.clone();
+        self.start_listening();
+        Ok(handshake)
+    }
+
+    async fn ask(&self, headers: HeaderMap, request: &str, id: &Id) -> Result<Reply, Failure> {
+        let response = self.post(headers, request).await?;
+        let (status, session) = (response.status(), response.headers().get(SESSION).cloned());
+        let line = match status.is_success() && is_stream(&response) {
+            true => self.follow(response, Some(id)).await?,
+            false if is_refusal(status) => message::one_line(&body(response).await.unwrap_or_default()),
+            false => message::one_line(&body(response).await?),
+        };
+        Ok(Reply { status, session, line })
+    }
+
+    async fn notify(&self, headers: HeaderMap, message: &str) -> Result<(), String> {
+        let sent = timeout(PATIENCE, self.post(headers, message)).await.map_err(|_| "it did not answer in time")?;
+        sent.map_err(|failure| failure.cause().to_owned())?.error_for_status().map(drop).map_err(explained)
+    }
+
+    async fn post(&self, mut headers: HeaderMap, message: &str) -> Result<Response, Failure> {
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        self.http.send(Method::POST, headers, Some(message)).await
+    }
+
+    fn start_listening(self: &Arc<Self>) {
+        let listener = tokio::spawn(self.clone().listen()).abort_handle();
+        self.learnt().listener.replace(listener).inspect(|earlier| earlier.abort());
     }
 
     /// Keeps open the stream on which a server with sessions speaks unasked, if it offers one.
     async fn listen(self: Arc<Self>) {
-        while let Ok(response) = self.in_session(Method::GET).header(ACCEPT, EVENT_STREAM).send().await
+        let mut headers = self.learnt().handshake.clone();
+        headers.insert(ACCEPT, HeaderValue::from_static(EVENT_STREAM));
+        while let Ok(response) = self.http.send(Method::GET, headers.clone(), None).await
             && response.status().is_success()
             && is_stream(&response)
         {
@@ -191,13 +241,51 @@ impl Remote {
         Err("the server's stream ended early".into())
     }
 
-    fn in_session(&self, method: Method) -> RequestBuilder {
-        self.http.request(method, self.url.clone()).headers(self.learnt().handshake.clone())
-    }
-
     fn learnt(&self) -> MutexGuard<'_, Learnt> {
         self.learnt.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+impl Reply {
+    /// MCP prescribes 404. Servers that follow the TypeScript SDK's examples send 400, and name the session's id.
+    fn says_session_expired(&self) -> bool {
+        let is_expired = match self.status {
+            StatusCode::NOT_FOUND => true,
+            StatusCode::BAD_REQUEST => self.line.to_ascii_lowercase().contains("session id"),
+            _ => false,
+        };
+        is_expired && source::at(&self.line, &["result"]).is_none()
+    }
+
+    fn answering(self, id: &Id) -> Result<Self, Failure> {
+        if answers(&self.line, id) {
+            return Ok(self);
+        }
+        let Self { status, line, .. } = self;
+        let advice = match status {
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => "; check the proxy's `--header`",
+            StatusCode::NOT_FOUND => "; check the URL",
+            _ if status.is_redirection() => "; give `--upstream` the final URL",
+            _ => "",
+        };
+        let cause = format!("the server sent HTTP {status} {line:.200}{advice}");
+        Err(if is_refusal(status) { Failure::NotRun(cause) } else { Failure::Unknown { cause, body: Some(line) } })
+    }
+
+    /// The headers of later requests, from the response to `initialize`.
+    fn handshake(&self) -> HeaderMap {
+        let version = source::text_at(&self.line, &["result", "protocolVersion"]).and_then(|it| it.parse().ok());
+        let mut headers = HeaderMap::new();
+        for (name, value) in [(SESSION, self.session.clone()), (VERSION, version)] {
+            value.and_then(|value| headers.insert(name, value));
+        }
+        headers
+    }
+}
+
+/// Whether the status shows that the request was turned away before anything acted on it.
+fn is_refusal(status: StatusCode) -> bool {
+    matches!(status, StatusCode::UNAUTHORIZED | StatusCode::TOO_MANY_REQUESTS)
 }
 
 fn answers(line: &str, id: &Id) -> bool {
@@ -206,22 +294,4 @@ fn answers(line: &str, id: &Id) -> bool {
 
 fn is_stream(response: &Response) -> bool {
     response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(EVENT_STREAM.as_bytes()))
-}
-
-async fn body(mut response: Response) -> Result<String, String> {
-    let mut bytes = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(explained)? {
-        bytes.extend_from_slice(&chunk);
-        if bytes.len() > MAX_REPLY_BYTES {
-            return Err(too_long());
-        }
-    }
-    Ok(String::from_utf8_lossy(&bytes).into())
-}
-
-/// With its causes, and without the URL, which may hold a key that the model must not see.
-fn explained(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
-    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

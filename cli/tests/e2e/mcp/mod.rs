@@ -1,5 +1,12 @@
 //! `remit mcp`. Each test plays both the client and, through a pair of named pipes, the server.
 
+mod listing;
+mod process;
+mod remote;
+mod results;
+mod roots;
+mod tasks;
+
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};
@@ -21,11 +28,15 @@ tools:
   pay: {effect: pay, cost: {usd: 1}}
   mcp__bank__pay: {effect: pay, cost: {usd: 1}}
   other: {effect: read}
+  profile: {effect: read, secret: [card]}
+  mail: {effect: send}
+  open: {effect: write, args: {path: {type: path, in: [.]}}, other_args: allow}
 roles:
-  desk: {root: true, tools: [look, find, post, erase, pay, 'mcp__*'], budget: {usd: 1}}
+  desk: {root: true, tools: [look, find, post, erase, pay, profile, mail, open, 'mcp__*'], budget: {usd: 1}}
 compositions: [{name: leak, pattern: [{action: look}, {action: post}]}]
 sequences: [{name: first, call: {action: post}, needs: {action: find}}]
 ";
+const CARD: &str = "4000123456789010";
 
 struct Proxy {
     process: Child,
@@ -45,7 +56,16 @@ fn next(lines: &Receiver<String>) -> String {
 }
 
 fn call(id: u32, tool: &str, args: Value) -> Value {
-    json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": tool, "arguments": args}})
+    request(id, "tools/call", json!({"name": tool, "arguments": args}))
+}
+
+fn request(id: u32, method: &str, params: Value) -> Value {
+    json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
+}
+
+fn stateless(mut request: Value) -> Value {
+    request["params"]["_meta"] = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28"});
+    request
 }
 
 fn held(gate: &Gate) -> String {
@@ -54,11 +74,16 @@ fn held(gate: &Gate) -> String {
 
 impl Proxy {
     fn start(gate: &Gate, flags: &[&str]) -> Self {
+        Self::start_with(gate, flags, &[])
+    }
+
+    /// `operands` end the server's command line.
+    fn start_with(gate: &Gate, flags: &[&str], operands: &[&str]) -> Self {
         let pipes = [fresh(), fresh()].map(|name| gate.folder.path().join(name));
         run(Command::new("mkfifo").args(&pipes));
         let [replies, requests] = pipes.each_ref().map(|pipe| File::options().read(true).write(true).open(pipe));
         let mut command = gate.command(&["mcp", "--role", "desk"]);
-        command.args(flags).args(["--", "sh", "-c", r#"cat "$0" & exec cat > "$1""#]).args(&pipes);
+        command.args(flags).args(["--", "sh", "-c", r#"cat "$0" & exec cat > "$1""#]).args(&pipes).args(operands);
         command.env("CLAUDE_CODE_SESSION_ID", "s1").stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = command.stderr(Stdio::null()).spawn().unwrap();
         let to_client = lines(process.stdout.take().unwrap());
@@ -75,10 +100,28 @@ impl Proxy {
 
     /// The request must be the next thing that the server sees.
     fn served(&mut self, request: &Value, result: Value) -> Value {
+        self.answer(request, &format!(r#""result":{result}"#));
+        self.receive()["result"].clone()
+    }
+
+    /// As `served`, with the response's last members as they are written. Gives the server's line.
+    fn answer(&mut self, request: &Value, members: &str) -> String {
         self.send(request);
         assert_eq!(next(&self.to_server), request.to_string());
-        writeln!(self.replies, "{}", json!({"jsonrpc": "2.0", "id": request["id"], "result": result})).unwrap();
-        self.receive()["result"].clone()
+        let line = format!(r#"{{"jsonrpc":"2.0","id":{},{members}}}"#, request["id"]);
+        writeln!(self.replies, "{line}").unwrap();
+        line
+    }
+
+    /// The client must get the response as the server wrote it.
+    fn relayed(&mut self, request: &Value, members: &str) {
+        let line = self.answer(request, members);
+        assert!(next(&self.to_client) == line, "{members:.200}");
+    }
+
+    fn assert_card_stays_in(&mut self) {
+        self.denied(&call(98, "mail", json!({"body": CARD})));
+        self.served(&call(99, "mail", json!({"body": "Hi"})), json!({}));
     }
 
     fn assert_server_saw_nothing(&mut self) {
@@ -125,6 +168,10 @@ fn what_cannot_be_inspected_never_reaches_the_server() {
         r#"{"id":1,"method":"tools/call","params":{"name":"find","name":"erase"}}"#,
         r#"{"id":1,"method":"tools/call","params":{"name":"find","Name":"erase"}}"#,
         r#"{"id":1,"Method":"tools/call","params":{"name":"erase"}}"#,
+        r#"{"id":1,"method":"Tools/Call","params":{"name":"erase"}}"#,
+        r#"{"id":1,"method":"tools/call","params":{"name":"find","argument\u017f":{"a":1}}}"#,
+        r#"{"id":1,"method":"tasks/cancel","params":{"taskId":"a","tas\u212aId":"b"}}"#,
+        r#"{"id":1,"method":"tasks/result","params":{"taskId":"of-another-proxy"}}"#,
         r#"{"method":"tools/call","params":{"name":"find"}}"#,
         r#"{"id":1,"method":"resources/read","params":{"uri":"file:///a"}}"#,
         r#"{"id":1,"method":"prompts/get","params":{"name":"a"}}"#,
@@ -134,6 +181,7 @@ fn what_cannot_be_inspected_never_reaches_the_server() {
         assert!(proxy.receive()["error"].is_object());
         proxy.assert_server_saw_nothing();
     }
+    assert!(proxy.denied(&call(2, "open", json!({"path": "a", "Path": "/b"}))).contains("only by case"));
     proxy.send("{\"a\":\r{}\r}");
     assert_eq!(next(&proxy.to_server), "{\"a\": {} }");
 }
@@ -219,6 +267,36 @@ fn a_second_round_is_charged_once() {
 }
 
 #[test]
+fn only_an_error_that_says_the_tool_did_not_run_frees_its_charge() {
+    let gate = Gate::start(POLICY);
+    let (pay, error) = (call(1, "pay", json!({})), |code| format!(r#""error":{{"code":{code},"message":"No."}}"#));
+    for uncertain in [-32603, -32602, -32021] {
+        let mut proxy = Proxy::start(&gate, &[]);
+        for code in [-32020, -32022, -32042, uncertain] {
+            proxy.relayed(&pay, &error(code));
+        }
+        proxy.denied(&pay);
+    }
+    // A later round that is turned away may be sent again, and the first round stays charged.
+    let (mut proxy, mut retry) = (Proxy::start(&gate, &[]), pay.clone());
+    retry["params"]["requestState"] = json!("a");
+    proxy.served(&pay, json!({"resultType": "input_required", "requestState": "a"}));
+    proxy.relayed(&retry, &error(-32020));
+    proxy.denied(&pay);
+    proxy.served(&retry, json!({}));
+}
+
+#[test]
+fn a_session_that_went_idle_goes_on_with_its_spending() {
+    let gate = Gate::start(&format!("{POLICY}limits: {{idle: 1s}}\n"));
+    let mut proxy = Proxy::start(&gate, &[]);
+    proxy.served(&call(1, "pay", json!({})), json!({}));
+    until(|| gate.operator().ask("session.list", json!({}))["sessions"][0].is_null().then_some(()));
+    proxy.served(&call(2, "find", json!({})), json!({}));
+    proxy.denied(&call(3, "pay", json!({})));
+}
+
+#[test]
 fn a_call_that_the_hook_has_seen_is_charged_once() {
     let gate = Gate::start(POLICY);
     let mut hook = gate.admit("session.open", json!({"role": "desk", "join": "claude-code:s1"}));
@@ -231,26 +309,26 @@ fn a_call_that_the_hook_has_seen_is_charged_once() {
 }
 
 #[test]
-fn a_stateless_remote_call_is_cancelled_by_closing_its_stream() {
-    let (gate, listener) = (Gate::start(POLICY), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
-    let url = format!("http://{}/mcp", listener.local_addr().unwrap());
-    let mut command = gate.command(&["mcp", "--role", "desk", "--upstream", &url]);
-    command.env("REMIT_MCP_HEADERS", "X-A: 1\nX-B: 2").stdin(Stdio::piped()).stdout(Stdio::null());
-    let (mut proxy, mut request) = (command.spawn().unwrap(), call(1, "find", json!({})));
-    request["params"]["_meta"] = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28"});
-    let mut input = proxy.stdin.take().unwrap();
-    writeln!(input, "{request}").unwrap();
-    listener.set_nonblocking(true).unwrap();
-    let (stream, _) = until(|| listener.accept().ok());
-    stream.set_nonblocking(false).unwrap();
-    let seen = lines(stream);
-    let head: Vec<_> = std::iter::repeat_with(|| next(&seen)).take_while(|line| !line.is_empty()).collect();
-    for header in ["x-a: 1", "x-b: 2", "mcp-method: tools/call", "mcp-name: find"] {
-        assert!(head.contains(&header.into()), "{head:?}");
-    }
-    writeln!(input, "{}", json!({"method": "notifications/cancelled", "params": {"requestId": 1}})).unwrap();
-    // The body ends in no line break, so it is a line only once the stream is closed.
-    assert_eq!(next(&seen), request.to_string());
-    drop(input);
-    assert!(proxy.wait().unwrap().success());
+fn a_sub_agents_call_in_a_later_conversation_is_decided_once() {
+    let policy = POLICY.replace("budget: {usd: 1}", "budget: {usd: 2}, delegates: {roles: [desk]}");
+    let gate = Gate::start(&policy.replace("bank__pay: {", "bank__pay: {args: {bill: {type: path}}, "));
+    let mut proxy = Proxy::start(&gate, &["--claude-code", "bank"]);
+    let mut pay = |id: &str, cwd: &std::path::Path| {
+        let args = json!({"bill": "a.txt"});
+        let event = json!({
+            "hook_event_name": "PreToolUse", "session_id": "s2", "agent_id": "a1", "agent_type": "helper", "cwd": cwd,
+            "tool_name": "mcp__bank__pay", "tool_input": args, "tool_use_id": id,
+        });
+        let file = gate.folder.path().join(id);
+        fs::write(&file, event.to_string()).unwrap();
+        let ran = run(gate.command(&["hook", "claude-code", "--role", "desk"]).stdin(File::open(file).unwrap()));
+        assert_eq!(ran.code, 0, "{}", ran.err);
+        let params = json!({"name": "pay", "arguments": args, "_meta": {"claudecode/toolUseId": id}});
+        proxy.served(&request(1, "tools/call", params), json!({}));
+    };
+    pay("t1", gate.folder.path());
+    let count = |method, key: &str| gate.operator().ask(method, json!({}))[key].as_array().unwrap().len();
+    assert_eq!((count("decision.list", "decisions"), count("session.list", "sessions")), (1, 1));
+    // After a `cd` the hook judges another file than the server's, and the proxy's call takes over its charge.
+    pay("t2", &gate.folder.path().join("sub"));
 }
