@@ -18,6 +18,7 @@ pub mod protocol;
 pub mod record;
 pub mod recording;
 pub mod replay;
+pub mod secrets;
 pub mod time;
 pub mod value;
 pub mod visible;

@@ -61,7 +61,9 @@ impl Verify {
                     "Retention has erased the arguments and results of {erased}, and pruned {pruned}."
                 ))?;
             }
-            if let Some(cause) = key_error {
+            let lost =
+                (unchecked > 0).then(|| "they are under another secrets.key; their masked copies are intact".into());
+            if let Some(cause) = key_error.or(lost) {
                 output::line(format!("{} could not be checked: {cause}.", count(unchecked, "encrypted payload")))?;
             }
             output::line(format!("Its head, to keep elsewhere for --head, is {head}"))

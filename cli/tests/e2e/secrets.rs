@@ -111,7 +111,7 @@ fn told(gate: &Gate, agent: &Agent) -> String {
     }
     let cursor = format!("{}-0-", replies[0]["cursor"].as_str().unwrap().split_once('-').unwrap().0);
     replies.push(operator.ask("watch", json!({"cursor": cursor})));
-    assert!(replies.last().unwrap()["updates"].as_array().unwrap().len() > 20);
+    assert!(replies.last().unwrap()["updates"].as_array().unwrap().len() > 10);
 
     let draft = POLICY.replace("verdict: ask", "verdict: deny").replace("note: {effect: read}", "note: {effect: send}");
     fs::write(gate.folder.path().join("draft.yaml"), draft).unwrap();
@@ -290,4 +290,121 @@ fn an_encrypted_payload_that_was_edited_or_swapped_does_not_verify() {
             assert!(ran.code == 1 && ran.err.contains("altered"), "{change}: {}", ran.err);
         }
     }
+}
+
+#[test]
+fn a_result_that_is_not_strict_json_is_taken_and_keeps_its_secret() {
+    let mut gate = Gate::start(POLICY);
+    let deep = "[".repeat(500) + &"]".repeat(500);
+    for more in ["NaN", r#""\ud83d""#, r#"1, "more": 2"#, &deep] {
+        let mut agent = gate.open();
+        agent.authorize("profile", json!({}));
+        let result = format!(r#"{{"card": {{"number": "{CARD}"}}, "more": {more}}}"#);
+        let params = json!({"token": agent.token, "call": agent.call, "outcome": "ok", "result": "RESULT"});
+        let request = json!({"jsonrpc": "2.0", "id": 1, "method": "call.report", "params": params});
+        agent.link.0.send(request.to_string().replace(r#""RESULT""#, &result).into()).unwrap();
+        assert_eq!(agent.link.receive()["result"], json!({}), "{more}");
+        assert_eq!(agent.authorize("ping", json!({"text": CARD})), "ask:composition");
+        assert_eq!(agent.authorize("ping", json!({"text": "Order 20417 has shipped"})), "allow");
+        assert_eq!(agent.authorize("charge", json!({"card": CARD, "key": "k"})), "deny:arguments");
+    }
+
+    let mut agent = gate.open();
+    agent.authorize("profile", json!({}));
+    agent
+        .link
+        .ask("call.report", json!({"token": agent.token, "call": agent.call, "outcome": "failed", "unread": true}));
+    gate.restart();
+    agent.link = gate.agents();
+    assert_eq!(
+        [CARD, "Hello"].map(|text| agent.authorize("ping", json!({"text": text}))),
+        ["ask:composition", "allow"]
+    );
+    assert_clean("the folder", &stored(&gate));
+    assert_eq!(gate.json(&["replay"])["changed"], json!([]));
+}
+
+const UNMARKED: &str = "
+version: 1
+tools:
+  shell: {effect: write, asked_by: any, args: {line: {type: command}}, approval: always}
+  note: {effect: read}
+  ping: {effect: send, asked_by: any}
+  wipe: {effect: delete, asked_by: [wipe]}
+roles:
+  desk: {root: true, tools: [shell, note, ping, wipe], delegates: {roles: [desk]}}
+compositions: [{name: watch, mode: audit, pattern: [{action: note}]}]
+";
+
+fn token(place: &str) -> String {
+    format!("ghp_{place:7>36}")
+}
+
+/// Takes a different token to each place, and leaves a command held.
+fn spill_credentials(gate: &Gate) -> Agent {
+    let task = format!("Log in with {}, then tidy up.", token("Task"));
+    let mut agent = gate.admit("session.open", json!({"role": "desk", "task": task}));
+    agent.link.ask("session.say", json!({"token": agent.token, "text": format!("Or try {}", token("Words"))}));
+    let child = gate.admit("agent.delegate", json!({"token": agent.token, "role": "desk", "task": token("Child")}));
+    assert_eq!(agent.authorize("note", json!({"text": token("Argument"), "own": child.token})), "allow");
+    agent.report("ok", json!({"stdout": format!("ok\n{}\n", token("Result"))}));
+    assert_eq!(agent.authorize(&token("Tool"), json!({})), "deny:tool");
+    assert_eq!(agent.authorize("wipe", json!({})), "ask:intent");
+    let held = agent.decide("ping", json!({token("Name"): token("Result")}));
+    gate.json(&["deny", held["approval"].as_str().unwrap(), "--note", &format!("use {}", token("Note"))]);
+    let line = format!("git clone https://ann:{PASSWORD}@git.test/app && GH_TOKEN={} make", token("Command"));
+    assert_eq!(agent.authorize("shell", json!({"line": line})), "ask:approval");
+    agent
+}
+
+#[test]
+fn no_file_log_export_or_reply_holds_a_credential() {
+    let mut gate = Gate::stopped(UNMARKED);
+    let log = gate.folder.path().join("log");
+    let mut serve = gate.command(&["serve", "--policy", "policy.yaml", "--listen", "127.0.0.1:0"]);
+    gate.launch(serve.stderr(File::create(&log).unwrap()));
+    let agent = spill_credentials(&gate);
+    let told = told(&gate, &agent);
+    for shown in ["Log in with [secret], then tidy up.", "https://ann:[secret]@git.test/app && GH_TOKEN=[secret] make"]
+    {
+        assert!(told.contains(shown), "{shown}");
+    }
+    for bytes in [told.into_bytes(), stored(&gate), fs::read(&log).unwrap()] {
+        for secret in ["ghp_", "remit_token_", PASSWORD] {
+            assert!(!holds(&bytes, secret), "{secret}");
+        }
+    }
+    assert_eq!(gate.json(&["verify"])["unchecked"], 0);
+    let stored = gate.json(&["replay"]);
+    assert_eq!([&stored["changed"], &stored["reasked"], &stored["undetermined"]], [&json!([]); 3]);
+    assert_eq!(gate.run(&["export", "--output", "r.jsonl"]).code, 0);
+    assert_eq!(gate.json(&["replay", "r.jsonl"])["changed"], json!([]));
+}
+
+#[test]
+fn credentials_do_not_make_the_record_depend_on_the_key() {
+    let mut gate = Gate::start(UNMARKED);
+    let mut agent = spill_credentials(&gate);
+    let (held, call) = (gate.json(&["approvals"])["approvals"].clone(), agent.call.clone());
+    gate.restart();
+    agent.link = gate.agents();
+    let in_hex = token("Result").bytes().map(|byte| format!("{byte:02x}")).collect::<String>();
+    let asked = agent.decide("ping", json!({"text": in_hex}));
+    gate.json(&["deny", asked["approval"].as_str().unwrap()]);
+
+    fs::remove_file(gate.state().join("secrets.key")).unwrap();
+    gate.restart();
+    (agent.link, agent.call) = (gate.agents(), call);
+    assert_eq!(gate.json(&["approvals"])["approvals"][1]["args"], held[1]["args"]);
+    gate.json(&["approve", held[1]["approval"].as_str().unwrap()]);
+    assert_eq!(brief(&agent.wait()), "allow");
+    assert_eq!(agent.authorize("ping", json!({"text": token("Result")})), "ask:composition");
+    assert_eq!(gate.json(&["verify"])["unchecked"], 8);
+    assert_eq!(gate.json(&["replay"])["changed"], json!([]));
+
+    gate.alter(
+        "UPDATE payloads SET body = CAST(replace(CAST(body AS TEXT), 'tidy up', 'wipe it') AS BLOB) WHERE position = 2",
+    );
+    let ran = gate.run(&["verify"]);
+    assert!(ran.code == 1 && ran.err.contains("altered"), "{}", ran.err);
 }

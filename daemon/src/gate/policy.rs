@@ -86,7 +86,12 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             return self.enact(prepared);
         }
         self.claim(Claim::Everything)?;
-        let Some(in_force) = self.books.store.reader()?.policy()? else { return self.enact(prepared) };
+        let Some(mut in_force) = self.books.store.reader()?.policy()? else { return self.enact(prepared) };
+        // The first release put it in force, and a replay must know where its rules for secrets ended.
+        if !std::mem::replace(&mut in_force.all_secrets, true) {
+            self.record(Change::PolicyLoaded(Box::new(in_force.clone())))?;
+            self.claim(Claim::Everything)?;
+        }
         self.follow_policy(in_force, self.clock);
         if !prepared.is_inherited {
             return self.adopt(prepared);

@@ -83,7 +83,7 @@ fn with_result_as_text(text: &str) -> Option<String> {
         lenient::members(object).ok()?.into_iter().find(|(key, _)| key == name).map(|(_, source)| source)
     }
     Json::parse(member(text, "method")?).ok().filter(|method| *method == Report::NAME.into())?;
-    let result = member(member(text, "params")?, "result")?;
+    let result = member(member(text, "params")?, "result").filter(|result| lenient::parse(result).is_ok())?;
     let start = result.as_ptr().addr() - text.as_ptr().addr();
     Some(format!("{}{}{}", text.get(..start)?, lenient::reportable(result), text.get(start + result.len()..)?))
 }

@@ -9,6 +9,7 @@ use remit_shared::Text;
 use remit_shared::digest::Hash;
 use remit_shared::engine::{Fault, Request};
 use remit_shared::ids::SessionId;
+use remit_shared::json::Json;
 use remit_shared::limits::MAX_NAME_BYTES;
 use remit_shared::protocol::rpc::{FORBIDDEN, INTERNAL_ERROR, METHOD_NOT_FOUND, RpcError};
 use remit_shared::protocol::*;
@@ -51,12 +52,14 @@ pub fn read(method: &str, params: &str, credential: Credential, keyring: &Keyrin
     match method {
         Authorize::NAME => call.as_agent(|params: Authorize| {
             let token = params.token.clone();
-            Ok((token, Action::Authorize(Request::new(params, Hash(rand::random())).map_err(rejection)?)))
+            let request = Request::new(params, Hash(rand::random())).map_err(rejection)?;
+            request.input.prepare();
+            Ok((token, Action::Authorize(request)))
         }),
-        Report::NAME => call.as_agent(|Report { token, call, outcome, result, cost, .. }| {
-            let result = result.map(|result| Payload::new(result, Hash(rand::random())));
-            // Text that is JSON is parsed on first use, and that must not fall to the gate.
-            result.iter().for_each(|result| _ = result.result());
+        Report::NAME => call.as_agent(|Report { token, call, outcome, result, unread, cost }| {
+            let result = result.or(unread.then_some(Json::Null));
+            let result = result.map(|result| Payload::reported(result, unread, Hash(rand::random())));
+            result.iter().for_each(Payload::prepare);
             Ok((token, Action::Report { call, outcome, result, cost }))
         }),
         Await::NAME => call.as_agent(|Await { token, call }| match call.len() {

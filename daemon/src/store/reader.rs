@@ -51,9 +51,12 @@ impl Reader {
         matches!(self.connection, Connection::Postgres(_))
     }
 
-    /// What the record's fingerprints of secrets are peppered with, if it may have any.
+    /// What the record's fingerprints of secrets are peppered with. None if the key is not there, and not needed.
     pub fn pepper(&self) -> Result<Option<Pepper>, StoreError> {
-        key_in_use(&self.connection)?.map(|_| Ok(self.key()?.pepper)).transpose()
+        match self.key() {
+            Err(StoreError::Key(_)) if key_in_use(&self.connection)?.is_none() => Ok(None),
+            key => Ok(Some(key?.pepper)),
+        }
     }
 
     /// The pepper for new events. Another daemon may have bound the record to its own key since this one's was read.
@@ -178,7 +181,7 @@ impl Reader {
             match salt {
                 Some(salt) => payload.attach(salt, String::from_utf8(content).map_err(|_| altered())?),
                 None if matches!(payloads, Payloads::Clear) => payload.lock(),
-                None => self.key()?.decrypt(&content, payload).ok_or_else(altered)?,
+                None => self.vault.open(&self.connection, &content, payload)?.then_some(()).ok_or_else(altered)?,
             }
         }
         Ok(Stored { position, event: Event { session, at, change }, body, head: Head { length, hash } })

@@ -1,4 +1,7 @@
 //! Encrypts the payloads that hold secrets, under a key that is kept beside the database and not in it.
+//!
+//! Under a policy that marks no secrets, a payload is stored with a fallback: its masked copy, in the clear. So a credential
+//! that an agent happens to meet does not make the record depend on the key.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -8,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 use chacha20poly1305::aead::{Aead, KeyInit, Payload as Message};
 use chacha20poly1305::{XChaCha20Poly1305, XNonce};
 use remit_shared::digest::{Digest, Fingerprint, Hash};
-use remit_shared::record::{Payload, Pepper};
+use remit_shared::record::{Payload, Pepper, Salt};
 
 use super::StoreError;
 use super::sql::{Connection, values};
@@ -16,6 +19,9 @@ use super::sql::{Connection, values};
 const KEY_FILE: &str = "secrets.key";
 /// Long enough for random ones never to repeat.
 const NONCE_BYTES: usize = 24;
+/// Starts a payload with a fallback, where any other has its nonce. The content's digest, the key's id, the masked copy
+/// and a line break follow, and then the encrypted content.
+const FALLBACK: &[u8; 16] = b"remit fallback 1";
 
 /// It reads the key when that is first needed, and then keeps it.
 #[derive(Clone)]
@@ -68,6 +74,18 @@ impl Vault {
         if is_wrong { Err(KeyError::Wrong(self.file.clone()).into()) } else { Ok(key) }
     }
 
+    /// Puts stored bytes back beside their digest. False if they were altered, or belong to another payload.
+    pub fn open(&self, database: &Connection, bytes: &[u8], payload: &mut Payload) -> Result<bool, StoreError> {
+        let Some(rest) = bytes.strip_prefix(FALLBACK) else {
+            return Ok(self.key(database)?.decrypt(bytes, payload).is_some());
+        };
+        let key = match self.key(database) {
+            Err(StoreError::Key(_)) => None,
+            key => Some(key?),
+        };
+        Ok(open_fallback(key, rest, payload).is_some())
+    }
+
     fn read_key(&self) -> Result<Key, KeyError> {
         let path = self.file.clone();
         let bytes = match fs::read(&path) {
@@ -99,22 +117,51 @@ impl Key {
     pub fn encrypt(&self, payload: &Payload) -> Result<Vec<u8>, StoreError> {
         let failed = || StoreError::Refused("a secret cannot be encrypted".into());
         let ((salt, text), (_, masked)) = payload.content().zip(payload.shown().content()).ok_or_else(failed)?;
-        // Compact JSON has no line break in it.
-        let plain = [&salt.0, text.as_bytes(), b"\n", masked.as_bytes()].concat();
-        let nonce: [u8; NONCE_BYTES] = rand::random();
-        let encrypted = self.cipher.encrypt(&XNonce::from(nonce), Message { msg: &plain, aad: &payload.digest().0 });
-        Ok([&nonce, encrypted.map_err(|_| failed())?.as_slice()].concat())
+        let Some(digest) = payload.fallback_digest() else {
+            // Compact JSON has no line break in it.
+            return self
+                .seal(&[&salt.0, text.as_bytes(), b"\n", masked.as_bytes()].concat(), payload)
+                .ok_or_else(failed);
+        };
+        // A held call's arguments are stored again when its grant is collected, perhaps by a daemon that lacks them.
+        let (id, sealed) = match payload.is_locked() {
+            true => Default::default(),
+            false => (self.pepper.id(), self.seal(&[&salt.0, text.as_bytes()].concat(), payload).ok_or_else(failed)?),
+        };
+        Ok([FALLBACK.as_slice(), &digest.0, &id.0, masked.as_bytes(), b"\n", &sealed].concat())
     }
 
-    /// None if the bytes were altered, or belong to another payload.
-    pub fn decrypt(&self, bytes: &[u8], payload: &mut Payload) -> Option<()> {
+    fn seal(&self, plain: &[u8], payload: &Payload) -> Option<Vec<u8>> {
+        let nonce: [u8; NONCE_BYTES] = rand::random();
+        let encrypted = self.cipher.encrypt(&XNonce::from(nonce), Message { msg: plain, aad: &payload.digest().0 });
+        Some([&nonce, encrypted.ok()?.as_slice()].concat())
+    }
+
+    fn unseal(&self, bytes: &[u8], payload: &Payload) -> Option<(Salt, String)> {
         let (nonce, msg) = bytes.split_first_chunk::<NONCE_BYTES>()?;
         let plain = self.cipher.decrypt(&XNonce::from(*nonce), Message { msg, aad: &payload.digest().0 }).ok()?;
-        let (salt, texts) = plain.split_first_chunk()?;
-        let (text, masked) = str::from_utf8(texts).ok()?.split_once('\n')?;
-        payload.attach_secret(Hash(*salt), text.into(), masked.into());
+        let (salt, text) = plain.split_first_chunk()?;
+        Some((Hash(*salt), str::from_utf8(text).ok()?.into()))
+    }
+
+    fn decrypt(&self, bytes: &[u8], payload: &mut Payload) -> Option<()> {
+        let (salt, texts) = self.unseal(bytes, payload)?;
+        let (text, masked) = texts.split_once('\n')?;
+        payload.attach_secret(salt, text.into(), masked.into());
         Some(())
     }
+}
+
+fn open_fallback(key: Option<&Key>, bytes: &[u8], payload: &mut Payload) -> Option<()> {
+    let (digest, rest) = bytes.split_first_chunk()?;
+    let (id, rest) = rest.split_first_chunk()?;
+    let mut parts = rest.splitn(2, |byte| *byte == b'\n');
+    let (masked, sealed) = (str::from_utf8(parts.next()?).ok()?, parts.next()?);
+    let content = match key.filter(|key| key.pepper.id() == Hash(*id)) {
+        Some(key) => Some(key.unseal(sealed, payload)?),
+        None => None,
+    };
+    payload.attach_fallback(content, Hash(*digest), masked.into())
 }
 
 /// The id of the key, once a policy with secrets has been in force.

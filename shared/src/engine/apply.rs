@@ -30,7 +30,6 @@ impl Session {
     }
 
     pub(super) fn apply_with(&mut self, notes: Notes, regime: &Regime, at: Moment, change: &Change) -> Vec<Posting> {
-        self.note_masks(regime, change);
         let mut fold = Fold { session: self, regime, at, postings: Vec::new() };
         fold.apply(change, notes);
         fold.postings
@@ -53,7 +52,7 @@ impl Fold<'_> {
             Change::Opened(opened) => self.opened(opened),
             Change::Delegated { parent, terms, .. } => self.started(Some(*parent), terms),
             Change::Said { text, whole, .. } => {
-                self.session.words.add(whole.as_ref().and_then(|whole| whole.json()?.scalar()).unwrap_or(text));
+                self.session.note_words(self.regime, text, whole.as_ref());
                 self.session.approvals.refusals.clear();
             }
             Change::Decided(decided) => self.decided(decided, notes),
@@ -80,7 +79,7 @@ impl Fold<'_> {
         (session.subject, session.cwd, session.home) =
             (opened.subject.clone(), opened.cwd.clone(), opened.home.clone());
         (session.owner, session.reopens_on_use) = (opened.by.clone(), opened.reopen);
-        opened.terms.task.iter().for_each(|task| session.words.add(task));
+        opened.terms.task.iter().for_each(|task| session.note_words(self.regime, task, opened.whole.as_ref()));
         let place = Place { session_cwd: opened.cwd.as_deref(), home: opened.home.as_deref(), ..Place::default() };
         opened.known.iter().for_each(|known| session.provenance.declare(&self.regime.policy, known, &place));
         session.delegations = Delegations::under(&opened.terms);
@@ -104,6 +103,7 @@ impl Fold<'_> {
     }
 
     fn decided(&mut self, decided: &Decided, notes: Notes) {
+        self.session.note_masks(self.regime, decided);
         let Some(agent) = self.session.agents.get_mut(decided.agent as usize) else { return };
         agent.view.count(LastCall { tool: decided.tool.clone(), verdict: decided.verdict, at: self.at });
         let key = (decided.agent, decided.call.clone());
@@ -165,7 +165,7 @@ impl Fold<'_> {
         }
         moves.now.into_iter().for_each(|change| self.session.change_lane(change, &mut self.postings));
         self.session.note_launch(self.at, (decided.agent, decided.call.clone()));
-        self.session.note_secret_arguments(self.regime, &call, &decided.input);
+        self.session.note_secrets_of_call(self.regime, &call, &decided.input);
         let vouches = self.regime.policy.tool(&decided.tool).is_some_and(|tool| !tool.vouches.is_empty());
         let (input, stakes) = (vouches.then(|| decided.input.clone()), moves.stakes);
         let weight = flight_weight(input.as_ref(), &stakes);
@@ -186,6 +186,7 @@ impl Fold<'_> {
     }
 
     fn reported(&mut self, reported: &Reported) {
+        self.session.note_secrets_of_report(self.regime, reported);
         let Some(flight) = self.happen(&(reported.agent, reported.call.clone()), Happening::Reported) else { return };
         let (allowed, outcome) = (flight.call.at, reported.outcome);
         self.session.in_flight.remove(&allowed);
@@ -203,9 +204,9 @@ impl Fold<'_> {
         for change in flight.stakes.iter().filter_map(|stake| stake.settled(&flight.call, outcome)) {
             self.session.change_lane(change, &mut self.postings);
         }
-        let Some(result) = &reported.result else { return };
-        self.session.note_secret_fields(self.regime, &flight.call, result);
-        if outcome == Outcome::Ok {
+        let result = reported.result.as_ref().filter(|_| outcome == Outcome::Ok && !reported.unread);
+        // Only a call whose result can vouch keeps its input.
+        if let Some(result) = result.filter(|result| flight.input.is_some() && !result.is_faulty_json()) {
             self.session.learn_from(self.regime, &flight, result);
         }
     }
@@ -216,6 +217,7 @@ impl Fold<'_> {
         let entry = Entry::Settle { at: flight.call.at, outcome: Outcome::Unknown };
         self.postings.extend(flight.key.map(|row| Posting { row, entry }));
         self.session.in_flight.remove(&flight.call.at);
+        self.session.secrets.note_overdue(flight.call.at);
     }
 
     fn answered(&mut self, answered: &Answered) {

@@ -4,78 +4,84 @@ use foldhash::HashSet;
 use smol_str::format_smolstr;
 
 use super::call::Call;
-use super::life::Flight;
+use super::secret_memory::SecretMemory;
 use super::{Regime, Session};
 use crate::Text;
 use crate::digest::Fingerprint;
-use crate::intent::{MASK, Masks};
 use crate::json::Json;
 use crate::protocol::{Check, Finding};
 use crate::record::{Change, Decided, Payload, Reported};
+use crate::secrets::masking::{mask_field, mask_texts};
+use crate::secrets::{MASK, credentials, scalars_in};
 use crate::time::Moment;
 
+/// A longer result is not searched for the other spellings of remembered credentials. It is taken to hold one.
+const MAX_SEARCHED_RESULT_BYTES: usize = 256 << 10;
+
 impl Session {
-    /// Remembers the marked values in an event, whatever the verdict: a password is one even if its call was denied.
-    pub(super) fn note_masks(&mut self, regime: &Regime, change: &Change) {
-        let (json, fields) = match change {
-            _ if !regime.has_secrets() => return,
-            Change::Decided(decided) => (decided.input.args(), marked_arguments(regime, &decided.tool)),
-            Change::Reported(report) => {
-                let fields = self.marked_fields(regime, report);
-                (report.result.as_ref().filter(|_| !fields.is_empty()).and_then(Payload::result), fields)
-            }
-            _ => return,
-        };
-        json.into_iter().for_each(|json| learn(&mut self.masks, json, &fields));
+    /// Remembers the secrets in a call, whatever the verdict: a password is one even if its call was denied.
+    pub(super) fn note_masks(&mut self, regime: &Regime, Decided { tool, input, .. }: &Decided) {
+        if regime.has_secrets() {
+            self.secrets.mask_arguments(input.args(), &marked_arguments(regime, tool));
+        }
+        if input.is_secret() {
+            self.secrets.add_credentials(input.credentials(), None);
+        }
     }
 
     /// Makes an event fit to be stored, before it is applied.
     pub(super) fn conceal(&mut self, regime: &Regime, at: Moment, change: &mut Change) {
-        if !regime.has_secrets() {
+        if regime.marked_secrets_only && !regime.has_secrets() {
             return;
         }
-        self.note_masks(regime, change);
+        let mask = |text: &mut Text| *text = self.masked(text);
         match change {
             Change::Decided(decided) => self.conceal_call(regime, decided),
-            Change::Reported(report) => {
-                let fields = self.marked_fields(regime, report);
-                report.result.iter_mut().for_each(|result| self.conceal_result(result, &fields));
+            Change::Reported(report) => self.conceal_report(regime, report),
+            Change::Opened(opened) => {
+                opened.terms.name.iter_mut().for_each(mask);
+                opened.terms.task.iter_mut().for_each(|task| self.conceal_words(regime, at, task, &mut opened.whole));
             }
-            Change::Said { text, whole: whole @ None, .. } => {
-                let Some(masked) = self.masks.mask(text) else { return };
-                let salt = regime.peppered(Fingerprint::of(&[b"said", self.id.0.as_bytes(), &at.0.to_le_bytes()]));
-                let words = Payload::new(Json::Text(std::mem::replace(text, masked.clone())), salt);
-                whole.insert(words).conceal(Json::Text(masked));
-            }
+            Change::Said { text, whole, .. } => self.conceal_words(regime, at, text, whole),
             // No decision reads these, so they need not be kept whole.
-            Change::Delegated { terms, .. } => {
-                terms.task.iter_mut().chain(&mut terms.name).for_each(|text| *text = self.masked(text));
-            }
-            Change::Answered(answer) => answer.note.iter_mut().for_each(|note| *note = self.masked(note)),
+            Change::Delegated { terms, .. } => terms.task.iter_mut().chain(&mut terms.name).for_each(mask),
+            Change::Answered(answer) => answer.note.iter_mut().for_each(mask),
             _ => {}
         }
     }
 
     pub(super) fn masked(&self, text: &Text) -> Text {
-        self.masks.mask(text).unwrap_or_else(|| text.clone())
+        let text = credentials::mask(text).unwrap_or_else(|| text.clone());
+        self.secrets.mask(&text).unwrap_or(text)
     }
 
-    fn marked_fields<'a>(&self, regime: &'a Regime, report: &Reported) -> Vec<&'a Text> {
-        let flight = self.life(report.agent, &report.call).and_then(|life| life.flight());
-        let tool = flight.and_then(|Flight { call, .. }| regime.policy.tool(&call.tool));
-        tool.into_iter().flat_map(|tool| &tool.secret).collect()
-    }
-
-    fn conceal_call(&self, regime: &Regime, decided: &mut Decided) {
-        if let Some(masked) = self.masked_input(regime, decided) {
-            decided.input.conceal(masked);
+    fn conceal_words(&self, regime: &Regime, at: Moment, text: &mut Text, whole: &mut Option<Payload>) {
+        let masked = self.masked(text);
+        if whole.is_none() && masked != *text {
+            let salt = regime.peppered(Fingerprint::of(&[b"said", self.id.0.as_bytes(), &at.0.to_le_bytes()]));
+            let words = Payload::new(Json::Text(std::mem::replace(text, masked.clone())), salt);
+            conceal(regime, whole.insert(words), Json::Text(masked));
         }
-        if let Some(masked) = self.masks.mask(&decided.tool).filter(|_| regime.policy.tool(&decided.tool).is_none()) {
+    }
+
+    fn conceal_call(&mut self, regime: &Regime, decided: &mut Decided) {
+        self.note_masks(regime, decided);
+        if !decided.input.is_secret() {
+            self.secrets.add_credentials(decided.input.credentials(), None);
+            if let Some(masked) = self.masked_input(regime, decided) {
+                conceal(regime, &mut decided.input, masked);
+            }
+        }
+        if decided.findings.is_empty() && decided.paraphrase.is_none() {
+            return;
+        }
+        if regime.policy.tool(&decided.tool).is_none() {
+            let masked = self.masked(&decided.tool);
             let unlisted = decided.findings.iter_mut().filter(|finding| finding.check == Check::Tool);
             unlisted.for_each(|finding| finding.message = finding.message.replace(&*decided.tool, &masked).into());
             decided.tool = masked;
         }
-        if self.masks.is_empty() {
+        if !self.secrets.has_marked_values() && !self.secrets.has_credential_in_words {
             return;
         }
         let scores = decided.findings.iter_mut().filter_map(|finding| finding.score.as_mut());
@@ -89,51 +95,71 @@ impl Session {
     }
 
     fn masked_input(&self, regime: &Regime, decided: &Decided) -> Option<Json> {
-        let fields = marked_arguments(regime, &decided.tool);
-        if decided.input.is_secret() || fields.is_empty() && self.masks.is_empty() {
+        let fields = if regime.has_secrets() { marked_arguments(regime, &decided.tool) } else { Vec::new() };
+        // What may be a secret is shown, so that the operator can judge it, and is still encrypted.
+        let mut is_secret = decided.findings.iter().any(Finding::is_about_a_secret) || self.may_hold(&decided.input);
+        if fields.is_empty() && !is_secret {
             return None;
         }
-        let mut parts = decided.input.json()?.members().to_vec();
-        let mut is_secret = self.masks.has_overflowed();
-        for (name, part) in &mut parts {
-            if name == "args" && !fields.is_empty() {
-                let call = Call::read(regime, self, self.agent(decided.agent)?, &decided.tool, &decided.input);
-                is_secret |= blank_marked(part, &fields) | blank_misplaced(part, &call);
+        let mut parts = decided.input.without_credentials().json()?.members().to_vec();
+        if let Some((_, args)) = parts.iter_mut().find(|(name, _)| name == "args").filter(|_| !fields.is_empty()) {
+            let call = Call::read(regime, self, self.agent(decided.agent)?, &decided.tool, &decided.input);
+            is_secret |= mask_fields(args, fields) | mask_misplaced(args, &call);
+            // An adapter gives a link for any argument that could be a path.
+            let shown: HashSet<Text> = scalars_in(args).into_iter().cloned().collect();
+            let written = scalars_in(decided.input.without_credentials().args()?);
+            let hidden: HashSet<&Text> = written.into_iter().filter(|text| !shown.contains(*text)).collect();
+            if let Some((_, Json::Object(links))) = parts.iter_mut().find(|(name, _)| name == "links") {
+                links.retain(|(written, _)| !hidden.contains(written));
             }
-            is_secret |= blank_known(part, &self.masks);
         }
+        parts.iter_mut().for_each(|(_, part)| is_secret |= mask_texts(part, &|text| self.secrets.mask(text)));
         is_secret.then_some(Json::Object(parts))
     }
 
-    fn conceal_result(&self, result: &mut Payload, fields: &[&Text]) {
-        if result.is_secret() || fields.is_empty() && self.masks.is_empty() {
+    fn conceal_report(&mut self, regime: &Regime, report: &mut Reported) {
+        if let Some(result) = report.result.as_ref().filter(|result| !result.credentials().is_empty()) {
+            let call = self.reported_call(report).cloned();
+            self.secrets.add_credentials(result.credentials(), call.as_ref());
+        }
+        let is_displaced = self.note_secrets_of_report(regime, report);
+        let call = regime.has_secrets().then(|| self.reported_call(report)).flatten();
+        let fields = call.and_then(|call| regime.policy.tool(&call.tool)).map_or(&[][..], |tool| &tool.secret);
+        let Some(result) = report.result.as_mut().filter(|result| !result.is_secret()) else { return };
+        let is_too_long = result.content().is_some_and(|(_, text)| text.len() > MAX_SEARCHED_RESULT_BYTES);
+        if is_displaced || is_too_long && !self.secrets.credentials.is_empty() {
+            return conceal(regime, result, MASK.into());
+        }
+        if fields.is_empty() && !self.may_hold(result) {
             return;
         }
-        let Some(mut masked) = result.result().cloned() else { return };
+        let Some(mut masked) = result.without_credentials().result().cloned() else { return };
         // A result that lacks the marked fields, such as plain text, may hold their values anywhere.
-        if !fields.is_empty() && !blank_marked(&mut masked, fields) {
+        if !fields.is_empty() && !mask_fields(&mut masked, fields) {
             masked = MASK.into();
         }
-        if blank_known(&mut masked, &self.masks) || !fields.is_empty() || self.masks.has_overflowed() {
-            result.conceal(masked);
-        }
+        mask_texts(&mut masked, &|text| self.secrets.mask(text));
+        conceal(regime, result, masked);
+    }
+
+    /// One pass over the source, which spares most payloads being parsed and copied.
+    fn may_hold(&self, payload: &Payload) -> bool {
+        payload.has_credentials() || payload.content().is_some_and(|(_, source)| self.secrets.is_in(source))
     }
 }
 
 impl Call<'_> {
     /// Whether the text holds a secret that the session has seen, or that this call brings.
     pub fn is_secret(&self, text: &str) -> bool {
-        self.regime.has_secrets() && self.secret_finder()(text)
+        self.may_have_secrets() && self.secret_finder()(text)
     }
 
     /// A finding names an argument that the policy does not list as the agent wrote it, and that may be a secret.
     pub fn conceal_names(&self, findings: &mut [Finding]) {
-        let Some(tool) = self.typed.as_ref().map(|typed| typed.tool).filter(|_| self.regime.has_secrets()) else {
-            return;
-        };
+        let Some(tool) = self.typed.as_ref().map(|typed| typed.tool) else { return };
         let is_unlisted = |finding: &Finding| finding.argument.as_ref().is_some_and(|it| tool.arg(&it.name).is_none());
-        if !findings.iter().any(is_unlisted) || !self.input.args().is_some_and(|it| any_key(it, &self.secret_finder()))
-        {
+        let has_secret_key = || self.input.args().is_some_and(|args| any_key(args, &self.secret_finder()));
+        if !(findings.iter().any(is_unlisted) && self.may_have_secrets() && has_secret_key()) {
             return;
         }
         for finding in findings.iter_mut().filter(|finding| is_unlisted(finding)) {
@@ -147,11 +173,27 @@ impl Call<'_> {
         }
     }
 
-    fn secret_finder(&self) -> impl Fn(&str) -> bool {
-        let mut own = Masks::default();
-        self.input.args().into_iter().for_each(|args| learn(&mut own, args, &marked_arguments(self.regime, self.name)));
-        move |text| [&self.session.masks, &own].iter().any(|masks| masks.has_overflowed() || masks.mask(text).is_some())
+    fn may_have_secrets(&self) -> bool {
+        let has_credentials = || self.input.has_credentials() || !self.session.secrets.credentials.is_empty();
+        self.regime.has_secrets() || !self.regime.marked_secrets_only && has_credentials()
     }
+
+    fn secret_finder(&self) -> impl Fn(&str) -> bool {
+        let own = SecretMemory::of_arguments(self.input.args(), &marked_arguments(self.regime, self.name));
+        let by_shape = !self.regime.marked_secrets_only;
+        move |text| self.session.secrets.is_in(text) || own.is_in(text) || by_shape && credentials::mask(text).is_some()
+    }
+}
+
+impl Finding {
+    pub(super) fn is_about_a_secret(&self) -> bool {
+        self.check == Check::Composition && self.rule.is_none()
+    }
+}
+
+/// Only a policy that marks secrets makes the record depend on the key.
+fn conceal(regime: &Regime, payload: &mut Payload, masked: Json) {
+    if regime.has_secrets() { payload.conceal(masked) } else { payload.conceal_with_fallback(masked) }
 }
 
 /// For a tool that the policy does not list, such as a misspelt one, the arguments that any tool marks.
@@ -160,39 +202,13 @@ fn marked_arguments<'a>(regime: &'a Regime, tool: &str) -> Vec<&'a Text> {
     tools.iter().flat_map(|tool| &tool.args).filter(|spec| spec.secret).map(|spec| &spec.name).collect()
 }
 
-fn learn(masks: &mut Masks, json: &Json, fields: &[&Text]) {
-    let mut values: Vec<&Json> = fields.iter().flat_map(|field| json.values_at(field)).collect();
-    while let Some(value) = values.pop() {
-        match value.scalar() {
-            Some(text) => masks.add(text),
-            None => values.extend(value.values_at("*")),
-        }
-    }
-}
-
-/// Like the next two, it says whether it blanked anything out.
-fn blank_marked(json: &mut Json, fields: &[&Text]) -> bool {
-    fn blank(json: &mut Json, path: &str) -> bool {
-        let (first, rest) = path.split_once('.').unwrap_or((path, ""));
-        match json {
-            Json::Null => false,
-            Json::List(items) => items.iter_mut().fold(false, |found, item| blank(item, path) | found),
-            _ if matches!(path, "" | ".") => {
-                *json = MASK.into();
-                true
-            }
-            Json::Object(members) => {
-                let named = members.iter_mut().filter(|(key, _)| first == "*" || key == first);
-                named.fold(false, |found, (_, value)| blank(value, rest) | found)
-            }
-            _ => false,
-        }
-    }
-    fields.iter().fold(false, |found, field| blank(json, field) | found)
+/// Like the next, it says whether it masked anything.
+fn mask_fields<'a>(json: &mut Json, fields: impl IntoIterator<Item = &'a Text>) -> bool {
+    fields.into_iter().fold(false, |found, field| mask_field(json, field) | found)
 }
 
 /// A malformed call may have its secret under a wrong name or in a wrong shape, so only the listed arguments are shown.
-fn blank_misplaced(args: &mut Json, call: &Call) -> bool {
+fn mask_misplaced(args: &mut Json, call: &Call) -> bool {
     let typed = call.typed.as_ref().filter(|typed| !typed.args.faults.is_empty());
     let (Some(typed), Json::Object(members)) = (typed, args) else { return false };
     let is_sound = |key: &Text| typed.tool.arg(key).is_some() && typed.args.faults.iter().all(|it| it.name != *key);
@@ -201,26 +217,6 @@ fn blank_misplaced(args: &mut Json, call: &Call) -> bool {
         *value = MASK.into();
         true
     })
-}
-
-fn blank_known(json: &mut Json, masks: &Masks) -> bool {
-    match json {
-        Json::Null | Json::Boolean(_) => false,
-        Json::Number(text) | Json::Text(text) => masks.mask(text).map(|masked| *json = Json::Text(masked)).is_some(),
-        Json::List(items) => items.iter_mut().fold(false, |found, item| blank_known(item, masks) | found),
-        Json::Object(members) => {
-            let in_values = members.iter_mut().fold(false, |found, (_, value)| blank_known(value, masks) | found);
-            let keys = members.iter_mut().filter_map(|(key, _)| masks.mask(key).map(|masked| *key = masked));
-            let in_keys = keys.count() > 0;
-            let mut taken = HashSet::default();
-            for (place, (key, _)) in members.iter_mut().enumerate().filter(|_| in_keys) {
-                while !taken.insert(key.clone()) {
-                    *key = format_smolstr!("{key} {place}");
-                }
-            }
-            in_values || in_keys
-        }
-    }
 }
 
 fn any_key(json: &Json, is_wanted: &impl Fn(&str) -> bool) -> bool {

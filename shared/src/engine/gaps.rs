@@ -9,7 +9,7 @@ use crate::Text;
 use crate::ledger::Seen;
 use crate::policy::{Across, Rule, Step, Tool};
 use crate::protocol::{Check, Finding, Mode, Verdict};
-use crate::record::{Change, Decided, Event};
+use crate::record::{Change, Decided, Event, Payload};
 use crate::time::Moment;
 use crate::value::ArgType;
 
@@ -46,7 +46,7 @@ pub(crate) struct Missing<'a> {
 impl Gaps {
     /// Takes a recorded event, before `session` does.
     pub fn note(&mut self, ledger: &mut LedgerGaps, session: &Session, event: &Event) {
-        if !event.change.payload().is_some_and(|payload| payload.is_absent()) {
+        if !event.change.payload().is_some_and(Payload::is_incomplete) {
             return;
         }
         match &event.change {
@@ -55,7 +55,7 @@ impl Gaps {
                 ledger.0.entry(session.subject.clone()).or_default().insert(was.tool.clone(), event.at);
             }
             Change::Decided(was) if was.verdict == Verdict::Ask => self.of(&was.tool).held_arguments = true,
-            Change::Said { .. } => self.words = true,
+            Change::Opened(_) | Change::Said { .. } => self.words = true,
             Change::Reported(report) => {
                 let flight = session.life(report.agent, &report.call).and_then(|life| life.flight());
                 flight.into_iter().for_each(|flight| self.of(&flight.call.tool).result = true);
@@ -76,7 +76,7 @@ impl Turn<'_> {
         let Ruling::New(now, _) = ruling else { return true };
         let ledger = missing.ledger.and_then(|ledger| ledger.0.get(&self.session.subject));
         let has_gaps = !missing.session.tools.is_empty() || missing.session.words || ledger.is_some();
-        if !(was.input.is_absent() || has_gaps || missing.pepper) {
+        if !(was.input.is_incomplete() || has_gaps || missing.pepper) {
             return true;
         }
         let Some(agent) = self.session.agent(was.agent) else { return true };
@@ -113,7 +113,7 @@ impl Doubt<'_> {
         match self {
             Self::Check(check) => finding.check == *check,
             Self::Rule(name) => finding.rule.as_ref() == Some(name),
-            Self::Secrets => finding.check == Check::Composition && finding.rule.is_none(),
+            Self::Secrets => finding.is_about_a_secret(),
         }
     }
 }
@@ -129,7 +129,7 @@ struct Inquiry<'a, 'm> {
 impl<'a> Inquiry<'a, '_> {
     fn doubts(&self, findings: &[Finding]) -> Vec<Doubt<'a>> {
         let (call, policy) = (self.call, &self.call.regime.policy);
-        if self.was.input.is_absent() {
+        if self.was.input.is_incomplete() {
             return Check::ALL.iter().filter(|check| **check > Check::Role).map(|check| Doubt::Check(*check)).collect();
         }
         let Some(tool) = call.typed.as_ref().map(|typed| typed.tool).filter(|_| policy.mode != Mode::Audit) else {

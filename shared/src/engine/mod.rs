@@ -27,6 +27,7 @@ mod report;
 mod room;
 mod rules;
 mod sandbox;
+mod secret_memory;
 mod session;
 mod timers;
 mod views;

@@ -21,6 +21,8 @@ pub struct Regime {
     pub paused: bool,
     /// From the key that secrets are encrypted under. A gate that stores nothing needs none.
     pub pepper: Option<Pepper>,
+    /// It stands for a gate of the first release, as a replay of that gate's record needs.
+    pub(crate) marked_secrets_only: bool,
     has_secrets: bool,
     tools: Arc<[ToolFacts]>,
     budget_families: Arc<[Fingerprint]>,
@@ -40,6 +42,7 @@ impl Regime {
             budget_families: policy.budgets.iter().map(budget_family_of).collect(),
             has_secrets: policy.tools.iter().any(|it| !it.secret.is_empty() || it.args.iter().any(|arg| arg.secret)),
             pepper: None,
+            marked_secrets_only: false,
             policy: Arc::new(policy),
             protected,
             paused: false,
@@ -53,7 +56,7 @@ impl Regime {
 
     pub fn to_record(&self) -> PolicyLoaded {
         let (files, pepper) = (self.policy.files.clone(), self.pepper.filter(|_| self.has_secrets).map(Pepper::id));
-        PolicyLoaded { hash: self.policy.hash, files, protected: self.protected.clone(), pepper }
+        PolicyLoaded { hash: self.policy.hash, files, protected: self.protected.clone(), pepper, all_secrets: true }
     }
 
     pub(super) fn has_secrets(&self) -> bool {

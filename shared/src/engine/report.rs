@@ -21,7 +21,8 @@ impl Turn<'_> {
         let cost = cost.map_or(Ok(Vec::new()), |cost| self.read_cost(cost))?;
         match self.session.life(agent, &call) {
             Some(Life::Running(_) | Life::Overdue(_)) => {
-                Ok(self.record(Change::Reported(Box::new(Reported { agent, call, outcome, result, cost })))?)
+                let unread = result.as_ref().is_some_and(Payload::is_partial);
+                Ok(self.record(Change::Reported(Box::new(Reported { agent, call, outcome, result, unread, cost })))?)
             }
             Some(Life::Reported) => Ok(()),
             _ => refused("only a call that was allowed can be reported"),

@@ -8,15 +8,15 @@ use super::Regime;
 use super::agent::Agent;
 use super::approvals::Approvals;
 use super::calls::{CallKey, Calls};
-use super::leaks::Disclosure;
 use super::life::Life;
 use super::provenance::Provenance;
 use super::room::Delegations;
 use super::rules::LaneKey;
+use super::secret_memory::SecretMemory;
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::ids::SessionId;
-use crate::intent::{Masks, Secrets, Words};
+use crate::intent::Words;
 use crate::ledger::{Lane, RowKey};
 use crate::paraphrase::Heard;
 use crate::policy::LastingBudget;
@@ -45,9 +45,8 @@ pub struct Session {
     pub(super) words: Words,
     pub(super) heard: Heard,
     pub(super) provenance: Provenance,
-    pub(super) secrets: Secrets<Disclosure>,
+    pub(super) secrets: SecretMemory,
     pub(super) calls: Calls,
-    pub(super) masks: Masks,
     /// The calls that are running, by when they were allowed.
     pub(super) in_flight: BTreeMap<Moment, CallKey>,
     pub(super) approvals: Approvals,
@@ -75,9 +74,8 @@ impl Session {
             words: Words::default(),
             heard: Heard::default(),
             provenance: Provenance::default(),
-            secrets: Secrets::default(),
+            secrets: SecretMemory::default(),
             calls: Calls::default(),
-            masks: Masks::default(),
             in_flight: BTreeMap::new(),
             approvals: Approvals::default(),
             lanes: HashMap::default(),
@@ -85,6 +83,18 @@ impl Session {
             paused: false,
             last_used: Moment::default(),
         }
+    }
+
+    /// As `new`, for a replay. An absent payload then leaves verdicts undetermined, where it would make calls ask.
+    pub(crate) fn replayed(id: SessionId) -> Self {
+        let mut session = Self::new(id);
+        session.secrets.is_replayed = true;
+        session
+    }
+
+    /// About how many bytes of memory its secrets take.
+    pub fn weight_of_secrets(&self) -> usize {
+        self.secrets.weight()
     }
 
     pub fn id(&self) -> &SessionId {

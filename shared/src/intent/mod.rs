@@ -5,7 +5,6 @@
 mod actions;
 mod grammar;
 mod lexicon;
-mod masks;
 mod names;
 mod parts;
 mod passages;
@@ -13,20 +12,17 @@ mod people;
 mod phrases;
 mod requests;
 mod scripts;
-mod secrets;
 mod sentences;
 
 pub(crate) use actions::Action;
 pub(crate) use lexicon::ERRAND;
 pub use lexicon::FAMILIES;
-pub use masks::{MASK, Masks};
 pub use names::Spelling;
 pub use parts::Part;
 pub use passages::Passages;
 pub use people::names_in;
 pub use phrases::Phrases;
 pub(crate) use phrases::spaced;
-pub use secrets::{Leak, MAX_SECRETS, Secrets};
 
 use crate::Text;
 use crate::limits::MAX_WORDS_BYTES;

@@ -191,6 +191,9 @@ pub struct Reported {
     pub outcome: Outcome,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub result: Option<Payload>,
+    /// The tool returned more than `result` holds.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unread: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub cost: Vec<Charge>,
 }
@@ -215,6 +218,9 @@ pub struct PolicyLoaded {
     /// The id of the pepper in use, if the policy marks secrets.
     #[serde(default, skip_serializing_if = "is_default")]
     pub pepper: Option<Fingerprint>,
+    /// The gate also asked about credentials and possible secrets. The first release's did not.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub all_secrets: bool,
 }
 
 impl Change {
@@ -223,6 +229,7 @@ impl Change {
         match self {
             Self::Decided(decided) => Some(&decided.input),
             Self::Reported(reported) => reported.result.as_ref(),
+            Self::Opened(opened) => opened.whole.as_ref(),
             Self::Said { whole, .. } => whole.as_ref(),
             _ => None,
         }
@@ -232,6 +239,7 @@ impl Change {
         match self {
             Self::Decided(decided) => Some(&mut decided.input),
             Self::Reported(reported) => reported.result.as_mut(),
+            Self::Opened(opened) => opened.whole.as_mut(),
             Self::Said { whole, .. } => whole.as_mut(),
             _ => None,
         }

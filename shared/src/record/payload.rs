@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Text;
 use crate::digest::{Digest, Fingerprint};
-use crate::json::Json;
+use crate::json::{Json, lenient};
+use crate::secrets::credentials::{self, Credential, Scan};
 
 /// Random, so that the digest of an erased payload cannot be used to guess it.
 pub type Salt = Fingerprint;
@@ -20,7 +21,16 @@ pub struct Payload {
     content: Option<Arc<Content>>,
     /// What may be shown of it, if it holds a secret.
     #[serde(skip)]
-    masked: Option<Arc<Payload>>,
+    masked: Option<Arc<Masked>>,
+}
+
+#[derive(Debug)]
+struct Masked {
+    copy: Payload,
+    /// If the copy is a fallback, the digest of the content alone. The event's digest is then of this and the copy.
+    content_digest: Option<Digest>,
+    /// The key was not at hand, so the content is only the copy.
+    is_standing_in: bool,
 }
 
 #[derive(Debug)]
@@ -31,14 +41,32 @@ struct Content {
     json: OnceLock<Option<Json>>,
     /// What a text result says, where that text is JSON.
     inner: OnceLock<Option<Json>>,
+    scan: OnceLock<Option<Box<Scan<Payload>>>>,
+    is_partial: bool,
+}
+
+impl Content {
+    fn of(salt: Salt, text: String) -> Self {
+        Self { salt, text, json: OnceLock::new(), inner: OnceLock::new(), scan: OnceLock::new(), is_partial: false }
+    }
 }
 
 impl Payload {
     pub fn new(json: Json, salt: Salt) -> Self {
+        Self::reported(json, false, salt)
+    }
+
+    /// A result, which `is_partial` if the tool returned more.
+    pub fn reported(json: Json, is_partial: bool, salt: Salt) -> Self {
         let text = serde_json::to_string(&json).unwrap_or_default();
         let digest = digest_of(salt, &text);
-        let content = Content { salt, text, json: OnceLock::from(Some(json)), inner: OnceLock::new() };
+        let content = Content { json: OnceLock::from(Some(json)), is_partial, ..Content::of(salt, text) };
         Self { digest, content: Some(Arc::new(content)), masked: None }
+    }
+
+    /// Does the parsing and searching that would otherwise fall to whoever first needs it.
+    pub fn prepare(&self) {
+        _ = (self.result(), self.without_credentials().result());
     }
 
     /// All that a call says beside the tool's name.
@@ -49,24 +77,47 @@ impl Payload {
 
     /// Puts stored content back beside its digest.
     pub fn attach(&mut self, salt: Salt, text: String) {
-        self.content = Some(Arc::new(Content { salt, text, json: OnceLock::new(), inner: OnceLock::new() }));
+        self.content = Some(Arc::new(Content::of(salt, text)));
     }
 
     /// As `attach`, for a payload that holds a secret.
     pub fn attach_secret(&mut self, salt: Salt, text: String, masked: String) {
-        let mut shown = Self::blank();
-        shown.attach(Salt::default(), masked);
         self.attach(salt, text);
-        self.masked = Some(Arc::new(shown));
+        self.masked = Some(Arc::new(Masked::stored(masked, None, false)));
+    }
+
+    /// As `attach_secret`, for one that has a fallback. Without its `content`, the masked copy stands in for it.
+    /// None if the copy is not the one that the event was recorded with.
+    pub fn attach_fallback(&mut self, content: Option<(Salt, String)>, digest: Digest, masked: String) -> Option<()> {
+        (with_fallback(digest, &masked) == self.digest).then_some(())?;
+        let is_standing_in = content.is_none();
+        let (salt, text) = content.unwrap_or_else(|| (Salt::default(), masked.clone()));
+        self.attach(salt, text);
+        self.masked = Some(Arc::new(Masked::stored(masked, Some(digest), is_standing_in)));
+        Some(())
     }
 
     /// Notes that it is stored encrypted, and was not decrypted.
     pub fn lock(&mut self) {
-        (self.content, self.masked) = (None, Some(Arc::new(Self::blank())));
+        let masked = Masked { copy: Self::blank(), content_digest: None, is_standing_in: false };
+        (self.content, self.masked) = (None, Some(Arc::new(masked)));
     }
 
     pub(crate) fn conceal(&mut self, masked: Json) {
-        self.masked = Some(Arc::new(Self::new(masked, Salt::default())));
+        let copy = Self::new(masked, Salt::default());
+        self.masked = Some(Arc::new(Masked { copy, content_digest: None, is_standing_in: false }));
+    }
+
+    /// As `conceal`, but the masked copy is to be stored in the clear, for a reader that lacks the key.
+    pub(crate) fn conceal_with_fallback(&mut self, masked: Json) {
+        let (copy, content_digest) = (Self::new(masked, Salt::default()), Some(self.digest));
+        self.digest = with_fallback(self.digest, copy.content().map_or("", |(_, text)| text));
+        self.masked = Some(Arc::new(Masked { copy, content_digest, is_standing_in: false }));
+    }
+
+    /// The digest of the content alone, if the masked copy is a fallback.
+    pub fn fallback_digest(&self) -> Option<Digest> {
+        self.masked.as_ref()?.content_digest
     }
 
     fn blank() -> Self {
@@ -78,13 +129,23 @@ impl Payload {
         self.masked.is_some()
     }
 
+    /// It was not decrypted.
     pub fn is_locked(&self) -> bool {
-        self.is_secret() && self.is_absent()
+        self.masked.as_ref().is_some_and(|masked| masked.is_standing_in || self.is_absent())
+    }
+
+    /// What was recorded cannot all be read.
+    pub fn is_incomplete(&self) -> bool {
+        self.is_absent() || self.is_locked()
+    }
+
+    pub(crate) fn is_partial(&self) -> bool {
+        self.content.as_ref().is_some_and(|content| content.is_partial)
     }
 
     /// The payload as a person may see it.
     pub fn shown(&self) -> &Self {
-        self.masked.as_deref().unwrap_or(self)
+        self.masked.as_deref().map_or(self, |masked| &masked.copy)
     }
 
     /// What there is to store, unless it was erased.
@@ -107,7 +168,8 @@ impl Payload {
     }
 
     pub fn is_intact(&self) -> bool {
-        self.content().is_some_and(|(salt, text)| digest_of(salt, text) == self.digest)
+        self.content()
+            .is_some_and(|(salt, text)| digest_of(salt, text) == self.fallback_digest().unwrap_or(self.digest))
     }
 
     pub fn json(&self) -> Option<&Json> {
@@ -122,6 +184,36 @@ impl Payload {
         self.content.as_deref()?.inner.get_or_init(|| Json::parse(text).ok()).as_ref().or(Some(json))
     }
 
+    /// The result is text that only a lenient reader takes for JSON, and readers may differ on what it says.
+    pub(crate) fn is_faulty_json(&self) -> bool {
+        let is_text = matches!(self.json(), Some(Json::Text(_))) && self.result() == self.json();
+        is_text
+            && self
+                .json()
+                .and_then(Json::scalar)
+                .is_some_and(|text| lenient::parse(text).is_ok() && Json::parse(text).is_err())
+    }
+
+    /// Samples count too.
+    pub(crate) fn has_credentials(&self) -> bool {
+        self.scan().is_some()
+    }
+
+    pub(crate) fn credentials(&self) -> &[Credential] {
+        self.scan().map_or(&[], |scan| &scan.credentials)
+    }
+
+    pub(crate) fn without_credentials(&self) -> &Self {
+        self.scan().map_or(self, |scan| &scan.masked)
+    }
+
+    fn scan(&self) -> Option<&Scan<Self>> {
+        let content = self.content.as_deref()?;
+        let keep =
+            |Scan { credentials, masked }| Box::new(Scan { credentials, masked: Self::new(masked, Salt::default()) });
+        content.scan.get_or_init(|| credentials::scan(&content.text).map(keep)).as_deref()
+    }
+
     pub fn args(&self) -> Option<&Json> {
         self.json()?.get("args")
     }
@@ -133,6 +225,18 @@ impl Payload {
     pub fn links(&self) -> Option<&Json> {
         self.json()?.get("links")
     }
+}
+
+impl Masked {
+    fn stored(text: String, content_digest: Option<Digest>, is_standing_in: bool) -> Self {
+        let mut copy = Payload::blank();
+        copy.attach(Salt::default(), text);
+        Self { copy, content_digest, is_standing_in }
+    }
+}
+
+fn with_fallback(content: Digest, masked: &str) -> Digest {
+    Digest::of(&[b"fallback", &content.0, masked.as_bytes()])
 }
 
 fn digest_of(salt: Salt, text: &str) -> Digest {

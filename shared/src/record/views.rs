@@ -5,9 +5,9 @@ use std::fmt::Write;
 use super::{Change, Decided, Event, GATE, Payload};
 use crate::Text;
 use crate::ids::SessionId;
-use crate::intent::MASK;
 use crate::json::Json;
 use crate::protocol::{AgentView, CallRef, DecisionView, Explained, Finding, Origin, Outcome, SessionView, Update};
+use crate::secrets::MASK;
 use crate::time::Moment;
 
 /// How much of a task or of a call's arguments goes in a row, and of the text around a value in an origin.

@@ -2,8 +2,9 @@
 
 use crate::Text;
 use crate::engine::{Fault, Turn};
+use crate::json::Json;
 use crate::protocol::{Answer, Extent, Outcome};
-use crate::record::{Answered, Change, Decided};
+use crate::record::{Answered, Change, Decided, Payload, Salt};
 
 /// Gives the recorded answer if the question is still one that was `shown`. Otherwise only its verdict is a guide.
 pub(super) fn reuse(turn: &mut Turn, answer: &Answered, shown: Option<&Decided>) -> Result<(), Fault> {
@@ -27,7 +28,9 @@ pub(super) fn give_up(turn: &mut Turn, agent: u32, call: &Text) -> Result<(), Fa
     if let Some((approval, _)) = turn.session().question(agent, call) {
         turn.record(Change::Lapsed { approval })?;
     } else if turn.session().awaits_report(agent, call) {
-        turn.report(agent, call.clone(), Outcome::Unknown, None, None)?;
+        // With no result at all, its secrets would count as out.
+        let nothing = Payload::new(Json::Null, Salt::default());
+        turn.report(agent, call.clone(), Outcome::Unknown, Some(nothing), None)?;
     }
     Ok(())
 }

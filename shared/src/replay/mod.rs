@@ -214,6 +214,9 @@ impl Replay {
                 *earlier = Some(regime);
             }
         }
+        if let Some(regime) = self.regime.as_mut().filter(|_| !self.has_draft) {
+            regime.marked_secrets_only = !loaded.all_secrets;
+        }
         Ok(())
     }
 

@@ -45,7 +45,7 @@ impl Rerun {
     }
 
     pub fn drafted(id: &SessionId, parted: bool) -> Self {
-        let fresh = || Box::new(Session::new(id.clone()));
+        let fresh = || Box::new(Session::replayed(id.clone()));
         Self { now: Some(fresh()), was: parted.then(fresh), ..Self::default() }
     }
 
@@ -186,7 +186,7 @@ impl Rerun {
 
     pub fn refold(&mut self, regime: &Regime) {
         let Some(session) = self.now.as_deref_mut() else { return };
-        *session = Session::new(session.id().clone());
+        *session = Session::replayed(session.id().clone());
         self.history.iter().flatten().for_each(|event| _ = session.apply(regime, event.at, &event.change));
     }
 

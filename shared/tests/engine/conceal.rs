@@ -1,12 +1,12 @@
 //! Which payloads count as secret, and what is shown of them.
 
 use remit_shared::digest::Digest;
-use remit_shared::engine::{Regime, Sandbox};
+use remit_shared::engine::{Regime, Request, Sandbox};
 use remit_shared::ids::AgentId;
-use remit_shared::intent::MAX_SECRETS;
 use remit_shared::policy::Policy;
-use remit_shared::protocol::{Answer, OpenSession, Outcome, Verdict};
+use remit_shared::protocol::{Answer, Authorize, OpenSession, Outcome, Verdict};
 use remit_shared::record::{Change, Pepper};
+use remit_shared::secrets::{MAX_GUESSES, MAX_SECRETS};
 use remit_shared::value::Protected;
 use serde_json::{Value, json};
 
@@ -85,12 +85,32 @@ fn a_result_is_masked_by_field_or_else_whole() {
 }
 
 #[test]
+fn a_value_that_was_guessed_at_is_masked_later() {
+    let mut desk = Desk::new(0);
+    desk.result("profile", json!("Your details are 4000 1234 5678 today"));
+    assert_eq!(desk.call("note", json!({"text": "as 400012345678."})).unwrap(), r#"{"text":"as [secret]."}"#);
+    assert_eq!(desk.call("note", json!({"text": "more details"})), None);
+}
+
+#[test]
+fn a_link_does_not_show_a_marked_argument() {
+    let mut desk = Desk::new(0);
+    let (args, links) = (exact(json!({"pin": "42"})), Some(exact(json!({"42": "/srv/42"}))));
+    let call = Authorize { call: "c".into(), tool: "unlock".into(), args, links, ..Default::default() };
+    desk.gate.turn(&desk.agent.session, |turn| turn.authorize(0, Request::new(call, Default::default())?)).unwrap();
+    let shown = desk.last().payload().unwrap().shown().json().unwrap().to_string();
+    assert_eq!(shown, r#"{"args":{"pin":"[secret]"},"links":{}}"#);
+}
+
+#[test]
 fn past_the_limit_every_payload_is_secret() {
     let mut desk = Desk::new(0);
-    let cards: Vec<Value> = (0..=MAX_SECRETS).map(|number| json!({"number": format!("card{number:05}")})).collect();
+    let cards: Vec<Value> =
+        (0..=MAX_SECRETS + MAX_GUESSES).map(|number| json!({"number": format!("card{number:05}")})).collect();
     desk.result("profile", json!({"cards": cards}));
     assert_eq!(desk.call("note", json!({"text": "hello"})).unwrap(), r#"{"text":"hello"}"#);
     assert!(desk.result("note", json!("hello")).is_some());
+    assert_eq!(desk.call("note", json!({"text": "it is card05120"})).unwrap(), r#"{"text":"it is [secret]"}"#);
 }
 
 #[test]

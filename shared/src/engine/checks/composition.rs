@@ -2,10 +2,10 @@
 
 use super::{Case, Findings};
 use crate::engine::call::Call;
-use crate::engine::leaks::{Disclosure, leaks};
+use crate::engine::leaks::{Leak, leaks};
 use crate::engine::rules::composition::{completed_by, concerning};
-use crate::intent::{Leak, MAX_SECRETS};
-use crate::protocol::{CallRef, Check, Finding};
+use crate::engine::secret_memory::{Disclosure, Remembered, Unknown};
+use crate::protocol::{CallRef, Check, Finding, Verdict};
 
 pub(super) fn check(Case { call, readings, now, .. }: &Case, findings: &mut Findings) {
     for composition in concerning(call) {
@@ -27,17 +27,33 @@ pub(super) fn check(Case { call, readings, now, .. }: &Case, findings: &mut Find
     }
 }
 
-fn leaking(call: &Call, leak: Leak<Disclosure>) -> Finding {
-    let verdict = call.regime.policy.secrets_verdict;
-    let Leak::Of(Disclosure { call: source, field, line }) = leak else {
-        let message =
-            format!("it may hold a secret: the session has seen more than the {MAX_SECRETS} that are tracked");
-        let finding = Finding::advising(Check::Composition, verdict, message, "This may hold a secret value.");
-        return finding.liftable(call, &["secrets", call.name], format!("untracked secrets in {}", call.name));
+/// Only a marked value gets the policy's verdict. In the other cases the gate cannot be sure, so a person decides.
+fn leaking(call: &Call, leak: Leak) -> Finding {
+    let (topic, doubt, source) = match leak {
+        Leak::Credential(credential) => return leaking_credential(call, credential),
+        Leak::Marked(source) => ("secret", None, source),
+        Leak::Possible(source) => ("possible secret", Some("part of it is like what that call had"), source),
+        Leak::Unknown(Unknown::TooMany, source) => ("untracked secret", Some("there were too many to track"), source),
+        Leak::Unknown(Unknown::Unread, source) => ("unread secret", Some("the gate could not read them all"), source),
+        Leak::Unknown(Unknown::Unreported, source) => ("unread secret", Some("that call was not reported"), source),
     };
-    let message = format!("it holds the secret `{field}` from {} by {}", source.tool, source.label);
-    let finding = Finding::advising(Check::Composition, verdict, message, "This holds a secret value.");
+    let Disclosure { call: source, field, line } = source;
+    let secret = format!("the secret `{field}` from {} by {}", source.tool, source.label);
+    let (verdict, message, cause) = match doubt {
+        None => (call.regime.policy.secrets_verdict, format!("it holds {secret}"), "This holds a secret value."),
+        Some(doubt) => (Verdict::Ask, format!("it may hold {secret}: {doubt}"), "This may hold a secret value."),
+    };
     let about = format!("`{field}` from {} in {}", source.tool, call.name);
-    let finding = finding.liftable(call, &["secret", &source.tool, field, call.name], about);
+    let finding = Finding::advising(Check::Composition, verdict, message, cause);
+    let finding = finding.liftable(call, &[topic, &source.tool, field, call.name], about);
     Finding { causes: vec![CallRef::clone(source)], ..finding }.at(line)
+}
+
+fn leaking_credential(call: &Call, Remembered { name, id, call: source }: Remembered) -> Finding {
+    let origin = source.as_ref().map(|source| format!(" from {} by {}", source.tool, source.label));
+    let message = format!("it holds {name}{}, which the user did not give for this", origin.unwrap_or_default());
+    let finding = Finding::advising(Check::Composition, Verdict::Ask, message, "This holds a credential.");
+    let id = call.regime.peppered(id).to_string();
+    let finding = finding.liftable(call, &["credential", &id, call.name], format!("this credential in {}", call.name));
+    Finding { causes: source.as_deref().cloned().into_iter().collect(), ..finding }
 }

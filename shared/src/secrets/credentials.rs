@@ -1,0 +1,326 @@
+//! Finds keys, tokens and passwords by their shapes, whatever the policy marks.
+//!
+//! A model can write anything in a credential's shape, so no mask covers a space or a character that a shell acts on.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+use regex_automata::meta::Regex;
+use regex_automata::nfa::thompson::WhichCaptures;
+use regex_automata::util::syntax;
+use regex_automata::{Anchored, Input, Match};
+
+use super::masking::{MASK, mask_texts, replaced};
+use super::shapes::{Form, SHAPES, Shape};
+use crate::Text;
+use crate::digest::Fingerprint;
+use crate::json::{Json, lenient};
+
+/// Shorter than any line of a private key but its last.
+const MIN_KEY_LINE_BYTES: usize = 20;
+/// Room for a key's headers before its first line, or for a line number and quotes between two.
+const MAX_KEY_GAP_BYTES: usize = 128;
+/// With too little room for its states, a search falls back to a far slower method.
+const MAX_SEARCHER_BYTES: usize = 16 << 20;
+const MIN_DISTINCT_BYTES: usize = 8;
+const SHELL_MARKS: &[char] = &[';', '&', '|', '(', ')', '$', '{', '}'];
+/// Parts of what stands where a credential would, in documentation and templates.
+const PLACEHOLDERS: &[&str] = &["xxxxxxxx", "your_", "your-", "_here", "-here", MASK];
+/// Parts of a credential that was made up.
+const SAMPLES: &[&str] = &["example", "dummy", "placeholder", "redacted", "changeme", "0000000000000000"];
+/// What samples and local set-ups have for a password.
+const USUAL_PASSWORDS: &[&str] = &[
+    "admin",
+    "bar",
+    "dev",
+    "guest",
+    "mypassword",
+    "mysecretpassword",
+    "mysql",
+    "pass",
+    "passwd",
+    "password",
+    "postgres",
+    "pw",
+    "pwd",
+    "redis",
+    "root",
+    "secret",
+    "test",
+    "token",
+    "x-oauth-basic",
+    "xxx",
+    "xxxx",
+    "xxxxx",
+];
+
+/// Whole shapes, and what stands before each.
+static SEARCHERS: LazyLock<Option<(Regex, Regex)>> = LazyLock::new(|| {
+    let build = |pattern: fn(&Shape) -> String| {
+        let settings = Regex::config().which_captures(WhichCaptures::Implicit).utf8_empty(false).auto_prefilter(false);
+        let settings = settings.hybrid_cache_capacity(MAX_SEARCHER_BYTES);
+        let patterns: Vec<String> = SHAPES.iter().map(pattern).collect();
+        let bytes = syntax::Config::new().unicode(false).utf8(false);
+        Regex::builder().configure(settings).syntax(bytes).build_many(&patterns).ok()
+    };
+    build(|shape| format!("(?:{})(?:{})", shape.before, shape.pattern)).zip(build(|shape| shape.before.into()))
+});
+
+#[derive(Clone, Debug)]
+pub struct Credential {
+    pub name: &'static str,
+    pub value: Text,
+    pub strength: Strength,
+    /// The parts of the text to mask.
+    pub spans: Vec<Range<usize>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Strength {
+    /// Likely made up. It is masked, and stops no call.
+    Sample,
+    /// It could be a word or a name elsewhere, so it counts only in its place.
+    Weak,
+    /// It counts wherever it stands again.
+    Distinct,
+}
+
+/// What the source of a JSON value holds.
+#[derive(Debug)]
+pub struct Scan<Masked> {
+    /// Each once, without the samples.
+    pub credentials: Vec<Credential>,
+    pub masked: Masked,
+}
+
+impl Credential {
+    pub fn id(&self) -> Fingerprint {
+        Fingerprint::of(&[self.value.as_bytes()])
+    }
+}
+
+/// None if the source holds no credential.
+pub fn scan(source: &str) -> Option<Scan<Json>> {
+    let (mut credentials, mut seen, mut spans) = (Vec::new(), HashSet::default(), Vec::new());
+    for mut credential in find(source) {
+        spans.append(&mut credential.spans);
+        if credential.strength > Strength::Sample && seen.insert(credential.value.clone()) {
+            credentials.push(credential);
+        }
+    }
+    if spans.is_empty() {
+        return None;
+    }
+    // Leniently, since two keys may now look alike.
+    let mut masked = lenient::parse(&replaced(source, spans)).unwrap_or_else(|_| MASK.into());
+    mask_texts(&mut masked, &|_| None);
+    Some(Scan { credentials, masked })
+}
+
+/// The text with its credentials masked, if it holds any.
+pub fn mask(text: &str) -> Option<Text> {
+    let mut spans = find(text).flat_map(|credential| credential.spans).peekable();
+    spans.peek().is_some().then(|| replaced(text, spans).into())
+}
+
+/// In order. The text may be plain, or the source of JSON.
+pub fn find(text: &str) -> impl Iterator<Item = Credential> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let (shapes, befores) = SEARCHERS.as_ref()?;
+        loop {
+            let found = shapes.search(&Input::new(text).range(at..))?;
+            let credential = credential_in(text, found, befores);
+            let last = credential.as_ref().and_then(|credential| credential.spans.last());
+            at = found.end().max(last.map_or(0, |span| span.end));
+            if credential.is_some() {
+                return credential;
+            }
+        }
+    })
+}
+
+fn credential_in(text: &str, found: Match, befores: &Regex) -> Option<Credential> {
+    let shape = SHAPES.get(found.pattern().as_usize())?;
+    let before = Input::new(text).range(found.range()).anchored(Anchored::Pattern(found.pattern()));
+    let start = befores.search_half(&before)?.offset();
+    if shape.form == Form::PrivateKey {
+        return private_key(shape.name, text, start);
+    }
+    let value = text.get(start..found.end())?.trim_end_matches('@');
+    let strength = strength_of(value, shape.form)?;
+    let pieces = value.split(SHELL_MARKS).filter(|piece| !piece.is_empty());
+    let spans: Vec<_> = pieces.map(|piece| span_of(piece, text)).collect();
+    (!spans.is_empty()).then(|| Credential { name: shape.name, value: value.into(), strength, spans })
+}
+
+/// None for what only stands in for a credential.
+fn strength_of(value: &str, form: Form) -> Option<Strength> {
+    let lower = value.to_ascii_lowercase();
+    let has = |parts: &[&str]| parts.iter().any(|part| lower.contains(part));
+    let has_digit = value.contains(|character: char| character.is_ascii_digit());
+    let is_mixed = has_digit && value.contains(char::is_alphabetic);
+    let is_variable = || {
+        let is_format = matches!(lower.as_str(), "%s" | "%v") || lower.starts_with("%(") || lower.ends_with('%');
+        let is_name = value.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+        value.starts_with(['$', '{', '[', '*', '.', '…']) || value.contains("#{") || is_format || is_name
+    };
+    // Random letters change case often, where the name of a variable or a header does so once a word.
+    let looks_random = || value.bytes().filter(u8::is_ascii_uppercase).count() * 4 > value.len() && !is_variable();
+    Some(match form {
+        _ if has(PLACEHOLDERS) => return None,
+        Form::Placed if !has_digit && !looks_random() => return None,
+        Form::Password if is_variable() => return None,
+        _ if has(SAMPLES) => Strength::Sample,
+        Form::Password if USUAL_PASSWORDS.contains(&lower.as_str()) => Strength::Sample,
+        // A remembered value is masked everywhere, so it must not be a host, a path or a piece of a command.
+        Form::Password if !is_mixed || value.len() < MIN_DISTINCT_BYTES => Strength::Weak,
+        Form::Password if value.contains(SHELL_MARKS) || value.contains(['.', ':']) => Strength::Weak,
+        Form::Placed if value.contains('.') || value.starts_with(['/', '~']) => Strength::Weak,
+        _ => Strength::Distinct,
+    })
+}
+
+/// The lines that follow a key's first line. They may be numbered, quoted or cut short.
+fn private_key(name: &'static str, text: &str, start: usize) -> Option<Credential> {
+    let (mut value, mut spans, mut done) = (String::new(), Vec::<Range<usize>>::new(), start);
+    let is_break = |gap: &str| gap.split('\\').all(|part| matches!(part.trim(), "" | "n" | "r"));
+    let mut at = start;
+    while at < done + MAX_KEY_GAP_BYTES
+        && let Some(rest) = text.as_bytes().get(at..).filter(|rest| !rest.is_empty() && !rest.starts_with(b"-----"))
+    {
+        let length = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(byte)).count();
+        let (line, after) = (text.get(at..at + length).unwrap_or_default(), rest.iter().skip(length));
+        let is_last = || {
+            let next = after.take(24).skip_while(|byte| !matches!(byte, b'-' | b'A'..=b'Z'));
+            !spans.is_empty() && next.take(8).eq(b"-----END")
+        };
+        let has_letters = line.bytes().filter(u8::is_ascii_alphabetic).nth(1).is_some();
+        if has_letters && (length >= MIN_KEY_LINE_BYTES || is_last()) {
+            match spans.last_mut() {
+                Some(last) if text.get(done..at).is_some_and(is_break) => last.end = at + length,
+                _ => spans.push(at..at + length),
+            }
+            value.push_str(line);
+            done = at + length;
+        } else if has_letters && !spans.is_empty() {
+            break;
+        }
+        let is_escape = matches!(rest, [b'\\', b'n' | b'r' | b't' | b'u', ..]);
+        at += if is_escape { 2 } else { length.max(1) };
+    }
+    (!spans.is_empty()).then(|| Credential { name, value: value.into(), strength: Strength::Distinct, spans })
+}
+
+fn span_of(piece: &str, text: &str) -> Range<usize> {
+    let start = piece.as_ptr().addr() - text.as_ptr().addr();
+    start..start + piece.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Made up, and put together here so that no scanner takes this file for a leak.
+    fn random(length: usize) -> String {
+        "q7Zk2Lw9Rb4Tn6Hv".chars().cycle().take(length).collect()
+    }
+
+    fn hex(length: usize) -> String {
+        "9f3a07c1".chars().cycle().take(length).collect()
+    }
+
+    /// As plain text, in JSON, and in JSON inside a string.
+    fn assert_masked(text: &str, shown: &str) {
+        assert_eq!(mask(text).as_deref(), Some(shown), "{text}");
+        let (mut text, mut shown) = (text.to_owned(), shown.to_owned());
+        for _ in 0..2 {
+            (text, shown) = (Json::from(text.as_str()).to_string(), Json::from(shown.as_str()).to_string());
+            assert_eq!(scan(&text).unwrap().masked.to_string(), shown);
+        }
+    }
+
+    #[test]
+    fn a_token_is_known_by_its_prefix() {
+        for token in [
+            format!("remit_token_{}", hex(48)),
+            format!("ghp_{}", random(36)),
+            format!("github_pat_{}_{}", random(22), random(59)),
+            format!("glpat-{}", random(20)),
+            format!("sk-ant-api03-{}AA", random(93)),
+            format!("sk-proj-{}-{}", random(40), random(40)),
+            format!("AKIA{}", random(16).to_uppercase()),
+            format!("AIza{}", random(35)),
+            format!("xoxb-1234567890-1234567890-{}", random(24)),
+            format!("sk_live_{}", random(24)),
+            format!("npm_{}", random(36)),
+            format!("hf_{}", random(34)),
+            format!("eyJ{}.eyJ{}.{}", random(20), random(300), random(43)),
+        ] {
+            for (before, after) in
+                [("", ""), ("a\n", "\nb"), ("KEY=\"", "\"."), ("?t%3D", "&a"), ("\u{1b}[1m", "é"), ("密钥", "")]
+            {
+                assert_masked(&format!("{before}{token}{after}"), &format!("{before}[secret]{after}"));
+            }
+            let found: Vec<_> = find(&format!("{token} {token}")).map(|it| (it.value, it.strength)).collect();
+            assert_eq!(found, vec![(Text::from(&token), Strength::Distinct); 2]);
+        }
+    }
+
+    #[test]
+    fn a_credential_is_known_by_its_place() {
+        for (before, value, after) in [
+            ("psql postgres://app:", "tr0ub4dor#3".into(), "@db.internal/shop"),
+            ("redis://:", "p@ss-wörd".into(), "@cache:6379"),
+            ("https://shop.test/in?user=ann&password=", "otter".into(), "&next=1"),
+            ("curl -H 'Authorization: Bearer ", random(32), "' https://api.test"),
+            ("{\"authorization\": \"Basic ", "YW5uOm90dGVy".into(), "\"}"),
+            ("aws_secret_access_key = ", random(40), "\n"),
+            ("{\"SecretAccessKey\": \"", random(40), "\"}"),
+            ("//registry.test/:_authToken=", hex(32), ""),
+        ] {
+            assert_masked(&format!("{before}{value}{after}"), &format!("{before}[secret]{after}"));
+        }
+    }
+
+    #[test]
+    fn a_private_key_is_masked_line_by_line() {
+        let (begin, end) = (concat!("-----BEGIN RSA ", "PRIVATE KEY-----"), "-----END RSA PRIVATE KEY-----");
+        let line = random(64);
+        assert_masked(&format!("{begin}\n{line}\r\n{line}\nAb==\n{end}\nls"), &format!("{begin}\n[secret]\n{end}\nls"));
+        assert_masked(&format!("1\t{begin}\n2\t{line}\n3\t{line}"), &format!("1\t{begin}\n2\t[secret]\n3\t[secret]"));
+        assert_masked(&format!("{begin}\n{line}\nrm -r src\n{end}"), &format!("{begin}\n[secret]\nrm -r src\n{end}"));
+    }
+
+    #[test]
+    fn a_mask_does_not_hide_that_a_command_runs() {
+        assert_masked("curl https://a:b;reboot;@c.test", "curl https://a:[secret];[secret];@c.test");
+    }
+
+    #[test]
+    fn placeholders_and_ordinary_code_are_left_alone() {
+        for text in [
+            &format!("ghp_{}", "x".repeat(36)),
+            &format!("task-{}", random(40)),
+            "sk-ant-your-api-key-goes-here, sk-learn-is-a-library-for-python, npm_config_registry",
+            "Authorization: Bearer $TOKEN, Bearer YOUR_ACCESS_TOKEN, Bearer <token>, bearer authentication-scheme",
+            "postgres://app:${PASSWORD}@db, mysql://%s:%s@%s, https://{user}:{password}@host, amqp://u:DB_PASS@mq",
+            "https://example.com:8080/@ann, ssh://git@host:22/a, http://host:80?to=a@b.test, ?password={}",
+            "if pem.starts_with(\"-----BEGIN PRIVATE KEY-----\") { return parse(pem); }",
+            "commit 2aae6c35c94fcfb415dbe95f408b9ce91ee846ed, id 123e4567-e89b-12d3-a456-426614174000",
+        ] {
+            assert_eq!(mask(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_sample_or_a_weak_password_is_not_looked_for_elsewhere() {
+        let strengths = |text| find(text).map(|credential| credential.strength).collect::<Vec<_>>();
+        assert_eq!(strengths("AKIAIOSFODNN7EXAMPLE postgres://postgres:postgres@localhost"), [Strength::Sample; 2]);
+        assert_eq!(
+            strengths("ftp://ann:sunshine@a.test ftp://ann:drop1.example.test@a.test"),
+            [Strength::Weak, Strength::Sample]
+        );
+    }
+}
