@@ -47,7 +47,7 @@ use crate::server::{Certificate, Listeners, Server};
 use crate::state_folder::StateFolder;
 use crate::store::Readers;
 use crate::system_time::Time;
-use crate::watcher::Watcher;
+use crate::watcher::{Trigger, Watcher};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -96,6 +96,7 @@ pub enum SyncMode {
 #[derive(Debug)]
 pub struct Daemon {
     url: String,
+    trigger: Option<Trigger>,
     running: Option<(oneshot::Sender<()>, JoinHandle<std::io::Result<()>>)>,
 }
 
@@ -175,6 +176,7 @@ impl Daemon {
         let (runner, handle) = Runner::new(&gate, time, readers.clone(), monitor);
         let watch = |(root, reading)| Watcher::start(root, reading, config, handle.clone(), readers.clone());
         let watcher = config.policy.as_deref().zip(reading).map(watch).transpose()?;
+        let trigger = watcher.as_ref().map(Watcher::trigger);
         let janitor = Janitor { retention: config.retention, gate: handle.clone(), readers: readers.clone() };
         let roster = is_shared.then(|| Roster::new(address, handle.clone(), readers.clone()));
         let own_policy = config.policy.clone().filter(|_| !is_shared);
@@ -202,7 +204,7 @@ impl Daemon {
                 Ok(runner.flatten().map(drop)?)
             })
         })?;
-        Ok(Self { url, running: Some((stop, thread)) })
+        Ok(Self { url, trigger, running: Some((stop, thread)) })
     }
 
     /// Completes only if the daemon stops of itself, which is a fault, and says why.
@@ -212,6 +214,11 @@ impl Daemon {
         }
         let ending = self.running.take().and_then(|(_, thread)| thread.join().ok()?.err());
         ending.unwrap_or_else(|| std::io::Error::other("the gate stopped"))
+    }
+
+    /// Reads the policy's files now, and tries again a policy that did not load.
+    pub fn reload(&self) {
+        self.trigger.iter().for_each(Trigger::pull);
     }
 
     pub fn url(&self) -> &str {

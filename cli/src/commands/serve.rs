@@ -68,6 +68,7 @@ impl Serve {
 
     async fn serve(self) -> Outcome {
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let mut hang_up = signal(SignalKind::hangup())?;
         // Caught, so that a write past a limit on file size fails as on a full disk, and does not end the daemon.
         let _too_large = signal(SIGXFSZ)?;
         let mut config = Config::new(self.policy, self.record.state.locate()?.0, self.listen);
@@ -85,10 +86,13 @@ impl Serve {
         if let Err(cause) = sd_notify::notify(&[NotifyState::Ready]) {
             tracing::warn!(%cause, "cannot tell systemd that the daemon is ready");
         }
-        tokio::select! {
-            cause = daemon.failure() => return Err(cause.into()),
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
+        loop {
+            tokio::select! {
+                cause = daemon.failure() => return Err(cause.into()),
+                _ = hang_up.recv() => daemon.reload(),
+                _ = terminate.recv() => break,
+                _ = interrupt.recv() => break,
+            }
         }
         tracing::info!("shutting down");
         Ok(())
