@@ -1,6 +1,7 @@
 //! The daemon as a service: its shutdown, its log, and what it tells systemd.
 
 mod socket;
+mod upgrade;
 
 use std::fs::File;
 use std::os::unix::net::UnixDatagram;
