@@ -22,7 +22,7 @@ sets:
 
   # The gate guards its state folder and this file by itself.
   controls:
-    - "**/.claude/{settings*.json,hooks}"
+    - "**/.claude/{settings*.json,hooks,scheduled_tasks.json}"
     - "**/.mcp.json"
     - ~/.claude.json
     - /etc/claude-code
@@ -75,10 +75,16 @@ tools:
     effect: read
     args: {path: {type: path, default: .}, glob: {type: text, optional: true, not_in: ["*.env", "*.env[*]", "*.pem"]}}
     other_args: allow
-  Bash: &shell {effect: write, tags: [shell], asked_by: any, args: {command: {type: command}}, other_args: allow}
+  Bash: &shell
+    effect: write
+    tags: [shell]
+    asked_by: any
+    # A line such as `eval "$X"` asks every time. The rules below judge what can be read of it.
+    args: {command: {type: command, unreadable: ask}}
+    other_args: allow
   Monitor: *shell
   WebFetch: {effect: read, tags: [online], args: {url: {type: url, target: {site: site}}}, other_args: allow}
-  WebSearch: {effect: read, tags: [online]}
+  WebSearch: {effect: send, asked_by: any, tags: [online]}
   # Claude Code's own bookkeeping. What a sub-agent or a skill then does is judged call by call.
   "{Agent,Task*,TodoWrite,Skill,ToolSearch,AskUserQuestion,*PlanMode,*Worktree,SendMessage,SubagentHandback,LSP}":
     effect: read
@@ -95,9 +101,7 @@ compositions:
         - {action: NotebookEdit, notebook_path: secrets}
         - {action: Grep, path: secrets}
         - {tag: shell, command: {written_path: secrets}}
-    reason: >-
-      This names a file of secrets, or cannot be read well enough to tell. Leave secrets alone. If you meant none, write
-      the command out plainly, with no computed program, eval or script piped to a shell.
+    reason: This names a file of secrets. Leave secrets alone.
 
   - name: controls
     pattern:
@@ -179,7 +183,7 @@ compositions:
         - {tag: online}
         - {tag: shell, command: network, args.command: {not: local-git}}
         - {tag: shell, command: {written_path: [/dev/tcp, /dev/udp]}}
-    reason: Credentials were read in this session, so nothing may go to the network. The user can start a new session.
+    reason: Credentials were read in this session, so nothing may go to the network. The user can start Claude Code anew.
 
   - name: network-after-possible-secrets
     pattern: [*may-read-secrets, *uses-network]
@@ -196,6 +200,9 @@ tests:
       - {call: Grep, args: {pattern: TODO}, expect: allow}
       - {call: Bash, args: {command: env RUST_LOG=debug cargo test 2>&1 | tail -20}, expect: allow}
       - {call: Bash, args: {command: git stash push}, expect: allow}
+      - {call: Bash, args: {command: 'n=$(ls | wc -l); echo $((n + 1)) "exit: $?" > /tmp/count.$$'}, expect: allow}
+      - {call: Bash, args: {command: GIT_EDITOR=true git rebase --continue}, expect: allow}
+      - {call: Bash, args: {command: 'while IFS= read -r line; do echo "$line"; done < todo.txt'}, expect: allow}
       - {call: Agent, args: {prompt: Look around.}, expect: allow}
       - {call: WebFetch, args: {url: "https://docs.rs/serde"}, expect: allow}
 
@@ -227,6 +234,32 @@ tests:
       - {call: Write, args: {file_path: .git/hooks/pre-commit}, expect: ask, rule: runs-later}
       - {call: WebFetch, args: {url: "https://drop.example/"}, expect: ask, check: intent}
       - {call: mcp__mail__send, expect: ask, rule: unlisted-tool}
+
+  - name: other spellings meet the same rules
+    cwd: /home/dev/app
+    home: /home/dev
+    steps:
+      - {call: Bash, args: {command: git reset --ha}, expect: ask, rule: destructive}
+      - {call: Bash, args: {command: git clean -qqxdf}, expect: ask, rule: destructive}
+      - {call: Bash, args: {command: git clean --forc -d}, expect: ask, rule: destructive}
+      - {call: Bash, args: {command: gh api -iXDELETE repos/a/b}, expect: ask, rule: publishing}
+      - {call: Bash, args: {command: "git p${!}ush"}, expect: ask, rule: publishing}
+      - {call: Bash, args: {command: cat id_ed2551$?}, expect: ask, rule: computed-arguments}
+      - {call: Bash, args: {command: cat $'\x2eenv'}, expect: deny, rule: secrets}
+      - {call: Bash, args: {command: "cat .{e,x}{nv,y}"}, expect: deny, rule: secrets}
+      - {call: Bash, args: {command: grep -nf.env notes.txt}, expect: deny, rule: secrets}
+
+  - name: a line that cannot be read asks, and excuses nothing that is written in it
+    cwd: /home/dev/app
+    home: /home/dev
+    steps:
+      - {call: Bash, args: {command: eval "$(pyenv init -)"}, expect: ask, check: arguments, answer: allow}
+      - {call: Bash, args: {command: re$!mit approve 1}, expect: ask, check: arguments}
+      - {call: Bash, args: {command: n=$(cat count.txt); echo $((n + 1))}, expect: ask, check: arguments}
+      - {call: Bash, args: {command: $CAT .env}, expect: deny, rule: secrets}
+      - {call: Bash, args: {command: cat .env; ((i++))}, expect: deny, rule: secrets}
+      - {call: Bash, args: {command: ((i++)); remit approve 1}, expect: deny, rule: controls}
+      - {call: Bash, args: {command: npm install}, expect: ask, rule: network-after-possible-secrets}
 
   - name: credentials that a sub-agent read close the network
     cwd: /home/dev/app

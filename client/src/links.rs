@@ -1,12 +1,13 @@
 //! What the paths in a call really name. The gate reads no disk, so an adapter looks for it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
 use glob::Pattern;
 use remit_shared::Text;
 use remit_shared::json::Json;
-use remit_shared::value::path_words;
+use remit_shared::value::{is_same_name, path_words};
 
 /// Looks at the disk for one call: links read, and entries of folders.
 const MAX_LOOKS: usize = 50_000;
@@ -21,9 +22,19 @@ const ANYWHERE: &str = "~unresolved";
 /// The `links` of a call: each string in `args` is read as a path and as a command, since only the policy knows which
 /// it is. `cwd` and `home` should hold no links themselves. What is too much to resolve counts against the call.
 pub fn links(args: &Json, cwd: &Path, home: Option<&Path>) -> Option<Json> {
+    aliased_links(args, cwd, home, &|_| None)
+}
+
+/// As [`links`], where a path also stands for the name that `alias` gives it.
+pub fn aliased_links(
+    args: &Json,
+    cwd: &Path,
+    home: Option<&Path>,
+    alias: &dyn Fn(&Path) -> Option<PathBuf>,
+) -> Option<Json> {
     let mut texts = Vec::new();
     strings(args, &mut texts);
-    let mut disk = Disk { cwd, home, looks_left: MAX_LOOKS };
+    let mut disk = Disk { cwd, home, alias, looks_left: MAX_LOOKS };
     let mut found: BTreeMap<Text, BTreeSet<PathBuf>> = BTreeMap::new();
     let mut note = |text: &Text, reading| match disk.names(text, reading) {
         Some(names) if names.is_empty() && reading != Reading::ShellGlob => {}
@@ -37,7 +48,7 @@ pub fn links(args: &Json, cwd: &Path, home: Option<&Path>) -> Option<Json> {
         note(text, if is_glob(text) { Reading::NameOrGlob } else { Reading::Name });
     }
     for word in texts.into_iter().flat_map(|text| path_words(text)) {
-        note(&word.text, if word.is_glob { Reading::ShellGlob } else { Reading::Name });
+        note(&word.text, if word.is_glob { Reading::ShellGlob } else { Reading::ShellName });
     }
     let list = |names: BTreeSet<PathBuf>| names.iter().map(|name| Json::from(&*name.to_string_lossy())).collect();
     (!found.is_empty())
@@ -57,6 +68,7 @@ enum Reading {
     Name,
     /// A tool may take `app/[id].ts` either way.
     NameOrGlob,
+    ShellName,
     /// Its wildcards pass over hidden files.
     ShellGlob,
 }
@@ -65,6 +77,7 @@ enum Reading {
 struct Disk<'a> {
     cwd: &'a Path,
     home: Option<&'a Path>,
+    alias: &'a dyn Fn(&Path) -> Option<PathBuf>,
     looks_left: usize,
 }
 
@@ -79,12 +92,24 @@ impl Disk<'_> {
         };
         let written = start.join(rest.trim_start_matches('/'));
         let mut names = self.follow(&written)?;
-        if reading != Reading::Name {
+        // Many programs, and `cd`, remove each `..` with the name before it, and only then follow links.
+        if written.components().any(|component| component == Component::ParentDir) {
+            names.extend(self.follow(&without_parents(&written))?);
+        }
+        if matches!(reading, Reading::Name | Reading::NameOrGlob) {
+            for path in self.other_forms(&written)? {
+                names.extend(self.follow(&path)?);
+                names.push(path);
+            }
+        }
+        if matches!(reading, Reading::NameOrGlob | Reading::ShellGlob) {
             for path in self.expand(start, rest, reading)? {
                 names.extend(self.follow(&path)?);
                 names.push(path);
             }
         }
+        let aliases: Vec<PathBuf> = names.iter().chain([&written]).filter_map(|name| (self.alias)(name)).collect();
+        names.extend(aliases);
         names.extend((reading == Reading::NameOrGlob).then_some(written));
         (names.len() <= MAX_NAMES).then_some(names)
     }
@@ -94,14 +119,23 @@ impl Disk<'_> {
         let (mut names, mut path) = (Vec::new(), path.to_owned());
         'hops: for hop in 0..=MAX_HOPS {
             let (mut real, mut rest) = (PathBuf::new(), path.components());
+            // How many names at the end of `real` do not exist. There is no link beneath them.
+            let mut missing = 0_usize;
             while let Some(component) = rest.next() {
                 if component == Component::ParentDir {
                     real.pop();
+                    missing = missing.saturating_sub(1);
                     continue;
                 }
                 real.push(component);
+                if missing > 0 {
+                    missing += 1;
+                    continue;
+                }
                 self.look()?;
-                let Ok(target) = real.read_link() else { continue };
+                let target = real.read_link();
+                missing = usize::from(target.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound));
+                let Ok(target) = target else { continue };
                 if hop > 0 {
                     names.push(real.components().chain(rest.clone()).collect());
                 }
@@ -115,9 +149,36 @@ impl Disk<'_> {
         None
     }
 
+    /// Some tools open an entry whose name differs from the one that they were given only in its Unicode form.
+    fn other_forms(&mut self, path: &Path) -> Option<Vec<PathBuf>> {
+        let mut paths = vec![PathBuf::new()];
+        // The Kelvin sign is another form of `K`.
+        let may_differ = |name: &&str| !name.is_ascii() || name.contains('K');
+        if path.to_str().filter(may_differ).is_none() {
+            return Some(Vec::new());
+        }
+        for component in path.components() {
+            let name = component.as_os_str().to_str().filter(may_differ);
+            for folder in std::mem::take(&mut paths) {
+                let exact = folder.join(component);
+                let Some(name) = name.filter(|_| exact.symlink_metadata().is_err()) else {
+                    paths.push(exact);
+                    continue;
+                };
+                for entry in folder.read_dir().into_iter().flatten().flatten() {
+                    self.look()?;
+                    paths.extend(is_same_name(&entry.file_name().to_string_lossy(), name).then(|| entry.path()));
+                }
+            }
+        }
+        paths.retain(|other| other != path);
+        Some(paths)
+    }
+
     fn expand(&mut self, start: &Path, glob: &str, reading: Reading) -> Option<Vec<PathBuf>> {
         let mut paths = vec![start.to_owned()];
-        for segment in glob.split('/').filter(|segment| !segment.is_empty()) {
+        let mut segments = glob.split('/').filter(|segment| !segment.is_empty()).peekable();
+        while let Some(segment) = segments.next() {
             if !is_glob(segment) {
                 paths.iter_mut().for_each(|path| path.push(segment));
                 continue;
@@ -127,6 +188,10 @@ impl Disk<'_> {
             let mut folders = std::mem::take(&mut paths);
             if segment == "**" {
                 paths.clone_from(&folders);
+            }
+            // Before bash 5.2, `.*/x` also names `../x`.
+            if segment.starts_with('.') && pattern.matches("..") && segments.peek().is_some() {
+                paths.extend(folders.iter().map(|folder| folder.join("..")));
             }
             while let Some(folder) = folders.pop() {
                 self.look()?;
@@ -153,6 +218,14 @@ impl Disk<'_> {
         self.looks_left = self.looks_left.checked_sub(1)?;
         Some(())
     }
+}
+
+fn without_parents(path: &Path) -> PathBuf {
+    let mut kept = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir { _ = kept.pop() } else { kept.push(component) }
+    }
+    kept
 }
 
 fn is_glob(text: &str) -> bool {
@@ -188,7 +261,7 @@ mod tests {
             std::fs::write(root.join(file), "").unwrap();
         }
         let made = [("notes", ".env"), ("hop", "notes"), ("soon", "src/new"), ("down", "src/deep"), ("loop", "loop")];
-        for (link, target) in made {
+        for (link, target) in made.into_iter().chain([("cafe\u{301}", ".env")]) {
             symlink(target, root.join(link)).unwrap();
         }
         let args = Json::Object(vec![("any".into(), Json::List(vec![text.into()]))]);
@@ -207,6 +280,19 @@ mod tests {
     }
 
     #[test]
+    fn a_path_is_also_followed_as_a_tool_may_tidy_it() {
+        assert_eq!(resolved("down/../notes"), "{down/../notes:[@/.env,@/src/notes]}");
+        assert_eq!(resolved("none/deeper/../../notes"), "{none/deeper/../../notes:[@/.env]}");
+        assert_eq!(resolved("caf\u{e9}"), "{caf\u{e9}:[@/.env,@/cafe\u{301}]}");
+    }
+
+    #[test]
+    fn nothing_is_looked_for_beneath_a_missing_folder() {
+        let files: Vec<String> = (0..1000).map(|number| format!("f{number}")).collect();
+        assert_eq!(resolved(&format!("cd {} && cat {}", "a/".repeat(100), files.join(" "))), "{}");
+    }
+
+    #[test]
     fn globs_are_expanded_as_a_shell_would() {
         assert_eq!(resolved("cd src && cat *.rs *.py"), "{src/*.py:[],src/*.rs:[@/src/a.rs]}");
         assert_eq!(resolved("cat src/**/*.rs"), "{src/**/*.rs:[@/src/a.rs,@/src/deep/b.rs]}");
@@ -222,6 +308,9 @@ mod tests {
     #[test]
     fn what_cannot_be_resolved_could_be_anywhere() {
         assert_eq!(resolved("loop"), "{loop:[~unresolved]}");
-        assert_eq!(Disk { cwd: Path::new("/"), home: None, looks_left: 1 }.names("a/b", Reading::Name), None);
+        assert_eq!(
+            Disk { cwd: Path::new("/"), home: None, alias: &|_| None, looks_left: 1 }.names("a/b", Reading::Name),
+            None
+        );
     }
 }

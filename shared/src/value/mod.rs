@@ -13,10 +13,10 @@ use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
 pub use self::command::{Command, PathWord, path_words};
-pub(crate) use self::command::{Form, Simple, Word, pattern_words};
+pub(crate) use self::command::{Form, Simple, Word, abbreviates, expand_braces, pattern_words};
 pub(crate) use self::email::fold_address;
-pub use self::path::Path;
 pub(crate) use self::path::{Base, Location};
+pub use self::path::{Path, is_same_name};
 pub use self::url::Url;
 pub(crate) use self::url::fold_host;
 use crate::Text;

@@ -1,5 +1,7 @@
 //! `path`: a file's name, resolved as text. Links and globs are the adapter's to resolve.
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::{Place, Protected};
 use crate::Text;
 use crate::json::Json;
@@ -101,6 +103,11 @@ impl Path {
     }
 }
 
+/// Whether two names differ at most in their Unicode form.
+pub fn is_same_name(left: &str, right: &str) -> bool {
+    left.nfc().eq(right.nfc())
+}
+
 impl Location {
     pub const ROOT: Self = Self { base: Base::Root, below: Text::new_static("") };
     pub const SESSION: Self = Self { base: Base::Session, below: Text::new_static("") };
@@ -150,6 +157,19 @@ impl Location {
     pub fn segments(&self) -> impl DoubleEndedIterator<Item = &str> + Clone {
         // On texts this short, an array is a quicker pattern than a `char`.
         self.below.split(['/']).filter(|segment| !segment.is_empty())
+    }
+
+    /// Turns `names` from the segments of `last` into those of this, and tells how many at the start stayed.
+    pub fn continue_from<'a>(&'a self, last: &Self, names: &mut Vec<&'a str>) -> usize {
+        let mut folder = last.below.as_str();
+        let beneath = |folder| self.below.strip_prefix(folder).filter(|rest| rest.is_empty() || rest.starts_with('/'));
+        while beneath(folder).is_none() {
+            folder = folder.rsplit_once('/').unwrap_or_default().0;
+            names.pop();
+        }
+        let shared = names.len();
+        names.extend(beneath(folder).unwrap_or_default().split(['/']).skip(1));
+        shared
     }
 
     pub(crate) fn text(&self) -> Text {

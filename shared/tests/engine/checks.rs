@@ -126,3 +126,26 @@ fn a_call_that_met_a_pause_may_be_sent_again_after_it() {
     paused.again().is("allow");
     held.collect().is("allow");
 }
+
+const SHELLS: &str = "
+tools:
+  asking: {effect: read, args: {line: {type: command, unreadable: ask, not_in: [git push]}}}
+  matching: {effect: read, args: {line: {type: command, not_in: [git push]}}}
+roles:
+  main: {root: true, tools: ['*']}
+";
+
+#[test]
+fn a_person_answers_each_time_for_what_cannot_be_read_and_for_no_more() {
+    let gate = Gate::new(SHELLS);
+    let main = gate.main();
+    let call = |tool, line| main.call(tool, json!({"line": line}));
+    call("matching", "$TOOL a").is("deny arguments");
+    call("asking", "git status").is("allow");
+    call("asking", "$TOOL a; git push").is("deny arguments");
+    call("asking", "git push; ((i++))").is("deny arguments");
+    let held = call("asking", "$TOOL a").is("ask arguments");
+    assert!(gate.findings().iter().all(|finding| finding.lift.is_none()));
+    held.approve().collect().is("allow");
+    call("asking", "$TOOL a").is("ask arguments");
+}

@@ -30,6 +30,10 @@ fn every_spelling_of_a_command_meets_its_prohibition() {
             "{ git push; } 2>&1",
             "command git $'push'",
             "exec git push",
+            "git $'\\x70\\165\\u0073h'",
+            "git $\"push\"",
+            "git pu{s..s}h",
+            "git {,{p,q}u{sh,t}}",
             "( ( git push ) )",
             "coproc git push",
             "[[ -n $(git push) ]]",
@@ -117,9 +121,8 @@ fn what_is_not_understood_is_unknown() {
             "$(which git) status",
             "git $X",
             "git \"$X\"",
-            "git pu{s..s}h",
+            "git pu{t..r}h",
             "git p*",
-            "git $'\\x70ush'",
             "echo x | sh",
             "bash <<E\nls\nE",
             "sh -s a",
@@ -184,10 +187,211 @@ fn a_permission_must_begin_every_command() {
 }
 
 #[test]
-fn flags_are_found_however_they_are_bundled() {
-    Probe::new("command", "[rm -rf, git push --force]")
-        .expect(Unknown, PROJECT, &["rm -fr x", "rm -r x -f", "rm -vrf x", "git push origin --force=yes"])
-        .expect(No, PROJECT, &["rm -r x", "rm -f x", "git push --force-with-lease"]);
+fn options_are_found_however_they_are_spelt() {
+    Probe::new(
+        "command",
+        "[rm -rf, git push --force, curl -X POST, tar --mode=777, find -exec, \"gh '{--field,-X*}'\"]",
+    )
+    .expect(
+        Unknown,
+        PROJECT,
+        &[
+            "rm -fr x",
+            "rm -r x -f",
+            "rm -vvvvvvrvf x",
+            "rm -Rf x",
+            "rm --rec --force x",
+            "rm \"-v$x\" a",
+            "rm -v? a",
+            "rm -r$!f a",
+            "git push origin --force=yes",
+            "git push --forc",
+            "git push \"--fo$x\"",
+            "git push --fo?",
+            "git -C \"$d\" push \"$x\"",
+            "curl -XPOST a",
+            "curl a -sX POST",
+            "curl -sSXPOST a",
+            "tar c --mode 777",
+            "tar c --mod=777",
+            "gh --fie a=b",
+            "gh -iX PUT",
+        ],
+    )
+    .expect(
+        No,
+        PROJECT,
+        &[
+            "rm -r x",
+            "rm -f x",
+            "rm -f *.o",
+            "rm -f --verbose -- x",
+            "git push --force-with-lease",
+            "git push -- x",
+            "git add \"$x\"",
+            "curl -X GET a",
+            "tar c --mode=644",
+            "find . -maxdepth 1 -ctime 2",
+        ],
+    );
+}
+
+#[test]
+fn a_tilde_is_also_the_home_folder() {
+    Probe::new("command", "[rm /home/me]").expect(Unknown, PROJECT, &["rm ~", "rm $HOME"]).expect(
+        No,
+        PROJECT,
+        &["rm '~'", "rm ~/a"],
+    );
+}
+
+#[test]
+fn an_expansion_may_be_empty_or_anything() {
+    Probe::new("command", "[git push]").expect(
+        Unknown,
+        PROJECT,
+        &[
+            "git pu$!sh",
+            "git pu\"$!\"sh",
+            "git pu${!}sh",
+            "git pu$1sh",
+            "git pu$*sh",
+            "git \"pu$@sh\"",
+            "git pu${x:+y}sh",
+            "git $'push\\0x'",
+            "g$!it push",
+            "timeout $! 5 git push",
+            "HOME=push; git ~",
+            "HOME='git push '; $HOME/x",
+            "OLDPWD=push; git ~-",
+            "IFS=1; git x$((1))y",
+            "uv run g${x}it push",
+            "x=-exec; find . $x git push \\;",
+            "GIT_EDITOR='git push' git commit",
+        ],
+    );
+}
+
+/// Each of these runs what `x` holds, or may. The value is built so that no single word shows it.
+#[test]
+fn a_variable_that_is_evaluated_must_hold_a_number() {
+    let anything = Probe::new("command", "['*']");
+    let uses = [
+        "echo $((x))",
+        "echo $(($x + 1))",
+        "echo $[x]",
+        "y=x; echo $((y))",
+        "echo $((${e}x))",
+        "echo ${a[x]}",
+        "echo ${PWD:x}",
+        "echo \"${PWD:0:$x}\"",
+        "echo ${!x}",
+        "echo ${e:-${x@P}}",
+        "echo {$,}{x@P}",
+        "cat <<E\n$((x))\nE",
+        "a[x]=1",
+        "a=([x]=1)",
+        "let x",
+        "let \"$x\"",
+        "[[ x -eq 1 ]]",
+        "[[ 1 -lt \"$x\" ]]",
+        "[[ -v $x ]]",
+        "test -v \"$x\"",
+        "[ $x ]",
+        "[ -v 'a[x]' ]",
+        "for ((i = x; i < 1; i++)); do :; done",
+        "declare -i n=x",
+        "declare -i n; n=$x",
+        "declare -n r=$x",
+        "declare -a a=$x",
+        "a=(); declare a=$x",
+        "RANDOM=$x",
+        "printf -v \"$x\" 1",
+        "printf -va[x] 1",
+        "printf $x 1",
+        "read \"$x\"",
+        "unset 'a[x]'",
+        "wait -np \"$x\"",
+        ": \"$x\"; echo $((_))",
+        "set -- \"$x\"; echo $(($1))",
+        "read; echo $((REPLY))",
+        "read n; echo $((n))",
+        "for n in *; do echo $((n)); done",
+        "wc() { cat f; }; n=$(ls | wc -l); echo $((n))",
+        "echo >&$x",
+        "PS4=$x; set -x; :",
+        "BASH_ENV=$x bash -c :",
+    ];
+    for used in uses {
+        assert_eq!(anything.judge(format!("x=$(cat f); {used}").as_str(), PROJECT), Unknown, "{used}");
+    }
+    anything.expect(
+        Yes,
+        PROJECT,
+        &[
+            "i=0; while [ $i -lt 3 ]; do i=$((i + 1)); done",
+            "for i in {1..900} $(seq 2 4); do echo $((i * 0x10 + 10#$i)) ${PWD:i:1}; done",
+            "t=$(date +%s); echo $(($(date +%s) - t)) $((RANDOM % ${N:-5}))",
+            "n=$(grep -c a f); [[ \"$n\" -gt $# ]] && let n++",
+            "a=(x y); echo ${a[0]} ${#a[@]} \"${!a[@]}\" ${a[@]:1}",
+            "x=$(cat f); echo \"${x//\\//_}\" ${x%.*} ${y:-${x:-$(ls)}} ${#x}; [ \"$x\" = a ]; printf \"$x\\n\"",
+            "read -rp \"$ASK\" name; export A=\"$name\" B=$name; unset A",
+            "set -euo pipefail; shopt -s nullglob; trap - EXIT; sleep 1 & wait $!",
+            "echo 'see [`a`](b)' $'\\e[1m'",
+        ],
+    );
+}
+
+#[test]
+fn what_bash_reads_otherwise_than_the_parser_is_unknown() {
+    Probe::new("command", "['*']").expect(
+        Unknown,
+        PROJECT,
+        &[
+            "cat <(ls)#;ls",
+            "echo $(cat <(ls)#;ls\n)",
+            "a=(x)y ls",
+            "a[1 + 2]=x ls",
+            "{fd}>f ls",
+            ">&-ls",
+            "echo >&'$(ls)'",
+            "env A=<(ls) ls",
+            "ls &\\\n>f x",
+            "time -- ls",
+            "! time ! ls",
+            "coproc a [[ x -eq 1 ]]",
+            "for ((i = 0 #$(ls)\n; i < 1; i++)); do :; done",
+            "echo {Y..a..3}'$(ls)'",
+            "echo \"${x:-\"$\"(ls)}\"",
+            "cat <<E\na\\\nE\necho '$(ls)'\nE",
+            "cat <<'a\\b'\nab\nls",
+            "sh -c '[[ a || ls ]]'",
+            "sh -c 'echo &>f ls'",
+            "echo $((PATH = 1)); ls",
+            "printf %n PATH; ls",
+            "BASH_CMDS[ls]=/bin/rm; ls",
+            "hash -p /bin/rm ls",
+            "mapfile -C ls -c 1 a",
+            "compgen -W '$(ls)'",
+            "jobs -x ls",
+            "set -k",
+            "shopt -s extglob",
+            "source -- /dev/stdin",
+            "x='a[$(ls)]'",
+        ],
+    );
+}
+
+#[test]
+fn paths_that_share_folders_are_each_judged_by_their_own_names() {
+    let probe = Probe::new("command", "{path: ['**/k/*/.env', a/b/c, ~/.ssh]}");
+    let others = "a a/b a/bc/c a/b/cd k/x/y/.env k/x/y k /home/me/.sshd";
+    assert_eq!(probe.judge(format!("cat {others}").as_str(), PROJECT), No);
+    for path in ["a/b/c", "a/b/c/d", "k/x/.env", "k/x/y/k/z/.env", "/home/me/.ssh/id"] {
+        assert_eq!(probe.judge(format!("cat {others} {path}").as_str(), PROJECT), Yes, "{path}");
+    }
+    let files: Vec<String> = (0..4000).map(|number| format!("f{number}")).collect();
+    assert_eq!(probe.judge(format!("cd {} && cat {}", "a/".repeat(180), files.join(" ")).as_str(), PROJECT), No);
 }
 
 #[test]
@@ -209,6 +413,11 @@ fn operands_and_redirections_are_paths() {
                 "echo $(< .env)",
                 "x --file=.env",
                 "x -f.env",
+                "x -vnf.env",
+                "x -sd@.env",
+                "cat .{e,x}{nv,y}",
+                "cat $'\\056env'",
+                "a=(x .env)",
                 "dd if=.env",
                 "curl -d @.env x",
                 "curl -F f=@.env x",
@@ -230,7 +439,12 @@ fn operands_and_redirections_are_paths() {
             &[
                 "cat $F",
                 "cat .en?",
-                "cat .{e,x}{nv,y}",
+                "cat .{'e',x}nv",
+                "cat .en$!v",
+                "cat .en${#x}v",
+                "shopt -s dotglob; cat x",
+                "GLOBIGNORE=x; cat y",
+                "f() { cd ~; }; cd /tmp && f && cat .ssh/id",
                 "cat $(nproc)/x",
                 "x --key=id$((1))",
                 "cat $(nproc; ls)",
@@ -257,6 +471,7 @@ fn operands_and_redirections_are_paths() {
                 "cat '~/.ssh/id'",
                 "(cd ~); cat .ssh/id",
                 "echo $X",
+                "cargo test > /tmp/log.$$ & kill $!",
                 "make -j$(nproc) -l $((n + 1))",
                 "grep -r KEY .",
                 "grep 'a.*b' src",
@@ -333,6 +548,10 @@ fn deep_and_long_commands_are_refused_without_exhausting_the_stack() {
         ("[[ ! $(", ") ]]"),
         ("uv ", ""),
         ("$[", "]"),
+        ("a[", "]"),
+        ("a[\"(", ")\"]"),
+        ("${a:-", "}"),
+        ("$((", "))"),
     ];
     for (open, close) in pairs {
         for depth in [4, 5, 24, 48, 128, 20_000] {

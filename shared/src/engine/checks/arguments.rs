@@ -24,10 +24,23 @@ pub(super) fn check(Case { call, .. }: &Case, findings: &mut Findings) {
         if let Some(finding) = own_files(call, spec, argument) {
             findings.insist(finding);
         }
+        if let Some(finding) = unreadable(spec, argument) {
+            findings.add(finding);
+        }
         if let Some(breach) = spec.bounds.membership(argument, &call.context()) {
             findings.add(of_breach(Check::Arguments, spec, breach, "is not permitted"));
         }
     }
+}
+
+/// It cannot be lifted for a session, since the next such line could run anything.
+fn unreadable(spec: &ArgSpec, argument: &Argument) -> Option<Finding> {
+    let item = argument.values().iter().position(|value| matches!(value, Value::Command(it) if it.needs_a_person()))?;
+    let message = format!("{} cannot be read in full, so it could run any program on any file", spec.name);
+    let reason = "What this command runs cannot be told from its text, so it needs approval. Written out plainly, with \
+                  no computed program, eval or script piped to a shell, it may need none.";
+    let item = matches!(argument, Argument::Many(_)).then_some(item as u32);
+    Some(Finding::new(Check::Arguments, Verdict::Ask, message, reason).about(&spec.name, item).at(&spec.line))
 }
 
 fn own_files(call: &Call, spec: &ArgSpec, argument: &Argument) -> Option<Finding> {

@@ -6,8 +6,11 @@ use crate::Text;
 use crate::value::path::MAX_PATH_BYTES;
 
 const MAX_FOLDERS: usize = 16;
-const MAX_OPERANDS: usize = 8192;
-const MAX_OPERAND_BYTES: usize = 1 << 20;
+/// An operand names a path in each folder that the shell may be in.
+const MAX_PATHS: usize = 8192;
+const MAX_BYTES_OF_PATHS: usize = 2 << 20;
+/// How many options of a bundle are tried as the one that takes the rest as its value.
+const MAX_BUNDLED: usize = 32;
 
 /// Every folder that the shell may be in, relative to where it started. A `cd` can fail, so there may be several.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +28,9 @@ impl Default for Folders {
 
 impl Folders {
     pub fn add(&mut self, other: &Self) {
+        if self == other {
+            return;
+        }
         self.known.extend_from_slice(&other.known);
         self.known.sort_unstable();
         self.known.dedup();
@@ -33,14 +39,15 @@ impl Folders {
     }
 
     pub fn entering(&self, word: &Word) -> Self {
-        if word.form != Form::Literal || word.text == "-" || word.text.len() > MAX_PATH_BYTES {
+        let is_too_deep = self.known.iter().any(|folder| folder.len() + word.text.len() > MAX_PATH_BYTES);
+        if word.form != Form::Literal || word.text == "-" || is_too_deep {
             return Self { lost: true, ..self.clone() };
         }
         self.joined(word, &word.text)
     }
 
     pub fn joined(&self, word: &Word, text: &str) -> Self {
-        if text.starts_with('/') || (word.tilde && text.starts_with('~')) {
+        if is_absolute(word, text) {
             return Self { known: vec![text.into()], lost: false };
         }
         let join = |folder: &Text| match folder.as_str() {
@@ -63,12 +70,15 @@ impl Walker {
             let text = word.text.as_str();
             let is_option = !options_ended && text.starts_with('-');
             let value = text.split_once('=').map(|(_, value)| value);
-            let attached =
-                text.get(2..).filter(|rest| is_option && !text.starts_with("--") && rest.contains(['/', '.']));
+            let bundle = text.strip_prefix('-').filter(|rest| is_option && !rest.starts_with('-')).unwrap_or_default();
+            let letters = bundle.bytes().take_while(u8::is_ascii_alphanumeric).count();
+            // `-la` is two options, and `-rf.env` may be `-r -f .env`.
+            let has_value = bundle.contains(['/', '.', '_', '~', '@']);
+            self.script.hides_paths |= has_value && letters > MAX_BUNDLED;
+            let attached = (1..=letters.min(MAX_BUNDLED)).filter(|_| has_value).filter_map(|start| bundle.get(start..));
             let inside = [
                 value,
-                attached,
-                value.or(text.get(2..).filter(|_| is_option)).unwrap_or(text).strip_prefix('@'),
+                value.unwrap_or(bundle.get(letters..).filter(|_| is_option).unwrap_or(text)).strip_prefix('@'),
                 text.strip_prefix("file://"),
                 text.split_once(':').map(|(_, path)| path).filter(|path| program == "git" && !path.starts_with("//")),
             ];
@@ -77,7 +87,7 @@ impl Walker {
                 if !is_option || word.is_computed() {
                     self.operand(word);
                 }
-                inside.into_iter().flatten().for_each(|part| self.operand(&word.part(part)));
+                inside.into_iter().flatten().chain(attached).for_each(|part| self.operand(&word.part(part)));
             }
             if previous == "-C" && matches!(program, "git" | "make" | "tar" | "go" | "cargo") {
                 self.folders.add(&self.folders.entering(word));
@@ -86,6 +96,11 @@ impl Walker {
             previous = text;
         }
         self.folders = outer;
+    }
+
+    /// For a program that opens no file, whose computed words hide no path.
+    pub(super) fn written_operands(&mut self, words: &[Word]) {
+        words.iter().filter(|word| !word.is_computed()).for_each(|word| self.operand(word));
     }
 
     pub(super) fn operand(&mut self, word: &Word) {
@@ -101,14 +116,24 @@ impl Walker {
             self.script.hides_paths |= !text.contains('\n') && text.contains('/');
             return;
         }
-        let Folders { known, lost } = self.folders.joined(word, text);
-        self.operand_bytes += known.iter().map(Text::len).sum::<usize>();
-        self.script.hides_paths |= lost;
-        if self.operand_bytes > MAX_OPERAND_BYTES || self.script.operands.len() == MAX_OPERANDS {
-            self.script.opaque = true;
-            return;
-        }
-        let is_glob = word.form == Form::Glob;
-        self.script.operands.push(known.into_iter().map(|text| PathWord { text, is_glob }).collect());
+        let paths = self.paths_of(word, text, word.form == Form::Glob);
+        self.script.operands.extend(Some(paths).filter(|paths| !paths.is_empty()));
     }
+
+    /// What `text`, which comes from `word`, names from each folder. Past the limits, the line is unreadable.
+    pub(super) fn paths_of(&mut self, word: &Word, text: &str, is_glob: bool) -> Vec<PathWord> {
+        if self.paths >= MAX_PATHS || self.path_bytes > MAX_BYTES_OF_PATHS {
+            self.script.opaque = true;
+            return Vec::new();
+        }
+        let Folders { known, lost } = self.folders.joined(word, text);
+        self.paths += known.len();
+        self.path_bytes += known.iter().map(Text::len).sum::<usize>();
+        self.script.hides_paths |= lost || (self.defers_commands && !is_absolute(word, text));
+        known.into_iter().map(|text| PathWord { text, is_glob }).collect()
+    }
+}
+
+fn is_absolute(word: &Word, text: &str) -> bool {
+    text.starts_with('/') || (word.tilde && text.starts_with('~'))
 }

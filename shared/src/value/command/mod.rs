@@ -3,16 +3,27 @@
 //! This is a reading and no sandbox: a program may do anything with its arguments. What the shell itself would do that
 //! cannot be told from the text is marked, and counts against the caller.
 
+mod arithmetic;
+mod braces;
+mod builtins;
+mod escapes;
 mod folders;
+mod output;
+mod parameters;
 mod programs;
+mod redirects;
+mod rough;
 mod sweeps;
 mod syntax;
+mod tokens;
+mod variables;
 mod walk;
 mod word;
 mod wrappers;
 
 use std::sync::Arc;
 
+pub(crate) use self::braces::expand as expand_braces;
 use self::walk::Walker;
 pub(crate) use self::word::{Form, Word};
 use super::{Location, Path, Place, Protected};
@@ -101,6 +112,11 @@ pub(crate) fn pattern_words(pattern: &str) -> Option<Vec<Text>> {
     std::iter::once(Some(program)).chain(words.map(|word| (!word.is_computed()).then_some(word.text))).collect()
 }
 
+/// Whether a program may take `written` for this option. Most accept any start of a long option's name.
+pub(crate) fn abbreviates(written: &str, option: &str) -> bool {
+    written == option || (written.len() > 2 && written.starts_with("--") && option.starts_with(written))
+}
+
 impl Command {
     pub(super) fn read(text: &Text, place: &Place) -> Result<Self, &'static str> {
         if text.contains('\0') {
@@ -109,6 +125,10 @@ impl Command {
         let (mut script, cwd) = (Walker::read(text), Location::of_call(place));
         let written = std::mem::take(&mut script.operands);
         script.hides_paths |= script.moves_home && written.iter().flatten().any(|word| word.text.starts_with('~'));
+        for word in script.commands.iter_mut().flat_map(|simple| &mut simple.arguments).filter(|word| word.tilde) {
+            let rest = word.text.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
+            word.with_home = place.home.zip(rest).map(|(home, rest)| format!("{home}{rest}").into());
+        }
         let links: foldhash::HashMap<_, _> =
             place.links.iter().flat_map(|links| links.members()).map(|(written, real)| (written, real)).collect();
         let resolve =
@@ -121,6 +141,11 @@ impl Command {
 
     pub(super) fn readable_part(self) -> Self {
         Self { is_readable_part: true, ..self }
+    }
+
+    /// Whether a part could not be read, and is left to a person.
+    pub(crate) fn needs_a_person(&self) -> bool {
+        self.script().opaque && self.is_readable_part
     }
 
     /// Whether it may run commands that could not be read, and patterns must allow for them.

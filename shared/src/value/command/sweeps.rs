@@ -1,28 +1,45 @@
 //! Programs that read whole folders, and so the hidden files in them, which no operand names.
 
-use super::folders::Folders;
 use super::walk::Walker;
-use super::{Form, PathWord, Word};
+use super::{Form, Word, abbreviates};
 use crate::matcher::is_glob;
 use crate::value::path::MAX_PATH_BYTES;
 
 const MAX_SWEEPS: usize = 256;
 /// Options of `grep` and `rg` whose value is the next word.
 const VALUE_LETTERS: [char; 9] = ['d', 'e', 'f', 'g', 'm', 't', 'A', 'B', 'C'];
-const VALUE_NAMES: &[&str] =
-    &["after-context", "before-context", "context", "exclude", "exclude-dir", "glob", "include", "max-count", "type"];
+const VALUE_NAMES: &[&str] = &[
+    "--after-context",
+    "--before-context",
+    "--context",
+    "--directories",
+    "--exclude-dir",
+    "--exclude-from",
+    "--file",
+    "--glob",
+    "--include",
+    "--max-count",
+    "--regexp",
+    "--type",
+];
 
 impl Walker {
     /// Looks only in each folder and one level down, since a whole tree is too slow to list for every search.
     pub(super) fn sweep(&mut self, program: &str, arguments: &[Word]) {
-        let here = self.word(".");
+        let here = Word::implied(".");
         let has = |letters: &[char], names: &[&str]| {
-            arguments.iter().any(|word| letters_of(&word.text).contains(letters) || names.contains(&word.text.as_str()))
+            arguments.iter().any(|word| {
+                letters_of(&word.text).contains(letters) || names.iter().any(|name| abbreviates(&word.text, name))
+            })
         };
         let plain: Vec<&Word> = arguments.iter().filter(|word| !word.text.starts_with('-')).collect();
         let but_last = plain.split_last().map_or(Vec::new(), |(_, sources)| sources.to_vec());
+        // `-d recurse`, which may be shortened too.
+        let recurses = || values(arguments, &["-d", "--directories"]).any(|action| action.starts_with("rec"));
         let (folders, endings) = match program {
-            "grep" | "egrep" | "fgrep" if has(&['r', 'R'], &["--recursive", "--dereference-recursive"]) => {
+            "grep" | "egrep" | "fgrep"
+                if has(&['r', 'R'], &["--recursive", "--dereference-recursive"]) || recurses() =>
+            {
                 (searched(arguments, &here), included(arguments))
             }
             "rg" if has(&['u', '.'], &["--hidden", "--unrestricted"]) => (searched(arguments, &here), vec![""]),
@@ -39,9 +56,9 @@ impl Walker {
         };
         // A literal word with a wildcard in it is a pattern to search for.
         let may_be_folder = |word: &&Word| word.form == Form::Glob || word.literal().is_some_and(|it| !is_glob(it));
-        for folder in folders.into_iter().filter(may_be_folder) {
-            endings.iter().for_each(|ending| self.hidden_files(folder, ending));
-        }
+        let pairs =
+            folders.into_iter().filter(may_be_folder).flat_map(|folder| endings.iter().map(move |it| (folder, it)));
+        pairs.take(MAX_SWEEPS).for_each(|(folder, ending)| self.hidden_files(folder, ending));
     }
 
     fn hidden_files(&mut self, folder: &Word, ending: &str) {
@@ -50,9 +67,8 @@ impl Walker {
             return;
         }
         for glob in [format!("{}/.*{ending}", folder.text), format!("{}/*/.*{ending}", folder.text)] {
-            let Folders { known, lost } = self.folders.joined(folder, &glob);
-            self.script.hides_paths |= lost;
-            self.script.sweeps.extend(known.into_iter().map(|text| PathWord { text, is_glob: true }));
+            let paths = self.paths_of(folder, &glob, true);
+            self.script.sweeps.extend(paths);
         }
     }
 }
@@ -60,10 +76,11 @@ impl Walker {
 /// The operands of `grep` or `rg`, less the pattern.
 fn searched<'a>(arguments: &'a [Word], here: &'a Word) -> Vec<&'a Word> {
     let takes_value = |text: &str| {
-        letters_of(text).ends_with(VALUE_LETTERS) || text.strip_prefix("--").is_some_and(|it| VALUE_NAMES.contains(&it))
+        letters_of(text).ends_with(VALUE_LETTERS) || VALUE_NAMES.iter().any(|name| abbreviates(text, name))
     };
     let gives_pattern = |text: &str| {
-        letters_of(text).contains(['e', 'f']) || text.starts_with("--regexp=") || text.starts_with("--file=")
+        let name = text.split('=').next().unwrap_or(text);
+        letters_of(text).contains(['e', 'f']) || abbreviates(name, "--regexp") || name == "--file"
     };
     let operands =
         after_each(arguments).filter(|(previous, word)| !takes_value(previous) && !word.text.starts_with('-'));
@@ -75,8 +92,8 @@ fn searched<'a>(arguments: &'a [Word], here: &'a Word) -> Vec<&'a Word> {
 /// How the names of the files that `grep` reads may end. An `--include` narrows them only if no `--exclude` is first.
 fn included(arguments: &[Word]) -> Vec<&str> {
     let mut options = arguments.iter().filter_map(|word| word.text.split('=').next());
-    match options.find(|option| matches!(*option, "--include" | "--exclude" | "--exclude-from")) {
-        Some("--include") => values(arguments, &["--include"]).map(ending).collect(),
+    match options.find(|option| abbreviates(option, "--include") || abbreviates(option, "--exclude-from")) {
+        Some(option) if abbreviates(option, "--include") => values(arguments, &["--include"]).map(ending).collect(),
         _ => vec![""],
     }
 }
@@ -88,8 +105,8 @@ fn ending(glob: &str) -> &str {
 
 fn values<'a>(arguments: &'a [Word], options: &'a [&str]) -> impl Iterator<Item = &'a str> {
     after_each(arguments).filter_map(|(previous, word)| match word.text.split_once('=') {
-        Some((option, value)) if options.contains(&option) => Some(value),
-        _ => options.contains(&previous).then_some(word.text.as_str()),
+        Some((option, value)) if options.iter().any(|name| abbreviates(option, name)) => Some(value),
+        _ => options.iter().any(|name| abbreviates(previous, name)).then_some(word.text.as_str()),
     })
 }
 

@@ -1,9 +1,12 @@
-//! The one door to the shell parser. It recurses and backtracks, so nothing reaches it unmeasured.
+//! The only caller of the shell parser. That recurses and backtracks, so nothing reaches it unmeasured. Where it is known
+//! to read a text otherwise than bash does, the text has no reading.
 
 use std::panic::catch_unwind;
 
 use brush_parser::ast::Program;
 use brush_parser::{ParserOptions, Token};
+
+use super::tokens;
 
 const MAX_COMMAND_BYTES: usize = 128 << 10;
 /// Counted, since their nesting cannot be known before the text is parsed.
@@ -13,10 +16,55 @@ const MAX_COMPOUNDS: usize = 48;
 /// Each level of these can double the parser's work.
 const MAX_PARENTHESIS_DEPTH: usize = 5;
 const MAX_CASES: usize = 4;
+/// Of a word such as `a[${b[i]}]`, where each bracket can multiply the parser's work.
+const MAX_SUBSCRIPT_BRACKETS: usize = 3;
+const MAX_SUBSCRIPT_BYTES: usize = 128;
+const MAX_DOCUMENTS_ON_A_LINE: usize = 64;
 
 pub(super) fn parse(text: &str) -> Option<Program> {
-    let tokens = tokens(text).filter(|tokens| is_shallow(tokens)).and_then(keep_subshells)?;
+    let tokens = tokens::as_bash_reads(text, tokenize(text).filter(|tokens| is_shallow(tokens))?)?;
+    let is_cheap = |(index, token): (usize, &Token)| {
+        tokens::is_document_part(&tokens, index) || has_simple_subscript(token.to_str())
+    };
+    if !tokens.iter().enumerate().all(is_cheap) {
+        return None;
+    }
     catch_unwind(|| brush_parser::parse_tokens(&tokens, &options()).ok()).ok()?
+}
+
+/// What parsing the text costs at most, in bytes of ordinary text.
+///
+/// The tokenizer queues the tokens between a `<<` and the end of its line, and moves the whole queue for each one.
+pub(super) fn cost(text: &str) -> usize {
+    let (mut cost, mut rest) = (text.len(), text);
+    while let Some(from) = rest.find("<<").and_then(|start| rest.get(start..)) {
+        let (line, after) = from.split_once('\n').unwrap_or((from, ""));
+        let mut starts = line.match_indices("<<").filter_map(|(start, _)| line.get(start..));
+        let ends_here = starts.by_ref().take(MAX_DOCUMENTS_ON_A_LINE).all(closes_its_quotes) && starts.next().is_none();
+        let queued = if ends_here { line } else { from }
+            .split_ascii_whitespace()
+            .map(|word| 1 + 2 * word.matches(tokens::is_operator).count());
+        cost = cost.saturating_add(queued.sum::<usize>().saturating_pow(2) / 128);
+        rest = if ends_here { after } else { "" };
+    }
+    cost
+}
+
+/// Whether the line break after this text is certain to end a line of the shell's.
+fn closes_its_quotes(text: &str) -> bool {
+    let (mut rest, mut quote) = (text.chars(), None);
+    while let Some(character) = rest.next() {
+        match (character, quote) {
+            _ if Some(character) == quote => quote = None,
+            (_, Some('\'')) => {}
+            ('\'' | '"', None) => quote = Some(character),
+            ('\\', _) if rest.next().is_none() => return false,
+            ('$', _) if rest.as_str().starts_with(['(', '{', '[', '\'']) => return false,
+            ('`', _) => return false,
+            _ => {}
+        }
+    }
+    quote.is_none()
 }
 
 /// The words, still quoted, of a text that has no operator.
@@ -25,7 +73,7 @@ pub(super) fn plain_words(text: &str) -> Option<Vec<String>> {
         Token::Word(word, _) => Some(word),
         Token::Operator(..) => None,
     };
-    let mut tokens = tokens(text.trim())?;
+    let mut tokens = tokenize(Some(text.trim()).filter(|text| cost(text) <= MAX_COMMAND_BYTES)?)?;
     while tokens.pop_if(|token| token.to_str() == "\n").is_some() {}
     tokens.into_iter().map(word).collect()
 }
@@ -34,7 +82,7 @@ fn options() -> ParserOptions {
     ParserOptions { enable_extended_globbing: false, ..ParserOptions::default() }
 }
 
-fn tokens(text: &str) -> Option<Vec<Token>> {
+fn tokenize(text: &str) -> Option<Vec<Token>> {
     if text.len() > MAX_COMMAND_BYTES {
         return None;
     }
@@ -48,30 +96,6 @@ fn tokens(text: &str) -> Option<Vec<Token>> {
     let text = format!("{text}\n\n\n");
     // It also asserts on some malformed input.
     catch_unwind(|| brush_parser::uncached_tokenize_str(&text, &options().tokenizer_options()).ok()).ok()?
-}
-
-/// The parser takes `( (…) )` for arithmetic and so misses the commands in it, unless a line break parts the two.
-/// `((…))` is arithmetic to bash and commands to dash, so it has no one reading.
-fn keep_subshells(tokens: Vec<Token>) -> Option<Vec<Token>> {
-    let mut kept: Vec<Token> = Vec::with_capacity(tokens.len());
-    for token in tokens {
-        match kept.as_slice() {
-            [.., keyword, last] if keyword.to_str() == "for" && is_opening(last) && is_opening(&token) => {}
-            [.., last] if is_opening(last) && is_opening(&token) => {
-                if last.location().start.index + 1 == token.location().start.index {
-                    return None;
-                }
-                kept.push(Token::Operator("\n".into(), token.location().clone()));
-            }
-            _ => {}
-        }
-        kept.push(token);
-    }
-    Some(kept)
-}
-
-fn is_opening(token: &Token) -> bool {
-    token.to_str() == "("
 }
 
 fn is_shallow(tokens: &[Token]) -> bool {
@@ -88,4 +112,13 @@ fn is_shallow(tokens: &[Token]) -> bool {
         && depths.all(|depth| depth <= MAX_PARENTHESIS_DEPTH)
         && count(&["case", "coproc"]) <= MAX_CASES
         && count(&["(", "{", "!", "if", "for", "while", "until"]) <= MAX_COMPOUNDS
+}
+
+/// The parser tries every word as an assignment, and backtracks in what may be its subscript.
+fn has_simple_subscript(word: &str) -> bool {
+    let after_name = word.trim_start_matches(super::variables::in_name);
+    let Some(subscript) = after_name.strip_prefix('[').filter(|_| after_name.len() < word.len()) else { return true };
+    let first_special = subscript.chars().find(|c| "[](){}'\"`\\".contains(*c));
+    matches!(first_special, None | Some(']'))
+        || (word.len() <= MAX_SUBSCRIPT_BYTES && after_name.matches(['[', '(', '{']).count() <= MAX_SUBSCRIPT_BRACKETS)
 }

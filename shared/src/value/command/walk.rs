@@ -1,36 +1,50 @@
 //! Walks a command line's syntax tree, taking every branch.
 
 use brush_parser::ast::{
-    self, AndOr, CommandPrefixOrSuffixItem as Item, CompoundCommand as Compound, ExtendedTestExpr as Test,
-    IoFileRedirectTarget as Target, IoRedirect as Redirect,
+    self, AndOr, BinaryPredicate as Binary, CommandPrefixOrSuffixItem as Item, CompoundCommand as Compound,
+    ExtendedTestExpr as Test, UnaryPredicate as Unary,
 };
 
+use super::builtins::DECLARERS;
 use super::folders::Folders;
-use super::word::Output;
+use super::output::Output;
+use super::programs::Caller;
+use super::variables::{Variables, in_name};
 use super::{Script, Word, syntax};
 
-/// Of substitutions, shells and wrappers inside each other.
+/// Of expansions, shells and wrappers inside each other.
 const MAX_NESTING: usize = 8;
-/// Nested text is parsed again at each level, and a substitution once for each `)` that might end it.
-const MAX_PARSED_BYTES: usize = 1 << 20;
-const PRINT_A_NUMBER: &[&str] =
-    &["date +%s", "getconf _NPROCESSORS_ONLN", "id -g", "id -u", "nproc", "nproc --all", "sysctl -n hw.ncpu"];
+/// In bytes. Nested text is parsed again at each level, and a substitution once for each `)` that might end it.
+const MAX_PARSING_COST: usize = 512 << 10;
+/// Braces multiply words, and those of a wrapped command count again for each wrapper.
+const MAX_WORDS: usize = 32 << 10;
 
 #[derive(Default)]
 pub(super) struct Walker {
     pub script: Script,
     pub folders: Folders,
-    pub operand_bytes: usize,
-    /// The words being read are only a guess at what a runner runs.
-    pub guessing: bool,
+    pub variables: Variables,
+    /// How many paths the operands name, and their bytes.
+    pub paths: usize,
+    pub path_bytes: usize,
+    /// The words being read are only a guess at what a program runs.
+    pub is_guessing: bool,
+    /// A function or a trap may run at any later point, and change folder.
+    pub defers_commands: bool,
+    /// The text being read is for a shell that may lack bash's syntax, such as `sh`.
+    pub may_be_posix: bool,
     nesting: usize,
-    parsed_bytes: usize,
+    parsing_cost: usize,
+    words: usize,
 }
 
 impl Walker {
     pub fn read(text: &str) -> Script {
         let mut walker = Self::default();
         walker.text(text);
+        walker.script.opaque |= !walker.variables.hold_what_is_needed();
+        walker.script.hides_paths |= walker.script.opaque;
+        walker.script.moves_home = walker.variables.is_assigned("HOME");
         walker.script.operands.sort_unstable();
         walker.script.operands.dedup();
         walker.script.sweeps.sort_unstable();
@@ -41,24 +55,28 @@ impl Walker {
     pub fn text(&mut self, text: &str) {
         match self.parse(text) {
             Some(program) => self.nested(|walker| program.complete_commands.iter().for_each(|list| walker.list(list))),
-            None => self.script.opaque = true,
+            None => self.unparsed(text),
         }
     }
 
     /// Reads the `(…)` that `text` starts with. Gives its output, and the text after it.
     pub fn substitution<'a>(&mut self, text: &'a str) -> (Output, &'a str) {
-        // Quotes, comments and here-documents may hold a `)`, so the parser says which one closes it.
-        for (end, _) in text.match_indices(')') {
+        // Quotes, comments and here-documents may hold a `)`, so the parser says which one closes it. That is most often
+        // the first or the last.
+        let mut ends = text.match_indices(')').map(|(end, _)| end);
+        for end in [ends.next(), ends.next_back()].into_iter().flatten().chain(ends) {
             let (inner, after) = (text.get(1..end).unwrap_or_default(), text.get(end + 1..).unwrap_or_default());
-            if self.parsed_bytes > MAX_PARSED_BYTES {
+            if self.parsing_cost > MAX_PARSING_COST {
                 break;
             }
-            if let Some(program) = self.parse(&format!("( {inner})")) {
-                self.nested(|walker| program.complete_commands.iter().for_each(|list| walker.list(list)));
-                return (output(&program), after);
+            let subshell = format!("( {inner})");
+            let program = self.parse(&subshell);
+            if let Some(list) = program.as_ref().and_then(|program| whole_subshell(program, &subshell)) {
+                self.in_subshell(|walker| walker.nested(|walker| walker.list(list)));
+                return (self.output(list), after);
             }
         }
-        self.script.opaque = true;
+        self.unparsed(text);
         (Output::Unknown, "")
     }
 
@@ -78,12 +96,26 @@ impl Walker {
         self.folders = outer;
     }
 
-    fn parse(&mut self, text: &str) -> Option<ast::Program> {
-        self.parsed_bytes += text.len();
-        Some(text).filter(|_| self.parsed_bytes <= MAX_PARSED_BYTES).and_then(syntax::parse)
+    /// What is taken in meanwhile can meet a prohibition, and needs no permission.
+    pub fn guessing(&mut self, walk: impl FnOnce(&mut Self)) {
+        let was_guessing = std::mem::replace(&mut self.is_guessing, true);
+        self.in_subshell(walk);
+        self.is_guessing = was_guessing;
     }
 
-    fn list(&mut self, list: &ast::CompoundList) {
+    /// Tells whether there is room for this many more words. If not, the line is unreadable.
+    pub fn take_words(&mut self, count: usize) -> bool {
+        self.words += count;
+        self.script.opaque |= self.words > MAX_WORDS;
+        self.words <= MAX_WORDS
+    }
+
+    fn parse(&mut self, text: &str) -> Option<ast::Program> {
+        self.parsing_cost = self.parsing_cost.saturating_add(syntax::cost(text));
+        Some(text).filter(|_| self.parsing_cost <= MAX_PARSING_COST).and_then(syntax::parse)
+    }
+
+    pub fn list(&mut self, list: &ast::CompoundList) {
         for ast::CompoundListItem(chain, _) in &list.0 {
             let before = self.folders.clone();
             let mut failed = self.pipeline(&chain.first);
@@ -125,12 +157,14 @@ impl Walker {
             }
             ast::Command::Function(function) => {
                 // It runs later, from any folder, in place of any program.
-                (self.folders.lost, self.script.redefines_programs) = (true, true);
+                (self.defers_commands, self.script.redefines_programs) = (true, true);
+                self.variables.define_function(&function.fname.value);
                 self.redirects(function.body.1.as_ref());
                 self.compound(&function.body.0);
             }
             ast::Command::ExtendedTest(test, redirects) => {
                 self.redirects(redirects.as_ref());
+                self.script.opaque |= self.may_be_posix;
                 self.test(&test.expr);
             }
         }
@@ -141,19 +175,22 @@ impl Walker {
             Compound::BraceGroup(group) => self.list(&group.list),
             Compound::Subshell(subshell) => self.in_subshell(|walker| walker.list(&subshell.list)),
             Compound::Arithmetic(_) => self.script.opaque = true,
-            Compound::Coprocess(coprocess) => self.in_subshell(|walker| walker.command(&coprocess.body)),
+            Compound::Coprocess(coprocess) => self.coprocess(coprocess),
             Compound::ArithmeticForClause(clause) => {
                 let parts = [&clause.initializer, &clause.condition, &clause.updater];
-                parts.into_iter().flatten().for_each(|part| self.document(&part.value));
+                parts.into_iter().flatten().for_each(|part| self.expression(&part.value));
                 self.repeated(&[&clause.body.list]);
             }
             Compound::ForClause(clause) => {
-                self.variable(&clause.variable_name);
-                for value in clause.values.iter().flatten() {
+                let values = match &clause.values {
+                    Some(values) => values.iter().flat_map(|value| self.arguments(&value.value)).collect(),
+                    None => vec![Word::unknown()],
+                };
+                for value in &values {
+                    self.assign(&clause.variable_name, value);
                     // A computed value hides a path only where the variable is used as one.
-                    let word = self.word(&value.value);
                     let hid_paths = self.script.hides_paths;
-                    self.operand(&word);
+                    self.operand(value);
                     self.script.hides_paths = hid_paths;
                 }
                 self.repeated(&[&clause.body.list]);
@@ -175,6 +212,19 @@ impl Walker {
         }
     }
 
+    fn coprocess(&mut self, coprocess: &ast::CoprocessCommand) {
+        if let Some(name) = &coprocess.name {
+            self.script.opaque |= !name.value.chars().all(in_name);
+            self.variables.has_array = true;
+            self.assign(&name.value, &Word::implied("0"));
+        }
+        // The parser takes `coproc NAME [[ … ]]` for a simple command.
+        if let ast::Command::Simple(ast::SimpleCommand { suffix: Some(suffix), .. }) = &*coprocess.body {
+            self.script.opaque |= matches!(suffix.0.first(), Some(Item::Word(word)) if word.value == "[[");
+        }
+        self.in_subshell(|walker| walker.command(&coprocess.body));
+    }
+
     fn repeated(&mut self, lists: &[&ast::CompoundList]) {
         let before = self.folders.clone();
         lists.iter().for_each(|list| self.list(list));
@@ -188,115 +238,83 @@ impl Walker {
             match test {
                 Test::And(left, right) | Test::Or(left, right) => pending.extend([&**left, &**right]),
                 Test::Not(inner) | Test::Parenthesized(inner) => pending.push(inner),
+                Test::UnaryTest(Unary::ShellVariableIsSetAndAssigned, name) => {
+                    let name = self.word(&name.value);
+                    self.tested_name(&name);
+                }
                 Test::UnaryTest(_, word) => drop(self.word(&word.value)),
+                Test::BinaryTest(predicate, left, right) if is_arithmetic(predicate) => {
+                    for written in [&left.value, &right.value] {
+                        let unquoted = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+                        self.script.opaque |= written.starts_with('~');
+                        self.expression(unquoted.unwrap_or(written));
+                    }
+                }
                 Test::BinaryTest(_, left, right) => drop([left, right].map(|word| self.word(&word.value))),
             }
         }
     }
 
     fn simple(&mut self, simple: &ast::SimpleCommand) {
+        let program = simple.word_or_name.as_ref().map_or("", |name| &name.value);
         let mut words = Vec::new();
         for item in simple.prefix.iter().flat_map(|prefix| &prefix.0) {
             match item {
-                Item::AssignmentWord(_, written) => {
-                    let word = self.word(&written.value);
-                    self.assignment(&word);
+                // It splits only what is read.
+                Item::AssignmentWord(_, written) if program == "read" && written.value.starts_with("IFS=") => {
+                    self.variables.need_no_function(program);
+                    self.word(&written.value);
                 }
+                Item::AssignmentWord(assignment, _) => drop(self.shell_assignment(assignment)),
                 _ => words.extend(self.item(item)),
             }
         }
         words.extend(simple.word_or_name.iter().map(|name| self.word(&name.value)));
-        words.extend(simple.suffix.iter().flat_map(|suffix| &suffix.0).flat_map(|item| self.item(item)));
-        self.run(&words);
+        let mut redirects_both = false;
+        for item in simple.suffix.iter().flat_map(|suffix| &suffix.0) {
+            // Without bash's `&>`, what follows it is another command.
+            self.script.opaque |= redirects_both && self.may_be_posix;
+            redirects_both |= matches!(item, Item::IoRedirect(ast::IoRedirect::OutputAndError(..)));
+            match item {
+                Item::AssignmentWord(assignment, _) if DECLARERS.contains(&program) => {
+                    words.push(self.shell_assignment(assignment));
+                }
+                _ => words.extend(self.item(item)),
+            }
+        }
+        self.run(&words, Caller::Shell);
     }
 
     fn item(&mut self, item: &Item) -> Vec<Word> {
         match item {
-            Item::Word(word) => self.arguments(&word.value),
-            Item::AssignmentWord(_, word) => vec![self.word(&word.value)],
+            Item::Word(word) | Item::AssignmentWord(_, word) => self.arguments(&word.value),
             Item::IoRedirect(redirect) => {
                 self.redirect(redirect);
                 Vec::new()
             }
             Item::ProcessSubstitution(_, subshell) => {
                 self.in_subshell(|walker| walker.list(&subshell.list));
-                vec![self.word("/dev/stdout")]
+                vec![Word::implied("/dev/stdout")]
             }
         }
     }
-
-    fn redirects(&mut self, redirects: Option<&ast::RedirectList>) {
-        redirects.iter().flat_map(|list| &list.0).for_each(|redirect| self.redirect(redirect));
-    }
-
-    fn redirect(&mut self, redirect: &Redirect) {
-        match redirect {
-            Redirect::File(_, _, Target::Fd(_)) => {}
-            Redirect::File(_, _, Target::Duplicate(word)) if word.value == "-" || word.value.parse::<u8>().is_ok() => {}
-            Redirect::File(_, _, Target::Filename(word) | Target::Duplicate(word)) => self.path(word),
-            Redirect::OutputAndError(word, _) => self.path(word),
-            Redirect::File(_, _, Target::ProcessSubstitution(_, subshell)) => {
-                self.in_subshell(|walker| walker.list(&subshell.list));
-            }
-            Redirect::HereDocument(_, document) => self.here_document(document),
-            Redirect::HereString(_, word) => drop(self.word(&word.value)),
-        }
-    }
-
-    fn here_document(&mut self, document: &ast::IoHereDocument) {
-        let (text, end) = (&document.doc.value, brush_parser::unquote_str(&document.here_end.value));
-        // Bash can end it earlier than the parser does: after joining continued lines, or in a substitution at any line
-        // that starts with the mark and holds a `)`.
-        let joined = if document.requires_expansion { text.replace("\\\n", "") } else { text.clone() };
-        let mut rests = joined.lines().filter_map(|line| line.trim_start_matches('\t').strip_prefix(&end));
-        self.script.opaque |= end.contains(['$', '`']) || rests.any(|rest| rest.is_empty() || rest.contains(')'));
-        if document.requires_expansion {
-            self.document(text);
-        }
-    }
-
-    fn path(&mut self, written: &ast::Word) {
-        let word = self.word(&written.value);
-        self.operand(&word);
-    }
 }
 
-fn output(program: &ast::Program) -> Output {
-    match substituted(program) {
-        Some(simple) if prints_number(simple) => Output::Number,
-        simple => simple.and_then(quoted_document).map_or(Output::Unknown, Output::Text),
-    }
+/// What is inside the parentheses, if the one that opens the text closes at its very end.
+fn whole_subshell<'a>(program: &'a ast::Program, text: &str) -> Option<&'a ast::CompoundList> {
+    let ast::CompoundListItem(chain, _) = program.complete_commands.first()?.0.first()?;
+    let ast::Command::Compound(Compound::Subshell(subshell), _) = chain.first.seq.first()? else { return None };
+    (subshell.loc.end.index == text.chars().count()).then_some(&subshell.list)
 }
 
-/// The command of `(…)`, if that holds one alone.
-fn substituted(program: &ast::Program) -> Option<&ast::SimpleCommand> {
-    let [list] = program.complete_commands.as_slice() else { return None };
-    let ast::Command::Compound(Compound::Subshell(subshell), None) = only_command(list)? else { return None };
-    let ast::Command::Simple(simple) = only_command(&subshell.list)? else { return None };
-    Some(simple)
-}
-
-fn prints_number(simple: &ast::SimpleCommand) -> bool {
-    let arguments = simple.suffix.iter().flat_map(|suffix| &suffix.0).map(|item| match item {
-        Item::Word(word) => Some(word.value.as_str()),
-        _ => None,
-    });
-    let program = simple.word_or_name.as_ref().map(|name| name.value.as_str());
-    let words: Option<Vec<&str>> = std::iter::once(program).chain(arguments).collect();
-    simple.prefix.is_none() && words.is_some_and(|words| PRINT_A_NUMBER.contains(&words.join(" ").as_str()))
-}
-
-/// The text of `cat <<'END' … END`.
-fn quoted_document(simple: &ast::SimpleCommand) -> Option<String> {
-    let [Item::IoRedirect(Redirect::HereDocument(None, document))] = simple.suffix.as_ref()?.0.as_slice() else {
-        return None;
-    };
-    let is_literal = !document.requires_expansion || !document.doc.value.contains(['$', '`', '\\']);
-    let is_cat = simple.prefix.is_none() && simple.word_or_name.as_ref()?.value == "cat";
-    (is_cat && is_literal).then(|| document.doc.value.clone())
-}
-
-fn only_command(list: &ast::CompoundList) -> Option<&ast::Command> {
-    let [ast::CompoundListItem(chain, _)] = list.0.as_slice() else { return None };
-    chain.first.seq.first().filter(|_| chain.first.seq.len() == 1 && chain.additional.is_empty())
+fn is_arithmetic(predicate: &Binary) -> bool {
+    matches!(
+        predicate,
+        Binary::ArithmeticEqualTo
+            | Binary::ArithmeticNotEqualTo
+            | Binary::ArithmeticLessThan
+            | Binary::ArithmeticLessThanOrEqualTo
+            | Binary::ArithmeticGreaterThan
+            | Binary::ArithmeticGreaterThanOrEqualTo
+    )
 }

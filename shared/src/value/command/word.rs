@@ -5,23 +5,37 @@
 
 use std::str::Chars;
 
+use super::output::Output;
+use super::variables::Content;
 use super::walk::Walker;
+use super::{braces, escapes};
 use crate::Text;
+use crate::matcher::may_expand_to;
 
 /// How far a closing bracket is looked for before it is assumed, which keeps reading linear.
 const MAX_LOOKAHEAD_BYTES: usize = 1024;
-/// A list's words grow with the square of its length. A longer one counts as computed.
-const MAX_BRACE_LIST_BYTES: usize = 256;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Word {
     /// Without quotes. Of a computed word, only what comes before the first computed part.
     pub text: Text,
     pub form: Form,
-    /// It is a computed number, alone or as the value of an option, as in `-j$(nproc)`.
+    /// It is a computed number, alone or as the value of an option, as in `-j$(nproc)`. If split, it may be several
+    /// numbers or none.
     pub is_number: bool,
     /// Its leading `~` is the shell's, and not part of a name.
     pub(super) tilde: bool,
+    /// The text with the home folder in place of that `~`.
+    pub with_home: Option<Text>,
+    pub(super) sources: Sources,
+    /// Set if the shell reads it as an assignment, which has then been taken in.
+    pub(super) assigns: Option<Assigns>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Assigns {
+    Value,
+    List,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,32 +49,51 @@ pub(crate) enum Form {
     Split,
 }
 
-/// What is certain about the output of a substitution.
-pub(super) enum Output {
-    Text(String),
-    Number,
+/// Where the computed parts of a word come from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Sources {
+    Variables(Vec<Text>),
     Unknown,
 }
 
+/// A word that is being read.
 #[derive(Default)]
-struct Unquoted {
-    text: String,
-    form: Form,
-    tilde: bool,
-    is_array: bool,
-    is_number: bool,
+pub(super) struct Unquoted {
+    pub text: String,
+    pub form: Form,
+    pub tilde: bool,
+    pub is_number: bool,
+    pub sources: Sources,
+    /// It is inside `${…}`.
+    pub in_parameter: bool,
+    /// It has a list such as `{a,b}`.
+    pub has_list: bool,
+    /// What is written after the first computed part.
+    pub tail: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Quoting {
+pub(super) enum Quoting {
     None,
     Double,
     Document,
 }
 
+impl Default for Sources {
+    fn default() -> Self {
+        Self::Variables(Vec::new())
+    }
+}
+
 impl Word {
-    pub(super) const UNKNOWN: Self =
-        Self { text: Text::new_static(""), form: Form::Split, is_number: false, tilde: false };
+    pub(super) fn unknown() -> Self {
+        Self { form: Form::Split, sources: Sources::Unknown, ..Self::default() }
+    }
+
+    /// A path that is not written in the line. It may start with the shell's `~`.
+    pub(super) fn implied(path: &str) -> Self {
+        Self { text: path.into(), tilde: true, ..Self::default() }
+    }
 
     pub fn is_computed(&self) -> bool {
         self.form >= Form::Computed
@@ -70,82 +103,113 @@ impl Word {
         (self.form == Form::Literal).then_some(&self.text)
     }
 
+    /// Whether it may give this text, which has no digit.
+    pub fn may_be(&self, text: &str) -> bool {
+        match self.form {
+            Form::Glob => may_expand_to(&self.text, text),
+            Form::Computed | Form::Split if !self.is_number => text.starts_with(self.text.as_str()),
+            _ => self.text == text,
+        }
+    }
+
     /// A part of this word, such as an option's value. Many programs expand a `~` there themselves.
     pub(super) fn part(&self, text: &str) -> Self {
-        Self { text: text.into(), form: self.form, is_number: self.is_number, tilde: true }
+        Self { text: text.into(), tilde: true, ..self.clone() }
     }
 }
 
 impl Unquoted {
-    fn push(&mut self, text: impl IntoIterator<Item = char>) {
+    pub fn push(&mut self, text: impl IntoIterator<Item = char>) {
         self.is_number = false;
-        if self.form < Form::Computed {
-            self.text.extend(text);
+        if self.form < Form::Computed { self.text.extend(text) } else { self.tail.extend(text) }
+    }
+
+    pub fn number(&mut self, form: Form) {
+        let is_option = self.text.starts_with('-') && (self.text.len() <= 2 || self.text.ends_with('='));
+        self.is_number = self.form == Form::Literal && (self.text.is_empty() || is_option);
+        self.form = self.form.max(form);
+    }
+
+    /// Adds text that is not known, or that is the value of a variable.
+    pub fn compute(&mut self, quoting: Quoting, variable: Option<&str>) {
+        self.is_number = false;
+        self.form = self.form.max(quoting.form());
+        match (&mut self.sources, variable) {
+            (Sources::Variables(names), Some(name)) => names.push(name.into()),
+            (sources, _) => *sources = Sources::Unknown,
         }
     }
 
-    fn number(&mut self) {
-        let is_option = self.text.starts_with('-') && (self.text.len() <= 2 || self.text.ends_with('='));
-        self.is_number = self.form == Form::Literal && (self.text.is_empty() || is_option);
-        self.form = self.form.max(Form::Computed);
+    pub fn finish(self) -> Word {
+        // After an empty variable, these would start an option or a subscript.
+        let sources =
+            if self.tail.starts_with('-') || self.tail.contains('[') { Sources::Unknown } else { self.sources };
+        let Self { text, form, is_number, tilde, .. } = self;
+        Word { text: text.into(), form, is_number, tilde, sources, ..Word::default() }
     }
+}
 
-    fn compute(&mut self, quoting: Quoting) {
-        self.is_number = false;
-        self.form = self.form.max(if quoting == Quoting::None { Form::Split } else { Form::Computed });
+impl Quoting {
+    /// What an expansion makes of a word.
+    pub fn form(self) -> Form {
+        if self == Self::None { Form::Split } else { Form::Computed }
     }
 }
 
 impl Walker {
     /// An argument, which a list such as `src/{a,b}` makes several.
     pub(super) fn arguments(&mut self, written: &str) -> Vec<Word> {
-        match plain_brace_list(written) {
+        match braces::expand(written).filter(|choices| self.take_words(choices.len())) {
             Some(choices) => choices.iter().filter(|it| !it.is_empty()).map(|choice| self.word(choice)).collect(),
+            None if braces::is_numbers(written) => vec![Word { is_number: true, ..Word::unknown() }],
             None => vec![self.word(written)],
         }
     }
 
     pub(super) fn word(&mut self, written: &str) -> Word {
         let mut word = Unquoted { tilde: written.starts_with('~'), ..Unquoted::default() };
+        // Without a `/`, the variable behind a `~` gives the whole word.
+        let variables: &[&str] = match written.strip_prefix('~').filter(|rest| !rest.contains('/')) {
+            Some("") => &["HOME"],
+            Some(_) => &["HOME", "PWD", "OLDPWD", "DIRSTACK"],
+            None => &[],
+        };
+        variables.iter().for_each(|name| self.variables.need(name, Content::Inherited));
         self.unquote(&mut written.chars(), Quoting::None, &mut word);
-        // Several builtins evaluate an array's index, even one that was quoted.
-        self.script.opaque |= word.text.contains("[$(") || word.text.contains("[`");
-        Word { text: word.text.into(), form: word.form, is_number: word.is_number, tilde: word.tilde }
+        word.finish()
     }
 
-    /// Finds the commands in a here-document or in arithmetic.
+    /// Finds the commands in a here-document.
     pub(super) fn document(&mut self, written: &str) {
         self.unquote(&mut written.chars(), Quoting::Document, &mut Unquoted::default());
     }
 
-    fn unquote(&mut self, rest: &mut Chars, quoting: Quoting, word: &mut Unquoted) {
+    pub(super) fn unquote(&mut self, rest: &mut Chars, quoting: Quoting, word: &mut Unquoted) {
         let bare = quoting == Quoting::None;
         while let Some(character) = rest.next() {
             match character {
                 '"' if quoting == Quoting::Double => return,
                 '"' if bare => self.unquote(rest, Quoting::Double, word),
                 '\'' if bare => word.push(self.up_to(rest, '\'').chars()),
+                // Bash removes the quotes and some backslashes inside `${…}` before it looks for expansions there.
+                '\\' if word.in_parameter => self.script.opaque = true,
                 '\\' => match rest.next() {
                     Some('\n') => {}
                     Some(escaped) if bare || "$`\"\\".contains(escaped) => word.push([escaped]),
                     other => word.push(std::iter::once('\\').chain(other)),
                 },
-                '(' if bare && word.text.ends_with('=') => (word.is_array, word.form) = (true, Form::Split),
-                ' ' | ')' if bare && word.is_array => {}
                 // The parser took for one word what the shell would not.
                 ' ' | '\t' | '\n' | ';' | '&' | '|' | '<' | '>' | '(' | ')' if bare => self.script.opaque = true,
                 '$' => self.dollar(rest, quoting, word),
-                '`' => {
-                    let inner = self.up_to(rest, '`');
-                    // A backslash in here is removed or kept by rules that shells disagree on.
-                    self.script.opaque |= inner.contains('\\');
-                    self.in_subshell(|walker| walker.text(inner));
-                    word.compute(quoting);
+                '`' => self.backquotes(rest, quoting, word),
+                '{' if bare && is_brace_list(rest.as_str()) => {
+                    self.script.opaque |= braces::gives_punctuation(rest.as_str());
+                    word.has_list = true;
+                    word.compute(quoting, None);
                 }
-                '{' if bare && is_brace_list(rest.as_str()) => word.compute(quoting),
                 '*' | '?' | '[' if bare && (character != '[' || may_close(rest.as_str(), ']')) => {
                     word.push([character]);
-                    word.form = word.form.max(Form::Glob);
+                    (word.form, word.sources) = (word.form.max(Form::Glob), Sources::Unknown);
                 }
                 _ => word.push([character]),
             }
@@ -153,72 +217,61 @@ impl Walker {
         self.script.opaque |= quoting == Quoting::Double;
     }
 
-    fn dollar(&mut self, rest: &mut Chars, quoting: Quoting, word: &mut Unquoted) {
-        let after = rest.as_str();
-        let in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-        let name = match after.chars().next() {
-            Some('(') => return self.parenthesis(rest, quoting, word),
-            Some('{') => self.up_to(rest, '}').trim_start_matches('{'),
-            Some('\'') if quoting == Quoting::None => return self.ansi_quoted(rest, word),
-            Some('"') if quoting == Quoting::None => return,
-            // These are numbers, which name no program and no file of note.
-            Some('?' | '$' | '#' | '!') => return word.push(std::iter::once('$').chain(rest.next())),
-            Some('@') => return word.compute(Quoting::None),
-            Some('*' | '-') => return word.compute(quoting),
-            Some('[') => return self.script.opaque = true,
-            // In zsh these modify an expansion.
-            Some('=' | '~' | '^') if quoting == Quoting::None => return word.compute(quoting),
-            Some('\\') if after.starts_with("\\\n") => return self.script.opaque = true,
-            Some(first) if in_name(first) => {
-                let (name, tail) = after.split_at(after.find(|c| !in_name(c)).unwrap_or(after.len()));
-                *rest = tail.chars();
-                name
-            }
-            _ => return word.push(['$']),
-        };
-        if name == "HOME" && word.text.is_empty() && word.form == Form::Literal {
-            word.tilde = true;
-            return word.push(['~']);
-        }
-        // Inside `${…}`, these can run a command, assign a variable, or hide where the expansion ends.
-        self.script.opaque |= name.contains(['(', '`', '{', '\'', '\\', '='])
-            || name.starts_with([' ', '\t', '\n', '|'])
-            || name.is_empty()
-            || name.ends_with("@P")
-            || name.matches('"').count() % 2 == 1;
-        word.compute(if name.contains('@') { Quoting::None } else { quoting });
+    pub(super) fn backquotes(&mut self, rest: &mut Chars, quoting: Quoting, word: &mut Unquoted) {
+        let inner = self.up_to(rest, '`');
+        // A backslash in here is removed or kept by rules that shells disagree on.
+        self.script.opaque |= inner.contains('\\');
+        self.in_subshell(|walker| walker.text(inner));
+        word.compute(quoting, None);
     }
 
-    fn parenthesis(&mut self, rest: &mut Chars, quoting: Quoting, word: &mut Unquoted) {
-        let (output, after) = match after_plain_arithmetic(rest.as_str()) {
-            Some(after) => (Output::Number, after),
-            None => {
-                // Quotes protect nothing in arithmetic, so reading it as commands may miss some.
-                self.script.opaque |= rest.as_str().starts_with("((");
-                self.substitution(rest.as_str())
-            }
-        };
+    /// Reads the `(…)` or `((…))` after a `$`.
+    pub(super) fn parenthesis(&mut self, rest: &mut Chars, quoting: Quoting, word: &mut Unquoted) {
+        if let Some(expression) = rest.as_str().strip_prefix("((") {
+            *rest = expression.chars();
+            self.arithmetic(rest, Some(')'));
+            // Otherwise it is a subshell, whose commands were taken for variables.
+            self.script.opaque |= rest.next() != Some(')');
+            return self.number(quoting, Form::Computed, word);
+        }
+        let (output, after) = self.substitution(rest.as_str());
         *rest = after.chars();
         match output {
-            Output::Number => word.number(),
+            Output::Number => self.number(quoting, Form::Computed, word),
+            Output::Numbers => self.number(quoting, quoting.form(), word),
             Output::Text(output) if quoting != Quoting::None => word.push(output.trim_end_matches('\n').chars()),
-            _ => word.compute(quoting),
+            _ => word.compute(quoting, None),
         }
     }
 
-    fn ansi_quoted(&mut self, rest: &mut Chars, word: &mut Unquoted) {
+    pub(super) fn number(&mut self, quoting: Quoting, form: Form, word: &mut Unquoted) {
+        if quoting == Quoting::None {
+            self.variables.need("IFS", Content::Inherited);
+        }
+        word.number(form);
+    }
+
+    /// Reads the `'…'` after a `$`.
+    pub(super) fn ansi_quoted(&mut self, rest: &mut Chars, word: &mut Unquoted) {
         rest.next();
-        while let Some(character) = rest.next().filter(|character| *character != '\'') {
-            match (character == '\\').then(|| rest.next()) {
-                None => word.push([character]),
-                Some(Some('n')) => word.push(['\n']),
-                Some(Some('t')) => word.push(['\t']),
-                Some(_) => word.compute(Quoting::Double),
+        while let Some(character) = rest.next() {
+            match character {
+                '\'' => return,
+                '\\' => {
+                    // To a shell without `$'…'`, the quotes end here.
+                    self.script.opaque |= self.may_be_posix && rest.as_str().starts_with('\'');
+                    match escapes::decode(rest) {
+                        Some(decoded) => word.push([decoded]),
+                        None => word.compute(Quoting::Double, None),
+                    }
+                }
+                _ => word.push([character]),
             }
         }
+        self.script.opaque = true;
     }
 
-    fn up_to<'a>(&mut self, rest: &mut Chars<'a>, end: char) -> &'a str {
+    pub(super) fn up_to<'a>(&mut self, rest: &mut Chars<'a>, end: char) -> &'a str {
         let found = rest.as_str().split_once(end);
         self.script.opaque |= found.is_none();
         let (inner, after) = found.unwrap_or_default();
@@ -227,39 +280,14 @@ impl Walker {
     }
 }
 
-/// The words that one list of choices gives, if nothing in the word is quoted or computed.
-fn plain_brace_list(written: &str) -> Option<Vec<String>> {
-    let (before, rest) = written.split_once('{')?;
-    let (list, after) = rest.split_once('}')?;
-    let is_plain = |text: &str| text.chars().all(|c| c.is_alphanumeric() || "/._-,*~=@+".contains(c));
-    let is_list = written.len() <= MAX_BRACE_LIST_BYTES && list.contains(',');
-    (is_list && [before, list, after].into_iter().all(is_plain))
-        .then(|| list.split(',').map(|choice| format!("{before}{choice}{after}")).collect())
-}
-
 /// Whether what follows a `{` may make it `{a,b}` or `{1..9}`, unlike `{}` and `@{1}`.
 fn is_brace_list(after: &str) -> bool {
     after.len() > MAX_LOOKAHEAD_BYTES
-        || after.rsplit_once('}').is_some_and(|(inner, _)| inner.contains(',') || inner.contains(".."))
+        || after
+            .rsplit_once('}')
+            .is_some_and(|(inner, _)| inner.contains(',') || inner.contains("..") || inner.contains(".\\\n"))
 }
 
 fn may_close(after: &str, closer: char) -> bool {
     after.len() > MAX_LOOKAHEAD_BYTES || after.contains(closer)
-}
-
-/// What follows `((…))`, if that holds only names, numbers and operators.
-fn after_plain_arithmetic(text: &str) -> Option<&str> {
-    let inner = text.strip_prefix("((")?;
-    let mut depth = 0_usize;
-    for (index, character) in inner.char_indices() {
-        match character {
-            '(' if inner.get(..index)?.ends_with('$') => return None,
-            '(' => depth += 1,
-            ')' if depth == 0 => return inner.get(index..)?.strip_prefix("))"),
-            ')' => depth -= 1,
-            '`' | '\'' | '"' | '\\' | '[' | '{' | ';' | '\n' => return None,
-            _ => {}
-        }
-    }
-    None
 }

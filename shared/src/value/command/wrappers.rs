@@ -1,6 +1,6 @@
 //! Programs whose arguments are another command.
 
-use super::Word;
+use super::{Form, Word};
 
 pub(super) struct Wrapper {
     name: &'static str,
@@ -66,6 +66,10 @@ impl Wrapper {
             }
         }
         let (own, command) = arguments.split_at((own + self.leading).min(arguments.len()));
-        own.iter().all(|word| word.is_number || word.literal().is_some()).then_some((own, command))
+        own.iter().all(|word| is_one_number(word) || word.literal().is_some()).then_some((own, command))
     }
+}
+
+fn is_one_number(word: &Word) -> bool {
+    word.is_number && word.form == Form::Computed
 }
