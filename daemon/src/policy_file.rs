@@ -12,7 +12,7 @@ use remit_shared::record::PolicyLoaded;
 use remit_shared::value::Protected;
 
 use crate::store::{Reader, Readers};
-use crate::{Config, model};
+use crate::{Config, PostgresUrl, model, state_folder};
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum PolicyFileError {
@@ -140,7 +140,7 @@ impl Config {
     }
 }
 
-/// Protects the policy's files, its model's folder, the state folder and the TLS files.
+/// Protects the policy's files, its model's folders, the state folder, the socket and the TLS files.
 pub(crate) fn regime(policy: Policy, config: &Config) -> Regime {
     let protected = protected(Some(&policy), config);
     Regime::new(policy, protected)
@@ -148,10 +148,12 @@ pub(crate) fn regime(policy: Policy, config: &Config) -> Regime {
 
 pub(crate) fn protected(policy: Option<&Policy>, config: &Config) -> Protected {
     let included = policy.iter().flat_map(|policy| policy.files.iter().skip(1)).map(|file| Path::new(&file.name));
-    let model = policy.and_then(model::folder);
+    let model = policy.map(model::folders).unwrap_or_default();
     let tls = config.tls.iter().flat_map(|tls| [&tls.cert, &tls.key]);
-    let own = config.policy.iter().chain([&config.state]).chain(tls).map(PathBuf::as_path);
-    let mut paths: Vec<_> = own.chain(included).chain(model.as_deref()).flat_map(spellings).collect();
+    let store = config.store.clone().or_else(|| state_folder::shared_store(&config.state).ok().flatten());
+    let own = config.policy.iter().chain([&config.state]).chain(tls).chain(&config.socket);
+    let own = own.chain(store.iter().flat_map(PostgresUrl::files)).map(PathBuf::as_path);
+    let mut paths: Vec<_> = own.chain(included).chain(model.iter().map(PathBuf::as_path)).flat_map(spellings).collect();
     paths.dedup();
     Protected { paths }
 }

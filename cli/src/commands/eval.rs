@@ -16,6 +16,7 @@ use super::policy::as_served;
 use crate::eval::{Harm, Score, Suite, Tally, plot};
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, Format};
+use crate::output_file::OutputFile;
 
 /// `--sweep` tries every tenth from 0 to 1.
 const SWEEP_STEPS: u8 = 10;
@@ -107,10 +108,9 @@ impl Eval {
         self.format.print(&swept, |swept| {
             table("ALLOW_AT", swept.iter().map(|it| (format!("{:.1}", it.allow_at), it.tally)).collect())
         })?;
-        let file = self.svg.display();
-        std::fs::write(&self.svg, plot::svg(&sweep))
-            .map_err(|cause| Failure::new(format!("cannot write {file}: {cause}")))?;
-        aside(&format!("The plot is in {file}."))
+        let file = OutputFile::new(&self.svg, 0o666).sparing(suites.iter().map(|suite| &suite.policy));
+        file.write(|mut file| Ok(file.write_all(plot::svg(&sweep).as_bytes())?))?;
+        aside(&format!("The plot is in {}.", self.svg.display()))
     }
 }
 

@@ -108,6 +108,16 @@ fn a_recording_never_replaces_the_policy() {
     assert_eq!(std::fs::read_to_string(gate.policy()).unwrap(), SHOP);
 }
 
+#[test]
+fn a_recording_never_replaces_the_record_and_is_alone_on_standard_output() {
+    let gate = Gate::alone(SHOP);
+    let ran = gate.run(&["policy", "test", "policy.yaml", "--record", "state/remit.db"]);
+    assert!(ran.code == 1 && ran.err.contains("write to another file"), "{}", ran.err);
+    let printed = gate.run(&["policy", "test", "policy.yaml", "--record", "/dev/stdout"]).out;
+    std::fs::write(gate.folder.path().join("calls.jsonl"), printed).unwrap();
+    assert_eq!(gate.json(&["replay", "calls.jsonl"])["calls"], 7);
+}
+
 fn explain(args: &[&str]) -> (Value, String) {
     let explained = Gate::stopped(SHOP).json(&[&["policy", "explain", "policy.yaml"], args].concat());
     let results = explained["checks"].as_array().unwrap().iter().map(|check| check["result"].as_str().unwrap());

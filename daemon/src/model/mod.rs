@@ -30,8 +30,15 @@ pub fn load(mut policy: Policy) -> Result<Policy, PolicyError> {
     }
 }
 
+/// The folders that decide which model a policy gets: the one that it names, and the model's own in the Hub's cache.
+pub fn folders(policy: &Policy) -> Vec<PathBuf> {
+    let Some((folder, model)) = folder(policy).zip(policy.model.as_ref()) else { return Vec::new() };
+    let cached = cache_folder(&model.name, &folder);
+    std::iter::once(folder).chain(cached).collect()
+}
+
 /// Where the model is, if it is a folder.
-pub fn folder(policy: &Policy) -> Option<PathBuf> {
+fn folder(policy: &Policy) -> Option<PathBuf> {
     Some(Path::new(policy.model_file()?).parent()?.join(&policy.model.as_ref()?.name))
 }
 
@@ -47,6 +54,18 @@ fn embedder(_name: &str, _folder: &Path) -> Result<Arc<dyn Embed>, Trouble> {
         cause: "this remit was built without `--features model`".into(),
         advice: "in Remit's source, run `cargo install --locked --path cli --features model`; or remove `intent.model`",
     })
+}
+
+#[cfg(feature = "model")]
+fn cache_folder(name: &str, folder: &Path) -> Option<PathBuf> {
+    let config = files::Files::find(name, folder).ok()?.config.path;
+    let own = format!("models--{}", name.replace('/', "--"));
+    config.ancestors().find(|above| above.ends_with(&own)).map(Path::to_owned)
+}
+
+#[cfg(not(feature = "model"))]
+fn cache_folder(_name: &str, _folder: &Path) -> Option<PathBuf> {
+    None
 }
 
 #[cfg(all(test, not(feature = "model")))]

@@ -113,7 +113,6 @@ impl Reloader {
                 return;
             }
             if self.trigger.is_pulled.swap(false, Ordering::SeqCst) {
-                self.writers.forget_events();
                 // Files that are in force are left alone: loading them would undo what was published to a shared store.
                 self.handled.take_if(|_| self.error.is_some());
             }

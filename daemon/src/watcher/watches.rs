@@ -13,18 +13,25 @@ const MAX_LINKS: usize = 40;
 pub(super) struct Watches {
     notify: RecommendedWatcher,
     watched: BTreeSet<PathBuf>,
+    writers: Writers,
     /// The last attempt failed, and that has been reported.
     is_failing: bool,
 }
 
 impl Watches {
     pub fn new(wake: SyncSender<()>, writers: Writers) -> notify::Result<Self> {
+        let noting = writers.clone();
         let handle = move |event: notify::Result<Event>| {
-            event.iter().for_each(|event| writers.note(event));
+            event.iter().for_each(|event| noting.note(event));
             let _ = wake.try_send(());
         };
         let config = notify::Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
-        Ok(Self { notify: RecommendedWatcher::new(handle, config)?, watched: BTreeSet::new(), is_failing: false })
+        Ok(Self {
+            notify: RecommendedWatcher::new(handle, config)?,
+            watched: BTreeSet::new(),
+            writers,
+            is_failing: false,
+        })
     }
 
     /// Editors save by rename and deployments swap links, so folders are watched. So is each file, since a folder hears
@@ -41,6 +48,7 @@ impl Watches {
         // Again even if it was watched, as it may have been replaced by another of the same name.
         let errors = wanted.iter().filter_map(|path| self.notify.watch(path, RecursiveMode::NonRecursive).err());
         let error = errors.filter(|error| !matches!(error.kind, ErrorKind::PathNotFound)).reduce(|first, _| first);
+        self.writers.keep_watched(|path| wanted.contains(path));
         self.watched = wanted;
         let was_failing = std::mem::replace(&mut self.is_failing, error.is_some());
         error.filter(|_| !was_failing).map_or(Ok(()), Err)

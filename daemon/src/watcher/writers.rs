@@ -34,7 +34,7 @@ impl Writers {
     pub fn note(&self, event: &Event) {
         // Elsewhere no event tells of a close.
         if !cfg!(target_os = "linux") || event.need_rescan() {
-            return self.forget_events();
+            return lock(&self.0).clear();
         }
         let mut unclosed = lock(&self.0);
         match (event.kind, event.paths.as_slice()) {
@@ -59,9 +59,9 @@ impl Writers {
         }
     }
 
-    /// For when a close may have been missed.
-    pub fn forget_events(&self) {
-        lock(&self.0).clear();
+    /// Forgets the files whose close would go unseen.
+    pub fn keep_watched(&self, is_watched: impl Fn(&Path) -> bool) {
+        lock(&self.0).retain(|file, _| file.ancestors().take(2).any(&is_watched));
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fs;
 
 use hf_hub::HFClientSync;
-use remit_daemon::read_policy;
+use remit_daemon::{Config, read_policy};
 use tempfile::TempDir;
 
 use crate::{MODEL, REGIME};
@@ -36,4 +36,11 @@ fn a_folder_is_found_from_the_policy_and_each_bad_file_is_named() {
         fs::copy(hub.download_file().filename(file).local_files_only(true).send().unwrap(), folder.join(file)).unwrap();
     }
     assert!(read_policy(&policy).unwrap().model.is_some());
+}
+
+#[test]
+fn a_model_in_the_hubs_cache_is_among_the_gates_own_files() {
+    let config = Config::new(None::<std::path::PathBuf>, "/state".into(), "127.0.0.1:0".parse().unwrap());
+    let paths = config.protected(&REGIME.policy).paths;
+    assert!(paths.iter().any(|path| path.ends_with("/models--sentence-transformers--all-MiniLM-L6-v2")), "{paths:?}");
 }

@@ -1,7 +1,7 @@
 //! Matches a glob by following all its readings at once, with one bit for each place in it.
 //!
 //! Callers write globs too, in scopes. A regex takes thousands of bytes for each `?`, and its cache grows with the text
-//! that it has seen. This is a few times the size of the glob, and keeps nothing between matches.
+//! that it has seen. This grows only with the glob, and keeps nothing between matches.
 
 use super::glob_syntax::Token;
 
@@ -9,6 +9,7 @@ pub(super) const MAX_GLOB_BYTES: usize = 1024;
 const MAX_WORDS: usize = MAX_GLOB_BYTES / 64 + 1;
 /// From this length on, it pays to search a text for the glob's longest literal first.
 const LONG_TEXT_BYTES: usize = 256;
+const FEW_RANGES: usize = 8;
 
 /// A place lies before each token but a star, and at the end. A set of places is a row of `words` words.
 #[derive(Debug)]
@@ -17,6 +18,8 @@ pub(crate) struct Automaton {
     rows: Box<[u64]>,
     /// The first character of each of those ranges, after the one that starts at 0.
     range_starts: Box<[u32]>,
+    /// The range of each ASCII character. Empty where there are so few that a search is as quick.
+    ascii_ranges: Box<[u8]>,
     /// In the order of their braces, so that one pass follows them all.
     jumps: Box<[Jump]>,
     /// Every text that matches holds this.
@@ -57,7 +60,9 @@ impl Automaton {
             Places::one(place).toggle(&mut row);
         }
         rows.extend(&row);
+        let tabled = if range_starts.len() > FEW_RANGES { 0..128 } else { 0..0 };
         Self {
+            ascii_ranges: tabled.map(|character| range_of(character, &range_starts) as u8).collect(),
             rows: rows.as_slice().into(),
             range_starts: range_starts.as_slice().into(),
             jumps: jumps(tokens).into(),
@@ -89,7 +94,8 @@ impl Automaton {
             if ends_with_star && end.meets(active) {
                 return true;
             }
-            let takers = row(1 + self.range_starts.partition_point(|start| *start <= u32::from(character)));
+            let tabled = self.ascii_ranges.get(character as usize).map(|range| usize::from(*range));
+            let takers = row(1 + tabled.unwrap_or_else(|| range_of(character.into(), &self.range_starts)));
             let (mut carry, mut alive) = (0, 0);
             for ((word, takers), stars) in active.iter_mut().zip(takers).zip(stars) {
                 let moving = *word & takers;
@@ -141,6 +147,10 @@ impl Places {
             *word ^= self.bits;
         }
     }
+}
+
+fn range_of(character: u32, range_starts: &[u32]) -> usize {
+    range_starts.partition_point(|start| *start <= character)
 }
 
 /// Each token with the place before it. A star stands at the place of whatever follows it.
@@ -206,4 +216,22 @@ fn longest_literal(tokens: &[Token]) -> String {
     };
     let characters: Vec<Option<char>> = tokens.iter().map(plain).collect();
     characters.split(Option::is_none).max_by_key(|run| run.len()).into_iter().flatten().flatten().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::glob_syntax::tokens;
+    use super::*;
+
+    #[test]
+    fn the_largest_globs_take_memory_in_proportion() {
+        let scattered: String = (0..256).filter_map(|number| char::from_u32(0x100 + 2 * number)).collect();
+        let nested = format!("{}{}{}", "{".repeat(16), "a,".repeat(496), "}".repeat(16));
+        for (glob, times) in [("?".repeat(1024), 1), (nested, 20), (scattered + &"?".repeat(512), 60)] {
+            let Automaton { rows, range_starts, ascii_ranges, jumps, literal, .. } =
+                Automaton::new(&tokens(&glob).unwrap());
+            let tables = size_of_val(&*rows) + size_of_val(&*range_starts) + ascii_ranges.len();
+            assert!(tables + size_of_val(&*jumps) + literal.len() <= times * glob.len(), "{glob}");
+        }
+    }
 }

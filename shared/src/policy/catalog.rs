@@ -80,8 +80,24 @@ impl Policy {
         let have_spaces = self.tools.iter().any(|tool| tool.name.contains(' '));
         for item in node.checked_items(if have_spaces { Items::Phrases } else { Items::Words })? {
             self.tools_named(item.text()?, item.at).map(drop)?;
+            self.refuse_other_case(item)?;
         }
         names(node)
+    }
+
+    /// Beside a glob such as `*`, `bash` would be the name of another tool than `Bash`.
+    fn refuse_other_case(&self, item: &Node) -> Result<()> {
+        let Some(name) = item.unquoted_text().filter(|name| self.tool(name).is_some_and(|tool| tool.name != *name))
+        else {
+            return Ok(());
+        };
+        self.tools.iter().find(|tool| tool.name != name && tool.name.eq_ignore_ascii_case(name)).map_or(
+            Ok(()),
+            |tool| {
+                let cause = format!("{} is not the tool {}", quoted(name), quoted(&tool.name));
+                Err(item.at.problem(cause, "write it in that case, or put it in quotes if another tool is meant"))
+            },
+        )
     }
 
     /// The tools that such a list selects. One may come twice.

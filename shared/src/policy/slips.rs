@@ -50,10 +50,11 @@ impl Node {
         }
         // As in `1,000` and `cn=ann,dc=shop`.
         let has_pairs = text.contains('=');
-        let may_hold_comma = |gap: &Gap| items == Items::Patterns && is_in_list || has_pairs || gap.is_in_number();
+        let may_hold_comma = |gap: &Gap| items == Items::Patterns && is_in_list || has_pairs || gap.groups_digits();
         self.refuse_split(text, |gap| {
             items == Items::Words
                 || gap.text.contains(WIDE_COMMAS)
+                || gap.text.contains("; ") && !is_in_list
                 || gap.text.contains(',') && (gap.text != "," || gap.after.is_empty() || !may_hold_comma(gap))
         })?;
         if text.contains(", ") {
@@ -96,6 +97,11 @@ impl Node {
         })
     }
 
+    /// The text of a scalar that may be a slip.
+    pub fn unquoted_text(&self) -> Option<&str> {
+        self.unquoted().map(|(text, _)| text)
+    }
+
     fn unquoted(&self) -> Option<(&str, &Spelling)> {
         match &self.content {
             Content::Scalar { spelling: Spelling::Exact, .. } | Content::List(_) | Content::Mapping(_) => None,
@@ -107,7 +113,7 @@ impl Node {
     fn meant(&self, fault: &str, items: Vec<&str>) -> Problem {
         let mut shown: Vec<String> = items.iter().take(MAX_SHOWN).map(|item| in_flow_list(item)).collect();
         shown.extend((items.len() > MAX_SHOWN).then(|| "…".into()));
-        let text = self.unquoted().map_or("", |(text, _)| text.trim_end());
+        let text = self.unquoted_text().unwrap_or_default().trim_end();
         self.at.problem(
             format!("{} {fault}; did you mean [{}]?", quoted(text), shown.join(", ")),
             "write that list, or start each item on its own line with `- `; if it is one value, put it in quotes",
@@ -135,8 +141,9 @@ pub(super) fn by_type(patterns: &[Node]) -> Vec<(ArgType, Problem)> {
 }
 
 impl Gap<'_> {
-    fn is_in_number(&self) -> bool {
-        self.before.ends_with(|c: char| c.is_ascii_digit()) && self.after.starts_with(|c: char| c.is_ascii_digit())
+    fn groups_digits(&self) -> bool {
+        let before = self.before.bytes().rev().take_while(u8::is_ascii_digit).count();
+        (1..=3).contains(&before) && self.after.bytes().take_while(u8::is_ascii_digit).count() == 3
     }
 
     /// A URL's path may hold a comma, but not one before a host.

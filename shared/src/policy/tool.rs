@@ -168,8 +168,17 @@ fn asked_by(node: &Node) -> Result<AskedBy> {
 }
 
 fn secret_fields(node: &Node) -> Result<Vec<Text>> {
-    match node.as_boolean() {
-        Some(_) => Err(node.expected("fields of the result", "write such as [token], or [.] for the whole result")),
+    if node.as_boolean().is_some() {
+        return Err(node.expected("fields of the result", "write such as [token], or [.] for the whole result"));
+    }
+    // Written as for jq or JSONPath, it would name no field and keep nothing secret.
+    let is_foreign =
+        |path: &str| path != "." && (path.starts_with('.') || path.starts_with("$.") || path.contains('['));
+    match node.checked_items(Items::Phrases)?.iter().find(|item| item.unquoted_text().is_some_and(is_foreign)) {
+        Some(item) => Err(item.expected(
+            "keys joined by dots",
+            "write such as `items.token`, since lists need no mark; or put it in quotes if those are the keys",
+        )),
         None => node.names(Items::Phrases),
     }
 }

@@ -38,6 +38,8 @@ fn a_slip_in_a_matcher_shows_the_list_that_was_meant() {
         ("text", ">-\nann, bob", "[ann, bob]"),
         ("text", "!!str ann, bob", "[ann, bob]"),
         ("text", "acct_1,acct_2", "[acct_1, acct_2]"),
+        ("text", "1001,1002", "[1001, 1002]"),
+        ("text", "ann; bob", "[ann, bob]"),
         ("text", "ann,\tbob", "[ann, bob]"),
         ("text", "[é, 東京，大阪]", "[東京, 大阪]"),
         ("text", "\n- é\n- ü\n\n  ö # last", "[ü, ö]"),
@@ -172,6 +174,20 @@ fn a_key_of_two_tools_shows_the_glob_that_was_meant() {
     for (from, to) in [("\n  '*':", "\n  a, b: {effect: pay}\n  '*':"), ("      look:", "      a, b:")] {
         assert!(refusal(&EVERY_LIST.replace(from, to)).cause().ends_with("did you mean `\"{a,b}\"`?"));
     }
+}
+
+#[test]
+fn a_name_that_would_select_nothing_is_refused_unless_it_is_quoted() {
+    let cases = [
+        ("[look]", "Look", "`Look` is not the tool `look`"),
+        ("[SECRET]", ".token", "expected keys joined by dots"),
+        ("[SECRET]", "$.token", "expected keys joined by dots"),
+        ("[SECRET]", "items[0].token", "expected keys joined by dots"),
+    ];
+    for (from, name, cause) in cases {
+        assert!(refusal(&EVERY_LIST.replace(from, name)).cause().contains(cause), "{name}");
+    }
+    Policy::parse("p", &EVERY_LIST.replace("[TOOL]", "'Look'").replace("[SECRET]", "[., '.token']")).unwrap();
 }
 
 #[test]

@@ -1,8 +1,7 @@
 //! `remit policy test`.
 
-use std::fs::File;
-use std::io::{self, BufWriter};
-use std::path::{Path, PathBuf};
+use std::io::BufWriter;
+use std::path::PathBuf;
 
 use clap::Args;
 use remit_daemon::read_policy;
@@ -18,6 +17,7 @@ use super::stage::{Mismatch, Stage, enforced, print_finding};
 use crate::commands::State;
 use crate::failure::{Failure, Outcome};
 use crate::output::{Format, count, line};
+use crate::output_file::OutputFile;
 
 #[derive(Args)]
 pub struct Test {
@@ -52,30 +52,28 @@ impl Test {
         let is_audit = policy.mode == Mode::Audit;
         let regime = as_served(enforced(policy), &self.file, &self.state)?;
         let tests: Vec<Tested> = regime.policy.tests.iter().map(|test| Tested::under(&regime, test)).collect();
-        if let Some(path) = self.record.as_ref().filter(|_| !tests.is_empty()) {
-            self.record(path)?;
-        }
+        let recording = self.record.as_deref().filter(|_| !tests.is_empty()).map(|path| OutputFile::new(path, 0o666));
+        let is_printed = recording.as_ref().is_some_and(OutputFile::is_stdout);
+        recording.map(|file| self.record(file)).transpose()?;
         let ok = !tests.is_empty() && tests.iter().all(|test| test.failure.is_none());
-        self.format.print(&Report { ok, tests }, |report| self.print(report, is_audit))?;
+        if !is_printed {
+            self.format.print(&Report { ok, tests }, |report| self.print(report, is_audit))?;
+        }
         if ok { Ok(()) } else { Err(Failure::silent()) }
     }
 
     /// Plays every test on one gate, under the policy as it is written, since replay will read that text.
-    fn record(&self, path: &Path) -> Outcome {
+    fn record(&self, file: OutputFile) -> Outcome {
         let policy = read_policy(&self.file)?;
-        let is_target = |name: &Text| Path::new(name).canonicalize().ok() == path.canonicalize().ok();
-        if path.exists() && policy.files.iter().any(|file| is_target(&file.name)) {
-            return Err(Failure::new(format!("{} is the policy; record to another file", path.display())));
-        }
+        let file = file.sparing(policy.files.iter().map(|file| file.name.as_str()));
         let tests = policy.tests.clone();
         let mut stage = Stage::new(Sandbox::under(as_served(policy, &self.file, &self.state)?));
         tests.iter().for_each(|test| stage.play(test).for_each(drop));
-        let write = || -> io::Result<()> {
-            let mut writer = Writer::new(BufWriter::new(File::create(path)?), Selection::default())?;
+        file.write(|file| {
+            let mut writer = Writer::new(BufWriter::new(file), Selection::default())?;
             stage.gate.events().iter().try_for_each(|event| writer.add(event))?;
-            writer.finish().map(drop)
-        };
-        write().map_err(|cause| Failure::new(format!("cannot write {}: {cause}", path.display())))
+            Ok(writer.finish().map(drop)?)
+        })
     }
 
     fn print(&self, Report { tests, .. }: &Report, is_audit: bool) -> Outcome {
