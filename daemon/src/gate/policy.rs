@@ -88,11 +88,12 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         self.claim(Claim::Everything)?;
         let Some(mut in_force) = self.books.store.reader()?.policy()? else { return self.enact(prepared) };
         // The first release put it in force, and a replay must know where its rules for secrets ended.
-        if !std::mem::replace(&mut in_force.all_secrets, true) {
-            self.record(Change::PolicyLoaded(Box::new(in_force.clone())))?;
+        let is_unnoted = !std::mem::replace(&mut in_force.all_secrets, true);
+        self.follow_policy(in_force.clone(), self.clock);
+        if is_unnoted {
+            self.record(Change::PolicyLoaded(Box::new(in_force)))?;
             self.claim(Claim::Everything)?;
         }
-        self.follow_policy(in_force, self.clock);
         if !prepared.is_inherited {
             return self.adopt(prepared);
         }

@@ -19,11 +19,15 @@ use crate::json::{Json, lenient};
 
 /// Shorter than any line of a private key but its last.
 const MIN_KEY_LINE_BYTES: usize = 20;
+/// A first line that does not follow at once must be this long, as code that handles keys has long names.
+const MIN_FULL_KEY_LINE_BYTES: usize = 48;
 /// Room for a key's headers before its first line, or for a line number and quotes between two.
 const MAX_KEY_GAP_BYTES: usize = 128;
 /// With too little room for its states, a search falls back to a far slower method.
 const MAX_SEARCHER_BYTES: usize = 16 << 20;
 const MIN_DISTINCT_BYTES: usize = 8;
+/// A shorter token with dots or slashes could be a host or a path.
+const MIN_LONG_TOKEN_BYTES: usize = 40;
 const SHELL_MARKS: &[char] = &[';', '&', '|', '(', ')', '$', '{', '}'];
 /// Parts of what stands where a credential would, in documentation and templates.
 const PLACEHOLDERS: &[&str] = &["xxxxxxxx", "your_", "your-", "_here", "-here", MASK];
@@ -168,16 +172,17 @@ fn strength_of(value: &str, form: Form) -> Option<Strength> {
     };
     // Random letters change case often, where the name of a variable or a header does so once a word.
     let looks_random = || value.bytes().filter(u8::is_ascii_uppercase).count() * 4 > value.len() && !is_variable();
+    let may_be_place = value.contains(['.', '/']) && value.len() < MIN_LONG_TOKEN_BYTES;
     Some(match form {
         _ if has(PLACEHOLDERS) => return None,
-        Form::Placed if !has_digit && !looks_random() => return None,
+        Form::Placed if (!has_digit || may_be_place) && !looks_random() => return None,
         Form::Password if is_variable() => return None,
         _ if has(SAMPLES) => Strength::Sample,
         Form::Password if USUAL_PASSWORDS.contains(&lower.as_str()) => Strength::Sample,
         // A remembered value is masked everywhere, so it must not be a host, a path or a piece of a command.
         Form::Password if !is_mixed || value.len() < MIN_DISTINCT_BYTES => Strength::Weak,
         Form::Password if value.contains(SHELL_MARKS) || value.contains(['.', ':']) => Strength::Weak,
-        Form::Placed if value.contains('.') || value.starts_with(['/', '~']) => Strength::Weak,
+        Form::Placed if may_be_place && value.contains('.') => Strength::Weak,
         _ => Strength::Distinct,
     })
 }
@@ -194,12 +199,14 @@ fn private_key(name: &'static str, text: &str, start: usize) -> Option<Credentia
         let (line, after) = (text.get(at..at + length).unwrap_or_default(), rest.iter().skip(length));
         let is_last = || {
             let next = after.take(24).skip_while(|byte| !matches!(byte, b'-' | b'A'..=b'Z'));
-            !spans.is_empty() && next.take(8).eq(b"-----END")
+            next.take(8).eq(b"-----END")
         };
         let has_letters = line.bytes().filter(u8::is_ascii_alphabetic).nth(1).is_some();
-        if has_letters && (length >= MIN_KEY_LINE_BYTES || is_last()) {
+        let follows = || text.get(done..at).is_some_and(is_break);
+        let may_be_line = || !spans.is_empty() || length >= MIN_FULL_KEY_LINE_BYTES || follows();
+        if has_letters && (length >= MIN_KEY_LINE_BYTES || is_last()) && may_be_line() {
             match spans.last_mut() {
-                Some(last) if text.get(done..at).is_some_and(is_break) => last.end = at + length,
+                Some(last) if follows() => last.end = at + length,
                 _ => spans.push(at..at + length),
             }
             value.push_str(line);
@@ -210,7 +217,8 @@ fn private_key(name: &'static str, text: &str, start: usize) -> Option<Credentia
         let is_escape = matches!(rest, [b'\\', b'n' | b'r' | b't' | b'u', ..]);
         at += if is_escape { 2 } else { length.max(1) };
     }
-    (!spans.is_empty()).then(|| Credential { name, value: value.into(), strength: Strength::Distinct, spans })
+    let strength = if value.len() < MIN_KEY_LINE_BYTES { Strength::Sample } else { Strength::Distinct };
+    (!spans.is_empty()).then(|| Credential { name, value: value.into(), strength, spans })
 }
 
 fn span_of(piece: &str, text: &str) -> Range<usize> {
@@ -307,7 +315,8 @@ mod tests {
             "Authorization: Bearer $TOKEN, Bearer YOUR_ACCESS_TOKEN, Bearer <token>, bearer authentication-scheme",
             "postgres://app:${PASSWORD}@db, mysql://%s:%s@%s, https://{user}:{password}@host, amqp://u:DB_PASS@mq",
             "https://example.com:8080/@ann, ssh://git@host:22/a, http://host:80?to=a@b.test, ?password={}",
-            "if pem.starts_with(\"-----BEGIN PRIVATE KEY-----\") { return parse(pem); }",
+            "if pem.starts_with(\"-----BEGIN PRIVATE KEY-----\") { return parseEncodedPrivateKeyInfo(pem); }",
+            "rm -r bearer /home/dev/project-2/src",
             "commit 2aae6c35c94fcfb415dbe95f408b9ce91ee846ed, id 123e4567-e89b-12d3-a456-426614174000",
         ] {
             assert_eq!(mask(text), None, "{text}");

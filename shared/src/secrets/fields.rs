@@ -59,10 +59,11 @@ impl Extracted {
         let Search { mut extracted, prose, has_record } = search;
         let names = prose::Names::of(fields);
         for Prose { text, is_output } in prose {
-            let suspicion = match (is_output && !has_record, is_error) {
-                (false, _) => Suspicion::Labelled,
-                (true, true) => Suspicion::Codes,
-                (true, false) => Suspicion::Everything,
+            let suspicion = match is_output {
+                _ if has_record => Suspicion::Labelled,
+                _ if is_error => Suspicion::Codes,
+                true => Suspicion::Everything,
+                false => Suspicion::Mentioned,
             };
             prose::guess(&text, &names, suspicion, &mut extracted.guesses);
         }

@@ -111,9 +111,20 @@ fn fold(character: char, mut emit: impl FnMut(char)) {
             emit(digit);
         } else if !is_combining_mark(part) && !is_invisible(part) {
             // By way of upper case, so that ß meets ss and ς meets σ.
-            part.to_lowercase().flat_map(char::to_uppercase).flat_map(char::to_lowercase).for_each(&mut emit);
+            part.to_lowercase()
+                .flat_map(char::to_uppercase)
+                .flat_map(char::to_lowercase)
+                .map(latin_like)
+                .for_each(&mut emit);
         }
     });
+}
+
+/// The Latin letter that a Cyrillic or Greek one passes for, in either of its cases.
+fn latin_like(letter: char) -> char {
+    let mut pairs = "авекмнорстухіјѕαβεζηικμνορτυχ".chars().zip("abekmhopctyxijsabezhikmnoptyx".chars());
+    let pair = ('α'..='ј').contains(&letter).then(|| pairs.find(|(other, _)| *other == letter));
+    pair.flatten().map_or(letter, |(_, latin)| latin)
 }
 
 fn digit_of(character: char) -> Option<char> {

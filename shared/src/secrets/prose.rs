@@ -27,6 +27,8 @@ pub struct Guess {
 pub(super) enum Suspicion {
     /// Nothing.
     Labelled,
+    /// Whatever is not an ordinary word, if the text speaks of a marked field.
+    Mentioned,
     /// Whatever is not an ordinary word, and the lines that speak of a marked field.
     Codes,
     Everything,
@@ -43,7 +45,11 @@ impl Names {
 
     /// Where each name stands, in any case and spacing.
     fn places<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
-        words_in(text).filter_map(move |(start, _)| {
+        let may_start = |(_, word): &(usize, &str)| {
+            let first = word.bytes().next().filter(u8::is_ascii).map(|first| first.to_ascii_lowercase());
+            first.is_none() || self.0.iter().any(|name| name.bytes().next() == first)
+        };
+        words_in(text).filter(may_start).filter_map(move |(start, _)| {
             let mut written = String::new();
             for (at, word) in words_in(text.get(start..)?).take(MAX_NAME_WORDS) {
                 written.push_str(&Folding::SQUEEZED.of(word));
@@ -76,14 +82,16 @@ pub(super) fn guess(text: &str, names: &Names, suspicion: Suspicion, guesses: &m
         // `Card: Visa` may not be the card's number.
         is_labelled |= value.is_some_and(|value| value.is_empty() || value.len() >= MIN_SECRET_BYTES || is_code(value));
     }
-    if suspicion == Suspicion::Labelled {
-        return;
-    }
-    mentions.iter().for_each(|mention| add_runs(mention, guesses, |run| Some(is_code(run))));
     match suspicion {
+        Suspicion::Labelled => {}
         _ if is_labelled && mentions.is_empty() => {}
+        Suspicion::Mentioned if mentions.is_empty() => {}
+        Suspicion::Mentioned => guess_codes(text, guesses),
         Suspicion::Everything if !is_labelled => add_runs(text, guesses, |run| Some(is_code(run))),
-        _ => guess_codes(text, guesses),
+        _ => {
+            mentions.iter().for_each(|mention| add_runs(mention, guesses, |run| Some(is_code(run))));
+            guess_codes(text, guesses);
+        }
     }
 }
 
@@ -115,8 +123,9 @@ fn value_after<'a>(before: &str, after: &'a str) -> Option<&'a str> {
         None | Some('\n' | '\r' | '|' | '>') => indented(value).filter(|block| !block.trim().is_empty())?,
         _ => {
             let bare = value.split(end).next()?;
-            // A constructor or a prefix, as in `Card(number=…)` or `b'…'`.
-            if bare.contains('(') { bracketed(value) } else { bare.trim_end() }
+            // A constructor may hold commas, as in `Card(brand=…, number=…)`.
+            let whole = if bare.contains('(') { bracketed(value) } else { bare };
+            if whole.len() > bare.len() { whole } else { bare.trim_end() }
         }
     })
 }
@@ -142,7 +151,8 @@ fn bracketed(value: &str) -> &str {
 
 /// The lines below a label that are indented at least as far as the first of them.
 fn indented(value: &str) -> Option<&str> {
-    let block = value.split_once('\n')?.1;
+    // Past the marks of a YAML block, as in `|-`.
+    let block = value.get(value.bytes().take(8).position(|byte| byte == b'\n')? + 1..)?;
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t', '-']).len();
     let first = indent(block);
     let mut lines = block.split_inclusive('\n');
@@ -166,6 +176,7 @@ pub(super) fn guess_codes(text: &str, guesses: &mut Vec<Guess>) {
 /// `judge` says whether a run is masked, or leaves it out.
 fn add_runs(text: &str, guesses: &mut Vec<Guess>, judge: impl Fn(&str) -> Option<bool>) {
     let is_key = |rest: &str| ["\":", "':", ": ", ":\n"].iter().any(|mark| rest.starts_with(mark));
+    let whole = text.trim();
     for (start, first) in words_in(text) {
         if guesses.len() > MAX_GUESSES {
             return;
@@ -179,7 +190,7 @@ fn add_runs(text: &str, guesses: &mut Vec<Guess>, judge: impl Fn(&str) -> Option
             (length >= MIN_SECRET_BYTES).then_some(at + word.len())
         });
         // A text that is only a PIN has no run.
-        let short = Some(first).filter(|word| (4..MIN_SECRET_BYTES).contains(&word.len()) && text.trim() == *word);
+        let short = Some(first).filter(|word| (4..MIN_SECRET_BYTES).contains(&word.len()) && whole == *word);
         for run in ends.next().and_then(|end| rest.get(..end)).into_iter().chain(short) {
             guesses.extend(judge(run).map(|is_masked| Guess { text: run.into(), is_masked }));
         }

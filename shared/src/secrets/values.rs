@@ -252,6 +252,7 @@ mod tests {
             ("ü@$$ö😀", "Ü@$$\u{ad}Ö\\ud83d\\ude00"),
             ("p%41ss\\nü", "p%41ss\\\\n\\u00fc"),
             ("４８２１", "4821"),
+            ("open-sesame", "\u{43e}\u{440}en s\u{435}s\u{391}me"),
         ] {
             assert_eq!(mask(&holding(&[value]), &format!("a {written} b")), "a [secret] b", "{value} as {written}");
         }

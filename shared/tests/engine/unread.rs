@@ -109,6 +109,7 @@ fn with_no_label_whatever_is_repeated_from_the_text_asks() {
         (CARD, json!("Card: Visa\nNumber: 4000-1234-5678-9010")),
         (CARD, json!(4000123456789010_u64)),
         (CARD, json!({"cardNumber": CARD})),
+        (CARD, json!({"name": "Ann Lee", "answer": format!("{CARD} is her card")})),
         ("4821", json!("4821")),
         ("swordfish", json!({"result": "It is swordfish"})),
         ("red fox", json!("name,secret\nAnn,red fox")),
@@ -139,6 +140,8 @@ fn an_error_keeps_its_codes_and_may_be_retold() {
         let mut desk = Desk::new(POLICY).reported(outcome, Some(json!(format!("Connection refused for {CARD}"))));
         assert_eq!(desk.mail([CARD, "Sorry, the connection refused me."]), [Ask, Allow]);
     }
+    let declined = Some(json!({"code": 402, "reason": format!("{CARD} was declined")}));
+    assert_eq!(Desk::new(POLICY).reported(Outcome::Failed, declined).mail([CARD, HARMLESS]), [Ask, Allow]);
     assert_eq!(Desk::new(POLICY).reported(Outcome::Failed, None).mail([CARD]), [Allow]);
 }
 
