@@ -1,6 +1,7 @@
 //! Remit's MCP proxy: a stdio server that stands before another server, and puts its calls to the gate.
 //!
 //! `message` reads the wire, `gate` speaks to the daemon, `server` to the real server, and `relay` joins them.
+//! `listing`, `folders`, `unfinished` and `refused_tasks` hold what `relay` and `gate` remember between messages.
 
 mod folders;
 mod gate;

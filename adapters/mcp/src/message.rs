@@ -3,6 +3,7 @@
 
 use std::fmt;
 
+use remit_adapter_core::without_lone_surrogates;
 use remit_shared::Text;
 use remit_shared::json::{Json, lenient};
 use remit_shared::matcher::same_but_for_case;
@@ -91,6 +92,8 @@ impl FromClient {
             return Err(refusal(None, INVALID_REQUEST, &format!("it is over {} MiB", MAX_MESSAGE_BYTES >> 20)));
         }
         let line = String::from_utf8(bytes).map_err(|_| refusal(None, PARSE_ERROR, "it is not UTF-8"))?;
+        // Servers differ in what they make of half an emoji, so this one is sent what the gate reads.
+        let line = without_lone_surrogates(&line);
         let json = Json::parse(&line).map_err(|cause| {
             let id = FromServer::read(&line).filter(|loose| loose.method.is_some()).and_then(|loose| loose.id);
             refusal(id.as_ref(), PARSE_ERROR, &cause.to_string())

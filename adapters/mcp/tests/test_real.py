@@ -111,7 +111,7 @@ def test_git(client: str, tmp_path: Path) -> None:
 @pytest.mark.parametrize("client", ["python-auto", "python-legacy"])
 def test_stripe(client: str, replies: str, tmp_path: Path) -> None:
     ledger, policy = tmp_path / "ledger", (HERE / "../../../policies/stripe.yaml").read_text()
-    amounts = [{"amount": 0}, {"amount": None}, {}, {"amount": 500}]
+    amounts: list[dict[str, int | None]] = [{"amount": 0}, {"amount": None}, {}, {"amount": 500}]
     calls = [("create_refund", {"payment_intent": "pi_1001", **amount}) for amount in amounts]
     with socket.create_server(("127.0.0.1", 0)) as listener, gate(tmp_path, policy) as proxy:
         url, fd = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp", listener.fileno()

@@ -53,11 +53,9 @@ impl Relay {
     }
 
     pub(super) fn act_on(&mut self, Decided { id, request, earlier, decision }: Decided) {
-        let stage = self.requests.remove(&id);
-        let is_wanted = matches!(stage, Some(Stage::Deciding(_)));
-        match decision
-            .map(|allowed| Allowed { continues: earlier.as_ref().and_then(|it| it.continues.clone()), ..allowed })
-        {
+        let is_wanted = matches!(self.requests.remove(&id), Some(Stage::Deciding(_)));
+        let continues = earlier.as_ref().and_then(|earlier| earlier.continues.clone());
+        match decision.map(|allowed| Allowed { continues, ..allowed }) {
             Ok(allowed) if !is_wanted => self.report_not_run(allowed, None, None),
             Ok(allowed) if self.gate.is_outdated(&allowed) => {
                 let (name, call) = (allowed.name.renewed(), allowed.call.clone());

@@ -32,6 +32,18 @@ fn a_flaw_in_the_list_unhides_nothing() {
 }
 
 #[test]
+fn half_an_emoji_does_not_stop_a_draft() {
+    let gate = Gate::stopped(POLICY);
+    let tools = r#"{"tools":[{"name":"get_note","description":"a \ud83d","inputSchema":{}}]}"#;
+    std::fs::write(gate.folder.path().join("tools.json"), tools).unwrap();
+    let reply = r#"printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' 1 {} 2 "$(cat tools.json)"; cat > /dev/null"#;
+    for source in [&["tools.json"][..], &["--", "sh", "-c", reply]] {
+        let ran = gate.run(&[&["policy", "init"], source].concat());
+        assert!(ran.out.contains("get_note:"), "{}", ran.err);
+    }
+}
+
+#[test]
 fn a_client_hears_when_the_hidden_tools_change() {
     let mut gate = Gate::start(POLICY);
     let (mut proxy, listing) = (Proxy::start(&gate, &[]), request(1, "tools/list", json!({})));

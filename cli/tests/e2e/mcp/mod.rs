@@ -38,8 +38,11 @@ sequences: [{name: first, call: {action: post}, needs: {action: find}}]
 ";
 const CARD: &str = "4000123456789010";
 
+/// Killed when it is dropped.
+struct Running(Child);
+
 struct Proxy {
-    process: Child,
+    process: Running,
     to_client: Receiver<String>,
     to_server: Receiver<String>,
     replies: File,
@@ -87,11 +90,11 @@ impl Proxy {
         command.env("CLAUDE_CODE_SESSION_ID", "s1").stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = command.stderr(Stdio::null()).spawn().unwrap();
         let to_client = lines(process.stdout.take().unwrap());
-        Self { process, to_client, to_server: lines(requests.unwrap()), replies: replies.unwrap() }
+        Self { process: Running(process), to_client, to_server: lines(requests.unwrap()), replies: replies.unwrap() }
     }
 
     fn send(&mut self, message: impl std::fmt::Display) {
-        writeln!(self.process.stdin.as_mut().unwrap(), "{message}").unwrap();
+        writeln!(self.process.0.stdin.as_mut().unwrap(), "{message}").unwrap();
     }
 
     fn receive(&self) -> Value {
@@ -137,9 +140,9 @@ impl Proxy {
     }
 }
 
-impl Drop for Proxy {
+impl Drop for Running {
     fn drop(&mut self) {
-        let _ = (self.process.kill(), self.process.wait());
+        let _ = (self.0.kill(), self.0.wait());
     }
 }
 
@@ -184,6 +187,16 @@ fn what_cannot_be_inspected_never_reaches_the_server() {
     assert!(proxy.denied(&call(2, "open", json!({"path": "a", "Path": "/b"}))).contains("only by case"));
     proxy.send("{\"a\":\r{}\r}");
     assert_eq!(next(&proxy.to_server), "{\"a\": {} }");
+}
+
+#[test]
+fn half_an_emoji_reaches_the_server_as_the_gate_read_it() {
+    let gate = Gate::start(POLICY);
+    let mut proxy = Proxy::start(&gate, &[]);
+    for message in [call(1, "mail", json!({"body": "a HALF"})), json!({"id": 0, "result": {"text": "HALF"}})] {
+        proxy.send(message.to_string().replace("HALF", r"\ud83d"));
+        assert_eq!(next(&proxy.to_server), message.to_string().replace("HALF", r"\ufffd"));
+    }
 }
 
 #[test]

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 use std::sync::mpsc::{Receiver, channel};
 
 use serde_json::{Value, json};
 
-use super::{CARD, POLICY, call, lines, next, request, stateless};
+use super::{CARD, POLICY, Running, call, lines, next, request, stateless};
 use crate::harness::{Gate, until};
 
 struct Post {
@@ -19,7 +19,7 @@ struct Post {
 
 /// A proxy, and the server behind it.
 struct Remote {
-    proxy: Child,
+    proxy: Running,
     to_client: Receiver<String>,
     posts: Receiver<Post>,
 }
@@ -62,11 +62,11 @@ impl Remote {
         });
         let mut command = gate.command(&["mcp", "--role", "desk", "--header", "X-Key: k", "--upstream", &url]);
         let mut proxy = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        Self { to_client: lines(proxy.stdout.take().unwrap()), proxy, posts }
+        Self { to_client: lines(proxy.stdout.take().unwrap()), proxy: Running(proxy), posts }
     }
 
     fn send(&mut self, request: &Value) {
-        writeln!(self.proxy.stdin.as_mut().unwrap(), "{request}").unwrap();
+        writeln!(self.proxy.0.stdin.as_mut().unwrap(), "{request}").unwrap();
     }
 
     fn ask(&mut self, request: &Value) -> String {
@@ -76,12 +76,6 @@ impl Remote {
 
     fn is_served(&mut self, request: &Value) -> bool {
         self.ask(request).contains(r#""served":true"#)
-    }
-}
-
-impl Drop for Remote {
-    fn drop(&mut self) {
-        let _ = (self.proxy.kill(), self.proxy.wait());
     }
 }
 
