@@ -15,6 +15,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 const MAX_AGENT_CONNECTIONS: usize = 20_000;
 const MAX_AGENT_REQUESTS: usize = 200_000;
 const MAX_AGENT_INCOMING_BYTES: usize = 128 << 20;
+const MAX_AGENT_UNSENT_BYTES: usize = 128 << 20;
 const MAX_SESSION_CONNECTIONS: usize = 256;
 const MAX_SESSION_REQUESTS: usize = 4096;
 const MAX_SESSION_INCOMING_BYTES: usize = 32 << 20;
@@ -89,7 +90,7 @@ impl Shares {
             connections: part(MAX_AGENT_CONNECTIONS),
             requests: MAX_AGENT_REQUESTS,
             incoming: MAX_AGENT_INCOMING_BYTES,
-            unsent: 0,
+            unsent: MAX_AGENT_UNSENT_BYTES,
         };
         let consoles = Sizes {
             connections: part(MAX_CONSOLE_CONNECTIONS),
