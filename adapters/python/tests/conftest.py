@@ -1,9 +1,11 @@
 """A real daemon for each test, and an operator who watches and answers."""
 
+import gc
 import json
 import os
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -17,6 +19,19 @@ from websockets.sync.client import connect
 T = TypeVar("T")
 HERE = Path(__file__).parent
 REMIT = os.environ.get("REMIT") or str(HERE.parents[2] / "target/release/remit")
+
+CARD = "4111222233334444"
+PROFILE = {"card": {"number": CARD}, "account": "acct_7"}
+
+
+def in_another_process(work: Callable[[Any], object], given: object) -> Any:
+    """Calls a test module's function in a new interpreter. What goes in and out is JSON."""
+    call = f"m.{work.__name__}(json.load(sys.stdin))"
+    code = f"import json, sys, {work.__module__} as m; print(json.dumps({call}))"
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=HERE, input=json.dumps(given), stdout=subprocess.PIPE, text=True, check=True
+    )
+    return json.loads(done.stdout.splitlines()[-1])
 
 
 def eventually(look: Callable[[], T]) -> T:
@@ -50,7 +65,8 @@ class Gate:
         (self.state / "url").unlink(missing_ok=True)
         flags = ["--policy", self.policy, "--state", self.state, "--listen", "127.0.0.1:0", *self.flags]
         self.process = subprocess.Popen([REMIT, "serve", *flags])
-        eventually((self.state / "url").exists)
+        eventually(lambda: (self.state / "url").exists() or self.process.poll() is not None)
+        assert self.process.poll() is None, "the daemon did not start"
 
     def kill(self) -> None:
         self.process.send_signal(signal.SIGKILL)
@@ -72,6 +88,13 @@ class Gate:
 
     def sessions(self) -> list[Any]:
         return self.operate("session.list", ended=100).get("sessions", [])
+
+    def verdicts(self) -> list[str]:
+        """Each decision as `TOOL VERDICT`, oldest first."""
+        return [f"{it['tool']} {it['verdict']}" for it in reversed(self.operate("decision.list").get("decisions", []))]
+
+    def wait_until_idle(self) -> None:
+        eventually(lambda: gc.collect() >= 0 and not self.operate("session.list").get("sessions"))
 
     def roles(self) -> list[list[str]]:
         return [[agent["role"] for agent in session["agents"]] for session in self.sessions()]

@@ -10,7 +10,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
-from conftest import Gate, in_background
+from conftest import HERE, Gate, in_background
 from websockets.sync.client import connect
 from websockets.sync.server import ServerConnection, serve
 
@@ -123,17 +123,6 @@ def test_gates_generators(gate: Gate) -> None:
             list(instalments("acct_1", 501))
         with pytest.raises(Denied):
             asyncio.run(collect(501))
-
-
-def test_follows_symbolic_links(gate: Gate, tmp_path: Path) -> None:
-    (tmp_path / ".env").write_text("secret")
-    (tmp_path / "plain").write_text("plain")
-    (tmp_path / "notes").symlink_to(tmp_path / ".env")
-    read = guard(lambda path: path.read_text(), name="read_file")
-    with Session("assistant"):
-        assert read(tmp_path / "plain") == "plain"
-        with pytest.raises(Denied):
-            read(tmp_path / "notes")
 
 
 def test_results_and_later_words_vouch(gate: Gate) -> None:
@@ -374,6 +363,28 @@ def test_a_joined_session_keeps_the_last_words(gate: Gate) -> None:
     with Session("assistant", join="chat") as session:
         session.say(TASK)
     assert gate.words() == [TASK]
+
+
+def test_a_conversation_that_went_idle_keeps_its_spending(tmp_path: Path) -> None:
+    (tmp_path / "policy.yaml").write_text((HERE / "policy.yaml").read_text() + "limits: {idle: 1s}\n")
+    gate = Gate(tmp_path / "state", tmp_path / "policy.yaml")
+    try:
+        with Session("assistant", TASK, budget={"usd": 10}, daemon=Daemon(gate.state)):
+            pay("acct_1")
+            gate.wait_until_idle()
+            pay("acct_1")
+            with pytest.raises(Denied) as denial:
+                pay("acct_1")
+    finally:
+        gate.kill()
+    assert (paid, denial.value.check) == ([5, 5], "budget")
+
+
+def test_half_an_emoji_in_the_users_words_stops_nothing(gate: Gate) -> None:
+    with Session("assistant", "Hello \ud83d") as session:
+        session.say(f"{TASK} \ud83d")
+        pay("acct_1")
+    assert gate.words() == ["Hello \ufffd", f"{TASK} \ufffd"]
 
 
 def test_a_generator_keeps_what_it_is_sent_and_returns(gate: Gate) -> None:

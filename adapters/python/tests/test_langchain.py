@@ -83,7 +83,7 @@ def test_parallel_calls_share_a_budget_and_the_session_ends(gate: Gate, run: Run
     agent = create_agent(model([payment(300)] * 6, []), [pay], middleware=[Remit("assistant")])
     assert len(errors(run(agent))) == 3
     assert (paid, gate.words()) == ([300] * 3, [TASK])
-    eventually(lambda: gc.collect() >= 0 and not gate.operate("session.list").get("sessions"))
+    gate.wait_until_idle()
 
 
 def test_judges_arguments_as_coerced(gate: Gate, run: Run) -> None:

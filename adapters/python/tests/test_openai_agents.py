@@ -210,3 +210,22 @@ def test_refuses_a_version_that_it_cannot_gate(monkeypatch: pytest.MonkeyPatch, 
     monkeypatch.setattr(openai_agents, "_install", openai_agents._install.__wrapped__)
     with pytest.raises(RemitError, match=rf"{lack}.*remit-gate\[openai-agents\]"):
         gated(agent("boss"))
+
+
+def test_judges_a_default_that_the_model_left_out(gate: Gate) -> None:
+    def pay(account: str, amount: int = 900) -> None:
+        paid.append(amount)
+
+    (reply,) = run(agent("boss", [("pay", {"account": "acct_1"})], tools=[function_tool(pay, strict_mode=False)]))
+    assert ("permitted range" in reply, paid) == (True, [])
+
+
+def test_gates_a_tool_that_a_subclass_adds(gate: Gate) -> None:
+    gated(agent("earlier"))
+
+    class Adding(Agent):
+        async def get_all_tools(self, run_context: Any) -> list[Any]:
+            return [*await super().get_all_tools(run_context), pay]
+
+    run(Adding("boss", model=agent("script", [payment(5), payment(501)]).model))
+    assert paid == [5]

@@ -36,6 +36,10 @@ def pay_through(daemon: Daemon | None = None) -> None:
         assert pay("acct_1", 5) == "paid"
 
 
+def over_tls(gate: Gate, ca_file: Path | None = None) -> Daemon:
+    return Daemon(url=(gate.state / "url").read_text().strip(), key_file=gate.state / "agent.key", ca_file=ca_file)
+
+
 @pytest.fixture
 def secure(tmp_path: Path) -> Iterator[Gate]:
     issue(tmp_path)
@@ -60,10 +64,10 @@ def test_the_variables_stand_in_for_the_state_folder(secure: Gate, monkeypatch: 
 def test_a_named_ca_replaces_the_systems(secure: Gate, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     issue(tmp_path / "other")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert.pem"))
-    pay_through(Daemon(secure.state))
+    pay_through(over_tls(secure))
     for name, cause in [("other/cert.pem", "cannot verify"), ("key.pem", "no certificate"), ("none", "No such file")]:
         with pytest.raises(RemitError, match=cause):
-            pay_through(Daemon(secure.state, ca_file=tmp_path / name))
+            pay_through(over_tls(secure, tmp_path / name))
 
 
 @pytest.mark.parametrize(
@@ -72,7 +76,7 @@ def test_a_named_ca_replaces_the_systems(secure: Gate, tmp_path: Path, monkeypat
 def test_a_wrong_name_or_date_is_refused(secure: Gate, tmp_path: Path, name: str, expired: bool, cause: str) -> None:
     issue(tmp_path, name, expired=expired)
     with pytest.raises(RemitError, match=cause):
-        pay_through(Daemon(secure.state, ca_file=tmp_path / "cert.pem"))
+        pay_through(over_tls(secure, tmp_path / "cert.pem"))
 
 
 def test_the_wrong_scheme_is_named(secure: Gate, tmp_path: Path) -> None:

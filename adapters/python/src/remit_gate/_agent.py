@@ -1,19 +1,21 @@
 """Sessions and their agents. The private coroutines run on the private loop, which is why they need no thread lock."""
 
 import asyncio
-import logging
 import os
 from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
+from . import _reports
 from ._daemon import Daemon, malformed, usual
-from ._errors import RemitError
+from ._errors import RemitError, log
+from ._json import mended
 from ._loop import arun, run
 
-log = logging.getLogger("remit_gate")
+if TYPE_CHECKING:
+    from ._call import Call
 
 # The agents whose `with` blocks this code is in, outermost first.
 entered: ContextVar[tuple["Agent", ...]] = ContextVar("remit_agents", default=())
@@ -30,7 +32,10 @@ class Agent:
         self._id: str | None = None
         self._closed = False
         self._blocks = 0
-        self._unsaid: deque[str] = deque()
+        # The user's words that wait to be sent, each with whether another process may have sent it.
+        self._unsaid: deque[tuple[str, bool]] = deque()
+        # The session's generators that have yielded something, and are not reported yet.
+        self._streams: set[Call] = parent._streams if parent else set()
         self._opening = asyncio.Lock()
         self._kept: dict[tuple[str, str | None], Agent] = {}
 
@@ -72,8 +77,11 @@ class Agent:
         await arun(self._close())
 
     def _below(self, role: str, name: str | None) -> "Agent":
-        """The same sub-agent each time. It ends with this one."""
-        return self._kept.setdefault((role, name), self.delegate(role, name=name))
+        """The same sub-agent each time, and in each process. It ends with this one."""
+        return self._kept.setdefault((role, name), self._joined(role, name, name or role))
+
+    def _joined(self, role: str, name: str | None, join: str) -> "Agent":
+        return Agent(self._daemon, self, {"role": role, "name": name, "join": join})
 
     def _leave(self) -> None:
         innermost_first = list(reversed(entered.get()))
@@ -96,7 +104,12 @@ class Agent:
                 raise RemitError("this agent has ended; make its calls before its `with` block or its tool ends")
             token = self._token or await self._open(above)
             while self._unsaid:
-                await self._daemon._insist("session.say", {"token": token, "text": self._unsaid[0]})
+                text, may_be_known = self._unsaid[0]
+                if may_be_known:
+                    # Joining adds a task to the user's words only if they lack it.
+                    await self._daemon._insist("session.open", {**self._params, "task": text})
+                else:
+                    await self._daemon._insist("session.say", {"token": token, "text": text})
                 self._unsaid.popleft()
             return token
 
@@ -124,6 +137,7 @@ class Agent:
             was_open, self._closed = self._token and not self._closed, True
             try:
                 if was_open:
+                    await _reports.catch_up(self._daemon)
                     await self._daemon._request("agent.close", {"token": self._token})
             except RemitError as error:
                 log.info("Remit could not close %s: %s", self._id, error)
@@ -151,11 +165,30 @@ class Session(Agent):
         daemon: Daemon | None = None,
     ) -> None:
         home = os.path.expanduser("~")
+        task = task and mended(task)
         params = {"role": role, "task": task, "name": name, "subject": subject, "scope": scope, "budget": budget}
         params |= {"known": known, "ttl": ttl, "join": join, "cwd": os.getcwd()}
-        super().__init__(daemon or usual(), None, {**params, "home": home if os.path.isabs(home) else None})
+        self._heard = {hash(task)}
+        super().__init__(
+            daemon or usual(), None, {**params, "reopen": True, "home": home if os.path.isabs(home) else None}
+        )
 
     def say(self, text: str) -> None:
         """Adds to the user's words. It does not block: they are sent before the session's next call."""
         if text.strip():
-            self._unsaid.append(text)
+            self._heard.add(hash(text))
+            self._unsaid.append((mended(text), False))
+
+    def _recall(self, text: str) -> None:
+        """Adds words of an earlier turn, unless the session has them."""
+        if text.strip() and hash(text) not in self._heard:
+            self._heard.add(hash(text))
+            self._unsaid.append((mended(text), self._params["join"] is not None))
+
+    async def _go_idle(self) -> None:
+        """Ends the session as `limits.idle` would, so that its next use opens it again with its history."""
+        try:
+            if self._token:
+                await self._daemon._request("agent.close", {"token": self._token, "idle": True})
+        except RemitError as error:
+            log.info("Remit could not close %s: %s", self._id, error)

@@ -2,39 +2,56 @@
 
 import asyncio
 import os
+import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, Self
 
 import simplejson
 
-from ._agent import Agent, entered, log
-from ._daemon import Absent, Lost, TimedOut, malformed
+from . import _reports
+from ._agent import Agent, entered
+from ._daemon import Absent, Lost, TimedOut, Unavailable, is_failure, malformed
 from ._errors import Denied, NoEffect, undecided
-from ._json import encode
-from ._loop import arun, run, start
+from ._json import digest, encode
+from ._links import links, paths_in
+from ._loop import arun, start
+from ._result import Returned
+from ._wrappers import Parts
 
-MAX_PATH_BYTES = 4096
+# A held call is asked for again, and not awaited: a `call.await` cannot be taken back, so it would spend the grant
+# after the caller had gone, and the retry would have to ask a person again.
+ASK_EVERY_SECONDS = 0.2
 
 # The call whose tool is running this code. An agent that starts here is a sub-agent, and its prompt is a model's.
 enclosing: ContextVar["Call | None"] = ContextVar("remit_call", default=None)
 
 
 class Call:
-    """Entering raises `Denied` unless the tool may run. Leaving reports `result`, or what was raised."""
+    """Entering raises `Denied` unless the tool may run. Leaving reports `parts`, and what was raised.
 
-    def __init__(self, agent: Agent, tool: str, args: Mapping[str, Any]) -> None:
-        self.id = uuid.uuid4().hex
-        self.result: object = None
-        # Frameworks turn some exceptions into results, so an adapter may overrule this. `None` reports nothing.
-        self.outcome: str | None = "ok"
+    A framework runs a paused tool again from its start. With the paused call's id as `resumes`, that is one call.
+    """
+
+    def __init__(self, agent: Agent, tool: str, args: Mapping[str, Any], resumes: str | None = None) -> None:
+        self.id = resumes or uuid.uuid4().hex
+        self.parts = Parts()
+        # Frameworks turn some exceptions into results, so an adapter may overrule this.
+        self.outcome = "ok"
+        # The tool has more to do, so leaving reports nothing.
+        self.is_paused = False
         self.agent = agent
         self.roles: Mapping[str, str] = {}
         self._tool = tool
         self._args = args
+        self._may_be_over = resumes is not None
+        self._outer = enclosing.get()
+        self._caller_left = False
         self._children: dict[tuple[str, str | None], Agent] = {}
+        self._report: asyncio.Task[bool] | None = None
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -46,60 +63,128 @@ class Call:
             enclosing.reset(call)
 
     def child(self, role: str, name: str | None = None) -> Agent:
-        """A sub-agent that the tool runs. It ends with the call."""
-        return self._children.setdefault((role, name), self.agent.delegate(role, name=name))
+        """A sub-agent that the tool runs. It outlasts a pause, and ends with the call."""
+        return self._children.setdefault((role, name), self.agent._joined(role, name, digest(self.id, name)))
+
+    def show(self, item: object) -> None:
+        """Adds an item that the caller gets before the call ends."""
+        self.parts.add_item(item)
+        self.agent._streams.add(self)
 
     def __enter__(self) -> Self:
-        run(self._authorize())
+        with self._deciding() as decision:
+            decision.result()
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        start(self._report(error)).result()
+        if not self.is_paused:
+            start(self._finish(*self._ending(error))).result()
 
     async def __aenter__(self) -> Self:
-        await arun(self._authorize())
+        with self._deciding() as decision:
+            await asyncio.shield(asyncio.wrap_future(decision))
         return self
 
     async def __aexit__(self, _: object, error: BaseException | None, __: object) -> None:
-        await asyncio.shield(arun(self._report(error)))
+        if not self.is_paused:
+            await asyncio.shield(arun(self._finish(*self._ending(error))))
 
-    async def _authorize(self) -> None:
+    @contextmanager
+    def _deciding(self) -> Iterator[Future[None]]:
+        decision = start(self._decide())
+        try:
+            yield decision
+        except Denied:
+            raise
+        except BaseException:
+            self._caller_left = True
+            start(self._give_back(decision))
+            raise
+
+    async def _give_back(self, decision: Future[None]) -> None:
+        """An `allow` that nobody waits for must not stay charged."""
+        with suppress(Denied):
+            await asyncio.wrap_future(decision)
+            await self._finish("failed", Returned())
+
+    async def _decide(self) -> None:
         daemon = self.agent._daemon
         try:
-            args = simplejson.loads(encode(self._args), use_decimal=True)
-            call = {"token": await self.agent._ready(), "call": self.id}
-            content = {"tool": self._tool, "args": args, "cwd": os.getcwd(), "links": _links(args) or None}
-            decision = await daemon._insist("call.authorize", call | content)
+            args, cwd = simplejson.loads(encode(self._args), use_decimal=True), os.getcwd()
+            token = await self.agent._ready()
+            await self._report_streams()
+            await _reports.catch_up(daemon)
+            paths = await paths_in(args, daemon)
+            request = {"token": token, "tool": self._tool, "args": args, "cwd": cwd, "links": links(paths, cwd)}
+            decision = await daemon._insist("call.authorize", {**request, "call": self.id})
+            if self._may_be_over and decision.get("check") == "idempotency":
+                # A pause that is resumed for a second time runs the tool for a second time.
+                self.id = uuid.uuid4().hex
+                decision = await daemon._insist("call.authorize", {**request, "call": self.id})
+            has_moved = False
             if decision.get("verdict") == "ask":
-                decision = await daemon._insist("call.await", call)
+                decision = await self._hold({**request, "call": self.id}, decision)
+                has_moved = os.getcwd() != cwd or links(paths, cwd) != request["links"]
         except Exception as error:
             raise undecided(error) from error
         match decision:
+            case {"verdict": "allow"} if has_moved:
+                await self._finish("failed", Returned())
+                raise Denied("The call was not run: its paths name other files than when it was held. Call again.")
             case {"verdict": "allow"}:
                 return
             case {"verdict": "deny"}:
                 raise Denied(str(decision.get("reason") or "Remit denied this call."), decision.get("check"))
         raise undecided(malformed("it holds no final verdict"))
 
-    async def _report(self, error: BaseException | None) -> None:
+    async def _hold(self, request: dict[str, Any], decision: dict[str, Any]) -> dict[str, Any]:
+        """The last decision, once a person has answered or the caller has left. The question outlives a restart."""
+        if "approval" not in decision:
+            raise malformed("it holds a call for no approval")
+        daemon, heard = self.agent._daemon, time.monotonic()
+        while True:
+            await asyncio.sleep(ASK_EVERY_SECONDS)
+            if self._caller_left:
+                return decision
+            try:
+                decision = await daemon._request("call.authorize", request)
+            except (Absent, Lost, TimedOut, Unavailable):
+                if time.monotonic() - heard >= daemon._patience:
+                    raise
+                continue
+            if decision.get("verdict") == "ask":
+                heard = time.monotonic()
+            elif not is_failure(decision) or time.monotonic() - heard >= daemon._patience:
+                return decision
+
+    async def _report_streams(self) -> None:
+        """This call may carry what an unfinished generator has yielded, and only a call's first report counts."""
+        streams, outer = self.agent._streams.copy(), self._outer
+        while streams and outer:
+            streams.discard(outer)
+            outer = outer._outer
+        for stream in streams:
+            await stream._report_once("unknown", Returned(stream.parts.returned().result, unread=True))
+
+    def _ending(self, error: BaseException | None) -> tuple[str, Returned]:
+        if error is None:
+            return self.outcome, self.parts.returned()
+        # The model is often shown the message.
+        self.parts.add_error(error)
+        return outcome_of(error), self.parts.returned()
+
+    async def _finish(self, outcome: str, returned: Returned) -> None:
         """Never raises: the tool has run, and its caller must learn what it did."""
+        await self._report_once(outcome, returned)
         for child in list(self._children.values()):
             await child._end()
-        if self.outcome is None:
-            return
-        outcome = self.outcome if error is None else outcome_of(error)
-        report = {"token": self.agent._token, "call": self.id, "outcome": outcome}
-        # A result that cannot be sent must not lose the outcome too.
-        forms: list[Callable[[], object]] = [lambda: self.result, lambda: str(self.result), lambda: None]
-        for form in forms:
-            try:
-                await self.agent._daemon._insist("call.report", {**report, "result": form()})
-                return
-            except Exception as failure:  # noqa: BLE001
-                cause = failure
-                if isinstance(failure, (Absent, Lost, TimedOut)):
-                    break
-        log.warning("Remit was not told how %s ended, so it counts as unknown: %s", self._tool, cause)
+
+    async def _report_once(self, outcome: str, returned: Returned) -> None:
+        content = {"outcome": outcome, "result": returned.result, "unread": returned.unread or None}
+        report = {"token": self.agent._token, "call": self.id, **content}
+        self._report = self._report or asyncio.create_task(_reports.deliver(self.agent._daemon, report))
+        await self._report
+        self.agent._streams.discard(self)
 
 
 def outcome_of(error: BaseException | None) -> str:
@@ -108,15 +193,3 @@ def outcome_of(error: BaseException | None) -> str:
         return "unknown"
     error._claimed = True
     return "failed"
-
-
-def _links(value: object) -> dict[str, list[str]]:
-    """Only the policy knows which arguments are paths, so any text that leads through a symbolic link is resolved."""
-    if isinstance(value, (dict, list)):
-        items = value.values() if isinstance(value, dict) else value
-        return {path: real for item in items for path, real in _links(item).items()}
-    if not isinstance(value, str) or len(value) > MAX_PATH_BYTES or "\0" in value:
-        return {}
-    path = os.path.expanduser(value) if value.startswith("~/") else value
-    real = os.path.realpath(path)
-    return {} if real == os.path.abspath(path) else {value: [real]}

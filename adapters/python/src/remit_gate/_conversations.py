@@ -3,22 +3,33 @@
 import atexit
 import functools
 import os
+import re
+import threading
+import uuid
 import weakref
-from collections import deque
-from collections.abc import Iterable, Mapping
+from collections import OrderedDict, deque
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent import futures
 from contextlib import suppress
+from typing import Generic, TypeVar
 
 from ._agent import Agent, Session, entered
 from ._call import enclosing
 from ._errors import RemitError
-from ._loop import run, start
+from ._loop import arun, start
 
 # One that falls out is joined again by its name.
 MAX_REMEMBERED = 1024
 
-# With the process that is to end each, which a forked child is not.
-_ending: dict[Session, int] = {}
-_owned: dict[tuple[int, str], Session] = {}
+MARK = "remit"
+# A mark cannot name a session that a program opened with a `join` name of its own.
+_NAME = re.compile("[0-9a-f]{32}")
+
+_K = TypeVar("_K")
+_V = TypeVar("_V")
+
+# With the process that is to close each, which a forked child is not.
+_idling: dict[object, tuple[int, Session]] = {}
 
 
 def placed(role: str, name: str | None) -> Agent | None:
@@ -48,43 +59,91 @@ def handed_to(
     return agent
 
 
-def owned_by(owner: object, role: str) -> Session:
-    """The session that lasts as long as `owner` does."""
-    key, fresh = (id(owner), role), Session(role)
-    session = _owned.setdefault(key, fresh)
-    if session is fresh:
-        weakref.finalize(owner, _owned.pop, key)
-        end_with(owner, session)
-    return session
-
-
-@functools.lru_cache(MAX_REMEMBERED)
 def conversation(role: str, name: str) -> Session:
     """The name is safe to keep in a framework's state, which a token is not."""
-    return Session(role, join=name)
+    return _remembered(role, name).session
 
 
-async def hear(session: Session, words: Iterable[str]) -> None:
-    """Sends the words now, since another process may resume the run. If that fails, the next call tries again."""
+class _Remembered:
+    """Its session goes idle when it is forgotten, so that a busy service does not fill its key's live sessions."""
+
+    def __init__(self, role: str, name: str) -> None:
+        self.session = Session(role, join=name)
+        idle_with(self, self.session)
+
+
+_remembered = functools.lru_cache(MAX_REMEMBERED)(_Remembered)
+
+
+async def hear(session: Session, words: Iterable[str], earlier: Iterable[str] = ()) -> None:
+    """Sends the words now, since another process may resume the run. If that fails, the next call tries again.
+
+    `earlier` are those of past turns, which the session may have already.
+    """
+    for text in earlier:
+        session._recall(text)
     for text in words:
         session.say(text)
     with suppress(RemitError):
-        await session._ready()
+        await arun(session._ready())
 
 
-def end_with(owner: object, session: Session) -> None:
-    """Ends the session once `owner` is gone: frameworks have no hook that fires however a run stops."""
-    _ending[session] = os.getpid()
-    weakref.finalize(owner, _end, session).atexit = False
+def new_name() -> str:
+    return uuid.uuid4().hex
 
 
-def _end(session: Session) -> None:
-    if _ending.get(session) == os.getpid():
-        start(session._end()).add_done_callback(lambda _: _ending.pop(session, None))
+def mark(role: str, name: str) -> dict[str, str]:
+    """What a message carries under `MARK`, so that a run which is given it continues this conversation."""
+    return {"conversation": name, "role": role}
+
+
+def last_mark(marks: Sequence[object], role: str) -> tuple[str | None, int]:
+    """From each message's mark, the conversation that they belong to, and how many of them this role has heard."""
+    name = None
+    for count in range(len(marks), 0, -1):
+        match marks[count - 1]:
+            case {"conversation": str(found), "role": own} if _NAME.fullmatch(found) and name in (None, found):
+                name = found
+                if own == role:
+                    return name, count
+    return name, 0
+
+
+def idle_with(owner: object, session: Session) -> None:
+    """Lets the session go idle once `owner` is gone: frameworks have no hook that fires however a run stops."""
+    key = object()
+    _idling[key] = os.getpid(), session
+    weakref.finalize(owner, _go_idle, key).atexit = False
+
+
+def _go_idle(key: object) -> None:
+    process, session = _idling[key]
+    if process == os.getpid():
+        start(session._go_idle()).add_done_callback(lambda _: _idling.pop(key))
 
 
 @atexit.register
-def _end_all() -> None:
-    for session, process in _ending.copy().items():
-        if process == os.getpid():
-            run(session._end())
+def _idle_all() -> None:
+    sessions = {session for process, session in _idling.copy().values() if process == os.getpid()}
+    futures.wait([start(session._go_idle()) for session in sessions])
+
+
+class Recent(Generic[_K, _V]):
+    """The latest entries of a map that threads share."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._entries: OrderedDict[_K, _V] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: _K) -> _V | None:
+        return self._entries.get(key)
+
+    def replace(self, key: _K, value: _V) -> _V | None:
+        """Returns the value that was there."""
+        with self._lock:
+            earlier = self._entries.pop(key, None)
+            self._entries[key] = value
+            if len(self._entries) > self._limit:
+                self._entries.popitem(last=False)
+            return earlier

@@ -17,12 +17,11 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 from websockets.protocol import State
 
-from ._errors import RemitError
-from ._json import encode
+from ._errors import Refused, RemitError
+from ._json import MAX_MESSAGE_BYTES, encode
+from ._socket import SCHEME, SOCKET, addresses, short_name
 from ._tls import Trust, unverified
 
-MAX_MESSAGE_BYTES = 16 << 20
-# Held calls are not counted, so they never keep another call waiting.
 MAX_IN_FLIGHT = 32
 # Enough for a daemon to restart.
 RESEND_FOR_SECONDS = 10.0
@@ -51,9 +50,9 @@ class Unavailable(RemitError):
 class Daemon:
     """Where the daemon is: in `state`, else `$REMIT_STATE`, else `remit` in the system's state folder.
 
-    `url` and `key_file` stand in for that folder's files, and `ca_file` for the system's trusted certificates. They
-    default to `$REMIT_URL`, `$REMIT_KEY_FILE` and `$REMIT_CA_FILE`. `timeout` is the seconds to wait for a reply,
-    except while a call is held. `url` may name several daemons that share a store, with commas between them.
+    `url` and `key_file` stand in for that folder's socket and key, and `ca_file` for the system's trusted certificates.
+    They default to `$REMIT_URL`, `$REMIT_KEY_FILE` and `$REMIT_CA_FILE`. `timeout` is the seconds to wait for a reply.
+    `url` may be `unix:PATH`, and may name several daemons that share a store, with commas between them.
     """
 
     def __init__(
@@ -74,29 +73,27 @@ class Daemon:
         if not 0 < timeout < math.inf:
             raise ValueError(f"`timeout` must be a positive number of seconds, not {timeout}")
         self._state = Path(state or _usual_state()).expanduser().absolute()
-        self._urls = url.replace(",", " ").split() if url else []
+        self._addresses = addresses(url or "") or [self._state / SOCKET]
         # How many times it has moved on to the next of them.
         self._turn = 0
         self._key_file = Path(key_file).expanduser().absolute() if key_file else self._state / "agent.key"
         self._trust = Trust(Path(ca_file).expanduser().absolute() if ca_file else None)
         self._timeout = timeout
-        self._is_fleet = len(self._urls) > 1
+        # How long an outage is waited out.
+        self._patience = min(RESEND_FOR_SECONDS, timeout)
+        self._is_fleet = len(self._addresses) > 1
         self._pools: dict[int, _Pool] = {}
 
     async def _insist(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
         """Sends a request that is safe to repeat, through a restart of the daemon."""
-        held = method == "call.await"
-        patience = min(RESEND_FOR_SECONDS, self._timeout)
-        give_up = time.monotonic() + patience if held else None
+        give_up = None
         while True:
-            sent = time.monotonic()
             try:
                 return await self._request(method, params)
             except (Absent, Lost) as error:
                 now = time.monotonic()
-                # After a long wait on a live daemon, this is a new outage.
-                if isinstance(error, Lost) and (give_up is None or (held and now - sent >= patience / 2)):
-                    give_up = now + patience
+                if give_up is None and isinstance(error, Lost):
+                    give_up = now + self._patience
                 if give_up is None or now >= give_up:
                     raise
             await asyncio.sleep(RESEND_EVERY_SECONDS)
@@ -106,26 +103,23 @@ class Daemon:
         try:
             request = encode({"jsonrpc": "2.0", "id": 1, "method": method, "params": given}).encode()
         except UnicodeEncodeError as error:
-            raise RemitError(f"some text is not valid Unicode ({error.reason})") from error
+            raise Refused(f"some text is not valid Unicode ({error.reason})") from error
         if len(request) > MAX_MESSAGE_BYTES:
-            raise RemitError(f"the request is {len(request)} bytes long, and at most {MAX_MESSAGE_BYTES} are taken")
+            raise Refused(f"the request is {len(request)} bytes long, and at most {MAX_MESSAGE_BYTES} are taken")
         # A forked child must not use its parent's sockets.
         pool = self._pools.setdefault(os.getpid(), _Pool())
         # A call that is sent again is charged once. At worst, an agent is left over that nobody has a token for.
-        for _ in self._urls[1:]:
+        for _ in self._addresses[1:]:
             turn = self._turn
             with contextlib.suppress(Absent, Lost, TimedOut, Unavailable):
-                result = await self._attempt(pool, turn, method, request)
-                if result.get("verdict") != "deny" or "check" in result:
+                result = await self._attempt(pool, turn, request)
+                if not is_failure(result):
                     return result
             # Requests that fail together move on once.
             self._turn = max(self._turn, turn + 1)
-        return await self._attempt(pool, self._turn, method, request)
+        return await self._attempt(pool, self._turn, request)
 
-    async def _attempt(self, pool: "_Pool", turn: int, method: str, request: bytes) -> dict[str, Any]:
-        if method == "call.await":
-            # A person may take as long as the policy lets them. The connection's pings notice a dead daemon.
-            return await self._exchange(pool, turn, request)
+    async def _attempt(self, pool: "_Pool", turn: int, request: bytes) -> dict[str, Any]:
         patience = min(self._timeout, FLEET_REPLY_SECONDS) if self._is_fleet else self._timeout
         try:
             async with asyncio.timeout(patience), pool.places:
@@ -149,21 +143,24 @@ class Daemon:
         return result
 
     async def _connect(self, turn: int) -> ClientConnection:
-        # Read each time, since a restart may change both.
-        url = self._urls[turn % len(self._urls)] if self._urls else _line(self._state / "url")
+        address = self._addresses[turn % len(self._addresses)]
+        url = f"{SCHEME}{address}" if isinstance(address, Path) else address
         patience = min(self._timeout, FLEET_CONNECT_SECONDS) if self._is_fleet else self._timeout
+        # Read each time, since a restart may change it.
         headers = {"Authorization": f"Bearer {_line(self._key_file)}"}
-        route = self._trust.route(url)
+        dial = functools.partial(
+            _Direct,
+            additional_headers=headers,
+            proxy=None,
+            compression=None,
+            open_timeout=patience,
+            max_size=MAX_MESSAGE_BYTES,
+        )
         try:
-            return await _Direct(
-                url,
-                additional_headers=headers,
-                proxy=None,
-                compression=None,
-                open_timeout=patience,
-                ping_interval=10,
-                **route,
-            )
+            if isinstance(address, str):
+                return await dial(address, **self._trust.route(address))
+            with short_name(address) as path:
+                return await dial("ws://localhost/v1", unix=True, path=path)
         except TimeoutError:
             raise _silent(patience) from None
         except ssl.SSLError as error:
@@ -186,6 +183,11 @@ def usual() -> Daemon:
 @functools.cache
 def _at(state: str, url: str | None, key_file: str | None, ca_file: str | None) -> Daemon:
     return Daemon(state, url=url, key_file=key_file, ca_file=ca_file)
+
+
+def is_failure(result: dict[str, Any]) -> bool:
+    """A denial that names no check is the gate's own failure."""
+    return result.get("verdict") == "deny" and "check" not in result
 
 
 def malformed(cause: str) -> RemitError:
@@ -232,7 +234,7 @@ def _result(message: str | bytes) -> dict[str, Any]:
         case {"error": {"message": str(cause), "data": {"unavailable": True}}}:
             raise Unavailable(cause)
         case {"error": {"message": str(cause)}}:
-            raise RemitError(cause)
+            raise Refused(cause)
         case {"jsonrpc": "2.0", "id": 1, "result": dict(result)} if "error" not in reply:
             return result
     raise malformed("it is not the request's result")

@@ -1,8 +1,16 @@
 """What the package raises, and what a tool may raise to it."""
 
+import logging
+
+log = logging.getLogger("remit_gate")
+
 
 class RemitError(Exception):
     """The daemon refused a request, or could not be asked."""
+
+
+class Refused(RemitError):
+    """The same request would fail again."""
 
 
 class Denied(RemitError):

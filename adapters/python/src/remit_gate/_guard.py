@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Generator
-from contextlib import aclosing, closing
+from contextlib import AsyncExitStack, aclosing, closing
 from typing import Any, TypeVar, cast, overload
 
 from ._agent import Agent, entered
@@ -68,42 +68,48 @@ def _wrapper(
 
     def plain(*args: Any, **kwargs: Any) -> Any:
         with call(args, kwargs) as allowed, allowed.running():
-            allowed.result = function(*args, **kwargs)
-            if inspect.isawaitable(allowed.result):
+            result = function(*args, **kwargs)
+            if inspect.iscoroutine(result):
+                allowed.is_paused = True
+                return _finishing(allowed, result)
+            if inspect.isawaitable(result):
                 # The work is still to come.
                 allowed.outcome = "unknown"
-            return _within(allowed, allowed.result) if inspect.iscoroutine(allowed.result) else allowed.result
+            allowed.parts.add(result)
+            return result
 
     async def coroutine(*args: Any, **kwargs: Any) -> Any:
         async with call(args, kwargs) as allowed:
             with allowed.running():
-                allowed.result = await function(*args, **kwargs)
-            return allowed.result
+                result = await function(*args, **kwargs)
+            allowed.parts.add(result)
+            return result
 
     # A generator shares its consumer's context, so the call encloses each step and not the pauses between them.
     def generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
-        items: list[Any] = []
         with call(args, kwargs) as allowed, closing(function(*args, **kwargs)) as source:
-            allowed.result, sent = items, None
+            sent = None
             while True:
                 try:
                     with allowed.running():
-                        items.append(source.send(sent))
+                        item = source.send(sent)
                 except StopIteration as end:
+                    allowed.parts.add_item(end.value)
                     return end.value
-                sent = yield items[-1]
+                allowed.show(item)
+                sent = yield item
 
     async def async_generator(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
-        items: list[Any] = []
         async with call(args, kwargs) as allowed, aclosing(function(*args, **kwargs)) as source:
-            allowed.result, sent = items, None
+            sent = None
             while True:
                 try:
                     with allowed.running():
-                        items.append(await source.asend(sent))
+                        item = await source.asend(sent)
                 except StopAsyncIteration:
                     return
-                sent = yield items[-1]
+                allowed.show(item)
+                sent = yield item
 
     if inspect.isasyncgenfunction(function):
         return async_generator
@@ -113,6 +119,11 @@ def _wrapper(
     return coroutine if is_async else plain
 
 
-async def _within(call: Call, work: Awaitable[Any]) -> Any:
-    with call.running():
-        return await work
+async def _finishing(call: Call, work: Awaitable[Any]) -> Any:
+    call.is_paused = False
+    async with AsyncExitStack() as stack:
+        stack.push_async_exit(call)
+        with call.running():
+            result = await work
+        call.parts.add(result)
+        return result

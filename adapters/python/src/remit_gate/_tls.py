@@ -23,7 +23,7 @@ class Trust:
         try:
             uri = parse_uri(url)
         except (InvalidURI, ValueError):
-            forms = "ws://127.0.0.1:7341/v1 or wss://HOST:7341/v1"
+            forms = "ws://127.0.0.1:7341/v1, wss://HOST:7341/v1 or unix:PATH"
             raise RemitError(f"{url!r} is not a daemon's address, which looks like {forms}") from None
         if uri.secure:
             return {"ssl": self._named() if self._ca_file else self._system}

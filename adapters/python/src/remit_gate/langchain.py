@@ -1,32 +1,34 @@
 """LangChain and LangGraph: `create_agent(model, tools, middleware=[Remit("assistant")])`."""
 
+import dataclasses
 import itertools
 import uuid
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Annotated, Any, NotRequired, TypeVar
+from typing import Annotated, Any, NotRequired
 
-from langchain.agents.middleware.types import AgentMiddleware, AgentState, PrivateStateAttr
+from langchain.agents.middleware.types import AgentMiddleware, AgentState, ModelRequest, ModelResponse, PrivateStateAttr
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import HumanMessage, ToolMessage
 from langchain_core.tracers.context import register_configure_hook
 from langgraph.channels import UntrackedValue
-from langgraph.config import get_config
 from langgraph.errors import GraphInterrupt
 from langgraph.prebuilt.tool_node import ToolCallRequest, ToolInvocationError
 from langgraph.types import Command
-from pydantic import BaseModel, ValidationError
 
+from . import _langchain_threads as threads
+from . import _langchain_tools as tools
 from ._agent import Agent, Session
 from ._call import Call
-from ._conversations import MAX_REMEMBERED, conversation, end_with, hear, placed
+from ._conversations import MARK, conversation, hear, idle_with, last_mark, mark, new_name, placed
 from ._errors import Denied, undecided
 from ._loop import arun, run
 
 __all__ = ["Remit"]
 
-_T = TypeVar("_T")
+_Request = ModelRequest[Any]
+_Response = ModelResponse[Any]
 _Reply = ToolMessage | Command[Any]
 
 
@@ -42,28 +44,40 @@ class _State(AgentState[Any]):
 class Remit(AgentMiddleware[_State, Any, Any]):
     """Gates an agent's tools, and those of the sub-agents that they run. List it last, so it sees the final arguments.
 
-    Outside a `with Session` block, it opens a session for each run, or for each thread of a checkpointer. A
+    Outside a `with Session` block, the runs that share a checkpointer's thread or a list of messages share a session. A
     sub-agent's role is its name, or what `roles` maps that to.
     """
 
     state_schema = _State
 
     def __init__(self, role: str, *, roles: Mapping[str, str] | None = None) -> None:
+        tools.install()
         self._role = role
         self._roles = roles or {}
-        # The ids of calls that LangGraph interrupted. It runs them again on resuming, which must not be charged twice.
-        self._interrupted: dict[tuple[str, str | None], str] = {}
 
     def before_agent(self, state: _State, runtime: object) -> dict[str, Any] | None:
-        return run(self._begin(state, placed(self._role, None), _has_thread()))
+        agent = placed(self._role, None)
+        saved = None if agent or self._conversation(state) else threads.thread_conversation()
+        return run(self._begin(state, agent, saved, threads.has_thread()))
 
     async def abefore_agent(self, state: _State, runtime: object) -> dict[str, Any] | None:
-        return await arun(self._begin(state, placed(self._role, None), _has_thread()))
+        agent = placed(self._role, None)
+        saved = None if agent or self._conversation(state) else await threads.athread_conversation()
+        return await arun(self._begin(state, agent, saved, threads.has_thread()))
+
+    def wrap_model_call(self, request: _Request, handler: Callable[[_Request], _Response]) -> _Response:
+        return self._marked(handler(request), request)
+
+    async def awrap_model_call(
+        self, request: _Request, handler: Callable[[_Request], Awaitable[_Response]]
+    ) -> _Response:
+        return self._marked(await handler(request), request)
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _Reply]) -> _Reply:
         try:
             with self._call(request) as call, self._running(call, request):
-                return _note(call, handler(request))
+                tools.note(call, reply := handler(request))
+                return reply
         except Denied as denial:
             return _error(request, denial)
 
@@ -73,11 +87,14 @@ class Remit(AgentMiddleware[_State, Any, Any]):
         try:
             async with self._call(request) as call:
                 with self._running(call, request):
-                    return _note(call, await handler(request))
+                    tools.note(call, reply := await handler(request))
+                    return reply
         except Denied as denial:
             return _error(request, denial)
 
-    async def _begin(self, state: _State, agent: Agent | None, lasting: bool) -> dict[str, Any] | None:
+    async def _begin(
+        self, state: _State, agent: Agent | None, saved: str | None, lasting: bool
+    ) -> dict[str, Any] | None:
         messages = state["messages"]
         newest = list(itertools.takewhile(lambda message: message.type in ("human", "system"), reversed(messages)))
         newest.reverse()
@@ -85,18 +102,36 @@ class Remit(AgentMiddleware[_State, Any, Any]):
             if isinstance(agent, Session):
                 await hear(agent, _words(newest))
             return None
-        known = state.get("remit_conversation")
-        name, lease = known or uuid.uuid4().hex, _Lease()
+        known = self._conversation(state) or saved
+        name, lease = known or new_name(), _Lease()
         session = conversation(self._role, name)
-        await hear(session, _words(newest if known else messages))
+        if not known:
+            await hear(session, _words(messages))
+        elif "remit_conversation" in state:
+            await hear(session, _words(newest))
+        else:
+            _, heard = last_mark(_marks(messages), self._role)
+            await hear(session, _words(newest), _words(messages[heard : len(messages) - len(newest)]))
         if not lasting and not known:
-            end_with(lease, session)
+            idle_with(lease, session)
         return {"remit_conversation": name, "remit_lease": lease}
 
+    def _conversation(self, state: _State) -> str | None:
+        return state.get("remit_conversation") or last_mark(_marks(state["messages"]), self._role)[0]
+
+    def _marked(self, response: _Response, request: _Request) -> _Response:
+        """A run that is given these messages continues this conversation. No model is sent their metadata."""
+        name = request.state.get("remit_conversation")
+        if not isinstance(name, str) or placed(self._role, None):
+            return response
+        own = {MARK: mark(self._role, name)}
+        marked = [it.model_copy(update={"response_metadata": it.response_metadata | own}) for it in response.result]
+        return dataclasses.replace(response, result=marked)
+
     def _call(self, request: ToolCallRequest) -> Call:
-        call = Call(self._caller(request), request.tool_call["name"], _arguments(request))
+        args = tools.arguments(request.tool, request.tool_call["args"])
+        call = threads.call_for(_task(request), self._caller(request), request.tool_call["name"], args)
         call.roles = self._roles
-        call.id = self._interrupted.pop(_task(request), call.id)
         return call
 
     def _caller(self, request: ToolCallRequest) -> Agent:
@@ -112,15 +147,15 @@ class Remit(AgentMiddleware[_State, Any, Any]):
 
     @contextmanager
     def _running(self, call: Call, request: ToolCallRequest) -> Iterator[None]:
-        net = _net.set(_Net(call, request, self._roles))
+        net, originals = _net.set(_Net(call, request, self._roles)), tools.originals.set({})
         try:
             with call.running():
                 yield
         except GraphInterrupt:
-            if len(self._interrupted) < MAX_REMEMBERED:
-                self._interrupted[_task(request)], call.outcome = call.id, None
+            threads.keep_interrupted(_task(request), call)
             raise
         finally:
+            tools.originals.reset(originals)
             _net.reset(net)
 
 
@@ -136,8 +171,8 @@ class _Net(BaseCallbackHandler):
         self.call = call
         self._roles = roles
         self._expected: str | None = request.tool_call["name"]
-        self._places = {_task(request)[0]: call}
-        self._started: dict[uuid.UUID, Call] = {}
+        self._places = {_place(request.runtime.config.get("metadata", {})): call}
+        self._started: dict[uuid.UUID, tuple[str, Call]] = {}
 
     def above(self, place: str) -> Call:
         """The innermost call that a place in the graph lies within."""
@@ -155,20 +190,26 @@ class _Net(BaseCallbackHandler):
         place, name = _place(metadata), metadata.get("lc_agent_name")
         above = self.above(place)
         agent = above.agent if place in self._places else above.child(_role_of(name, self._roles), name)
-        call = Call(agent, serialized["name"], {"input": input_str} if inputs is None else inputs)
+        args = {"input": input_str} if inputs is None else tools.arguments(tools.starting.get(), inputs)
+        task = threads.task_of(place, serialized["name"], event.get("tool_call_id"))
+        call = threads.call_for(task, agent, serialized["name"], args)
         try:
-            self._started[run_id] = call.__enter__()
+            self._started[run_id] = task, call.__enter__()
         except Denied as denial:
             raise _Refusal(denial) from None
         self._places.setdefault(place, call)
 
     def on_tool_end(self, output: Any, *, run_id: uuid.UUID, **_: Any) -> None:
-        if call := self._started.pop(run_id, None):
-            _note(call, output)
+        if run_id in self._started:
+            call = self._started.pop(run_id)[1]
+            tools.note(call, output)
             call.__exit__(None, None, None)
 
     def on_tool_error(self, error: BaseException, *, run_id: uuid.UUID, **_: Any) -> None:
-        if call := self._started.pop(run_id, None):
+        if run_id in self._started:
+            task, call = self._started.pop(run_id)
+            if isinstance(error, GraphInterrupt):
+                threads.keep_interrupted(task, call)
             call.__exit__(None, error, None)
 
 
@@ -184,8 +225,8 @@ class _Refusal(ToolInvocationError, Denied):
         self.message, self.check = str(denial), denial.check
 
 
-def _has_thread() -> bool:
-    return get_config().get("configurable", {}).get("thread_id") is not None
+def _marks(messages: list[Any]) -> list[object]:
+    return [message.response_metadata.get(MARK) for message in messages]
 
 
 def _words(messages: list[Any]) -> list[str]:
@@ -203,34 +244,9 @@ def _place(metadata: Mapping[str, Any]) -> str:
     return str(metadata.get("langgraph_checkpoint_ns", ""))
 
 
-def _task(request: ToolCallRequest) -> tuple[str, str | None]:
-    return _place(request.runtime.config.get("metadata", {})), request.tool_call["id"]
-
-
-def _arguments(request: ToolCallRequest) -> dict[str, Any]:
-    """What the tool will see once its schema has coerced the model's arguments and filled in the defaults."""
-    given = request.tool_call["args"]
-    if request.tool is None:
-        return given
-    # The first has the tool's validators, but cannot be met here if LangChain injects arguments.
-    for schema in (request.tool.args_schema, request.tool.tool_call_schema):
-        if isinstance(schema, type) and issubclass(schema, BaseModel) and schema.model_fields:
-            with suppress(ValidationError):
-                coerced = dict(schema.model_validate(given))
-                shown = request.tool.args
-                return given | {key: value for key, value in coerced.items() if key in shown and value is not None}
-    return given
-
-
-def _note(call: Call, reply: _T) -> _T:
-    call.result = reply
-    if isinstance(reply, Command) and isinstance(reply.update, dict):
-        call.result = [getattr(message, "content", message) for message in reply.update.get("messages", [])]
-    elif isinstance(reply, ToolMessage):
-        call.result = reply.content
-        if reply.status == "error":
-            call.outcome = "unknown"
-    return reply
+def _task(request: ToolCallRequest) -> str:
+    place = _place(request.runtime.config.get("metadata", {}))
+    return threads.task_of(place, request.tool_call["name"], request.tool_call["id"])
 
 
 def _error(request: ToolCallRequest, denial: Denied) -> ToolMessage:

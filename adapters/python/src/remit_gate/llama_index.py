@@ -6,21 +6,25 @@ for a gated agent, and for any agent that a gated tool runs.
 
 import functools
 import inspect
-import uuid
-import weakref
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from llama_index.core.agent.workflow import AgentWorkflow, BaseWorkflowAgent
 from llama_index.core.agent.workflow.multi_agent_workflow import handoff
+from llama_index.core.base.llms.types import BaseContentBlock, DocumentBlock, TextBlock
 from llama_index.core.tools import ToolOutput
 from workflows import Context
+from workflows.runtime.types.results import WaitingForEvent
 
 from ._agent import Agent, Session
 from ._call import Call, enclosing, outcome_of
-from ._conversations import conversation, handed_to, placed
+from ._conversations import conversation, handed_to, hear, placed
 from ._errors import Denied, unsupported
+from ._json import digest, with_defaults
+from ._llama_memory import conversation_of
+from ._methods import wrap_method
 
 __all__ = ["gate"]
 
@@ -29,10 +33,8 @@ _R = TypeVar("_R", bound=_Runner)
 
 # More than a session may hold, since each held call takes up a worker and LlamaIndex has four.
 _TOOL_WORKERS = 64
-_CONVERSATION = "remit_conversation"
-
-# The conversation of each memory, by its id.
-_names: dict[int, str] = {}
+# Where a context keeps the ids of the calls that wait for an event.
+_PAUSED = "remit_paused"
 
 
 def gate(agent: _R, role: str, *, roles: Mapping[str, str] | None = None) -> _R:
@@ -66,8 +68,8 @@ def _install() -> None:
         if not hasattr(getattr(runner.call_tool, "_step_config", None), "num_workers"):
             raise unsupported("llama-index", "its steps have no `_step_config.num_workers`")
     for runner in runners:
-        runner._init_context = functools.partialmethod(_init_context, runner._init_context)
-        runner._call_tool = functools.partialmethod(_call_tool, runner._call_tool)
+        wrap_method(runner, "_init_context", _init_context)
+        wrap_method(runner, "_call_tool", _call_tool)
         runner.call_tool._step_config.num_workers = _TOOL_WORKERS
 
 
@@ -92,9 +94,9 @@ async def _init_context(runner: _Runner, original: Any, ctx: Context, ev: Any) -
     if isinstance(agent := await _first(runner, settings, ctx), Session):
         said = [message for message in ev.get("chat_history") or [] if message.role == "user"]
         said += [ev.get("user_msg")] if ev.get("user_msg") else []
-        # A session that is under way has heard the earlier turns.
-        for message in said[-1:] if agent.id else said:
-            agent.say(message if isinstance(message, str) else message.content or "")
+        words = [message if isinstance(message, str) else message.content or "" for message in said]
+        # A `with` block hears each turn as it comes.
+        await hear(agent, words[-1:], [] if placed(settings.role, _name(runner)) else words[:-1])
 
 
 async def _call_tool(runner: _Runner, original: Any, ctx: Context, tool: Any, tool_input: dict[str, Any]) -> Any:
@@ -103,17 +105,62 @@ async def _call_tool(runner: _Runner, original: Any, ctx: Context, tool: Any, to
     if settings is None or getattr(tool, "real_fn", None) is handoff:
         return await original(runner, ctx, tool, tool_input)
     name = tool.metadata.get_name()
+    key = digest(name, json.dumps(tool_input, sort_keys=True, default=str))
     try:
-        async with Call(await _caller(runner, settings, ctx), name, tool_input) as call:
+        caller = await _caller(runner, settings, ctx)
+        async with Call(caller, name, _arguments(tool, tool_input), await _take_paused(ctx, key)) as call:
             call.roles = settings.roles
-            with call.running():
-                output = await original(runner, ctx, tool, tool_input)
-            call.result = output.raw_output
-            if output.is_error:
-                call.outcome = outcome_of(output.exception)
+            try:
+                with call.running():
+                    output = await original(runner, ctx, tool, tool_input)
+            except WaitingForEvent:
+                await _keep_paused(ctx, key, call)
+                raise
+            _note(call, output)
             return output
     except Denied as denial:
         return ToolOutput(content=str(denial), tool_name=name, raw_input=tool_input, raw_output=None, is_error=True)
+
+
+def _arguments(tool: Any, given: dict[str, Any]) -> dict[str, Any]:
+    """What the program fixed for the tool is not the model's choice, and may be a credential."""
+    fixed = getattr(tool, "partial_params", {}).keys() - given.keys()
+    args = with_defaults(given, tool.metadata.get_parameters_dict())
+    return {name: value for name, value in args.items() if name not in fixed}
+
+
+async def _keep_paused(ctx: Context, key: str, call: Call) -> None:
+    """A tool that waits for an event is run again from its start, perhaps by a process that restored the context."""
+    async with ctx.store.edit_state() as state:
+        state[_PAUSED] = {**state.get(_PAUSED, {}), call.id: key}
+    call.is_paused = True
+
+
+async def _take_paused(ctx: Context, key: str) -> str | None:
+    if not await ctx.store.get(_PAUSED, default=None):
+        return None
+    async with ctx.store.edit_state() as state:
+        paused: dict[str, str] = state[_PAUSED]
+        found = next((call for call in paused if paused[call] == key), None)
+        state[_PAUSED] = {call: paused[call] for call in paused if call != found}
+        return found
+
+
+def _note(call: Call, output: ToolOutput) -> None:
+    raw = output.raw_output
+    items = raw if isinstance(raw, list) else [raw]
+    if raw is None or (items and all(isinstance(item, BaseContentBlock) for item in items)):
+        for block in output.blocks:
+            call.parts.add_block({"text": block.text} if isinstance(block, TextBlock) else block)
+            if isinstance(block, DocumentBlock) and isinstance(block.data, bytes):
+                call.parts.add_encoded(block.data.decode(errors="replace"))
+    else:
+        call.parts.add(raw)
+        # A tool's callback, or a tool of another class, chooses what the model is shown.
+        if output.content != str(raw):
+            call.parts.add_beside(output.content)
+    if output.is_error:
+        call.outcome = outcome_of(output.exception)
 
 
 def _settings(runner: _Runner) -> _Settings | None:
@@ -131,18 +178,7 @@ def _settings(runner: _Runner) -> _Settings | None:
 
 
 async def _first(runner: _Runner, settings: _Settings, ctx: Context) -> Agent:
-    return placed(settings.role, _name(runner)) or conversation(settings.role, await _conversation_of(ctx))
-
-
-async def _conversation_of(ctx: Context) -> str:
-    """A context copies its memory from one run to the next, so the name is kept in both."""
-    name: str | None = await ctx.store.get(_CONVERSATION, default=None)
-    if name is None:
-        memory = await ctx.store.get("memory")
-        name = _names.setdefault(id(memory), f"llama-index:{uuid.uuid4().hex}")
-        weakref.finalize(memory, _names.pop, id(memory), None)
-        await ctx.store.set(_CONVERSATION, name)
-    return name
+    return placed(settings.role, _name(runner)) or conversation(settings.role, await conversation_of(ctx))
 
 
 async def _caller(runner: _Runner, settings: _Settings, ctx: Context) -> Agent:

@@ -1,27 +1,31 @@
 """The OpenAI Agents SDK: `gate(agent, "assistant")`.
 
 The SDK has no hook that a nested run inherits, so the first `gate` wraps `AgentBase.get_all_tools`, which every turn
-calls. It acts only for the run of a gated agent, and for any run that a gated tool starts.
+calls, and the methods that start, save and restore a run. They act only for the run of a gated agent, and for any run
+that a gated tool starts.
 """
 
 import copy
 import functools
-import itertools
 import json
-import weakref
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, TypeVar
 
 import agents
-from agents import AgentBase, FunctionTool, Handoff, RunContextWrapper, Tool
+from agents import AgentBase, FunctionTool, Handoff, ItemHelpers, RunContextWrapper, Tool, agent_tool_state
 from agents.tool_context import ToolContext
 
-from ._agent import Agent, Session
+from . import _openai_runs
+from ._agent import Agent
 from ._call import Call, enclosing
-from ._conversations import handed_to, owned_by, placed
+from ._conversations import handed_to, placed
 from ._errors import Denied, undecided, unsupported
+from ._json import with_defaults
+from ._methods import wrap_method
+from ._openai_runs import call_key, current
+from ._wrappers import Parts
 
 __all__ = ["gate"]
 
@@ -37,8 +41,8 @@ _INNER = "_invoke_tool_impl"
 def gate(agent: _A, role: str, *, roles: Mapping[str, str] | None = None) -> _A:
     """Gates, in place, the tools of `agent`, of those that it hands off to, and of those that its tools run.
 
-    Outside a `with Session` block, each run has a session. A sub-agent's role is its name, or what `roles` maps that
-    to. Raises `ValueError`, and changes nothing, if there is a tool that cannot be gated.
+    Outside a `with Session` block, each conversation has a session. A sub-agent's role is its name, or what `roles`
+    maps that to. Raises `ValueError`, and changes nothing, if there is a tool that cannot be gated.
     """
     _install()
     members = _members(agent)
@@ -65,41 +69,6 @@ class _Team:
         return _Team(first.name, role, roles, handoffs)
 
 
-@dataclass
-class _Run:
-    team: _Team
-    # As the run began, since a handoff's filter may put a model's words in their place.
-    input: list[Any] = field(default_factory=list)
-    heard: bool = False
-
-    def caller(self, context: ToolContext[Any]) -> Agent:
-        if context.agent is None:
-            raise undecided("no agent is making it")
-        team = self.team
-        given = placed(team.role, team.first)
-        agent = given or owned_by(context.usage, team.role)
-        if isinstance(agent, Session) and not self.heard:
-            self.heard = True
-            for text in _words(self.input or context.turn_input, newest=given is not None):
-                agent.say(text)
-        return handed_to(context.agent.name, team.first, agent, team.handoffs, team.roles)
-
-
-_runs: dict[tuple[int, str | None], _Run] = {}
-
-
-def _key(context: RunContextWrapper[Any]) -> tuple[int, str | None]:
-    """A run's contexts are copies, but they share its usage. So do the runs of its agents as tools."""
-    above = enclosing.get()
-    return id(context.usage), above.id if above else None
-
-
-def _begin(context: RunContextWrapper[Any], team: _Team) -> _Run:
-    key = _key(context)
-    weakref.finalize(context.usage, _runs.pop, key, None)
-    return _runs.setdefault(key, _Run(team, list(context.turn_input)))
-
-
 @functools.cache
 def _install() -> None:
     probe = agents.function_tool(lambda: None, name_override="probe")
@@ -107,27 +76,39 @@ def _install() -> None:
         "get_all_tools": AgentBase,
         _INNER: probe.on_invoke_tool,
         "_agent_instance": probe,
+        "_convert_tool_output_as_structured": ItemHelpers,
+        "peek_agent_tool_run_result": agent_tool_state,
         "_agent_ref": agents.handoff(agents.Agent("probe")),
     }
     for name, holder in needs.items():
         if not hasattr(holder, name):
             raise unsupported("openai-agents", f"it has no `{name}`")
-    base: Any = AgentBase
-    base.get_all_tools = functools.partialmethod(_get_all_tools, base.get_all_tools)
+    _openai_runs.install(on_start=lambda: _wrap_get_all_tools(AgentBase))
+    _wrap_get_all_tools(AgentBase)
+
+
+def _wrap_get_all_tools(kind: Any) -> None:
+    """In subclasses too, since an override may add tools of its own."""
+    wrap_method(kind, "get_all_tools", _get_all_tools)
+    for subclass in kind.__subclasses__():
+        _wrap_get_all_tools(subclass)
 
 
 async def _get_all_tools(agent: Any, original: Any, run_context: RunContextWrapper[Any]) -> list[Tool]:
     tools: list[Tool] = await original(agent, run_context)
-    run = _runs.get(_key(run_context))
+    run = current.get()
+    team = (run and run.team) or _team_of(agent, tools)
     if run is None:
-        team, above = _team_of(agent, tools), enclosing.get()
-        if above and not (team and team.first == agent.name):
-            roles = {**(team.roles if team else {}), **above.roles}
-            team = _Team.led_by(agent, roles.get(agent.name, agent.name), roles)
-        if team is None:
-            return tools
-        run = _begin(run_context, team)
-    return _gated(tools, run.team)
+        # A saved state is being restored.
+        return _gated(tools, team) if team else tools
+    if run.team is None and (above := enclosing.get()) and not (team and team.first == run.first.name):
+        roles = {**(team.roles if team else {}), **above.roles}
+        team = _Team.led_by(run.first, roles.get(run.first.name, run.first.name), roles)
+    if team is None:
+        return tools
+    run.team = team
+    await run.begin(run_context, team.role, team.first)
+    return _gated(tools, team)
 
 
 def _team_of(agent: AgentBase[Any], tools: list[Tool]) -> _Team | None:
@@ -150,13 +131,8 @@ def _wrap(original: FunctionTool, team: _Team) -> FunctionTool:
 
     @functools.wraps(invoke, assigned=())
     async def gated(context: ToolContext[Any], arguments: str) -> Any:
-        run = _runs.get(_key(context)) or _begin(context, team)
         try:
-            async with Call(run.caller(context), tool.qualified_name, _parsed(arguments)) as call:
-                call.roles = run.team.roles
-                with call.running():
-                    call.result = await invoke(context, arguments)
-                return call.result
+            return await _call(tool, invoke, team, context, arguments)
         except Denied as denial:
             return str(denial)
 
@@ -166,6 +142,49 @@ def _wrap(original: FunctionTool, team: _Team) -> FunctionTool:
     holder, name = _slot(tool)
     setattr(holder, name, gated)
     return tool
+
+
+async def _call(tool: FunctionTool, invoke: _Invoke, team: _Team, context: ToolContext[Any], arguments: str) -> Any:
+    run, key = current.get(), call_key(context.tool_call_id, arguments)
+    team, paused = (run.team or team, run.paused) if run else (team, {})
+    if run:
+        # A resumed run may call a tool before it lists any.
+        await run.begin(context, team.role, team.first)
+    args = with_defaults(_parsed(arguments), tool.params_json_schema)
+    async with Call(_caller(team, context), tool.qualified_name, args, paused.pop(key, None)) as call:
+        call.roles = team.roles
+        if run:
+            run.remember([key])
+        with call.running():
+            output = await invoke(context, arguments)
+        if output is None and _has_paused(context):
+            paused[key], call.is_paused = call.id, True
+        _add_output(call.parts, output)
+        return output
+
+
+def _caller(team: _Team, context: ToolContext[Any]) -> Agent:
+    run = current.get()
+    first = placed(team.role, team.first) or (run.session() if run else None)
+    if context.agent is None or first is None:
+        raise undecided("no agent's run is making it")
+    return handed_to(context.agent.name, team.first, first, team.handoffs, team.roles)
+
+
+def _has_paused(context: ToolContext[Any]) -> bool:
+    """Whether the tool is an agent that waits for one of the SDK's approvals."""
+    scope = agent_tool_state.get_agent_tool_state_scope(context)
+    pending = context.tool_call and agent_tool_state.peek_agent_tool_run_result(context.tool_call, scope_id=scope)
+    return bool(pending and pending.interruptions)
+
+
+def _add_output(parts: Parts, output: object) -> None:
+    items: Any = ItemHelpers._convert_tool_output_as_structured(output)
+    if items is None:
+        parts.add(output)
+        return
+    for item in items:
+        parts.add_block(item)
 
 
 def _members(first: agents.Agent[Any]) -> dict[str, agents.Agent[Any]]:
@@ -211,11 +230,3 @@ def _parsed(arguments: str) -> dict[str, Any]:
     if not isinstance(parsed, dict):
         raise undecided("its arguments are not an object")
     return parsed
-
-
-def _words(items: list[Any], *, newest: bool) -> list[str]:
-    """A session that outlasts the run has heard the earlier turns."""
-    if newest:
-        items = list(itertools.takewhile(lambda item: item.get("role") not in ("assistant", None), items[::-1]))[::-1]
-    contents = (item["content"] for item in items if item.get("role") == "user")
-    return [text if isinstance(text, str) else "\n".join(part.get("text", "") for part in text) for text in contents]
