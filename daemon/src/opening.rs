@@ -71,6 +71,7 @@ pub fn migrate(state: &Path, to: &PostgresUrl, progress: impl FnMut(u64, u64)) -
     }
     // A daemon would go on spending what the copy does not know of.
     let folder = StateFolder::claim(state)?;
+    folder.database()?;
     let verified = postgres::migrate(&source, to, progress)?;
     folder.point_to(to)?;
     folder.note_shared_record().map(|()| verified)

@@ -82,6 +82,8 @@ fn the_log_that_a_killed_daemon_left_is_kept_too() {
     assert!(!read(&gate, "remit.db-wal").is_empty());
     assert_refused(&gate, &overwritten(&sound, keys, 0), "a page that the log does not hold");
     assert_refused(&gate, &[], "emptied");
+    assert_eq!(gate.run(&["verify"]).code, 3);
+    assert!(!read(&gate, "remit.db-wal").is_empty());
 }
 
 #[test]

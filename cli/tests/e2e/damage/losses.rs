@@ -122,6 +122,9 @@ fn a_log_that_is_lost_after_a_kill_is_missed() {
         let (log, away) = (gate.state().join("remit.db-wal"), gate.folder.path().join("away"));
         fs::rename(&log, &away).unwrap();
         assert!([gate.refusal(), gate.refusal()].iter().all(|said| said.contains("lacks the latest events")));
+        // It is refused before any server is asked.
+        let nowhere = format!("postgres:///books?host={}", gate.folder.path().display());
+        assert!(gate.run(&["migrate", "--store", &nowhere]).err.contains("lacks the latest events"));
 
         // As the refusal advises.
         assert_remembers(&mut with_copies(&gate, &[&KEYS[..], &["remit.db"]].concat()), used.clone());

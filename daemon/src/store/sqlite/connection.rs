@@ -11,7 +11,8 @@ use crate::store::sql::Value;
 
 pub fn open_to_read(path: &Path) -> Result<Connection, StoreError> {
     let missing = || StoreError::Missing(path.display().to_string());
-    if !path.exists() {
+    // SQLite would delete the write-ahead log of an empty file.
+    if !path.metadata().is_ok_and(|file| file.len() > 0) {
         return Err(missing());
     }
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
