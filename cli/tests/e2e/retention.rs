@@ -179,6 +179,8 @@ fn a_saved_head_shows_a_tail_that_was_cut_off_or_replaced() {
     assert_eq!([gate.run(&["verify"]).code, gate.run(&["verify", "--head", &early]).code], [0, 0]);
     assert!(refusal(&gate, &["verify", "--head", &late]).contains("cut off"));
 
+    // Or the daemon would notice by itself.
+    std::fs::remove_file(gate.state().join("last-position")).unwrap();
     gate.restart();
     for _ in 0..3 {
         gate.open();

@@ -27,18 +27,22 @@ impl Reserve {
 
     /// What the disk has free once the reserve holds at least this much. None if it cannot.
     pub fn free_after_holding(&self, bytes: u64) -> Option<u64> {
-        // Some file systems report no size.
-        let disk = fstatvfs(&self.file).ok().filter(|disk| disk.f_blocks > 0);
-        let free = disk.map_or(u64::MAX, |disk| disk.f_bavail.saturating_mul(disk.f_frsize));
-        free.checked_sub(self.bytes.max(bytes) - self.held)
+        self.free().checked_sub(self.bytes.max(bytes) - self.held)
     }
 
-    /// Where the file system cannot hold space, the daemon still leaves that much free.
+    /// Takes as much of it as the disk has. Where the file system cannot hold space, the daemon still leaves it free.
     pub fn hold(&mut self, bytes: u64) {
         self.bytes = self.bytes.max(bytes);
-        if self.held < self.bytes && fallocate(&self.file, FallocateFlags::empty(), 0, self.bytes).is_ok() {
-            self.held = self.bytes;
+        let most = self.bytes.min(self.free().saturating_add(self.held));
+        if self.held < most && fallocate(&self.file, FallocateFlags::empty(), 0, most).is_ok() {
+            self.held = most;
         }
+    }
+
+    fn free(&self) -> u64 {
+        // Some file systems report no size.
+        let disk = fstatvfs(&self.file).ok().filter(|disk| disk.f_blocks > 0);
+        disk.map_or(u64::MAX, |disk| disk.f_bavail.saturating_mul(disk.f_frsize))
     }
 
     pub fn release(&mut self) {

@@ -106,9 +106,11 @@ fn sessions_can_end_on_a_full_disk_and_retention_then_makes_room() {
     let mut gate = Gate::on(None, POLICY);
     let disk = Disk::for_state_of(&gate);
     disk.restart(&mut gate, &["--prune-after=1ms"]);
-    let (tokens, mut link) = (fill(&gate, 100_000, false), gate.agents());
+    let (mut tokens, mut link) = (fill(&gate, 100_000, false), gate.agents());
     disk.take_the_rest();
-    assert!(work(&mut link, 100_000, true).unwrap_err().contains("the disk is full"));
+    // A reader may have kept the log from being emptied, which then makes a little room.
+    tokens.extend(fill(&gate, 100_000, false));
+    assert!(work(&mut link, 1 << 20, false).unwrap_err().contains("the disk is full"));
     for token in tokens {
         link.ask("agent.close", json!({"token": token}));
     }

@@ -56,9 +56,7 @@ impl Space {
         }
         let is_admitted = can_grow(&self.reserve, log);
         // Or another program could take it.
-        if self.reserve.free_after_holding(RESERVE_BYTES).is_some() {
-            self.reserve.hold(if is_admitted { wanted } else { RESERVE_BYTES });
-        }
+        self.reserve.hold(if is_admitted { wanted } else { RESERVE_BYTES });
         if is_admitted { Ok(()) } else { Err(StoreError::DiskFull) }
     }
 
