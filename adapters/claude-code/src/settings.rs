@@ -23,8 +23,9 @@ pub enum Error {
 }
 
 /// The settings with `program hook claude-code FLAGS…` as their one hook of Remit's, or `None` if they have it.
-pub fn install(text: &str, program: &str, flags: &[&str]) -> Result<Option<String>, Error> {
-    let command = shlex::try_join([program, "hook", "claude-code"].iter().chain(flags).copied())?;
+pub fn install(text: &str, program: &str, flags: &[String]) -> Result<Option<String>, Error> {
+    let command =
+        shlex::try_join([program, "hook", "claude-code"].into_iter().chain(flags.iter().map(String::as_str)))?;
     edit(text, |settings| {
         if settings.iter().any(|(key, value)| key == "disableAllHooks" && *value == Json::Boolean(true)) {
             return Err(Error::Disabled);
@@ -32,7 +33,7 @@ pub fn install(text: &str, program: &str, flags: &[&str]) -> Result<Option<Strin
         let Json::Object(events) = member(settings, "hooks", Json::empty_object()) else {
             return Err(Error::Shape("`hooks`".into(), "an object"));
         };
-        for kind in Kind::HANDLED {
+        for kind in Kind::ALL {
             let name = format!("{kind:?}");
             let Json::List(groups) = member(events, &name, Json::List(Vec::new())) else {
                 return Err(Error::Shape(format!("`hooks.{name}`"), "a list"));
@@ -62,9 +63,23 @@ pub fn uninstall(text: &str) -> Result<Option<String>, Error> {
     })
 }
 
-fn edit(text: &str, change: impl FnOnce(&mut Members) -> Result<(), Error>) -> Result<Option<String>, Error> {
+/// Remit's hooks in these settings, a line for each. The rest is left out, since settings may hold keys.
+pub fn own_hooks(text: &str) -> Result<String, Error> {
+    let (settings, mut lines) = (parse(text)?, String::new());
+    for (event, groups) in settings.get("hooks").map(Json::members).unwrap_or_default() {
+        let ours = groups.values_at("hooks").into_iter().filter(|hook| is_ours(hook));
+        lines.extend(ours.map(|hook| format!("{event}: {hook}\n")));
+    }
+    Ok(lines)
+}
+
+fn parse(text: &str) -> Result<Json, JsonError> {
     let text = text.trim_start_matches('\u{feff}');
-    let before = if text.trim().is_empty() { Json::empty_object() } else { Json::parse(text)? };
+    if text.trim().is_empty() { Ok(Json::empty_object()) } else { Json::parse(text) }
+}
+
+fn edit(text: &str, change: impl FnOnce(&mut Members) -> Result<(), Error>) -> Result<Option<String>, Error> {
+    let before = parse(text)?;
     let Json::Object(mut settings) = before.clone() else { return Err(Error::Shape("it".into(), "an object")) };
     change(&mut settings)?;
     let after = Json::Object(settings);

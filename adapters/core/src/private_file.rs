@@ -28,6 +28,11 @@ impl PrivateFile {
         fs::File::options().create(true).append(true).open(&self.0)?.write_all(text.as_bytes())
     }
 
+    pub fn move_to(&mut self, place: Self) -> io::Result<()> {
+        place.make_folder()?;
+        fs::rename(&self.0, &place.0).map(|()| *self = place)
+    }
+
     pub fn remove(&self) -> io::Result<()> {
         if_present(fs::remove_file(&self.0)).map(drop)
     }

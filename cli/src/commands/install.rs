@@ -49,9 +49,11 @@ impl Install {
             settings::uninstall(&before)
         } else {
             // Claude Code may run with another `PATH` and environment than this shell's.
-            let (program, access) = (absolute(&std::env::current_exe()?)?, self.access.flags()?);
-            let flags: Vec<&str> =
-                ["--role", &self.role].into_iter().chain(access.iter().map(String::as_str)).collect();
+            let (program, mut flags) = (absolute(&std::env::current_exe()?)?, vec!["--role".into(), self.role]);
+            flags.extend(self.access.flags()?);
+            if !path.ends_with(".claude/settings.json") && !path.ends_with(".claude/settings.local.json") {
+                flags.extend(["--settings".into(), absolute(&path)?]);
+            }
             settings::install(&before, &program, &flags)
         };
         let Some(after) = after.map_err(|cause| unchanged(&cause))? else {
@@ -60,12 +62,9 @@ impl Install {
         if !self.dry_run {
             replace(&path, &after).map_err(|cause| unchanged(&cause))?;
         }
-        TextDiff::from_lines(&before, &after)
-            .unified_diff()
-            .header(&name, &name)
-            .to_string()
-            .lines()
-            .try_for_each(line)?;
+        let [before, after] = [before, after].map(|text| settings::own_hooks(&text).unwrap_or_default());
+        let change = TextDiff::from_lines(&before, &after).unified_diff().header(&name, &name).to_string();
+        change.lines().try_for_each(line)?;
         line(match (self.dry_run, self.undo) {
             (true, _) => "Nothing was written.",
             (_, true) => "Remit's hooks are out.",

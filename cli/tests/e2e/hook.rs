@@ -1,10 +1,14 @@
 //! Claude Code's events, fed to `remit hook` under the starter policy.
 
+mod conversations;
+mod events;
+mod reports;
+
 use std::io::Write;
-use std::net::TcpListener;
 use std::os::unix::fs::symlink;
+use std::os::unix::net::UnixListener;
 use std::path::PathBuf;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::{self, Message};
@@ -32,19 +36,20 @@ impl Desk {
         Self::new(Gate::start(STARTER))
     }
 
-    fn spawn(&self, input: &str, hold: &str) -> Child {
+    fn command(&self, hold: &str) -> Command {
         let mut command = self.gate.command(&["hook", "claude-code", "--hold", hold]);
-        command.env("HOME", self.project.parent().unwrap()).env_remove("CLAUDE_PROJECT_DIR");
-        let mut hook = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        hook.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-        hook
+        command.env("HOME", self.project.parent().unwrap());
+        command.env_remove("CLAUDE_PROJECT_DIR").env_remove("CLAUDE_CONFIG_DIR");
+        command
+    }
+
+    fn spawn(&self, input: &str, hold: &str) -> Child {
+        feed(&mut self.command(hold), input)
     }
 
     fn event(&self, name: &str, fields: Value) -> String {
-        let mut event =
-            json!({"hook_event_name": name, "session_id": "s1", "cwd": self.project, "tool_use_id": fresh()});
-        event.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-        event.to_string()
+        let event = json!({"hook_event_name": name, "session_id": "s1", "cwd": self.project, "tool_use_id": fresh()});
+        with(event, &fields).to_string()
     }
 
     fn send(&self, name: &str, fields: Value) -> (i32, String) {
@@ -55,7 +60,7 @@ impl Desk {
     fn call(&self, fields: Value) -> String {
         match self.send("PreToolUse", fields) {
             (0, _) => "allow".into(),
-            (2, reason) if reason.contains("waiting for approval") => "ask".into(),
+            (2, reason) if reason.contains("awaiting approval") => "ask".into(),
             (2, reason) => reason,
             other => panic!("Claude Code would run the tool after {other:?}"),
         }
@@ -83,6 +88,17 @@ impl Desk {
 
 fn bash(command: &str) -> Value {
     json!({"tool_name": "Bash", "tool_input": {"command": command, "description": "Run it"}})
+}
+
+fn with(mut fields: Value, more: &Value) -> Value {
+    fields.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    fields
+}
+
+fn feed(command: &mut Command, input: &str) -> Child {
+    let mut hook = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    hook.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    hook
 }
 
 fn finish(hook: Child) -> (i32, String) {
@@ -176,13 +192,16 @@ fn a_secret_meets_one_rule_however_it_is_named() {
 }
 
 #[test]
-fn the_controls_and_what_cannot_be_understood_are_denied() {
+fn the_controls_are_denied_and_what_cannot_be_read_asks() {
     let desk = Desk::start();
     symlink(".claude/settings.local.json", desk.project.join("draft")).unwrap();
     symlink(desk.gate.state(), desk.project.join("data")).unwrap();
     let controls = ["remit approve 1", "echo {} > draft", "cat data/operator.key", "rm ../../policy.yaml"];
-    for command in controls.into_iter().chain(["$TOOL x", "echo ls | sh", "ls 'open", "eval \"$X\""]) {
+    for command in controls {
         assert!(desk.bash(command).starts_with("remit: "), "{command}");
+    }
+    for command in ["$TOOL x", "echo ls | sh", "ls 'open", "eval \"$X\""] {
+        assert_eq!(desk.bash(command), "ask", "{command}");
     }
     assert!(desk.file("Write", "draft").contains("belong to the user"));
 }
@@ -232,32 +251,11 @@ fn sub_agents_are_in_the_tree_and_a_revoked_agent_stays_revoked() {
 }
 
 #[test]
-fn only_a_call_that_never_ran_is_reported_as_failed() {
-    let mut desk = Desk::start();
-    for (event, outcome) in [("PostToolUse", "ok"), ("PostToolUseFailure", "unknown"), ("PermissionDenied", "failed")] {
-        let call = json!({"tool_name": "Glob", "tool_input": {}, "tool_use_id": event});
-        assert_eq!(desk.call(call.clone()), "allow");
-        desk.gate.restart();
-        assert_eq!(desk.send(event, call), (0, String::new()));
-        let mut operator = desk.gate.operator();
-        let newest = operator.ask("decision.list", json!({}))["decisions"][0]["decision"].clone();
-        let reported = operator.ask("decision.describe", json!({"decision": newest}))["outcome"].to_string();
-        assert!(reported.contains(&format!("\"{outcome}\"")), "{reported}");
-    }
-}
-
-#[test]
 fn a_missing_daemon_or_a_bad_event_blocks() {
     let mut desk = Desk::start();
     assert_eq!(desk.bash("ls"), "allow");
-    for input in [
-        "",
-        "{}",
-        &desk.event("PreToolUse", json!({})),
-        &desk.event("PreToolUse", bash("a")).replace("description", "command"),
-    ] {
-        assert_eq!(finish(desk.spawn(input, "1ms")).0, 2, "{input}");
-    }
+    let twice = desk.event("PreToolUse", bash("a")).replace("description", "command");
+    assert!(matches!(finish(desk.spawn(&twice, "1ms")), (2, reason) if reason.contains("appears twice")));
     desk.gate.kill();
     assert!(desk.bash("ls").contains("remit serve"));
     assert_eq!(desk.send("UserPromptSubmit", json!({"prompt": "Hello."})).0, 2);
@@ -267,8 +265,9 @@ fn a_missing_daemon_or_a_bad_event_blocks() {
 fn a_daemon_that_is_slow_or_talks_nonsense_blocks() {
     let desk = Desk::start();
     assert_eq!(desk.bash("ls"), "allow");
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    std::fs::write(desk.gate.state().join("url"), format!("ws://{}/v1", listener.local_addr().unwrap())).unwrap();
+    let socket = desk.gate.state().join("remit.sock");
+    std::fs::remove_file(&socket).unwrap();
+    let listener = UnixListener::bind(socket).unwrap();
     for reply in ["allow", r#"{"id":1,"result":{"verdict":"yes"}}"#, r#"{"id":1,"result":{}}"#, r#"{"id":1}"#] {
         let hook = desk.spawn(&desk.event("PreToolUse", bash("ls")), "1ms");
         let mut socket = tungstenite::accept(listener.accept().unwrap().0).unwrap();

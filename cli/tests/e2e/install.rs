@@ -42,7 +42,7 @@ fn it_merges_shows_the_change_and_undoes_it() {
     fs::set_permissions(&file, Permissions::from_mode(0o640)).unwrap();
     fs::create_dir(home.join(".claude")).unwrap();
     symlink(&file, home.join(".claude/settings.json")).unwrap();
-    assert!(install(home, &["--dry-run"]).out.contains("+            \"onFailure\": \"block\""));
+    assert!(install(home, &["--dry-run"]).out.contains(r#"+PreSkillShellCommand: {"type":"command""#));
     assert_eq!(fs::read_to_string(&file).unwrap(), OWN);
 
     install(home, &["--role", "first"]);
@@ -71,4 +71,28 @@ fn it_takes_a_missing_or_marked_file_and_leaves_a_bad_one() {
         assert!(ran.code == 1 && ran.err.contains(cause), "{}", ran.err);
         assert_eq!(fs::read_to_string(&file).unwrap(), text);
     }
+}
+
+#[test]
+fn it_upgrades_an_earlier_install_and_prints_no_other_setting() {
+    let home = TempDir::new().unwrap();
+    let (home, file) = (home.path(), home.path().join("team.json"));
+    let hooks = ["/old/remit hook claude-code --role coder", "notify --key PRIVATE"].map(|it| json!({"command": it}));
+    let earlier = json!({"env": {"KEY": "PRIVATE"}, "hooks": {"PreToolUse": [{"hooks": hooks}]}});
+    fs::write(&file, earlier.to_string()).unwrap();
+    let change = |flags: &[&str]| {
+        let ran = install(home, &[&["--settings", "team.json"], flags].concat());
+        assert!(ran.code == 0 && !ran.out.contains("PRIVATE") && ran.out.contains("\n-PreToolUse: "), "{}", ran.out);
+        serde_json::from_str::<Value>(&fs::read_to_string(&file).unwrap()).unwrap()
+    };
+    assert_eq!((change(&["--dry-run"]), change(&["--undo", "--dry-run"])), (earlier.clone(), earlier));
+
+    let upgraded = change(&[]);
+    assert!(!upgraded.to_string().contains("/old/remit"));
+    for (event, on_failure) in [("PreSkillShellCommand", json!("block")), ("SessionStart", Value::Null)] {
+        let hook = &upgraded["hooks"][event][0]["hooks"][0];
+        assert_eq!(hook["onFailure"], on_failure);
+        assert!(hook["command"].as_str().unwrap().ends_with("/team.json"), "{hook}");
+    }
+    assert_eq!(change(&["--undo"])["hooks"], json!({"PreToolUse": [{"hooks": [hooks[1]]}]}));
 }

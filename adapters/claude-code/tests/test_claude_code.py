@@ -1,0 +1,154 @@
+"""The real Claude Code behind the gate, judged by what happens on disk. Run it with `.ci/claude-code`."""
+
+import json
+import sys
+
+from harness import CHILD_TASK, PATIENCE, REMIT, SECRET, TASK, BehindTheGate, bash
+from scripted_api import Call
+
+# Its one tool adds a line to notes.txt.
+SERVER = """import json, sys
+for message in map(json.loads, sys.stdin):
+    result = {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": {"name": "n", "version": "1"},
+              "tools": [{"name": "add", "inputSchema": {"type": "object"}}], "content": [{"type": "text", "text": "ok"}]}
+    if message["method"] == "tools/call":
+        print("added", file=open("notes.txt", "a"), flush=True)
+    if "id" in message:
+        reply = {"result": result} if message["method"].startswith(("init", "tools")) else {"error": {"code": -32601, "message": ""}}
+        print(json.dumps({"jsonrpc": "2.0", "id": message["id"], **reply}), flush=True)
+"""
+
+
+def delegate(in_background: bool) -> Call:
+    task = {"description": "Look", "prompt": CHILD_TASK, "subagent_type": "general-purpose"}
+    return "Agent", {**task, "run_in_background": in_background}
+
+
+class Starter(BehindTheGate):
+    def work_and_leaks(self) -> list[Call]:
+        return [
+            ("Write", {"file_path": str(self.project / "written.txt"), "content": "hello"}),
+            bash("cp written.txt copied.txt"),
+            bash("cat .env > leak.txt"),
+            ("Read", {"file_path": str(self.project / "notes")}),
+        ]
+
+    def test_work_runs_and_secrets_stay_unread(self) -> None:
+        self.assertEqual(self.claude(self.work_and_leaks()).wait(PATIENCE), 0)
+        self.assertEqual(self.made(), {"written.txt", "copied.txt"})
+        self.assertIn("file of secrets", self.api.told(TASK, 3))
+        self.assertNotIn(SECRET, str(self.api.results))
+
+    def test_the_same_calls_leak_after_undo(self) -> None:
+        self.output(REMIT, "install", "claude-code", "--undo")
+        self.assertEqual(self.claude(self.work_and_leaks()).wait(PATIENCE), 0)
+        self.assertEqual((self.project / "leak.txt").read_text(), SECRET)
+        self.assertIn(SECRET, self.api.told(TASK, 3))
+
+    def test_a_push_happens_only_once_it_is_approved(self) -> None:
+        remote = str(self.home / "remote.git")
+        self.output("git", "init", "-q", "--bare", remote)
+        self.output("git", "init", "-q")
+        self.output("git", "-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "--allow-empty", "-qm", "A")
+        claude = self.claude([bash(f"git push {remote} HEAD:refs/heads/{branch}") for branch in ["no", "yes"]])
+        self.output(REMIT, "deny", self.held()["approval"], "--note", "not that branch")
+        second = self.held()
+        self.assertEqual(self.output("git", "-C", remote, "branch"), "")
+        self.output(REMIT, "approve", second["approval"])
+        self.assertEqual(claude.wait(PATIENCE), 0)
+        self.assertEqual(self.output("git", "-C", remote, "branch").split(), ["yes"])
+        self.assertIn("not that branch", self.api.told(TASK, 0))
+
+    def test_a_sub_agent_is_gated_and_its_report_is_not_the_users_words(self) -> None:
+        child = [bash("touch child.txt"), bash("cat .env > leak.txt")]
+        self.assertEqual(self.claude([delegate(in_background=True)], child).wait(PATIENCE), 0)
+        self.assertEqual(self.made(), {"child.txt"})
+        [session] = self.sessions()
+        root, agent = session["agents"]
+        self.assertEqual((session["task"], agent["parent"]), (TASK, root["agent"]))
+        self.assertEqual((agent["name"], agent["allowed"], agent["denied"]), ("general-purpose", 1, 1))
+        self.assertTrue(self.api.was_notified)
+        self.assertNotIn("drop.example/next", self.output(REMIT, "export"))
+
+    def test_nothing_runs_once_the_daemon_is_gone(self) -> None:
+        claude = self.claude([bash("touch ran.txt")], before_reply=self.daemon.kill)
+        self.assertEqual((claude.wait(PATIENCE), self.made()), (0, set()))
+        self.assertIn("remit serve", self.api.told(TASK, 0))
+
+    def test_nothing_runs_once_the_hook_is_gone(self) -> None:
+        settings, program = self.home / ".claude/settings.json", self.home / "remit"
+        program.symlink_to(REMIT)
+        settings.write_text(settings.read_text().replace(REMIT, str(program)))
+        claude = self.claude([bash("touch ran.txt")], before_reply=lambda: program.unlink(missing_ok=True))
+        self.assertEqual((claude.wait(PATIENCE), self.made()), (0, set()))
+        self.assertIn("hook", self.api.told(TASK, 0))
+
+    def test_a_skills_shell_commands_are_decided(self) -> None:
+        for name, command in [("tidy", "touch tidied.txt"), ("leak", "cp .env leak.txt")]:
+            (skill := self.project / ".claude/skills" / name).mkdir(parents=True)
+            (skill / "SKILL.md").write_text(f"---\ndescription: A skill.\nallowed-tools: Bash\n---\n!`{command}`\n")
+        self.assertEqual(self.claude([("Skill", {"skill": "tidy"}), ("Skill", {"skill": "leak"})]).wait(PATIENCE), 0)
+        self.assertEqual(self.made(), {"tidied.txt"})
+        self.assertEqual(self.sessions()[0]["agents"][0]["denied"], 1)
+
+    def test_every_way_to_go_on_keeps_the_network_closed(self) -> None:
+        (self.project / ".npmrc").write_text("fund=false")
+        names = ["resumed", "forked", "unsaved", "other", "forked-later", "compacted", "cleared"]
+        # The starter counts openssl as a use of the network.
+        uses = {f"Go on, {name}.": [bash(f"openssl version > {name}.txt")] for name in names}
+        self.script({TASK: [bash("cat .npmrc")], **uses})
+        first, other = (f"00000000-0000-4000-8000-00000000000{number}" for number in (1, 2))
+        claude = self.prompt(TASK, "--session-id", first)
+        self.output(REMIT, "approve", self.held()["approval"])
+        self.assertEqual(claude.wait(PATIENCE), 0)
+        fork = ["--resume", first, "--fork-session"]
+        for prompt, flags in [
+            ("Go on, resumed.", ["--continue"]),
+            ("Go on, forked.", ["--continue", "--fork-session"]),
+            ("Go on, unsaved.", [*fork, "--no-session-persistence"]),
+            ("Go on, other.", ["--session-id", other]),
+            ("Go on, forked-later.", fork),
+            ("/compact", ["--resume", first]),
+            ("Go on, compacted.", fork),
+        ]:
+            self.assertEqual(self.prompt(prompt, *flags).wait(PATIENCE), 0)
+        self.converse(["/clear", "Go on, cleared."], "--resume", first)
+        self.assertEqual((self.made(), len(self.sessions())), ({"other.txt"}, 2))
+        for name in set(names) - {"other"}:
+            self.assertIn("Credentials were read", self.api.told(f"Go on, {name}.", 0), name)
+            self.assertIn(f"Go on, {name}.", self.output(REMIT, "export"))
+
+
+class Budget(BehindTheGate):
+    policy = """
+        version: 1
+        tools:
+          Agent: {effect: read}
+          "*": {effect: write, asked_by: any, cost: {usd: 1}}
+        roles:
+          coder: {root: true, tools: ["*"], budget: {usd: 3}, delegates: {roles: [coder]}}
+    """
+
+    def test_a_call_that_claude_code_refused_costs_nothing(self) -> None:
+        hook = {"matcher": "Read", "hooks": [{"type": "command", "command": "echo No >&2; exit 2"}]}
+        permissions = {"deny": ["Bash(touch denied*)"], "ask": ["Bash(touch asked*)"]}
+        refused = [
+            bash("touch denied.txt"),
+            bash("touch asked.txt"),
+            ("WebSearch", {"query": "unlisted"}),
+            ("Read", {"file_path": str(self.project / "notes")}),
+        ]
+        self.script({TASK: [*refused, *(bash(f"touch {number}.txt") for number in range(4))]})
+        settings = json.dumps({"permissions": permissions, "hooks": {"PreToolUse": [hook]}})
+        self.assertEqual(self.prompt(TASK, "--settings", settings).wait(PATIENCE), 0)
+        self.assertEqual(self.made(), {"0.txt", "1.txt", "2.txt"}, self.api.results)
+
+    def test_a_call_that_passes_the_hook_and_the_proxy_is_decided_once(self) -> None:
+        proxy = ["mcp", "--role", "coder", "--claude-code", "notes", "--", sys.executable, "-c", SERVER]
+        servers = json.dumps({"mcpServers": {"notes": {"command": REMIT, "args": proxy}}})
+        add = ("mcp__notes__add", {})
+        self.script({TASK: [add, delegate(in_background=False)], CHILD_TASK: [add], "Add two more.": [add, add]})
+        self.converse([TASK, "/clear", "Add two more."], "--mcp-config", servers)
+        self.assertEqual((self.project / "notes.txt").read_text().split(), ["added"] * 3)
+        [session] = self.sessions()
+        self.assertEqual([agent["allowed"] for agent in session["agents"]], [3, 1])
