@@ -1,6 +1,6 @@
 //! What the paths in a call really name. The gate reads no disk, so an adapter looks for it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
@@ -13,6 +13,12 @@ use remit_shared::value::{is_same_name, path_words};
 const MAX_LOOKS: usize = 50_000;
 /// Names that one path or glob may stand for.
 const MAX_NAMES: usize = 4096;
+/// Entries looked through for one call in the folders that it reads whole.
+/// What lies beyond is not found, since to ask about every large folder would stop ordinary searches.
+const MAX_ENTRIES: usize = 10_000;
+/// Other people's code, and build output. They are large, and their keys are public or for tests.
+const SKIPPED: &[&str] = &["node_modules", "site-packages", "target", "vendor"];
+const KEY_ENDINGS: &[&str] = &[".key", ".p12", ".pem", ".pfx"];
 /// Linux's limits.
 const MAX_PATH_BYTES: usize = 4096;
 const MAX_HOPS: usize = 40;
@@ -34,7 +40,7 @@ pub fn aliased_links(
 ) -> Option<Json> {
     let mut texts = Vec::new();
     strings(args, &mut texts);
-    let mut disk = Disk { cwd, home, alias, looks_left: MAX_LOOKS };
+    let mut disk = Disk { cwd, home, alias, looks_left: MAX_LOOKS, entries_left: MAX_ENTRIES };
     let mut found: BTreeMap<Text, BTreeSet<PathBuf>> = BTreeMap::new();
     let mut note = |text: &Text, reading| match disk.names(text, reading) {
         Some(names) if names.is_empty() && reading != Reading::ShellGlob => {}
@@ -48,7 +54,8 @@ pub fn aliased_links(
         note(text, if is_glob(text) { Reading::NameOrGlob } else { Reading::Name });
     }
     for word in texts.into_iter().flat_map(|text| path_words(text)) {
-        note(&word.text, if word.is_glob { Reading::ShellGlob } else { Reading::ShellName });
+        let glob = if word.is_sweep { Reading::Sweep } else { Reading::ShellGlob };
+        note(&word.text, if word.is_glob { glob } else { Reading::ShellName });
     }
     let list = |names: BTreeSet<PathBuf>| names.iter().map(|name| Json::from(&*name.to_string_lossy())).collect();
     (!found.is_empty())
@@ -71,6 +78,8 @@ enum Reading {
     ShellName,
     /// Its wildcards pass over hidden files.
     ShellGlob,
+    /// A shell's glob for the hidden files one level down in a folder, to which likely secrets deeper down are added.
+    Sweep,
 }
 
 /// Its methods give `None` where they cannot tell.
@@ -79,11 +88,15 @@ struct Disk<'a> {
     home: Option<&'a Path>,
     alias: &'a dyn Fn(&Path) -> Option<PathBuf>,
     looks_left: usize,
+    entries_left: usize,
 }
 
 impl Disk<'_> {
     /// What `text` stands for besides itself.
     fn names(&mut self, text: &str, reading: Reading) -> Option<Vec<PathBuf>> {
+        if reading == Reading::Sweep {
+            return self.swept(text);
+        }
         let (start, rest) = match (text.strip_prefix('~'), self.home) {
             (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with('/') => (home, rest),
             (Some(rest), _) if !rest.starts_with('$') => return (reading != Reading::ShellGlob).then(Vec::new),
@@ -111,6 +124,17 @@ impl Disk<'_> {
         let aliases: Vec<PathBuf> = names.iter().chain([&written]).filter_map(|name| (self.alias)(name)).collect();
         names.extend(aliases);
         names.extend((reading == Reading::NameOrGlob).then_some(written));
+        (names.len() <= MAX_NAMES).then_some(names)
+    }
+
+    fn swept(&mut self, glob: &str) -> Option<Vec<PathBuf>> {
+        let (folder, ending) = glob.rsplit_once("/*/.*")?;
+        let mut names = self.names(glob, Reading::ShellGlob)?;
+        // As a glob, even a plain name gives its whole path.
+        let folders = self.names(&format!("{folder}/"), Reading::ShellGlob)?;
+        let found = likely_secrets(folders, ending, &mut self.entries_left);
+        let aliases: Vec<PathBuf> = found.iter().filter_map(|name| (self.alias)(name)).collect();
+        names.extend(found.into_iter().chain(aliases));
         (names.len() <= MAX_NAMES).then_some(names)
     }
 
@@ -220,6 +244,29 @@ impl Disk<'_> {
     }
 }
 
+/// The hidden files and the keys whose names end in `ending`, nearest first. The adapter does not know the policy,
+/// and cannot send every name, so it sends those that secrets usually have.
+fn likely_secrets(folders: Vec<PathBuf>, ending: &str, entries_left: &mut usize) -> Vec<PathBuf> {
+    let (mut found, mut pending) = (Vec::new(), VecDeque::from(folders));
+    while let Some(folder) = pending.pop_front() {
+        for entry in folder.read_dir().into_iter().flatten().flatten() {
+            let Some(left) = entries_left.checked_sub(1) else { return found };
+            *entries_left = left;
+            let name = entry.file_name();
+            let name = name.to_string_lossy();
+            let is_key = name.starts_with("id_") || KEY_ENDINGS.iter().any(|ending| name.ends_with(ending));
+            if (name.starts_with('.') || is_key) && name.ends_with(ending) {
+                found.push(entry.path().components().collect());
+            }
+            if !name.starts_with('.') && !SKIPPED.contains(&&*name) && entry.file_type().is_ok_and(|kind| kind.is_dir())
+            {
+                pending.push_back(entry.path());
+            }
+        }
+    }
+    found
+}
+
 fn without_parents(path: &Path) -> PathBuf {
     let mut kept = PathBuf::new();
     for component in path.components() {
@@ -301,6 +348,23 @@ mod tests {
     }
 
     #[test]
+    fn a_folder_that_is_read_whole_shows_its_keys_and_deep_hidden_files() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        for file in ["a/b/c/.env", "a/b/c/notes.txt", "a/site.pem", "a/node_modules/x/.env", "b/id_rsa"] {
+            std::fs::create_dir_all(root.join(file).parent().unwrap()).unwrap();
+            std::fs::write(root.join(file), "").unwrap();
+        }
+        let found = |line: &str, key: &str| {
+            let links = links(&line.into(), &root, None).unwrap();
+            links.get(key).unwrap().to_string().replace(root.to_str().unwrap(), "@").replace('"', "")
+        };
+        assert_eq!(found("grep -r KEY a", "a/*/.*"), "[@/a/b/c/.env,@/a/site.pem]");
+        assert_eq!(found("grep --recur KEY --include='*.pem'", "./*/.*pem"), "[@/a/site.pem]");
+        assert_eq!(found("grep -r KEY --include='*.txt'", "./*/.*txt"), "[]");
+    }
+
+    #[test]
     fn a_name_with_brackets_is_also_itself() {
         assert_eq!(resolved("src/[id].ts"), "{src/[id].ts:[@/src/[id].ts]}");
     }
@@ -309,7 +373,8 @@ mod tests {
     fn what_cannot_be_resolved_could_be_anywhere() {
         assert_eq!(resolved("loop"), "{loop:[~unresolved]}");
         assert_eq!(
-            Disk { cwd: Path::new("/"), home: None, alias: &|_| None, looks_left: 1 }.names("a/b", Reading::Name),
+            Disk { cwd: Path::new("/"), home: None, alias: &|_| None, looks_left: 1, entries_left: 0 }
+                .names("a/b", Reading::Name),
             None
         );
     }

@@ -130,7 +130,7 @@ impl Walker {
         self.paths += known.len();
         self.path_bytes += known.iter().map(Text::len).sum::<usize>();
         self.script.hides_paths |= lost || (self.defers_commands && !is_absolute(word, text));
-        known.into_iter().map(|text| PathWord { text, is_glob }).collect()
+        known.into_iter().map(|text| PathWord { text, is_glob, is_sweep: false }).collect()
     }
 }
 

@@ -80,6 +80,8 @@ pub struct PathWord {
     pub text: Text,
     /// The shell will expand it.
     pub is_glob: bool,
+    /// It is `DIR/*/.*ENDING` for a folder that is read whole, so an adapter may add what it finds deeper in `DIR`.
+    pub is_sweep: bool,
 }
 
 /// The words of a command line whose links and globs an adapter should resolve, each once.

@@ -1,7 +1,7 @@
 //! Programs that read whole folders, and so the hidden files in them, which no operand names.
 
 use super::walk::Walker;
-use super::{Form, Word, abbreviates};
+use super::{Form, PathWord, Word, abbreviates};
 use crate::matcher::is_glob;
 use crate::value::path::MAX_PATH_BYTES;
 
@@ -24,7 +24,7 @@ const VALUE_NAMES: &[&str] = &[
 ];
 
 impl Walker {
-    /// Looks only in each folder and one level down, since a whole tree is too slow to list for every search.
+    /// The globs cover only each folder and one level down, since a whole tree is too slow to list for every search.
     pub(super) fn sweep(&mut self, program: &str, arguments: &[Word]) {
         let here = Word::implied(".");
         let has = |letters: &[char], names: &[&str]| {
@@ -66,9 +66,9 @@ impl Walker {
             self.script.hides_paths = true;
             return;
         }
-        for glob in [format!("{}/.*{ending}", folder.text), format!("{}/*/.*{ending}", folder.text)] {
-            let paths = self.paths_of(folder, &glob, true);
-            self.script.sweeps.extend(paths);
+        for (levels, is_sweep) in [("", false), ("/*", true)] {
+            let paths = self.paths_of(folder, &format!("{}{levels}/.*{ending}", folder.text), true);
+            self.script.sweeps.extend(paths.into_iter().map(|path| PathWord { is_sweep, ..path }));
         }
     }
 }
