@@ -52,11 +52,12 @@ impl Scratch {
     }
 
     pub fn run(&self, line: &str) -> Effects {
-        let mut bash = Command::new(self.path("bin/timeout"));
-        bash.args(["-s", "KILL", "5", "bash", "--norc", "-c", "--", line]).current_dir(self.project()).env_clear();
+        let mut bash = Command::new(self.path("bin/sh"));
+        // Each background job inherits descriptor 9, so the output ends only once they all have.
+        let script = r#"exec timeout -s KILL 5 bash --norc -c -- "$0" 9>&1"#;
+        bash.args(["-c", script, line]).current_dir(self.project()).env_clear();
         // A function may call itself.
         bash.env("FUNCNEST", "3");
-        // The pipes close only once each background job has ended.
         bash.env("PATH", self.path("bin")).env("HOME", self.project()).stdin(Stdio::null()).output().unwrap();
 
         let log = String::from_utf8_lossy(&fs::read(self.path("log")).unwrap()).into_owned();

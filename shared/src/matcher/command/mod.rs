@@ -11,7 +11,7 @@ use crate::value::{Command, Form, Path, Simple, Value, pattern_words};
 pub(super) struct CommandPattern {
     program: Glob,
     base_name: Glob,
-    words: Vec<Glob>,
+    words: Box<[Glob]>,
     loose_words: Vec<LooseWord>,
 }
 
@@ -76,13 +76,13 @@ impl CommandPattern {
         let Some((program, words)) = words.split_first() else {
             return Err("write a program and its first words, with no pipe, redirection, braces or variable".into());
         };
-        let loose_words = LooseWord::compile(words)?;
-        let words = words.iter().map(|word| Glob::new(word)).collect::<Result<_, _>>()?;
+        let globs: Box<[Glob]> = words.iter().map(|word| Glob::new(word)).collect::<Result<_, _>>()?;
+        let loose_words = LooseWord::compile(words, &globs)?;
         // `[` is a program.
         let glob = |text: &str| if text == "[" { Ok(Glob::Literal(text.into())) } else { Glob::new(text) };
         let (whole, base) = (glob(program)?, base_name(program));
         let base_name = if base == *program { whole.clone() } else { glob(&base)? };
-        Ok(Self { program: whole, base_name, words, loose_words })
+        Ok(Self { program: whole, base_name, words: globs, loose_words })
     }
 
     fn begins(&self, simple: &Simple) -> bool {

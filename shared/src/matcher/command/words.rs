@@ -16,7 +16,7 @@ const MAX_BUNDLED: usize = 32;
 #[derive(Debug)]
 pub(super) struct LooseWord {
     /// One for each choice in its braces.
-    choices: Vec<Choice>,
+    choices: Box<[Choice]>,
     kind: Kind,
 }
 
@@ -36,28 +36,38 @@ struct Choice {
 }
 
 impl LooseWord {
-    pub fn compile(words: &[Text]) -> Result<Vec<Self>, String> {
-        let mut compiled: Vec<Self> = Vec::new();
-        for word in words {
-            let options = expand_braces(word).filter(|choices| choices.iter().any(|choice| choice.starts_with('-')));
-            let texts = options.unwrap_or_else(|| vec![word.to_string()]);
+    /// `globs` has each of the words, compiled.
+    pub fn compile(words: &[Text], globs: &[Glob]) -> Result<Vec<Self>, String> {
+        let mut compiled: Vec<Self> = Vec::with_capacity(words.len());
+        for (word, glob) in words.iter().zip(globs) {
+            // Several lists in one word multiply, and a scope must not take much more memory than its text.
+            let is_worth_expanding =
+                |texts: &Vec<String>| texts.len() <= word.len() && texts.iter().any(|it| it.starts_with('-'));
+            let choice = |text: &String| Ok(Choice { text: text.into(), glob: Glob::new(text)? });
+            let choices: Box<[Choice]> = match expand_braces(word).filter(is_worth_expanding) {
+                Some(texts) => texts.iter().map(choice).collect::<Result<_, String>>()?,
+                None => Box::new([Choice { text: word.clone(), glob: glob.clone() }]),
+            };
             let kind = match compiled.last() {
-                _ if texts.iter().any(|text| text.starts_with('-')) => Kind::Option,
+                _ if choices.iter().any(|choice| choice.text.starts_with('-')) => Kind::Option,
                 Some(last) if last.kind == Kind::Option => Kind::Value,
                 _ => Kind::Operand,
             };
-            let choices = texts.iter().map(|text| Ok(Choice { text: text.into(), glob: Glob::new(text)? }));
-            compiled.push(Self { choices: choices.collect::<Result<_, String>>()?, kind });
+            compiled.push(Self { choices, kind });
         }
         Ok(compiled)
     }
 
     /// Whether the arguments may hold the operands in order, and the options and their values anywhere.
     pub fn occur_in(words: &[Self], program: &str, arguments: &[Word]) -> bool {
-        // One computed word cannot be both an operand and an option, so the written ones are tried first.
-        let taken = operands(words, arguments, |word| word.form != Form::Computed);
-        let Some(taken) = taken.or_else(|| operands(words, arguments, |_| true)) else { return false };
-        let free = || arguments.iter().enumerate().filter(|(index, _)| !taken.contains(index));
+        if !has_operands(words, arguments.iter()) {
+            return false;
+        }
+        // A lone computed word cannot be both an operand and an option.
+        let is_computed = |word: &Word| word.form == Form::Computed;
+        let is_taken = arguments.iter().filter(|word| is_computed(word)).count() == 1
+            && !has_operands(words, arguments.iter().filter(|word| !is_computed(word)));
+        let free = || arguments.iter().enumerate().filter(|(_, word)| !(is_taken && is_computed(word)));
         words.iter().all(|word| match word.kind {
             Kind::Operand => true,
             Kind::Value => {
@@ -73,17 +83,14 @@ impl LooseWord {
     }
 }
 
-/// The places of the single words that meet the pattern's operands, if each is met.
-fn operands(words: &[LooseWord], arguments: &[Word], counts: impl Fn(&Word) -> bool) -> Option<Vec<usize>> {
-    let (mut taken, mut next) = (Vec::new(), 0);
-    for word in words.iter().filter(|word| word.kind == Kind::Operand) {
-        let meets = |(_, it): &(usize, &Word)| counts(it) && word.choices.iter().any(|choice| choice.may_be(it));
-        let (index, found) = arguments.iter().enumerate().skip(next).find(meets)?;
-        let is_single = matches!(found.form, Form::Literal | Form::Computed);
-        taken.extend(is_single.then_some(index));
-        next = index + usize::from(is_single);
+fn has_operands<'a>(words: &[LooseWord], arguments: impl Iterator<Item = &'a Word>) -> bool {
+    let mut wanted = words.iter().filter(|word| word.kind == Kind::Operand).peekable();
+    for argument in arguments {
+        let may_be_several = matches!(argument.form, Form::Glob | Form::Split);
+        let is_met = |word: &&LooseWord| word.choices.iter().any(|choice| choice.may_be(argument));
+        while wanted.next_if(is_met).is_some() && may_be_several {}
     }
-    Some(taken)
+    wanted.next().is_none()
 }
 
 impl Choice {

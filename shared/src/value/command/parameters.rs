@@ -29,6 +29,13 @@ impl Walker {
             // Each of these can join the `$` to a bracket that is written apart from it.
             _ if word.in_parameter || rest.as_str().starts_with("\\\n") => self.script.opaque = true,
             Some(',' | '}') if bare && word.has_list => self.script.opaque = true,
+            // A shell without these quotes keeps the `$`.
+            Some('\'' | '"') if bare && self.may_be_posix => {
+                word.compute(Quoting::Double, None);
+                if rest.as_str().starts_with('\'') {
+                    self.ansi_quoted(rest, word);
+                }
+            }
             Some('\'') if bare => self.ansi_quoted(rest, word),
             // A catalogue of translations could replace the text.
             Some('"') if bare => self.variables.need("TEXTDOMAIN", Content::Inherited),

@@ -233,7 +233,13 @@ impl Walker {
 
 /// A file of commands is a program like any other. A pipe is not.
 pub(super) fn is_script_file(word: &Word) -> bool {
-    let is_device = |path: &str| path.split('/').any(|segment| matches!(segment, "dev" | "proc" | "stdin" | "fd"));
+    let is_device = |path: &str| {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        path.starts_with("/dev/")
+            || path.starts_with("/proc/")
+            || matches!(name, "cmdline" | "environ" | "stderr" | "stdin" | "stdout")
+            || name.bytes().all(|byte| byte.is_ascii_digit())
+    };
     word.literal().is_some_and(|path| !path.starts_with('-') && !is_device(path))
 }
 

@@ -22,6 +22,10 @@ const MAX_SUBSCRIPT_BYTES: usize = 128;
 const MAX_DOCUMENTS_ON_A_LINE: usize = 64;
 
 pub(super) fn parse(text: &str) -> Option<Program> {
+    // Bash may keep a last backslash, which the parser takes for a line continuation.
+    if text.bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 1 {
+        return None;
+    }
     let tokens = tokens::as_bash_reads(text, tokenize(text).filter(|tokens| is_shallow(tokens))?)?;
     let is_cheap = |(index, token): (usize, &Token)| {
         tokens::is_document_part(&tokens, index) || has_simple_subscript(token.to_str())

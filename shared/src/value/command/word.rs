@@ -159,7 +159,9 @@ impl Quoting {
 impl Walker {
     /// An argument, which a list such as `src/{a,b}` makes several.
     pub(super) fn arguments(&mut self, written: &str) -> Vec<Word> {
-        match braces::expand(written).filter(|choices| self.take_words(choices.len())) {
+        // Not every shell has braces.
+        let choices = (!self.may_be_posix && self.take_words(1)).then(|| braces::expand(written)).flatten();
+        match choices.filter(|choices| self.take_words(choices.len())) {
             Some(choices) => choices.iter().filter(|it| !it.is_empty()).map(|choice| self.word(choice)).collect(),
             None if braces::is_numbers(written) => vec![Word { is_number: true, ..Word::unknown() }],
             None => vec![self.word(written)],
