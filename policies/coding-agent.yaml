@@ -84,7 +84,8 @@ tools:
     other_args: allow
   Monitor: *shell
   WebFetch: {effect: read, tags: [online], args: {url: {type: url, target: {site: site}}}, other_args: allow}
-  WebSearch: {effect: send, asked_by: any, tags: [online]}
+  # Any query may go to the search service. As a send, one that holds a credential asks.
+  WebSearch: {effect: send, asked_by: any, tags: [online], args: {query: {type: text, in: ["*"]}}, other_args: allow}
   # Claude Code's own bookkeeping. What a sub-agent or a skill then does is judged call by call.
   "{Agent,Task*,TodoWrite,Skill,ToolSearch,AskUserQuestion,*PlanMode,*Worktree,SendMessage,SubagentHandback,LSP}":
     effect: read

@@ -43,7 +43,7 @@ pub fn aliased_links(
     let mut disk = Disk { cwd, home, alias, looks_left: MAX_LOOKS, entries_left: MAX_ENTRIES };
     let mut found: BTreeMap<Text, BTreeSet<PathBuf>> = BTreeMap::new();
     let mut note = |text: &Text, reading| match disk.names(text, reading) {
-        Some(names) if names.is_empty() && reading != Reading::ShellGlob => {}
+        Some(names) if names.is_empty() && !matches!(reading, Reading::ShellGlob | Reading::Sweep) => {}
         Some(names) => found.entry(text.clone()).or_default().extend(names),
         None => found.entry(text.clone()).or_default().extend([ANYWHERE.into()]),
     };
