@@ -39,7 +39,7 @@ fn an_operator_approves_denies_and_revokes_across_a_restart() {
 
     assert_eq!(gate.call(&worker, "drop_table", "scratch").verdict, Verdict::Ask);
     console.sees("worker wants drop_table").types("3").sees("\"scratch\"");
-    console.types("a").sees("Approve this call").confirms("y").sees("was approved by operator");
+    console.types("a").sees("Approve this call").confirms().sees("was approved by operator");
     assert_eq!(gate.wait(&worker, "scratch"), Decision::ALLOW);
 
     assert_eq!(gate.call(&worker, "drop_table", "customers").verdict, Verdict::Ask);
@@ -51,12 +51,12 @@ fn an_operator_approves_denies_and_revokes_across_a_restart() {
     console.sees("● live").types("2").sees("after-restart").sees("scratch");
 
     console.types("3").sees("\"customers\"").types("d").sees("Deny this call").types("We still need it");
-    console.sees("We still need it").confirms("\r").sees("was denied by operator");
+    console.sees("We still need it").confirms().sees("was denied by operator");
     let denial = gate.wait(&worker, "customers");
     assert_eq!(denial.verdict, Verdict::Deny);
     assert!(denial.reason.unwrap().contains("We still need it"));
 
-    console.types("1jjx").sees("This ends 1 agent: worker").confirms("y").sees("✗ revoked");
+    console.types("1jjx").sees("This ends 1 agent: worker").confirms().sees("✗ revoked");
     assert_eq!(gate.call(&worker, "read_file", "late").check, Some(Check::Identity));
     assert_eq!(gate.call(&lead, "read_file", "still").verdict, Verdict::Allow);
 
@@ -71,10 +71,12 @@ fn a_paste_approves_nothing_and_the_first_of_two_consoles_wins() {
     let lead = gate.open();
     gate.call(&lead, "drop_table", "orders");
 
-    first.sees("1 waiting").types("\x1b[200~3ay\x1b[201~").sees("Pasted text is ignored");
-    first.types("3ay").sees("looked like a paste");
-    second.sees("1 waiting").types("3d").sees("Deny this call").confirms("\r").sees("was denied by operator");
-    first.sees("This call no longer waits").confirms("y").sees("Nothing was sent");
+    first.sees("1 waiting").types("\x1b[200~3a\x19\x1b[201~").sees("Pasted text is ignored");
+    first.types("3a\x19").sees("looked like a paste");
+    sleep(READING_TIME);
+    first.types("y\t\r").sees("Only Ctrl-Y confirms");
+    second.sees("1 waiting").types("3d").sees("Deny this call").confirms().sees("was denied by operator");
+    first.sees("This call no longer waits").confirms().sees("Nothing was sent");
     assert_eq!(gate.wait(&lead, "orders").verdict, Verdict::Deny);
 }
 
@@ -105,13 +107,13 @@ fn a_draft_is_edited_replayed_and_published_unless_the_live_file_changed() {
 
     console.edits("s/effect: read/effect: red/").sees("DRAFT NOT LOADED · line 4");
     console.edits("s/effect: red/effect: read, approval: always/").sees("1 of 2 calls changed").sees("prompts 1 → 2");
-    console.types("L").sees("Make the draft the live policy?").confirms("y").sees("A new policy is in force");
+    console.types("L").sees("Make the draft the live policy?").confirms().sees("A new policy is in force");
     assert_eq!(gate.call(&lead, "read_file", "second").verdict, Verdict::Ask);
 
     console.edits("s/, approval: always//").sees("under draft");
     let theirs = format!("{}# theirs\n", std::fs::read_to_string(&live).unwrap());
     std::fs::write(&live, &theirs).unwrap();
-    console.types("L").sees("Make the draft the live policy?").confirms("y").sees("has changed since the draft");
+    console.types("L").sees("Make the draft the live policy?").confirms().sees("has changed since the draft");
     assert_eq!(std::fs::read_to_string(&live).unwrap(), theirs);
 
     console.types("q").sees("The draft is kept in");
@@ -253,9 +255,10 @@ impl Console {
         self
     }
 
-    fn confirms(&self, key: &str) -> &Self {
+    /// Presses Ctrl-Y.
+    fn confirms(&self) -> &Self {
         sleep(READING_TIME);
-        self.types(key)
+        self.types("\x19")
     }
 
     /// The editor reads a `sed` script from the terminal, so it gets none unless the console has let go of the keys.

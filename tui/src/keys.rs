@@ -42,10 +42,11 @@ pub enum Command {
     Edit,
     NewDraft,
     Publish,
-    NextButton,
-    PreviousButton,
-    Press,
+    NextChoice,
+    PreviousChoice,
+    /// The only command that sends an action to the gate. No key that types text may give it.
     Confirm,
+    ApplyFilter,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,7 +73,9 @@ pub enum Context {
     View(Tab),
     Replay,
     Confirming,
-    Typing,
+    /// A note or a task.
+    Writing,
+    Filtering,
 }
 
 pub struct Group {
@@ -83,6 +86,8 @@ pub struct Group {
 
 pub struct Binding {
     pub keys: &'static [KeyCode],
+    /// They are pressed with Ctrl.
+    pub with_control: bool,
     pub command: Command,
     /// A word or two for the hint bar, or nothing to stay out of it.
     pub hint: &'static str,
@@ -90,7 +95,11 @@ pub struct Binding {
 }
 
 const fn bind(keys: &'static [KeyCode], command: Command, hint: &'static str, help: &'static str) -> Binding {
-    Binding { keys, command, hint, help }
+    Binding { keys, with_control: false, command, hint, help }
+}
+
+const fn confirm(hint: &'static str, help: &'static str) -> Binding {
+    Binding { with_control: true, ..bind(&[KeyCode::Char('y')], Command::Confirm, hint, help) }
 }
 
 #[rustfmt::skip]
@@ -165,18 +174,21 @@ pub const TABLE: &[Group] = {
             bind(&[Char('q')], Quit, "quit", "Quit"),
         ] },
         Group { context: Context::Confirming, title: "In a confirmation", bindings: &[
-            bind(&[Char('y')], Confirm, "yes", "Confirm"),
+            confirm("confirm", "Confirm"),
             bind(&[K::Esc, Char('n'), Char('q')], Back, "cancel", "Cancel"),
-            bind(&[K::Right, Char('l'), K::Tab], NextButton, "next button", "Next button"),
-            bind(&[K::Left, Char('h'), K::BackTab], PreviousButton, "", "Previous button"),
-            bind(&[K::Enter], Press, "press", "Press the button, which starts as Cancel"),
+            bind(&[K::Right], NextChoice, "next", "Next choice, if there are several"),
+            bind(&[K::Left], PreviousChoice, "", "Previous choice"),
             bind(&[K::Down, Char('j')], Move(Motion::Down), "", "Scroll down"),
             bind(&[K::Up, Char('k')], Move(Motion::Up), "", "Scroll up"),
             bind(&[K::PageDown], Move(Motion::PageDown), "", "A page down"),
             bind(&[K::PageUp], Move(Motion::PageUp), "", "A page up"),
         ] },
-        Group { context: Context::Typing, title: "While typing", bindings: &[
-            bind(&[K::Enter], Confirm, "submit", "Submit"),
+        Group { context: Context::Filtering, title: "While typing a filter", bindings: &[
+            bind(&[K::Enter], ApplyFilter, "apply", "Apply it"),
+            bind(&[K::Esc], Back, "cancel", "Cancel"),
+        ] },
+        Group { context: Context::Writing, title: "While typing a note or task", bindings: &[
+            confirm("send", "Send it"),
             bind(&[K::Esc], Back, "cancel", "Cancel"),
             bind(&[K::Down], Move(Motion::Down), "", "Scroll down"),
             bind(&[K::Up], Move(Motion::Up), "", "Scroll up"),
@@ -195,8 +207,11 @@ pub fn command(context: Context, key: KeyEvent) -> Option<Command> {
     if key.code == KeyCode::Char('c') && key.modifiers == KeyModifiers::CONTROL {
         return Some(Command::Quit);
     }
-    let plain = key.modifiers.difference(KeyModifiers::SHIFT).is_empty();
-    bindings(context).find(|binding| plain && binding.keys.contains(&key.code)).map(|binding| binding.command)
+    let is_pressed = |binding: &&Binding| {
+        let modifiers = if binding.with_control { KeyModifiers::CONTROL } else { KeyModifiers::NONE };
+        key.modifiers.difference(KeyModifiers::SHIFT) == modifiers && binding.keys.contains(&key.code)
+    };
+    bindings(context).find(is_pressed).map(|binding| binding.command)
 }
 
 /// The name of a command's first key, for a sentence that mentions it.
@@ -208,6 +223,7 @@ pub fn key_for(command: Command) -> String {
 impl Binding {
     pub fn names(&self) -> impl Iterator<Item = String> {
         self.keys.iter().map(|key| match key {
+            KeyCode::Char(letter) if self.with_control => format!("Ctrl-{}", letter.to_ascii_uppercase()),
             KeyCode::Up => "↑".into(),
             KeyCode::Down => "↓".into(),
             KeyCode::Left => "←".into(),
@@ -258,8 +274,8 @@ mod tests {
     fn no_key_has_two_meanings_at_once() {
         for group in TABLE {
             let mut seen = HashSet::new();
-            for key in bindings(group.context).flat_map(|binding| binding.keys) {
-                assert!(seen.insert(key), "{key} in {}", group.title);
+            for key in bindings(group.context).flat_map(Binding::names) {
+                assert!(seen.insert(key.clone()), "{key} in {}", group.title);
             }
         }
     }

@@ -1,11 +1,11 @@
-//! Tells a person's confirmation from a held key or a paste.
+//! Tells a person's confirmation from a held key, or from a paste with control characters in it.
 //!
 //! Most terminals report both as ordinary presses, so only their timing gives them away: a confirmation stands alone,
 //! some time after its question reached the screen.
 
 use std::time::{Duration, Instant};
 
-use crossterm::event::KeyCode;
+use crossterm::event::KeyEvent;
 
 /// Nobody reads a question faster.
 const MIN_ON_SCREEN: Duration = Duration::from_millis(250);
@@ -16,7 +16,7 @@ const MIN_BETWEEN_SAME_KEYS: Duration = Duration::from_millis(750);
 
 #[derive(Default)]
 pub struct Guard {
-    last: Option<(KeyCode, Instant)>,
+    last: Option<(KeyEvent, Instant)>,
     /// The last key came well after the one before it.
     last_stood_apart: bool,
     on_screen_since: Option<Instant>,
@@ -26,7 +26,7 @@ pub struct Guard {
 
 impl Guard {
     /// Notes a key, and says whether it spoiled a confirmation by following too closely.
-    pub fn key(&mut self, key: KeyCode, now: Instant) -> bool {
+    pub fn key(&mut self, key: KeyEvent, now: Instant) -> bool {
         let apart = |(last, at)| now.duration_since(at) >= if last == key { MIN_BETWEEN_SAME_KEYS } else { QUIET };
         self.last_stood_apart = self.last.is_none_or(apart);
         self.last = Some((key, now));

@@ -6,7 +6,7 @@ use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind};
 use remit_shared::protocol::{KeyKind, ListDecisions};
 
 use super::App;
-use crate::keys::{self, Command, Context, Tab};
+use crate::keys::{self, Command, Context, Tab, key_for};
 use crate::source::Request;
 use crate::views::{Choice, Dialog, Effect, Question};
 use crate::widgets::{Reader, styled, theme};
@@ -18,13 +18,13 @@ impl App {
         self.advance(now);
         match event {
             Event::Key(key) if key.kind == KeyEventKind::Press => {
-                self.note_key(key.code);
+                self.note_key(key);
                 self.key(key);
             }
             Event::Paste(text) => {
-                self.note_key(KeyCode::Null);
+                self.note_key(KeyCode::Null.into());
                 match &mut self.dialog {
-                    Some(dialog) if dialog.context() == Context::Typing => dialog.paste(&text),
+                    Some(dialog) if dialog.takes_text() => dialog.paste(&text),
                     _ => self.notify(styled("Pasted text is ignored here.", theme::HELD)),
                 }
             }
@@ -44,7 +44,7 @@ impl App {
     /// Whether a command would do anything just now.
     pub(super) fn offers(&self, command: Command) -> bool {
         match command {
-            _ if let Some(dialog) = &self.dialog => !dialog.is_overtaken() || command == Command::Back,
+            _ if let Some(dialog) = &self.dialog => dialog.offers(command),
             _ if let Some(replay) = &self.replay => self.replay_offers(replay, command),
             Command::Show(_) | Command::NextTab | Command::PreviousTab | Command::Help | Command::Quit => true,
             _ if self.help.is_some() => matches!(command, Command::Move(_) | Command::Back),
@@ -76,7 +76,7 @@ impl App {
         }
     }
 
-    fn note_key(&mut self, key: KeyCode) {
+    fn note_key(&mut self, key: KeyEvent) {
         self.notice.take_if(|(_, until)| until.is_none());
         if self.guard.key(key, self.now)
             && let Some(dialog) = &mut self.dialog
@@ -91,9 +91,12 @@ impl App {
             (Some(command), Some(_)) => self.run_in_dialog(command),
             (Some(command), None) if self.replay.is_some() => self.run_in_replay(command),
             (Some(command), None) => self.run(command),
-            (None, Some(dialog)) if dialog.context() == Context::Typing => dialog.type_key(key),
-            // Someone who is typing words has not seen the question, and one of their letters may be a `y`.
-            (None, Some(_)) => self.guard.reset(),
+            (None, Some(dialog)) if dialog.takes_text() && key.code != KeyCode::Enter => dialog.type_key(key),
+            (None, Some(dialog)) => {
+                dialog.complain(format!("Only {} confirms, so that stray typing cannot.", key_for(Command::Confirm)));
+                // Someone who is typing words has not seen the question.
+                self.guard.reset();
+            }
             (None, None) => {}
         }
     }
@@ -102,11 +105,11 @@ impl App {
         let Some(dialog) = &mut self.dialog else { return };
         match command {
             Command::Back => self.set_dialog(None),
-            Command::Press if dialog.is_on_cancel() => self.set_dialog(None),
-            Command::Press | Command::Confirm => match dialog.choice() {
-                Ok(Choice::Act(_)) if self.guard.confirm(self.now) => {}
-                Ok(Choice::Act(_)) => dialog.complain(TOO_QUICK),
-                _ => self.commit(),
+            Command::ApplyFilter => self.commit(),
+            Command::Confirm => match dialog.choice() {
+                Err(complaint) => dialog.complain(complaint),
+                Ok(_) if self.guard.confirm(self.now) => {}
+                Ok(_) => dialog.complain(TOO_QUICK),
             },
             _ => dialog.steer(command),
         }

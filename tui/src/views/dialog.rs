@@ -1,4 +1,4 @@
-//! A question in a box over the screen, answered with a button or a line of text.
+//! A question in a box over the screen, answered by confirming it or with a line of text.
 
 use crossterm::event::{Event, KeyEvent};
 use ratatui::buffer::Buffer;
@@ -7,7 +7,7 @@ use tui_input::Input;
 use tui_input::backend::crossterm::EventHandler;
 
 use super::question::{Choice, Form, Question};
-use crate::keys::{Command, Context};
+use crate::keys::{Command, Context, key_for};
 use crate::model::Model;
 use crate::widgets::{Page, Panel, Phrase, Reader, count, plain, styled, theme};
 
@@ -18,38 +18,45 @@ const MAX_TEXT_LINES: usize = 4;
 
 pub struct Dialog {
     question: Question,
-    control: Control,
+    /// What confirming may do. A filter has none.
+    actions: Vec<String>,
+    chosen: usize,
+    /// With its label.
+    text: Option<(&'static str, Input)>,
     reader: Reader,
     /// Why it can no longer be answered. It stays open all the same, so that keys meant for it go nowhere else.
     overtaken: Option<&'static str>,
     complaint: Option<String>,
 }
 
-enum Control {
-    /// `chosen` is none on Cancel.
-    Buttons {
-        labels: Vec<String>,
-        chosen: Option<usize>,
-    },
-    Text {
-        label: &'static str,
-        input: Input,
-    },
-}
-
 impl Dialog {
     pub fn new(question: Question) -> Self {
-        let control = match question.form() {
-            Form::Buttons(labels) => Control::Buttons { labels, chosen: None },
-            Form::Text(label, text) => Control::Text { label, input: Input::new(text) },
+        let (actions, text) = match question.form() {
+            Form::Choices(actions) => (actions, None),
+            Form::Text { label, action } => (vec![action.into()], Some((label, Input::default()))),
+            Form::Filter(text) => (Vec::new(), Some(("Filter", Input::new(text)))),
         };
-        Self { question, control, reader: Reader::default(), overtaken: None, complaint: None }
+        Self { question, actions, chosen: 0, text, reader: Reader::default(), overtaken: None, complaint: None }
     }
 
     pub fn context(&self) -> Context {
-        match self.control {
-            Control::Buttons { .. } => Context::Confirming,
-            Control::Text { .. } => Context::Typing,
+        match self.text {
+            None => Context::Confirming,
+            Some(_) if self.actions.is_empty() => Context::Filtering,
+            Some(_) => Context::Writing,
+        }
+    }
+
+    pub fn takes_text(&self) -> bool {
+        self.text.is_some()
+    }
+
+    pub fn offers(&self, command: Command) -> bool {
+        match command {
+            Command::Back => true,
+            _ if self.overtaken.is_some() => false,
+            Command::NextChoice | Command::PreviousChoice => self.actions.len() > 1,
+            _ => true,
         }
     }
 
@@ -68,38 +75,23 @@ impl Dialog {
         self.overtaken.get_or_insert(why);
     }
 
-    pub fn is_overtaken(&self) -> bool {
-        self.overtaken.is_some()
-    }
-
-    pub fn is_on_cancel(&self) -> bool {
-        matches!(self.control, Control::Buttons { chosen: None, .. })
-    }
-
     pub fn complain(&mut self, complaint: impl Into<String>) {
         self.complaint = Some(complaint.into());
     }
 
     /// What confirming would come to.
     pub fn choice(&self) -> Result<Choice, String> {
-        match &self.control {
-            _ if self.overtaken.is_some() => Err("Nothing was sent.".into()),
-            Control::Text { input, .. } => self.question.choose(0, input.value()),
-            Control::Buttons { labels, chosen } => {
-                self.question.choose(chosen.or((labels.len() == 1).then_some(0)).ok_or("Choose one first.")?, "")
-            }
+        match self.overtaken {
+            Some(_) => Err("Nothing was sent.".into()),
+            None => self.question.choose(self.chosen, self.text.as_ref().map_or("", |(_, input)| input.value())),
         }
     }
 
     pub fn steer(&mut self, command: Command) {
-        match (command, &mut self.control) {
-            (Command::Move(motion), _) => self.reader.scroll(motion),
-            (Command::NextButton, Control::Buttons { labels, chosen }) => {
-                *chosen = Some(chosen.map_or(0, |at| at + 1)).filter(|next| *next < labels.len()).or(*chosen);
-            }
-            (Command::PreviousButton, Control::Buttons { chosen, .. }) => {
-                *chosen = chosen.and_then(|at| at.checked_sub(1));
-            }
+        match command {
+            Command::Move(motion) => self.reader.scroll(motion),
+            Command::NextChoice if self.chosen + 1 < self.actions.len() => self.chosen += 1,
+            Command::PreviousChoice => self.chosen = self.chosen.saturating_sub(1),
             _ => {}
         }
     }
@@ -135,7 +127,7 @@ impl Dialog {
     }
 
     fn edit(&mut self, change: impl FnOnce(&mut Input)) {
-        let Control::Text { input, .. } = &mut self.control else { return };
+        let Some((_, input)) = &mut self.text else { return };
         let mut changed = input.clone();
         change(&mut changed);
         if changed.value().len() > MAX_TEXT_BYTES {
@@ -148,22 +140,22 @@ impl Dialog {
     fn foot(&self, width: usize) -> Vec<Phrase> {
         let mut page = Page::new(width);
         page.line(Phrase::default());
-        match (&self.control, self.overtaken) {
-            (_, Some(why)) => page.line(styled(format!(" {why} "), theme::BAD_BAR)),
-            (Control::Buttons { labels, chosen }, None) => {
-                let button = |label: &str, chosen| match chosen {
-                    true => styled(format!("[ {label} ]"), theme::SELECTED),
-                    false => plain(format!("[ {label} ]")),
-                };
-                let at = chosen.unwrap_or(0);
-                let action = labels.get(at).map(|label| button(label, chosen.is_some()));
-                let more = (at + 1 < labels.len()).then(|| plain(" →"));
-                page.line(button("Cancel", chosen.is_none()).plain("  ").then(action).then(more));
+        match self.overtaken {
+            Some(why) => page.line(styled(format!(" {why} "), theme::BAD_BAR)),
+            None => {
+                self.text.iter().for_each(|(label, input)| page.section(label, |page| write_input(page, input)));
+                self.actions.get(self.chosen).into_iter().for_each(|action| page.line(self.keys(action)));
             }
-            (Control::Text { label, input }, None) => page.section(label, |page| write_input(page, input)),
         }
         self.complaint.iter().for_each(|complaint| page.line(styled(complaint, theme::BAD)));
         page.into_lines()
+    }
+
+    fn keys(&self, action: &str) -> Phrase {
+        let key = |command| styled(format!("[ {} ]", key_for(command)), theme::KEY);
+        let of_several = (self.actions.len() > 1).then(|| plain(format!(" of {} ←→", self.actions.len())));
+        let confirm = key(Command::Confirm).styled(format!(" {action}"), theme::STRONG).then(of_several);
+        confirm.plain("   ").then(key(Command::Back)).plain(" Cancel")
     }
 }
 

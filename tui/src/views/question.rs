@@ -36,10 +36,12 @@ pub enum Choice {
 
 /// How a question is answered.
 pub enum Form {
-    /// With one of these buttons, or Cancel.
-    Buttons(Vec<String>),
-    /// With a line of text, which has a label and starts as this.
-    Text(&'static str, String),
+    /// By confirming one of these actions.
+    Choices(Vec<String>),
+    /// By writing a text under this label, and confirming that action.
+    Text { label: &'static str, action: &'static str },
+    /// By editing this filter.
+    Filter(String),
 }
 
 impl Question {
@@ -62,20 +64,20 @@ impl Question {
     }
 
     pub fn form(&self) -> Form {
-        let button = |label: &str| Form::Buttons(vec![label.into()]);
+        let only = |label: &str| Form::Choices(vec![label.into()]);
         match self {
-            Self::Approve(_, Extent::Once) => button("Approve once"),
-            Self::Approve(_, Extent::Session) => button("Approve for the session"),
-            Self::Publish(_) => button("Make it live"),
-            Self::Revoke(_) => button("Revoke"),
-            Self::PauseSession(_, true) | Self::PauseGate(true) => button("Pause"),
-            Self::PauseSession(_, false) | Self::PauseGate(false) => button("Resume"),
+            Self::Approve(_, Extent::Once) => only("Approve once"),
+            Self::Approve(_, Extent::Session) => only("Approve for the session"),
+            Self::Publish(_) => only("Make it live"),
+            Self::Revoke(_) => only("Revoke"),
+            Self::PauseSession(_, true) | Self::PauseGate(true) => only("Pause"),
+            Self::PauseSession(_, false) | Self::PauseGate(false) => only("Resume"),
             Self::RevokeLift(_, lifts) => {
-                Form::Buttons((1..=lifts.len()).map(|n| format!("Revoke lift {n}")).collect())
+                Form::Choices((1..=lifts.len()).map(|n| format!("Revoke lift {n}")).collect())
             }
-            Self::Deny(_) => Form::Text("Note", String::new()),
-            Self::Brief(_) => Form::Text("Task", String::new()),
-            Self::FilterSessions(text) | Self::FilterDecisions(text) => Form::Text("Filter", text.clone()),
+            Self::Deny(_) => Form::Text { label: "Note", action: "Deny" },
+            Self::Brief(_) => Form::Text { label: "Task", action: "Give the task" },
+            Self::FilterSessions(text) | Self::FilterDecisions(text) => Form::Filter(text.clone()),
         }
     }
 
@@ -96,8 +98,8 @@ impl Question {
         }
     }
 
-    /// What an answer comes to: the place of its button, or its text.
-    pub fn choose(&self, button: usize, text: &str) -> Result<Choice, String> {
+    /// What an answer comes to: the place of its choice, or its text.
+    pub fn choose(&self, choice: usize, text: &str) -> Result<Choice, String> {
         let words = Some(text.trim()).filter(|words| !words.is_empty()).map(Into::into);
         let resolve = |held: &ApprovalView, verdict, note, extent| {
             Action::Resolve(Resolve { approval: held.approval.clone(), verdict, note, extent })
@@ -114,7 +116,7 @@ impl Question {
                 Action::Brief(Brief { session: session.clone(), text: words.ok_or("Type the task first.")? })
             }
             Self::RevokeLift(session, lifts) => {
-                let lift = lifts.get(button).ok_or("Choose a lift first.")?.lift.id;
+                let lift = lifts.get(choice).ok_or("Choose a lift first.")?.lift.id;
                 Action::RevokeLift(RevokeLift { session: session.clone(), lift })
             }
             Self::Publish(publication) => Action::Publish(publication.request()),

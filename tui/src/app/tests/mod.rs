@@ -5,10 +5,11 @@ mod replay;
 mod safety;
 mod screens;
 mod story;
+mod typing;
 
 use std::time::{Duration, Instant};
 
-use crossterm::event::{Event as Input, KeyCode};
+use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyModifiers};
 use jiff::tz::TimeZone;
 use ratatui::buffer::{Buffer, CellWidth};
 use ratatui::layout::Rect;
@@ -74,7 +75,7 @@ impl Console {
         self
     }
 
-    /// Each key is followed by `gap`. `⏎`, `⎋`, `→` and `⇥` stand for Enter, Esc, Right and Tab.
+    /// Each key is followed by `gap`. `✔`, `⏎`, `⎋`, `→`, `⇥` and `⌫` stand for Ctrl-Y, Enter, Esc, Right, Tab and Backspace.
     fn keys(&mut self, keys: &str, gap: Duration) -> &mut Self {
         for key in keys.chars() {
             let code = match key {
@@ -82,9 +83,12 @@ impl Console {
                 '⎋' => KeyCode::Esc,
                 '→' => KeyCode::Right,
                 '⇥' => KeyCode::Tab,
+                '⌫' => KeyCode::Backspace,
+                '✔' => KeyCode::Char('y'),
                 other => KeyCode::Char(other),
             };
-            self.input(Input::Key(code.into())).wait(gap);
+            let modifiers = if key == '✔' { KeyModifiers::CONTROL } else { KeyModifiers::NONE };
+            self.input(Input::Key(KeyEvent::new(code, modifiers))).wait(gap);
         }
         self
     }

@@ -90,7 +90,7 @@ fn playing_stops_at_the_end_and_leaves_no_timer() {
 fn no_key_of_a_live_view_acts_in_a_replay() {
     let mut bench = Bench::live();
     bench.keys("jr").shows("2 waiting");
-    bench.keys("3ay3sy3d⏎1xypyPytx⏎uyLy").sent_nothing().shows("REPLAY");
+    bench.keys("3a✔3s✔3d✔1x✔p✔P✔tx✔u✔L✔").sent_nothing().shows("REPLAY");
     bench.hear(vec![], Some(vec![])).shows("0 waiting");
 }
 
@@ -108,8 +108,8 @@ fn the_marked_sessions_are_the_ones_asked_for() {
 #[test]
 fn publishing_sends_the_text_shown_once_it_is_confirmed() {
     let mut bench = Bench::edited();
-    bench.keys("L⏎").sent_nothing().lacks("Cancel");
-    bench.console.keys("Ly", Duration::ZERO).sent_nothing().press("y");
+    bench.keys("Ly⏎⎋").sent_nothing().lacks("Cancel");
+    bench.console.keys("L✔", Duration::ZERO).sent_nothing().press("✔");
     let publish = Action::Publish(PublishPolicy { text: stricter().into(), base: live().fingerprint });
     assert_eq!(bench.actions, std::slice::from_ref(&publish));
     bench.receive(Event::Acted(publish, Ok(())));
@@ -120,7 +120,7 @@ fn publishing_sends_the_text_shown_once_it_is_confirmed() {
 fn a_save_under_the_dialog_publishes_nothing() {
     let mut bench = Bench::edited();
     bench.keys("L");
-    bench.save(&POLICY.replace("500", "9000")).shows("saved again").press("y").sent_nothing();
+    bench.save(&POLICY.replace("500", "9000")).shows("saved again").press("✔").sent_nothing();
 }
 
 #[test]

@@ -18,15 +18,15 @@ fn each_action_is_sent_once_it_is_confirmed() {
     let lift = story::agent_detail(&session.agent(0)).lifts[0].lift.id;
     let note = Some("not ours".into());
     for (keys, action) in [
-        ("3ay", approve("pay-1", Extent::Once)),
-        ("3ja→⏎", approve("report-1", Extent::Once)),
-        ("3sy", approve("pay-1", Extent::Session)),
-        ("3dnot ours⏎", Action::Resolve(Resolve { note, ..resolve("pay-1", Answer::Deny) })),
-        ("jjxy", Action::Revoke(Revoke { agent: session.agent(1) })),
-        ("jpy", Action::PauseSession(PauseSession { session: session.clone(), paused: true })),
-        ("Py", Action::PauseGate(PauseGate { paused: true })),
-        ("jtpay⏎", Action::Brief(Brief { session: session.clone(), text: "pay".into() })),
-        ("juy", Action::RevokeLift(RevokeLift { session: session.clone(), lift })),
+        ("3a✔", approve("pay-1", Extent::Once)),
+        ("3ja✔", approve("report-1", Extent::Once)),
+        ("3s✔", approve("pay-1", Extent::Session)),
+        ("3dnot ours✔", Action::Resolve(Resolve { note, ..resolve("pay-1", Answer::Deny) })),
+        ("jjx✔", Action::Revoke(Revoke { agent: session.agent(1) })),
+        ("jp✔", Action::PauseSession(PauseSession { session: session.clone(), paused: true })),
+        ("P✔", Action::PauseGate(PauseGate { paused: true })),
+        ("jtpay✔", Action::Brief(Brief { session: session.clone(), text: "pay".into() })),
+        ("ju✔", Action::RevokeLift(RevokeLift { session: session.clone(), lift })),
     ] {
         let mut console = Console::new();
         let (before, confirm) = keys.split_at(keys.char_indices().last().unwrap().0);
@@ -36,10 +36,17 @@ fn each_action_is_sent_once_it_is_confirmed() {
 }
 
 #[test]
-fn a_confirmation_opens_on_cancel() {
-    for keys in ["3a⏎", "3s⏎", "jx⏎", "jp⏎", "P⏎"] {
-        Console::new().press(keys).sent_nothing().lacks("Cancel");
+fn a_dialog_names_the_key_that_confirms_and_says_so_to_any_other() {
+    for keys in ["3a", "3s", "3d", "jx", "jp", "jt", "ju", "P"] {
+        Console::new().serve().press(keys).shows("[ Ctrl-Y ]").press("y⏎").sent_nothing().shows("Only Ctrl-Y confirms");
     }
+}
+
+#[test]
+fn a_confirmation_may_follow_a_plain_y_at_once() {
+    let mut console = Console::new();
+    console.press("3a").keys("y", Duration::from_millis(400)).press("✔");
+    assert_eq!(console.actions, [approve("pay-1", Extent::Once)]);
 }
 
 #[test]
@@ -49,46 +56,39 @@ fn a_revocation_says_how_many_agents_it_reaches() {
 
 #[test]
 fn approving_for_the_session_is_offered_only_where_it_lifts_something() {
-    Console::new().press("3").shows("s for session").press("j").lacks("s for session").press("sy").sent_nothing();
+    Console::new().press("3").shows("s for session").press("j").lacks("s for session").press("s✔").sent_nothing();
 }
 
 #[test]
 fn a_held_key_approves_nothing() {
     for rate in [15, 33, 90, 400].map(Duration::from_millis) {
-        for key in ["a", "s", "y", "⏎"] {
+        for key in ["a", "s", "✔", "⏎"] {
             Console::new().press("3").keys(key, Duration::from_millis(500)).keys(&key.repeat(30), rate).sent_nothing();
         }
         // The key goes down before the question can have been read, and stays down.
         let mut console = Console::new();
-        console.press("3").keys("a", Duration::from_millis(100)).keys("y", Duration::from_millis(660));
-        console.keys(&"y".repeat(30), rate).sent_nothing();
+        console.press("3").keys("a", Duration::from_millis(100)).keys("✔", Duration::from_millis(660));
+        console.keys(&"✔".repeat(30), rate).sent_nothing();
     }
 }
 
 #[test]
 fn a_key_held_after_a_confirmation_does_not_reach_the_next_call() {
     let mut console = Console::new();
-    console.press("3a→⏎").hear(vec![answered()], Some(vec![drop_table()]));
-    console.keys(&"⏎".repeat(30), Duration::from_millis(90));
+    console.press("3a✔").hear(vec![answered()], Some(vec![drop_table()]));
+    console.keys(&"✔".repeat(30), Duration::from_millis(90));
     assert_eq!(console.actions, [approve("pay-1", Extent::Once)]);
 }
 
 #[test]
 fn a_paste_approves_nothing() {
-    for (typed, pasted) in
-        [("", "3ay"), ("3", "ay"), ("3", "a→⏎"), ("3a", "yes"), ("3a", "okay"), ("3a", "→⏎"), ("3a", "yy")]
-    {
-        Console::new().press(typed).paste(pasted).sent_nothing();
+    for (typed, pasted) in [("", "3a✔"), ("3", "a✔"), ("3a", "✔es"), ("3a", "oka✔"), ("3a", "✔✔")] {
+        Console::new().press(typed).paste(&pasted.replace('✔', "\x19")).sent_nothing();
         for gap in [0, 5].map(Duration::from_millis) {
             Console::new().press(typed).keys(pasted, gap).sent_nothing();
         }
     }
-    Console::new().press("3a").paste("y").sent_nothing();
-}
-
-#[test]
-fn words_typed_at_the_wrong_window_approve_nothing() {
-    Console::new().press("3").keys("sorry, away today", Duration::from_millis(150)).sent_nothing();
+    Console::new().press("3a").paste("\x19").sent_nothing();
 }
 
 #[test]
@@ -100,18 +100,18 @@ fn a_pasted_line_break_does_not_submit_a_note() {
 #[test]
 fn a_refused_confirmation_says_why_and_can_be_given_again() {
     let mut console = Console::new();
-    console.press("3").keys("ay", Duration::ZERO).shows("looked like a paste").sent_nothing().press("y");
+    console.press("3").keys("a✔", Duration::ZERO).shows("looked like a paste").sent_nothing().press("✔");
     assert_eq!(console.actions, [approve("pay-1", Extent::Once)]);
 }
 
 #[test]
 fn a_question_that_cannot_be_seen_cannot_be_confirmed() {
-    Console::new().resize((20, 3)).press("3ay").sent_nothing();
+    Console::new().resize((20, 3)).press("3a✔").sent_nothing();
 }
 
 #[test]
 fn when_the_selected_call_vanishes_no_key_acts_on_its_neighbour() {
-    for keys in ["ay", "sy", "d"] {
+    for keys in ["a✔", "s✔", "d"] {
         let mut console = Console::new();
         console.press("3").hear(vec![answered()], Some(vec![drop_table()])).shows("was approved by night-shift");
         console.press(keys).sent_nothing().lacks("Cancel").lacks("Note");
@@ -123,17 +123,17 @@ fn a_dialog_whose_call_vanished_or_changed_sends_nothing() {
     let changed = ApprovalView { args: Json::empty_object(), ..payout() };
     let more_doubts = ApprovalView { findings: drop_table().findings, ..payout() };
     for list in [vec![drop_table()], vec![changed], vec![more_doubts]] {
-        Console::new().press("3a").hear(vec![], Some(list.clone())).press("y").sent_nothing();
-        Console::new().press("3d").hear(vec![], Some(list.clone())).press("3ay⏎").sent_nothing();
+        Console::new().press("3a").hear(vec![], Some(list.clone())).press("✔").sent_nothing();
+        Console::new().press("3d").hear(vec![], Some(list.clone())).press("3a✔⏎").sent_nothing();
         // Even between the key and the moment that it counts.
-        Console::new().press("3a").keys("y", Duration::ZERO).hear(vec![], Some(list)).sent_nothing();
+        Console::new().press("3a").keys("✔", Duration::ZERO).hear(vec![], Some(list)).sent_nothing();
     }
 }
 
 #[test]
 fn a_retry_under_a_new_call_id_is_the_same_question() {
     let mut console = Console::new();
-    console.press("3a").hear(vec![], Some(vec![ApprovalView { call: "41".into(), ..payout() }])).press("y");
+    console.press("3a").hear(vec![], Some(vec![ApprovalView { call: "41".into(), ..payout() }])).press("✔");
     assert_eq!(console.actions, [approve("pay-1", Extent::Once)]);
 }
 
@@ -144,15 +144,15 @@ fn an_arrival_takes_neither_focus_nor_the_selection() {
     console.hear(vec![], Some(vec![payout()])).shows("AGENT").shows("A call waits: payer wants create_payout");
     assert!(console.app.take_arrival());
 
-    console.hear(vec![], Some(vec![])).press("3").hear(vec![], Some(vec![drop_table()])).press("ay").sent_nothing();
-    console.press("⏎").hear(vec![], Some(vec![payout(), drop_table()])).press("ay");
+    console.hear(vec![], Some(vec![])).press("3").hear(vec![], Some(vec![drop_table()])).press("a✔").sent_nothing();
+    console.press("⏎").hear(vec![], Some(vec![payout(), drop_table()])).press("a✔");
     assert_eq!(console.actions, [approve("report-1", Extent::Once)]);
 }
 
 #[test]
 fn offline_no_action_is_sent_or_queued() {
     let mut console = Console::new();
-    console.press("3a").receive(Event::Offline("gone".into())).press("y").shows("nothing is queued");
+    console.press("3a").receive(Event::Offline("gone".into())).press("✔").shows("nothing is queued");
     console.press("⎋").lacks("approve").wait(Duration::from_millis(60_900)).shows("the data is 1:02 old");
     console.receive(Event::Changed(story::first())).lacks("OFFLINE").sent_nothing();
 }
@@ -165,9 +165,9 @@ fn a_viewer_is_offered_no_action() {
     console
         .press("j")
         .lacks("revoke")
-        .press("xypyPy3")
+        .press("x✔p✔P✔3")
         .lacks("approve")
-        .press("ay")
+        .press("a✔")
         .shows("can only watch")
         .sent_nothing();
 }

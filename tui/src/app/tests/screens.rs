@@ -60,7 +60,7 @@ fn no_size_causes_a_panic_or_hides_the_count() {
 
 #[test]
 fn no_run_of_keys_causes_a_panic() {
-    let keys: Vec<char> = "123jjkgG⏎⏎⎋⇥→ hlzoxptuvcasdyP?/".chars().collect();
+    let keys: Vec<char> = "123jjkgG⏎⏎⎋⇥→ hlzoxptuvcasd✔✔P?/".chars().collect();
     let (mut console, mut seed) = (Console::new(), 1_usize);
     for _ in 0..1500 {
         seed = seed.wrapping_mul(1_103_515_245).wrapping_add(12_345) % (1 << 31);
@@ -72,7 +72,7 @@ fn no_run_of_keys_causes_a_panic() {
 
 #[test]
 fn no_run_of_keys_causes_a_panic_in_a_replay() {
-    let keys: Vec<char> = "jjkgG⏎⎋⇥→ hlnNLDry?".chars().collect();
+    let keys: Vec<char> = "jjkgG⏎⎋⇥→ hlnNLDr✔?".chars().collect();
     for (mut seed, (_, mut bench)) in (1_usize..).zip(replay::screens()) {
         for _ in 0..150 {
             seed = seed.wrapping_mul(1_103_515_245).wrapping_add(12_345) % (1 << 31);
@@ -101,7 +101,7 @@ fn a_long_banner_wraps_and_keeps_its_path() {
     assert!(console.screen().replace("\n ", "").contains(&path));
 }
 
-fn all() -> Vec<(&'static str, Bench)> {
+pub(super) fn all() -> Vec<(&'static str, Bench)> {
     let reached = SCREENS.iter().map(|(name, keys)| {
         let mut console = Console::new();
         for key in keys.chars() {
