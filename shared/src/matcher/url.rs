@@ -49,7 +49,8 @@ impl UrlPatterns {
         let globs = |path: &str| -> Result<Vec<Glob>, String> {
             path.split('/').filter(|segment| !segment.is_empty()).map(Glob::new).collect()
         };
-        let (segments, folded_segments) = (globs(&path)?, globs(&fold_case(&path))?);
+        let (segments, folded) = (globs(&path)?, fold_case(&path));
+        let folded_segments = if folded == path { segments.clone() } else { globs(&folded)? };
         self.narrower.push(UrlPattern { scheme, host: Glob::new(&host)?, port, segments, folded_segments });
         Ok(())
     }

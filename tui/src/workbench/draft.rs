@@ -132,7 +132,7 @@ impl Draft {
             return (loader.load)(&self.path, &self.state.text);
         }
         let root = SourceFile { name: self.path.to_string_lossy().into(), text: self.state.text.clone() };
-        Ok(Policy::from_files(&[&[root], self.included.as_slice()].concat())?)
+        Ok(Policy::from_edited_files(&[&[root], self.included.as_slice()].concat())?)
     }
 
     fn problem(&self, error: &(dyn Error + 'static)) -> Problem {
@@ -141,8 +141,7 @@ impl Draft {
         let Some(error) = located.filter(|error| Path::new(error.file()) == self.path) else {
             return Problem { cause: error.to_string(), advice, line: None };
         };
-        let line = self.state.text.lines().nth(error.line().saturating_sub(1) as usize);
         let cause = format!("line {}, column {}: {}", error.line(), error.column(), error.cause());
-        Problem { cause, advice, line: line.map(|text| (error.line(), text.into())) }
+        Problem { cause, advice, line: Some((error.line(), error.line_text().into())) }
     }
 }
