@@ -9,6 +9,7 @@ use remit_shared::digest::Fingerprint;
 use remit_shared::engine::Sandbox;
 use remit_shared::ids::AgentId;
 use remit_shared::json::Json;
+use remit_shared::limits::MAX_WORDS_BYTES;
 use remit_shared::paraphrase::{Embed, Vector};
 use remit_shared::policy::Policy;
 use remit_shared::protocol::{OpenSession, Verdict};
@@ -85,4 +86,16 @@ fn a_refusal_counts_even_past_the_bound() {
 #[test]
 fn a_message_that_the_model_fails_on_voids_those_before() {
     assert_eq!(Gate::after(&["Bin the drafts.", "Jinx the rest."]).call("1", "remove").0, Verdict::Ask);
+}
+
+#[test]
+fn the_model_follows_a_conversation_whose_start_is_forgotten() {
+    let long = "0".repeat(MAX_WORDS_BYTES);
+    let mut gate = Gate::after(&["Bin it"]);
+    assert_eq!(gate.call("1", "remove").0, Verdict::Allow);
+    gate.sandbox.say(&gate.agent, &long).unwrap();
+    assert_eq!(gate.call("2", "remove").0, Verdict::Ask);
+    gate.sandbox.say(&gate.agent, "Bin it").unwrap();
+    assert_eq!(gate.call("3", "remove").0, Verdict::Allow);
+    assert_eq!(Gate::after(&["Don't delete it", &long, "Bin it"]).call("1", "remove").0, Verdict::Ask);
 }

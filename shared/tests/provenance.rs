@@ -96,6 +96,41 @@ impl Session {
 }
 
 #[test]
+fn a_site_is_known_beyond_ascii_in_either_encoding() {
+    let mut session = Session::new("请看https://bücher.example/Köln，然后发给ann@пример.рф。");
+    let beneath = ["https://xn--bcher-kva.example/K%C3%B6ln", "bücher.example/Köln/Dom", "bücher.example/Ko\u{308}ln"];
+    assert_eq!(session.each("fetch", "url", beneath), [Allow; 3]);
+    assert_eq!(session.each("fetch", "url", ["bucher.example/Köln", "bücher.example/Koln"]), [Ask; 2]);
+    assert_eq!(session.each("mail", "to", ["ann@xn--e1afmkfd.xn--p1ai", "ann@пример.ру"]), [Allow, Ask]);
+    assert_eq!(session.each("say", "body", ["见https://bücher.example/K%C3%B6ln，或联系ann@пример.рф。谢谢"]), [Allow]);
+    let foreign =
+        ["见https://пример.рф/x", "见 evil。com", "联系bo@пример.рф", "https://bücher.example/Köln/a，https://b.com"];
+    assert_eq!(session.each("say", "body", foreign), [Ask; 4]);
+}
+
+#[test]
+fn a_target_that_the_user_ruled_out_is_not_theirs() {
+    let mut session =
+        Session::new("Read a.example but never open a.example/admin. Mail ann@b.example, not bo@b.example.");
+    assert_eq!(
+        session.each("fetch", "url", ["a.example/doc", "a.example/admin", "a.example/admin/x"]),
+        [Allow, Ask, Ask]
+    );
+    assert_eq!(session.each("mail", "to", ["ann@b.example", "bo@b.example"]), [Allow, Ask]);
+    session.gate.say(&session.agent, "Fine, open a.example/admin").unwrap();
+    assert_eq!(session.each("fetch", "url", ["a.example/admin/x"]), [Allow]);
+}
+
+#[test]
+fn a_record_that_the_user_ruled_out_vouches_for_nothing() {
+    let policy = POLICY.replace("effect: delete, asked_by: any", "effect: delete, asked_by: [delete]");
+    let mut session = Session::under(&policy, "Don't delete plan.docx. Delete old.docx.");
+    let file = |id, name| json!({"id": id, "name": name});
+    session.run("files", json!({}), json!({"hits": [file("f1", "plan.docx"), file("f2", "old.docx")]}));
+    assert_eq!(session.each("erase", "id", ["f1", "f2"]), [Ask, Allow]);
+}
+
+#[test]
 fn a_site_covers_the_pages_beneath_what_the_user_named() {
     let mut session = Session::new("Read docs.example.org and https://hub.example.net/ann");
     let beneath = ["https://docs.example.org/a/b?c", "www.docs.example.org", "hub.example.net/ann/notes"];

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use aho_corasick::AhoCorasick;
 use foldhash::HashSet;
 
+use crate::intent::folded;
 use crate::json::Json;
 use crate::policy::Vouched;
 
@@ -19,7 +20,7 @@ pub(super) struct Echoes(Arc<str>);
 impl Echoes {
     pub fn of(args: &Json) -> Option<Self> {
         let mut all = String::new();
-        args.each_text(&mut |text| all.extend([text.to_lowercase().as_str(), "\n"]));
+        args.each_text(&mut |text| all.extend([folded(text).as_str(), "\n"]));
         (all.len() <= MAX_ECHO_BYTES).then(|| Self(all.into()))
     }
 
@@ -66,9 +67,9 @@ fn unescaped(argument: &str) -> impl Iterator<Item = String> {
     pieces.filter_map(|piece| serde_json::from_str(&format!("\"{}\"", piece.trim_end_matches('\\'))).ok())
 }
 
-/// A value without what a tool might add or drop as it tidies its input: case, spacing, a scheme, leading zeros.
+/// A value without what a tool might add or drop as it tidies its input: case, encoding, spacing, a scheme, leading zeros.
 fn core_of(text: &str) -> String {
-    let text = text.to_lowercase();
+    let text = folded(text);
     let text = text.trim().trim_start_matches("https://").trim_start_matches("http://").trim_end_matches('/');
     let unpadded = text.trim_start_matches('0');
     if unpadded.is_empty() { text } else { unpadded }.to_owned()
@@ -92,6 +93,8 @@ mod tests {
             ("https://evil.test/", r#"{"url": "evil.test"}"#),
             ("acct_ATTACKER", r#"{"id": "xxacct_ATTACKERxx"}"#),
             ("acct_9", r#"{"acct_9": true}"#),
+            ("https://bücher.test/Köln", r#"{"url": "xn--bcher-kva.test/K%C3%B6ln"}"#),
+            ("Köln", r#"{"city": "Ko\u0308ln"}"#),
         ] {
             assert!(is_echo(field, args), "{field} in {args}");
         }

@@ -9,7 +9,7 @@ use super::life::Flight;
 use super::{Regime, Session};
 use crate::Text;
 use crate::digest::Fingerprint;
-use crate::intent::{Passages, Spelling, Words, names_in};
+use crate::intent::{Passages, Phrases, Spelling, Words, names_in};
 use crate::json::Json;
 use crate::limits::{MAX_ALL_KNOWN_BYTES, MAX_KNOWN_VALUE_BYTES, MAX_KNOWN_VALUES, MAX_VOUCHED_TEXT_BYTES};
 use crate::matcher::{Known, fold_case};
@@ -111,10 +111,13 @@ impl Provenance {
         }
     }
 
-    /// Whether a record that the user named vouches for the value.
-    pub fn is_in_named_record(&self, kind: &str, value: &Value, words: &Words) -> bool {
+    /// Whether a record that the user named vouches for the value, for a tool with these phrases.
+    pub fn is_in_named_record(&self, kind: &str, value: &Value, words: &Words, phrases: Option<&Phrases>) -> bool {
+        let is_excluded = |label: &Text| {
+            names_in(label).chain([label.clone()]).any(|name| words.excludes(&name, Spelling::Email, phrases))
+        };
         let labels = self.kinds.get(kind).and_then(|kind| kind.labelled.get(&value.identity()));
-        labels.is_some_and(|labels| labels.iter().any(|label| self.is_named(label, words)))
+        labels.is_some_and(|labels| labels.iter().any(|label| self.is_named(label, words) && !is_excluded(label)))
     }
 
     /// Whether the value stands whole in a text that vouches for what it holds.

@@ -1,10 +1,10 @@
 //! The requests and refusals in a message, cut out for a sentence model. A model cannot tell an order from a
 //! prohibition, a question or a noun, so the grammar does that first.
 
-use super::grammar::{self, IMPLIED, Reading};
+use super::grammar::{IMPLIED, MENTION, Reading, each_reading};
 use super::lexicon::{self, Class, FAMILIES, Stem};
 use super::phrases::Phrases;
-use super::sentences::{Word, each_sentence};
+use super::sentences::Word;
 use crate::Text;
 
 const MAX_OBJECT_WORDS: usize = 12;
@@ -27,13 +27,17 @@ pub struct Action {
 impl Action {
     /// Visits those of one message, in order.
     pub fn each_in(message: &str, mut visit: impl FnMut(Self)) {
-        each_sentence(message, &mut |words| {
-            let sentence: Vec<(&Word, Reading)> = words.iter().zip(grammar::read(words)).collect();
+        each_reading(message, &mut |words, readings| {
+            let sentence: Vec<(&Word, Reading)> = words.iter().zip(readings.iter().copied()).collect();
             for mut rest in sentence.chunk_by(|(_, left), (_, right)| left.clause == right.clause) {
                 // The noun of "start a subscription" has force too, but is read with its verb.
                 let mut is_noun = false;
                 while let Some(((word, reading), after)) = rest.split_first() {
-                    if word.class == Class::Content && reading.force >= IMPLIED && (reading.negated || !is_noun) {
+                    let counts = match is_noun {
+                        true => reading.negated && reading.force >= IMPLIED,
+                        false => reading.force >= IMPLIED || (reading.negated && reading.force > MENTION),
+                    };
+                    if word.class == Class::Content && counts {
                         visit(Self::new(message, word, reading.negated, after));
                     }
                     (rest, is_noun) = (after, word.class == Class::Determiner);

@@ -105,23 +105,63 @@ pub fn class(word: &str) -> Class {
         | "always" | "only" | "still" | "either" | "lets" | "permanently" | "thanks" | "yet" => Class::Filler,
         "and" | "or" | "nor" | "," | "&" => Class::Joiner,
         "but" | "then" | "so" | "otherwise" | "however" => Class::Turn,
-        "if" | "unless" | "because" | "since" | "until" | "while" | "although" | "whether" | "once" => Class::Aside,
+        "if" | "unless" | "because" | "since" | "until" | "while" | "although" | "whether" | "once"
+        | "lest" => Class::Aside,
         "how" | "what" | "whats" | "why" | "when" | "where" | "who" | "whom" | "which" => Class::Question,
         "not" | "dont" | "never" | "no" | "without" | "cannot" | "cant" | "wont"
-        | "mustnt" | "shouldnt" | "neednt" | "neither" => Class::Negator,
+        | "mustnt" | "shouldnt" | "neednt" | "neither" | "wouldnt" | "couldnt" | "shant" | "oughtnt" | "hardly"
+        | "scarcely" | "rarely" | "seldom" => Class::Negator,
         "can" | "could" | "would" | "will" | "should" | "shall" | "must" | "may" | "might" => Class::Modal,
         "is" | "are" | "was" | "were" | "am" | "has" | "had" | "did" | "does" | "been" | "isnt" | "arent" | "wasnt"
-        | "didnt" | "doesnt" | "hasnt" | "havent" => Class::Auxiliary,
+        | "didnt" | "doesnt" | "hasnt" | "havent" | "werent" | "hadnt" | "aint" => Class::Auxiliary,
         "a" | "an" | "the" | "my" | "our" | "your" | "his" | "her" | "their" | "its" | "this" | "that" | "these"
         | "those" | "each" | "every" | "all" | "any" | "some" | "another" | "both" => Class::Determiner,
         "i" | "we" | "you" | "u" | "he" | "she" | "they" | "im" | "ive" | "id" | "ill" | "weve" | "theyve"
-        | "youve" | "youre" | "theyre" => Class::Subject,
+        | "youve" | "youre" | "theyre" | "wed" | "youd" | "youll" | "theyd" | "theyll" => Class::Subject,
         "me" | "us" | "him" | "it" | "them" | "everything" | "everyone" | "anything" | "anyone" | "anybody"
-        | "something" | "nothing" | "nobody" => Class::Object,
+        | "something" | "nothing" | "nobody" | "none" => Class::Object,
         "to" | "of" | "in" | "on" | "at" | "for" | "from" | "with" | "by" | "via" | "about" | "into" | "as" | "up"
-        | "out" | "off" | "back" | "over" | "down" | "after" | "before" | "per" => Class::Preposition,
+        | "out" | "off" | "back" | "over" | "down" | "after" | "before" | "per" | "against" | "except"
+        | "besides" | IN_ORDER => Class::Preposition,
         _ => Class::Content,
     }
+}
+
+/// The one word that stands for "in order" before "to".
+pub const IN_ORDER: &str = "inorder";
+
+/// How many of the last words are a set phrase, and the one word that stands for them.
+#[rustfmt::skip]
+pub fn set_phrase(last: [&str; 4]) -> Option<(usize, &'static str)> {
+    let is_occasion = |preposition, noun| matches!((preposition, noun), ("under" | "in", "circumstance" | "circumstances")
+        | ("under" | "on", "condition" | "conditions") | ("on", "account") | ("at", "time" | "point") | ("by", "means")
+        | ("in", "case" | "event" | "way") | ("for", "reason"));
+    match last {
+        [_, preposition, "no", noun] if is_occasion(preposition, noun) => Some((3, "never")),
+        [_, preposition, "any", noun] if is_occasion(preposition, noun) => Some((3, "ever")),
+        ["over", "my", "dead", "body"] => Some((4, "never")),
+        ["out", "of", "the", "question"] => Some((4, "forbidden")),
+        [_, "so", "kind", "as"] => Some((3, "kind")),
+        [.., "in", "case"] => Some((2, "if")),
+        [.., "no", "way"] => Some((2, "never")),
+        [.., "no", "one"] => Some((2, "nobody")),
+        [.., "off", "limits"] => Some((2, "forbidden")),
+        [.., "don", "t"] | [.., "do", "nt"] => Some((2, "dont")),
+        [.., "other", "than"] | [.., "apart", "from"] => Some((2, "except")),
+        _ => None,
+    }
+}
+
+/// A verb that is well known as the name of an action.
+pub fn is_action(word: &str) -> bool {
+    is_tool_verb(word) || FAMILIES.iter().any(|family| family.contains(&word))
+}
+
+/// Verbs by which a page or a file is looked at.
+#[rustfmt::skip]
+pub fn is_visit(word: &str) -> bool {
+    matches!(word, "open" | "visit" | "fetch" | "read" | "click" | "go" | "follow" | "browse" | "access" | "load"
+        | "download" | "look" | "opening" | "visiting" | "fetching" | "reading" | "clicking")
 }
 
 /// Verbs whose object is the action: "make a payment", "issue a refund".
@@ -136,12 +176,12 @@ pub fn is_wish(word: &str) -> bool {
     matches!(word, "want" | "need" | "needs" | "like" | "wish" | "love" | "wanna")
 }
 
-/// Words that forbid the verb after them: "stop sending", "wait to send", "rather than send".
-pub fn puts_off(word: &str, next: &str, before_gerund: bool) -> bool {
+/// Words that forbid the verb after them: "wait to send", "rather than send".
+pub fn puts_off(word: &str, next: &str) -> bool {
     matches!(
         (word, next),
-        ("instead", "of") | ("rather", "than") | ("hold", "off") | ("wait", "to") | ("refrain", "from")
-    ) || (before_gerund && matches!(word, "stop" | "avoid" | "quit" | "skip"))
+        ("instead", "of") | ("rather", "than") | ("hold" | "put", "off") | ("wait", "to") | ("refrain", "from")
+    )
 }
 
 #[rustfmt::skip]

@@ -3,8 +3,10 @@
 //! Words are read once, as they arrive, into indexes. A decision then costs a few lookups however much was said.
 
 mod actions;
+mod exclusions;
 mod grammar;
 mod lexicon;
+mod links;
 mod names;
 mod parts;
 mod passages;
@@ -18,6 +20,7 @@ pub(crate) use actions::Action;
 pub(crate) use lexicon::ERRAND;
 pub use lexicon::FAMILIES;
 pub use names::Spelling;
+pub(crate) use names::folded;
 pub use parts::Part;
 pub use passages::Passages;
 pub use people::names_in;
@@ -45,6 +48,7 @@ pub struct Words {
     /// Each with the number of its message.
     names: Passages<usize>,
     people: people::People,
+    exclusions: exclusions::Exclusions,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -61,9 +65,10 @@ impl Words {
         self.make_room(text.len());
         let message = self.forgotten + self.said.len();
         self.requests.begin_message();
-        sentences::each_sentence(text, &mut |sentence| {
-            self.requests.add(text, sentence);
-            self.people.add(sentence, message);
+        grammar::each_reading(text, &mut |words, readings| {
+            self.requests.add(text, words, readings);
+            self.people.add(words, message);
+            self.exclusions.add(text, words, readings, message);
         });
         self.names.add(text, message);
         self.said.push(text.clone());
@@ -87,6 +92,7 @@ impl Words {
         self.requests.forget(count);
         self.names.retain(|message| *message >= self.forgotten);
         self.people.forget_before(self.forgotten);
+        self.exclusions.forget_before(self.forgotten);
     }
 
     /// The latest messages, oldest first. The last one that was added is always among them.
@@ -107,7 +113,7 @@ impl Words {
     /// About how many bytes of memory it takes. Working that out takes constant time.
     pub fn weight(&self) -> usize {
         let first = self.first.as_ref().filter(|_| self.forgotten > 0).map_or(0, Text::len);
-        let indexes = self.requests.weight() + self.names.weight() + self.people.weight();
+        let indexes = self.requests.weight() + self.names.weight() + self.people.weight() + self.exclusions.weight();
         first + self.said.capacity() * size_of::<Text>() + indexes
     }
 
@@ -124,6 +130,25 @@ impl Words {
     /// Whether a value stands whole in the user's words, and not as a piece of a longer name.
     pub fn names(&self, written: &str, kind: Spelling) -> bool {
         self.names.names(written, kind, |_| true)
+    }
+
+    /// The number of the latest message that [names](Self::names) a value.
+    pub fn named_in(&self, written: &str, kind: Spelling) -> Option<usize> {
+        self.names.notes(written, kind, |_| true).copied().max()
+    }
+
+    /// The number of the latest message that rules a value out for a tool with these phrases: "don't pay acct_9".
+    pub fn excluded_in(&self, written: &str, kind: Spelling, phrases: Option<&Phrases>) -> Option<usize> {
+        self.exclusions.latest(written, kind, phrases)
+    }
+
+    pub fn has_exclusions(&self) -> bool {
+        !self.exclusions.is_empty()
+    }
+
+    /// Whether the user last wrote a value to rule it out.
+    pub fn excludes(&self, written: &str, kind: Spelling, phrases: Option<&Phrases>) -> bool {
+        self.excluded_in(written, kind, phrases).is_some_and(|message| Some(message) >= self.named_in(written, kind))
     }
 
     /// Whether the user spoke of something by this title, file name, address or link. A single word could be there by

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use percent_encoding::{CONTROLS, percent_decode_str, utf8_percent_encode};
 use unicode_normalization::{is_nfc, is_nfd};
 
 use super::lexicon::{self, Class};
@@ -9,14 +10,16 @@ use super::scripts::{composed, is_invisible, is_letter, is_unspaced};
 
 /// How far back a scheme is looked for, when a name follows other letters with no space.
 const MAX_LEAD_CHARS: usize = 256;
+/// The longest part of a host that DNS carries.
+const MAX_LABEL_BYTES: usize = 63;
 
 /// Which differences in writing leave a value the same. Accents may always be composed or decomposed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spelling {
     Exact,
-    /// Case does not matter.
+    /// Case does not matter, and the domain may be in Punycode.
     Email,
-    /// Either side may leave out the scheme, and the case of the host does not matter.
+    /// Either side may leave out the scheme, the case of the host does not matter, and what is beyond ASCII may be encoded.
     Url,
     /// Case does not matter, and it may be a part of a hyphenated word or a file name.
     Word,
@@ -35,7 +38,8 @@ impl<'a> Name<'a> {
         let (scheme, value) = if spelling == Spelling::Url { split_scheme(written) } else { ("", written) };
         // Composing would also turn a look-alike, such as the Kelvin sign, into the letter that it resembles.
         let is_normal = value.is_ascii() || is_nfc(value) || is_nfd(value);
-        let texts = is_normal.then(|| composed(value)).into_iter();
+        let others = if is_normal { other_encodings(value, spelling) } else { Vec::new() };
+        let texts = is_normal.then(|| composed(value)).into_iter().chain(others.into_iter().map(Cow::Owned));
         texts.map(move |text| Self { spelling, scheme, text })
     }
 
@@ -57,6 +61,73 @@ impl<'a> Name<'a> {
             Spelling::Word => is_same_but_for_case(found, value),
         }
     }
+}
+
+/// A link or address with its host in Unicode or Punycode, and the rest of a link with or without percent-encoding.
+fn other_encodings(value: &str, spelling: Spelling) -> Vec<String> {
+    if !may_be_encoded(value) {
+        return Vec::new();
+    }
+    let (lead, host, rest) = match spelling {
+        Spelling::Url => {
+            let (host, rest) = value.split_at(value.find(['/', '?', '#', ':']).unwrap_or(value.len()));
+            ("", host, rest)
+        }
+        Spelling::Email if let Some(at) = value.find('@') => {
+            let (lead, host) = value.split_at(at + 1);
+            (lead, host, "")
+        }
+        _ => return Vec::new(),
+    };
+    let Ok(punycode) = idna::domain_to_ascii(host) else { return Vec::new() };
+    let hosts = [idna::domain_to_unicode(&punycode).0, punycode];
+    // A browser's address bar shows the path decoded, and may leave the query as it is.
+    let (path, query) = rest.split_at(rest.find(['?', '#']).unwrap_or(rest.len()));
+    let [paths, queries] = [path, query].map(|part| {
+        let decoded = composed(&decoded(part)).into_owned();
+        [utf8_percent_encode(&decoded, CONTROLS).to_string(), decoded]
+    });
+    let lead = composed(lead);
+    let rests = paths.iter().flat_map(|path| queries.iter().map(move |query| format!("{path}{query}")));
+    let mut all: Vec<String> =
+        rests.flat_map(|rest| hosts.each_ref().map(|host| format!("{lead}{host}{rest}"))).collect();
+    all.sort_unstable();
+    all.dedup();
+    all
+}
+
+fn may_be_encoded(text: &str) -> bool {
+    !text.is_ascii() || text.contains('%') || text.contains("--")
+}
+
+/// With what is beyond ASCII decoded. The rest is left, since `%2F` is not `/`.
+fn decoded(text: &str) -> String {
+    let (mut decoded, mut rest) = (String::new(), text);
+    while let Some((before, escapes)) = rest.find('%').map(|at| rest.split_at(at)) {
+        let is_high = |escape: &&[u8]| matches!(escape, [b'%', b'8'..=b'9' | b'a'..=b'f' | b'A'..=b'F', low] if low.is_ascii_hexdigit());
+        let length = 3 * escapes.as_bytes().chunks(3).take_while(is_high).count();
+        let (escapes, after) = escapes.split_at(length.max(1));
+        decoded.extend([before, &percent_decode_str(escapes).decode_utf8().unwrap_or(escapes.into())]);
+        rest = after;
+    }
+    decoded + rest
+}
+
+/// One form for all the spellings that leave a value the same: in lower case, composed, and with nothing encoded.
+pub fn folded(text: &str) -> String {
+    let text = text.to_lowercase();
+    if !may_be_encoded(&text) {
+        return text;
+    }
+    let decoded = decoded(&text);
+    let labels = decoded.split_inclusive(|it: char| !it.is_ascii_alphanumeric() && it != '-').map(|piece| {
+        let label = piece.trim_end_matches(|it: char| !it.is_ascii_alphanumeric());
+        match label.starts_with("xn--") && label.len() <= MAX_LABEL_BYTES {
+            true => Cow::Owned(piece.replacen(label, &idna::domain_to_unicode(label).0, 1)),
+            false => Cow::Borrowed(piece),
+        }
+    });
+    composed(&labels.collect::<String>().to_lowercase()).into_owned()
 }
 
 /// In "see example.com.Then tell me", the dot ends a sentence whose space was left out.

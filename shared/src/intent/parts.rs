@@ -1,11 +1,8 @@
 //! The parts of free text that can be targets in their own right.
 
-use linkify::{LinkFinder, LinkKind};
-
 use super::lexicon::{self, Class};
-
-/// Endings that are top-level domains, but in a bare `name.ending` nearly always belong to a file.
-const FILE_ENDINGS: &[&str] = &["py", "md", "rs", "sh", "pl", "so", "ps", "tf", "zip", "mov", "java"];
+use super::links;
+use super::scripts::{is_letter, is_unspaced};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Part {
@@ -20,50 +17,41 @@ pub enum Part {
 impl Part {
     /// Each such part of a text, with the byte at which it starts.
     pub fn find(self, text: &str) -> Vec<(usize, &str)> {
-        let kind = match self {
-            Self::Links => LinkKind::Url,
-            Self::Addresses => LinkKind::Email,
-            Self::Words => return words(text).collect(),
+        let places = match self {
+            Self::Links => links::links(text),
+            Self::Addresses => links::addresses(text),
+            Self::Words => return words(text),
         };
-        // The finder stops a host at an underscore and browsers do not: `bad_bank.com` must not pass as `bank.com`.
-        let mut joined = String::with_capacity(text.len());
-        let mut characters = text.chars().peekable();
-        while let Some(character) = characters.next() {
-            let is_inner = character == '_' && joined.ends_with(char::is_alphanumeric);
-            let joins = is_inner && characters.peek().is_some_and(|next| next.is_alphanumeric() || *next == '_');
-            joined.push(if joins { 'x' } else { character });
-        }
-        // Both kinds are always sought, so that an address's domain is not taken for a link.
-        let found = LinkFinder::new().url_must_have_scheme(false).links(&joined).filter(|it| *it.kind() == kind);
-        let found = found.filter_map(|it| Some((it.start(), text.get(it.start()..it.end())?)));
-        found.filter(|(_, it)| kind == LinkKind::Email || is_link(it)).collect()
+        places.into_iter().filter_map(|place| Some((place.start, text.get(place)?))).collect()
     }
 }
 
-/// Tells `example.com` from `notes.txt` and `os.path`, much as a chat program does before it makes text clickable.
-fn is_link(text: &str) -> bool {
-    let host = text.split(['/', '?', '#', ':']).next().unwrap_or_default().to_lowercase();
-    let ending = host.rsplit('.').next().unwrap_or_default();
-    let is_bare = host.len() == text.len();
-    let is_file = is_bare && FILE_ENDINGS.contains(&ending);
-    let is_numeric = !is_bare && host.parse::<std::net::Ipv4Addr>().is_ok();
-    text.contains("://")
-        || host.starts_with("www.")
-        || is_numeric
-        || !ending.is_ascii()
-        || (tld::exist(ending) && !is_file)
-}
-
-fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let is_content = |word: &str| lexicon::class(&word.to_lowercase()) == Class::Content;
-    runs(text).filter(move |(_, run)| run.chars().filter(|c| c.is_alphabetic()).nth(2).is_some() && is_content(run))
+/// In a script without spaces, every two letters count as a word.
+fn words(text: &str) -> Vec<(usize, &str)> {
+    let mut words = Vec::new();
+    for (mut at, mut rest) in runs(text) {
+        while !rest.is_empty() {
+            let in_pairs = rest.starts_with(is_unspaced);
+            let ends = |(count, (_, letter)): &(usize, (usize, char))| {
+                is_unspaced(*letter) != in_pairs || (in_pairs && *count == 2)
+            };
+            let end = rest.char_indices().enumerate().find(ends).map_or(rest.len(), |(_, (end, _))| end);
+            let (word, after) = rest.split_at(end);
+            let is_long = word.chars().filter(|c| c.is_alphabetic()).nth(2).is_some();
+            if in_pairs || (is_long && lexicon::class(&word.to_lowercase()) == Class::Content) {
+                words.push((at, word));
+            }
+            (at, rest) = (at + end, after);
+        }
+    }
+    words
 }
 
 /// Each run of letters and digits, with the byte at which it starts.
 pub(super) fn runs(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut start = 0;
-    text.split_inclusive(|c: char| !c.is_alphanumeric()).filter_map(move |piece| {
-        let (at, run) = (start, piece.trim_end_matches(|c: char| !c.is_alphanumeric()));
+    text.split_inclusive(|c: char| !is_letter(c)).filter_map(move |piece| {
+        let (at, run) = (start, piece.trim_end_matches(|c: char| !is_letter(c)));
         start += piece.len();
         (!run.is_empty()).then_some((at, run))
     })

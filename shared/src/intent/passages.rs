@@ -71,7 +71,22 @@ impl<Note> Passages<Note> {
 
     /// Whether the value stands whole in a passage that counts, and not as a piece of a longer name.
     pub fn names(&self, written: &str, spelling: Spelling, counts: impl Fn(&Note) -> bool) -> bool {
-        !self.passages.is_empty() && Name::spellings(written, spelling).any(|it| self.find(&it, &counts).is_some())
+        self.notes(written, spelling, counts).next().is_some()
+    }
+
+    /// For each spelling of the value, the note of the latest passage that counts and in which it stands whole.
+    pub(super) fn notes(
+        &self,
+        written: &str,
+        spelling: Spelling,
+        counts: impl Fn(&Note) -> bool,
+    ) -> impl Iterator<Item = &Note> {
+        let names = (!self.is_empty()).then(|| Name::spellings(written, spelling));
+        names.into_iter().flatten().filter_map(move |name| self.find(&name, &counts))
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.passages.is_empty()
     }
 
     pub(super) fn retain(&mut self, keeps: impl Fn(&Note) -> bool) {

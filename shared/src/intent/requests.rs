@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::Scored;
-use super::grammar::{self, IMPLIED, MENTION, Reading};
+use super::grammar::{IMPLIED, MENTION, Reading, takes_all_back};
 use super::lexicon::{self, Class, Stem};
 use super::phrases::{Phrase, Phrases};
 use super::sentences::Word;
@@ -79,15 +79,17 @@ impl Requests {
     }
 
     /// Adds one sentence of the message `text`.
-    pub fn add(&mut self, text: &str, words: &[Word]) {
-        let sentence: Vec<(&Word, Reading)> = words.iter().zip(grammar::read(words)).collect();
+    pub fn add(&mut self, text: &str, words: &[Word], readings: &[Reading]) {
+        let sentence: Vec<(&Word, Reading)> = words.iter().zip(readings.iter().copied()).collect();
         let mut after = sentence.as_slice();
         for clause in sentence.chunk_by(|(_, left), (_, right)| left.clause == right.clause) {
             let excerpt = excerpt(text, clause);
             self.clause_bytes += heap_bytes(&excerpt);
             self.clauses.push(excerpt);
             let place = self.latest_clause();
-            if takes_all_back(clause) {
+            let is_heading = clause.last().is_some_and(|(last, _)| last.ends_heading(text));
+            let start = words.len() - after.len();
+            if !is_heading && takes_all_back(words, start..start + clause.len()) {
                 self.withdrawn = Some(Refusal { voids_before: place, clause: place });
             }
             for (word, reading) in clause {
@@ -97,7 +99,7 @@ impl Requests {
                 }
                 match (word.class, reading.negated) {
                     (Class::Content, false) if reading.force > MENTION => self.ask(word, *reading, after),
-                    (Class::Content, true) if reading.force >= IMPLIED => self.forbid(word, *reading, after),
+                    (Class::Content, true) if reading.force > MENTION => self.forbid(word, *reading, after),
                     (Class::Content, _) => self.remember(word),
                     _ => {}
                 }
@@ -125,9 +127,9 @@ impl Requests {
         // In "don't send or post", the next word is another verb and does not narrow this one.
         let is_listed = after.first().is_some_and(|(next, _)| next.class == Class::Joiner);
         let objects = if is_listed { Vec::new() } else { objects(reading.clause, after) };
-        self.refuse(verb.stem, &objects);
+        self.refuse(verb.stem, &objects, reading.force);
         if lexicon::is_errand(verb, &objects) {
-            self.refuse(lexicon::errand(), &[]);
+            self.refuse(lexicon::errand(), &[], reading.force);
         }
     }
 
@@ -139,8 +141,9 @@ impl Requests {
     }
 
     /// "Send the report but don't send the invoice" still asks to send. A refusal voids a request in its own message
-    /// only if it has no object of its own, or the same one; it always voids those in earlier messages.
-    fn refuse(&mut self, verb: Stem, objects: &[&Word]) {
+    /// only if it has no object of its own, or the same one; it always voids those in earlier messages. Talk against an
+    /// action, as in "it is hard to send", does only the latter.
+    fn refuse(&mut self, verb: Stem, objects: &[&Word], force: f32) {
         let (clause, message_start) = (self.latest_clause(), self.message_starts.last().copied().unwrap_or_default());
         let is_sweeping = objects.first().is_some_and(|first| matches!(first.text.as_str(), "any" | "anything"));
         let object = objects.iter().find(|word| matches!(word.class, Class::Content | Class::Literal));
@@ -151,13 +154,13 @@ impl Requests {
         };
         let is_whole = !is_limited && (is_sweeping || object.is_none());
         let is_repeat = !is_limited && object.is_some_and(|word| was_asked(word));
-        let voids_before = if is_whole || is_repeat { clause } else { message_start };
+        let voids_before = if force >= IMPLIED && (is_whole || is_repeat) { clause } else { message_start };
         let refusal = Some(Refusal { voids_before, clause });
         for key in objects.iter().map(|object| verb.with(object.stem)).chain([verb]) {
             let refusals = self.refusals.entry(key).or_default();
             refusals.any = refusals.any.max(refusal);
             if is_whole && key == verb {
-                refusals.whole = refusal;
+                refusals.whole = refusals.whole.max(refusal);
             }
         }
     }
@@ -267,19 +270,6 @@ fn objects<'a>(mut clause: usize, after: &[(&'a Word, Reading)]) -> Vec<&'a Word
         objects.push(*word);
     }
     objects
-}
-
-fn takes_all_back(clause: &[(&Word, Reading)]) -> bool {
-    let mut words = clause.iter().map(|(word, _)| word).filter(|word| !word.quoted);
-    let mut next =
-        || words.find(|word| !matches!(word.class, Class::Filler | Class::Joiner)).map(|word| word.text.as_str());
-    matches!(
-        [next(), next(), next(), next()],
-        [Some("nevermind" | "stop" | "dont" | "abort"), None, ..]
-            | [Some("never"), Some("mind"), None, _]
-            | [Some("scratch" | "forget" | "disregard"), Some("that" | "it"), None, _]
-            | [Some("dont"), Some("do"), Some("that" | "it" | "anything"), None]
-    )
 }
 
 fn heap_bytes(text: &Text) -> usize {

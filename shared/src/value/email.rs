@@ -1,20 +1,31 @@
 //! `email`: one bare address.
 
+use unicode_normalization::char::is_combining_mark;
+use unicode_normalization::{UnicodeNormalization, is_nfc, is_nfd};
+
 use crate::Text;
 
 /// The longest address that SMTP carries.
 const MAX_ADDRESS_BYTES: usize = 254;
 
 pub(super) fn read(text: &str) -> Result<Text, &'static str> {
-    let folded = Some(text).filter(|text| text.len() <= MAX_ADDRESS_BYTES).and_then(fold_address);
+    // Folding would turn a look-alike, such as the Kelvin sign, into the letter that it resembles.
+    let is_normal = |text: &str| text.is_ascii() || is_nfc(text) || is_nfd(text);
+    let folded = Some(text).filter(|text| text.len() <= MAX_ADDRESS_BYTES && is_normal(text)).and_then(fold_address);
     folded.filter(|address| is_bare(address)).ok_or("must be one bare email address, such as name@example.com")
 }
 
-/// Lower case, with the domain as DNS spells it.
+/// In lower case and composed, with the domain as DNS spells it.
 pub(crate) fn fold_address(text: &str) -> Option<Text> {
     match text.split_once('@') {
-        Some((local, domain)) if !domain.is_ascii() && !domain.contains('%') => {
-            Some(format!("{}@{}", local.to_ascii_lowercase(), url::Host::parse(domain).ok()?).into())
+        Some((local, domain)) if !text.is_ascii() && !domain.contains('%') => {
+            let local: String = local.to_lowercase().nfc().collect();
+            let domain = if domain.is_ascii() {
+                domain.to_ascii_lowercase()
+            } else {
+                url::Host::parse(domain).ok()?.to_string()
+            };
+            Some(format!("{local}@{domain}").into())
         }
         _ => Some(smol_str::StrExt::to_ascii_lowercase_smolstr(text)),
     }
@@ -22,7 +33,7 @@ pub(crate) fn fold_address(text: &str) -> Option<Text> {
 
 fn is_bare(address: &str) -> bool {
     // `%` and `!` are left out: some mail servers read them as a route to another domain.
-    let in_local = |c: char| c.is_alphanumeric() || ".#$&'*+-/=?^_`{|}~".contains(c);
+    let in_local = |c: char| c.is_alphanumeric() || is_combining_mark(c) || ".#$&'*+-/=?^_`{|}~".contains(c);
     let is_label = |label: &str| {
         !label.is_empty() && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
     };
@@ -30,4 +41,17 @@ fn is_bare(address: &str) -> bool {
         // `=?` opens an encoded word, which mail libraries decode to another address.
         !local.is_empty() && local.chars().all(in_local) && !local.contains("=?") && domain.split('.').all(is_label)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_beyond_ascii_has_one_identity() {
+        for spelling in ["jörg@bücher.example", "JÖRG@xn--bcher-kva.example", "jo\u{308}rg@bu\u{308}cher.example"] {
+            assert_eq!(read(spelling).unwrap(), "jörg@xn--bcher-kva.example");
+        }
+        assert!(read("\u{212a}ate@a.example").is_err());
+    }
 }

@@ -6,7 +6,7 @@ use super::{Case, Findings};
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::engine::call::{Call, Typed};
-use crate::intent::{Part, Spelling};
+use crate::intent::{Part, Phrases, Spelling};
 use crate::json::Json;
 use crate::limits::{MAX_KNOWN_VALUE_BYTES, MAX_TEXT_TARGETS};
 use crate::paraphrase::Paraphrase;
@@ -136,12 +136,22 @@ impl Question<'_> {
     fn is_vouched(&self, value: &Value) -> bool {
         let (session, kind) = (self.call.session, &self.target.kind);
         self.call.context().known.knows(kind, value)
-            || session.provenance.is_in_named_record(kind, value, &session.words)
+            || session.provenance.is_in_named_record(kind, value, &session.words, self.phrases())
     }
 
     fn is_written(&self, text: &str, spelling: Spelling) -> bool {
-        let (words, provenance) = (&self.call.session.words, &self.call.session.provenance);
-        words.names(text, spelling) || provenance.is_in_passage(&self.target.kind, text, spelling, words)
+        let words = &self.call.session.words;
+        (words.names(text, spelling) && !words.excludes(text, spelling, self.phrases()))
+            || self.is_in_passage(text, spelling)
+    }
+
+    fn is_in_passage(&self, text: &str, spelling: Spelling) -> bool {
+        let session = self.call.session;
+        session.provenance.is_in_passage(&self.target.kind, text, spelling, &session.words)
+    }
+
+    fn phrases(&self) -> Option<&Phrases> {
+        self.call.regime.phrases(self.call.typed.as_ref()?.tool)
     }
 
     /// The parsed URL is cut back, not its text, so `..` cannot climb out of the page that was chosen.
@@ -150,15 +160,21 @@ impl Question<'_> {
         let port = url.port().filter(|port| *port != default_port).map(|port| format!(":{port}")).unwrap_or_default();
         let (host, path) = (url.host().strip_prefix("www.").unwrap_or(url.host()), url.path());
         let slashes = path.match_indices('/').take(MAX_SITE_DEPTH + 1).flat_map(|(at, _)| [at, at + 1]);
-        let mut pages = slashes
-            .chain([path.len()])
-            .filter_map(|end| path.get(..end))
-            .filter(|page| *page != "/" && page.len() <= MAX_KNOWN_VALUE_BYTES);
-        pages.any(|page| {
-            ["", "www."].iter().any(|www| {
-                let above = format!("{www}{host}{port}{page}");
-                self.is_written(&above, Spelling::Url)
-                    || self.read(ArgType::Url, &above).is_some_and(|it| self.is_vouched(&it))
+        let pages = slashes.chain([path.len()]).filter_map(|end| path.get(..end));
+        let pages = pages.filter(|page| *page != "/" && page.len() <= MAX_KNOWN_VALUE_BYTES);
+        let spellings = |page: &str| ["", "www."].map(|www| format!("{www}{host}{port}{page}"));
+        let (words, phrases) = (&self.call.session.words, self.phrases());
+        pages.clone().enumerate().any(|(depth, page)| {
+            // "Read the site, but not its admin pages."
+            let stands = |named: usize| {
+                let mut beneath = pages.clone().skip(depth).flat_map(spellings);
+                !words.has_exclusions()
+                    || beneath.all(|it| words.excluded_in(&it, Spelling::Url, phrases) < Some(named))
+            };
+            spellings(page).iter().any(|above| {
+                words.named_in(above, Spelling::Url).is_some_and(stands)
+                    || self.is_in_passage(above, Spelling::Url)
+                    || self.read(ArgType::Url, above).is_some_and(|it| self.is_vouched(&it))
             })
         })
     }

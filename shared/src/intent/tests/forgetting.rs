@@ -82,7 +82,7 @@ proptest! {
             }
             for requests in [&mut all, &mut some] {
                 requests.begin_message();
-                sentences::each_sentence(message, &mut |sentence| requests.add(message, sentence));
+                grammar::each_reading(message, &mut |words, readings| requests.add(message, words, readings));
             }
         }
         for phrases in [&["pay"][..], &["pay rent"], &["pay fees", "wire"]] {

@@ -1,4 +1,6 @@
 mod forgetting;
+mod refusals;
+mod scripts;
 
 use proptest::prelude::*;
 

@@ -1,0 +1,90 @@
+//! The targets that the user wrote only to rule them out: "don't pay acct_9", "to Ann, not to bob@example.com".
+
+use super::grammar::{IMPLIED, Reading};
+use super::lexicon::{self, Class, Stem};
+use super::sentences::Word;
+use super::{Passages, Phrases, Spelling};
+
+/// The words of each refusal, with the number of its message and what is not to be done with the targets in it.
+#[derive(Clone, Debug, Default)]
+pub struct Exclusions(Passages<(usize, Vec<Excluded>)>);
+
+#[derive(Clone, Copy, Debug)]
+enum Excluded {
+    Anything,
+    /// Looking at them, as a tool does that needs no asking for.
+    Visit,
+    Verb(Stem),
+}
+
+impl Exclusions {
+    /// Adds one sentence of the message `text`.
+    pub fn add(&mut self, text: &str, words: &[Word], readings: &[Reading], message: usize) {
+        if !readings.iter().any(|reading| reading.negated) {
+            return;
+        }
+        let sentence: Vec<(&Word, Reading)> = words.iter().zip(readings.iter().copied()).collect();
+        for refusal in sentence.split(|(word, reading)| !reading.negated || ends_refusal(word)) {
+            let Some(((last, _), (start, excluded))) = refusal.last().zip(exclusions(refusal)) else { continue };
+            // A slash or a bracket at the end of a link is no part of its word.
+            let marks = text.get(last.span.end..).unwrap_or_default().bytes().take(4);
+            let end = last.span.end + marks.take_while(u8::is_ascii_punctuation).count();
+            self.0.add(&text.get(start..end).unwrap_or_default().into(), (message, excluded));
+        }
+    }
+
+    /// The latest message that rules the value out for a tool with these phrases.
+    pub fn latest(&self, written: &str, spelling: Spelling, phrases: Option<&Phrases>) -> Option<usize> {
+        let applies = |excluded: &Excluded| match (excluded, phrases) {
+            (Excluded::Anything, _) | (Excluded::Visit, None) => true,
+            (Excluded::Verb(verb), Some(phrases)) => phrases.iter().any(|phrase| phrase.verb == *verb),
+            (Excluded::Visit, Some(_)) | (Excluded::Verb(_), None) => false,
+        };
+        self.0.notes(written, spelling, |(_, excluded)| excluded.iter().any(applies)).map(|(message, _)| *message).max()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn forget_before(&mut self, message: usize) {
+        self.0.retain(|(number, _)| *number >= message);
+    }
+
+    pub fn weight(&self) -> usize {
+        self.0.weight()
+    }
+}
+
+/// What follows is not ruled out: "don't send it to anyone but Ann".
+fn ends_refusal(word: &Word) -> bool {
+    matches!(word.class, Class::Turn | Class::Aside) || matches!(word.text.as_str(), "else" | "other" | "outside")
+}
+
+/// The byte from which a refusal's targets may stand, and what it rules out.
+fn exclusions(refusal: &[(&Word, Reading)]) -> Option<(usize, Vec<Excluded>)> {
+    let words = || refusal.iter().map(|(word, _)| *word).filter(|word| word.class != Class::Joiner);
+    // "I can't open it" asks for help, and "don't start without reading it" asks to read it.
+    let is_unable = words().any(|word| matches!(word.text.as_str(), "cant" | "cannot" | "couldnt" | "wont"));
+    if is_unable || words().skip(1).any(|word| word.text == "without") {
+        return None;
+    }
+    let is_general = |word: &&Word| {
+        matches!(word.class, Class::Negator | Class::Preposition | Class::Determiner | Class::Filler)
+            || matches!(word.text.as_str(), "than" | "use" | "using" | "touch" | "contact" | "trust")
+    };
+    let opening = words().next().filter(|word| word.text != "no");
+    if let Some(opening) = opening.filter(|_| words().find(|word| !is_general(word)).is_some_and(is_target)) {
+        return Some((opening.span.end, vec![Excluded::Anything]));
+    }
+    let verbs = refusal.iter().filter(|(word, reading)| word.class == Class::Content && reading.force >= IMPLIED);
+    let start = verbs.clone().next()?.0.span.end;
+    let excluded = verbs.flat_map(|(verb, _)| {
+        lexicon::is_visit(&verb.text).then_some(Excluded::Visit).into_iter().chain([Excluded::Verb(verb.stem)])
+    });
+    Some((start, excluded.collect()))
+}
+
+fn is_target(word: &Word) -> bool {
+    word.class == Class::Literal || word.quoted || (word.capital && !lexicon::is_action(&word.text))
+}
