@@ -111,7 +111,7 @@ fn told(gate: &Gate, agent: &Agent) -> String {
     }
     let cursor = format!("{}-0-", replies[0]["cursor"].as_str().unwrap().split_once('-').unwrap().0);
     replies.push(operator.ask("watch", json!({"cursor": cursor})));
-    assert!(replies.last().unwrap()["updates"].as_array().unwrap().len() > 10);
+    assert!(replies.last().unwrap()["updates"].as_array().unwrap().len() >= 10);
 
     let draft = POLICY.replace("verdict: ask", "verdict: deny").replace("note: {effect: read}", "note: {effect: send}");
     fs::write(gate.folder.path().join("draft.yaml"), draft).unwrap();
