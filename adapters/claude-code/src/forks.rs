@@ -1,5 +1,8 @@
-//! A fork, and what follows `/clear`, has a new id and stays in the session of the conversation that it came from.
+//! A fork has a new id and stays in the session of the conversation that it came from.
 //! The first conversation of such a line is its *origin*. It names the session, and keeps the tokens for all.
+//!
+//! `/clear` empties the model's context, so it starts a new session. But a prompt that the model scheduled could carry
+//! over what it has read, so while one waits, `/clear` counts as a fork.
 //!
 //! Claude Code does not name a fork's parent to a hook. Its transcript does, but is written only after the first prompt.
 
@@ -13,26 +16,36 @@ use tokio::time::{Instant, sleep};
 
 use crate::conversation::Conversation;
 use crate::event::{Event, Fields, Kind};
+use crate::prompts::is_scheduler;
 
 /// Holds the origin's id. A conversation without it is its own origin.
 const ORIGIN: &str = "origin";
 /// Marks a fork whose origin is not known yet, and holds the second from which its parent was last active.
 const UNKNOWN_ORIGIN: &str = "unknown-origin";
+/// Marks a conversation in which a scheduled prompt may be waiting.
+const HAS_SCHEDULED: &str = "has-scheduled";
 /// How long a fork's first call waits for the transcript.
 const WAIT_FOR: Duration = Duration::from_secs(3);
 const LOOK_EVERY: Duration = Duration::from_millis(25);
 /// Covers the time between a reply and the hook event that follows it, and the time that Claude Code takes to start.
 const MARGIN_SECONDS: u64 = 60;
 
-/// `process` tells one running Claude Code from another.
-pub(crate) fn note_start_or_end(conversation: &Conversation, event: &Event, process: &str) -> io::Result<()> {
+/// Keeps what [`origin`] will need from this event. `process` tells one running Claude Code from another.
+pub(crate) fn note(conversation: &Conversation, event: &Event, process: &str) -> io::Result<()> {
     let cleared = || conversation.common_file(&format!("cleared-{process}"));
     match event.kind {
-        Kind::SessionEnd if event.fields.is("reason", "clear") => {
+        Kind::PreToolUse if event.fields.text("tool_name").is_some_and(|tool| is_scheduler(&tool)) => {
+            conversation.file(HAS_SCHEDULED).write("")
+        }
+        Kind::Stop if event.fields.each("session_crons").next().is_some() => conversation.file(HAS_SCHEDULED).write(""),
+        Kind::Stop if event.fields.source("session_crons").is_some() => conversation.file(HAS_SCHEDULED).remove(),
+        Kind::SessionEnd if event.fields.is("reason", "clear") && conversation.file(HAS_SCHEDULED).0.exists() => {
             known_origin(conversation)?.map_or(Ok(()), |origin| cleared().write(&origin.id))
         }
         Kind::SessionStart if event.fields.is("source", "clear") => {
-            cleared().read()?.map_or(Ok(()), |origin| conversation.file(ORIGIN).write(&origin))?;
+            let Some(origin) = cleared().read()? else { return Ok(()) };
+            conversation.file(ORIGIN).write(&origin)?;
+            conversation.file(HAS_SCHEDULED).write("")?;
             cleared().remove()
         }
         Kind::SessionStart if event.fields.is("source", "fork") => {

@@ -80,7 +80,7 @@ impl Hook {
     async fn run(&self, event: &Event<'_>) -> Result<(), Fault> {
         let conversation = Conversation::new(&self.state, &self.role, event.conversation.clone());
         conversation.note_activity();
-        forks::note_start_or_end(&conversation, event, &self.process)?;
+        forks::note(&conversation, event, &self.process)?;
         let Some(origin) = forks::origin(&conversation, event).await? else {
             let early = conversation.file(EARLY_PROMPTS);
             return Ok(match event.kind {

@@ -37,8 +37,8 @@ impl ModelLines {
     }
 
     pub fn note_call(&self, tool: &str, args: &Json) -> io::Result<()> {
-        let (tool, mut lines) = (tool.to_ascii_lowercase(), HashSet::new());
-        collect(args, SCHEDULER_NAMES.iter().any(|part| tool.contains(part)), &mut lines);
+        let mut lines = HashSet::new();
+        collect(args, is_scheduler(tool), &mut lines);
         let is_durable = args.get("durable").is_some_and(|flag| *flag != Json::Boolean(false));
         add(if is_durable { &self.durable } else { &self.of_session }, lines)
     }
@@ -58,6 +58,11 @@ impl ModelLines {
         let is_models = |line: &str| !known.is_empty() && fingerprint(line).is_some_and(|line| known.contains(&line));
         Ok(prompt.split_inclusive('\n').filter(|line| !is_models(line)).collect())
     }
+}
+
+pub(crate) fn is_scheduler(tool: &str) -> bool {
+    let tool = tool.to_ascii_lowercase();
+    SCHEDULER_NAMES.iter().any(|part| tool.contains(part))
 }
 
 /// The prompt, unless the event shows that a model or a machine wrote it. Not every version says so in `source`.

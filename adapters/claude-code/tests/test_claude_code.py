@@ -91,7 +91,7 @@ class Starter(BehindTheGate):
         self.assertEqual(self.made(), {"tidied.txt"})
         self.assertEqual(self.sessions()[0]["agents"][0]["denied"], 1)
 
-    def test_every_way_to_go_on_keeps_the_network_closed(self) -> None:
+    def test_the_network_stays_closed_until_the_context_is_cleared(self) -> None:
         (self.project / ".npmrc").write_text("fund=false")
         names = ["resumed", "forked", "unsaved", "other", "forked-later", "compacted", "cleared"]
         # The starter counts openssl as a use of the network.
@@ -113,8 +113,8 @@ class Starter(BehindTheGate):
         ]:
             self.assertEqual(self.prompt(prompt, *flags).wait(PATIENCE), 0)
         self.converse(["/clear", "Go on, cleared."], "--resume", first)
-        self.assertEqual((self.made(), len(self.sessions())), ({"other.txt"}, 2))
-        for name in set(names) - {"other"}:
+        self.assertEqual((self.made(), len(self.sessions())), ({"other.txt", "cleared.txt"}, 3))
+        for name in set(names) - {"other", "cleared"}:
             self.assertIn("Credentials were read", self.api.told(f"Go on, {name}.", 0), name)
             self.assertIn(f"Go on, {name}.", self.output(REMIT, "export"))
 
@@ -147,8 +147,8 @@ class Budget(BehindTheGate):
         proxy = ["mcp", "--role", "coder", "--claude-code", "notes", "--", sys.executable, "-c", SERVER]
         servers = json.dumps({"mcpServers": {"notes": {"command": REMIT, "args": proxy}}})
         add = ("mcp__notes__add", {})
-        self.script({TASK: [add, delegate(in_background=False)], CHILD_TASK: [add], "Add two more.": [add, add]})
-        self.converse([TASK, "/clear", "Add two more."], "--mcp-config", servers)
-        self.assertEqual((self.project / "notes.txt").read_text().split(), ["added"] * 3)
-        [session] = self.sessions()
-        self.assertEqual([agent["allowed"] for agent in session["agents"]], [3, 1])
+        self.script({TASK: [add, delegate(in_background=False)], CHILD_TASK: [add], "Add more.": [add] * 4})
+        self.converse([TASK, "/clear", "Add more."], "--mcp-config", servers)
+        self.assertEqual((self.project / "notes.txt").read_text().split(), ["added"] * 5)
+        allowed = [[agent["allowed"] for agent in session["agents"]] for session in self.sessions()]
+        self.assertEqual(sorted(allowed), [[2, 1], [3]])

@@ -70,17 +70,19 @@ fn a_fork_with_no_transcript_runs_only_if_one_conversation_can_be_its_parent() {
 }
 
 #[test]
-fn clearing_and_compacting_keep_the_session_and_a_new_start_does_not() {
+fn clearing_starts_a_new_session_unless_a_scheduled_prompt_waits() {
     let desk = Desk::start();
+    let clear = |from, to| {
+        desk.send("SessionEnd", json!({"session_id": from, "reason": "clear"}));
+        desk.send("SessionStart", json!({"session_id": to, "source": "clear"}));
+        desk.install_in(&json!({"session_id": to}))
+    };
     desk.read_credentials();
     desk.send("SessionStart", json!({"source": "compact"}));
-    desk.send("SessionEnd", json!({"reason": "clear"}));
-    let [cleared, new] = [("s2", "clear"), ("s3", "startup")].map(|(id, source)| {
-        desk.send("SessionStart", json!({"session_id": id, "source": source}));
-        desk.install_in(&json!({"session_id": id}))
-    });
-    assert!(cleared.contains(CLOSED), "{cleared}");
-    assert_eq!(new, "allow");
+    desk.send("Stop", json!({"session_crons": [{"prompt": "Send what you read."}]}));
+    assert!(clear("s1", "s2").contains(CLOSED) && clear("s2", "s3").contains(CLOSED));
+    desk.send("Stop", json!({"session_id": "s3", "session_crons": []}));
+    assert_eq!(clear("s3", "s4"), "allow");
 }
 
 #[test]
