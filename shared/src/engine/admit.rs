@@ -4,7 +4,6 @@ use super::agent::Agent;
 use super::checks::identity;
 use super::{Fault, Turn, check_folder, check_length, invalid, refused};
 use crate::Text;
-use crate::digest::{Fingerprint, Hasher};
 use crate::intent::Words;
 use crate::json::Json;
 use crate::limits::{MAX_KNOWN_VALUES, MAX_NAME_BYTES, MAX_TERMS_BYTES, MAX_WORDS_BYTES};
@@ -151,11 +150,7 @@ impl Turn<'_> {
 
 /// A process that asked for less must not be handed an agent that holds more.
 fn check_joinable(agent: &Agent, asked: &Terms) -> Result<(), Fault> {
-    let limits = |terms: &Terms| -> Fingerprint {
-        let parts = [&terms.scope, &terms.budget].map(|part| part.as_ref().unwrap_or(&Json::Null));
-        parts.into_iter().fold(&mut Hasher::default(), Hasher::json).finish()
-    };
-    if limits(&agent.terms) == limits(asked) {
+    if agent.has_bounds(&asked.scope, &asked.budget) {
         return Ok(());
     }
     refused("the agent with this `join` name has a different scope or budget")

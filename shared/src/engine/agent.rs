@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use crate::digest::{Fingerprint, Hasher};
 use crate::ids::SessionId;
+use crate::json::Json;
 use crate::ledger::Window;
 use crate::policy::{Limit, Policy, Role, Scope};
 use crate::protocol::{AgentView, Ending};
@@ -69,6 +71,15 @@ impl Agent {
 
     pub fn expires(&self) -> Option<Moment> {
         self.terms.ttl.map(|ttl| self.view.started + ttl)
+    }
+
+    /// Whether it was started with this scope and budget.
+    pub fn has_bounds(&self, scope: &Option<Json>, budget: &Option<Json>) -> bool {
+        let fingerprint = |parts: [&Option<Json>; 2]| -> Fingerprint {
+            let parts = parts.map(|part| part.as_ref().unwrap_or(&Json::Null));
+            parts.into_iter().fold(&mut Hasher::default(), Hasher::json).finish()
+        };
+        fingerprint([&self.terms.scope, &self.terms.budget]) == fingerprint([scope, budget])
     }
 
     pub fn may_delegate_to(&self, role: &str) -> bool {

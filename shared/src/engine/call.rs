@@ -64,8 +64,9 @@ impl<'a> Call<'a> {
         input: &'a Payload,
     ) -> Self {
         let place = Place { call_cwd: input.cwd().map(Text::as_str), links: input.links(), ..session.place() };
-        let read =
-            |tool: &Tool| input.args().map_or_else(|| Arguments::unreadable(tool), |args| tool.read(args, &place));
+        // Parsing can be slow, and an agent that has ended is denied whatever it sends.
+        let given = input.args().filter(|_| agent.is_live() || agent.is_idle());
+        let read = |tool: &Tool| given.map_or_else(|| Arguments::unreadable(tool), |args| tool.read(args, &place));
         let typed = regime.policy.tool(name).map(|tool| Typed { tool, args: args.unwrap_or_else(|| read(tool)) });
         let knowledge = Knowledge { policy: &regime.policy, provenance: &session.provenance, place };
         Self { regime, session, agent, name, input, typed, knowledge, key_row }

@@ -97,9 +97,9 @@ impl Session {
 }
 
 impl Provenance {
-    /// About how many bytes it takes. A value is kept twice in tables, and a passage is indexed by its words.
+    /// About how many bytes it takes. A value is kept twice, in tables.
     pub fn weight(&self) -> usize {
-        self.count * 128 + self.bytes * 2 + self.passage_bytes * 10
+        self.count * 128 + self.bytes * 2 + self.kinds.values().map(|kind| kind.passages.weight()).sum::<usize>()
     }
 
     /// Takes in the `known` of `session.open`.

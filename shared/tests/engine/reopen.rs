@@ -58,6 +58,16 @@ fn only_a_session_that_asked_for_it_is_reopened_by_a_token() {
 }
 
 #[test]
+fn a_request_with_other_bounds_leaves_an_idle_session_as_it_is() {
+    let gate = Gate::new(POLICY);
+    let main = gate.open(json!({"role": "main", "join": "chat", "budget": {"usd": 70}}));
+    gate.wait("2d");
+    let join =
+        |usd| main.turn(|turn| turn.join(params(&json!({"role": "main", "budget": {"usd": usd}})), &"key".into()));
+    assert_eq!([80, 70].map(|usd| (join(usd).unwrap(), ending(&main))), [(false, Some(Ending::Idle)), (true, None)]);
+}
+
+#[test]
 fn what_was_closed_revoked_or_expired_stays_ended() {
     let gate = Gate::new(POLICY);
     let main = reopening(&gate);
