@@ -8,6 +8,7 @@ use remit_shared::digest::Digest;
 use remit_shared::engine::Session;
 use remit_shared::protocol::rpc::{FORBIDDEN, RpcError};
 use remit_shared::protocol::{KeyKind, KeyView};
+use remit_shared::time::Moment;
 
 /// The keys in force. Connections look theirs up for each request, so a revocation needs no restart.
 #[derive(Clone, Debug)]
@@ -17,12 +18,14 @@ pub struct Keyring(Arc<RwLock<Keys>>);
 struct Keys {
     by_hash: HashMap<Digest, Arc<KeyView>>,
     by_name: HashMap<Text, Arc<KeyView>>,
+    /// When the state folder's agent key replaced another.
+    replaced: Option<Moment>,
 }
 
 impl Keyring {
     /// Starts with the two keys of the state folder.
-    pub fn new(agent: &str, operator: &str) -> Self {
-        let keyring = Self(Arc::default());
+    pub fn new(agent: &str, operator: &str, replaced: Option<Moment>) -> Self {
+        let keyring = Self(Arc::new(RwLock::new(Keys { replaced, ..Keys::default() })));
         for (secret, kind) in [(operator, KeyKind::Operator), (agent, KeyKind::Agent)] {
             let key = KeyView { name: kind.word().into(), kind, roles: None, subjects: None, added: None };
             keyring.insert(hash_of(secret), key);
@@ -42,7 +45,8 @@ impl Keyring {
     /// Whether the key that opened the session is in force. A later key of the same name is another key.
     pub fn owns(&self, session: &Session) -> bool {
         let Some((name, opened)) = session.owner() else { return true };
-        self.read().by_name.get(name).is_some_and(|key| key.added.is_none_or(|added| added <= opened))
+        let keys = self.read();
+        keys.by_name.get(name).is_some_and(|key| key.added.or(keys.replaced).is_none_or(|since| since < opened))
     }
 
     /// Oldest first.

@@ -163,10 +163,11 @@ impl Daemon {
         let (monitor, readers) = (Arc::new(Monitor::new()), Readers::of(&config.state, config.store.clone())?);
         let is_shared = readers.url().is_some();
         let store = Metered { store: opening::store(config, &folder, &readers)?, monitor: monitor.clone() };
-        let keyring = Keyring::new(&folder.key("agent")?, &folder.key("operator")?);
+        let (agent_key, operator_key) = (folder.key("agent")?, folder.key("operator")?);
         let saved = policy.as_ref().map(|policy| policy.hash).filter(|_| is_shared);
         let prepared = opening::policy(policy, config, &readers)?;
         let (time, possible) = Time::start(&config.state, &readers)?;
+        let keyring = Keyring::new(&agent_key, &operator_key, folder.agent_key_replaced(&agent_key, time.now())?);
         let mut gate = Gate::start(store, prepared, keyring.clone(), opening::sync_mode(config, &readers), time.now())?;
         possible.into_iter().for_each(|possible| gate.may_have_started_at(possible));
 

@@ -120,3 +120,17 @@ fn a_join_name_belongs_to_one_key() {
     assert_ne!(sessions[0], sessions[1]);
     assert_eq!(sessions[..2], sessions[2..]);
 }
+
+#[test]
+fn replacing_the_first_agent_key_ends_its_agents_for_good() {
+    let mut gate = Gate::start(POLICY);
+    let mut old = gate.open();
+    std::fs::remove_file(gate.state().join("agent.key")).unwrap();
+    gate.restart();
+    let mut new = gate.open();
+    gate.restart();
+    for (agent, verdict) in [(&mut old, "deny:identity"), (&mut new, "allow")] {
+        agent.link = gate.agents();
+        assert_eq!(agent.authorize("open_file", json!({"path": "a"})), verdict);
+    }
+}

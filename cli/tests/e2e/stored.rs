@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{Agent, Gate, brief, until};
 
+const VERSIONS: [u32; 2] = [1, 2];
 const STATE_FILES: [&str; 2] = ["remit.db", "secrets.key"];
 /// Nothing in it expires while Remit is in use.
 const POLICY: &str = "\
@@ -61,8 +62,12 @@ fn assert_holds(found: &Value, expected: &Value) {
 }
 
 #[test]
-fn a_version_1_database_opens_whole_and_still_binds() {
-    let (mut gate, facts) = restore(1);
+fn a_database_of_each_version_opens_whole_and_still_binds() {
+    VERSIONS.into_iter().for_each(carry_on_from);
+}
+
+fn carry_on_from(version: u32) {
+    let (mut gate, facts) = restore(version);
     let text = |field: &str| facts[field].as_str().unwrap().to_owned();
     let head = facts["verified"]["head"].as_str().unwrap();
     assert_holds(&gate.json(&["verify", "--head", head]), &facts["verified"]);
@@ -99,17 +104,22 @@ fn a_version_1_database_opens_whole_and_still_binds() {
 }
 
 #[test]
-fn a_version_1_recording_opens_whole() {
-    let ((gate, facts), file) = (restore(1), fixture(1).join("recording.jsonl"));
-    let file = file.to_str().unwrap();
-    assert_holds(&gate.json(&["verify", file]), &facts["recorded"]);
-    assert_holds(&gate.json(&["replay", file]), &json!({"calls": facts["calls"], "changed": []}));
+fn a_recording_of_each_version_opens_whole() {
+    for version in VERSIONS {
+        let ((gate, facts), file) = (restore(version), fixture(version).join("recording.jsonl"));
+        let file = file.to_str().unwrap();
+        assert_holds(&gate.json(&["verify", file]), &facts["recorded"]);
+        assert_holds(&gate.json(&["replay", file]), &json!({"calls": facts["calls"], "changed": []}));
+    }
 }
 
 #[test]
 fn the_current_version_has_a_fixture() {
     let version = Gate::alone(POLICY).database().query_row("PRAGMA user_version", [], |row| row.get(0)).unwrap();
-    assert!(fixture(version).exists(), "run `cargo test --test e2e -- --ignored store_the_current_version`");
+    assert!(
+        VERSIONS.contains(&version),
+        "add it to VERSIONS, and run `cargo test --test e2e -- --ignored store_the_current_version`"
+    );
 }
 
 #[test]
@@ -119,6 +129,7 @@ fn store_the_current_version() {
     leave_to_retention(&mut gate, "pruned", ["--prune-after", "1ms"], 10);
     leave_to_retention(&mut gate, "erased", ["--erase-after", "1ms"], 20);
     let_time_pass(&gate);
+    reopen_with_secrets(&gate);
     let mut facts = work(&gate);
     assert_eq!(gate.terminate(), Some(0));
 
@@ -164,6 +175,18 @@ fn let_time_pass(gate: &Gate) {
     until(|| has_event(gate, "overdue").and(has_event(gate, "lapsed")));
     agent.link.ask("agent.close", json!({"token": agent.token}));
     gate.save(POLICY);
+}
+
+/// A session has a credential in its task and an unread result, and is reopened after going idle and after a revocation.
+fn reopen_with_secrets(gate: &Gate) {
+    let task = format!("Log in with ghp_{}.", "Q7r2".repeat(9));
+    let chat = json!({"role": "desk", "task": task, "subject": "di", "join": "chat", "reopen": true});
+    let mut agent = gate.admit("session.open", chat.clone());
+    agent.link.ask("agent.close", json!({"token": agent.token, "idle": true}));
+    assert_eq!(agent.authorize("profile", json!({})), "allow");
+    agent.link.ask("call.report", json!({"token": agent.token, "call": agent.call, "outcome": "ok", "unread": true}));
+    gate.json(&["revoke", &agent.id]);
+    assert_eq!(gate.admit("session.open", chat).id, agent.id);
 }
 
 /// Leaves a live session with a held call, and returns what it takes to carry on.

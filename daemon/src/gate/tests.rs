@@ -41,7 +41,7 @@ impl Driver {
         let regime = Regime::new(Policy::parse("p.yaml", POLICY).unwrap(), Default::default());
         let prepared = readers.with(|reader| Prepared::new(regime, reader)).unwrap();
         let now = Moment::default() + Span::from_secs(1_800_000_000);
-        let mut gate = Gate::start(store, prepared, Keyring::new("a", "o"), SyncMode::Never, now).unwrap();
+        let mut gate = Gate::start(store, prepared, Keyring::new("a", "o", None), SyncMode::Never, now).unwrap();
         gate.set_key_limits(limits);
         Self { gate, readers, loads: Vec::new(), loaded: 0, now }
     }

@@ -12,12 +12,13 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use remit_client::SOCKET;
-use remit_shared::digest::Fingerprint;
+use remit_shared::digest::{Digest, Fingerprint};
+use remit_shared::time::Moment;
 
 use self::last_position::LastPosition;
 use crate::StartError;
 use crate::file_id::KnownFile;
-use crate::keys::new_secret;
+use crate::keys::{hash_of, new_secret};
 use crate::store::postgres::PostgresUrl;
 use crate::store::sqlite::{examine, log_of};
 use crate::store::{Reader, StoreError};
@@ -25,6 +26,8 @@ use crate::store::{Reader, StoreError};
 pub const DATABASE: &str = "remit.db";
 /// Holds the address of a shared store, without its password.
 const STORE: &str = "store";
+/// Holds the hash of the agent key, and when it replaced another.
+const LAST_AGENT_KEY: &str = "last-agent-key";
 const LAST_POLICY: &str = "last-policy";
 const LAST_POSITION: &str = "last-position";
 const RESERVE: &str = "reserve";
@@ -102,6 +105,16 @@ impl StateFolder {
             return Err(failed(&path)(io::Error::other("it is empty; delete it, and a new key will be made")));
         }
         Ok(key)
+    }
+
+    /// When this agent key replaced another, which is `now` if it is not the one that the last daemon had.
+    pub fn agent_key_replaced(&self, key: &str, now: Moment) -> Result<Option<Moment>, StartError> {
+        let (path, hash) = (self.path.join(LAST_AGENT_KEY), hash_of(key));
+        let replaced = match fs::read(&path).ok().and_then(|saved| serde_json::from_slice::<(Digest, _)>(&saved).ok()) {
+            Some((last, replaced)) if last == hash => return Ok(replaced),
+            other => other.map(|_| now),
+        };
+        replace(&path, &serde_json::to_string(&(hash, replaced)).map_err(StoreError::from)?).map(|()| replaced)
     }
 
     /// Has later commands find the record there.

@@ -85,7 +85,6 @@ impl Watcher {
         Ok(Self { watches, trigger })
     }
 
-    #[allow(dead_code)]
     pub fn trigger(&self) -> Trigger {
         self.trigger.clone()
     }

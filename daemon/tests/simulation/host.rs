@@ -61,7 +61,8 @@ impl Host {
         while self.process.is_none() {
             self.weather.borrow_mut().has_crashed = false;
             let store = Faulty::open(self.state(), self.weather.clone(), self.sabotage);
-            let (readers, keyring) = (Readers::of(self.state(), None).unwrap(), Keyring::new("agent", "operator"));
+            let (readers, keyring) =
+                (Readers::of(self.state(), None).unwrap(), Keyring::new("agent", "operator", None));
             let sync = if self.sabotage == Some(Sabotage::NeverFlushes) { SyncMode::Never } else { SyncMode::Effects };
             let (mut clock, possible) =
                 Clock::start(readers.with(Reader::latest_time).unwrap(), self.wall(), self.skew);

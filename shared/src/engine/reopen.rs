@@ -30,9 +30,9 @@ impl Turn<'_> {
     /// Joins the session, if it is live or can be reopened, and says whether it did.
     ///
     /// In place of a revoked session the request would get a new one, with no prohibitions and a whole budget. So a
-    /// conversation whose user speaks again gets the old one back.
+    /// conversation that goes on gets the old one back.
     pub fn join(&mut self, request: OpenSession, by: &Text) -> Result<bool, Fault> {
-        let is_wanted = self.session.ending() == Some(Ending::Idle) || (request.reopen && request.task.is_some());
+        let is_wanted = self.session.ending() == Some(Ending::Idle) || request.reopen;
         if is_wanted && self.session.agent(0).is_some_and(|root| root.has_bounds(&request.scope, &request.budget)) {
             self.reopen()?;
         }

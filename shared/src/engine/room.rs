@@ -22,7 +22,7 @@ const CALL_BYTES: usize = 64;
 /// A call that a rule remembers.
 const MARK_BYTES: usize = 256;
 /// How many times larger a scope is once compiled.
-const BOUNDS_GROWTH: usize = 50;
+const BOUNDS_GROWTH: usize = 100;
 
 /// What a session's sub-agents were started with, in all.
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,6 +47,7 @@ impl Session {
             + self.rule_progress * MARK_BYTES
             + self.words.weight()
             + self.provenance.weight()
+            + self.secrets.weight()
     }
 
     fn unfinished_bytes(&self) -> usize {

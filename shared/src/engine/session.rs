@@ -92,11 +92,6 @@ impl Session {
         session
     }
 
-    /// About how many bytes of memory its secrets take.
-    pub fn weight_of_secrets(&self) -> usize {
-        self.secrets.weight()
-    }
-
     pub fn id(&self) -> &SessionId {
         &self.id
     }

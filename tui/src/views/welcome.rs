@@ -16,9 +16,9 @@ pub fn draw(area: Rect, buffer: &mut Buffer) {
     page.gap();
     page.line(plain("To connect one, have its adapter:"));
     let steps = [
-        plain("open the WebSocket named in the state folder's ")
-            .then(code("url"))
-            .plain(" file, with ")
+        plain("open a WebSocket on the state folder's ")
+            .then(code("remit.sock"))
+            .plain(", with ")
             .then(code("agent.key"))
             .plain(" as its bearer key;"),
         plain("send ").then(code("session.open")).plain(" with a role and the user's task;"),
