@@ -35,6 +35,8 @@ pub struct Skew {
     /// How many seconds the gate's time is ahead of the system's.
     lead: u64,
     doubted: Option<Moment>,
+    /// The times before and after a long stop or jump that retention has yet to count.
+    unsettled: Option<(Moment, Moment)>,
 }
 
 impl Clock {
@@ -47,10 +49,12 @@ impl Clock {
         let is_believed =
             time <= latest + LONGEST_USUAL_STOP || doubted.is_some_and(|first| first + BELIEVED_AFTER <= reading);
         let origin = if is_believed { time.max(latest) } else { latest };
+        // Or a second start under one wrong clock would take the first's events for proof.
+        let unsettled = skew.unsettled.filter(|(_, after)| *after <= reading && reading.since(*after) < SETTLED_AFTER);
         let clock = Self {
             origin: origin.0,
             read_origin: reading.0,
-            settled_origin: latest.0,
+            settled_origin: unsettled.map_or(latest, |(before, _)| before.min(latest)).0,
             moved: Duration::ZERO,
             doubted: (reading > origin).then(|| doubted.unwrap_or(reading)),
         };
@@ -91,8 +95,14 @@ impl Clock {
         Moment(self.settled_origin(uptime).min(self.read_origin).saturating_add(micros(uptime)))
     }
 
-    pub fn skew(&self) -> Skew {
-        Skew { lead: self.origin.saturating_sub(self.read_origin) / 1_000_000, doubted: self.doubted }
+    pub fn skew(&self, uptime: Duration) -> Skew {
+        let [before, after] =
+            [self.settled_origin(uptime), self.origin].map(|it| Moment(it.saturating_add(micros(self.moved))));
+        Skew {
+            lead: self.origin.saturating_sub(self.read_origin) / 1_000_000,
+            doubted: self.doubted,
+            unsettled: (after.since(before) > SETTLED_AFTER).then_some((before, after)),
+        }
     }
 
     fn settled_origin(&self, uptime: Duration) -> u64 {
@@ -103,13 +113,19 @@ impl Clock {
 impl Skew {
     /// Whether it differs by more than two readings of one clock may.
     pub fn differs_from(self, other: Self) -> bool {
-        self.doubted != other.doubted || self.lead.abs_diff(other.lead) > TOLERANCE / 1_000_000
+        let before = |skew: Self| skew.unsettled.map(|(before, _)| before);
+        (self.doubted, before(self)) != (other.doubted, before(other))
+            || self.lead.abs_diff(other.lead) > TOLERANCE / 1_000_000
+    }
+
+    pub fn is_doubted(self) -> bool {
+        self.doubted.is_some()
     }
 
     pub fn warn(self) {
         if self.doubted.is_some() {
             tracing::warn!("the clock is ahead of the record's time, which follows it if that lasts {BELIEVED_AFTER}");
-        } else if self.differs_from(Self::default()) {
+        } else if self.lead > TOLERANCE / 1_000_000 {
             tracing::warn!(seconds = self.lead, "the clock is behind the record's time, which runs on");
         }
     }
@@ -145,7 +161,7 @@ mod tests {
         let mut clock = start(BASE, BASE, Skew::default());
         let readings = [(BASE + 10, 10), (BASE + 365 * DAY, 20), (BASE + 30, 30), (5, 40), (BASE + 51, 50)];
         assert_eq!(readings.map(|(reading, uptime)| read(&mut clock, reading, uptime)), [10, 20, 30, 40, 51]);
-        assert_eq!(clock.skew(), Skew::default());
+        assert_eq!(clock.skew(Duration::ZERO), Skew::default());
     }
 
     #[test]
@@ -168,25 +184,36 @@ mod tests {
     }
 
     #[test]
+    fn a_restart_within_that_hour_does_not_cut_it_short() {
+        let late = BASE + 40 * DAY;
+        let skew = start(BASE, late, Skew::default()).skew(Duration::ZERO);
+        let settled = [5, 3600].map(|later| start(late, late + later, skew).settled(Duration::ZERO));
+        assert_eq!(settled, [at(BASE), at(late)]);
+    }
+
+    #[test]
     fn a_very_long_stop_is_believed_when_a_later_start_agrees() {
         let late = BASE + 365 * DAY;
         let (first, possible) = Clock::start(Some(at(BASE)), at(late), Skew::default());
         assert_eq!((first.now(Duration::ZERO), possible), (at(BASE), Some(at(late))));
-        let second = start(BASE, late + 300, first.skew());
+        let second = start(BASE, late + 300, first.skew(Duration::ZERO));
         assert_eq!(second.now(Duration::ZERO), at(BASE));
-        assert_eq!(start(BASE, late + 600, second.skew()).now(Duration::ZERO), at(late + 600));
-        assert_eq!(start(BASE, BASE + 9, second.skew()).now(Duration::ZERO), at(BASE + 9));
+        assert_eq!(start(BASE, late + 600, second.skew(Duration::ZERO)).now(Duration::ZERO), at(late + 600));
+        assert_eq!(start(BASE, BASE + 9, second.skew(Duration::ZERO)).now(Duration::ZERO), at(BASE + 9));
     }
 
     #[test]
     fn time_passes_during_a_stop_while_the_record_is_ahead() {
         let ahead = start(BASE + 40 * DAY, BASE, Skew::default());
-        assert_eq!(start(BASE + 40 * DAY, BASE + 2 * DAY, ahead.skew()).now(Duration::ZERO), at(BASE + 42 * DAY));
+        assert_eq!(
+            start(BASE + 40 * DAY, BASE + 2 * DAY, ahead.skew(Duration::ZERO)).now(Duration::ZERO),
+            at(BASE + 42 * DAY)
+        );
     }
 
     #[test]
     fn a_clock_that_was_once_behind_leaves_no_lead() {
         let behind = start(BASE, 5, Skew::default());
-        assert_eq!(start(BASE, BASE + 60, behind.skew()).now(Duration::ZERO), at(BASE + 60));
+        assert_eq!(start(BASE, BASE + 60, behind.skew(Duration::ZERO)).now(Duration::ZERO), at(BASE + 60));
     }
 }

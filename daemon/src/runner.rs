@@ -145,7 +145,9 @@ impl Runner {
 
     async fn step(&mut self, mut gate: Box<Gate>, batch: Vec<Arrival>) -> Result<Box<Gate>, JoinError> {
         let time = self.time.now();
-        self.time.save_skew();
+        if !self.time.save_skew().is_doubted() {
+            gate.trust_start();
+        }
         let is_small =
             batch.len() <= MAX_INLINE_BATCH && batch.iter().map(Arrival::cost).sum::<usize>() <= MAX_INLINE_COST;
         let is_inline = is_small && !gate.is_shared();

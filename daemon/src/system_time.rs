@@ -56,17 +56,19 @@ impl Time {
         self.lock().0.advance_to(time, self.uptime());
     }
 
-    /// Does nothing unless the skew has changed.
-    pub fn save_skew(&self) {
+    /// Returns the skew, and saves it only if it has changed.
+    pub fn save_skew(&self) -> Skew {
         let (clock, saved) = &mut *self.lock();
-        if !clock.skew().differs_from(*saved) {
-            return;
+        let skew = clock.skew(self.uptime());
+        if !skew.differs_from(*saved) {
+            return *saved;
         }
-        *saved = clock.skew();
+        *saved = skew;
         saved.warn();
         if let Err(cause) = replace(&self.file, &serde_json::to_string(saved).unwrap_or_default()) {
             tracing::warn!(%cause, "the next start will not know how far the clock is off");
         }
+        *saved
     }
 
     fn ask(&self, question: fn(&Clock, Duration) -> Moment) -> Moment {

@@ -207,6 +207,11 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         self.unsure_start = Some((self.clock, possible));
     }
 
+    /// The clock has been corrected, or believed.
+    pub fn trust_start(&mut self) {
+        self.unsure_start = None;
+    }
+
     /// The key that a job counts against and its session, as far as they are known without the store.
     pub fn origin(&self, job: &Job<T>) -> (Text, Option<SessionId>) {
         let Command::Agent { token, .. } = &job.command else { return (self.name_of(job), None) };
@@ -258,8 +263,8 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             }
         }
         self.note_words(&id);
-        let is_disowned = self.cache.residents.get(&id).is_some_and(|session| !self.keyring.owns(session));
-        if is_disowned || self.unsure_start.is_some() {
+        let live = self.cache.residents.get(&id).filter(|session| session.is_live());
+        if live.is_some_and(|session| self.unsure_start.is_some() || !self.keyring.owns(session)) {
             self.cache.residents.wake(&id, self.clock);
         }
         if completes_a_list {

@@ -77,7 +77,7 @@ impl Host {
 
     pub fn step(&mut self, inputs: Vec<Input<Ticket>>) -> Output<Ticket> {
         let now = self.now();
-        let skew = self.process().clock.borrow().skew();
+        let skew = self.process().clock.borrow().skew(self.uptime());
         self.skew = skew;
         self.process.as_mut().unwrap().gate.step(inputs, now)
     }
@@ -123,10 +123,13 @@ impl Host {
         if self.sabotage == Some(Sabotage::TrustsTheWallClock) {
             return self.wall();
         }
-        let (mut clock, uptime) =
-            (self.process().clock.borrow_mut(), Duration::from_millis(self.time.real - self.process().started));
+        let (mut clock, uptime) = (self.process().clock.borrow_mut(), self.uptime());
         clock.read(self.wall(), uptime);
         clock.now(uptime)
+    }
+
+    fn uptime(&self) -> Duration {
+        Duration::from_millis(self.time.real - self.process().started)
     }
 
     fn wall(&self) -> Moment {

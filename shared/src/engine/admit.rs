@@ -13,16 +13,9 @@ use crate::record::{Change, Opened, Terms};
 impl Turn<'_> {
     /// Opens a session that has no events yet or, if it has, joins its root. `by` is the name of the caller's key.
     pub fn open(&mut self, request: OpenSession, by: &Text) -> Result<(), Fault> {
+        self.check_opening(&request)?;
         let OpenSession { role, task, name, scope, budget, ttl, join, subject, cwd, home, known, reopen } = request;
         let terms = Terms { role, name, task, scope, budget, ttl, join };
-        self.check_terms(&terms, MAX_WORDS_BYTES)?;
-        check_length("subject", subject.as_deref(), MAX_NAME_BYTES)?;
-        check_folder("cwd", cwd.as_deref())?;
-        check_folder("home", home.as_deref())?;
-        known.iter().try_for_each(|known| self.check_known(known))?;
-        if !self.regime.policy.role(&terms.role).is_some_and(|role| role.root) {
-            return refused(format!("the policy has no role {:?} with `root: true`", terms.role));
-        }
         let Some(root) = self.session.agent(0) else {
             return Ok(self.record(Change::Opened(Box::new(Opened {
                 terms,
@@ -40,6 +33,20 @@ impl Turn<'_> {
             Some(task) => self.say(0, task, by),
             None => Ok(()),
         }
+    }
+
+    pub(super) fn check_opening(&self, request: &OpenSession) -> Result<(), Fault> {
+        let OpenSession { role, task, name, scope, budget, ttl, join, subject, cwd, home, known, .. } = request.clone();
+        let terms = Terms { role, name, task, scope, budget, ttl, join };
+        self.check_terms(&terms, MAX_WORDS_BYTES)?;
+        check_length("subject", subject.as_deref(), MAX_NAME_BYTES)?;
+        check_folder("cwd", cwd.as_deref())?;
+        check_folder("home", home.as_deref())?;
+        known.iter().try_for_each(|known| self.check_known(known))?;
+        if !self.regime.policy.role(&terms.role).is_some_and(|role| role.root) {
+            return refused(format!("the policy has no role {:?} with `root: true`", terms.role));
+        }
+        Ok(())
     }
 
     /// Whether words that were said before forbid what has been asked for since. Only then are they heard again, since a

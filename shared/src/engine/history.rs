@@ -10,6 +10,9 @@ use crate::ids::SessionId;
 use crate::ledger::Rows;
 use crate::record::{Change, Event};
 
+/// Past this a session is kept, or one that often reopens would be read again each time.
+const MAX_RESTORED: usize = 256;
+
 /// Fills some families of ledger rows, from every event in the order stored.
 #[derive(Debug)]
 pub struct History {
@@ -17,12 +20,14 @@ pub struct History {
     families: BTreeSet<Fingerprint>,
     /// Only those that can still change the ledger.
     sessions: HashMap<SessionId, Session>,
+    /// How many events of each session have been restored, in all.
+    restored: HashMap<SessionId, usize>,
     rows: Rows,
 }
 
 impl History {
     pub fn new(regime: Regime, families: BTreeSet<Fingerprint>) -> Self {
-        Self { regime, families, sessions: HashMap::default(), rows: Rows::default() }
+        Self { regime, families, sessions: HashMap::default(), restored: HashMap::default(), rows: Rows::default() }
     }
 
     /// Whether the event reopens a session that was let go, whose earlier events must first be [restored](Self::restore).
@@ -34,6 +39,7 @@ impl History {
     pub fn restore(&mut self, event: &Event) {
         let session = self.sessions.entry(event.session.clone()).or_insert_with(|| Session::new(event.session.clone()));
         session.apply(&self.regime, event.at, &event.change);
+        *self.restored.entry(event.session.clone()).or_default() += 1;
     }
 
     pub fn add(&mut self, event: &Event) {
@@ -45,7 +51,7 @@ impl History {
         postings
             .filter(|posting| self.families.contains(&posting.row.family))
             .for_each(|posting| self.rows.enter(posting));
-        if session.is_finished() {
+        if session.is_finished() && self.restored.get(&event.session).is_none_or(|count| *count < MAX_RESTORED) {
             self.sessions.remove(&event.session);
         }
     }

@@ -33,7 +33,10 @@ impl Turn<'_> {
     /// conversation that goes on gets the old one back.
     pub fn join(&mut self, request: OpenSession, by: &Text) -> Result<bool, Fault> {
         let is_wanted = self.session.ending() == Some(Ending::Idle) || request.reopen;
-        if is_wanted && self.session.agent(0).is_some_and(|root| root.has_bounds(&request.scope, &request.budget)) {
+        let fits = |root: &Agent| root.has_bounds(&request.scope, &request.budget);
+        if is_wanted && self.session.can_reopen() && self.session.agent(0).is_some_and(fits) {
+            // A request that is refused must change nothing.
+            self.check_opening(&request)?;
             self.reopen()?;
         }
         let is_live = self.session.is_live();

@@ -39,12 +39,12 @@ impl Turn<'_> {
         let (session, timeout) = (&*self.session, self.regime.policy.approval_timeout);
         let lapsed = session.approvals.all().filter(|(_, it)| it.since() <= stopped && it.since() + timeout <= latest);
         let lapsed: Vec<u32> = lapsed.map(|(number, _)| number).collect();
-        let is_old = |agent: &u32| session.agent(*agent).is_some_and(|agent| agent.view.started <= stopped);
-        let expired: Vec<u32> =
-            session.expiries.range(..=(latest, u32::MAX)).map(|(_, agent)| *agent).filter(is_old).collect();
+        // Those that went idle too, which the request may be about to reopen.
+        let has_expired = |it: &&Agent| it.view.started <= stopped && it.expires().is_some_and(|due| due <= latest);
+        let expired: Vec<u32> = session.agents.iter().filter(has_expired).map(Agent::number).collect();
         lapsed.into_iter().try_for_each(|approval| self.record(Change::Lapsed { approval }))?;
         for agent in expired {
-            if self.session.agent(agent).is_some_and(Agent::is_live) {
+            if self.session.agent(agent).is_some_and(|agent| agent.can_end(Ending::Expired)) {
                 self.record(Change::Ended { agent, ending: Ending::Expired, by: None })?;
             }
         }

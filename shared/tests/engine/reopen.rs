@@ -58,12 +58,14 @@ fn only_a_session_that_asked_for_it_is_reopened_by_a_token() {
 }
 
 #[test]
-fn a_request_with_other_bounds_leaves_an_idle_session_as_it_is() {
+fn a_bad_request_or_one_with_other_bounds_leaves_an_idle_session_as_it_is() {
     let gate = Gate::new(POLICY);
     let main = gate.open(json!({"role": "main", "join": "chat", "budget": {"usd": 70}}));
     gate.wait("2d");
     let join =
         |usd| main.turn(|turn| turn.join(params(&json!({"role": "main", "budget": {"usd": usd}})), &"key".into()));
+    let bad = json!({"role": "main", "budget": {"usd": 70}, "cwd": "relative"});
+    assert_rejected(main.turn(|turn| turn.join(params(&bad), &"key".into())), "absolute");
     assert_eq!([80, 70].map(|usd| (join(usd).unwrap(), ending(&main))), [(false, Some(Ending::Idle)), (true, None)]);
 }
 
@@ -136,4 +138,13 @@ fn a_stop_of_unknown_length_ends_only_the_grants_and_ttls_from_before_it() {
     granted.collect().is("deny approval");
     old.call("open_file", json!({})).is("deny identity");
     new.call("open_file", json!({})).is("allow");
+}
+
+#[test]
+fn such_a_stop_also_ends_the_ttl_of_an_agent_that_went_idle() {
+    let gate = Gate::new(POLICY);
+    let main = gate.open(json!({"role": "main", "reopen": true, "ttl": "1h"}));
+    main.turn(|turn| turn.leave(0)).unwrap();
+    main.turn(|turn| Ok(turn.expire_by(turn.session().last_used(), Moment(u64::MAX))?)).unwrap();
+    main.call("open_file", json!({})).is("deny identity");
 }
