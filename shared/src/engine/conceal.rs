@@ -14,6 +14,7 @@ use crate::record::{Change, Decided, Payload, Reported};
 use crate::secrets::masking::{mask_field, mask_texts};
 use crate::secrets::{MASK, credentials, scalars_in};
 use crate::time::Moment;
+use crate::value::path_words;
 
 /// A longer result is not searched for the other spellings of remembered credentials. It is taken to hold one.
 const MAX_SEARCHED_RESULT_BYTES: usize = 256 << 10;
@@ -105,10 +106,13 @@ impl Session {
         if let Some((_, args)) = parts.iter_mut().find(|(name, _)| name == "args").filter(|_| !fields.is_empty()) {
             let call = Call::read(regime, self, self.agent(decided.agent)?, &decided.tool, &decided.input);
             is_secret |= mask_fields(args, fields) | mask_misplaced(args, &call);
-            // An adapter gives a link for any argument that could be a path.
+            // An adapter gives a link for any argument, or word of one, that could be a path.
             let shown: HashSet<Text> = scalars_in(args).into_iter().cloned().collect();
             let written = scalars_in(decided.input.without_credentials().args()?);
-            let hidden: HashSet<&Text> = written.into_iter().filter(|text| !shown.contains(*text)).collect();
+            let mut hidden: HashSet<Text> = HashSet::default();
+            for text in written.into_iter().filter(|text| !shown.contains(*text)) {
+                hidden.extend(path_words(text).into_iter().map(|word| word.text).chain([text.clone()]));
+            }
             if let Some((_, Json::Object(links))) = parts.iter_mut().find(|(name, _)| name == "links") {
                 links.retain(|(written, _)| !hidden.contains(written));
             }

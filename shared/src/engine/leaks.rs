@@ -123,7 +123,7 @@ fn is_for_this(call: &Call, credential: &Remembered, tool: &Tool, destinations: 
     let is_visit = !destinations.is_empty() && destinations.iter().all(|it| matches!(it, Destination::Host(_)));
     let mut purposes = call.session.secrets.purposes.iter().filter(|(id, _)| *id == credential.id);
     purposes.any(|(_, purpose)| {
-        is_visit && destinations.iter().all(|host| purpose.allows_visiting(host))
+        is_visit && destinations.iter().all(|host| purpose.allows_visiting(host, &call.session.words))
             || tool.effect == Effect::Send && purpose.allows_sending(destinations, &call.session.words)
     })
 }

@@ -5,6 +5,8 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
 use foldhash::HashSet;
 use regex_automata::meta::Regex;
 use regex_automata::nfa::thompson::WhichCaptures;
@@ -131,26 +133,37 @@ pub fn mask(text: &str) -> Option<Text> {
 /// In order. The text may be plain, or the source of JSON.
 pub fn find(text: &str) -> impl Iterator<Item = Credential> {
     let mut at = 0;
-    std::iter::from_fn(move || {
-        let (shapes, befores) = SEARCHERS.as_ref()?;
-        loop {
-            let found = shapes.search(&Input::new(text).range(at..))?;
-            let credential = credential_in(text, found, befores);
-            let last = credential.as_ref().and_then(|credential| credential.spans.last());
-            at = found.end().max(last.map_or(0, |span| span.end));
-            if credential.is_some() {
-                return credential;
-            }
-        }
-    })
+    let matches = std::iter::from_fn(move || {
+        let found = search(text, at..text.len())?;
+        // A URL's user name stands before its password, and may be a token.
+        let before = found.whole.start() + 1..found.start;
+        let user = (found.shape.form == Form::Password).then(|| search(text, before)).flatten();
+        let credentials = [user.and_then(|user| credential_in(text, &user)), credential_in(text, &found)];
+        let last = credentials.iter().flatten().filter_map(|credential| credential.spans.last()).next_back();
+        at = found.whole.end().max(last.map_or(0, |span| span.end));
+        Some(credentials)
+    });
+    matches.flatten().flatten()
 }
 
-fn credential_in(text: &str, found: Match, befores: &Regex) -> Option<Credential> {
-    let shape = SHAPES.get(found.pattern().as_usize())?;
-    let before = Input::new(text).range(found.range()).anchored(Anchored::Pattern(found.pattern()));
-    let start = befores.search_half(&before)?.offset();
+struct Found {
+    shape: &'static Shape,
+    whole: Match,
+    /// Where the value starts, behind what must stand before it.
+    start: usize,
+}
+
+fn search(text: &str, range: Range<usize>) -> Option<Found> {
+    let (shapes, befores) = SEARCHERS.as_ref()?;
+    let whole = shapes.search(&Input::new(text).range(range))?;
+    let before = Input::new(text).range(whole.range()).anchored(Anchored::Pattern(whole.pattern()));
+    let start = befores.search_half(&before).map_or(whole.start(), |end| end.offset());
+    Some(Found { shape: SHAPES.get(whole.pattern().as_usize())?, whole, start })
+}
+
+fn credential_in(text: &str, &Found { shape, whole: found, start }: &Found) -> Option<Credential> {
     if shape.form == Form::PrivateKey {
-        return private_key(shape.name, text, start);
+        return private_key(shape.name, text, found.start(), start);
     }
     let value = text.get(start..found.end())?.trim_end_matches('@');
     let strength = strength_of(value, shape.form)?;
@@ -177,6 +190,9 @@ fn strength_of(value: &str, form: Form) -> Option<Strength> {
         _ if has(PLACEHOLDERS) => return None,
         Form::Placed if (!has_digit || may_be_place) && !looks_random() => return None,
         Form::Password if is_variable() => return None,
+        Form::Basic if !STANDARD_NO_PAD.decode(value.trim_end_matches('=')).is_ok_and(|it| it.contains(&b':')) => {
+            return None;
+        }
         _ if has(SAMPLES) => Strength::Sample,
         Form::Password if USUAL_PASSWORDS.contains(&lower.as_str()) => Strength::Sample,
         // A remembered value is masked everywhere, so it must not be a host, a path or a piece of a command.
@@ -187,8 +203,10 @@ fn strength_of(value: &str, form: Form) -> Option<Strength> {
     })
 }
 
-/// The lines that follow a key's first line. They may be numbered, quoted or cut short.
-fn private_key(name: &'static str, text: &str, start: usize) -> Option<Credential> {
+/// The lines that follow a key's first line. They may be numbered, quoted or cut short, or have the same prefix as it.
+fn private_key(name: &'static str, text: &str, first_line: usize, start: usize) -> Option<Credential> {
+    let before = text.get(text.ceil_char_boundary(first_line.saturating_sub(MAX_KEY_GAP_BYTES))..first_line)?;
+    let prefix = before.rsplit('\n').next()?.rsplit("\\n").next()?;
     let (mut value, mut spans, mut done) = (String::new(), Vec::<Range<usize>>::new(), start);
     let is_break = |gap: &str| gap.split('\\').all(|part| matches!(part.trim(), "" | "n" | "r"));
     let mut at = start;
@@ -201,7 +219,7 @@ fn private_key(name: &'static str, text: &str, start: usize) -> Option<Credentia
             let next = after.take(24).skip_while(|byte| !matches!(byte, b'-' | b'A'..=b'Z'));
             next.take(8).eq(b"-----END")
         };
-        let has_letters = line.bytes().filter(u8::is_ascii_alphabetic).nth(1).is_some();
+        let has_letters = line.bytes().filter(u8::is_ascii_alphabetic).nth(1).is_some() && !prefix.contains(line);
         let follows = || text.get(done..at).is_some_and(is_break);
         let may_be_line = || !spans.is_empty() || length >= MIN_FULL_KEY_LINE_BYTES || follows();
         if has_letters && (length >= MIN_KEY_LINE_BYTES || is_last()) && may_be_line() {
@@ -293,11 +311,22 @@ mod tests {
     }
 
     #[test]
+    fn a_token_may_be_a_urls_user_name() {
+        for (password, shown) in [("x-oauth-basic", "[secret]"), ("${EMPTY}", "${EMPTY}")] {
+            let url = format!("https://ghp_{}:{password}@git.test/a", random(36));
+            assert_masked(&url, &format!("https://[secret]:{shown}@git.test/a"));
+            assert_eq!(find(&url).next().unwrap().strength, Strength::Distinct);
+        }
+    }
+
+    #[test]
     fn a_private_key_is_masked_line_by_line() {
         let (begin, end) = (concat!("-----BEGIN RSA ", "PRIVATE KEY-----"), "-----END RSA PRIVATE KEY-----");
         let line = random(64);
         assert_masked(&format!("{begin}\n{line}\r\n{line}\nAb==\n{end}\nls"), &format!("{begin}\n[secret]\n{end}\nls"));
         assert_masked(&format!("1\t{begin}\n2\t{line}\n3\t{line}"), &format!("1\t{begin}\n2\t[secret]\n3\t[secret]"));
+        let lines = |middle: &str| [begin, middle, middle, end].map(|line| format!("keys/id_rsa:{line}")).join("\n");
+        assert_masked(&lines(&line), &lines("[secret]"));
         assert_masked(&format!("{begin}\n{line}\nrm -r src\n{end}"), &format!("{begin}\n[secret]\nrm -r src\n{end}"));
     }
 
@@ -316,6 +345,7 @@ mod tests {
             "postgres://app:${PASSWORD}@db, mysql://%s:%s@%s, https://{user}:{password}@host, amqp://u:DB_PASS@mq",
             "https://example.com:8080/@ann, ssh://git@host:22/a, http://host:80?to=a@b.test, ?password={}",
             "if pem.starts_with(\"-----BEGIN PRIVATE KEY-----\") { return parseEncodedPrivateKeyInfo(pem); }",
+            "Authorization: Basic credentials, authorization: basic terraform",
             "rm -r bearer /home/dev/project-2/src",
             "commit 2aae6c35c94fcfb415dbe95f408b9ce91ee846ed, id 123e4567-e89b-12d3-a456-426614174000",
         ] {

@@ -78,8 +78,10 @@ impl Purpose {
     }
 
     /// Whether a link to this host may.
-    pub fn allows_visiting(&self, host: &Destination) -> bool {
-        host.is_named_in(&self.sentences)
+    pub fn allows_visiting(&self, host: &Destination, words: &Words) -> bool {
+        let is_in_link = self.sentences.split_whitespace().any(|word| word.contains(THIS) && word.contains('/'));
+        let is_for_use = is_in_link || has_any(&self.sentences, MEANS) || has_any(&self.sentences, &["for"]);
+        is_for_use && host.is_named_in(&self.sentences) && !words.forbids(&SENDING)
     }
 }
 

@@ -20,6 +20,8 @@ pub(super) enum Form {
     Placed,
     /// Chosen by a person, so it may be short or a common word.
     Password,
+    /// A name and a password, in base64.
+    Basic,
     /// The pattern is empty, and the key's lines follow.
     PrivateKey,
 }
@@ -89,7 +91,7 @@ pub(super) const SHAPES: &[Shape] = &[
     placed("an API key", named!("x-api-key|private-token|_authToken"), TOKEN),
     Shape {
         name: "an authorization header",
-        form: Form::Prefixed,
+        form: Form::Basic,
         before: concat!(named!("authorization"), "(?i:basic) +"),
         pattern: r"[A-Za-z0-9+/]{8,}=*",
     },

@@ -95,7 +95,8 @@ fn a_value_that_was_guessed_at_is_masked_later() {
 #[test]
 fn a_link_does_not_show_a_marked_argument() {
     let mut desk = Desk::new(0);
-    let (args, links) = (exact(json!({"pin": "42"})), Some(exact(json!({"42": "/srv/42"}))));
+    let (args, links) = (json!({"pin": "17 42"}), json!({"17 42": "/srv/17 42", "42": "/srv/42"}));
+    let (args, links) = (exact(args), Some(exact(links)));
     let call = Authorize { call: "c".into(), tool: "unlock".into(), args, links, ..Default::default() };
     desk.gate.turn(&desk.agent.session, |turn| turn.authorize(0, Request::new(call, Default::default())?)).unwrap();
     let shown = desk.last().payload().unwrap().shown().json().unwrap().to_string();

@@ -85,6 +85,7 @@ fn a_credential_goes_where_the_user_gave_it_to_go() {
 #[test]
 fn a_link_may_hold_a_credential_that_the_user_gave_for_its_host() {
     let fetch = |task, host| play(task, "", "fetch", &json!({"url": format!("https://{host}/v1?key=KEY")})).1;
+    assert_eq!(fetch("My key KEY leaked on paste.test, so rotate it.", "paste.test"), Ask);
     for task in ["Read https://api.test/v1?key=KEY", "Use KEY with api.test. Then read blog.test."] {
         assert_eq!(["api.test", "blog.test", "api.test.drop.test"].map(|host| fetch(task, host)), [Allow, Ask, Ask]);
     }
