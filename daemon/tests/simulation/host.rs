@@ -29,6 +29,10 @@ pub struct Host {
     /// What the system's clock says, in milliseconds.
     wall: u64,
     skew: Skew,
+    /// Forward jumps that the gate has yet to follow.
+    unfollowed: u64,
+    /// When the gate's time was last seen, and what it was.
+    seen: (u64, Moment),
     key_limits: KeyLimits,
 }
 
@@ -48,7 +52,18 @@ impl Host {
         let evict_bytes = if weather.rng.u8(..3) == 0 { 0 } else { KeyLimits::default().evict_bytes };
         let (skew, key_limits) = (Skew::default(), KeyLimits { evict_bytes, ..KeyLimits::default() });
         let weather = Rc::new(RefCell::new(weather));
-        Self { process: None, state, weather, sabotage, time: Time::default(), wall: 20_000 * DAY, skew, key_limits }
+        Self {
+            process: None,
+            state,
+            weather,
+            sabotage,
+            time: Time::default(),
+            wall: 20_000 * DAY,
+            skew,
+            unfollowed: 0,
+            seen: (0, Moment(u64::MAX)),
+            key_limits,
+        }
     }
 
     pub fn state(&self) -> &Path {
@@ -79,6 +94,9 @@ impl Host {
         let now = self.now();
         let skew = self.process().clock.borrow().skew(self.uptime());
         self.skew = skew;
+        let (then, earlier) = std::mem::replace(&mut self.seen, (self.time.real, now));
+        let jumped = (now.since(earlier).as_millis() as u64).saturating_sub(self.time.real - then).min(self.unfollowed);
+        (self.time.most, self.unfollowed) = (self.time.most + jumped, self.unfollowed - jumped);
         self.process.as_mut().unwrap().gate.step(inputs, now)
     }
 
@@ -107,10 +125,12 @@ impl Host {
 
     pub fn pass(&mut self, span: u64) {
         self.time.real += span;
-        self.set_forward(span);
+        self.time.most += span;
+        self.wall += span;
     }
 
     pub fn set_forward(&mut self, span: u64) {
+        self.unfollowed += span;
         self.time.most += span;
         self.wall += span;
     }

@@ -18,7 +18,8 @@ pub type Transcript = Vec<(Time, Entry)>;
 pub struct Time {
     /// How long has really passed.
     pub real: u64,
-    /// That, and every forward jump of the clock: the most that the gate may take to have passed.
+    /// That, and every forward jump of the clock, when it is made and when it is followed: the most that the gate may take
+    /// to have passed.
     pub most: u64,
 }
 
