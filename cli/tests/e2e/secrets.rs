@@ -402,9 +402,11 @@ fn credentials_do_not_make_the_record_depend_on_the_key() {
     assert_eq!(gate.json(&["verify"])["unchecked"], 8);
     assert_eq!(gate.json(&["replay"])["changed"], json!([]));
 
-    gate.alter(
-        "UPDATE payloads SET body = CAST(replace(CAST(body AS TEXT), 'tidy up', 'wipe it') AS BLOB) WHERE position = 2",
-    );
+    let edited = match gate.store {
+        Some(_) => "decode(replace(encode(body, 'escape'), 'tidy up', 'wipe it'), 'escape')",
+        None => "CAST(replace(CAST(body AS TEXT), 'tidy up', 'wipe it') AS BLOB)",
+    };
+    gate.alter(&format!("UPDATE payloads SET body = {edited} WHERE position = 2"));
     let ran = gate.run(&["verify"]);
     assert!(ran.code == 1 && ran.err.contains("altered"), "{}", ran.err);
 }
