@@ -104,6 +104,12 @@ impl Tool {
         }
         let names = self.args.iter().filter_map(|spec| spec.name.strip_prefix(prefix)?.split('.').next());
         for (key, value) in json.members() {
+            // A key with a dot in it is not the nested field that it looks like.
+            let listed = self.args.iter().filter(|_| !key.contains('.'));
+            let mut rests = listed.filter_map(|spec| spec.name.strip_prefix(prefix)?.strip_prefix(key.as_str()));
+            if rests.clone().any(str::is_empty) {
+                continue;
+            }
             // Even a null, which would replace the value that was judged.
             let twin = names.clone().find(|name| same_but_for_case(name, key));
             let twin = twin.filter(|_| names.clone().all(|name| name != key));
@@ -112,12 +118,6 @@ impl Tool {
                 arguments.fault(&format_smolstr!("{prefix}{key}"), None, message);
             }
             if *value == Json::Null {
-                continue;
-            }
-            // A key with a dot in it is not the nested field that it looks like.
-            let listed = self.args.iter().filter(|_| !key.contains('.'));
-            let mut rests = listed.filter_map(|spec| spec.name.strip_prefix(prefix)?.strip_prefix(key.as_str()));
-            if rests.clone().any(str::is_empty) {
                 continue;
             }
             if rests.any(|rest| rest.starts_with('.')) {

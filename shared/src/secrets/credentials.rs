@@ -14,7 +14,7 @@ use regex_automata::util::syntax;
 use regex_automata::{Anchored, Input, Match};
 
 use super::masking::{MASK, mask_texts, replaced};
-use super::shapes::{Form, SHAPES, Shape};
+use super::shapes::{Form, SHAPES, Shape, may_match};
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::json::{Json, lenient};
@@ -108,6 +108,9 @@ impl Credential {
 
 /// None if the source holds no credential.
 pub fn scan(source: &str) -> Option<Scan<Json>> {
+    if !may_match(source) {
+        return None;
+    }
     let (mut credentials, mut seen, mut spans) = (Vec::new(), HashSet::default(), Vec::new());
     for mut credential in find(source) {
         spans.append(&mut credential.spans);
@@ -308,6 +311,23 @@ mod tests {
         ] {
             assert_masked(&format!("{before}{value}{after}"), &format!("{before}[secret]{after}"));
         }
+    }
+
+    #[test]
+    fn the_shortest_credentials_pass_the_quick_look() {
+        for (before, value) in [
+            ("", format!("AKIA{}", random(16).to_uppercase())),
+            ("", format!("xoxb-1{}", random(14))),
+            ("X-API-Key:", random(16)),
+            ("PRIVATE-TOKEN:", random(16)),
+            ("_authToken:", random(16)),
+            ("bearer ", random(16)),
+            ("?passwd=", "a1".into()),
+        ] {
+            assert_masked(&format!("{before}{value}"), &format!("{before}[secret]"));
+        }
+        assert_masked("a://b:c1@d", "a://b:[secret]@d");
+        assert!(!may_match(r#"{"order":"A-1001","sum":19.99}"#));
     }
 
     #[test]

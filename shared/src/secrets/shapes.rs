@@ -46,7 +46,24 @@ const fn placed(name: &'static str, before: &'static str, pattern: &'static str)
 
 const TOKEN: &str = r"[\w.~+/-]{15,}[\w~+/-]=*";
 
-/// Where two match at one place, the earlier wins.
+/// The shortest credential that only its prefix marks.
+const MIN_PREFIXED_BYTES: usize = 20;
+
+/// Whether any shape could match. Most arguments are a few short names and numbers, which this spares the search.
+///
+/// A shorter credential stands behind a space, in a URL, or behind a name with `token` or `-api` in it.
+pub(super) fn may_match(text: &str) -> bool {
+    let (mut run, mut last_four) = (0, 0u32);
+    text.bytes().any(|byte| {
+        run = if matches!(byte, b'"' | b',' | b':') { 0 } else { run + 1 };
+        last_four = last_four << 8 | u32::from(byte | 0x20);
+        run >= MIN_PREFIXED_BYTES
+            || matches!(byte, b' ' | b'@' | b'?' | b'&')
+            || matches!(&last_four.to_be_bytes(), b"oken" | b"-api")
+    })
+}
+
+/// Where two match at one place, the earlier wins. Each must pass [`may_match`].
 pub(super) const SHAPES: &[Shape] = &[
     prefixed("a Remit key or token", r"remit_(?:key|token)_[0-9a-f]{48}"),
     prefixed("a GitHub token", r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_[A-Za-z0-9]{20,}_\w{30,}|github_pat_\w{70,}"),
