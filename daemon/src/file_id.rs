@@ -29,6 +29,20 @@ impl KnownFile {
     pub fn metadata(&self) -> Option<Metadata> {
         self.path.metadata().ok().filter(|file| id_of(file) == self.id)
     }
+
+    /// None unless it is in place. It does not ask for the file's times: Linux would then stamp the next write exactly,
+    /// which gives each flush the inode to write too.
+    #[cfg(target_os = "linux")]
+    pub fn bytes(&self) -> Option<u64> {
+        use rustix::fs::{AtFlags, CWD, StatxFlags, makedev, statx};
+        let file = statx(CWD, &self.path, AtFlags::empty(), StatxFlags::INO | StatxFlags::SIZE).ok()?;
+        ((makedev(file.stx_dev_major, file.stx_dev_minor), file.stx_ino) == self.id).then_some(file.stx_size)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn bytes(&self) -> Option<u64> {
+        self.metadata().map(|file| file.len())
+    }
 }
 
 fn id_of(file: &Metadata) -> (u64, u64) {

@@ -36,9 +36,9 @@ impl Files {
 
     /// Costs two system calls while all is well.
     pub fn check(&mut self, log: &mut Log, writer: &Connection) -> Result<(), StoreError> {
-        let (database, log_file) = (self.database.metadata(), self.log.metadata());
-        if let Some(file) = &log_file
-            && !log.fits_in(file.len(), writer)?
+        let (database, log_bytes) = (self.database.metadata(), self.log.bytes());
+        if let Some(bytes) = log_bytes
+            && !log.fits_in(bytes, writer)?
         {
             return Err(StoreError::Overwritten(self.log.path().into()));
         }
@@ -51,7 +51,7 @@ impl Files {
             }
             self.sound = now;
         }
-        let displaced = match (database, log_file) {
+        let displaced = match (database, log_bytes) {
             (Some(_), Some(_)) => return Ok(()),
             (None, _) => &self.database,
             (_, None) => &self.log,
