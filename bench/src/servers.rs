@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use crate::floor;
 use crate::workload::{self, USUAL};
 
-const REMIT: &str = "target/release/remit";
+const REMIT: &str = "target/dist/remit";
 const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, PartialEq)]
