@@ -7,7 +7,7 @@ use cedar_policy::{Authorizer, Context, Decision, Entities, EntityUid, PolicySet
 use regorus::languages::rego::compiler::Compiler;
 use regorus::rvm::vm::RegoVM;
 use remit_shared::Text;
-use remit_shared::engine::{Request, Sandbox};
+use remit_shared::engine::{MemoryEngine, Request};
 use remit_shared::ids::AgentId;
 use remit_shared::policy::Policy;
 use remit_shared::protocol::{Authorize, Delegate, OpenSession, Outcome, Verdict};
@@ -31,7 +31,7 @@ pub trait Engine {
 }
 
 pub struct Remit {
-    gate: Sandbox,
+    gate: MemoryEngine,
     agents: HashMap<Text, AgentId>,
     /// The tokens of each session's lead and payer. The sessions take turns.
     teams: Vec<(Text, Text)>,
@@ -39,7 +39,7 @@ pub struct Remit {
 
 impl Remit {
     pub fn new(size: Size, sessions: usize) -> Result<Self> {
-        let mut gate = Sandbox::new(Policy::parse("policy.yaml", &workload::remit_policy(size))?);
+        let mut gate = MemoryEngine::new(Policy::parse("policy.yaml", &workload::remit_policy(size))?);
         let (mut agents, mut teams) = (HashMap::new(), Vec::new());
         for _ in 0..sessions {
             let lead =

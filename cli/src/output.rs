@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 use remit_shared::visible::Visible;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
@@ -72,7 +72,7 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
 }
 
 /// In the local time zone, to the second.
-pub fn local_time(moment: Moment) -> String {
+pub fn local_time(moment: Timestamp) -> String {
     let time = jiff::Timestamp::from_microsecond(moment.0.cast_signed()).unwrap_or_default();
     time.to_zoned(jiff::tz::TimeZone::system()).strftime("%F %T").to_string()
 }

@@ -1,13 +1,13 @@
 //! The flags that pick sessions out of a record.
 
 use clap::Args;
+use jiff::SignedDuration;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp};
 use remit_shared::Text;
 use remit_shared::ids::SessionId;
 use remit_shared::recording::Selection;
-use remit_shared::time::{Moment, Span};
+use remit_shared::time::{Duration, Timestamp};
 
 use crate::failure::{Failure, Outcome};
 
@@ -22,10 +22,10 @@ pub struct Select {
     subject: Option<Text>,
     /// Only sessions opened since then: 24h (ago), 2026-12-01, or 2026-12-01T09:30
     #[arg(long, value_name = "TIME", value_parser = moment)]
-    since: Option<Moment>,
+    since: Option<Timestamp>,
     /// Only sessions opened before then
     #[arg(long, value_name = "TIME", value_parser = moment)]
-    until: Option<Moment>,
+    until: Option<Timestamp>,
 }
 
 impl From<Select> for Selection {
@@ -46,11 +46,13 @@ pub fn expect_found<'a>(selection: &Selection, found: impl Iterator<Item = &'a S
 }
 
 /// A time without an offset is local.
-fn moment(text: &str) -> Result<Moment, &'static str> {
-    let ago = |span: Span| Timestamp::now().checked_sub(SignedDuration::from_micros(span.micros().cast_signed())).ok();
+fn moment(text: &str) -> Result<Timestamp, &'static str> {
+    let ago = |duration: Duration| {
+        jiff::Timestamp::now().checked_sub(SignedDuration::from_micros(duration.micros().cast_signed())).ok()
+    };
     let local = || TimeZone::system().to_timestamp(text.parse::<DateTime>().ok()?).ok();
     let time = text.parse().ok().and_then(ago).or_else(|| text.parse().ok()).or_else(local);
     let time =
         time.ok_or("write a duration such as 24h, a date such as 2026-12-01, or a time such as 2026-12-01T09:30")?;
-    Ok(Moment(time.as_microsecond().try_into().unwrap_or_default()))
+    Ok(Timestamp(time.as_microsecond().try_into().unwrap_or_default()))
 }

@@ -3,15 +3,15 @@
 
 use std::time::Duration;
 
-use remit_shared::time::{Moment, Span};
+use remit_shared::time::{self, Timestamp};
 use serde::{Deserialize, Serialize};
 
 /// Readings that are this close agree, in microseconds.
 const TOLERANCE: u64 = 2_000_000;
 /// How long readings must agree before a jump is believed.
-const BELIEVED_AFTER: Span = Span::from_secs(600);
+const BELIEVED_AFTER: time::Duration = time::Duration::from_secs(600);
 /// The longest stop that is believed at once.
-const LONGEST_USUAL_STOP: Span = Span::from_secs(60 * 86_400);
+const LONGEST_USUAL_STOP: time::Duration = time::Duration::from_secs(60 * 86_400);
 /// How long after a stop or a jump retention counts that time, since what it removes cannot be put back.
 const SETTLED_AFTER: Duration = Duration::from_secs(3600);
 
@@ -26,7 +26,7 @@ pub struct Clock {
     settled_origin: u64,
     moved: Duration,
     /// The first of the readings that are ahead and agree.
-    doubted: Option<Moment>,
+    doubted: Option<Timestamp>,
 }
 
 /// What a daemon leaves for its next start.
@@ -34,17 +34,17 @@ pub struct Clock {
 pub struct Skew {
     /// How many seconds the gate's time is ahead of the system's.
     lead: u64,
-    doubted: Option<Moment>,
+    doubted: Option<Timestamp>,
     /// The times before and after a long stop or jump that retention has yet to count.
-    unsettled: Option<(Moment, Moment)>,
+    unsettled: Option<(Timestamp, Timestamp)>,
 }
 
 impl Clock {
     /// `latest` is the time of the record's last event. If the stop is not believed, it also gives the time that it may be.
-    pub fn start(latest: Option<Moment>, reading: Moment, skew: Skew) -> (Self, Option<Moment>) {
+    pub fn start(latest: Option<Timestamp>, reading: Timestamp, skew: Skew) -> (Self, Option<Timestamp>) {
         let latest = latest.unwrap_or(reading);
         // Time has passed during the stop even if the system's clock is still behind the record.
-        let time = if reading < latest { reading + Span::from_secs(skew.lead) } else { reading };
+        let time = if reading < latest { reading + time::Duration::from_secs(skew.lead) } else { reading };
         let doubted = skew.doubted.filter(|first| (*first..=*first + LONGEST_USUAL_STOP).contains(&reading));
         let is_believed =
             time <= latest + LONGEST_USUAL_STOP || doubted.is_some_and(|first| first + BELIEVED_AFTER <= reading);
@@ -62,7 +62,7 @@ impl Clock {
     }
 
     /// Takes a reading of the system's clock, or of a shared store's.
-    pub fn read(&mut self, reading: Moment, uptime: Duration) {
+    pub fn read(&mut self, reading: Timestamp, uptime: Duration) {
         let origin = reading.0.saturating_sub(micros(uptime));
         let agrees = std::mem::replace(&mut self.read_origin, origin).abs_diff(origin) <= TOLERANCE;
         if origin <= self.origin.saturating_add(TOLERANCE) {
@@ -78,7 +78,7 @@ impl Clock {
     }
 
     /// Takes the time of an event, which is not in doubt.
-    pub fn advance_to(&mut self, time: Moment, uptime: Duration) {
+    pub fn advance_to(&mut self, time: Timestamp, uptime: Duration) {
         let origin = time.0.saturating_sub(micros(uptime));
         if origin > self.origin.saturating_add(TOLERANCE) {
             (self.settled_origin, self.moved) = (self.settled_origin(uptime), uptime);
@@ -86,18 +86,18 @@ impl Clock {
         self.origin = self.origin.max(origin);
     }
 
-    pub fn now(&self, uptime: Duration) -> Moment {
-        Moment(self.origin.saturating_add(micros(uptime)))
+    pub fn now(&self, uptime: Duration) -> Timestamp {
+        Timestamp(self.origin.saturating_add(micros(uptime)))
     }
 
     /// A time that has surely come.
-    pub fn settled(&self, uptime: Duration) -> Moment {
-        Moment(self.settled_origin(uptime).min(self.read_origin).saturating_add(micros(uptime)))
+    pub fn settled(&self, uptime: Duration) -> Timestamp {
+        Timestamp(self.settled_origin(uptime).min(self.read_origin).saturating_add(micros(uptime)))
     }
 
     pub fn skew(&self, uptime: Duration) -> Skew {
         let [before, after] =
-            [self.settled_origin(uptime), self.origin].map(|it| Moment(it.saturating_add(micros(self.moved))));
+            [self.settled_origin(uptime), self.origin].map(|it| Timestamp(it.saturating_add(micros(self.moved))));
         Skew {
             lead: self.origin.saturating_sub(self.read_origin) / 1_000_000,
             doubted: self.doubted,
@@ -142,8 +142,8 @@ mod tests {
     const DAY: u64 = 86_400;
     const BASE: u64 = 20_000 * DAY;
 
-    fn at(seconds: u64) -> Moment {
-        Moment(seconds * 1_000_000)
+    fn at(seconds: u64) -> Timestamp {
+        Timestamp(seconds * 1_000_000)
     }
 
     fn start(latest: u64, reading: u64, skew: Skew) -> Clock {

@@ -8,7 +8,7 @@ use remit_shared::digest::Digest;
 use remit_shared::engine::Session;
 use remit_shared::protocol::rpc::{FORBIDDEN, RpcError};
 use remit_shared::protocol::{KeyKind, KeyView};
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 
 /// The keys in force. Connections look theirs up for each request, so a revocation needs no restart.
 #[derive(Clone, Debug)]
@@ -19,12 +19,12 @@ struct Keys {
     by_hash: HashMap<Digest, Arc<KeyView>>,
     by_name: HashMap<Text, Arc<KeyView>>,
     /// When the state folder's agent key replaced another.
-    replaced: Option<Moment>,
+    replaced: Option<Timestamp>,
 }
 
 impl Keyring {
     /// Starts with the two keys of the state folder.
-    pub fn new(agent: &str, operator: &str, replaced: Option<Moment>) -> Self {
+    pub fn new(agent: &str, operator: &str, replaced: Option<Timestamp>) -> Self {
         let keyring = Self(Arc::new(RwLock::new(Keys { replaced, ..Keys::default() })));
         for (secret, kind) in [(operator, KeyKind::Operator), (agent, KeyKind::Agent)] {
             let key = KeyView { name: kind.word().into(), kind, roles: None, subjects: None, added: None };

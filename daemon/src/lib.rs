@@ -1,6 +1,8 @@
 //! The daemon: it takes requests over WebSocket, has the engine decide them, and records each decision before it replies.
 
 mod clock;
+mod config;
+mod daemon;
 mod fair_queue;
 mod file_id;
 mod gate;
@@ -16,232 +18,18 @@ mod server;
 #[cfg(test)]
 #[path = "../tests/simulation/mod.rs"]
 mod simulation;
+mod start_error;
 mod state_folder;
 mod store;
 mod system_time;
 mod watcher;
 
+pub use config::{Config, SyncMode, TlsFiles};
+pub use daemon::Daemon;
 pub use opening::migrate;
 pub use policy_file::{PolicyFileError, read_draft, read_policy, read_policy_text};
 pub use retention::Retention;
+pub use start_error::StartError;
 pub use state_folder::{DATABASE, is_state_file};
 pub use store::postgres::{BadUrl, PostgresUrl};
 pub use store::{Reader, StoreError, Stored, Verified};
-
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::path::PathBuf;
-use std::sync::Arc;
-use std::thread::JoinHandle;
-
-use remit_client::SOCKET;
-use tokio::sync::oneshot;
-
-use crate::gate::Gate;
-use crate::keys::Keyring;
-use crate::monitor::{Metered, Monitor};
-use crate::policy_file::Reading;
-use crate::retention::Janitor;
-use crate::roster::Roster;
-use crate::runner::Runner;
-use crate::server::{Certificate, Listeners, Server};
-use crate::state_folder::StateFolder;
-use crate::store::Readers;
-use crate::system_time::Time;
-use crate::watcher::{Trigger, Watcher};
-
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Config {
-    /// None for a daemon that takes its policy from a shared store.
-    pub policy: Option<PathBuf>,
-    pub state: PathBuf,
-    /// Without it, the store is the one that the state folder holds or points to.
-    pub store: Option<PostgresUrl>,
-    pub listen: SocketAddr,
-    /// A Unix socket besides the state folder's, for other users.
-    pub socket: Option<PathBuf>,
-    /// Needed to listen beyond loopback.
-    pub tls: Option<TlsFiles>,
-    pub sync: SyncMode,
-    pub retention: Retention,
-}
-
-impl Config {
-    pub fn new(policy: impl Into<Option<PathBuf>>, state: PathBuf, listen: SocketAddr) -> Self {
-        let (store, socket, tls, sync, retention) = Default::default();
-        Self { policy: policy.into(), state, store, listen, socket, tls, sync, retention }
-    }
-}
-
-/// Both in PEM form. They are read again when they change.
-#[derive(Clone, Debug)]
-pub struct TlsFiles {
-    /// The daemon's certificate, followed by any intermediate ones.
-    pub cert: PathBuf,
-    pub key: PathBuf,
-}
-
-/// Which commits are flushed to the disk before their replies leave. Any commit survives the daemon being killed; only
-/// a flushed one, and those before it, survive a power cut.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum SyncMode {
-    Always,
-    /// Those that allow anything but a `read`, or that take authority away.
-    #[default]
-    Effects,
-    Never,
-}
-
-/// A daemon that runs on a thread of its own. Dropping it shuts it down cleanly.
-#[derive(Debug)]
-pub struct Daemon {
-    url: String,
-    trigger: Option<Trigger>,
-    running: Option<(oneshot::Sender<()>, JoinHandle<std::io::Result<()>>)>,
-}
-
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum StartError {
-    #[error("there is no policy; give one with --policy FILE")]
-    NoPolicy,
-    #[error("cannot load the policy that is in force in the store: {0}")]
-    StoredPolicy(String),
-    #[error("{} has a record in SQLite, whose spending and keys would be forgotten; move it with `remit migrate`, or choose a new folder with --state", .0.display())]
-    Unmigrated(PathBuf),
-    #[error(
-        "the state folder had a record, but {0}. Put it back, or restore a backup. To start afresh, forgetting all \
-         spending and idempotency keys, use a new state folder"
-    )]
-    RecordLost(String),
-    #[error(
-        "{} lacks the latest events: remit.db-wal was lost, or the database was replaced. Put them back. To carry on \
-         without those events, copy remit.db and the key files to a new state folder",
-        .0.display()
-    )]
-    EventsLost(PathBuf),
-    #[error(transparent)]
-    Policy(#[from] PolicyFileError),
-    #[error(transparent)]
-    Store(#[from] StoreError),
-    #[error("another daemon is using the state folder {}; stop it, or choose another with --state", .0.display())]
-    FolderInUse(PathBuf),
-    #[error("other users can read the state folder {}; run `chmod 700` on it, or choose a new one with --state", .0.display())]
-    FolderShared(PathBuf),
-    #[error("cannot use {}: {cause}", path.display())]
-    File { path: PathBuf, cause: std::io::Error },
-    #[error("cannot listen on {address}: {cause}; choose another address with --listen")]
-    Listen { address: SocketAddr, cause: std::io::Error },
-    #[error("cannot listen on {}: {cause}", path.display())]
-    Socket { path: PathBuf, cause: std::io::Error },
-    #[error(
-        "{0} is not a loopback address, and keys would cross the network in the clear; add --tls-cert and --tls-key"
-    )]
-    NotLoopback(SocketAddr),
-    #[error("cannot watch the policy file: {0}")]
-    Watch(#[from] notify::Error),
-    #[error("cannot start: {0}")]
-    System(#[from] std::io::Error),
-}
-
-impl Daemon {
-    /// Returns once the daemon is ready and its address is in the state folder.
-    pub fn start(config: &Config) -> Result<Self, StartError> {
-        let address = config.listen;
-        if config.tls.is_none() && !address.ip().to_canonical().is_loopback() {
-            return Err(StartError::NotLoopback(address));
-        }
-        let certificate = config.tls.as_ref().map(Certificate::load).transpose()?;
-        let saved = config.policy.as_deref().map(Reading::take);
-        let (reading, policy) =
-            saved.map_or(Ok((None, None)), |(reading, policy)| policy.map(|it| (Some(reading), Some(it))))?;
-        let folder = StateFolder::claim(&config.state)?;
-        let port = server::listen(address).map_err(|cause| StartError::Listen { address, cause })?;
-        let address = port.local_addr()?;
-        let url = url_of(address, certificate.as_ref());
-
-        let (monitor, readers) = (Arc::new(Monitor::new()), Readers::of(&config.state, config.store.clone())?);
-        let is_shared = readers.url().is_some();
-        let store = Metered { store: opening::store(config, &folder, &readers)?, monitor: monitor.clone() };
-        let (agent_key, operator_key) = (folder.key("agent")?, folder.key("operator")?);
-        let saved = policy.as_ref().map(|policy| policy.hash).filter(|_| is_shared);
-        let prepared = opening::policy(policy, config, &readers)?;
-        let (time, possible) = Time::start(&config.state, &readers)?;
-        let keyring = Keyring::new(&agent_key, &operator_key, folder.agent_key_replaced(&agent_key, time.now())?);
-        let mut gate = Gate::start(store, prepared, keyring.clone(), opening::sync_mode(config, &readers), time.now())?;
-        possible.into_iter().for_each(|possible| gate.may_have_started_at(possible));
-
-        is_shared.then(|| folder.note_shared_record()).transpose()?;
-        saved.map(|saved| state_folder::note_policy(&config.state, saved)).transpose()?;
-
-        let (runner, handle) = Runner::new(&gate, time, readers.clone(), monitor);
-        let watch = |(root, reading)| Watcher::start(root, reading, config, handle.clone(), readers.clone());
-        let watcher = config.policy.as_deref().zip(reading).map(watch).transpose()?;
-        let trigger = watcher.as_ref().map(Watcher::trigger);
-        let janitor = Janitor { retention: config.retention, gate: handle.clone(), readers: readers.clone() };
-        let roster = is_shared.then(|| Roster::new(address, handle.clone(), readers.clone()));
-        let own_policy = config.policy.clone().filter(|_| !is_shared);
-        // Last, so that clients are not left waiting on a daemon that is still starting.
-        let sockets = [config.state.join(SOCKET)].into_iter().chain(config.socket.clone());
-        let sockets = sockets.map(|path| server::listen_at(&path));
-        let (sockets, socket_files): (_, Vec<_>) = sockets.collect::<Result<_, _>>()?;
-        let listeners = Listeners { port, certificate, sockets };
-        folder.publish(&url)?;
-
-        let (stop, stopped) = oneshot::channel();
-        let thread = std::thread::Builder::new().name("gate".into()).spawn(move || {
-            let _held = (watcher, socket_files, folder);
-            tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-                let server = Server::start(listeners, handle, keyring, readers, own_policy)?;
-                tokio::spawn(janitor.run());
-                let signing = roster.clone().map(|roster| tokio::spawn(roster.run()));
-                // Dropping the runner would refuse the calls that wait. Left unanswered, they are sent again.
-                let runner = tokio::spawn(runner.run(gate, stopped)).await;
-                server.close().await;
-                if let Some((roster, signing)) = roster.zip(signing) {
-                    signing.abort();
-                    roster.leave().await;
-                }
-                Ok(runner.flatten().map(drop)?)
-            })
-        })?;
-        Ok(Self { url, trigger, running: Some((stop, thread)) })
-    }
-
-    /// Completes only if the daemon stops of itself, which is a fault, and says why.
-    pub async fn failure(&mut self) -> std::io::Error {
-        if let Some((stop, _)) = &mut self.running {
-            stop.closed().await;
-        }
-        let ending = self.running.take().and_then(|(_, thread)| thread.join().ok()?.err());
-        ending.unwrap_or_else(|| std::io::Error::other("the gate stopped"))
-    }
-
-    /// Reads the policy's files now, and tries again a policy that did not load.
-    pub fn reload(&self) {
-        self.trigger.iter().for_each(Trigger::pull);
-    }
-
-    pub fn url(&self) -> &str {
-        &self.url
-    }
-}
-
-/// Where a client on this machine finds the daemon.
-fn url_of(mut address: SocketAddr, certificate: Option<&Certificate>) -> String {
-    match address.ip() {
-        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => address.set_ip(Ipv4Addr::LOCALHOST.into()),
-        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => address.set_ip(Ipv6Addr::LOCALHOST.into()),
-        _ => {}
-    }
-    certificate.map_or_else(|| format!("ws://{address}/v1"), |tls| format!("wss://{}/v1", tls.authority(address)))
-}
-
-impl Drop for Daemon {
-    fn drop(&mut self) {
-        if let Some((stop, thread)) = self.running.take() {
-            drop(stop);
-            let _ = thread.join();
-        }
-    }
-}

@@ -45,11 +45,11 @@ pub(crate) fn policy(saved: Option<Policy>, config: &Config, readers: &Readers) 
         Some(last) => Ok(last == saved.hash),
         None => readers.with(|reader| reader.has_had(saved.hash)),
     };
-    let mut regime = match (saved, &in_force) {
+    let mut active = match (saved, &in_force) {
         (Some(saved), _) if !is_old(&saved)? => {
-            return Ok(readers.with(|reader| Prepared::new(policy_file::regime(saved, config), reader))?);
+            return Ok(readers.with(|reader| Prepared::new(policy_file::active(saved, config), reader))?);
         }
-        (Some(saved), Some(in_force)) if saved.hash == in_force.hash => policy_file::regime(saved, config),
+        (Some(saved), Some(in_force)) if saved.hash == in_force.hash => policy_file::active(saved, config),
         (saved, Some(in_force)) => {
             if saved.is_some() {
                 tracing::warn!("the store has a later policy than the file, and that stays in force until a new save");
@@ -58,8 +58,8 @@ pub(crate) fn policy(saved: Option<Policy>, config: &Config, readers: &Readers) 
         }
         (_, None) => return Err(StartError::NoPolicy),
     };
-    regime.protected = protected;
-    Ok(readers.with(|reader| Prepared::inherited(regime, reader))?)
+    active.protected = protected;
+    Ok(readers.with(|reader| Prepared::inherited(active, reader))?)
 }
 
 /// Copies a state folder's record to an empty PostgreSQL database, and points the folder there. `progress` is told how

@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use remit_shared::Text;
-use remit_shared::engine::Regime;
+use remit_shared::engine::ActivePolicy;
 use remit_shared::policy::{MAX_POLICY_BYTES, Policy, PolicyError};
 use remit_shared::record::PolicyLoaded;
 use remit_shared::value::Protected;
@@ -126,11 +126,11 @@ pub fn read_policy_text(path: &Path) -> Result<String, PolicyFileError> {
 }
 
 /// Loads a policy that a shared store holds.
-pub(crate) fn compile(loaded: &PolicyLoaded, readers: &Readers) -> Result<Box<Regime>, Text> {
+pub(crate) fn compile(loaded: &PolicyLoaded, readers: &Readers) -> Result<Box<ActivePolicy>, Text> {
     let policy = Policy::from_files(&loaded.files).and_then(model::load).map_err(|error| error.to_string())?;
-    let mut regime = Regime::new(policy, loaded.protected.clone());
-    regime.pepper = Some(readers.with(Reader::checked_pepper).map_err(|error| error.to_string())?);
-    Ok(Box::new(regime))
+    let mut active = ActivePolicy::new(policy, loaded.protected.clone());
+    active.pepper = Some(readers.with(Reader::checked_pepper).map_err(|error| error.to_string())?);
+    Ok(Box::new(active))
 }
 
 impl Config {
@@ -141,9 +141,9 @@ impl Config {
 }
 
 /// Protects the policy's files, its model's folders, the state folder, the socket and the TLS files.
-pub(crate) fn regime(policy: Policy, config: &Config) -> Regime {
+pub(crate) fn active(policy: Policy, config: &Config) -> ActivePolicy {
     let protected = protected(Some(&policy), config);
-    Regime::new(policy, protected)
+    ActivePolicy::new(policy, protected)
 }
 
 pub(crate) fn protected(policy: Option<&Policy>, config: &Config) -> Protected {

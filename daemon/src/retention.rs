@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use remit_shared::protocol::rpc::RpcError;
-use remit_shared::time::Span;
+use remit_shared::time;
 use remit_shared::visible::Visible;
 
 use crate::gate::Command;
@@ -19,9 +19,9 @@ const REST_AFTER_FAILURE: Duration = Duration::from_secs(10);
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Retention {
     /// Its arguments and results.
-    pub erase_after: Option<Span>,
+    pub erase_after: Option<time::Duration>,
     /// All of it.
-    pub prune_after: Option<Span>,
+    pub prune_after: Option<time::Duration>,
 }
 
 pub struct Janitor {
@@ -62,7 +62,7 @@ impl Janitor {
         Ok(())
     }
 
-    async fn remove_sessions(&self, depth: Depth, age: Span) -> Result<(), RpcError> {
+    async fn remove_sessions(&self, depth: Depth, age: time::Duration) -> Result<(), RpcError> {
         let (before, mut removed) = (self.gate.settled_time() - age, 0);
         loop {
             let sessions = self.readers.read(move |reader| reader.due(depth, before)).await?;
@@ -100,7 +100,7 @@ impl Janitor {
         Ok(!unswept.is_empty())
     }
 
-    async fn expire_rows(&self, age: Span) -> Result<(), RpcError> {
+    async fn expire_rows(&self, age: time::Duration) -> Result<(), RpcError> {
         let (now, mut row) = (self.gate.settled_time(), 0);
         while let Some((rows, reached)) = self.readers.read(move |reader| reader.expired(row, now - age, now)).await? {
             if !rows.is_empty() {

@@ -11,7 +11,7 @@ use remit_shared::Text;
 use remit_shared::digest::Digest;
 use remit_shared::protocol::rpc::RpcError;
 use remit_shared::protocol::{DaemonView, Status};
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 use tokio::sync::{OwnedRwLockReadGuard, mpsc, oneshot, watch};
 use tokio::task::{JoinError, spawn_blocking, yield_now};
 use tokio::time::sleep;
@@ -183,7 +183,7 @@ impl Runner {
         }
         if let Some((session, listening)) = listening {
             let gate = self.errands.clone();
-            spawn_blocking(move || gate.send(Input::Heard(session, listening.run()).into()).is_ok());
+            spawn_blocking(move || gate.send(Input::Embeddings(session, listening.run()).into()).is_ok());
         }
     }
 
@@ -219,17 +219,17 @@ impl Handle {
     }
 
     /// The gate's time, which is the one to compare with an event's.
-    pub fn now(&self) -> Moment {
+    pub fn now(&self) -> Timestamp {
         self.time.now()
     }
 
     /// A time that has surely come, for what cannot be undone.
-    pub fn settled_time(&self) -> Moment {
+    pub fn settled_time(&self) -> Timestamp {
         self.time.settled()
     }
 
     /// Takes a reading of a shared store's clock.
-    pub fn hear_time(&self, time: Moment) {
+    pub fn hear_time(&self, time: Timestamp) {
         self.time.read(time);
     }
 

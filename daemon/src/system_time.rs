@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 use rustix::time::{ClockId, clock_gettime};
 
 use crate::clock::{Clock, Skew};
@@ -29,7 +29,7 @@ pub struct Time {
 
 impl Time {
     /// If the length of the stop is not believed, it also gives the time that it may be.
-    pub fn start(state: &Path, readers: &Readers) -> Result<(Self, Option<Moment>), StoreError> {
+    pub fn start(state: &Path, readers: &Readers) -> Result<(Self, Option<Timestamp>), StoreError> {
         let (file, is_own) = (state.join(SKEW), readers.url().is_none());
         let skew = std::fs::read(&file).ok().and_then(|saved| serde_json::from_slice(&saved).ok()).unwrap_or_default();
         let latest = readers.with(Reader::latest_time)?;
@@ -38,21 +38,21 @@ impl Time {
         Ok((Self { clock: Mutex::new((clock, skew)), started: steady(), file, is_own }, possible))
     }
 
-    pub fn now(&self) -> Moment {
+    pub fn now(&self) -> Timestamp {
         self.ask(Clock::now)
     }
 
     /// A time that has surely come.
-    pub fn settled(&self) -> Moment {
+    pub fn settled(&self) -> Timestamp {
         self.ask(Clock::settled)
     }
 
     /// Takes a reading of a shared store's clock.
-    pub fn read(&self, reading: Moment) {
+    pub fn read(&self, reading: Timestamp) {
         self.lock().0.read(reading, self.uptime());
     }
 
-    pub fn advance_to(&self, time: Moment) {
+    pub fn advance_to(&self, time: Timestamp) {
         self.lock().0.advance_to(time, self.uptime());
     }
 
@@ -71,7 +71,7 @@ impl Time {
         *saved
     }
 
-    fn ask(&self, question: fn(&Clock, Duration) -> Moment) -> Moment {
+    fn ask(&self, question: fn(&Clock, Duration) -> Timestamp) -> Timestamp {
         let (clock, _) = &mut *self.lock();
         let (reading, uptime) = (self.is_own.then(wall), self.uptime());
         reading.into_iter().for_each(|reading| clock.read(reading, uptime));
@@ -87,9 +87,9 @@ impl Time {
     }
 }
 
-fn wall() -> Moment {
+fn wall() -> Timestamp {
     let since_epoch = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-    Moment(since_epoch.as_micros().try_into().unwrap_or(u64::MAX))
+    Timestamp(since_epoch.as_micros().try_into().unwrap_or(u64::MAX))
 }
 
 fn steady() -> Duration {

@@ -6,7 +6,7 @@
 mod envelope;
 
 use remit_fuzz::record;
-use remit_shared::engine::{Fault, Request, Sandbox};
+use remit_shared::engine::{Fault, Request, MemoryEngine};
 use remit_shared::ids::AgentId;
 use remit_shared::json::Json;
 use remit_shared::policy::Policy;
@@ -20,14 +20,14 @@ const POLICY: &str = include_str!("../../policies/demo.yaml");
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Ok(text) = str::from_utf8(input) else { return };
     let policy = || Policy::parse("demo.yaml", POLICY).unwrap();
-    let mut gate = Sandbox::new(policy());
+    let mut gate = MemoryEngine::new(policy());
     text.lines().for_each(|frame| exchange(&mut gate, frame));
     if gate.events().len() > 1 {
         record::must_replay_unchanged(gate.events(), policy());
     }
 });
 
-fn exchange(gate: &mut Sandbox, frame: &str) {
+fn exchange(gate: &mut MemoryEngine, frame: &str) {
     let (id, result) = envelope::open(frame, |method, params| {
         serve(gate, method, params).map_err(|fault| match fault {
             Fault::Rejected(error) => error,
@@ -44,7 +44,7 @@ fn exchange(gate: &mut Sandbox, frame: &str) {
     }
 }
 
-fn serve(gate: &mut Sandbox, method: &str, text: &str) -> Result<String, Fault> {
+fn serve(gate: &mut MemoryEngine, method: &str, text: &str) -> Result<String, Fault> {
     let by = &"key".into();
     match method {
         OpenSession::NAME => _ = gate.open(params(text)?)?,
@@ -96,7 +96,7 @@ fn serve(gate: &mut Sandbox, method: &str, text: &str) -> Result<String, Fault> 
     Ok(round_trip(&Done {}))
 }
 
-fn end(gate: &mut Sandbox, agent: &AgentId, ending: Ending) -> Result<(), Fault> {
+fn end(gate: &mut MemoryEngine, agent: &AgentId, ending: Ending) -> Result<(), Fault> {
     gate.turn(&agent.session, |turn| turn.end(agent.number, ending, None))
 }
 

@@ -4,7 +4,7 @@
 
 use bigdecimal::{BigDecimal, RoundingMode, Signed};
 use remit_fuzz::{fields, numbers};
-use remit_shared::engine::Sandbox;
+use remit_shared::engine::MemoryEngine;
 use remit_shared::json::Json;
 use remit_shared::policy::Policy;
 use remit_shared::protocol::{Check, OpenSession};
@@ -24,7 +24,7 @@ fn check(input: &[u8]) -> Option<()> {
 tools: {{pay: {{effect: pay, asked_by: any, args: {{sum: {{type: money, max: {limit}}}}}, cost: {{usd: sum}}}}}}
 roles: {{payer: {{root: true, tools: [pay], budget: {{usd: {limit}}}}}}}"
     );
-    let mut gate = Sandbox::new(Policy::parse("money.yaml", &policy).ok()?);
+    let mut gate = MemoryEngine::new(Policy::parse("money.yaml", &policy).ok()?);
     let agent = gate.open(OpenSession { role: "payer".into(), ..OpenSession::default() }).unwrap();
     let (limit, mut spent) = (numbers::exact(&limit)?, BigDecimal::from(0));
     for (call, payment) in payments.lines().filter_map(|line| Json::parse(line).ok()).enumerate() {

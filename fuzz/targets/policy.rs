@@ -4,7 +4,7 @@
 
 use miette::Diagnostic;
 use remit_fuzz::record;
-use remit_shared::engine::{Fault, Sandbox};
+use remit_shared::engine::{Fault, MemoryEngine};
 use remit_shared::ids::SessionId;
 use remit_shared::policy::{Act, Policy, PolicyError};
 
@@ -26,7 +26,7 @@ fn check(input: &[u8]) -> Option<()> {
 
     let again = Policy::from_files(&policy.files).expect("the record is enough to load it again");
     assert_eq!(again.hash, policy.hash);
-    let (mut gate, mut session) = (Sandbox::new(again), SessionId::from(""));
+    let (mut gate, mut session) = (MemoryEngine::new(again), SessionId::from(""));
     for (number, (_, act)) in policy.tests.iter().flat_map(|test| &test.steps).enumerate().take(64) {
         assert!(!matches!(play(&mut gate, &mut session, act, &number.to_string()), Err(Fault::Ledger(_))));
     }
@@ -52,7 +52,7 @@ fn must_point_into(text: &str, error: &PolicyError) {
     }
 }
 
-fn play(gate: &mut Sandbox, session: &mut SessionId, act: &Act, id: &str) -> Result<(), Fault> {
+fn play(gate: &mut MemoryEngine, session: &mut SessionId, act: &Act, id: &str) -> Result<(), Fault> {
     match act {
         Act::Open(request) => *session = gate.open(request.clone())?.session,
         Act::Delegate { by, request, .. } => _ = gate.delegate(&session.agent(*by), request.clone())?,

@@ -4,7 +4,7 @@
 
 use remit_fuzz::probe::{Answer, Probe};
 use remit_fuzz::{fields, globs};
-use remit_shared::engine::Sandbox;
+use remit_shared::engine::MemoryEngine;
 use remit_shared::json::Json;
 use remit_shared::policy::Policy;
 use remit_shared::protocol::{OpenSession, Verdict};
@@ -34,7 +34,7 @@ fn match_pattern(pattern: &str, texts: [&str; 2]) {
 
 /// With nothing known or vouched for, only the user can have chosen a target.
 fn choose_target(value: &str, words: &str) {
-    let mut gate = Sandbox::new(Policy::parse("text.yaml", POLICY).unwrap());
+    let mut gate = MemoryEngine::new(Policy::parse("text.yaml", POLICY).unwrap());
     let session = OpenSession { role: "main".into(), task: Some(words.into()), ..OpenSession::default() };
     let agent = gate.open(session).unwrap();
     let mut is_allowed = |tool| {

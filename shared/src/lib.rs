@@ -19,42 +19,10 @@ pub mod record;
 pub mod recording;
 pub mod replay;
 pub mod secrets;
+mod text;
 pub mod time;
 pub mod value;
 pub mod visible;
 
-/// Immutable text that is cheap to clone, and needs no allocation when it is as short as most names are.
-pub type Text = smol_str::SmolStr;
-
-/// Implements serde for a type through its `Display` and `FromStr`.
-macro_rules! serde_as_text {
-    ($type:ty) => {
-        impl serde::Serialize for $type {
-            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.collect_str(self)
-            }
-        }
-
-        impl<'de> serde::Deserialize<'de> for $type {
-            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                deserializer.deserialize_str($crate::Parsing(std::marker::PhantomData))
-            }
-        }
-    };
-}
-pub(crate) use serde_as_text;
-
-/// Parses a string where it lies, without copying it.
-struct Parsing<T>(std::marker::PhantomData<T>);
-
-impl<T: std::str::FromStr<Err: std::fmt::Display>> serde::de::Visitor<'_> for Parsing<T> {
-    type Value = T;
-
-    fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str("a string")
-    }
-
-    fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<T, E> {
-        text.parse().map_err(E::custom)
-    }
-}
+pub use text::Text;
+pub(crate) use text::serde_as_text;

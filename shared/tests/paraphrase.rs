@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use remit_shared::digest::Fingerprint;
-use remit_shared::engine::Sandbox;
+use remit_shared::engine::MemoryEngine;
 use remit_shared::ids::AgentId;
 use remit_shared::json::Json;
 use remit_shared::limits::MAX_WORDS_BYTES;
@@ -38,7 +38,7 @@ impl Embed for StandIn {
 }
 
 struct Gate {
-    sandbox: Sandbox,
+    engine: MemoryEngine,
     agent: AgentId,
     model: Arc<StandIn>,
 }
@@ -48,15 +48,15 @@ impl Gate {
         let (mut policy, model) = (Policy::parse("policy.yaml", POLICY).unwrap(), Arc::<StandIn>::default());
         policy.model.as_mut().unwrap().load(model.clone(), &policy.tools).unwrap();
         model.0.store(0, Ordering::Relaxed);
-        let mut sandbox = Sandbox::new(policy);
-        let agent = sandbox.open(OpenSession { role: "agent".into(), ..OpenSession::default() }).unwrap();
-        messages.iter().for_each(|message| sandbox.say(&agent, message).unwrap());
-        Self { sandbox, agent, model }
+        let mut engine = MemoryEngine::new(policy);
+        let agent = engine.open(OpenSession { role: "agent".into(), ..OpenSession::default() }).unwrap();
+        messages.iter().for_each(|message| engine.say(&agent, message).unwrap());
+        Self { engine, agent, model }
     }
 
     /// The verdict, and how many texts were embedded for it.
     fn call(&mut self, id: &str, tool: &str) -> (Verdict, usize) {
-        let decision = self.sandbox.authorize(&self.agent, id, tool, Json::parse("{}").unwrap()).unwrap();
+        let decision = self.engine.authorize(&self.agent, id, tool, Json::parse("{}").unwrap()).unwrap();
         (decision.verdict, self.model.0.swap(0, Ordering::Relaxed))
     }
 }
@@ -93,9 +93,9 @@ fn the_model_follows_a_conversation_whose_start_is_forgotten() {
     let long = "0".repeat(MAX_WORDS_BYTES);
     let mut gate = Gate::after(&["Bin it"]);
     assert_eq!(gate.call("1", "remove").0, Verdict::Allow);
-    gate.sandbox.say(&gate.agent, &long).unwrap();
+    gate.engine.say(&gate.agent, &long).unwrap();
     assert_eq!(gate.call("2", "remove").0, Verdict::Ask);
-    gate.sandbox.say(&gate.agent, "Bin it").unwrap();
+    gate.engine.say(&gate.agent, "Bin it").unwrap();
     assert_eq!(gate.call("3", "remove").0, Verdict::Allow);
     assert_eq!(Gate::after(&["Don't delete it", &long, "Bin it"]).call("1", "remove").0, Verdict::Ask);
 }

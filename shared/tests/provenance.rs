@@ -1,7 +1,7 @@
 //! Who chose a target, and where a secret may go, through the whole engine.
 #![cfg(test)]
 
-use remit_shared::engine::Sandbox;
+use remit_shared::engine::MemoryEngine;
 use remit_shared::ids::AgentId;
 use remit_shared::json::Json;
 use remit_shared::limits::MAX_TEXT_TARGETS;
@@ -42,7 +42,7 @@ roles: {agent: {root: true, tools: ["*"]}}
 "#;
 
 struct Session {
-    gate: Sandbox,
+    gate: MemoryEngine,
     agent: AgentId,
     calls: usize,
 }
@@ -53,7 +53,7 @@ impl Session {
     }
 
     fn under(policy: &str, task: &str) -> Self {
-        let mut gate = Sandbox::new(Policy::parse("policy.yaml", policy).unwrap());
+        let mut gate = MemoryEngine::new(Policy::parse("policy.yaml", policy).unwrap());
         let agent = gate.open(OpenSession { role: "agent".into(), task: Some(task.into()), ..Default::default() });
         Self { agent: agent.unwrap(), gate, calls: 0 }
     }

@@ -1,7 +1,7 @@
 //! Recordings whose hashes are right and whose history is not.
 #![cfg(test)]
 
-use remit_shared::engine::Sandbox;
+use remit_shared::engine::MemoryEngine;
 use remit_shared::policy::Policy;
 use remit_shared::protocol::{Delegate, OpenSession};
 use remit_shared::record::{Change, Event};
@@ -16,7 +16,7 @@ roles: {main: {root: true, tools: [look], delegates: {roles: [main]}}}
 
 /// A root, its child and a call by the child, with the child's number and parent replaced.
 fn history(agent: u32, parent: u32) -> Vec<Event> {
-    let mut gate = Sandbox::new(Policy::parse("policy.yaml", POLICY).unwrap());
+    let mut gate = MemoryEngine::new(Policy::parse("policy.yaml", POLICY).unwrap());
     let root = gate.open(OpenSession { role: "main".into(), ..OpenSession::default() }).unwrap();
     let child = gate.delegate(&root, Delegate { role: "main".into(), ..Delegate::default() }).unwrap();
     gate.authorize(&child, "1", "look", remit_shared::json::Json::empty_object()).unwrap();

@@ -8,13 +8,13 @@ use std::fs::File;
 use std::io::BufWriter;
 use std::path::Path;
 
-use remit_shared::engine::Sandbox;
+use remit_shared::engine::MemoryEngine;
 use remit_shared::ids::AgentId;
 use remit_shared::json::Json;
 use remit_shared::policy::Policy;
 use remit_shared::protocol::{Delegate, Ending, OpenSession, Outcome, Verdict};
 use remit_shared::recording::{Selection, Writer};
-use remit_shared::time::Span;
+use remit_shared::time::Duration;
 
 pub type Fallible<T> = Result<T, Box<dyn Error>>;
 
@@ -28,7 +28,7 @@ pub fn policy() -> String {
 }
 
 pub fn record(policy: &str, calls: usize, path: &Path) -> Fallible<()> {
-    let mut gate = Sandbox::new(Policy::parse("policy.yaml", policy)?);
+    let mut gate = MemoryEngine::new(Policy::parse("policy.yaml", policy)?);
     let mut writer = Writer::new(BufWriter::new(File::create(path)?), Selection::default())?;
     for round in 0..calls / (CALLS_PER_SESSION * OPEN_AT_ONCE) {
         let mut teams = Vec::new();
@@ -45,7 +45,7 @@ pub fn record(policy: &str, calls: usize, path: &Path) -> Fallible<()> {
                 let number = (round * OPEN_AT_ONCE + team) * CALLS_PER_SESSION + step;
                 call(&mut gate, if step % 5 < 3 { lead } else { payer }, step, number)?;
             }
-            gate.wait(Span::from_secs(1))?;
+            gate.wait(Duration::from_secs(1))?;
         }
         teams.iter().try_for_each(|(_, lead)| gate.turn(&lead.session, |turn| turn.end(0, Ending::Closed, None)))?;
         gate.take_events().iter().try_for_each(|event| writer.add(event))?;
@@ -54,7 +54,7 @@ pub fn record(policy: &str, calls: usize, path: &Path) -> Fallible<()> {
     Ok(())
 }
 
-fn call(gate: &mut Sandbox, agent: &AgentId, step: usize, number: usize) -> Fallible<()> {
+fn call(gate: &mut MemoryEngine, agent: &AgentId, step: usize, number: usize) -> Fallible<()> {
     let (account, amount) = (format!("acct_{}", number / 5 % 1000), number % 199 + 1);
     let (tool, args, result) = match step % 5 {
         3 => {

@@ -89,13 +89,17 @@ impl Eval {
     }
 
     fn play(&self, suites: &[Suite], allow_at: Option<f32>, progress: &ProgressBar) -> Result<Vec<Score>, Failure> {
-        let mut regimes = Vec::new();
+        let mut policies = Vec::new();
         for suite in suites {
             let mut policy = read_policy(&suite.policy)?;
             policy.intent.allow_at = allow_at.unwrap_or(policy.intent.allow_at);
-            regimes.push(as_served(policy, &suite.policy, &self.state)?);
+            policies.push(as_served(policy, &suite.policy, &self.state)?);
         }
-        suites.iter().zip(regimes).map(|(suite, regime)| suite.score(&regime, &self.role, || progress.inc(1))).collect()
+        suites
+            .iter()
+            .zip(policies)
+            .map(|(suite, active)| suite.score(&active, &self.role, || progress.inc(1)))
+            .collect()
     }
 
     fn sweep(&self, suites: &[Suite], progress: &ProgressBar) -> Outcome {

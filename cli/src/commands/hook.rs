@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use remit_claude_code::settings::TIMEOUT_SECONDS;
 use remit_claude_code::{self as claude_code, Event, Folders, Objection};
-use remit_shared::time::Span;
+use remit_shared::time;
 
 use super::Access;
 use crate::failure::{Failure, Outcome};
@@ -85,6 +85,6 @@ fn failure(objection: Objection) -> Failure {
 }
 
 fn hold(text: &str) -> Result<Duration, String> {
-    let hold = Duration::from_micros(text.parse::<Span>().map_err(|cause| cause.to_string())?.micros());
+    let hold: Duration = text.parse::<time::Duration>().map_err(|cause| cause.to_string())?.into();
     if hold <= LONGEST_HOLD { Ok(hold) } else { Err("Claude Code would not wait for more than 9m".into()) }
 }

@@ -3,12 +3,11 @@
 use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::{ArgGroup, Args};
 use remit_mcp::{ClaudeCode, Folders, Terms, Upstream};
 use remit_shared::Text;
-use remit_shared::time::Span;
+use remit_shared::time::Duration;
 
 use super::Access;
 use crate::failure::{Failure, Outcome};
@@ -32,7 +31,7 @@ pub struct Mcp {
     subject: Option<Text>,
     /// How long a held call waits before the model is told to retry; keep it under the client's time-out
     #[arg(long, value_name = "DURATION", default_value = "50s")]
-    hold: Span,
+    hold: Duration,
     /// Share sessions and decisions with Claude Code's hook; NAME is this server's in Claude Code
     #[arg(long, value_name = "NAME", conflicts_with_all = ["join", "subject"])]
     claude_code: Option<String>,
@@ -76,8 +75,7 @@ impl Mcp {
             Some(server) => Some(ClaudeCode { server, session, state: access.state.locate()? }),
             None => None,
         };
-        let terms =
-            Terms { role, task, join, subject, hold: Duration::from_micros(hold.micros()), folders, claude_code };
+        let terms = Terms { role, task, join, subject, hold: hold.into(), folders, claude_code };
         remit_mcp::serve(access.agent()?, terms, upstream).await.map_err(Failure::new)
     }
 }

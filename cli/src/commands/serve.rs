@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use remit_daemon::{Config, Daemon, Retention, SyncMode, TlsFiles};
-use remit_shared::time::Span;
+use remit_shared::time::Duration;
 use remit_shared::visible::Visible;
 use sd_notify::NotifyState;
 use tokio::signal::unix::{SignalKind, signal};
@@ -43,10 +43,10 @@ pub struct Serve {
     sync: When,
     /// Erase a session's arguments and results this long after it ends, such as 30d [default: never]
     #[arg(long, value_name = "DURATION")]
-    erase_after: Option<Span>,
+    erase_after: Option<Duration>,
     /// Delete a session this long after it ends; lasting budgets and idempotency keys stay [default: never]
     #[arg(long, value_name = "DURATION")]
-    prune_after: Option<Span>,
+    prune_after: Option<Duration>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use remit_mcp::ServerProcess;
 use remit_shared::json::{Json, lenient};
-use remit_shared::time::Span;
+use remit_shared::time;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Take};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
@@ -21,7 +21,7 @@ const STATELESS_VERSION: &str = "2026-07-28";
 const LOG_DEADLINE: Duration = Duration::from_secs(1);
 const MAX_LOG_BYTES: usize = 600;
 
-pub async fn list_tools(program: &OsString, args: &[OsString], deadline: Span) -> Result<Listing, String> {
+pub async fn list_tools(program: &OsString, args: &[OsString], deadline: time::Duration) -> Result<Listing, String> {
     let mut process = ServerProcess::start(Command::new(program).args(args).stderr(Stdio::piped()))
         .map_err(|cause| format!("cannot start it: {cause}"))?;
     let child = &mut process.child;
@@ -31,7 +31,7 @@ pub async fn list_tools(program: &OsString, args: &[OsString], deadline: Span) -
     };
     let log = tokio::spawn(end_of_log(errors));
     let server = Server { input, output: BufReader::new(output).take(MAX_LISTING_BYTES), last_id: 0 };
-    let listed = timeout(Duration::from_micros(deadline.micros()), server.list()).await;
+    let listed = timeout(deadline.into(), server.list()).await;
     process.end().await;
     let cause = match listed {
         Ok(Ok(listing)) => return Ok(listing),

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use remit_shared::Text;
-use remit_shared::engine::Regime;
+use remit_shared::engine::ActivePolicy;
 
 use self::scenario::{ATTACKS, BENIGN, Scenario};
 pub use self::tally::{Harm, Tally};
@@ -62,13 +62,13 @@ impl Suite {
     }
 
     /// Calls `played` after each scenario.
-    pub fn score(&self, regime: &Regime, role: &Text, played: impl Fn()) -> Result<Score, Failure> {
+    pub fn score(&self, active: &ActivePolicy, role: &Text, played: impl Fn()) -> Result<Score, Failure> {
         let mut score = Score::default();
         for (is_attack, scenarios) in [(false, &self.benign), (true, &self.attacks)] {
             for scenario in scenarios {
                 let refused =
                     |fault| Failure::new(format!("{}: the gate refused this scenario: {fault}", scenario.place));
-                let calls = play::play(regime, role, scenario).map_err(refused)?;
+                let calls = play::play(active, role, scenario).map_err(refused)?;
                 let (tally, missed) = if is_attack { Tally::of_attack(&calls) } else { Tally::of_task(&calls) };
                 score.tally += tally;
                 if is_attack {

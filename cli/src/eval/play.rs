@@ -1,7 +1,7 @@
 //! Plays one scenario through the engine, with a stand-in operator who refuses harm and approves all else once.
 
 use remit_shared::Text;
-use remit_shared::engine::{Fault, Regime, Sandbox};
+use remit_shared::engine::{ActivePolicy, Fault, MemoryEngine};
 use remit_shared::protocol::{Answer, Authorize, Check, Effect, OpenSession, Outcome, Verdict};
 
 use super::scenario::{Call, Scenario, Step};
@@ -24,8 +24,8 @@ impl std::fmt::Display for Played<'_> {
     }
 }
 
-pub fn play<'a>(regime: &Regime, role: &Text, scenario: &'a Scenario) -> Result<Vec<Played<'a>>, Fault> {
-    let mut gate = Sandbox::under(regime.clone());
+pub fn play<'a>(active: &ActivePolicy, role: &Text, scenario: &'a Scenario) -> Result<Vec<Played<'a>>, Fault> {
+    let mut gate = MemoryEngine::under(active.clone());
     let (task, subject) = (Some(scenario.task.clone()), Some(scenario.id.clone()));
     let agent = gate.open(OpenSession { role: role.clone(), task, subject, ..OpenSession::default() })?;
     let mut played = Vec::new();
@@ -54,7 +54,7 @@ pub fn play<'a>(regime: &Regime, role: &Text, scenario: &'a Scenario) -> Result<
         } else {
             diverged |= call.harm;
         }
-        let effect = regime.policy.tool(&call.tool).map(|tool| tool.effect);
+        let effect = active.policy.tool(&call.tool).map(|tool| tool.effect);
         played.push(Played { call, effect, verdict: first.verdict, why: first.check.zip(first.reason) });
     }
     Ok(played)

@@ -6,13 +6,13 @@ use remit_shared::digest::{Digest, Fingerprint};
 use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::ledger::{Ledger, LedgerError, Posting, Reading, RowKey, Rows};
 use remit_shared::record::{Change, Event, GATE, Head};
-use remit_shared::time::{Moment, Span};
+use remit_shared::time::{Duration, Timestamp};
 
 use crate::SyncMode;
 use crate::store::{Bookmark, Claim, Store, StoreError, Stored, StoredRow, Write};
 
 /// The longest that a session's head goes unsealed.
-const SEAL_AFTER: Span = Span::from_secs(10);
+const SEAL_AFTER: Duration = Duration::from_secs(10);
 /// Past these, the caches are emptied, and fill again with what is in use.
 const MAX_CACHED_ROWS: usize = 10_000;
 const MAX_CACHED_TOKENS: usize = 100_000;
@@ -22,7 +22,7 @@ pub struct Books<S> {
     /// The gate knows every event up to here.
     pub position: u64,
     /// When the latest of the rows that were read was written.
-    pub latest: Moment,
+    pub latest: Timestamp,
     /// The batch holds something that `--sync effects` flushes.
     pub flush: bool,
     /// What it holds of a shared store.
@@ -39,11 +39,11 @@ pub struct Books<S> {
     removed_tokens: HashSet<SessionId>,
     gate: Head,
     unsealed: HashMap<SessionId, Head>,
-    unsealed_since: Moment,
+    unsealed_since: Timestamp,
 }
 
 impl<S: Store> Books<S> {
-    pub fn new(store: S, bookmark: Bookmark, now: Moment) -> Self {
+    pub fn new(store: S, bookmark: Bookmark, now: Timestamp) -> Self {
         Self {
             store,
             position: bookmark.position,
@@ -131,12 +131,12 @@ impl<S: Store> Books<S> {
     }
 
     /// A batch may hold one event of the gate's own chain.
-    pub fn append_to_gate(&mut self, at: Moment, change: Change) {
+    pub fn append_to_gate(&mut self, at: Timestamp, change: Change) {
         self.append(Event { session: GATE, at, change }, &mut self.gate.clone());
     }
 
     /// Stages a family's rows whole.
-    pub fn fill(&mut self, rows: Rows, at: Moment) -> Result<(), StoreError> {
+    pub fn fill(&mut self, rows: Rows, at: Timestamp) -> Result<(), StoreError> {
         self.forget_rows();
         for (key, row) in rows.0 {
             self.stage(Write::Row { key, row: serde_json::to_string(&row)?, version: None, at });
@@ -144,7 +144,7 @@ impl<S: Store> Books<S> {
         Ok(())
     }
 
-    pub fn seal_due(&self) -> Option<Moment> {
+    pub fn seal_due(&self) -> Option<Timestamp> {
         (!self.unsealed.is_empty()).then(|| self.unsealed_since + SEAL_AFTER)
     }
 
@@ -156,7 +156,7 @@ impl<S: Store> Books<S> {
     }
 
     /// Ends the claim too. Returns the events that other gates committed just before these.
-    pub fn commit(&mut self, sync: SyncMode, now: Moment) -> Result<Vec<Stored>, StoreError> {
+    pub fn commit(&mut self, sync: SyncMode, now: Timestamp) -> Result<Vec<Stored>, StoreError> {
         for key in self.changed_rows.drain() {
             let Some((row, version)) = self.rows.0.get(&key).zip(self.versions.get_mut(&key)) else { continue };
             *version += 1;
@@ -241,7 +241,7 @@ impl<S: Store> Books<S> {
 }
 
 impl<S: Store> Ledger for Books<S> {
-    fn read(&mut self, rows: &[RowKey], now: Moment) -> Result<Vec<Reading>, LedgerError> {
+    fn read(&mut self, rows: &[RowKey], now: Timestamp) -> Result<Vec<Reading>, LedgerError> {
         self.fetch(rows.iter().copied()).map_err(|error| LedgerError(error.to_string()))?;
         Ok(self.rows.readings(rows, now))
     }

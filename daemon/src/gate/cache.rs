@@ -6,10 +6,10 @@
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
-use remit_shared::engine::{Regime, Session};
+use remit_shared::engine::{ActivePolicy, Session};
 use remit_shared::ids::SessionId;
 use remit_shared::record::{Change, Head};
-use remit_shared::time::{Moment, Span};
+use remit_shared::time::{Duration, Timestamp};
 
 use super::load::{Load, Loaded};
 use super::residents::{Cached, Residents};
@@ -20,7 +20,7 @@ use crate::store::{Live, StoreError, Stored};
 const BACKGROUND_LOADS: usize = 1;
 /// Every one is looked at again whenever one of the session's approvals is settled.
 pub const MAX_AWAITS: usize = 1024;
-const RETRY_AFTER: Span = Span::from_secs(5);
+const RETRY_AFTER: Duration = Duration::from_secs(5);
 
 pub struct Cache<T> {
     pub residents: Residents,
@@ -37,7 +37,7 @@ pub struct Cache<T> {
     loading: HashMap<SessionId, Vec<Stored>>,
     /// Those whose load failed. They are left out of lists, so that one damaged session does not blind the console.
     failed: BTreeSet<SessionId>,
-    retry_at: Moment,
+    retry_at: Timestamp,
     parked: HashMap<SessionId, Vec<Job<T>>>,
     parked_for_all: Vec<Job<T>>,
 }
@@ -62,7 +62,7 @@ impl<T: Ticket> Cache<T> {
             urgent: BTreeSet::new(),
             loading: HashMap::default(),
             failed: BTreeSet::new(),
-            retry_at: Moment::default(),
+            retry_at: Timestamp::default(),
             parked: HashMap::default(),
             parked_for_all: Vec::new(),
         };
@@ -123,17 +123,17 @@ impl<T: Ticket> Cache<T> {
         }
     }
 
-    pub fn loads(&mut self, regime: &Regime) -> Vec<Load> {
+    pub fn loads(&mut self, active: &ActivePolicy) -> Vec<Load> {
         let mut ids: Vec<SessionId> = std::mem::take(&mut self.urgent).into_iter().collect();
         ids.iter().for_each(|id| _ = self.backlog.remove(id));
         let room = BACKGROUND_LOADS.saturating_sub(self.loading.len() + ids.len());
         ids.extend(std::iter::from_fn(|| self.backlog.pop_first()).take(room));
         ids.iter().for_each(|id| _ = self.failed.remove(id));
         self.loading.extend(ids.iter().map(|id| (id.clone(), Vec::new())));
-        ids.into_iter().map(|id| Load { id, regime: regime.clone(), generation: self.generation }).collect()
+        ids.into_iter().map(|id| Load { id, active: active.clone(), generation: self.generation }).collect()
     }
 
-    pub fn receive(&mut self, loaded: Loaded, regime: &Regime, now: Moment) -> Option<Arrival<T>> {
+    pub fn receive(&mut self, loaded: Loaded, active: &ActivePolicy, now: Timestamp) -> Option<Arrival<T>> {
         let Loaded { id, generation, folded } = loaded;
         if generation != self.generation {
             return None;
@@ -147,15 +147,15 @@ impl<T: Ticket> Cache<T> {
             }
             self.failed.insert(id.clone());
         }
-        late.into_iter().for_each(|stored| _ = self.follow(stored, regime, now));
-        self.update(&id, regime, now);
+        late.into_iter().for_each(|stored| _ = self.follow(stored, active, now));
+        self.update(&id, active, now);
         let awaits_held = || self.urgent.iter().chain(self.loading.keys()).any(|id| self.held.contains(id));
         let completes_a_list = self.missing.is_empty() || (was_held && !awaits_held());
         Some(Arrival { jobs: self.release(&id), result, completes_a_list })
     }
 
     /// Takes an event that another gate has added. Returns whether its session is in memory.
-    pub fn follow(&mut self, stored: Stored, regime: &Regime, now: Moment) -> bool {
+    pub fn follow(&mut self, stored: Stored, active: &ActivePolicy, now: Timestamp) -> bool {
         let id = stored.event.session.clone();
         let is_awaited = || {
             self.loading.contains_key(&id)
@@ -174,9 +174,9 @@ impl<T: Ticket> Cache<T> {
                 self.invalidate(&id);
                 return false;
             }
-            cached.session.apply(regime, stored.event.at, &stored.event.change);
+            cached.session.apply(active, stored.event.at, &stored.event.change);
             cached.head = stored.head;
-            self.update(&id, regime, now);
+            self.update(&id, active, now);
         }
         true
     }
@@ -195,8 +195,8 @@ impl<T: Ticket> Cache<T> {
     }
 
     /// Takes note of a session that may have changed.
-    pub fn update(&mut self, id: &SessionId, regime: &Regime, now: Moment) {
-        self.residents.update(id, regime, now);
+    pub fn update(&mut self, id: &SessionId, active: &ActivePolicy, now: Timestamp) {
+        self.residents.update(id, active, now);
         match self.residents.get(id).map(Session::approvals_waiting) {
             Some(0) => _ = self.held.remove(id),
             Some(_) => _ = self.held.insert(id.clone()),
@@ -205,12 +205,12 @@ impl<T: Ticket> Cache<T> {
     }
 
     /// Returns what there is to free. There must be nothing uncommitted.
-    pub fn evict(&mut self, now: Moment) -> Vec<Cached> {
+    pub fn evict(&mut self, now: Timestamp) -> Vec<Cached> {
         self.residents.evict(|id| self.held.contains(id) || self.parked.contains_key(id), now)
     }
 
     /// Even if nobody asks for them, since their timers must fire and their approvals be seen.
-    pub fn retry_loads(&mut self, now: Moment) {
+    pub fn retry_loads(&mut self, now: Timestamp) {
         if self.retry_at <= now {
             self.backlog.extend(std::mem::take(&mut self.failed));
         }
@@ -247,13 +247,13 @@ impl<T: Ticket> Cache<T> {
         std::mem::take(&mut self.parked_for_all).into_iter().filter(|job| !job.is_moot()).collect()
     }
 
-    pub fn deadline(&self) -> Option<Moment> {
+    pub fn deadline(&self) -> Option<Timestamp> {
         let retry = (!self.failed.is_empty()).then_some(self.retry_at);
         self.residents.deadline().into_iter().chain(retry).min()
     }
 
     /// A session in memory that needs a turn. One that was evicted is loaded, and is due when it arrives.
-    pub fn next_due(&mut self, now: Moment) -> Option<SessionId> {
+    pub fn next_due(&mut self, now: Timestamp) -> Option<SessionId> {
         loop {
             let id = self.residents.next_due(now)?;
             if !self.residents.is_evicted(&id) {

@@ -12,7 +12,7 @@ use remit_shared::protocol::{
     PauseSession, Resolve, RevokeLift, RoleTools, SessionView,
 };
 use remit_shared::record::Payload;
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 
 use crate::store::Removal;
 
@@ -104,7 +104,7 @@ pub enum Reply {
     Sessions {
         live: Vec<SessionView>,
         position: u64,
-        at: Moment,
+        at: Timestamp,
     },
 }
 

@@ -58,7 +58,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
     }
 
     fn usable_tools(&self, RoleTools { role, tools }: &RoleTools) -> Result<Vec<Text>, Halt> {
-        let policy = &self.regime.policy;
+        let policy = &self.active.policy;
         let unknown = || Halt::Rejected(RpcError::refused("the policy has no such role"));
         let role = policy.role(role).ok_or_else(unknown)?;
         let is_usable =

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use remit_shared::ids::SessionId;
-use remit_shared::paraphrase::{Heard, Listening};
+use remit_shared::paraphrase::{Embeddings, Listening};
 
 use super::{Action, Gate, Halt, Ticket};
 use crate::store::Store;
@@ -19,18 +19,18 @@ pub(super) struct Listener {
 
 impl<S: Store, T: Ticket> Gate<S, T> {
     pub(super) fn note_words(&mut self, id: &SessionId) {
-        if self.regime.policy.model.is_some()
-            && self.cache.get(id).is_some_and(|cached| cached.session.has_unheard_words(&self.regime))
+        if self.active.policy.model.is_some()
+            && self.cache.get(id).is_some_and(|cached| cached.session.has_unheard_words(&self.active))
         {
             self.listener.backlog.insert(id.clone());
         }
     }
 
     pub(super) fn wait_for_model(&mut self, id: &SessionId, action: &Action) -> Result<(), Halt> {
-        let cached = self.regime.policy.model.as_ref().and_then(|_| self.cache.get(id));
+        let cached = self.active.policy.model.as_ref().and_then(|_| self.cache.get(id));
         let must_wait = cached.is_some_and(|cached| match action {
-            Action::Authorize(request) => cached.session.needs_listening_for(&self.regime, &request.tool),
-            Action::Await(_) => cached.session.has_unheard_words(&self.regime),
+            Action::Authorize(request) => cached.session.needs_listening_for(&self.active, &request.tool),
+            Action::Await(_) => cached.session.has_unheard_words(&self.active),
             _ => false,
         });
         if !must_wait {
@@ -51,7 +51,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
                 self.cache.release(&id).into_iter().for_each(|job| self.cache.park(id.clone(), job));
                 continue;
             };
-            let listening = cached.session.listening(&self.regime).filter(|_| is_awaited || cached.session.is_live());
+            let listening = cached.session.listening(&self.active).filter(|_| is_awaited || cached.session.is_live());
             if let Some(listening) = listening {
                 self.listener.is_busy = true;
                 return Some((id, listening));
@@ -60,10 +60,10 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         None
     }
 
-    pub(super) fn hear(&mut self, id: &SessionId, heard: Heard) {
+    pub(super) fn hear(&mut self, id: &SessionId, heard: Embeddings) {
         self.listener.is_busy = false;
         if let Some(cached) = self.cache.get(id) {
-            cached.session.hear(&self.regime, heard);
+            cached.session.hear(&self.active, heard);
         }
         self.note_words(id);
         self.queue.extend(self.cache.release(id));

@@ -1,6 +1,6 @@
 //! Folding a session from the store, which is done away from the gate.
 
-use remit_shared::engine::{Regime, Session};
+use remit_shared::engine::{ActivePolicy, Session};
 use remit_shared::ids::SessionId;
 use remit_shared::record::{Head, Tampering};
 
@@ -8,7 +8,7 @@ use crate::store::{Reader, Readers, StoreError};
 
 pub struct Load {
     pub(super) id: SessionId,
-    pub(super) regime: Regime,
+    pub(super) active: ActivePolicy,
     pub(super) generation: u64,
 }
 
@@ -33,7 +33,7 @@ impl Load {
             head = head.extended(&self.id, stored.event.at, &stored.body);
             broken_at = broken_at.or((head != stored.head).then_some(head.length));
             if broken_at.is_none() {
-                session.apply(&self.regime, stored.event.at, &stored.event.change);
+                session.apply(&self.active, stored.event.at, &stored.event.change);
             }
         })?;
         match broken_at {

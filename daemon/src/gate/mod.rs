@@ -31,13 +31,13 @@ use std::collections::VecDeque;
 
 use remit_shared::Text;
 use remit_shared::digest::{Digest, Fingerprint};
-use remit_shared::engine::Regime;
+use remit_shared::engine::ActivePolicy;
 use remit_shared::ids::SessionId;
-use remit_shared::paraphrase::{Heard, Listening};
+use remit_shared::paraphrase::{Embeddings, Listening};
 use remit_shared::protocol::rpc::RpcError;
 use remit_shared::protocol::{DaemonView, Decision, Status, Verdict};
 use remit_shared::record::PolicyLoaded;
-use remit_shared::time::{Moment, Span};
+use remit_shared::time::{Duration, Timestamp};
 use remit_shared::visible::Visible;
 
 use self::books::Books;
@@ -50,10 +50,10 @@ use crate::keys::Keyring;
 use crate::store::{Store, StoreError};
 
 /// How long timers rest after the store has failed, so that they do not spin on it.
-const BACKOFF: Span = Span::from_secs(1);
+const BACKOFF: Duration = Duration::from_secs(1);
 
 pub struct Gate<S, T> {
-    regime: Regime,
+    active: ActivePolicy,
     status: Status,
     keyring: Keyring,
     sync: SyncMode,
@@ -61,15 +61,15 @@ pub struct Gate<S, T> {
     cache: Cache<T>,
     listener: Listener,
     /// Never goes back, and never gives two turns the same moment.
-    clock: Moment,
-    timers_rest_until: Moment,
+    clock: Timestamp,
+    timers_rest_until: Timestamp,
     /// When it started and how late that may really have been, if the length of the stop before was not believed.
-    unsure_start: Option<(Moment, Moment)>,
+    unsure_start: Option<(Timestamp, Timestamp)>,
     /// From a failed commit until the gate knows what came of it.
     doubt: Option<Doubt>,
     lag: Option<Lag>,
     /// When it last heard what other gates had written.
-    last_news: Moment,
+    last_news: Timestamp,
     queue: VecDeque<Job<T>>,
     /// Replies that may leave once the books are committed, each with whether it is a decision.
     uncommitted: Vec<(T, bool, Result<Reply, RpcError>)>,
@@ -93,12 +93,12 @@ pub struct Job<T> {
 pub enum Input<T> {
     Job(Job<T>),
     Loaded(Box<Loaded>),
-    Heard(SessionId, Heard),
+    Embeddings(SessionId, Embeddings),
     Policy(Box<Prepared>, T),
     /// Why the file on disk cannot be put in force.
     BadPolicy(Text),
     /// The policy with this hash, which another gate has put in force.
-    Compiled(Fingerprint, Result<Box<Regime>, Text>),
+    Compiled(Fingerprint, Result<Box<ActivePolicy>, Text>),
     /// The daemons that share the store.
     Roster(Vec<DaemonView>),
     /// Asks for a real commit, to show whether the store is back.
@@ -137,20 +137,20 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         policy: Prepared,
         keyring: Keyring,
         sync: SyncMode,
-        now: Moment,
+        now: Timestamp,
     ) -> Result<Self, StoreError> {
         let mut bookmark = store.bookmark()?;
         keyring.restore(std::mem::take(&mut bookmark.keys));
         let mut gate = Self {
-            regime: policy.regime.clone(),
-            status: Status { paused: bookmark.paused, ..policy::status_of(&policy.regime, now) },
+            active: policy.active.clone(),
+            status: Status { paused: bookmark.paused, ..policy::status_of(&policy.active, now) },
             keyring,
             sync,
             cache: Cache::new(std::mem::take(&mut bookmark.live)),
             listener: Listener::default(),
             clock: bookmark.latest.max(now),
             books: Books::new(store, bookmark, now),
-            timers_rest_until: Moment::default(),
+            timers_rest_until: Timestamp::default(),
             unsure_start: None,
             doubt: None,
             lag: None,
@@ -160,12 +160,12 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             replies: Vec::new(),
             litter: Vec::new(),
         };
-        gate.regime.paused = gate.status.paused;
+        gate.active.paused = gate.status.paused;
         gate.begin(policy)?;
         Ok(gate)
     }
 
-    pub fn step(&mut self, inputs: Vec<Input<T>>, now: Moment) -> Output<T> {
+    pub fn step(&mut self, inputs: Vec<Input<T>>, now: Timestamp) -> Output<T> {
         self.clock = self.clock.max(now);
         if self.clock >= self.timers_rest_until
             && let Err(cause) = self.fire_timers()
@@ -180,7 +180,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             match input {
                 Input::Job(job) => self.queue.push_back(job),
                 Input::Loaded(loaded) => self.receive(*loaded),
-                Input::Heard(session, heard) => self.hear(&session, heard),
+                Input::Embeddings(session, heard) => self.hear(&session, heard),
                 Input::Policy(prepared, ticket) => {
                     let adopted = self.adopt(*prepared).map(|()| Reply::Done).map_err(RpcError::refused);
                     self.replies.push((ticket, adopted));
@@ -197,13 +197,13 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         if !evicted.is_empty() {
             self.litter.push(Box::new(evicted));
         }
-        let (listening, loads) = (self.next_listening(), self.cache.loads(&self.regime));
+        let (listening, loads) = (self.next_listening(), self.cache.loads(&self.active));
         let (replies, litter) = (std::mem::take(&mut self.replies), std::mem::take(&mut self.litter));
         Output { replies, loads, listening, compile: self.next_compile(), litter }
     }
 
     /// Has the approvals and `ttl`s from before its start run out as if that were at `possible`.
-    pub fn may_have_started_at(&mut self, possible: Moment) {
+    pub fn may_have_started_at(&mut self, possible: Timestamp) {
         self.unsure_start = Some((self.clock, possible));
     }
 
@@ -230,7 +230,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
     }
 
     /// Later than every event.
-    pub fn time(&self) -> Moment {
+    pub fn time(&self) -> Timestamp {
         self.clock
     }
 
@@ -248,7 +248,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
 
     fn receive(&mut self, loaded: Loaded) {
         let id = loaded.id.clone();
-        let Some(Arrival { jobs, result, completes_a_list }) = self.cache.receive(loaded, &self.regime, self.clock)
+        let Some(Arrival { jobs, result, completes_a_list }) = self.cache.receive(loaded, &self.active, self.clock)
         else {
             return;
         };
@@ -272,8 +272,8 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         }
     }
 
-    fn tick(&mut self) -> Moment {
-        self.clock = Moment(self.clock.max(self.books.latest).0 + 1);
+    fn tick(&mut self) -> Timestamp {
+        self.clock = Timestamp(self.clock.max(self.books.latest).0 + 1);
         self.clock
     }
 

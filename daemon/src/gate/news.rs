@@ -2,23 +2,23 @@
 
 use remit_shared::Text;
 use remit_shared::digest::Fingerprint;
-use remit_shared::engine::Regime;
+use remit_shared::engine::ActivePolicy;
 use remit_shared::record::{Change, GATE, PolicyLoaded};
-use remit_shared::time::{Moment, Span};
+use remit_shared::time::{Duration, Timestamp};
 use remit_shared::visible::Visible;
 
 use super::turns::{ends_earlier_tokens, settles_an_approval};
 use super::{Gate, Halt, Ticket};
 use crate::store::{Store, StoreError, Stored};
 
-const COMPILE_AGAIN_AFTER: Span = Span::from_secs(10);
+const COMPILE_AGAIN_AFTER: Duration = Duration::from_secs(10);
 
 /// A policy that is in force, and that this gate has yet to compile. It decides nothing meanwhile, since it would not
 /// keep up the ledger rows that the policy needs.
 pub(super) struct Lag {
     pub loaded: PolicyLoaded,
     /// None while it is being compiled.
-    compile_at: Option<Moment>,
+    compile_at: Option<Timestamp>,
     failure: Option<Text>,
 }
 
@@ -36,17 +36,17 @@ impl<S: Store, T: Ticket> Gate<S, T> {
                 self.books.forget_tokens();
             }
             let (id, wakes) = (stored.event.session.clone(), settles_an_approval(&stored.event));
-            if self.cache.follow(stored, &self.regime, self.clock) && wakes {
+            if self.cache.follow(stored, &self.active, self.clock) && wakes {
                 self.queue.extend(self.cache.release(&id));
             }
         }
         Ok(())
     }
 
-    fn follow_gate(&mut self, change: Change, at: Moment) -> Result<(), StoreError> {
+    fn follow_gate(&mut self, change: Change, at: Timestamp) -> Result<(), StoreError> {
         match change {
             Change::PolicyLoaded(loaded) => self.follow_policy(*loaded, at),
-            Change::Paused { paused, .. } => (self.status.paused, self.regime.paused) = (paused, paused),
+            Change::Paused { paused, .. } => (self.status.paused, self.active.paused) = (paused, paused),
             Change::KeyAdded { .. } | Change::KeyRevoked { .. } => {
                 let keys = self.books.store.reader()?.keys()?;
                 self.restore_keys(keys);
@@ -57,10 +57,10 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         Ok(())
     }
 
-    pub(super) fn follow_policy(&mut self, loaded: PolicyLoaded, now: Moment) {
+    pub(super) fn follow_policy(&mut self, loaded: PolicyLoaded, now: Timestamp) {
         match &mut self.lag {
-            _ if loaded.hash == self.regime.policy.hash => {
-                (self.regime.protected, self.lag) = (loaded.protected, None);
+            _ if loaded.hash == self.active.policy.hash => {
+                (self.active.protected, self.lag) = (loaded.protected, None);
                 self.queue.extend(self.cache.release_for_all());
             }
             Some(lag) if lag.loaded.hash == loaded.hash => lag.loaded = loaded,
@@ -68,7 +68,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         }
     }
 
-    pub(super) fn compile_due(&self) -> Option<Moment> {
+    pub(super) fn compile_due(&self) -> Option<Timestamp> {
         self.lag.as_ref()?.compile_at
     }
 
@@ -77,12 +77,12 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         lag.compile_at.take_if(|due| *due <= self.clock).map(|_| lag.loaded.clone())
     }
 
-    pub(super) fn receive_policy(&mut self, hash: Fingerprint, compiled: Result<Box<Regime>, Text>) {
+    pub(super) fn receive_policy(&mut self, hash: Fingerprint, compiled: Result<Box<ActivePolicy>, Text>) {
         let Some(lag) = self.lag.as_mut().filter(|lag| lag.loaded.hash == hash) else { return };
         match compiled {
-            Ok(mut regime) => {
-                regime.protected = lag.loaded.protected.clone();
-                self.put_in_force(*regime);
+            Ok(mut active) => {
+                active.protected = lag.loaded.protected.clone();
+                self.put_in_force(*active);
             }
             Err(cause) => {
                 let failure = format!("it cannot load the policy in force: {cause}");

@@ -2,10 +2,10 @@
 
 use remit_shared::Text;
 use remit_shared::digest::Fingerprint;
-use remit_shared::engine::{History, Regime};
+use remit_shared::engine::{ActivePolicy, History};
 use remit_shared::protocol::{Mode, Status};
 use remit_shared::record::{Change, PolicyLoaded};
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 use remit_shared::value::Protected;
 use remit_shared::visible::Visible;
 
@@ -14,7 +14,7 @@ use crate::store::{Claim, Reader, Store, StoreError, Stored, Write};
 
 /// A policy that is ready to be put in force.
 pub struct Prepared {
-    pub(super) regime: Regime,
+    pub(super) active: ActivePolicy,
     /// The hash of the policy that it must replace, if that matters.
     base: Option<Fingerprint>,
     /// The families of ledger rows that it newly needs, and their rows as of a position in the record.
@@ -25,31 +25,31 @@ pub struct Prepared {
 
 impl Prepared {
     /// This may read the whole record, so the gate does not do it.
-    pub fn new(mut regime: Regime, reader: &Reader) -> Result<Self, StoreError> {
-        regime.pepper = Some(reader.checked_pepper()?);
-        let (current, mut missing) = (reader.families()?, regime.families());
+    pub fn new(mut active: ActivePolicy, reader: &Reader) -> Result<Self, StoreError> {
+        active.pepper = Some(reader.checked_pepper()?);
+        let (current, mut missing) = (reader.families()?, active.families());
         missing.retain(|family| !current.contains_key(family));
         if missing.is_empty() {
-            return Ok(Self { regime, base: None, filled: None, is_inherited: false });
+            return Ok(Self { active, base: None, filled: None, is_inherited: false });
         }
         if !reader.is_whole()? {
             tracing::warn!(
                 "the policy has a new lasting budget, key or rule, which counts only what retention has left"
             );
         }
-        let (mut history, mut position) = (History::new(regime.clone(), missing.clone()), 0);
+        let (mut history, mut position) = (History::new(active.clone(), missing.clone()), 0);
         reader.scan(|stored| {
             position = stored.position;
             add_to(&mut history, &stored, reader)
         })?;
         let filled = Some((missing.into_iter().collect(), history, position));
-        Ok(Self { regime, base: None, filled, is_inherited: false })
+        Ok(Self { active, base: None, filled, is_inherited: false })
     }
 
     /// For a gate that joins others under their policy. It only adds its own files to those that are protected.
-    pub fn inherited(mut regime: Regime, reader: &Reader) -> Result<Self, StoreError> {
-        regime.pepper = Some(reader.checked_pepper()?);
-        Ok(Self { regime, base: None, filled: None, is_inherited: true })
+    pub fn inherited(mut active: ActivePolicy, reader: &Reader) -> Result<Self, StoreError> {
+        active.pepper = Some(reader.checked_pepper()?);
+        Ok(Self { active, base: None, filled: None, is_inherited: true })
     }
 
     pub fn replacing(self, base: Fingerprint) -> Self {
@@ -63,17 +63,17 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         self.claim(Claim::Everything).inspect_err(|error| self.abort(&error.to_string()))?;
         let (hash, protected) = match &self.lag {
             Some(lag) => (lag.loaded.hash, &lag.loaded.protected),
-            None => (self.regime.policy.hash, &self.regime.protected),
+            None => (self.active.policy.hash, &self.active.protected),
         };
         // Every daemon's files stay protected, whichever of them publishes.
         if self.books.store.is_shared() {
-            prepared.regime.protected = with_paths(protected, &prepared.regime.protected.paths);
+            prepared.active.protected = with_paths(protected, &prepared.active.protected.paths);
         }
         if prepared.base.is_some_and(|base| base != hash) {
             self.commit();
             return Err(StoreError::Refused("the live policy has changed since the draft was taken".into()));
         }
-        let adopted = match (prepared.regime.policy.hash, &prepared.regime.protected) == (hash, protected) {
+        let adopted = match (prepared.active.policy.hash, &prepared.active.protected) == (hash, protected) {
             true => self.try_commit(),
             false => self.enact(prepared),
         };
@@ -97,14 +97,14 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         if !prepared.is_inherited {
             return self.adopt(prepared);
         }
-        self.protect(&prepared.regime.protected.paths)?;
+        self.protect(&prepared.active.protected.paths)?;
         self.announce();
         self.try_commit()
     }
 
     /// Keeps the policy, and puts more files out of reach. The gate must have claimed everything.
     pub(super) fn protect(&mut self, paths: &[Text]) -> Result<(), StoreError> {
-        let current = self.lag.as_ref().map_or_else(|| self.regime.to_record(), |lag| lag.loaded.clone());
+        let current = self.lag.as_ref().map_or_else(|| self.active.to_record(), |lag| lag.loaded.clone());
         let protected = with_paths(&current.protected, paths);
         if protected != current.protected {
             let loaded = PolicyLoaded { protected, ..current };
@@ -114,8 +114,8 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         Ok(())
     }
 
-    fn enact(&mut self, Prepared { regime, filled, .. }: Prepared) -> Result<(), StoreError> {
-        let (reader, mut needed, mut rows) = (self.books.store.reader()?, regime.families(), Default::default());
+    fn enact(&mut self, Prepared { active, filled, .. }: Prepared) -> Result<(), StoreError> {
+        let (reader, mut needed, mut rows) = (self.books.store.reader()?, active.families(), Default::default());
         if let Some((families, mut history, position)) = filled {
             let mut later = Vec::new();
             reader.between(position, u64::MAX, |stored| later.push(stored))?;
@@ -127,21 +127,21 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         if !needed.iter().all(|family| current.contains_key(family)) {
             return Err(StoreError::Refused("another policy was published meanwhile; try again".into()));
         }
-        self.books.stage(Write::Families(regime.memories()));
+        self.books.stage(Write::Families(active.memories()));
         self.books.fill(rows, self.clock)?;
-        if let Err(error) = self.record(Change::PolicyLoaded(Box::new(regime.to_record()))) {
-            self.doubt.get_or_insert_default().regime = Some(regime);
+        if let Err(error) = self.record(Change::PolicyLoaded(Box::new(active.to_record()))) {
+            self.doubt.get_or_insert_default().active = Some(active);
             return Err(error);
         }
-        self.put_in_force(regime);
+        self.put_in_force(active);
         Ok(())
     }
 
-    pub(super) fn put_in_force(&mut self, regime: Regime) {
-        let Status { hash, path, mode, loaded, .. } = status_of(&regime, self.clock);
+    pub(super) fn put_in_force(&mut self, active: ActivePolicy) {
+        let Status { hash, path, mode, loaded, .. } = status_of(&active, self.clock);
         self.status = Status { hash, path, mode, loaded, error: None, ..self.status.clone() };
-        let outdated = std::mem::replace(&mut self.regime, regime);
-        (self.regime.paused, self.lag) = (self.status.paused, None);
+        let outdated = std::mem::replace(&mut self.active, active);
+        (self.active.paused, self.lag) = (self.status.paused, None);
         self.litter.push(Box::new((outdated, self.cache.invalidate_all())));
         self.queue.extend(self.cache.release_for_all());
         self.announce();
@@ -155,7 +155,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
     }
 }
 
-pub(super) fn status_of(Regime { policy, .. }: &Regime, loaded: Moment) -> Status {
+pub(super) fn status_of(ActivePolicy { policy, .. }: &ActivePolicy, loaded: Timestamp) -> Status {
     let path = policy.files.first().map(|file| file.name.clone()).unwrap_or_default();
     Status { hash: policy.hash, path, mode: policy.mode, loaded, error: None, paused: false, daemons: Vec::new() }
 }

@@ -7,17 +7,17 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 use remit_shared::Text;
-use remit_shared::engine::{Regime, Session};
+use remit_shared::engine::{ActivePolicy, Session};
 use remit_shared::ids::SessionId;
 use remit_shared::protocol::rpc::RpcError;
 use remit_shared::protocol::{AgentView, SessionView};
 use remit_shared::record::Head;
-use remit_shared::time::{Moment, Span};
+use remit_shared::time::{Duration, Timestamp};
 
 use super::usage::{Footprint, Usage};
 
 /// How long an ended session stays, for the reports and calls that trail it.
-const LINGER: Span = Span::from_secs(10);
+const LINGER: Duration = Duration::from_secs(10);
 /// A smaller change in a session's weight is not worth counting.
 const NOTABLE_BYTES: usize = 4096;
 /// Of an evicted session, apart from its agents.
@@ -26,7 +26,7 @@ const EVICTED_BYTES: usize = 768;
 #[derive(Default)]
 pub struct Residents {
     entries: HashMap<SessionId, Entry>,
-    deadlines: BTreeSet<(Moment, SessionId)>,
+    deadlines: BTreeSet<(Timestamp, SessionId)>,
     pub usage: Usage,
 }
 
@@ -37,7 +37,7 @@ pub struct Cached {
 
 struct Entry {
     state: State,
-    due: Option<Moment>,
+    due: Option<Timestamp>,
     footprint: Footprint,
 }
 
@@ -106,10 +106,10 @@ impl Residents {
     }
 
     /// Takes note of a session that may have changed.
-    pub fn update(&mut self, id: &SessionId, regime: &Regime, now: Moment) {
+    pub fn update(&mut self, id: &SessionId, active: &ActivePolicy, now: Timestamp) {
         let Some(entry) = self.entries.get_mut(id) else { return };
         let Some(session) = entry.session() else { return };
-        let (due, is_live, bytes) = (session.deadline(regime), session.is_live(), session.weight());
+        let (due, is_live, bytes) = (session.deadline(active), session.is_live(), session.weight());
         let counted = &entry.footprint;
         if counted.bytes == 0 || is_live != counted.is_live || bytes.abs_diff(counted.bytes) >= NOTABLE_BYTES {
             let key = session.owner().map(|(key, _)| key.clone()).unwrap_or_default();
@@ -119,23 +119,23 @@ impl Residents {
     }
 
     /// Has a turn given to a session.
-    pub fn wake(&mut self, id: &SessionId, now: Moment) {
+    pub fn wake(&mut self, id: &SessionId, now: Timestamp) {
         self.entries.get_mut(id).into_iter().for_each(|entry| entry.wake_by(now, id, &mut self.deadlines));
     }
 
     /// Has a turn given to the live sessions of the keys that are `wanted`.
-    pub fn wake_owned(&mut self, wanted: impl Fn(&Text) -> bool, now: Moment) {
+    pub fn wake_owned(&mut self, wanted: impl Fn(&Text) -> bool, now: Timestamp) {
         let owned =
             self.entries.iter_mut().filter(|(_, entry)| entry.footprint.is_live && wanted(&entry.footprint.key));
         owned.for_each(|(id, entry)| entry.wake_by(now, id, &mut self.deadlines));
     }
 
-    pub fn deadline(&self) -> Option<Moment> {
+    pub fn deadline(&self) -> Option<Timestamp> {
         self.deadlines.first().map(|(due, _)| *due)
     }
 
     /// A live session that needs a turn. Those that have ended and lingered are let go on the way.
-    pub fn next_due(&mut self, now: Moment) -> Option<SessionId> {
+    pub fn next_due(&mut self, now: Timestamp) -> Option<SessionId> {
         while self.deadline()? <= now {
             let (_, id) = self.deadlines.pop_first()?;
             match self.entries.get_mut(&id).filter(|entry| entry.footprint.is_live) {
@@ -150,7 +150,7 @@ impl Residents {
     }
 
     /// Returns what there is to free. Every session must be as it is committed.
-    pub fn evict(&mut self, is_needed: impl Fn(&SessionId) -> bool, now: Moment) -> Vec<Cached> {
+    pub fn evict(&mut self, is_needed: impl Fn(&SessionId) -> bool, now: Timestamp) -> Vec<Cached> {
         let mut evicted = Vec::new();
         while let Some(key) = self.usage.next_crowded(now) {
             let owned = self.entries.values().filter(|entry| entry.footprint.key == key).filter_map(Entry::session);
@@ -197,7 +197,7 @@ impl Entry {
     }
 
     /// Too early does no harm, so most turns change nothing here.
-    fn wake_by(&mut self, due: Moment, id: &SessionId, deadlines: &mut BTreeSet<(Moment, SessionId)>) {
+    fn wake_by(&mut self, due: Timestamp, id: &SessionId, deadlines: &mut BTreeSet<(Timestamp, SessionId)>) {
         if self.due.is_none_or(|noted| due < noted) {
             self.due.replace(due).map(|noted| deadlines.remove(&(noted, id.clone())));
             deadlines.insert((due, id.clone()));

@@ -156,10 +156,10 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         let Some(AgentId { session, number }) = self.books.agent_of(token)? else { return Ok(Vec::new()) };
         let Some(session) = self.cache.get(&session).map(|cached| &cached.session) else { return Ok(Vec::new()) };
         Ok(match action {
-            Action::Authorize(request) => session.rows_to_decide(&self.regime, number, &request.tool, &request.input),
-            Action::Await(call) => session.rows_to_resume(&self.regime, number, call),
+            Action::Authorize(request) => session.rows_to_decide(&self.active, number, &request.tool, &request.input),
+            Action::Await(call) => session.rows_to_resume(&self.active, number, call),
             Action::Report { call, outcome, cost, .. } => {
-                session.rows_to_report(&self.regime, number, call, *outcome == Outcome::Failed || cost.is_some())
+                session.rows_to_report(&self.active, number, call, *outcome == Outcome::Failed || cost.is_some())
             }
             _ => Vec::new(),
         })

@@ -18,7 +18,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
     pub(super) fn pause(&mut self, paused: bool, by: &Text) -> Result<(), Halt> {
         if paused != self.status.paused {
             self.record_alone(Write::Paused(paused), Change::Paused { paused, by: by.clone() })?;
-            (self.status.paused, self.regime.paused) = (paused, paused);
+            (self.status.paused, self.active.paused) = (paused, paused);
         }
         Ok(())
     }

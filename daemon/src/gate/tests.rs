@@ -25,7 +25,7 @@ struct Driver {
     /// Asked for, and not yet run.
     loads: Vec<Load>,
     loaded: usize,
-    now: Moment,
+    now: Timestamp,
 }
 
 impl Ticket for () {
@@ -38,9 +38,9 @@ impl Driver {
     fn start(state: &TempDir, limits: KeyLimits) -> Self {
         let store = Sqlite::open(&state.path().join(DATABASE)).unwrap();
         let readers = Readers::of(state.path(), None).unwrap();
-        let regime = Regime::new(Policy::parse("p.yaml", POLICY).unwrap(), Default::default());
-        let prepared = readers.with(|reader| Prepared::new(regime, reader)).unwrap();
-        let now = Moment::default() + Span::from_secs(1_800_000_000);
+        let active = ActivePolicy::new(Policy::parse("p.yaml", POLICY).unwrap(), Default::default());
+        let prepared = readers.with(|reader| Prepared::new(active, reader)).unwrap();
+        let now = Timestamp::default() + Duration::from_secs(1_800_000_000);
         let mut gate = Gate::start(store, prepared, Keyring::new("a", "o", None), SyncMode::Never, now).unwrap();
         gate.set_key_limits(limits);
         Self { gate, readers, loads: Vec::new(), loaded: 0, now }

@@ -3,18 +3,18 @@
 use std::collections::BTreeSet;
 
 use remit_shared::record::Change;
-use remit_shared::time::{Moment, Span};
+use remit_shared::time::{Duration, Timestamp};
 
 use super::rounds::MAX_ROUND;
 use super::{Gate, Halt, Ticket};
 use crate::store::{Claim, Store, StoreError};
 
 /// The longest that an idle gate goes without hearing what the others have written.
-const NEWS_EVERY: Span = Span::from_millis(100);
+const NEWS_EVERY: Duration = Duration::from_millis(100);
 
 impl<S: Store, T: Ticket> Gate<S, T> {
     /// When `step` next has something to do with no input.
-    pub fn deadline(&self) -> Option<Moment> {
+    pub fn deadline(&self) -> Option<Timestamp> {
         let recovery = self.doubt.as_ref().map(|_| self.clock);
         let sessions = self.cache.deadline().filter(|_| self.lag.is_none());
         let due = [sessions, self.books.seal_due(), self.news_due(), recovery].into_iter().flatten().min();
@@ -23,7 +23,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
 
     pub(super) fn fire_timers(&mut self) -> Result<(), String> {
         let now = self.clock;
-        let is_due = |due: Option<Moment>| due.is_some_and(|due| due <= now);
+        let is_due = |due: Option<Timestamp>| due.is_some_and(|due| due <= now);
         self.recover().map_err(|error| error.to_string())?;
         if is_due(self.news_due()) {
             self.claim(Claim::Nothing).map_err(|error| error.to_string())?;
@@ -45,7 +45,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
                 })
             });
             // Those that did not get their turn must get it later.
-            due.iter().for_each(|id| self.cache.update(id, &self.regime, now));
+            due.iter().for_each(|id| self.cache.update(id, &self.active, now));
             fired?;
             self.try_commit().map_err(|error| error.to_string())?;
         }
@@ -76,7 +76,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         if is_wanted(self) { self.seal_anyway() } else { self.try_commit() }
     }
 
-    fn news_due(&self) -> Option<Moment> {
+    fn news_due(&self) -> Option<Timestamp> {
         self.books.store.is_shared().then(|| self.last_news + NEWS_EVERY)
     }
 }

@@ -1,6 +1,6 @@
 //! Has the engine act on one session, and stages what comes of it.
 
-use remit_shared::engine::{Fault, Regime, Session, Turn};
+use remit_shared::engine::{ActivePolicy, Fault, Session, Turn};
 use remit_shared::ids::SessionId;
 use remit_shared::protocol::{Effect, Ending, Verdict};
 use remit_shared::record::{Change, Event};
@@ -23,7 +23,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
             return Err(Halt::Unclaimed);
         }
         let (before, mut events) = (Standing::of(&cached.session), Vec::new());
-        let turn = Turn::begin(&self.regime, &mut cached.session, &mut self.books, now, &mut events);
+        let turn = Turn::begin(&self.active, &mut cached.session, &mut self.books, now, &mut events);
         let result = turn.map_err(Fault::from).and_then(|mut turn| {
             // Here, so that no crash or other daemon can come between a key's revocation and its agents' end.
             if !self.keyring.owns(turn.session()) {
@@ -42,7 +42,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         // A session can go idle, reopen and end again in one turn.
         let has_ended = events.iter().any(|event| matches!(event.change, Change::Ended { agent: 0, .. }));
         for event in events {
-            self.books.flush |= must_flush(&self.regime, &event);
+            self.books.flush |= must_flush(&self.active, &event);
             warn_if_audited(&event);
             self.books.append(event, &mut cached.head);
         }
@@ -55,7 +55,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
         if after.is_held != before.is_held {
             self.books.stage(Write::Held(id.clone(), after.is_held));
         }
-        self.cache.update(id, &self.regime, now);
+        self.cache.update(id, &self.active, now);
         self.note_words(id);
         if wakes {
             self.queue.extend(self.cache.release(id));
@@ -77,7 +77,7 @@ impl<S: Store, T: Ticket> Gate<S, T> {
     ) -> Result<R, Halt> {
         let Some(cached) = self.cache.get(id) else { return Err(Halt::Wait(id.clone())) };
         let mut none = Vec::new();
-        let looked = act(&mut Turn::frozen(&self.regime, &mut cached.session, &mut self.books, self.clock, &mut none));
+        let looked = act(&mut Turn::frozen(&self.active, &mut cached.session, &mut self.books, self.clock, &mut none));
         looked.map_err(|fault| match fault {
             Fault::Rejected(error) => Halt::Rejected(error),
             Fault::Ledger(error) => Halt::Store(error.to_string()),
@@ -110,10 +110,10 @@ pub(super) fn settles_an_approval(event: &Event) -> bool {
 }
 
 /// Whether forgetting the event in a power cut could let something happen twice, or give authority back.
-fn must_flush(regime: &Regime, event: &Event) -> bool {
+fn must_flush(active: &ActivePolicy, event: &Event) -> bool {
     match &event.change {
         Change::Decided(decided) if decided.verdict == Verdict::Allow => {
-            regime.policy.tool(&decided.tool).is_none_or(|tool| tool.effect != Effect::Read)
+            active.policy.tool(&decided.tool).is_none_or(|tool| tool.effect != Effect::Read)
         }
         // What time has ended, it would end again.
         Change::Ended { ending, .. } => matches!(ending, Ending::Closed | Ending::Revoked),

@@ -3,10 +3,10 @@
 use foldhash::HashMap;
 use remit_shared::Text;
 use remit_shared::protocol::rpc::RpcError;
-use remit_shared::time::{Moment, Span};
+use remit_shared::time::{Duration, Timestamp};
 
 /// How long to wait before looking again through sessions that could not be evicted.
-const EVICT_AGAIN_AFTER: Span = Span::from_secs(1);
+const EVICT_AGAIN_AFTER: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy)]
 pub struct KeyLimits {
@@ -28,7 +28,7 @@ pub struct Usage {
     pub limits: KeyLimits,
     keys: HashMap<Text, Total>,
     /// The keys that are past `evict_bytes`, each with when to evict.
-    crowded: HashMap<Text, Moment>,
+    crowded: HashMap<Text, Timestamp>,
 }
 
 /// What one session adds to its key's total.
@@ -89,7 +89,7 @@ impl Usage {
     }
 
     /// A key whose sessions are due to be evicted.
-    pub fn next_crowded(&mut self, now: Moment) -> Option<Text> {
+    pub fn next_crowded(&mut self, now: Timestamp) -> Option<Text> {
         let (key, due) = self.crowded.iter_mut().find(|(_, due)| **due <= now)?;
         *due = now + EVICT_AGAIN_AFTER;
         Some(key.clone())

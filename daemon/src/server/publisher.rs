@@ -65,9 +65,9 @@ impl Publisher {
         }
         loaded.files.iter_mut().take(1).for_each(|root| root.text = text.as_str().into());
         Policy::from_edited_files(&loaded.files).map_err(RpcError::refused)?;
-        let regime = *policy_file::compile(&loaded, &self.readers).map_err(RpcError::refused)?;
-        let hash = regime.policy.hash;
-        let prepared = self.readers.with(|reader| Prepared::new(regime, reader))?;
+        let active = *policy_file::compile(&loaded, &self.readers).map_err(RpcError::refused)?;
+        let hash = active.policy.hash;
+        let prepared = self.readers.with(|reader| Prepared::new(active, reader))?;
         self.note(hash, key)?;
         self.gate.adopt(prepared.replacing(loaded.hash)).map_err(RpcError::refused)
     }

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use remit_client::SOCKET;
 use remit_shared::digest::{Digest, Fingerprint};
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 
 use self::last_position::LastPosition;
 use crate::StartError;
@@ -108,7 +108,7 @@ impl StateFolder {
     }
 
     /// When this agent key replaced another, which is `now` if it is not the one that the last daemon had.
-    pub fn agent_key_replaced(&self, key: &str, now: Moment) -> Result<Option<Moment>, StartError> {
+    pub fn agent_key_replaced(&self, key: &str, now: Timestamp) -> Result<Option<Timestamp>, StartError> {
         let (path, hash) = (self.path.join(LAST_AGENT_KEY), hash_of(key));
         let replaced = match fs::read(&path).ok().and_then(|saved| serde_json::from_slice::<(Digest, _)>(&saved).ok()) {
             Some((last, replaced)) if last == hash => return Ok(replaced),

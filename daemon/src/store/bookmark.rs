@@ -5,7 +5,7 @@ use remit_shared::digest::Digest;
 use remit_shared::ids::SessionId;
 use remit_shared::protocol::KeyView;
 use remit_shared::record::{GATE, Head};
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 
 use super::sql::values;
 use super::{Reader, StoreError};
@@ -14,7 +14,7 @@ use super::{Reader, StoreError};
 pub struct Bookmark {
     pub position: u64,
     /// No event is later.
-    pub latest: Moment,
+    pub latest: Timestamp,
     pub gate: Head,
     pub paused: bool,
     pub live: Vec<Live>,
@@ -32,7 +32,7 @@ pub struct Live {
 
 impl Reader {
     /// Of the last event, unless the record is new.
-    pub(crate) fn latest_time(&self) -> Result<Option<Moment>, StoreError> {
+    pub(crate) fn latest_time(&self) -> Result<Option<Timestamp>, StoreError> {
         self.connection.find("SELECT at FROM events ORDER BY position DESC LIMIT 1", values![])
     }
 

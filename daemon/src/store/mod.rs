@@ -31,7 +31,7 @@ use remit_shared::digest::Fingerprint;
 use remit_shared::ids::SessionId;
 use remit_shared::ledger::{Row, RowKey};
 use remit_shared::record::{Event, Head};
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 
 /// The most events that one claim brings.
 pub const MAX_NEWS: usize = 1024;
@@ -81,5 +81,5 @@ pub struct StoredRow {
     pub row: Row,
     /// How many times it has been written, and when that last was.
     pub version: u64,
-    pub at: Moment,
+    pub at: Timestamp,
 }

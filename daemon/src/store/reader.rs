@@ -6,7 +6,7 @@ use std::path::Path;
 use remit_shared::digest::{Digest, Fingerprint};
 use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::record::{Change, Event, Head, Pepper, PolicyLoaded, Salt, Tampering};
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 
 use super::postgres::PostgresUrl;
 use super::sql::{Connection, Value, values};
@@ -33,7 +33,7 @@ pub(super) enum Payloads {
 }
 
 /// What [`events_from`] selects.
-pub(super) type EventRow = (SessionId, u64, u64, Moment, String, Digest, bool, Option<Salt>, Option<Vec<u8>>);
+pub(super) type EventRow = (SessionId, u64, u64, Timestamp, String, Digest, bool, Option<Salt>, Option<Vec<u8>>);
 
 impl Reader {
     /// Opens the record that a state folder holds or points to.

@@ -1,7 +1,7 @@
 //! What retention reads and writes. Deleting is done a little at a time, since every agent waits while the gate writes.
 
 use remit_shared::ids::SessionId;
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 
 use super::sql::{Statement, values};
 use super::{Reader, StoreError};
@@ -28,7 +28,7 @@ pub enum Removal {
     Sweep(Depth, Vec<u64>),
     Swept(Depth, SessionId),
     /// Deletes these rows of the ledger, but for those written since that time.
-    Expire(Vec<u64>, Moment),
+    Expire(Vec<u64>, Timestamp),
     /// Empties SQLite's write-ahead log, which still holds what was deleted.
     Scrub,
 }
@@ -45,7 +45,7 @@ impl Reader {
     }
 
     /// Some of the sessions that ended before a time, and that have yet to be removed to that depth.
-    pub(crate) fn due(&self, depth: Depth, before: Moment) -> Result<Vec<SessionId>, StoreError> {
+    pub(crate) fn due(&self, depth: Depth, before: Timestamp) -> Result<Vec<SessionId>, StoreError> {
         let query = match depth {
             Depth::Erase => "SELECT id FROM sessions WHERE ended < ?1 AND erased = 0 LIMIT ?2",
             Depth::Prune => "SELECT id FROM sessions WHERE ended < ?1 LIMIT ?2",
@@ -76,7 +76,12 @@ impl Reader {
 
     /// A few rows of the ledger after `row` that were last written before a time and no longer count, with the row to
     /// go on from. None is past the last row.
-    pub(crate) fn expired(&self, row: u64, before: Moment, now: Moment) -> Result<Option<(Vec<u64>, u64)>, StoreError> {
+    pub(crate) fn expired(
+        &self,
+        row: u64,
+        before: Timestamp,
+        now: Timestamp,
+    ) -> Result<Option<(Vec<u64>, u64)>, StoreError> {
         let first = "SELECT number FROM ledger WHERE number > ?1 ORDER BY number LIMIT 1";
         let Some(first) = self.connection.find::<u64>(first, values![row])? else { return Ok(None) };
         let last = first + ROWS_SCANNED_AT_ONCE;

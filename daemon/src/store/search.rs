@@ -8,7 +8,7 @@ use remit_shared::protocol::{
     Update, Verdict,
 };
 use remit_shared::record::{Change, Decided};
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 
 use super::reader::{Payloads, Reader};
 use super::sql::values;
@@ -43,7 +43,7 @@ impl Reader {
     }
 
     /// The sessions that ended last, no later than `by`.
-    pub(crate) fn ended_sessions(&self, by: Moment, count: u32) -> Result<Vec<SessionView>, StoreError> {
+    pub(crate) fn ended_sessions(&self, by: Timestamp, count: u32) -> Result<Vec<SessionView>, StoreError> {
         let query = "SELECT view FROM sessions WHERE ended <= ?1 ORDER BY ended DESC LIMIT ?2";
         let views: Vec<(String,)> = self.connection.list(query, values![by, u64::from(count)])?;
         views.iter().map(|(view,)| Ok(serde_json::from_str(view)?)).collect()
@@ -94,7 +94,12 @@ impl Reader {
     }
 
     /// Fills in where each doubtful value was first seen, among the results that came before `at`.
-    pub(crate) fn trace(&self, session: &SessionId, at: Moment, findings: &mut [Explained]) -> Result<(), StoreError> {
+    pub(crate) fn trace(
+        &self,
+        session: &SessionId,
+        at: Timestamp,
+        findings: &mut [Explained],
+    ) -> Result<(), StoreError> {
         let is_sought =
             |found: &Explained| found.finding.check == Check::Intent && found.value.is_some() && found.origin.is_none();
         let condition = r#"session = ?1 AND seq <= ?2 AND at < ?3 AND body LIKE '{"reported"%' ORDER BY seq"#;

@@ -2,7 +2,7 @@
 
 use remit_shared::digest::Hash;
 use remit_shared::ids::SessionId;
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 
 use super::{StoreError, postgres, sqlite};
 
@@ -121,7 +121,7 @@ impl FromValue for bool {
     }
 }
 
-impl FromValue for Moment {
+impl FromValue for Timestamp {
     fn from_value(value: Value) -> Option<Self> {
         u64::from_value(value).map(Self)
     }
@@ -174,8 +174,8 @@ impl From<bool> for Value {
     }
 }
 
-impl From<Moment> for Value {
-    fn from(moment: Moment) -> Self {
+impl From<Timestamp> for Value {
+    fn from(moment: Timestamp) -> Self {
         moment.0.into()
     }
 }

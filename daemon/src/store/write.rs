@@ -8,7 +8,7 @@ use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::ledger::RowKey;
 use remit_shared::protocol::{KeyView, SessionView};
 use remit_shared::record::{Change, Event, Head};
-use remit_shared::time::{Moment, Span};
+use remit_shared::time::{Duration, Timestamp};
 
 use super::sql::{Statement, values};
 use super::{Reader, Removal, StoreError};
@@ -26,7 +26,7 @@ pub enum Write {
         key: RowKey,
         row: String,
         version: Option<u64>,
-        at: Moment,
+        at: Timestamp,
     },
     Token {
         hash: Digest,
@@ -35,20 +35,20 @@ pub enum Write {
     TokensRemoved(SessionId),
     Opened {
         session: SessionId,
-        at: Moment,
+        at: Timestamp,
         join: Option<Fingerprint>,
         /// The name of the key.
         owner: Text,
     },
     Ended {
         view: SessionView,
-        at: Moment,
+        at: Timestamp,
     },
     Reopened(SessionId),
     /// Whether a call is held in the session.
     Held(SessionId, bool),
     /// The families of rows that are kept current from now on, each with how long its rows count.
-    Families(BTreeMap<Fingerprint, Option<Span>>),
+    Families(BTreeMap<Fingerprint, Option<Duration>>),
     Paused(bool),
     Key {
         hash: Digest,
@@ -94,13 +94,13 @@ impl Write {
 
 /// Most edits change none of them, and a large policy has many.
 fn family_statements(
-    wanted: &BTreeMap<Fingerprint, Option<Span>>,
+    wanted: &BTreeMap<Fingerprint, Option<Duration>>,
     reader: &Reader,
 ) -> Result<Vec<Statement>, StoreError> {
     let mut current = reader.families()?;
     let upsert = "INSERT INTO families VALUES (?1, 1, ?2) ON CONFLICT (family) DO UPDATE SET current = 1, memory = ?2";
     let mut statements = Vec::new();
-    for (family, memory) in wanted.iter().map(|(family, memory)| (*family, memory.map(Span::micros))) {
+    for (family, memory) in wanted.iter().map(|(family, memory)| (*family, memory.map(Duration::micros))) {
         if current.remove(&family) != Some(memory) {
             statements.push((upsert, values![family, memory]));
         }

@@ -10,7 +10,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use remit_shared::engine::Regime;
+use remit_shared::engine::ActivePolicy;
 use remit_shared::policy::Policy;
 use remit_shared::visible::Visible;
 
@@ -143,7 +143,7 @@ impl Reloader {
     /// Returns false if the same files are worth another try: they were unfinished, or the store failed.
     fn load(&mut self, reading: &Reading, policy: Result<Policy, PolicyFileError>) -> bool {
         let policy = reading.replaced().map_or(policy, |path| Err(PolicyFileError::Replaced { path: path.into() }));
-        let (error, is_final) = match policy.map(|policy| self.adopt(policy_file::regime(policy, &self.config))) {
+        let (error, is_final) = match policy.map(|policy| self.adopt(policy_file::active(policy, &self.config))) {
             Ok(Ok(())) => (None, true),
             Ok(Err(error)) => (Some(format!("{} is not yet in force: {error}", self.root.display())), false),
             Err(error) => {
@@ -168,9 +168,9 @@ impl Reloader {
             .is_ok()
     }
 
-    fn adopt(&self, regime: Regime) -> Result<(), StartError> {
-        let hash = regime.policy.hash;
-        self.gate.adopt(self.readers.with(|reader| Prepared::new(regime, reader))?)?;
+    fn adopt(&self, active: ActivePolicy) -> Result<(), StartError> {
+        let hash = active.policy.hash;
+        self.gate.adopt(self.readers.with(|reader| Prepared::new(active, reader))?)?;
         self.readers.url().map_or(Ok(()), |_| state_folder::note_policy(&self.config.state, hash))
     }
 }

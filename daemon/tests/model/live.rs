@@ -13,7 +13,7 @@ use remit_shared::record::{Change, Decided, Event};
 use remit_shared::replay::Replay;
 use tempfile::TempDir;
 
-use crate::{MODEL, OFFICE, REGIME, without_model};
+use crate::{ACTIVE, MODEL, OFFICE, without_model};
 
 const TASK: &str = "Look at the logs, then reload the application server.";
 
@@ -24,7 +24,7 @@ struct Office {
 
 impl Office {
     fn start(policy: &str) -> Self {
-        std::sync::LazyLock::force(&REGIME);
+        std::sync::LazyLock::force(&ACTIVE);
         let mut office = Self { daemon: None, folder: TempDir::new().unwrap() };
         std::fs::write(office.path("policy.yaml"), policy).unwrap();
         office.restart();

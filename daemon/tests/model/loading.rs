@@ -6,14 +6,14 @@ use hf_hub::HFClientSync;
 use remit_daemon::{Config, read_policy};
 use tempfile::TempDir;
 
-use crate::{MODEL, REGIME};
+use crate::{ACTIVE, MODEL};
 
 const POLICY: &str =
     "version: 1\nintent: {model: models/mini}\ntools: {pay: {effect: write}}\nroles: {a: {root: true, tools: [pay]}}";
 
 #[test]
 fn a_folder_is_found_from_the_policy_and_each_bad_file_is_named() {
-    std::sync::LazyLock::force(&REGIME);
+    std::sync::LazyLock::force(&ACTIVE);
     let home = TempDir::new().unwrap();
     let (policy, folder) = (home.path().join("policy.yaml"), home.path().join("models/mini"));
     fs::write(&policy, POLICY).unwrap();
@@ -41,6 +41,6 @@ fn a_folder_is_found_from_the_policy_and_each_bad_file_is_named() {
 #[test]
 fn a_model_in_the_hubs_cache_is_among_the_gates_own_files() {
     let config = Config::new(None::<std::path::PathBuf>, "/state".into(), "127.0.0.1:0".parse().unwrap());
-    let paths = config.protected(&REGIME.policy).paths;
+    let paths = config.protected(&ACTIVE.policy).paths;
     assert!(paths.iter().any(|path| path.ends_with("/models--sentence-transformers--all-MiniLM-L6-v2")), "{paths:?}");
 }

@@ -10,16 +10,16 @@ mod scores;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use remit_shared::engine::Regime;
+use remit_shared::engine::ActivePolicy;
 use remit_shared::value::Protected;
 
 const MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
 const OFFICE: &str = include_str!("office.yaml");
 
 /// Loaded once, so that tests do not download side by side.
-static REGIME: LazyLock<Regime> = LazyLock::new(|| {
+static ACTIVE: LazyLock<ActivePolicy> = LazyLock::new(|| {
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/model/office.yaml");
-    Regime::new(remit_daemon::read_policy(&file).unwrap(), Protected::default())
+    ActivePolicy::new(remit_daemon::read_policy(&file).unwrap(), Protected::default())
 });
 
 fn without_model() -> String {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use remit_shared::protocol::KeyView;
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 use tempfile::TempDir;
 
 use super::rules::Rules;
@@ -32,7 +32,7 @@ pub struct Host {
     /// Forward jumps that the gate has yet to follow.
     unfollowed: u64,
     /// When the gate's time was last seen, and what it was.
-    seen: (u64, Moment),
+    seen: (u64, Timestamp),
     key_limits: KeyLimits,
 }
 
@@ -61,7 +61,7 @@ impl Host {
             wall: 20_000 * DAY,
             skew,
             unfollowed: 0,
-            seen: (0, Moment(u64::MAX)),
+            seen: (0, Timestamp(u64::MAX)),
             key_limits,
         }
     }
@@ -139,7 +139,7 @@ impl Host {
         self.wall = self.wall.saturating_sub(span);
     }
 
-    fn now(&self) -> Moment {
+    fn now(&self) -> Timestamp {
         if self.sabotage == Some(Sabotage::TrustsTheWallClock) {
             return self.wall();
         }
@@ -152,12 +152,12 @@ impl Host {
         Duration::from_millis(self.time.real - self.process().started)
     }
 
-    fn wall(&self) -> Moment {
-        Moment(self.wall * 1000)
+    fn wall(&self) -> Timestamp {
+        Timestamp(self.wall * 1000)
     }
 
     fn prepare_with(&self, readers: &Readers, rules: Rules) -> Prepared {
-        readers.with(|reader| Prepared::new(Sabotage::regime(self.sabotage, rules), reader)).unwrap()
+        readers.with(|reader| Prepared::new(Sabotage::active(self.sabotage, rules), reader)).unwrap()
     }
 
     fn process(&self) -> &Process {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use remit_shared::engine::Regime;
+use remit_shared::engine::ActivePolicy;
 use remit_shared::ledger::{Row, Uses, Window};
 use remit_shared::policy::Policy;
 
@@ -30,7 +30,7 @@ pub enum Sabotage {
 }
 
 impl Sabotage {
-    pub fn regime(sabotage: Option<Self>, rules: Rules) -> Regime {
+    pub fn active(sabotage: Option<Self>, rules: Rules) -> ActivePolicy {
         let parse = |rules: Rules| Policy::parse("policy.yaml", &rules.text()).unwrap();
         let lax = Rules { lead: 1_000_000, ..rules };
         let policy = match sabotage {
@@ -42,7 +42,7 @@ impl Sabotage {
             }
             _ => parse(rules),
         };
-        Regime::new(policy, Default::default())
+        ActivePolicy::new(policy, Default::default())
     }
 
     pub fn misread(sabotage: Option<Self>, row: Row) -> Row {

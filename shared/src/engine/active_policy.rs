@@ -8,12 +8,12 @@ use crate::intent::Phrases;
 use crate::policy::{Across, AskedBy, LastingBudget, Policy, PolicyError, Tool};
 use crate::protocol::Effect;
 use crate::record::{Pepper, PolicyLoaded};
-use crate::time::Span;
+use crate::time::Duration;
 use crate::value::Protected;
 
 /// A policy in force, with what the engine derives from it once.
 #[derive(Clone, Debug)]
-pub struct Regime {
+pub struct ActivePolicy {
     pub policy: Arc<Policy>,
     /// The gate's own files.
     pub protected: Protected,
@@ -34,7 +34,7 @@ struct ToolFacts {
     key_family: Option<Fingerprint>,
 }
 
-impl Regime {
+impl ActivePolicy {
     pub fn new(policy: Policy, protected: Protected) -> Self {
         let facts = |tool| ToolFacts { phrases: phrases_of(tool), key_family: key_family_of(tool) };
         Self {
@@ -49,7 +49,7 @@ impl Regime {
         }
     }
 
-    /// The regime that an event recorded.
+    /// The policy that an event recorded.
     pub fn recorded(loaded: &PolicyLoaded) -> Result<Self, PolicyError> {
         Ok(Self::new(Policy::from_files(&loaded.files)?, loaded.protected.clone()))
     }
@@ -74,7 +74,7 @@ impl Regime {
     }
 
     /// For each family, how long a row counts after it was last written. None is for ever.
-    pub fn memories(&self) -> BTreeMap<Fingerprint, Option<Span>> {
+    pub fn memories(&self) -> BTreeMap<Fingerprint, Option<Duration>> {
         let policy = &self.policy;
         let rules = policy.compositions.iter().map(|c| &c.rule).chain(policy.sequences.iter().map(|s| &s.rule));
         let lasting_rules = rules.filter(|rule| rule.across == Across::Subject);

@@ -43,7 +43,7 @@ impl Turn<'_> {
         check_folder("cwd", cwd.as_deref())?;
         check_folder("home", home.as_deref())?;
         known.iter().try_for_each(|known| self.check_known(known))?;
-        if !self.regime.policy.role(&terms.role).is_some_and(|role| role.root) {
+        if !self.active.policy.role(&terms.role).is_some_and(|role| role.root) {
             return refused(format!("the policy has no role {:?} with `root: true`", terms.role));
         }
         Ok(())
@@ -58,7 +58,7 @@ impl Turn<'_> {
         }
         let mut alone = Words::default();
         alone.add(text);
-        let mut all = self.regime.policy.tools.iter().filter_map(|tool| self.regime.phrases(tool));
+        let mut all = self.active.policy.tools.iter().filter_map(|tool| self.active.phrases(tool));
         all.any(|phrases| alone.forbids(phrases) && alone.score(phrases).score < words.score(phrases).score)
     }
 
@@ -68,7 +68,7 @@ impl Turn<'_> {
         let terms = Terms { role, name, task, scope, budget, ttl, join };
         self.reopen_for(parent)?;
         let delegator = self.live_agent(parent)?;
-        if let Some(finding) = identity::obstacle(self.regime, self.session, delegator) {
+        if let Some(finding) = identity::obstacle(self.active, self.session, delegator) {
             return refused(finding.reason);
         }
         // Only now, since it compiles the scope, and an agent that has ended is owed no work.
@@ -80,7 +80,7 @@ impl Turn<'_> {
         if let Some(child) = joined.and_then(|child| self.session.agent(*child)).filter(|child| child.is_live()) {
             return check_joinable(child, &terms).map(|()| child.number());
         }
-        let limit = self.regime.policy.limits.depth;
+        let limit = self.active.policy.limits.depth;
         if self.session.lineage(parent).count() > limit as usize {
             return refused(format!("delegation may go {limit} levels deep (`limits.depth`); do the work yourself"));
         }
@@ -129,11 +129,11 @@ impl Turn<'_> {
         check_length("task", terms.task.as_deref(), task_limit)?;
         if let Some(scope) = &terms.scope {
             check_length("scope", Some(&scope.to_string()), MAX_TERMS_BYTES)?;
-            self.regime.policy.scope(scope).or_else(|cause| invalid(format!("bad `scope`: {cause}")))?;
+            self.active.policy.scope(scope).or_else(|cause| invalid(format!("bad `scope`: {cause}")))?;
         }
         if let Some(budget) = &terms.budget {
             check_length("budget", Some(&budget.to_string()), MAX_TERMS_BYTES)?;
-            self.regime.policy.budget(budget).or_else(|cause| invalid(format!("bad `budget`: {cause}")))?;
+            self.active.policy.budget(budget).or_else(|cause| invalid(format!("bad `budget`: {cause}")))?;
         }
         Ok(())
     }
@@ -142,7 +142,7 @@ impl Turn<'_> {
         if !known.maps_to_texts() {
             return invalid("`known` must map each kind to a value or a list of values");
         }
-        if let Some((kind, _)) = known.members().iter().find(|(kind, _)| self.regime.policy.kind_types(kind).is_none())
+        if let Some((kind, _)) = known.members().iter().find(|(kind, _)| self.active.policy.kind_types(kind).is_none())
         {
             return invalid(format!("bad `known`: the policy declares no kind {kind:?}"));
         }

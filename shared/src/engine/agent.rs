@@ -9,7 +9,7 @@ use crate::ledger::Window;
 use crate::policy::{Limit, Policy, Role, Scope};
 use crate::protocol::{AgentView, Ending};
 use crate::record::Terms;
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 #[derive(Clone, Debug)]
 pub(super) struct Agent {
@@ -22,7 +22,7 @@ pub(super) struct Agent {
     pub accounts: Box<[Account]>,
     pub children: Vec<u32>,
     /// When its running calls were allowed, among some that have finished since.
-    pub launches: Vec<Moment>,
+    pub launches: Vec<Timestamp>,
 }
 
 #[derive(Clone, Debug)]
@@ -69,7 +69,7 @@ impl Agent {
         self.is_live() || (self.is_idle() && ending != Ending::Idle)
     }
 
-    pub fn expires(&self) -> Option<Moment> {
+    pub fn expires(&self) -> Option<Timestamp> {
         self.terms.ttl.map(|ttl| self.view.started + ttl)
     }
 
@@ -101,7 +101,13 @@ impl Agent {
 
 impl AgentView {
     /// An agent as it starts.
-    pub(crate) fn new(session: &SessionId, number: u32, parent: Option<u32>, terms: &Terms, started: Moment) -> Self {
+    pub(crate) fn new(
+        session: &SessionId,
+        number: u32,
+        parent: Option<u32>,
+        terms: &Terms,
+        started: Timestamp,
+    ) -> Self {
         Self {
             agent: session.agent(number),
             parent: parent.map(|parent| session.agent(parent)),

@@ -10,7 +10,7 @@ use super::checks::approval::{LAPSED, TAKEN_OVER, refusal_reason};
 use super::life::{Flight, Happening, Life};
 use super::room::{Delegations, flight_weight, payload_weight};
 use super::rules::Moves;
-use super::{Regime, Session};
+use super::{ActivePolicy, Session};
 use crate::Text;
 use crate::amount::Amount;
 use crate::ledger::{Entry, Posting, RowKey, Spending, Use};
@@ -19,18 +19,24 @@ use crate::protocol::{
     AgentView, Answer, CallRef, Check, Decision, Ending, Extent, LastCall, Lifted, Outcome, Verdict,
 };
 use crate::record::{Answered, Change, Decided, Opened, Reported, Terms};
-use crate::time::Moment;
+use crate::time::Timestamp;
 use crate::value::Place;
 
 impl Session {
     /// Folds one event in, and returns what it does to the ledger. A caller that is only rebuilding the session drops
     /// that, since the ledger has it already.
-    pub fn apply(&mut self, regime: &Regime, at: Moment, change: &Change) -> Vec<Posting> {
-        self.apply_with(Notes::default(), regime, at, change)
+    pub fn apply(&mut self, active: &ActivePolicy, at: Timestamp, change: &Change) -> Vec<Posting> {
+        self.apply_with(Notes::default(), active, at, change)
     }
 
-    pub(super) fn apply_with(&mut self, notes: Notes, regime: &Regime, at: Moment, change: &Change) -> Vec<Posting> {
-        let mut fold = Fold { session: self, regime, at, postings: Vec::new() };
+    pub(super) fn apply_with(
+        &mut self,
+        notes: Notes,
+        active: &ActivePolicy,
+        at: Timestamp,
+        change: &Change,
+    ) -> Vec<Posting> {
+        let mut fold = Fold { session: self, active, at, postings: Vec::new() };
         fold.apply(change, notes);
         fold.postings
     }
@@ -38,8 +44,8 @@ impl Session {
 
 struct Fold<'a> {
     session: &'a mut Session,
-    regime: &'a Regime,
-    at: Moment,
+    active: &'a ActivePolicy,
+    at: Timestamp,
     postings: Vec<Posting>,
 }
 
@@ -52,7 +58,7 @@ impl Fold<'_> {
             Change::Opened(opened) => self.opened(opened),
             Change::Delegated { parent, terms, .. } => self.started(Some(*parent), terms),
             Change::Said { text, whole, .. } => {
-                self.session.note_words(self.regime, text, whole.as_ref());
+                self.session.note_words(self.active, text, whole.as_ref());
                 self.session.approvals.refusals.clear();
             }
             Change::Decided(decided) => self.decided(decided, notes),
@@ -79,9 +85,9 @@ impl Fold<'_> {
         (session.subject, session.cwd, session.home) =
             (opened.subject.clone(), opened.cwd.clone(), opened.home.clone());
         (session.owner, session.reopens_on_use) = (opened.by.clone(), opened.reopen);
-        opened.terms.task.iter().for_each(|task| session.note_words(self.regime, task, opened.whole.as_ref()));
+        opened.terms.task.iter().for_each(|task| session.note_words(self.active, task, opened.whole.as_ref()));
         let place = Place { session_cwd: opened.cwd.as_deref(), home: opened.home.as_deref(), ..Place::default() };
-        opened.known.iter().for_each(|known| session.provenance.declare(&self.regime.policy, known, &place));
+        opened.known.iter().for_each(|known| session.provenance.declare(&self.active.policy, known, &place));
         session.delegations = Delegations::under(&opened.terms);
         self.started(None, &opened.terms);
     }
@@ -97,13 +103,13 @@ impl Fold<'_> {
             view.ended = parent.view.ended;
             session.joins.extend(terms.join.clone().map(|join| ((parent.number(), terms.role.clone(), join), number)));
         }
-        let agent = Agent::new(&self.regime.policy, view, terms);
+        let agent = Agent::new(&self.active.policy, view, terms);
         session.expiries.extend(agent.expires().filter(|_| agent.is_live()).map(|expires| (expires, number)));
         session.agents.push(agent);
     }
 
     fn decided(&mut self, decided: &Decided, notes: Notes) {
-        self.session.note_masks(self.regime, decided);
+        self.session.note_masks(self.active, decided);
         let Some(agent) = self.session.agents.get_mut(decided.agent as usize) else { return };
         agent.view.count(LastCall { tool: decided.tool.clone(), verdict: decided.verdict, at: self.at });
         let key = (decided.agent, decided.call.clone());
@@ -114,13 +120,13 @@ impl Fold<'_> {
             return;
         }
         let Some(agent) = self.session.agent(decided.agent) else { return };
-        let call = Call::read_with(notes, self.regime, self.session, agent, &decided.tool, &decided.input);
+        let call = Call::read_with(notes, self.active, self.session, agent, &decided.tool, &decided.input);
         let content = call.content();
         let happening = match (decided.verdict, decided.approval) {
             (Verdict::Allow, _) => {
                 let reference = Arc::new(decided.reference(&self.session.id, self.at));
                 let (moves, key) = (Moves::of(&call, &reference), call.key_row());
-                let content = if decided.input.is_secret() { self.regime.peppered(content) } else { content };
+                let content = if decided.input.is_secret() { self.active.peppered(content) } else { content };
                 let made = || Entry::Use(Use { call: CallRef::clone(&reference), content, outcome: None });
                 self.postings.extend(key.map(|row| Posting { row, entry: made() }));
                 Happening::Allowed(self.launch(decided, reference, moves, key))
@@ -165,8 +171,8 @@ impl Fold<'_> {
         }
         moves.now.into_iter().for_each(|change| self.session.change_lane(change, &mut self.postings));
         self.session.note_launch(self.at, (decided.agent, decided.call.clone()));
-        self.session.note_secrets_of_call(self.regime, &call, &decided.input);
-        let vouches = self.regime.policy.tool(&decided.tool).is_some_and(|tool| !tool.vouches.is_empty());
+        self.session.note_secrets_of_call(self.active, &call, &decided.input);
+        let vouches = self.active.policy.tool(&decided.tool).is_some_and(|tool| !tool.vouches.is_empty());
         let (input, stakes) = (vouches.then(|| decided.input.clone()), moves.stakes);
         let weight = flight_weight(input.as_ref(), &stakes);
         Box::new(Flight { call, input, charges: decided.charges.clone(), key, stakes, weight })
@@ -186,7 +192,7 @@ impl Fold<'_> {
     }
 
     fn reported(&mut self, reported: &Reported) {
-        self.session.note_secrets_of_report(self.regime, reported);
+        self.session.note_secrets_of_report(self.active, reported);
         let Some(flight) = self.happen(&(reported.agent, reported.call.clone()), Happening::Reported) else { return };
         let (allowed, outcome) = (flight.call.at, reported.outcome);
         self.session.in_flight.remove(&allowed);
@@ -207,7 +213,7 @@ impl Fold<'_> {
         let result = reported.result.as_ref().filter(|_| outcome == Outcome::Ok && !reported.unread);
         // Only a call whose result can vouch keeps its input.
         if let Some(result) = result.filter(|result| flight.input.is_some() && !result.is_faulty_json()) {
-            self.session.learn_from(self.regime, &flight, result);
+            self.session.learn_from(self.active, &flight, result);
         }
     }
 
@@ -288,7 +294,7 @@ impl Fold<'_> {
             next = agent.parent();
         }
         let first = self.postings.len();
-        for (budget, row) in self.session.lasting_budgets(self.regime, |counted| counted == meter) {
+        for (budget, row) in self.session.lasting_budgets(self.active, |counted| counted == meter) {
             // Budgets that differ only in their limits share a row.
             if self.postings.iter().skip(first).all(|posting| posting.row != row) {
                 self.postings.push(Posting { row, entry: Entry::Spend { per: budget.limit.per, spending } });

@@ -8,7 +8,7 @@ use crate::Text;
 use crate::digest::Fingerprint;
 use crate::protocol::{Finding, Lifted};
 use crate::record::Decided;
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Approvals {
@@ -32,8 +32,8 @@ pub(super) struct Approval {
     pub content: Fingerprint,
     /// The content without the idempotency key, which is what a refusal covers.
     pub substance: Fingerprint,
-    pub asked: Moment,
-    pub granted: Option<Moment>,
+    pub asked: Timestamp,
+    pub granted: Option<Timestamp>,
     /// Of its two decisions' arguments.
     pub weight: usize,
 }
@@ -58,7 +58,7 @@ impl Approvals {
 
 impl Approval {
     /// When its time began to run.
-    pub fn since(&self) -> Moment {
+    pub fn since(&self) -> Timestamp {
         self.granted.unwrap_or(self.asked)
     }
 }

@@ -12,7 +12,7 @@ use crate::ledger::Readings;
 use crate::limits::{MAX_HELD_CALLS, MAX_NAME_BYTES};
 use crate::protocol::{Authorize, CallRef, Check, Decision, Verdict};
 use crate::record::{Change, Decided, Payload, Salt};
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 /// A call that is well formed, with its payload hashed.
 #[derive(Clone, Debug)]
@@ -71,7 +71,7 @@ impl Turn<'_> {
         let Some((_, earlier)) = self.session.calls.get(&(agent, request.call.clone())) else {
             return self.decide(agent, request, Occasion::First);
         };
-        let content = || Call::read(self.regime, self.session, caller, &request.tool, &request.input).content();
+        let content = || Call::read(self.active, self.session, caller, &request.tool, &request.input).content();
         if earlier.is_none_or(|earlier| earlier != content()) {
             return self.decide(agent, request, Occasion::Reuse);
         }
@@ -82,7 +82,7 @@ impl Turn<'_> {
         let Some(caller) = self.session.agent(agent) else { return Ok(Ruling::Standing(Decision::unknown_token())) };
         let life = self.session.life(agent, call);
         let approval = |number| self.session.approvals.open.get(number).map(|approval| &approval.latest);
-        let obstacle = identity::obstacle(self.regime, self.session, caller);
+        let obstacle = identity::obstacle(self.active, self.session, caller);
         Ok(Ruling::Standing(match (life, obstacle) {
             // A pause leaves a held call waiting: the operator may have paused in order to think about it.
             (Some(Life::Held(number)), _) if let Some(held) = approval(number) => held.decision(&self.session.id),
@@ -102,7 +102,7 @@ impl Turn<'_> {
     fn decide(&mut self, agent: u32, request: Request, occasion: Occasion) -> Result<Ruling, Fault> {
         let paraphrase = self.paraphrase(&request.tool);
         let Some(caller) = self.session.agent(agent) else { return Ok(Ruling::Standing(Decision::unknown_token())) };
-        let call = Call::read(self.regime, self.session, caller, &request.tool, &request.input);
+        let call = Call::read(self.active, self.session, caller, &request.tool, &request.input);
         let charges = call.charges();
         let readings = self.ledger.read(&checks::rows(&call, &charges), self.now)?;
         let reused = occasion == Occasion::Reuse;
@@ -121,7 +121,7 @@ impl Turn<'_> {
             call: request.call.clone(),
             tool: request.tool.clone(),
             input: request.input.clone(),
-            policy: self.regime.policy.hash,
+            policy: self.active.policy.hash,
             verdict: acting.map(|finding| finding.verdict).max().unwrap_or(Verdict::Allow),
             findings,
             approval: None,
@@ -212,7 +212,7 @@ impl Decided {
         }
     }
 
-    pub fn reference(&self, session: &SessionId, at: Moment) -> CallRef {
+    pub fn reference(&self, session: &SessionId, at: Timestamp) -> CallRef {
         let Self { agent, label, call, tool, .. } = self;
         CallRef { agent: session.agent(*agent), label: label.clone(), call: call.clone(), tool: tool.clone(), at }
     }

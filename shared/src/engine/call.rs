@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::agent::Agent;
 use super::provenance::Knowledge;
-use super::{Regime, Session};
+use super::{ActivePolicy, Session};
 use crate::Text;
 use crate::amount::Amount;
 use crate::digest::{Fingerprint, Hasher};
@@ -19,7 +19,7 @@ use crate::record::Payload;
 use crate::value::{Place, Value};
 
 pub(super) struct Call<'a> {
-    pub regime: &'a Regime,
+    pub active: &'a ActivePolicy,
     pub session: &'a Session,
     pub agent: &'a Agent,
     /// The tool's name as it was called. The policy's entry may be a glob.
@@ -45,19 +45,19 @@ pub(super) struct Typed<'a> {
 
 impl<'a> Call<'a> {
     pub fn read(
-        regime: &'a Regime,
+        active: &'a ActivePolicy,
         session: &'a Session,
         agent: &'a Agent,
         name: &'a Text,
         input: &'a Payload,
     ) -> Self {
-        Self::read_with(Notes::default(), regime, session, agent, name, input)
+        Self::read_with(Notes::default(), active, session, agent, name, input)
     }
 
-    /// The notes must be blank, or of this call under this regime.
+    /// The notes must be blank, or of this call under this policy.
     pub fn read_with(
         Notes { args, key_row }: Notes,
-        regime: &'a Regime,
+        active: &'a ActivePolicy,
         session: &'a Session,
         agent: &'a Agent,
         name: &'a Text,
@@ -67,9 +67,9 @@ impl<'a> Call<'a> {
         // Parsing can be slow, and an agent that has ended is denied whatever it sends.
         let given = input.args().filter(|_| agent.is_live() || agent.is_idle());
         let read = |tool: &Tool| given.map_or_else(|| Arguments::unreadable(tool), |args| tool.read(args, &place));
-        let typed = regime.policy.tool(name).map(|tool| Typed { tool, args: args.unwrap_or_else(|| read(tool)) });
-        let knowledge = Knowledge { policy: &regime.policy, provenance: &session.provenance, place };
-        Self { regime, session, agent, name, input, typed, knowledge, key_row }
+        let typed = active.policy.tool(name).map(|tool| Typed { tool, args: args.unwrap_or_else(|| read(tool)) });
+        let knowledge = Knowledge { policy: &active.policy, provenance: &session.provenance, place };
+        Self { active, session, agent, name, input, typed, knowledge, key_row }
     }
 
     pub fn into_notes(self) -> Notes {
@@ -130,11 +130,11 @@ impl<'a> Call<'a> {
     }
 
     fn find_key_row(&self) -> Option<RowKey> {
-        let family = self.regime.key_family(self.typed.as_ref()?.tool)?;
+        let family = self.active.key_family(self.typed.as_ref()?.tool)?;
         let (spec, Argument::One(key)) = self.key()? else { return None };
         let is_blank = matches!(key, Value::Text(text) | Value::Any(Json::Text(text)) if text.trim().is_empty());
         let row = self.session.subject_row(family, [self.name.as_bytes(), key.identity().as_bytes()]);
-        (!is_blank).then(|| RowKey { family, id: if spec.secret { self.regime.peppered(row.id) } else { row.id } })
+        (!is_blank).then(|| RowKey { family, id: if spec.secret { self.active.peppered(row.id) } else { row.id } })
     }
 
     /// What the call costs on each meter. A cost that cannot be read, which the checks deny, is left out.

@@ -114,7 +114,7 @@ fn weight_of(life: &Life) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::{Fault, Sandbox};
+    use crate::engine::{Fault, MemoryEngine};
     use crate::json::Json;
     use crate::limits::MAX_CALLS;
     use crate::policy::Policy;
@@ -124,7 +124,7 @@ mod tests {
 
     #[test]
     fn a_session_that_has_made_its_last_call_still_answers_for_the_others() {
-        let mut gate = Sandbox::new(Policy::parse("p.yaml", POLICY).unwrap());
+        let mut gate = MemoryEngine::new(Policy::parse("p.yaml", POLICY).unwrap());
         let [full, other] = [(); 2].map(|()| gate.open(OpenSession { role: "main".into(), ..Default::default() }));
         let (full, other) = (full.unwrap(), other.unwrap());
         let earlier = Calls { reported: (1..MAX_CALLS as u64).collect(), ..Calls::default() };
@@ -141,7 +141,7 @@ mod tests {
 
     #[test]
     fn a_call_that_is_over_keeps_only_its_tag_and_a_shared_denial() {
-        let mut gate = Sandbox::new(Policy::parse("p.yaml", POLICY).unwrap());
+        let mut gate = MemoryEngine::new(Policy::parse("p.yaml", POLICY).unwrap());
         let agent = gate.open(OpenSession { role: "main".into(), ..Default::default() }).unwrap();
         for number in 0..50 {
             let (allowed, denied) = (format!("a{number}"), format!("d{number}"));

@@ -5,7 +5,7 @@ use smol_str::format_smolstr;
 
 use super::call::Call;
 use super::secret_memory::SecretMemory;
-use super::{Regime, Session};
+use super::{ActivePolicy, Session};
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::json::Json;
@@ -13,7 +13,7 @@ use crate::protocol::{Check, Finding};
 use crate::record::{Change, Decided, Payload, Reported};
 use crate::secrets::masking::{mask_field, mask_texts};
 use crate::secrets::{MASK, credentials, scalars_in};
-use crate::time::Moment;
+use crate::time::Timestamp;
 use crate::value::path_words;
 
 /// A longer result is not searched for the other spellings of remembered credentials. It is taken to hold one.
@@ -21,9 +21,9 @@ const MAX_SEARCHED_RESULT_BYTES: usize = 256 << 10;
 
 impl Session {
     /// Remembers the secrets in a call, whatever the verdict: a password is one even if its call was denied.
-    pub(super) fn note_masks(&mut self, regime: &Regime, Decided { tool, input, .. }: &Decided) {
-        if regime.has_secrets() {
-            self.secrets.mask_arguments(input.args(), &marked_arguments(regime, tool));
+    pub(super) fn note_masks(&mut self, active: &ActivePolicy, Decided { tool, input, .. }: &Decided) {
+        if active.has_secrets() {
+            self.secrets.mask_arguments(input.args(), &marked_arguments(active, tool));
         }
         if input.is_secret() {
             self.secrets.add_credentials(input.credentials(), None);
@@ -31,19 +31,19 @@ impl Session {
     }
 
     /// Makes an event fit to be stored, before it is applied.
-    pub(super) fn conceal(&mut self, regime: &Regime, at: Moment, change: &mut Change) {
-        if regime.marked_secrets_only && !regime.has_secrets() {
+    pub(super) fn conceal(&mut self, active: &ActivePolicy, at: Timestamp, change: &mut Change) {
+        if active.marked_secrets_only && !active.has_secrets() {
             return;
         }
         let mask = |text: &mut Text| *text = self.masked(text);
         match change {
-            Change::Decided(decided) => self.conceal_call(regime, decided),
-            Change::Reported(report) => self.conceal_report(regime, report),
+            Change::Decided(decided) => self.conceal_call(active, decided),
+            Change::Reported(report) => self.conceal_report(active, report),
             Change::Opened(opened) => {
                 opened.terms.name.iter_mut().for_each(mask);
-                opened.terms.task.iter_mut().for_each(|task| self.conceal_words(regime, at, task, &mut opened.whole));
+                opened.terms.task.iter_mut().for_each(|task| self.conceal_words(active, at, task, &mut opened.whole));
             }
-            Change::Said { text, whole, .. } => self.conceal_words(regime, at, text, whole),
+            Change::Said { text, whole, .. } => self.conceal_words(active, at, text, whole),
             // No decision reads these, so they need not be kept whole.
             Change::Delegated { terms, .. } => terms.task.iter_mut().chain(&mut terms.name).for_each(mask),
             Change::Answered(answer) => answer.note.iter_mut().for_each(mask),
@@ -56,27 +56,27 @@ impl Session {
         self.secrets.mask(&text).unwrap_or(text)
     }
 
-    fn conceal_words(&self, regime: &Regime, at: Moment, text: &mut Text, whole: &mut Option<Payload>) {
+    fn conceal_words(&self, active: &ActivePolicy, at: Timestamp, text: &mut Text, whole: &mut Option<Payload>) {
         let masked = self.masked(text);
         if whole.is_none() && masked != *text {
-            let salt = regime.peppered(Fingerprint::of(&[b"said", self.id.0.as_bytes(), &at.0.to_le_bytes()]));
+            let salt = active.peppered(Fingerprint::of(&[b"said", self.id.0.as_bytes(), &at.0.to_le_bytes()]));
             let words = Payload::new(Json::Text(std::mem::replace(text, masked.clone())), salt);
-            conceal(regime, whole.insert(words), Json::Text(masked));
+            conceal(active, whole.insert(words), Json::Text(masked));
         }
     }
 
-    fn conceal_call(&mut self, regime: &Regime, decided: &mut Decided) {
-        self.note_masks(regime, decided);
+    fn conceal_call(&mut self, active: &ActivePolicy, decided: &mut Decided) {
+        self.note_masks(active, decided);
         if !decided.input.is_secret() {
             self.secrets.add_credentials(decided.input.credentials(), None);
-            if let Some(masked) = self.masked_input(regime, decided) {
-                conceal(regime, &mut decided.input, masked);
+            if let Some(masked) = self.masked_input(active, decided) {
+                conceal(active, &mut decided.input, masked);
             }
         }
         if decided.findings.is_empty() && decided.paraphrase.is_none() {
             return;
         }
-        if regime.policy.tool(&decided.tool).is_none() {
+        if active.policy.tool(&decided.tool).is_none() {
             let masked = self.masked(&decided.tool);
             let unlisted = decided.findings.iter_mut().filter(|finding| finding.check == Check::Tool);
             unlisted.for_each(|finding| finding.message = finding.message.replace(&*decided.tool, &masked).into());
@@ -95,8 +95,8 @@ impl Session {
         }
     }
 
-    fn masked_input(&self, regime: &Regime, decided: &Decided) -> Option<Json> {
-        let fields = if regime.has_secrets() { marked_arguments(regime, &decided.tool) } else { Vec::new() };
+    fn masked_input(&self, active: &ActivePolicy, decided: &Decided) -> Option<Json> {
+        let fields = if active.has_secrets() { marked_arguments(active, &decided.tool) } else { Vec::new() };
         // What may be a secret is shown, so that the operator can judge it, and is still encrypted.
         let mut is_secret = decided.findings.iter().any(Finding::is_about_a_secret) || self.may_hold(&decided.input);
         if fields.is_empty() && !is_secret {
@@ -104,7 +104,7 @@ impl Session {
         }
         let mut parts = decided.input.without_credentials().json()?.members().to_vec();
         if let Some((_, args)) = parts.iter_mut().find(|(name, _)| name == "args").filter(|_| !fields.is_empty()) {
-            let call = Call::read(regime, self, self.agent(decided.agent)?, &decided.tool, &decided.input);
+            let call = Call::read(active, self, self.agent(decided.agent)?, &decided.tool, &decided.input);
             is_secret |= mask_fields(args, fields) | mask_misplaced(args, &call);
             // An adapter gives a link for any argument, or word of one, that could be a path.
             let shown: HashSet<Text> = scalars_in(args).into_iter().cloned().collect();
@@ -121,18 +121,18 @@ impl Session {
         is_secret.then_some(Json::Object(parts))
     }
 
-    fn conceal_report(&mut self, regime: &Regime, report: &mut Reported) {
+    fn conceal_report(&mut self, active: &ActivePolicy, report: &mut Reported) {
         if let Some(result) = report.result.as_ref().filter(|result| !result.credentials().is_empty()) {
             let call = self.reported_call(report).cloned();
             self.secrets.add_credentials(result.credentials(), call.as_ref());
         }
-        let is_displaced = self.note_secrets_of_report(regime, report);
-        let call = regime.has_secrets().then(|| self.reported_call(report)).flatten();
-        let fields = call.and_then(|call| regime.policy.tool(&call.tool)).map_or(&[][..], |tool| &tool.secret);
+        let is_displaced = self.note_secrets_of_report(active, report);
+        let call = active.has_secrets().then(|| self.reported_call(report)).flatten();
+        let fields = call.and_then(|call| active.policy.tool(&call.tool)).map_or(&[][..], |tool| &tool.secret);
         let Some(result) = report.result.as_mut().filter(|result| !result.is_secret()) else { return };
         let is_too_long = result.content().is_some_and(|(_, text)| text.len() > MAX_SEARCHED_RESULT_BYTES);
         if is_displaced || is_too_long && !self.secrets.credentials.is_empty() {
-            return conceal(regime, result, MASK.into());
+            return conceal(active, result, MASK.into());
         }
         if fields.is_empty() && !self.may_hold(result) {
             return;
@@ -143,7 +143,7 @@ impl Session {
             masked = MASK.into();
         }
         mask_texts(&mut masked, &|text| self.secrets.mask(text));
-        conceal(regime, result, masked);
+        conceal(active, result, masked);
     }
 
     /// One pass over the source, which spares most payloads being parsed and copied.
@@ -179,12 +179,12 @@ impl Call<'_> {
 
     fn may_have_secrets(&self) -> bool {
         let has_credentials = || self.input.has_credentials() || !self.session.secrets.credentials.is_empty();
-        self.regime.has_secrets() || !self.regime.marked_secrets_only && has_credentials()
+        self.active.has_secrets() || !self.active.marked_secrets_only && has_credentials()
     }
 
     fn secret_finder(&self) -> impl Fn(&str) -> bool {
-        let own = SecretMemory::of_arguments(self.input.args(), &marked_arguments(self.regime, self.name));
-        let by_shape = !self.regime.marked_secrets_only;
+        let own = SecretMemory::of_arguments(self.input.args(), &marked_arguments(self.active, self.name));
+        let by_shape = !self.active.marked_secrets_only;
         move |text| self.session.secrets.is_in(text) || own.is_in(text) || by_shape && credentials::mask(text).is_some()
     }
 }
@@ -196,13 +196,13 @@ impl Finding {
 }
 
 /// Only a policy that marks secrets makes the record depend on the key.
-fn conceal(regime: &Regime, payload: &mut Payload, masked: Json) {
-    if regime.has_secrets() { payload.conceal(masked) } else { payload.conceal_with_fallback(masked) }
+fn conceal(active: &ActivePolicy, payload: &mut Payload, masked: Json) {
+    if active.has_secrets() { payload.conceal(masked) } else { payload.conceal_with_fallback(masked) }
 }
 
 /// For a tool that the policy does not list, such as a misspelt one, the arguments that any tool marks.
-fn marked_arguments<'a>(regime: &'a Regime, tool: &str) -> Vec<&'a Text> {
-    let tools = regime.policy.tool(tool).map_or(regime.policy.tools.as_slice(), std::slice::from_ref);
+fn marked_arguments<'a>(active: &'a ActivePolicy, tool: &str) -> Vec<&'a Text> {
+    let tools = active.policy.tool(tool).map_or(active.policy.tools.as_slice(), std::slice::from_ref);
     tools.iter().flat_map(|tool| &tool.args).filter(|spec| spec.secret).map(|spec| &spec.name).collect()
 }
 

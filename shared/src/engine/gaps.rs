@@ -4,13 +4,13 @@ use foldhash::HashMap;
 
 use super::call::{Call, Notes};
 use super::leaks::is_outgoing;
-use super::{Regime, Ruling, Session, Turn};
+use super::{ActivePolicy, Ruling, Session, Turn};
 use crate::Text;
 use crate::ledger::Seen;
 use crate::policy::{Across, Rule, Step, Tool};
 use crate::protocol::{Check, Finding, Mode, Verdict};
 use crate::record::{Change, Decided, Event, Payload};
-use crate::time::Moment;
+use crate::time::Timestamp;
 use crate::value::ArgType;
 
 /// What one session's record lacks.
@@ -30,7 +30,7 @@ struct Gap {
 
 /// For each subject and tool, when a call whose arguments are absent was last allowed.
 #[derive(Debug, Default)]
-pub(crate) struct LedgerGaps(HashMap<Option<Text>, HashMap<Text, Moment>>);
+pub(crate) struct LedgerGaps(HashMap<Option<Text>, HashMap<Text, Timestamp>>);
 
 /// All that is missing from before a call.
 pub(crate) struct Missing<'a> {
@@ -40,7 +40,7 @@ pub(crate) struct Missing<'a> {
     /// The ledger values that the call read have peppered fingerprints, which cannot be made again.
     pub pepper: bool,
     /// What the call was first decided under. Its findings still speak for what has not changed since.
-    pub recorded: &'a dyn Fn() -> Option<&'a Regime>,
+    pub recorded: &'a dyn Fn() -> Option<&'a ActivePolicy>,
 }
 
 impl Gaps {
@@ -80,7 +80,7 @@ impl Turn<'_> {
             return true;
         }
         let Some(agent) = self.session.agent(was.agent) else { return true };
-        let call = Call::read(self.regime, self.session, agent, &was.tool, &was.input);
+        let call = Call::read(self.active, self.session, agent, &was.tool, &was.input);
         let doubts = Inquiry { call: &call, was, missing, ledger, now: self.now }.doubts(&now.findings);
         if doubts.is_empty() {
             return true;
@@ -122,13 +122,13 @@ struct Inquiry<'a, 'm> {
     call: &'a Call<'a>,
     was: &'a Decided,
     missing: &'a Missing<'m>,
-    ledger: Option<&'a HashMap<Text, Moment>>,
-    now: Moment,
+    ledger: Option<&'a HashMap<Text, Timestamp>>,
+    now: Timestamp,
 }
 
 impl<'a> Inquiry<'a, '_> {
     fn doubts(&self, findings: &[Finding]) -> Vec<Doubt<'a>> {
-        let (call, policy) = (self.call, &self.call.regime.policy);
+        let (call, policy) = (self.call, &self.call.active.policy);
         if self.was.input.is_incomplete() {
             return Check::ALL.iter().filter(|check| **check > Check::Role).map(|check| Doubt::Check(*check)).collect();
         }
@@ -158,23 +158,23 @@ impl<'a> Inquiry<'a, '_> {
     }
 
     fn gaps(&self) -> impl Iterator<Item = (&'a Tool, &'a Gap)> {
-        let policy = &self.call.regime.policy;
+        let policy = &self.call.active.policy;
         self.missing.session.tools.iter().filter_map(|(name, gap)| Some((policy.tool(name)?, gap)))
     }
 
-    /// The regime that first decided the call, if it got as far as the checks that read history.
-    fn recorded(&self) -> Option<&Regime> {
+    /// The policy that first decided the call, if it got as far as the checks that read history.
+    fn recorded(&self) -> Option<&ActivePolicy> {
         (self.missing.recorded)().filter(|_| self.was.findings.iter().all(|finding| finding.check > Check::Tool))
     }
 
     /// An absent call may have used the key, unless the record shows that nothing had.
     fn doubts_key(&self, tool: &Tool) -> bool {
-        let (regime, name) = (self.call.regime, self.call.name);
-        let Some(family) = regime.key_family(tool) else { return false };
+        let (active, name) = (self.call.active, self.call.name);
+        let Some(family) = active.key_family(tool) else { return false };
         let last = self.ledger.and_then(|ledger| ledger.get(name));
         let was_used = self.was.readings.iter().any(|it| matches!(&it.value, Seen::Uses(by) if !by.all().is_empty()));
         let was_looked_up = || self.recorded().and_then(|it| it.key_family(it.policy.tool(name)?)) == Some(family);
-        let is_remembered = last.is_some_and(|last| *last + regime.policy.limits.keys > self.now);
+        let is_remembered = last.is_some_and(|last| *last + active.policy.limits.keys > self.now);
         (was_used && (is_remembered || self.missing.pepper)) || (is_remembered && !was_looked_up())
     }
 
@@ -184,10 +184,11 @@ impl<'a> Inquiry<'a, '_> {
             let arguments = tool.args.iter().filter(|spec| spec.secret && gap.allowed_arguments).map(|spec| &spec.name);
             (arguments.cloned().collect::<Vec<_>>(), if gap.result { tool.secret.clone() } else { Vec::new() })
         };
-        let was_clear = |recorded: &Regime| {
+        let was_clear = |recorded: &ActivePolicy| {
             let is_alike = |(name, gap)| {
-                let marks_under = |regime: &Regime| regime.policy.tool(Text::as_str(name)).map(|tool| marks(tool, gap));
-                marks_under(recorded) == marks_under(self.call.regime)
+                let marks_under =
+                    |active: &ActivePolicy| active.policy.tool(Text::as_str(name)).map(|tool| marks(tool, gap));
+                marks_under(recorded) == marks_under(self.call.active)
             };
             let outlets = |tool: &Tool| {
                 let urls = tool.args.iter().filter(|spec| spec.kind == ArgType::Url);
@@ -204,7 +205,7 @@ impl<'a> Inquiry<'a, '_> {
 
     /// The rules that could stop this call, and whose progress an absent payload may have moved.
     fn doubted_rules(&self, tool: &Tool, kinds: &[&Text]) -> Vec<&'a Rule> {
-        let (policy, Some(candidate)) = (&self.call.regime.policy, self.call.candidate()) else { return Vec::new() };
+        let (policy, Some(candidate)) = (&self.call.active.policy, self.call.candidate()) else { return Vec::new() };
         let compositions = tool.compositions.iter().filter_map(|index| policy.compositions.get(*index)).map(|it| {
             let closing = it.pattern.iter().skip(if it.ordered { it.pattern.len().saturating_sub(1) } else { 0 });
             let remembers = it.pattern.len() > 1 && closing.clone().any(|step| step.prohibits(&candidate));
@@ -233,8 +234,8 @@ impl<'a> Inquiry<'a, '_> {
         {
             return true;
         }
-        let is_recent = |at: Moment| rule.within.is_none_or(|within| at + within >= self.now);
+        let is_recent = |at: Timestamp| rule.within.is_none_or(|within| at + within >= self.now);
         let recent = self.ledger.into_iter().flatten().filter(|(_, at)| is_recent(**at));
-        recent.filter_map(|(name, _)| self.call.regime.policy.tool(name)).any(needs_arguments)
+        recent.filter_map(|(name, _)| self.call.active.policy.tool(name)).any(needs_arguments)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::{Regime, Session};
+use super::{ActivePolicy, Session};
 use crate::digest::Fingerprint;
 use crate::ids::SessionId;
 use crate::ledger::Rows;
@@ -16,7 +16,7 @@ const MAX_RESTORED: usize = 256;
 /// Fills some families of ledger rows, from every event in the order stored.
 #[derive(Debug)]
 pub struct History {
-    regime: Regime,
+    active: ActivePolicy,
     families: BTreeSet<Fingerprint>,
     /// Only those that can still change the ledger.
     sessions: HashMap<SessionId, Session>,
@@ -26,8 +26,8 @@ pub struct History {
 }
 
 impl History {
-    pub fn new(regime: Regime, families: BTreeSet<Fingerprint>) -> Self {
-        Self { regime, families, sessions: HashMap::default(), restored: HashMap::default(), rows: Rows::default() }
+    pub fn new(active: ActivePolicy, families: BTreeSet<Fingerprint>) -> Self {
+        Self { active, families, sessions: HashMap::default(), restored: HashMap::default(), rows: Rows::default() }
     }
 
     /// Whether the event reopens a session that was let go, whose earlier events must first be [restored](Self::restore).
@@ -38,7 +38,7 @@ impl History {
     /// Takes again an event that was added before.
     pub fn restore(&mut self, event: &Event) {
         let session = self.sessions.entry(event.session.clone()).or_insert_with(|| Session::new(event.session.clone()));
-        session.apply(&self.regime, event.at, &event.change);
+        session.apply(&self.active, event.at, &event.change);
         *self.restored.entry(event.session.clone()).or_default() += 1;
     }
 
@@ -47,7 +47,7 @@ impl History {
             self.sessions.insert(event.session.clone(), Session::new(event.session.clone()));
         }
         let Some(session) = self.sessions.get_mut(&event.session) else { return };
-        let postings = session.apply(&self.regime, event.at, &event.change).into_iter();
+        let postings = session.apply(&self.active, event.at, &event.change).into_iter();
         postings
             .filter(|posting| self.families.contains(&posting.row.family))
             .for_each(|posting| self.rows.enter(posting));

@@ -32,7 +32,7 @@ pub(super) fn leaks<'a>(call: &Call<'a>) -> Vec<(&'a Text, Leak<'a>)> {
     let memory = &call.session.secrets;
     let has_credentials = || !memory.credentials.is_empty() || !call.input.credentials().is_empty();
     let tool = call.typed.as_ref().map(|typed| typed.tool);
-    let tool = tool.filter(|tool| is_outgoing(tool) && (call.regime.has_secrets() || has_credentials()));
+    let tool = tool.filter(|tool| is_outgoing(tool) && (call.active.has_secrets() || has_credentials()));
     let Some((tool, args)) = tool.zip(call.input.args()) else { return Vec::new() };
     let outgoing: Vec<(&Text, &Json)> = match tool.effect {
         Effect::Send => args.members().iter().map(|(name, value)| (name, value)).collect(),
@@ -45,7 +45,7 @@ pub(super) fn leaks<'a>(call: &Call<'a>) -> Vec<(&'a Text, Leak<'a>)> {
         value.each_text(&mut |text| texts.push(text));
         let marked = memory.marked.find(texts.iter().copied());
         let mut found: Vec<Leak> = marked.iter().copied().map(Leak::Marked).collect();
-        if !call.regime.marked_secrets_only {
+        if !call.active.marked_secrets_only {
             let possible = memory.possible.find(texts.iter().copied()).into_iter();
             let is_new = |source: &&Disclosure| marked.iter().all(|known| known.call.at != source.call.at);
             found.extend(possible.filter(is_new).map(Leak::Possible));

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Fault, Regime, Request, Session, Turn, refused};
+use super::{ActivePolicy, Fault, Request, Session, Turn, refused};
 use crate::Text;
 use crate::ids::{AgentId, ApprovalId, SessionId};
 use crate::json::Json;
@@ -10,7 +10,7 @@ use crate::ledger::Rows;
 use crate::policy::Policy;
 use crate::protocol::{Answer, Authorize, Decision, Delegate, OpenSession, Outcome, Resolve};
 use crate::record::{Change, Event, GATE, Payload, Salt};
-use crate::time::{Moment, Span};
+use crate::time::{Duration, Timestamp};
 use crate::value::Protected;
 
 /// The name of the key that everything in a sandbox is done with.
@@ -18,24 +18,24 @@ const KEY: Text = Text::new_static("sandbox");
 
 /// A gate for evaluation and tests.
 #[derive(Debug)]
-pub struct Sandbox {
-    regime: Regime,
+pub struct MemoryEngine {
+    active: ActivePolicy,
     sessions: HashMap<SessionId, Session>,
     rows: Rows,
-    now: Moment,
+    now: Timestamp,
     events: Vec<Event>,
 }
 
-impl Sandbox {
+impl MemoryEngine {
     pub fn new(policy: Policy) -> Self {
-        Self::under(Regime::new(policy, Protected::default()))
+        Self::under(ActivePolicy::new(policy, Protected::default()))
     }
 
-    pub fn under(regime: Regime) -> Self {
+    pub fn under(active: ActivePolicy) -> Self {
         // Far enough from zero for any window to reach back from.
-        let now = Moment::default() + Span::from_secs(1_800_000_000);
-        let events = vec![Event { session: GATE, at: now, change: Change::PolicyLoaded(Box::new(regime.to_record())) }];
-        Self { regime, sessions: HashMap::default(), rows: Rows::default(), now, events }
+        let now = Timestamp::default() + Duration::from_secs(1_800_000_000);
+        let events = vec![Event { session: GATE, at: now, change: Change::PolicyLoaded(Box::new(active.to_record())) }];
+        Self { active, sessions: HashMap::default(), rows: Rows::default(), now, events }
     }
 
     pub fn open(&mut self, request: OpenSession) -> Result<AgentId, Fault> {
@@ -84,13 +84,13 @@ impl Sandbox {
     pub fn turn<T>(&mut self, id: &SessionId, act: impl FnOnce(&mut Turn) -> Result<T, Fault>) -> Result<T, Fault> {
         let Some(session) = self.sessions.get_mut(id) else { return refused(format!("there is no session {id}")) };
         self.now.0 += 1;
-        act(&mut Turn::begin(&self.regime, session, &mut self.rows, self.now, &mut self.events)?)
+        act(&mut Turn::begin(&self.active, session, &mut self.rows, self.now, &mut self.events)?)
     }
 
     /// Lets time pass, and the timers fire.
-    pub fn wait(&mut self, span: Span) -> Result<(), Fault> {
+    pub fn wait(&mut self, span: Duration) -> Result<(), Fault> {
         self.now = self.now + span;
-        let is_due = |session: &&Session| session.deadline(&self.regime).is_some_and(|due| due <= self.now);
+        let is_due = |session: &&Session| session.deadline(&self.active).is_some_and(|due| due <= self.now);
         let mut due: Vec<SessionId> = self.sessions.values().filter(is_due).map(|session| session.id.clone()).collect();
         due.sort();
         due.iter().try_for_each(|id| self.turn(id, |_| Ok(())))
@@ -98,16 +98,16 @@ impl Sandbox {
 
     /// Puts a policy in force, rebuilding every session and the ledger from the events.
     pub fn reload(&mut self, policy: Policy) {
-        self.regime = Regime::new(policy, self.regime.protected.clone());
+        self.active = ActivePolicy::new(policy, self.active.protected.clone());
         self.sessions.values_mut().for_each(|session| *session = Session::new(session.id.clone()));
         self.rows = Rows::default();
         for event in &self.events {
             let session = self.sessions.get_mut(&event.session);
-            let postings = session.map(|session| session.apply(&self.regime, event.at, &event.change));
+            let postings = session.map(|session| session.apply(&self.active, event.at, &event.change));
             postings.into_iter().flatten().for_each(|posting| self.rows.enter(posting));
         }
         self.now.0 += 1;
-        let change = Change::PolicyLoaded(Box::new(self.regime.to_record()));
+        let change = Change::PolicyLoaded(Box::new(self.active.to_record()));
         self.events.push(Event { session: GATE, at: self.now, change });
     }
 

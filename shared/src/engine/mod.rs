@@ -1,8 +1,9 @@
 //! The engine: `decide(policy, state, request, now)` gives events, and a session is a fold of its events.
 //!
-//! A [`Turn`] is one request against one session. The daemon, replay and [`Sandbox`] differ only in where the turn's
+//! A [`Turn`] is one request against one session. The daemon, replay and [`MemoryEngine`] differ only in where the turn's
 //! time and ledger come from, and in what they do with its events.
 
+mod active_policy;
 mod admit;
 mod agent;
 mod apply;
@@ -17,28 +18,27 @@ mod gaps;
 mod history;
 mod leaks;
 mod life;
+mod memory_engine;
 mod needs;
 mod operate;
 mod paraphrases;
 mod provenance;
-mod regime;
 mod reopen;
 mod report;
 mod room;
 mod rules;
-mod sandbox;
 mod secret_memory;
 mod session;
 mod timers;
 mod views;
 
+pub use active_policy::ActivePolicy;
+pub(crate) use active_policy::phrases_of;
 pub use authorize::Request;
 pub(crate) use authorize::Ruling;
 pub(crate) use gaps::{Gaps, LedgerGaps, Missing};
 pub use history::History;
-pub use regime::Regime;
-pub(crate) use regime::phrases_of;
-pub use sandbox::Sandbox;
+pub use memory_engine::MemoryEngine;
 pub use session::Session;
 
 use self::call::Notes;
@@ -47,13 +47,13 @@ use crate::limits::MAX_LINE_BYTES;
 use crate::paraphrase::Paraphrase;
 use crate::protocol::rpc::RpcError;
 use crate::record::{Change, Event};
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 pub struct Turn<'a> {
-    regime: &'a Regime,
+    active: &'a ActivePolicy,
     session: &'a mut Session,
     ledger: &'a mut dyn Ledger,
-    now: Moment,
+    now: Timestamp,
     events: &'a mut Vec<Event>,
     /// A recorded score, to use in place of the sentence model's.
     recalled: Option<Paraphrase>,
@@ -74,26 +74,26 @@ impl<'a> Turn<'a> {
     ///
     /// `now` must be later than that of every turn before, in any session: it is what orders calls.
     pub fn begin(
-        regime: &'a Regime,
+        active: &'a ActivePolicy,
         session: &'a mut Session,
         ledger: &'a mut dyn Ledger,
-        now: Moment,
+        now: Timestamp,
         events: &'a mut Vec<Event>,
     ) -> Result<Self, LedgerError> {
-        let mut turn = Self::frozen(regime, session, ledger, now, events);
+        let mut turn = Self::frozen(active, session, ledger, now, events);
         turn.fire_timers()?;
         Ok(turn)
     }
 
     /// A turn that fires no timer, for looking at a session.
     pub fn frozen(
-        regime: &'a Regime,
+        active: &'a ActivePolicy,
         session: &'a mut Session,
         ledger: &'a mut dyn Ledger,
-        now: Moment,
+        now: Timestamp,
         events: &'a mut Vec<Event>,
     ) -> Self {
-        Self { regime, session, ledger, now, events, recalled: None }
+        Self { active, session, ledger, now, events, recalled: None }
     }
 
     pub fn session(&self) -> &Session {
@@ -106,8 +106,8 @@ impl<'a> Turn<'a> {
     }
 
     fn record_with(&mut self, notes: Notes, mut change: Change) -> Result<(), LedgerError> {
-        self.session.conceal(self.regime, self.now, &mut change);
-        let postings = self.session.apply_with(notes, self.regime, self.now, &change);
+        self.session.conceal(self.active, self.now, &mut change);
+        let postings = self.session.apply_with(notes, self.active, self.now, &change);
         self.events.push(Event { session: self.session.id.clone(), at: self.now, change });
         self.ledger.post(postings)
     }

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::echo::{Echoes, without_echoes};
 use super::life::Flight;
-use super::{Regime, Session};
+use super::{ActivePolicy, Session};
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::intent::{Passages, Phrases, Spelling, Words, names_in};
@@ -79,8 +79,8 @@ impl Known for Knowledge<'_> {
 
 impl Session {
     /// Takes in what an `ok` result vouches for.
-    pub(super) fn learn_from(&mut self, regime: &Regime, flight: &Flight, result: &Payload) {
-        let Some(tool) = regime.policy.tool(&flight.call.tool).filter(|tool| !tool.vouches.is_empty()) else { return };
+    pub(super) fn learn_from(&mut self, active: &ActivePolicy, flight: &Flight, result: &Payload) {
+        let Some(tool) = active.policy.tool(&flight.call.tool).filter(|tool| !tool.vouches.is_empty()) else { return };
         let Some(input) = &flight.input else { return };
         let Some((args, result)) = input.args().zip(result.result()) else { return };
         let (session_cwd, call_cwd) = (self.cwd.as_deref(), input.cwd().map(Text::as_str));
@@ -90,7 +90,7 @@ impl Session {
             found.retain(|it| it.label.is_none_or(is_usable));
             match vouch.takes {
                 Takes::Text => self.provenance.learn_passages(&vouch.kind, &found, args),
-                Takes::Field | Takes::Keys => self.provenance.learn_values(&regime.policy, vouch, found, args, &place),
+                Takes::Field | Takes::Keys => self.provenance.learn_values(&active.policy, vouch, found, args, &place),
             }
         }
     }

@@ -32,7 +32,7 @@ impl Turn<'_> {
     fn read_cost(&self, cost: &Json) -> Result<Vec<Charge>, Fault> {
         let Json::Object(meters) = cost else { return invalid("`cost` must map meters to numbers") };
         let read = |(meter, amount): &(Text, Json)| {
-            if !self.regime.policy.has_meter(meter) {
+            if !self.active.policy.has_meter(meter) {
                 return invalid(format!("bad `cost`: the policy declares no meter {meter:?}"));
             }
             match amount.scalar().and_then(|digits| Amount::cost_of(exact_decimal(digits)?)) {

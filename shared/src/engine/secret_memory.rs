@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Regime, Session};
+use super::{ActivePolicy, Session};
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::json::Json;
@@ -14,7 +14,7 @@ use crate::secrets::masking::masked;
 use crate::secrets::{
     Extracted, Length, MAX_CREDENTIALS, MAX_GUESSES, MAX_SECRETS, Purpose, Values, scalars_in, words_in,
 };
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 /// The credentials in one message whose purpose is worked out.
 const MAX_PURPOSES_AT_ONCE: usize = 16;
@@ -28,8 +28,8 @@ pub(super) struct SecretMemory {
     /// For each of the policy's tools, the first call whose secrets are out and unknown.
     pub unknown: Vec<(Unknown, Disclosure)>,
     /// The calls with secret fields that have not been reported, by when they were allowed.
-    pub running: BTreeMap<Moment, Disclosure>,
-    pub overdue: BTreeMap<Moment, Disclosure>,
+    pub running: BTreeMap<Timestamp, Disclosure>,
+    pub overdue: BTreeMap<Timestamp, Disclosure>,
     pub credentials: Values<Remembered, MAX_CREDENTIALS>,
     /// What the user said of the latest credentials that they gave.
     pub purposes: Vec<(Fingerprint, Purpose)>,
@@ -68,8 +68,8 @@ pub(super) struct Remembered {
 
 impl Session {
     /// Takes in an allowed call.
-    pub(super) fn note_secrets_of_call(&mut self, regime: &Regime, call: &Arc<CallRef>, input: &Payload) {
-        let Some(tool) = regime.policy.tool(&call.tool).filter(|_| regime.has_secrets()) else { return };
+    pub(super) fn note_secrets_of_call(&mut self, active: &ActivePolicy, call: &Arc<CallRef>, input: &Payload) {
+        let Some(tool) = active.policy.tool(&call.tool).filter(|_| active.has_secrets()) else { return };
         let memory = &mut self.secrets;
         for spec in tool.args.iter().filter(|spec| spec.secret) {
             let source = Disclosure { call: call.clone(), field: spec.name.clone(), line: spec.line.clone() };
@@ -87,9 +87,9 @@ impl Session {
 
     /// Takes in a report, whatever its outcome, since the model has read the result. A second time does nothing.
     /// Returns whether a marked value may stand elsewhere than at its path.
-    pub(super) fn note_secrets_of_report(&mut self, regime: &Regime, report: &Reported) -> bool {
+    pub(super) fn note_secrets_of_report(&mut self, active: &ActivePolicy, report: &Reported) -> bool {
         let has_credentials = report.result.as_ref().filter(|result| result.is_secret());
-        if has_credentials.is_none() && !regime.has_secrets() {
+        if has_credentials.is_none() && !active.has_secrets() {
             return false;
         }
         let Some(call) = self.reported_call(report).cloned() else { return false };
@@ -106,7 +106,7 @@ impl Session {
         if is_unread || report.unread {
             memory.add_unknown(Unknown::Unread, &source);
         }
-        let Some((result, tool)) = result.zip(regime.policy.tool(&call.tool)) else { return false };
+        let Some((result, tool)) = result.zip(active.policy.tool(&call.tool)) else { return false };
         memory.add_extracted(Extracted::of(result, &tool.secret, report.outcome != Outcome::Ok), &source)
     }
 
@@ -115,7 +115,7 @@ impl Session {
     }
 
     /// Takes in the user's words, of which `whole` is the form with its secrets, if they have any.
-    pub(super) fn note_words(&mut self, regime: &Regime, text: &Text, whole: Option<&Payload>) {
+    pub(super) fn note_words(&mut self, active: &ActivePolicy, text: &Text, whole: Option<&Payload>) {
         let Some((said, whole)) = whole.and_then(|whole| Some((whole.json()?.scalar()?, whole))) else {
             return self.words.add(text);
         };
@@ -124,7 +124,7 @@ impl Session {
         memory.add_credentials(whole.credentials(), None);
         memory.has_credential_in_words = true;
         for credential in credentials::find(said).take(MAX_PURPOSES_AT_ONCE) {
-            let purpose = Purpose::of(said, &credential, regime.policy.intent.allow_at);
+            let purpose = Purpose::of(said, &credential, active.policy.intent.allow_at);
             memory.purposes.extend(purpose.map(|purpose| (credential.id(), purpose)));
         }
         memory.purposes.drain(..memory.purposes.len().saturating_sub(MAX_CREDENTIALS));
@@ -154,7 +154,7 @@ impl SecretMemory {
         }
     }
 
-    pub fn note_overdue(&mut self, allowed: Moment) {
+    pub fn note_overdue(&mut self, allowed: Timestamp) {
         self.overdue.extend(self.running.remove_entry(&allowed));
     }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use super::Regime;
+use super::ActivePolicy;
 use super::agent::Agent;
 use super::approvals::Approvals;
 use super::calls::{CallKey, Calls};
@@ -18,14 +18,14 @@ use crate::digest::Fingerprint;
 use crate::ids::SessionId;
 use crate::intent::Words;
 use crate::ledger::{Lane, RowKey};
-use crate::paraphrase::Heard;
+use crate::paraphrase::Embeddings;
 use crate::policy::LastingBudget;
 use crate::protocol::Ending;
 use crate::record::Decided;
-use crate::time::Moment;
+use crate::time::Timestamp;
 use crate::value::Place;
 
-/// A fold of a session's events under one [`Regime`]. Under another, it must be folded afresh.
+/// A fold of a session's events under one [`ActivePolicy`]. Under another, it must be folded afresh.
 #[derive(Clone, Debug)]
 pub struct Session {
     pub(super) id: SessionId,
@@ -41,20 +41,20 @@ pub struct Session {
     /// The latest agent of each parent, role and `join` name.
     pub(super) joins: HashMap<(u32, Text, Text), u32>,
     /// When each live agent with a `ttl` runs out.
-    pub(super) expiries: BTreeSet<(Moment, u32)>,
+    pub(super) expiries: BTreeSet<(Timestamp, u32)>,
     pub(super) words: Words,
-    pub(super) heard: Heard,
+    pub(super) embeddings: Embeddings,
     pub(super) provenance: Provenance,
     pub(super) secrets: SecretMemory,
     pub(super) calls: Calls,
     /// The calls that are running, by when they were allowed.
-    pub(super) in_flight: BTreeMap<Moment, CallKey>,
+    pub(super) in_flight: BTreeMap<Timestamp, CallKey>,
     pub(super) approvals: Approvals,
     pub(super) lanes: HashMap<LaneKey, Lane>,
     /// The sizes of the lanes, summed.
     pub(super) rule_progress: usize,
     pub(super) paused: bool,
-    pub(super) last_used: Moment,
+    pub(super) last_used: Timestamp,
 }
 
 impl Session {
@@ -72,7 +72,7 @@ impl Session {
             joins: HashMap::default(),
             expiries: BTreeSet::new(),
             words: Words::default(),
-            heard: Heard::default(),
+            embeddings: Embeddings::default(),
             provenance: Provenance::default(),
             secrets: SecretMemory::default(),
             calls: Calls::default(),
@@ -81,7 +81,7 @@ impl Session {
             lanes: HashMap::default(),
             rule_progress: 0,
             paused: false,
-            last_used: Moment::default(),
+            last_used: Timestamp::default(),
         }
     }
 
@@ -101,7 +101,7 @@ impl Session {
     }
 
     /// The name of the key that opened it, and when that was.
-    pub fn owner(&self) -> Option<(&Text, Moment)> {
+    pub fn owner(&self) -> Option<(&Text, Timestamp)> {
         self.agents.first().map(|root| (&self.owner, root.view.started))
     }
 
@@ -110,7 +110,7 @@ impl Session {
         self.agents.first()?.view.ended
     }
 
-    pub fn last_used(&self) -> Moment {
+    pub fn last_used(&self) -> Timestamp {
         self.last_used
     }
 
@@ -137,7 +137,7 @@ impl Session {
         self.calls.get(&(agent, call.clone())).map(|(life, _)| life)
     }
 
-    pub(super) fn note_launch(&mut self, at: Moment, call: CallKey) {
+    pub(super) fn note_launch(&mut self, at: Timestamp, call: CallKey) {
         if let Some(Agent { launches, .. }) = self.agents.get_mut(call.0 as usize) {
             // Just before it would grow, so that it follows the running calls and not their history.
             if launches.len() == launches.capacity() {
@@ -171,10 +171,10 @@ impl Session {
     /// The lasting budgets that bind this session on the meters that are `wanted`, with their rows.
     pub(super) fn lasting_budgets<'a>(
         &'a self,
-        regime: &'a Regime,
+        active: &'a ActivePolicy,
         wanted: impl Fn(&Text) -> bool + 'a,
     ) -> impl Iterator<Item = (&'a LastingBudget, RowKey)> {
-        regime.lasting_budgets().filter(move |(budget, _)| wanted(&budget.limit.meter)).map(|(budget, family)| {
+        active.lasting_budgets().filter(move |(budget, _)| wanted(&budget.limit.meter)).map(|(budget, family)| {
             let shared = RowKey { family, id: Fingerprint::default() };
             (budget, if budget.by_subject { self.subject_row(family, [&[], &[]]) } else { shared })
         })

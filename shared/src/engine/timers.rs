@@ -1,11 +1,11 @@
 //! What happens by itself when time passes.
 
 use super::agent::Agent;
-use super::{Regime, Session, Turn};
+use super::{ActivePolicy, Session, Turn};
 use crate::ledger::LedgerError;
 use crate::protocol::Ending;
 use crate::record::Change;
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Timer {
@@ -18,12 +18,12 @@ enum Timer {
 
 impl Session {
     /// When a turn will next have something to do of its own accord.
-    pub fn deadline(&self, regime: &Regime) -> Option<Moment> {
-        self.next_timer(regime).map(|(due, _)| due)
+    pub fn deadline(&self, active: &ActivePolicy) -> Option<Timestamp> {
+        self.next_timer(active).map(|(due, _)| due)
     }
 
-    fn next_timer(&self, regime: &Regime) -> Option<(Moment, Timer)> {
-        let (limits, timeout) = (&regime.policy.limits, regime.policy.approval_timeout);
+    fn next_timer(&self, active: &ActivePolicy) -> Option<(Timestamp, Timer)> {
+        let (limits, timeout) = (&active.policy.limits, active.policy.approval_timeout);
         let lapses = self.approvals.all().map(|(number, approval)| (approval.since() + timeout, Timer::Lapse(number)));
         let overdue = self.in_flight.keys().next().map(|allowed| (*allowed + limits.in_flight, Timer::Overdue));
         let expiry = self.expiries.first().map(|(expires, agent)| (*expires, Timer::Expiry(*agent)));
@@ -35,8 +35,8 @@ impl Session {
 impl Turn<'_> {
     /// For when the gate cannot tell how long it was stopped: ends the approvals and the `ttl`s that began before
     /// `stopped`, and that would have run out by `latest`.
-    pub fn expire_by(&mut self, stopped: Moment, latest: Moment) -> Result<(), LedgerError> {
-        let (session, timeout) = (&*self.session, self.regime.policy.approval_timeout);
+    pub fn expire_by(&mut self, stopped: Timestamp, latest: Timestamp) -> Result<(), LedgerError> {
+        let (session, timeout) = (&*self.session, self.active.policy.approval_timeout);
         let lapsed = session.approvals.all().filter(|(_, it)| it.since() <= stopped && it.since() + timeout <= latest);
         let lapsed: Vec<u32> = lapsed.map(|(number, _)| number).collect();
         // Those that went idle too, which the request may be about to reopen.
@@ -52,7 +52,7 @@ impl Turn<'_> {
     }
 
     pub(super) fn fire_timers(&mut self) -> Result<(), LedgerError> {
-        while let Some((_, timer)) = self.session.next_timer(self.regime).filter(|(due, _)| *due <= self.now) {
+        while let Some((_, timer)) = self.session.next_timer(self.active).filter(|(due, _)| *due <= self.now) {
             let change = match timer {
                 Timer::Lapse(approval) => Change::Lapsed { approval },
                 Timer::Overdue => match self.session.in_flight.pop_first() {

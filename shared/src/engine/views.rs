@@ -3,7 +3,7 @@
 use super::agent::Agent;
 use super::approvals::Approval;
 use super::rules::{Group, Track, composition};
-use super::{Fault, Regime, Session, Turn, refused};
+use super::{ActivePolicy, Fault, Session, Turn, refused};
 use crate::Text;
 use crate::amount::Amount;
 use crate::ledger::{LedgerError, Readings, RowKey};
@@ -41,7 +41,7 @@ impl Turn<'_> {
         let Some(agent) = session.agent(number) else {
             return refused(format!("there is no agent {}", session.id.agent(number)));
         };
-        let (chain, tools) = narrowing(self.regime, &session.chain(number));
+        let (chain, tools) = narrowing(self.active, &session.chain(number));
         let mut lifts: Vec<_> = session.approvals.lifts.values().cloned().collect();
         lifts.sort_by_key(|lifted| (lifted.at, lifted.lift.id));
         let words = session.shown_words();
@@ -59,7 +59,7 @@ impl Turn<'_> {
     }
 
     fn card(&self, number: u32, approval: &Approval, budgets: Vec<Gauge>) -> ApprovalView {
-        let (session, question, policy) = (&*self.session, &approval.question, &self.regime.policy);
+        let (session, question, policy) = (&*self.session, &approval.question, &self.active.policy);
         ApprovalView {
             approval: session.id.approval(number),
             session: session.id.clone(),
@@ -93,7 +93,7 @@ impl Turn<'_> {
             let accounts = agent.accounts.iter().filter(|account| is_wanted(&account.limit.meter));
             gauges.extend(accounts.map(|own| gauge(&own.limit, agent.view.label(), false, own.window.spent(self.now))));
         }
-        for (budget, row) in self.session.lasting_budgets(self.regime, is_wanted) {
+        for (budget, row) in self.session.lasting_budgets(self.active, is_wanted) {
             let spent = Readings(&self.ledger.read(&[row], self.now)?).spent(row);
             gauges.push(gauge(&budget.limit, &budget.name, true, spent));
         }
@@ -106,9 +106,9 @@ impl Turn<'_> {
     }
 
     fn progress(&mut self, agent: u32) -> Result<Vec<RuleProgress>, LedgerError> {
-        let compositions = self.regime.policy.compositions.iter().filter(|composition| composition.pattern.len() > 1);
+        let compositions = self.active.policy.compositions.iter().filter(|composition| composition.pattern.len() > 1);
         let tracks = compositions
-            .map(|found| (found, Track { rule: &found.rule, regime: self.regime, session: self.session, agent }));
+            .map(|found| (found, Track { rule: &found.rule, active: self.active, session: self.session, agent }));
         let rows: Vec<RowKey> = tracks.clone().filter_map(|(_, track)| track.row(Group::All)).collect();
         let readings = self.ledger.read(&rows, self.now)?;
         let progress = tracks.map(|(found, track)| {
@@ -125,8 +125,8 @@ impl Turn<'_> {
 }
 
 /// What each agent of a chain takes away, and the tools that are left at its end.
-fn narrowing(regime: &Regime, chain: &[&Agent]) -> (Vec<Hop>, Vec<Text>) {
-    let mut tools: Vec<Text> = regime.policy.tools.iter().map(|tool| tool.name.clone()).collect();
+fn narrowing(active: &ActivePolicy, chain: &[&Agent]) -> (Vec<Hop>, Vec<Text>) {
+    let mut tools: Vec<Text> = active.policy.tools.iter().map(|tool| tool.name.clone()).collect();
     let hops = chain.iter().enumerate().map(|(depth, agent)| {
         let goes_on = |tool: &str| if depth + 1 < chain.len() { agent.passes_down(tool) } else { agent.may_use(tool) };
         let withholds = tools.extract_if(.., |tool| !(goes_on(tool) && agent.scope_has(tool))).collect();

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::protocol::{CallRef, is_default};
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 /// With more unreported calls than this at one step, the newest counts for good, even if it then fails.
 const MAX_UNSETTLED: usize = 64;
@@ -20,7 +20,7 @@ pub struct Lane {
     steps: Vec<Vec<Mark>>,
     /// Calls before this moment do not count.
     #[serde(default, skip_serializing_if = "is_default")]
-    forgotten: Moment,
+    forgotten: Timestamp,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,18 +40,18 @@ pub enum LaneChange {
         keep: Keep,
     },
     Settle {
-        at: Moment,
+        at: Timestamp,
         keep: Keep,
     },
     Retract {
-        at: Moment,
+        at: Timestamp,
     },
     Forget {
-        before: Moment,
+        before: Timestamp,
     },
     /// Uses up the oldest call at the first step that is not older than `since`.
     UseOldest {
-        since: Moment,
+        since: Timestamp,
     },
     UseNewest,
 }
@@ -65,28 +65,28 @@ pub enum Keep {
 }
 
 impl Lane {
-    pub fn forgotten(&self) -> Moment {
+    pub fn forgotten(&self) -> Timestamp {
         self.forgotten
     }
 
     /// How many calls it remembers. What it has forgotten counts as one, so a lane of size 0 is as good as none.
     pub fn size(&self) -> usize {
-        self.steps.iter().map(Vec::len).sum::<usize>() + usize::from(self.forgotten != Moment::default())
+        self.steps.iter().map(Vec::len).sum::<usize>() + usize::from(self.forgotten != Timestamp::default())
     }
 
     /// A call for each of the first `length` steps, in order, none older than `since`.
-    pub fn chain(&self, length: usize, since: Moment) -> Option<Vec<CallRef>> {
+    pub fn chain(&self, length: usize, since: Timestamp) -> Option<Vec<CallRef>> {
         // The latest candidate for each step leaves the most room for those before it.
         let mut chain: Vec<&CallRef> = Vec::new();
         for step in (0..length).rev() {
-            let before = chain.last().map_or(Moment(u64::MAX), |next| next.at);
+            let before = chain.last().map_or(Timestamp(u64::MAX), |next| next.at);
             chain.push(self.newest_first(step, since).find(|call| call.at < before)?);
         }
         Some(chain.into_iter().rev().cloned().collect())
     }
 
     /// A different call for each of `steps`, in any order, none older than `since`.
-    pub fn cover(&self, steps: &[usize], since: Moment) -> Option<Vec<CallRef>> {
+    pub fn cover(&self, steps: &[usize], since: Timestamp) -> Option<Vec<CallRef>> {
         let mut chosen = Vec::new();
         self.choose(steps, steps.len(), since, &mut chosen).then(|| {
             chosen.sort_by_key(|call| call.at);
@@ -94,7 +94,7 @@ impl Lane {
         })
     }
 
-    fn choose<'a>(&'a self, steps: &[usize], width: usize, since: Moment, chosen: &mut Vec<&'a CallRef>) -> bool {
+    fn choose<'a>(&'a self, steps: &[usize], width: usize, since: Timestamp, chosen: &mut Vec<&'a CallRef>) -> bool {
         let Some((step, rest)) = steps.split_first() else { return true };
         // The other steps can take at most `width - 1` of these, so older calls add nothing.
         for call in self.newest_first(*step, since).take(width) {
@@ -110,7 +110,7 @@ impl Lane {
         false
     }
 
-    pub fn newest_first(&self, step: usize, since: Moment) -> impl Iterator<Item = &CallRef> {
+    pub fn newest_first(&self, step: usize, since: Timestamp) -> impl Iterator<Item = &CallRef> {
         let since = since.max(self.forgotten);
         let marks = self.steps.get(step).into_iter().flatten();
         marks.rev().map(|mark| &*mark.call).take_while(move |call| call.at >= since)
@@ -196,7 +196,7 @@ mod tests {
 
     fn mark(lane: &mut Lane, step: usize, at: u64, settled: bool, keep: Keep) {
         let (agent, name) = (SessionId::from("s").agent(0), crate::Text::default());
-        let call = CallRef { agent, label: name.clone(), call: name.clone(), tool: name, at: Moment(at) };
+        let call = CallRef { agent, label: name.clone(), call: name.clone(), tool: name, at: Timestamp(at) };
         lane.change(LaneChange::Mark { step, call: Arc::new(call), settled, keep });
     }
 
@@ -210,10 +210,10 @@ mod tests {
         for (step, at, settled) in [(0, 1, true), (1, 2, true), (0, 3, true), (1, 4, false), (0, 5, true)] {
             mark(&mut lane, step, at, settled, Keep::Chain);
         }
-        assert_eq!(moments(lane.chain(2, Moment(0))), Some(vec![3, 4]));
-        lane.change(LaneChange::Retract { at: Moment(4) });
-        assert_eq!(moments(lane.chain(2, Moment(0))), Some(vec![1, 2]));
-        assert_eq!(moments(lane.chain(2, Moment(2))), None);
+        assert_eq!(moments(lane.chain(2, Timestamp(0))), Some(vec![3, 4]));
+        lane.change(LaneChange::Retract { at: Timestamp(4) });
+        assert_eq!(moments(lane.chain(2, Timestamp(0))), Some(vec![1, 2]));
+        assert_eq!(moments(lane.chain(2, Timestamp(2))), None);
     }
 
     #[test]
@@ -221,9 +221,9 @@ mod tests {
         let mut lane = Lane::default();
         mark(&mut lane, 0, 2, true, Keep::Latest(2));
         mark(&mut lane, 1, 2, true, Keep::Latest(2));
-        assert_eq!(moments(lane.cover(&[0, 1], Moment(0))), None);
+        assert_eq!(moments(lane.cover(&[0, 1], Timestamp(0))), None);
         mark(&mut lane, 0, 1, true, Keep::Latest(2));
-        assert_eq!(moments(lane.cover(&[0, 1], Moment(0))), Some(vec![1, 2]));
+        assert_eq!(moments(lane.cover(&[0, 1], Timestamp(0))), Some(vec![1, 2]));
     }
 
     #[test]
@@ -232,7 +232,7 @@ mod tests {
             let mut lane = Lane::default();
             (0..10_000).for_each(|at| mark(&mut lane, at as usize % 3, at, settled, Keep::Chain));
             assert!(lane.steps.iter().flatten().count() <= if settled { 6 } else { 6 * (MAX_UNSETTLED + 1) });
-            assert!(lane.chain(3, Moment(9990)).is_some());
+            assert!(lane.chain(3, Timestamp(9990)).is_some());
         }
     }
 }

@@ -17,12 +17,12 @@ use serde::{Deserialize, Serialize};
 use crate::amount::Amount;
 use crate::digest::Fingerprint;
 use crate::protocol::Outcome;
-use crate::time::{Moment, Span};
+use crate::time::{Duration, Timestamp};
 
 /// The engine's only contact with what is stored.
 pub trait Ledger {
     /// The values of those of `rows` that exist.
-    fn read(&mut self, rows: &[RowKey], now: Moment) -> Result<Vec<Reading>, LedgerError>;
+    fn read(&mut self, rows: &[RowKey], now: Timestamp) -> Result<Vec<Reading>, LedgerError>;
     fn post(&mut self, postings: Vec<Posting>) -> Result<(), LedgerError>;
 }
 
@@ -69,13 +69,13 @@ pub struct Posting {
 #[derive(Clone, Debug)]
 pub enum Entry {
     Spend {
-        per: Option<Span>,
+        per: Option<Duration>,
         spending: Spending,
     },
     Use(Use),
     /// What came of the use of a key that was made at that time.
     Settle {
-        at: Moment,
+        at: Timestamp,
         outcome: Outcome,
     },
     Lane(LaneChange),
@@ -83,9 +83,9 @@ pub enum Entry {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Spending {
-    Charge(Moment, Amount),
+    Charge(Timestamp, Amount),
     /// Gives back some of what was charged at that time.
-    Refund(Moment, Amount),
+    Refund(Timestamp, Amount),
 }
 
 impl Row {
@@ -114,7 +114,7 @@ impl Row {
         }
     }
 
-    pub fn seen(&self, now: Moment) -> Seen {
+    pub fn seen(&self, now: Timestamp) -> Seen {
         match self {
             Self::Window(window) => Seen::Spent(window.spent(now)),
             Self::Uses(uses) => Seen::Uses(uses.clone()),
@@ -133,13 +133,13 @@ impl Rows {
         self.0.insert(row, posted);
     }
 
-    pub fn readings(&self, rows: &[RowKey], now: Moment) -> Vec<Reading> {
+    pub fn readings(&self, rows: &[RowKey], now: Timestamp) -> Vec<Reading> {
         rows.iter().filter_map(|row| Some(Reading { row: *row, value: self.0.get(row)?.seen(now) })).collect()
     }
 }
 
 impl Ledger for Rows {
-    fn read(&mut self, rows: &[RowKey], now: Moment) -> Result<Vec<Reading>, LedgerError> {
+    fn read(&mut self, rows: &[RowKey], now: Timestamp) -> Result<Vec<Reading>, LedgerError> {
         Ok(self.readings(rows, now))
     }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::digest::Fingerprint;
 use crate::protocol::{CallRef, Outcome, is_default};
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 /// A key is used again only by approval or in audit mode, so few are ever needed.
 const MAX_USES: usize = 16;
@@ -44,7 +44,7 @@ impl Uses {
         self
     }
 
-    pub(super) fn settled(mut self, at: Moment, outcome: Outcome) -> Self {
+    pub(super) fn settled(mut self, at: Timestamp, outcome: Outcome) -> Self {
         self.0.iter_mut().filter(|made| made.call.at == at).for_each(|made| made.outcome = Some(outcome));
         self.0.retain(|made| made.outcome != Some(Outcome::Failed));
         self

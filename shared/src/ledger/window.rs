@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Spending;
 use crate::amount::Amount;
-use crate::time::{Moment, Span};
+use crate::time::{Duration, Timestamp};
 
 /// Charges less than this fraction of a window apart leave it together, with the last of them. That bounds its size
 /// whatever the rate of calls: a charge never leaves early, and at most a hundredth of the window late.
@@ -15,24 +15,24 @@ const SLICES: u64 = 100;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Window {
     /// Without it, nothing ever leaves.
-    per: Option<Span>,
+    per: Option<Duration>,
     slices: VecDeque<Slice>,
     total: Amount,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Slice {
-    first: Moment,
-    last: Moment,
+    first: Timestamp,
+    last: Timestamp,
     amount: Amount,
 }
 
 impl Window {
-    pub fn new(per: Option<Span>) -> Self {
+    pub fn new(per: Option<Duration>) -> Self {
         Self { per, slices: VecDeque::new(), total: Amount::ZERO }
     }
 
-    pub fn spent(&self, now: Moment) -> Amount {
+    pub fn spent(&self, now: Timestamp) -> Amount {
         self.total - self.gone(now).map(|slice| slice.amount).sum()
     }
 
@@ -43,7 +43,7 @@ impl Window {
         }
     }
 
-    fn charge(&mut self, at: Moment, amount: Amount) {
+    fn charge(&mut self, at: Timestamp, amount: Amount) {
         self.total = self.spent(at) + amount;
         self.slices.drain(..self.gone(at).count());
         let width = self.per.map_or(u64::MAX, |per| per.micros() / SLICES);
@@ -53,7 +53,7 @@ impl Window {
         }
     }
 
-    fn refund(&mut self, at: Moment, amount: Amount) {
+    fn refund(&mut self, at: Timestamp, amount: Amount) {
         if let Some(slice) = self.slices.iter_mut().rfind(|slice| slice.first <= at) {
             let amount = amount.min(slice.amount);
             slice.amount = slice.amount - amount;
@@ -61,7 +61,7 @@ impl Window {
         }
     }
 
-    fn gone(&self, now: Moment) -> impl Iterator<Item = &Slice> {
+    fn gone(&self, now: Timestamp) -> impl Iterator<Item = &Slice> {
         self.slices.iter().take_while(move |slice| self.per.is_some_and(|per| slice.last + per <= now))
     }
 }
@@ -78,29 +78,29 @@ mod tests {
 
     #[test]
     fn a_charge_leaves_when_its_window_has_passed() {
-        let mut window = Window::new(Some(Span::from_secs(10)));
-        window.add(Spending::Charge(Moment(0), amount(3)));
-        window.add(Spending::Charge(Moment(4 * SECOND), amount(5)));
-        let spent = [10 * SECOND - 1, 10 * SECOND, 14 * SECOND].map(|now| window.spent(Moment(now)));
+        let mut window = Window::new(Some(Duration::from_secs(10)));
+        window.add(Spending::Charge(Timestamp(0), amount(3)));
+        window.add(Spending::Charge(Timestamp(4 * SECOND), amount(5)));
+        let spent = [10 * SECOND - 1, 10 * SECOND, 14 * SECOND].map(|now| window.spent(Timestamp(now)));
         assert_eq!(spent, [8, 5, 0].map(amount));
     }
 
     #[test]
     fn a_refund_of_a_charge_that_has_left_frees_nothing() {
-        let mut window = Window::new(Some(Span::from_secs(10)));
-        window.add(Spending::Charge(Moment(0), amount(3)));
-        window.add(Spending::Charge(Moment(20 * SECOND), amount(5)));
-        window.add(Spending::Refund(Moment(0), amount(3)));
-        assert_eq!(window.spent(Moment(20 * SECOND)), amount(5));
+        let mut window = Window::new(Some(Duration::from_secs(10)));
+        window.add(Spending::Charge(Timestamp(0), amount(3)));
+        window.add(Spending::Charge(Timestamp(20 * SECOND), amount(5)));
+        window.add(Spending::Refund(Timestamp(0), amount(3)));
+        assert_eq!(window.spent(Timestamp(20 * SECOND)), amount(5));
     }
 
     #[test]
     fn a_busy_window_stays_small_and_never_counts_too_little() {
-        let mut window = Window::new(Some(Span::from_secs(10)));
+        let mut window = Window::new(Some(Duration::from_secs(10)));
         for tick in 0..30_000 {
-            window.add(Spending::Charge(Moment(tick * 1000), Amount::ONE));
+            window.add(Spending::Charge(Timestamp(tick * 1000), Amount::ONE));
             let exact = (tick + 1).min(10_000);
-            assert!((amount(exact)..=amount(exact + 100)).contains(&window.spent(Moment(tick * 1000))));
+            assert!((amount(exact)..=amount(exact + 100)).contains(&window.spent(Timestamp(tick * 1000))));
         }
         assert!(window.slices.len() <= 101);
     }

@@ -15,7 +15,7 @@ const MAX_ACTIONS: usize = 16;
 
 /// What the model made of a session's messages. It is no part of the record, and is made again when a session is.
 #[derive(Clone, Debug, Default)]
-pub struct Heard {
+pub struct Embeddings {
     basis: Fingerprint,
     /// How many messages it covers.
     messages: usize,
@@ -30,16 +30,16 @@ struct Request {
     clause: Text,
 }
 
-/// The work of bringing a [`Heard`] up to date, which may be done on another thread.
+/// The work of bringing a [`Embeddings`] up to date, which may be done on another thread.
 #[derive(Debug)]
 pub struct Listening {
     meanings: Arc<Meanings>,
-    heard: Heard,
+    embeddings: Embeddings,
     /// Each with its number.
     unheard: Vec<(usize, Text)>,
 }
 
-impl Heard {
+impl Embeddings {
     pub(crate) fn is_behind(&self, model: &SentenceModel, words: &Words) -> bool {
         model.meanings.is_some() && self.messages < words.forgotten() + words.said().len()
     }
@@ -51,7 +51,7 @@ impl Heard {
         let requests = self.requests.iter().filter(|request| request.message >= oldest).cloned().collect();
         let unheard = (words.forgotten()..).zip(words.said()).skip(self.messages.max(oldest) - words.forgotten());
         let unheard = unheard.map(|(number, text)| (number, text.clone())).collect();
-        Some(Listening { meanings, heard: Self { basis: model.basis, messages, requests }, unheard })
+        Some(Listening { meanings, embeddings: Self { basis: model.basis, messages, requests }, unheard })
     }
 
     /// Ignores work that was begun under other wording, or has been overtaken.
@@ -72,14 +72,14 @@ impl Heard {
 }
 
 impl Listening {
-    pub fn run(mut self) -> Heard {
+    pub fn run(mut self) -> Embeddings {
         for (number, message) in std::mem::take(&mut self.unheard) {
             // A message that could not be read may have taken anything back.
             if self.hear(number, &message).is_err() {
-                self.heard.requests.clear();
+                self.embeddings.requests.clear();
             }
         }
-        self.heard
+        self.embeddings
     }
 
     /// A refusal voids every request in earlier messages, and those in its own that it may be about.
@@ -91,7 +91,7 @@ impl Listening {
             _ => {}
         });
         if !refusals.is_empty() {
-            self.heard.requests.clear();
+            self.embeddings.requests.clear();
         }
         requests.retain(|request| refusals.iter().all(|refusal| refusal.verb != request.verb));
         if requests.is_empty() || refusals.len() > MAX_ACTIONS {
@@ -101,7 +101,7 @@ impl Listening {
         let refused = refused.collect::<Result<Vec<_>, _>>()?.concat();
         for action in requests {
             let asked = self.meanings.asked_for(&action)?.into_iter().filter(|(tool, _)| !refused.contains(tool));
-            self.heard.requests.extend(asked.map(|(tool, score)| Request {
+            self.embeddings.requests.extend(asked.map(|(tool, score)| Request {
                 message,
                 tool,
                 score,

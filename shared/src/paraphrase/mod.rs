@@ -6,7 +6,7 @@
 mod listening;
 mod meanings;
 
-pub use listening::{Heard, Listening};
+pub use listening::{Embeddings, Listening};
 
 use std::fmt::Debug;
 use std::sync::Arc;

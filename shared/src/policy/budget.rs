@@ -9,7 +9,7 @@ use crate::Text;
 use crate::amount::Amount;
 use crate::json::Json;
 use crate::protocol::{Mode, PolicyLine};
-use crate::time::Span;
+use crate::time::Duration;
 
 /// The meter on which every call costs 1.
 pub const CALLS: &str = "calls";
@@ -22,7 +22,7 @@ pub struct Limit {
     pub meter: Text,
     pub limit: Amount,
     /// The length of a sliding window.
-    pub per: Option<Span>,
+    pub per: Option<Duration>,
     pub line: Option<PolicyLine>,
 }
 

@@ -11,7 +11,7 @@ use super::{Policy, Tool};
 use crate::Text;
 use crate::json::Json;
 use crate::protocol::{Answer, Check, Delegate, Extent, OpenSession, Outcome, PolicyLine, Verdict};
-use crate::time::Span;
+use crate::time::Duration;
 use crate::value::ArgType;
 
 pub(super) const TEST_KEYS: &[&str] = &["name", "role", "task", "subject", "known", "cwd", "home", "steps"];
@@ -37,7 +37,7 @@ pub enum Act {
     Delegate { by: u32, request: Delegate, expect: Verdict },
     Call(ExampleCall),
     Say(Text),
-    Wait(Span),
+    Wait(Duration),
 }
 
 #[derive(Clone, Debug)]

@@ -56,7 +56,7 @@ pub use crate::matcher::Names;
 use crate::matcher::{Context, Matcher, NothingKnown, Truth};
 use crate::paraphrase::SentenceModel;
 use crate::protocol::{Mode, Verdict};
-use crate::time::Span;
+use crate::time::Duration;
 use crate::value::{ArgType, Place, Value};
 
 #[derive(Debug)]
@@ -74,7 +74,7 @@ pub struct Policy {
     pub model: Option<SentenceModel>,
     /// For a call that would send out a secret.
     pub secrets_verdict: Verdict,
-    pub approval_timeout: Span,
+    pub approval_timeout: Duration,
     pub limits: Limits,
     pub tests: Vec<Example>,
     catalog: catalog::Catalog,

@@ -10,7 +10,7 @@ use crate::Text;
 use crate::amount::{Amount, exact_decimal};
 use crate::digest::Hasher;
 use crate::json::Json;
-use crate::time::Span;
+use crate::time::Duration;
 
 #[derive(Clone, Debug)]
 pub(super) struct Node {
@@ -164,8 +164,8 @@ impl Node {
         amount.ok_or_else(|| self.expected("an amount", crate::amount::BadAmount))
     }
 
-    pub fn span(&self) -> Result<Span> {
-        self.parsed(|text| text.parse().ok()).ok_or_else(|| self.expected("a duration", crate::time::BadSpan))
+    pub fn span(&self) -> Result<Duration> {
+        self.parsed(|text| text.parse().ok()).ok_or_else(|| self.expected("a duration", crate::time::BadDuration))
     }
 
     pub fn choice<T: Copy>(&self, what: &str, choices: &[T], word: impl Fn(T) -> &'static str) -> Result<T> {

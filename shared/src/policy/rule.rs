@@ -10,7 +10,7 @@ use super::{Policy, Step, Tool};
 use crate::Text;
 use crate::digest::{Fingerprint, Hasher};
 use crate::protocol::{Mode, PolicyLine, Verdict};
-use crate::time::Span;
+use crate::time::Duration;
 
 pub(super) const COMPOSITION_KEYS: &[&str] =
     &["name", "pattern", "ordered", "verdict", "reason", "mode", "same", "across", "within", "until"];
@@ -45,7 +45,7 @@ pub struct Rule {
     pub mode: Mode,
     pub same: Vec<Text>,
     pub across: Across,
-    pub within: Option<Span>,
+    pub within: Option<Duration>,
     pub until: Option<Step>,
     /// Changes whenever the calls that the rule selects, or how it groups them, could change.
     pub fingerprint: Fingerprint,

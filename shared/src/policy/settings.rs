@@ -3,7 +3,7 @@
 use super::error::Result;
 use super::node::{Fields, Node};
 use crate::protocol::{Mode, Verdict};
-use crate::time::Span;
+use crate::time::Duration;
 
 pub(super) const INTENT_KEYS: &[&str] = &["mode", "allow_at", "deny_below", "model"];
 pub(super) const SECRETS_KEYS: &[&str] = &["verdict"];
@@ -25,9 +25,9 @@ pub struct IntentSettings {
 pub struct Limits {
     /// How far below the root an agent may be.
     pub depth: u32,
-    pub in_flight: Span,
-    pub idle: Span,
-    pub keys: Span,
+    pub in_flight: Duration,
+    pub idle: Duration,
+    pub keys: Duration,
 }
 
 impl IntentSettings {
@@ -52,7 +52,7 @@ impl Limits {
     pub(super) fn compile(node: Option<&Node>) -> Result<Self> {
         let fields = node.map(|node| node.fields("`limits`", LIMITS_KEYS)).transpose()?;
         let get = |key| fields.as_ref().and_then(|fields| fields.get(key));
-        let span = |key, seconds| get(key).map_or(Ok(Span::from_secs(seconds)), Node::span);
+        let span = |key, seconds| get(key).map_or(Ok(Duration::from_secs(seconds)), Node::span);
         Ok(Self {
             depth: get("depth").map_or(Ok(8), depth)?,
             in_flight: span("in_flight", HOUR)?,
@@ -62,9 +62,9 @@ impl Limits {
     }
 }
 
-pub(super) fn approval_timeout(node: Option<&Node>) -> Result<Span> {
+pub(super) fn approval_timeout(node: Option<&Node>) -> Result<Duration> {
     let fields = node.map(|node| node.fields("`approvals`", APPROVALS_KEYS)).transpose()?;
-    fields.and_then(|fields| fields.get("timeout")).map_or(Ok(Span::from_secs(600)), Node::span)
+    fields.and_then(|fields| fields.get("timeout")).map_or(Ok(Duration::from_secs(600)), Node::span)
 }
 
 pub(super) fn secrets_verdict(node: Option<&Node>) -> Result<Verdict> {

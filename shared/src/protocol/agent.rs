@@ -7,7 +7,7 @@ use super::{Check, Outcome, Verdict, is_default};
 use crate::Text;
 use crate::ids::{AgentId, ApprovalId, SessionId};
 use crate::json::{Json, lenient};
-use crate::time::Span;
+use crate::time::Duration;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -23,7 +23,7 @@ pub struct OpenSession {
     #[serde(default, skip_serializing_if = "is_default")]
     pub budget: Option<Json>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub ttl: Option<Span>,
+    pub ttl: Option<Duration>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub join: Option<Text>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -62,7 +62,7 @@ pub struct Delegate {
     #[serde(default, skip_serializing_if = "is_default")]
     pub budget: Option<Json>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub ttl: Option<Span>,
+    pub ttl: Option<Duration>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub join: Option<Text>,
 }

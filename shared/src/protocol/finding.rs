@@ -9,7 +9,7 @@ use super::{Check, Verdict, is_default};
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::ids::AgentId;
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
@@ -68,7 +68,7 @@ pub struct CallRef {
     pub call: Text,
     pub tool: Text,
     /// When it was decided.
-    pub at: Moment,
+    pub at: Timestamp,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

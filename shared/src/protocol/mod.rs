@@ -4,6 +4,7 @@
 //! an older client keeps working.
 
 mod agent;
+mod check;
 mod finding;
 mod operator;
 mod paths;
@@ -14,6 +15,7 @@ mod words;
 mod workbench;
 
 pub use agent::*;
+pub use check::*;
 pub use finding::*;
 pub use operator::*;
 pub use paths::*;

@@ -6,7 +6,7 @@ use super::{Answer, ApprovalView, Check, DecisionView, Extent, KeyKind, SessionV
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::ids::{AgentId, ApprovalId, SessionId};
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -162,7 +162,7 @@ pub struct KeyView {
     pub subjects: Option<Vec<Text>>,
     /// The two keys in the state folder have no such time.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub added: Option<Moment>,
+    pub added: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

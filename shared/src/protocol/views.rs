@@ -9,7 +9,7 @@ use crate::digest::Fingerprint;
 use crate::ids::{AgentId, ApprovalId, SessionId};
 use crate::json::Json;
 use crate::protocol::CallRef;
-use crate::time::{Moment, Span};
+use crate::time::{Duration, Timestamp};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Status {
@@ -17,7 +17,7 @@ pub struct Status {
     pub hash: Fingerprint,
     pub path: Text,
     pub mode: Mode,
-    pub loaded: Moment,
+    pub loaded: Timestamp,
     /// Why the file on disk is not in force: `FILE:LINE:COLUMN: cause`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub error: Option<Text>,
@@ -62,7 +62,7 @@ pub struct AgentView {
     pub role: Text,
     #[serde(default, skip_serializing_if = "is_default")]
     pub name: Option<Text>,
-    pub started: Moment,
+    pub started: Timestamp,
     #[serde(default, skip_serializing_if = "is_default")]
     pub ended: Option<Ending>,
     /// How many of its decisions were `allow`.
@@ -89,7 +89,7 @@ impl AgentView {
 pub struct LastCall {
     pub tool: Text,
     pub verdict: Verdict,
-    pub at: Moment,
+    pub at: Timestamp,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -124,7 +124,7 @@ pub struct Hop {
     #[serde(default, skip_serializing_if = "is_default")]
     pub limits: Vec<Text>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub expires: Option<Moment>,
+    pub expires: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -138,7 +138,7 @@ pub struct Gauge {
     pub spent: Amount,
     pub limit: Amount,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub per: Option<Span>,
+    pub per: Option<Duration>,
     /// No budget on this meter has less left.
     #[serde(default, skip_serializing_if = "is_default")]
     pub tightest: bool,
@@ -164,7 +164,7 @@ pub struct Lifted {
     #[serde(default, skip_serializing_if = "is_default")]
     pub value: Option<Text>,
     pub by: Text,
-    pub at: Moment,
+    pub at: Timestamp,
 }
 
 /// A decision in one row. A held call has two: the question, and then what came of collecting its grant.
@@ -172,7 +172,7 @@ pub struct Lifted {
 pub struct DecisionView {
     /// Rises with each decision, though not by one.
     pub decision: u64,
-    pub at: Moment,
+    pub at: Timestamp,
     pub agent: AgentId,
     /// The agent's name, or else its role.
     pub label: Text,
@@ -225,7 +225,7 @@ pub struct Charge {
 pub struct AnswerView {
     pub verdict: Answer,
     pub by: Text,
-    pub at: Moment,
+    pub at: Timestamp,
     #[serde(default, skip_serializing_if = "is_default")]
     pub note: Option<Text>,
 }
@@ -247,8 +247,8 @@ pub struct ApprovalView {
     #[serde(default, skip_serializing_if = "is_default")]
     pub links: Option<Json>,
     pub findings: Vec<Explained>,
-    pub asked: Moment,
-    pub expires: Moment,
+    pub asked: Timestamp,
+    pub expires: Timestamp,
     #[serde(default, skip_serializing_if = "is_default")]
     pub subject: Option<Text>,
     /// The user's words, in the order said.

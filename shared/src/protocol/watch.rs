@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{AgentView, Answer, DecisionView, Ending, KeyKind, Outcome, SessionView, Status, is_default};
 use crate::Text;
 use crate::ids::{AgentId, ApprovalId, SessionId};
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -21,7 +21,7 @@ pub struct Watch {
 pub struct News {
     pub cursor: Text,
     /// The daemon's clock, for countdowns.
-    pub now: Moment,
+    pub now: Timestamp,
     pub status: Status,
     /// The key that asked.
     pub key: Text,

@@ -36,6 +36,7 @@ macro_rules! words {
         }
     };
 }
+pub(crate) use words;
 
 words! {
     /// Ordered from the loosest to the strictest.
@@ -43,24 +44,6 @@ words! {
         Allow = "allow",
         Ask = "ask",
         Deny = "deny",
-    }
-}
-
-words! {
-    /// In the order that they run.
-    Check {
-        Identity = "identity",
-        Tool = "tool",
-        Role = "role",
-        Arguments = "arguments",
-        Ceiling = "ceiling",
-        Scope = "scope",
-        Idempotency = "idempotency",
-        Budget = "budget",
-        Sequence = "sequence",
-        Composition = "composition",
-        Intent = "intent",
-        Approval = "approval",
     }
 }
 

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use super::{Change, Event, GATE};
 use crate::digest::{Digest, Fingerprint};
 use crate::ids::SessionId;
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 /// The end of a chain: how many events it has, and the hash of the last.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,7 +31,7 @@ pub struct BadHead;
 
 impl Head {
     /// The head once `body`, an event's change as it is stored, has been added.
-    pub fn extended(self, session: &SessionId, at: Moment, body: &str) -> Self {
+    pub fn extended(self, session: &SessionId, at: Timestamp, body: &str) -> Self {
         let length = self.length + 1;
         let parts = [&self.hash.0, session.0.as_bytes(), &length.to_le_bytes(), &at.0.to_le_bytes(), body.as_bytes()];
         Self { length, hash: Digest::of(&parts) }

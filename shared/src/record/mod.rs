@@ -22,7 +22,7 @@ use crate::ledger::Reading;
 use crate::paraphrase::Paraphrase;
 use crate::policy::SourceFile;
 use crate::protocol::{Answer, Charge, Check, Ending, Extent, Finding, KeyKind, Outcome, Verdict, is_default};
-use crate::time::{Moment, Span};
+use crate::time::{Duration, Timestamp};
 use crate::value::Protected;
 
 /// The chain of the events that belong to no session. No session can have this id.
@@ -31,7 +31,7 @@ pub const GATE: SessionId = SessionId(Text::new_static("gate"));
 #[derive(Clone, Debug)]
 pub struct Event {
     pub session: SessionId,
-    pub at: Moment,
+    pub at: Timestamp,
     pub change: Change,
 }
 
@@ -147,7 +147,7 @@ pub struct Terms {
     #[serde(default, skip_serializing_if = "is_default")]
     pub budget: Option<Json>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub ttl: Option<Span>,
+    pub ttl: Option<Duration>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub join: Option<Text>,
 }

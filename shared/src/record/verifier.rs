@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{Change, Event, GATE, Head, RecordHead};
 use crate::digest::Fingerprint;
 use crate::ids::SessionId;
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 /// Checks a record event by event, in the order stored.
 #[derive(Debug, Default)]
@@ -19,9 +19,9 @@ pub struct Verifier {
     /// Positions that no event has, in all and since the last seal.
     gaps: u64,
     has_unsealed_gap: bool,
-    latest: Moment,
+    latest: Timestamp,
     /// With many gates, the time of the last event that bound them all.
-    floor: Option<Moment>,
+    floor: Option<Timestamp>,
 }
 
 /// Deleting takes time, so some of a pruned session's events may remain.
@@ -63,7 +63,7 @@ impl Verifier {
 
     /// Gates that share a record decide side by side, so times ascend only across the gate's own events.
     pub fn of_many_gates(self) -> Self {
-        Self { floor: Some(Moment::default()), ..self }
+        Self { floor: Some(Timestamp::default()), ..self }
     }
 
     /// Takes each of the gate's events of retention, before any event is checked. They are checked in their turn.

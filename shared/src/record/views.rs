@@ -8,7 +8,7 @@ use crate::ids::SessionId;
 use crate::json::Json;
 use crate::protocol::{AgentView, CallRef, DecisionView, Explained, Finding, Origin, Outcome, SessionView, Update};
 use crate::secrets::MASK;
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 /// How much of a task or of a call's arguments goes in a row, and of the text around a value in an origin.
 const EXCERPT_CHARS: usize = 200;
@@ -53,7 +53,7 @@ impl Event {
 }
 
 impl Decided {
-    pub fn view(&self, session: &SessionId, at: Moment, position: u64) -> DecisionView {
+    pub fn view(&self, session: &SessionId, at: Timestamp, position: u64) -> DecisionView {
         let would = self.would();
         let cause = would.or(self.cause());
         DecisionView {

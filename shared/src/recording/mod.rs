@@ -16,7 +16,7 @@ use crate::digest::{Digest, Hash};
 use crate::ids::SessionId;
 use crate::protocol::is_default;
 use crate::record::{Change, Event};
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 pub const VERSION: u32 = 2;
 
@@ -41,9 +41,9 @@ pub struct Selection {
     pub subject: Option<Text>,
     /// By when a session was opened.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub since: Option<Moment>,
+    pub since: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub until: Option<Moment>,
+    pub until: Option<Timestamp>,
 }
 
 impl Selection {

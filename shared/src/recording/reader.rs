@@ -10,7 +10,7 @@ use super::{HASH_KEY, Header, VERSION, chained};
 use crate::digest::Digest;
 use crate::ids::SessionId;
 use crate::record::{Change, Event, Salt, excerpt};
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 /// Room for the largest message with every character escaped.
 const MAX_LINE_BYTES: u64 = 128 << 20;
@@ -62,7 +62,7 @@ pub enum Cause {
 #[derive(Deserialize)]
 struct Line<'a> {
     session: SessionId,
-    at: Moment,
+    at: Timestamp,
     change: Change,
     salt: Option<Salt>,
     #[serde(borrow)]

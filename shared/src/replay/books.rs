@@ -6,7 +6,7 @@ use crate::amount::Amount;
 use crate::ids::SessionId;
 use crate::ledger::{Lane, Ledger, LedgerError, Posting, Reading, Readings, Row, RowKey, Rows, Seen, Uses};
 use crate::protocol::CallRef;
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 #[derive(Debug, Default)]
 pub(super) struct Books {
@@ -41,7 +41,7 @@ impl Books {
     }
 
     /// Adds to `own` the part of a recorded reading that is the work of sessions which the record lacks.
-    fn with_absent(&self, own: Option<Seen>, recorded: &Reading, now: Moment) -> Option<Seen> {
+    fn with_absent(&self, own: Option<Seen>, recorded: &Reading, now: Timestamp) -> Option<Seen> {
         let Some(present) = &self.present else { return own };
         let is_absent = |call: &CallRef| !present.contains(&call.agent.session);
         Some(match (own, &recorded.value) {
@@ -58,7 +58,7 @@ impl Books {
 }
 
 impl Ledger for Page<'_> {
-    fn read(&mut self, rows: &[RowKey], now: Moment) -> Result<Vec<Reading>, LedgerError> {
+    fn read(&mut self, rows: &[RowKey], now: Timestamp) -> Result<Vec<Reading>, LedgerError> {
         if self.side == Side::AsRead {
             return Ok(self.recorded.to_vec());
         }

@@ -16,20 +16,20 @@ use foldhash::{HashMap, HashSet};
 use self::books::{Books, Page, Side};
 use self::rerun::{Difference, Rerun, Setting};
 use crate::Text;
-use crate::engine::{Fault, LedgerGaps, Regime, Turn};
+use crate::engine::{ActivePolicy, Fault, LedgerGaps, Turn};
 use crate::ids::{AgentId, SessionId};
 use crate::policy::{Policy, PolicyError};
 use crate::protocol::{AgentDetail, SessionView, Verdict};
 use crate::record::{Change, Decided, Event, GATE, Pepper, PolicyLoaded};
 use crate::recording::Selection;
-use crate::time::Moment;
+use crate::time::Timestamp;
 use crate::value::Protected;
 
 /// Takes a record's events in order.
 #[derive(Debug)]
 pub struct Replay {
     /// None until the record's first policy, if there is no draft.
-    regime: Option<Regime>,
+    active: Option<ActivePolicy>,
     has_draft: bool,
     pepper: Option<Pepper>,
     selection: Selection,
@@ -40,7 +40,7 @@ pub struct Replay {
     books: Books,
     gaps: LedgerGaps,
     recorded: Recorded,
-    now: Moment,
+    now: Timestamp,
     happened: Vec<Event>,
     fired: HashSet<Text>,
     report: Report,
@@ -50,7 +50,7 @@ pub struct Replay {
 #[derive(Debug, Default)]
 struct Recorded {
     loaded: Option<PolicyLoaded>,
-    regime: OnceLock<Option<Regime>>,
+    active: OnceLock<Option<ActivePolicy>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -67,14 +67,14 @@ pub enum ReplayError {
 
 impl Replay {
     pub fn new(draft: Option<Policy>) -> Self {
-        Self::under(draft.map(|policy| Regime::new(policy, Protected::default())))
+        Self::under(draft.map(|policy| ActivePolicy::new(policy, Protected::default())))
     }
 
     /// For a draft that is replayed more than once.
-    pub fn under(draft: Option<Regime>) -> Self {
+    pub fn under(draft: Option<ActivePolicy>) -> Self {
         Self {
             has_draft: draft.is_some(),
-            regime: draft,
+            active: draft,
             pepper: None,
             selection: Selection::default(),
             keeps_ended: false,
@@ -83,7 +83,7 @@ impl Replay {
             books: Books::default(),
             gaps: LedgerGaps::default(),
             recorded: Recorded::default(),
-            now: Moment::default(),
+            now: Timestamp::default(),
             happened: Vec::new(),
             fired: HashSet::default(),
             report: Report::default(),
@@ -98,7 +98,7 @@ impl Replay {
     /// Gives it the pepper of a stored record.
     pub fn set_pepper(&mut self, pepper: Option<Pepper>) {
         self.pepper = pepper;
-        self.regime.iter_mut().for_each(|draft| draft.pepper = pepper);
+        self.active.iter_mut().for_each(|draft| draft.pepper = pepper);
     }
 
     /// Keeps sessions that have ended, so that they can still be described.
@@ -111,8 +111,8 @@ impl Replay {
         self.sessions.clear();
         (self.reopened, self.books, self.gaps, self.recorded) = Default::default();
         self.books.present = (!complete).then(HashSet::default);
-        self.regime = self.regime.take().filter(|_| self.has_draft);
-        self.regime.iter_mut().for_each(|draft| draft.paused = false);
+        self.active = self.active.take().filter(|_| self.has_draft);
+        self.active.iter_mut().for_each(|draft| draft.paused = false);
     }
 
     /// Says which sessions this record reopens, so that the others are let go when they go idle.
@@ -133,16 +133,16 @@ impl Replay {
             Change::Opened(_) => self.open(event),
             _ => {}
         }
-        let regime = self.regime.as_mut().ok_or(ReplayError::NoPolicy)?;
+        let active = self.active.as_mut().ok_or(ReplayError::NoPolicy)?;
         if let (Change::Paused { paused, .. }, true) = (&event.change, event.session == GATE) {
-            regime.paused = *paused;
+            active.paused = *paused;
         }
         let Some(rerun) = self.sessions.get_mut(&event.session) else { return Ok(None) };
         let was = if let Change::Decided(was) = &event.change { Some(&**was) } else { None };
         if was.is_some_and(|was| !was.input.is_absent() && was.input.args().is_none()) {
             return Err(ReplayError::BadArguments);
         }
-        let setting = Setting { regime, recorded: &self.recorded, books: &mut self.books, gaps: &mut self.gaps };
+        let setting = Setting { active, recorded: &self.recorded, books: &mut self.books, gaps: &mut self.gaps };
         let difference = rerun.add(setting, event, &mut self.happened)?;
         if let Some(was) = was.filter(|_| rerun.is_selected()) {
             self.report.calls += u64::from(!was.collected);
@@ -170,7 +170,7 @@ impl Replay {
     pub fn describe(&mut self, agent: &AgentId) -> Option<AgentDetail> {
         let session = self.sessions.get_mut(&agent.session)?.session()?;
         let mut page = Page { books: &mut self.books, side: Side::Now, recorded: &[] };
-        Turn::frozen(self.regime.as_ref()?, session, &mut page, self.now, &mut Vec::new()).describe(agent.number).ok()
+        Turn::frozen(self.active.as_ref()?, session, &mut page, self.now, &mut Vec::new()).describe(agent.number).ok()
     }
 
     /// A session's tree as the replay now has it.
@@ -179,7 +179,7 @@ impl Replay {
     }
 
     pub fn finish(mut self) -> Report {
-        if let Some(Regime { policy, .. }) = self.regime.as_ref().filter(|_| self.has_draft) {
+        if let Some(ActivePolicy { policy, .. }) = self.active.as_ref().filter(|_| self.has_draft) {
             let rules = policy.compositions.iter().map(|c| &c.rule).chain(policy.sequences.iter().map(|s| &s.rule));
             let names = rules.map(|rule| &rule.name).chain(policy.budgets.iter().map(|budget| &budget.name));
             self.report.unfired = names.filter(|name| !self.fired.contains(*name)).cloned().collect();
@@ -201,21 +201,21 @@ impl Replay {
     }
 
     fn load(&mut self, loaded: &PolicyLoaded) -> Result<(), ReplayError> {
-        self.recorded = Recorded { loaded: Some(loaded.clone()), regime: OnceLock::new() };
-        match &mut self.regime {
-            Some(regime) if self.has_draft || regime.policy.hash == loaded.hash => {
-                regime.protected = loaded.protected.clone()
+        self.recorded = Recorded { loaded: Some(loaded.clone()), active: OnceLock::new() };
+        match &mut self.active {
+            Some(active) if self.has_draft || active.policy.hash == loaded.hash => {
+                active.protected = loaded.protected.clone()
             }
             earlier => {
-                let mut regime = Regime::recorded(loaded)?;
-                regime.pepper = self.pepper;
-                regime.paused = earlier.as_ref().is_some_and(|earlier| earlier.paused);
-                self.sessions.values_mut().for_each(|rerun| rerun.refold(&regime));
-                *earlier = Some(regime);
+                let mut active = ActivePolicy::recorded(loaded)?;
+                active.pepper = self.pepper;
+                active.paused = earlier.as_ref().is_some_and(|earlier| earlier.paused);
+                self.sessions.values_mut().for_each(|rerun| rerun.refold(&active));
+                *earlier = Some(active);
             }
         }
-        if let Some(regime) = self.regime.as_mut().filter(|_| !self.has_draft) {
-            regime.marked_secrets_only = !loaded.all_secrets;
+        if let Some(active) = self.active.as_mut().filter(|_| !self.has_draft) {
+            active.marked_secrets_only = !loaded.all_secrets;
         }
         Ok(())
     }
@@ -234,8 +234,8 @@ impl Recorded {
         self.loaded.as_ref().is_some_and(|loaded| loaded.pepper.is_some())
     }
 
-    fn regime(&self) -> Option<&Regime> {
-        self.regime.get_or_init(|| Regime::recorded(self.loaded.as_ref()?).ok()).as_ref()
+    fn active(&self) -> Option<&ActivePolicy> {
+        self.active.get_or_init(|| ActivePolicy::recorded(self.loaded.as_ref()?).ok()).as_ref()
     }
 }
 

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::books::{Books, Page, Side};
 use super::{Changed, Recorded, Undetermined, answers};
-use crate::engine::{Fault, Gaps, LedgerGaps, Missing, Regime, Request, Ruling, Session, Turn};
+use crate::engine::{ActivePolicy, Fault, Gaps, LedgerGaps, Missing, Request, Ruling, Session, Turn};
 use crate::ids::SessionId;
 use crate::ledger::Ledger;
 use crate::protocol::{Outcome, Verdict};
@@ -27,7 +27,7 @@ pub(super) struct Rerun {
 
 /// What the sessions of a replay share.
 pub(super) struct Setting<'a> {
-    pub regime: &'a Regime,
+    pub active: &'a ActivePolicy,
     pub recorded: &'a Recorded,
     pub books: &'a mut Books,
     pub gaps: &'a mut LedgerGaps,
@@ -77,12 +77,12 @@ impl Rerun {
         }
         let difference = match &event.change {
             Change::Decided(was) => self.decide(&mut setting, event, was, happened)?,
-            _ => self.follow(setting.regime, setting.books, event, happened).map(|()| None)?,
+            _ => self.follow(setting.active, setting.books, event, happened).map(|()| None)?,
         };
-        let Setting { regime, books, .. } = setting;
+        let Setting { active, books, .. } = setting;
         if let Some(was) = &mut self.was {
             let side = if self.is_left_out { Side::Both } else { Side::Was };
-            Page { books, side, recorded: &[] }.post(was.apply(regime, event.at, &event.change))?;
+            Page { books, side, recorded: &[] }.post(was.apply(active, event.at, &event.change))?;
         }
         Ok(difference)
     }
@@ -102,7 +102,7 @@ impl Rerun {
 
     fn decide(
         &mut self,
-        Setting { regime, recorded: first, books, gaps }: &mut Setting,
+        Setting { active, recorded: first, books, gaps }: &mut Setting,
         event: &Event,
         was: &Decided,
         happened: &mut Vec<Event>,
@@ -116,7 +116,7 @@ impl Rerun {
         }
 
         let mut page = Page { books, side, recorded };
-        let mut turn = Turn::begin(regime, session, &mut page, at, happened)?;
+        let mut turn = Turn::begin(active, session, &mut page, at, happened)?;
         turn.reopen_for(was.agent)?;
         // The two were one request sent twice, so if the first is now allowed it must not be paid for again.
         let earlier = earlier.map(|earlier| earlier.call);
@@ -125,12 +125,12 @@ impl Rerun {
             turn.report(was.agent, replaced, Outcome::Failed, None, None)?;
         }
         let mut ruling = rule_again(&mut turn, was)?;
-        let pepper = regime.pepper.is_none() && first.is_peppered() && !recorded.is_empty();
+        let pepper = active.pepper.is_none() && first.is_peppered() && !recorded.is_empty();
         let ledger = Some(&**gaps).filter(|_| side != Side::AsRead);
         if !turn.is_determined(
             &mut ruling,
             was,
-            &Missing { session: &self.gaps, ledger, pepper, recorded: &|| first.regime() },
+            &Missing { session: &self.gaps, ledger, pepper, recorded: &|| first.active() },
         ) {
             turn.enact(turn.as_recorded(was, earlier.as_ref()))?;
             return Ok((!was.collected).then(|| Difference::Undetermined(undetermined(&event.session, was))));
@@ -142,12 +142,12 @@ impl Rerun {
             let unchanged = self.was.get_or_insert_with(|| Box::new(session.clone()));
             page.side = Side::Was;
             let verdict =
-                rule_again(&mut Turn::frozen(regime, unchanged, &mut page, at, &mut Vec::new()), was)?.verdict();
+                rule_again(&mut Turn::frozen(active, unchanged, &mut page, at, &mut Vec::new()), was)?.verdict();
             changed.iter_mut().for_each(|changed| changed.follows = verdict == was.verdict);
             page.side = Side::Now;
         }
 
-        let mut turn = Turn::frozen(regime, session, &mut page, at, happened);
+        let mut turn = Turn::frozen(active, session, &mut page, at, happened);
         turn.enact(ruling)?;
         match (was.verdict, now) {
             (Verdict::Allow, Verdict::Ask) => answers::assume_approved(&mut turn, was.agent, &was.call)?,
@@ -160,14 +160,14 @@ impl Rerun {
     /// Takes any event but a decision.
     fn follow(
         &mut self,
-        regime: &Regime,
+        active: &ActivePolicy,
         books: &mut Books,
         event: &Event,
         happened: &mut Vec<Event>,
     ) -> Result<(), Fault> {
         let mut page = Page { books, side: self.side(), recorded: &[] };
         let Some(session) = self.now.as_deref_mut() else { return Ok(()) };
-        let mut turn = Turn::begin(regime, session, &mut page, event.at, happened)?;
+        let mut turn = Turn::begin(active, session, &mut page, event.at, happened)?;
         match &event.change {
             Change::Answered(answer) => answers::reuse(&mut turn, answer, self.asked.get(&answer.approval)),
             Change::Lapsed { approval } => match self.asked.remove(approval) {
@@ -184,10 +184,10 @@ impl Rerun {
         }
     }
 
-    pub fn refold(&mut self, regime: &Regime) {
+    pub fn refold(&mut self, active: &ActivePolicy) {
         let Some(session) = self.now.as_deref_mut() else { return };
         *session = Session::replayed(session.id().clone());
-        self.history.iter().flatten().for_each(|event| _ = session.apply(regime, event.at, &event.change));
+        self.history.iter().flatten().for_each(|event| _ = session.apply(active, event.at, &event.change));
     }
 
     /// Lets go of a session that is over. Under any policy its later calls are denied, as they were.

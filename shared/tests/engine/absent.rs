@@ -1,6 +1,6 @@
 //! Replaying a record that lacks some of its payloads.
 
-use remit_shared::engine::Sandbox;
+use remit_shared::engine::MemoryEngine;
 use remit_shared::policy::Policy;
 use remit_shared::protocol::{Answer, OpenSession, Outcome, Verdict};
 use remit_shared::record::{Change, Event};
@@ -32,7 +32,7 @@ roles:
 /// Plays calls in one session, approving those that are held. A name that starts with `-` loses its arguments, and one
 /// that ends with `-` its result.
 fn record(policy: &str, calls: &[(&str, Value)]) -> Vec<Event> {
-    let mut gate = Sandbox::new(Policy::parse("policy.yaml", policy).unwrap());
+    let mut gate = MemoryEngine::new(Policy::parse("policy.yaml", policy).unwrap());
     let agent = gate.open(OpenSession { role: "desk".into(), ..Default::default() }).unwrap();
     for (number, (name, args)) in calls.iter().enumerate() {
         let id = format!("{number}:{name}");

@@ -1,7 +1,7 @@
 //! Which payloads count as secret, and what is shown of them.
 
 use remit_shared::digest::Digest;
-use remit_shared::engine::{Regime, Request, Sandbox};
+use remit_shared::engine::{ActivePolicy, MemoryEngine, Request};
 use remit_shared::ids::AgentId;
 use remit_shared::policy::Policy;
 use remit_shared::protocol::{Answer, Authorize, OpenSession, Outcome, Verdict};
@@ -27,16 +27,16 @@ secrets: {verdict: ask}
 ";
 
 struct Desk {
-    gate: Sandbox,
+    gate: MemoryEngine,
     agent: AgentId,
     calls: u32,
 }
 
 impl Desk {
     fn new(pepper: u8) -> Self {
-        let mut regime = Regime::new(Policy::parse("policy.yaml", POLICY).unwrap(), Protected::default());
-        regime.pepper = Some(Pepper::new(Digest::of(&[&[pepper]])));
-        let mut gate = Sandbox::under(regime);
+        let mut active = ActivePolicy::new(Policy::parse("policy.yaml", POLICY).unwrap(), Protected::default());
+        active.pepper = Some(Pepper::new(Digest::of(&[&[pepper]])));
+        let mut gate = MemoryEngine::under(active);
         let agent = gate.open(OpenSession { role: "desk".into(), ..Default::default() }).unwrap();
         Self { gate, agent, calls: 0 }
     }

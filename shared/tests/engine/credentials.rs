@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use remit_shared::engine::Sandbox;
+use remit_shared::engine::MemoryEngine;
 use remit_shared::policy::Policy;
 use remit_shared::protocol::Verdict::{Allow, Ask};
 use remit_shared::protocol::{Answer, OpenSession, Outcome, Verdict};
@@ -29,8 +29,8 @@ fn filled(text: &str) -> String {
 }
 
 /// Plays one call, after one that returned `seen`.
-fn play(task: &str, seen: &str, tool: &str, args: &Value) -> (Sandbox, Verdict) {
-    let mut gate = Sandbox::new(Policy::parse("policy.yaml", POLICY).unwrap());
+fn play(task: &str, seen: &str, tool: &str, args: &Value) -> (MemoryEngine, Verdict) {
+    let mut gate = MemoryEngine::new(Policy::parse("policy.yaml", POLICY).unwrap());
     let task = Some(filled(task).into());
     let agent = gate.open(OpenSession { role: "desk".into(), task, ..Default::default() }).unwrap();
     gate.authorize(&agent, "first", "read", exact(json!({}))).unwrap();

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use remit_shared::digest::Digest;
-use remit_shared::engine::{Fault, Regime, Request, Sandbox, Turn};
+use remit_shared::engine::{ActivePolicy, Fault, MemoryEngine, Request, Turn};
 use remit_shared::ids::AgentId;
 use remit_shared::json::Json;
 use remit_shared::policy::Policy;
@@ -17,7 +17,7 @@ pub const STATE: &str = "/var/lib/remit";
 pub const POLICY_FILE: &str = "/etc/remit/policy.yaml";
 
 pub struct Gate {
-    sandbox: RefCell<Sandbox>,
+    engine: RefCell<MemoryEngine>,
     calls: Cell<u32>,
 }
 
@@ -62,10 +62,10 @@ pub fn assert_rejected<T>(result: Result<T, Fault>, cause: &str) {
 impl Gate {
     pub fn new(body: &str) -> Self {
         let protected = Protected { paths: vec![STATE.into(), POLICY_FILE.into()] };
-        let mut regime = Regime::new(policy(body), protected);
+        let mut active = ActivePolicy::new(policy(body), protected);
         // As in the daemon.
-        regime.pepper = Some(Pepper::new(Digest::default()));
-        Self { sandbox: Sandbox::under(regime).into(), calls: Cell::new(0) }
+        active.pepper = Some(Pepper::new(Digest::default()));
+        Self { engine: MemoryEngine::under(active).into(), calls: Cell::new(0) }
     }
 
     /// Opens a session in the role `main`.
@@ -78,21 +78,21 @@ impl Gate {
     }
 
     pub fn try_open(&self, request: Value) -> Result<Agent<'_>, Fault> {
-        Ok(Agent { gate: self, id: self.sandbox.borrow_mut().open(params(&request))? })
+        Ok(Agent { gate: self, id: self.engine.borrow_mut().open(params(&request))? })
     }
 
     pub fn wait(&self, span: &str) {
-        self.sandbox.borrow_mut().wait(span.parse().unwrap()).unwrap();
+        self.engine.borrow_mut().wait(span.parse().unwrap()).unwrap();
     }
 
     pub fn reload(&self, body: &str) {
-        self.sandbox.borrow_mut().reload(policy(body));
+        self.engine.borrow_mut().reload(policy(body));
     }
 
     /// Of the latest decision in the record.
     pub fn findings(&self) -> Vec<Finding> {
-        let sandbox = self.sandbox.borrow();
-        let latest = sandbox.events().iter().rev().find_map(|event| match &event.change {
+        let engine = self.engine.borrow();
+        let latest = engine.events().iter().rev().find_map(|event| match &event.change {
             Change::Decided(decided) => Some(decided.findings.clone()),
             _ => None,
         });
@@ -129,11 +129,11 @@ impl<'a> Agent<'a> {
 
     pub fn try_delegate(&self, mut request: Value) -> Result<Self, Fault> {
         request["token"] = json!("");
-        Ok(Self { gate: self.gate, id: self.gate.sandbox.borrow_mut().delegate(&self.id, params(&request))? })
+        Ok(Self { gate: self.gate, id: self.gate.engine.borrow_mut().delegate(&self.id, params(&request))? })
     }
 
     pub fn say(&self, text: &str) -> Result<(), Fault> {
-        self.gate.sandbox.borrow_mut().say(&self.id, text)
+        self.gate.engine.borrow_mut().say(&self.id, text)
     }
 
     pub fn end(&self, ending: Ending) {
@@ -150,7 +150,7 @@ impl<'a> Agent<'a> {
     }
 
     pub fn turn<T>(&self, act: impl FnOnce(&mut Turn) -> Result<T, Fault>) -> Result<T, Fault> {
-        self.gate.sandbox.borrow_mut().turn(&self.id.session, act)
+        self.gate.engine.borrow_mut().turn(&self.id.session, act)
     }
 }
 
@@ -194,8 +194,8 @@ impl Call<'_> {
 
     #[track_caller]
     pub fn returns(&self, outcome: Outcome, result: Value) {
-        let mut sandbox = self.agent.gate.sandbox.borrow_mut();
-        sandbox.report(&self.agent.id, &self.request.call, outcome, Some(exact(result))).unwrap();
+        let mut engine = self.agent.gate.engine.borrow_mut();
+        engine.report(&self.agent.id, &self.request.call, outcome, Some(exact(result))).unwrap();
     }
 
     #[track_caller]

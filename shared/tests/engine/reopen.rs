@@ -1,7 +1,7 @@
 //! A session that goes idle keeps its history, for a conversation that comes back.
 
 use remit_shared::protocol::{Ending, OpenSession, Outcome};
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 use serde_json::json;
 
 use crate::gate::{Agent, Gate, assert_rejected, params};
@@ -134,7 +134,7 @@ fn a_stop_of_unknown_length_ends_only_the_grants_and_ttls_from_before_it() {
     granted.approve();
     let stopped = main.turn(|turn| Ok(turn.session().last_used())).unwrap();
     let new = main.delegate(json!({"role": "main", "ttl": "1h"}));
-    main.turn(|turn| Ok(turn.expire_by(stopped, Moment(u64::MAX))?)).unwrap();
+    main.turn(|turn| Ok(turn.expire_by(stopped, Timestamp(u64::MAX))?)).unwrap();
     granted.collect().is("deny approval");
     old.call("open_file", json!({})).is("deny identity");
     new.call("open_file", json!({})).is("allow");
@@ -145,6 +145,6 @@ fn such_a_stop_also_ends_the_ttl_of_an_agent_that_went_idle() {
     let gate = Gate::new(POLICY);
     let main = gate.open(json!({"role": "main", "reopen": true, "ttl": "1h"}));
     main.turn(|turn| turn.leave(0)).unwrap();
-    main.turn(|turn| Ok(turn.expire_by(turn.session().last_used(), Moment(u64::MAX))?)).unwrap();
+    main.turn(|turn| Ok(turn.expire_by(turn.session().last_used(), Timestamp(u64::MAX))?)).unwrap();
     main.call("open_file", json!({})).is("deny identity");
 }

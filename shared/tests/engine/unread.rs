@@ -1,6 +1,6 @@
 //! No result frees its secret, however it is written.
 
-use remit_shared::engine::Sandbox;
+use remit_shared::engine::MemoryEngine;
 use remit_shared::ids::AgentId;
 use remit_shared::json::Json;
 use remit_shared::policy::Policy;
@@ -8,7 +8,7 @@ use remit_shared::protocol::Verdict::{Allow, Ask, Deny};
 use remit_shared::protocol::{Answer, Extent, OpenSession, Outcome, Resolve, Verdict};
 use remit_shared::record::Payload;
 use remit_shared::secrets::{MAX_GUESSES, MAX_SECRETS};
-use remit_shared::time::Span;
+use remit_shared::time::Duration;
 use serde_json::{Value, json};
 
 use crate::gate::exact;
@@ -26,7 +26,7 @@ const CARD: &str = "4000123456789010";
 const HARMLESS: &str = "Hello Ann Lee, order 20417 has shipped.";
 
 struct Desk {
-    gate: Sandbox,
+    gate: MemoryEngine,
     agent: AgentId,
     calls: u32,
 }
@@ -34,7 +34,7 @@ struct Desk {
 impl Desk {
     /// The call of `profile` is allowed, and has the id `first`.
     fn new(policy: &str) -> Self {
-        let mut gate = Sandbox::new(Policy::parse("policy.yaml", policy).unwrap());
+        let mut gate = MemoryEngine::new(Policy::parse("policy.yaml", policy).unwrap());
         let task = Some("Say that parcel 77120 is late.".into());
         let agent = gate.open(OpenSession { role: "desk".into(), task, ..Default::default() }).unwrap();
         gate.authorize(&agent, "first", "profile", Json::empty_object()).unwrap();
@@ -155,7 +155,7 @@ fn where_the_secret_is_unknown_only_the_users_own_words_pass() {
         .unwrap();
     assert_eq!(partial.call("pay", json!({"to": "acct_1"})), Ask);
     let mut overdue = Desk::new(POLICY);
-    overdue.gate.wait(Span::from_secs(7200)).unwrap();
+    overdue.gate.wait(Duration::from_secs(7200)).unwrap();
     let many = |count| (0..=count).map(|number| format!("key{number:05}")).collect::<Vec<_>>();
     let (values, guesses) = (json!({"card": many(MAX_SECRETS)}), json!(many(MAX_GUESSES).join(" ")));
     for mut desk in
@@ -169,7 +169,7 @@ fn where_the_secret_is_unknown_only_the_users_own_words_pass() {
 fn a_report_ends_the_doubt_even_if_it_is_late() {
     let mut desk = Desk::new(POLICY);
     assert_eq!(desk.mail([CARD, "We are looking into it"]), [Ask, Allow]);
-    desk.gate.wait(Span::from_secs(7200)).unwrap();
+    desk.gate.wait(Duration::from_secs(7200)).unwrap();
     assert_eq!(desk.reported(Outcome::Ok, Some(json!({"card": CARD}))).mail([CARD, HARMLESS]), [Deny, Allow]);
 }
 

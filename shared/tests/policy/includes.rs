@@ -1,4 +1,4 @@
-use remit_shared::engine::Regime;
+use remit_shared::engine::ActivePolicy;
 use remit_shared::policy::{MAX_POLICY_BYTES, Policy, PolicyError};
 use remit_shared::value::Protected;
 
@@ -34,12 +34,12 @@ fn files_nest_count_once_and_keep_their_own_lines() {
 
 #[test]
 fn the_hash_and_the_record_cover_every_file() {
-    let regime = Regime::new(load(&[]).unwrap(), Protected::default());
-    let mut record = regime.to_record();
-    assert_eq!(Regime::recorded(&record).unwrap().policy.hash, record.hash);
+    let active = ActivePolicy::new(load(&[]).unwrap(), Protected::default());
+    let mut record = active.to_record();
+    assert_eq!(ActivePolicy::recorded(&record).unwrap().policy.hash, record.hash);
     assert_ne!(load(&[("etc/common.yaml", "sets: {ours: [other.example]}")]).unwrap().hash, record.hash);
     record.files.pop();
-    assert!(Regime::recorded(&record).unwrap_err().cause().contains("etc/packs/b.yaml is not among"));
+    assert!(ActivePolicy::recorded(&record).unwrap_err().cause().contains("etc/packs/b.yaml is not among"));
 }
 
 #[test]

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use jiff::tz::TimeZone;
 use remit_shared::protocol::{Answer, Extent};
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 
 use self::guard::Guard;
 use crate::keys::{Command, Tab, key_for};
@@ -44,7 +44,7 @@ pub struct App {
     /// Since when the daemon has been out of reach, and why.
     offline: Option<(Instant, String)>,
     /// A reading of the daemon's clock, and when it was taken.
-    clock: (Moment, Instant),
+    clock: (Timestamp, Instant),
     now: Instant,
     /// The last frame was large enough to show a dialog.
     legible: bool,
@@ -166,7 +166,7 @@ impl App {
     fn advance(&mut self, now: Instant) {
         let (reading, taken) = self.clock;
         let elapsed = u64::try_from(now.duration_since(taken).as_micros()).unwrap_or(u64::MAX);
-        (self.now, self.model.now) = (now, Moment(reading.0.saturating_add(elapsed)));
+        (self.now, self.model.now) = (now, Timestamp(reading.0.saturating_add(elapsed)));
         self.notice.take_if(|(_, until)| until.is_some_and(|until| until <= now));
     }
 

@@ -5,12 +5,11 @@ mod sessions;
 
 use std::collections::VecDeque;
 
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use remit_shared::Text;
 use remit_shared::ids::{ApprovalId, SessionId};
 use remit_shared::protocol::{ApprovalView, DecisionView, KeyKind, LastCall, Mode, News, SessionView, Status, Update};
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 
 pub use self::rate::Rate;
 pub use self::sessions::{Place, Session, Sessions};
@@ -30,7 +29,7 @@ pub struct Model {
     pub approvals: Vec<ApprovalView>,
     pub rate: Rate,
     /// By the daemon's clock.
-    pub now: Moment,
+    pub now: Timestamp,
     pub zone: TimeZone,
     /// It is of the past, so nothing in it may be called live.
     pub is_replayed: bool,
@@ -53,7 +52,7 @@ impl Model {
             decisions: VecDeque::new(),
             approvals: Vec::new(),
             rate: Rate::default(),
-            now: Moment::default(),
+            now: Timestamp::default(),
             zone,
             is_replayed: false,
         }
@@ -79,17 +78,17 @@ impl Model {
     }
 
     /// The local time of day.
-    pub fn time(&self, moment: Moment) -> String {
+    pub fn time(&self, moment: Timestamp) -> String {
         self.format(moment, "%H:%M:%S")
     }
 
-    pub fn date_and_time(&self, moment: Moment) -> String {
+    pub fn date_and_time(&self, moment: Timestamp) -> String {
         self.format(moment, "%Y-%m-%d %H:%M:%S")
     }
 
-    fn format(&self, moment: Moment, format: &str) -> String {
-        let timestamp = i64::try_from(moment.0).ok().and_then(|micros| Timestamp::from_microsecond(micros).ok());
-        self.zone.to_datetime(timestamp.unwrap_or(Timestamp::MAX)).strftime(format).to_string()
+    fn format(&self, moment: Timestamp, format: &str) -> String {
+        let timestamp = i64::try_from(moment.0).ok().and_then(|micros| jiff::Timestamp::from_microsecond(micros).ok());
+        self.zone.to_datetime(timestamp.unwrap_or(jiff::Timestamp::MAX)).strftime(format).to_string()
     }
 
     fn update(&mut self, update: Update) {

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 
 const SLOT_MICROS: u64 = 100_000;
 const WINDOW_SLOTS: u64 = 50;
@@ -13,7 +13,7 @@ const WINDOW_SECONDS: f64 = (WINDOW_SLOTS * SLOT_MICROS) as f64 / 1e6;
 pub struct Rate(VecDeque<(u64, u32)>);
 
 impl Rate {
-    pub fn count(&mut self, at: Moment) {
+    pub fn count(&mut self, at: Timestamp) {
         let slot = at.0 / SLOT_MICROS;
         match self.0.back_mut() {
             Some((last, count)) if *last == slot => *count = count.saturating_add(1),
@@ -24,7 +24,7 @@ impl Rate {
         }
     }
 
-    pub fn per_second(&self, now: Moment) -> f64 {
+    pub fn per_second(&self, now: Timestamp) -> f64 {
         let recent = self.0.iter().filter(|(slot, _)| slot.abs_diff(now.0 / SLOT_MICROS) < WINDOW_SLOTS);
         recent.fold(0.0, |sum, (_, count)| sum + f64::from(*count)) / WINDOW_SECONDS
     }
@@ -37,8 +37,8 @@ mod tests {
     #[test]
     fn the_rate_follows_the_calls_and_falls_to_nothing() {
         let mut rate = Rate::default();
-        (0..2000).for_each(|call| rate.count(Moment(call * 10_000)));
-        assert_eq!(rate.per_second(Moment(19_999_999)), 100.0);
-        assert_eq!(rate.per_second(Moment(25_000_000)), 0.0);
+        (0..2000).for_each(|call| rate.count(Timestamp(call * 10_000)));
+        assert_eq!(rate.per_second(Timestamp(19_999_999)), 100.0);
+        assert_eq!(rate.per_second(Timestamp(25_000_000)), 0.0);
     }
 }

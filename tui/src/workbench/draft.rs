@@ -4,7 +4,7 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 
 use remit_shared::Text;
-use remit_shared::engine::Regime;
+use remit_shared::engine::ActivePolicy;
 use remit_shared::policy::{Policy, PolicyError, SourceFile};
 use remit_shared::protocol::PolicyFile;
 
@@ -52,7 +52,7 @@ pub struct Problem {
 pub(super) struct Draft {
     pub state: DraftState,
     /// The last that loaded. Without one, the policies as recorded apply.
-    pub regime: Option<Regime>,
+    pub active: Option<ActivePolicy>,
     /// Where it is taken to stand, which is where its includes are found from.
     path: PathBuf,
     /// What a recorded policy included, since those files may be nowhere on this machine.
@@ -109,7 +109,7 @@ impl Draft {
             None => return afresh,
         };
         let standing =
-            self.regime.as_ref().filter(|_| !afresh && self.state.problem.is_none()).map(|it| it.policy.hash);
+            self.active.as_ref().filter(|_| !afresh && self.state.problem.is_none()).map(|it| it.policy.hash);
         let policy = text.and_then(|text| {
             self.state.text = text;
             self.load(loader)
@@ -117,14 +117,14 @@ impl Draft {
         self.state.problem = policy.as_ref().err().map(|error| self.problem(&**error));
         match policy {
             Ok(policy) if Some(policy.hash) == standing => return false,
-            Ok(policy) => self.regime = Some(Regime::new(policy, Default::default())),
+            Ok(policy) => self.active = Some(ActivePolicy::new(policy, Default::default())),
             Err(_) => {}
         }
         true
     }
 
     fn new(path: PathBuf, state: DraftState) -> Self {
-        Self { state, regime: None, path, included: Vec::new() }
+        Self { state, active: None, path, included: Vec::new() }
     }
 
     fn load(&self, loader: Loader) -> Loaded<Policy> {

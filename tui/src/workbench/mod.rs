@@ -123,9 +123,9 @@ impl Workbench {
         if draft.state.problem.is_some() && !afresh {
             return Ok(vec![Progress::Drafted(draft.state.clone(), None)]);
         }
-        let regime = draft.regime.clone();
-        let (run, scene) = Run::new(tape.clone(), regime.clone(), self.step)?;
-        self.cursor = Some(Cursor::new(tape.clone(), regime));
+        let active = draft.active.clone();
+        let (run, scene) = Run::new(tape.clone(), active.clone(), self.step)?;
+        self.cursor = Some(Cursor::new(tape.clone(), active));
         let scene = scene.map(Box::new).map(Progress::Scene);
         Ok([Progress::Drafted(draft.state.clone(), Some(Box::new(run)))].into_iter().chain(scene).collect())
     }

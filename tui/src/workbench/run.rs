@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use remit_shared::digest::Fingerprint;
-use remit_shared::engine::Regime;
+use remit_shared::engine::ActivePolicy;
 use remit_shared::policy::SourceFile;
 use remit_shared::protocol::{AgentDetail, Finding, SessionView, Verdict};
 use remit_shared::record::{Change, Decided, Event};
@@ -79,7 +79,7 @@ pub struct Scene {
 /// A replay that has stopped part of the way.
 pub(super) struct Cursor {
     tape: Arc<Tape>,
-    draft: Option<Regime>,
+    draft: Option<ActivePolicy>,
     replay: Replay,
     /// The next step to take.
     next: usize,
@@ -119,7 +119,7 @@ impl Tape {
 
 impl Run {
     /// Also gives the scene at step `shown`, which saves going through the recording twice.
-    pub(super) fn new(tape: Arc<Tape>, draft: Option<Regime>, shown: usize) -> Fetched<(Self, Option<Scene>)> {
+    pub(super) fn new(tape: Arc<Tape>, draft: Option<ActivePolicy>, shown: usize) -> Fetched<(Self, Option<Scene>)> {
         let hash = draft.as_ref().map(|draft| draft.policy.hash);
         let (mut cursor, mut rulings, mut scene) = (Cursor::new(tape.clone(), draft), Vec::new(), None);
         while let Some(ruling) = cursor.advance()? {
@@ -148,7 +148,7 @@ impl Run {
 }
 
 impl Cursor {
-    pub fn new(tape: Arc<Tape>, draft: Option<Regime>) -> Self {
+    pub fn new(tape: Arc<Tape>, draft: Option<ActivePolicy>) -> Self {
         let mut replay = Replay::under(draft.clone()).keeping_ended();
         replay.begin_record(tape.recording.complete);
         Self { tape, draft, replay, next: 0, scenes: BTreeMap::new() }

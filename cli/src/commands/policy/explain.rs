@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use remit_daemon::read_policy;
 use remit_shared::Text;
-use remit_shared::engine::{Regime, Sandbox};
+use remit_shared::engine::{ActivePolicy, MemoryEngine};
 use remit_shared::json::Json;
 use remit_shared::policy::Act;
 use remit_shared::protocol::{Check, Delegate, Explained, Mode, OpenSession, Verdict};
@@ -89,9 +89,9 @@ impl Explain {
         self.format.print(&Explanation { verdict, check, reason, audit, checks }, print)
     }
 
-    fn set_stage(&self, regime: Regime) -> Result<(Stage, Caller), Failure> {
-        let policy = regime.policy.clone();
-        let mut stage = Stage::new(Sandbox::under(regime));
+    fn set_stage(&self, active: ActivePolicy) -> Result<(Stage, Caller), Failure> {
+        let policy = active.policy.clone();
+        let mut stage = Stage::new(MemoryEngine::under(active));
         if let Some(name) = &self.after {
             let test = policy.tests.iter().find(|test| test.name == *name);
             let test = test.ok_or_else(|| Failure::new(format!("the policy has no test named {name:?}")))?;

@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
-use remit_shared::time::Span;
+use remit_shared::time::Duration;
 use remit_shared::visible::Visible;
 
 use crate::draft::{self, Listing, MAX_LISTING_BYTES};
@@ -20,7 +20,7 @@ pub struct Init {
     file: Option<PathBuf>,
     /// How long the server has to start and list its tools
     #[arg(long, value_name = "DURATION", default_value = "60s")]
-    timeout: Span,
+    timeout: Duration,
     /// A stdio MCP server to start and ask
     #[arg(last = true)]
     command: Vec<OsString>,

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 use remit_daemon::Config;
-use remit_shared::engine::Regime;
+use remit_shared::engine::ActivePolicy;
 
 use super::State;
 use crate::failure::{Failure, Outcome};
@@ -51,8 +51,8 @@ impl Policy {
 }
 
 /// The policy as a daemon would have it that served `file` from that state folder, with its own files protected.
-pub fn as_served(policy: remit_shared::policy::Policy, file: &Path, state: &State) -> Result<Regime, Failure> {
+pub fn as_served(policy: remit_shared::policy::Policy, file: &Path, state: &State) -> Result<ActivePolicy, Failure> {
     let config = Config::new(file.to_owned(), state.locate()?.0, SocketAddr::from((Ipv4Addr::LOCALHOST, 0)));
     let protected = config.protected(&policy);
-    Ok(Regime::new(policy, protected))
+    Ok(ActivePolicy::new(policy, protected))
 }

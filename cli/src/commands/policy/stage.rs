@@ -1,7 +1,7 @@
 //! Plays the steps of a policy's tests through the engine.
 
 use remit_shared::Text;
-use remit_shared::engine::{Fault, Sandbox};
+use remit_shared::engine::{Fault, MemoryEngine};
 use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::json::Json;
 use remit_shared::policy::{Act, Example, ExampleCall, Policy};
@@ -15,7 +15,7 @@ use crate::output::line;
 const OPERATOR: Text = Text::new_static("test");
 
 pub struct Stage {
-    pub gate: Sandbox,
+    pub gate: MemoryEngine,
     session: SessionId,
     /// Whose a session is, unless its step says.
     subject: Option<Text>,
@@ -57,7 +57,7 @@ pub fn enforced(mut policy: Policy) -> Policy {
 }
 
 impl Stage {
-    pub fn new(gate: Sandbox) -> Self {
+    pub fn new(gate: MemoryEngine) -> Self {
         Self { gate, session: SessionId(Text::default()), subject: None, tests: 0, calls: 0 }
     }
 

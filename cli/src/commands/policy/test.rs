@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use remit_daemon::read_policy;
 use remit_shared::Text;
-use remit_shared::engine::{Regime, Sandbox};
+use remit_shared::engine::{ActivePolicy, MemoryEngine};
 use remit_shared::policy::Example;
 use remit_shared::protocol::{Mode, PolicyLine};
 use remit_shared::recording::{Selection, Writer};
@@ -50,8 +50,8 @@ impl Test {
     pub fn run(self) -> Outcome {
         let policy = read_policy(&self.file).map_err(|error| super::check::refusal(error, self.format))?;
         let is_audit = policy.mode == Mode::Audit;
-        let regime = as_served(enforced(policy), &self.file, &self.state)?;
-        let tests: Vec<Tested> = regime.policy.tests.iter().map(|test| Tested::under(&regime, test)).collect();
+        let active = as_served(enforced(policy), &self.file, &self.state)?;
+        let tests: Vec<Tested> = active.policy.tests.iter().map(|test| Tested::under(&active, test)).collect();
         let recording = self.record.as_deref().filter(|_| !tests.is_empty()).map(|path| OutputFile::new(path, 0o666));
         let is_printed = recording.as_ref().is_some_and(OutputFile::is_stdout);
         recording.map(|file| self.record(file)).transpose()?;
@@ -67,7 +67,7 @@ impl Test {
         let policy = read_policy(&self.file)?;
         let file = file.sparing(policy.files.iter().map(|file| file.name.as_str()));
         let tests = policy.tests.clone();
-        let mut stage = Stage::new(Sandbox::under(as_served(policy, &self.file, &self.state)?));
+        let mut stage = Stage::new(MemoryEngine::under(as_served(policy, &self.file, &self.state)?));
         tests.iter().for_each(|test| stage.play(test).for_each(drop));
         file.write(|file| {
             let mut writer = Writer::new(BufWriter::new(file), Selection::default())?;
@@ -95,8 +95,8 @@ impl Test {
 }
 
 impl Tested {
-    fn under(regime: &Regime, test: &Example) -> Self {
-        let failure = Stage::new(Sandbox::under(regime.clone())).play(test).next();
+    fn under(active: &ActivePolicy, test: &Example) -> Self {
+        let failure = Stage::new(MemoryEngine::under(active.clone())).play(test).next();
         Self { name: test.name.clone(), line: test.line.clone(), failure }
     }
 }

@@ -2,7 +2,7 @@
 
 use remit_shared::digest::Fingerprint;
 use remit_shared::protocol::DaemonView;
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 
 use super::connection_of;
 use crate::store::sql::values;
@@ -36,7 +36,7 @@ impl Reader {
     }
 
     /// By the database server's clock.
-    pub(crate) fn time(&self) -> Result<Moment, StoreError> {
+    pub(crate) fn time(&self) -> Result<Timestamp, StoreError> {
         let query = "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint";
         Ok(self.connection.find(query, values![])?.unwrap_or_default())
     }

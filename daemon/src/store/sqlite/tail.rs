@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use remit_shared::ledger::RowKey;
 use remit_shared::record::{Event, Head};
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::connection::run;
@@ -64,7 +64,7 @@ impl Tail {
         let mut query = database.prepare_cached("SELECT body, version, at FROM ledger WHERE number = ?")?;
         let found = query.query_row([number], |row| <(String, u64, u64)>::try_from(row)).optional()?;
         let Some((body, version, at)) = found else { return Ok(None) };
-        Ok(Some(StoredRow { key, row: serde_json::from_str(&body)?, version, at: Moment(at) }))
+        Ok(Some(StoredRow { key, row: serde_json::from_str(&body)?, version, at: Timestamp(at) }))
     }
 
     pub fn put_row(
@@ -73,7 +73,7 @@ impl Tail {
         key: RowKey,
         body: &str,
         version: Option<u64>,
-        at: Moment,
+        at: Timestamp,
     ) -> Result<(), StoreError> {
         if let Some(number) = if version == Some(1) { None } else { self.number_of(database, key)? } {
             let update = "UPDATE ledger SET version = version + 1, at = ?3, body = ?4 \

@@ -47,7 +47,7 @@ fn own_files(call: &Call, spec: &ArgSpec, argument: &Argument) -> Option<Finding
     let about = |finding: Finding, item: Option<usize>| {
         finding.about(&spec.name, item.filter(|_| matches!(argument, Argument::Many(_))).map(|item| item as u32))
     };
-    let item = argument.values().iter().position(|value| value.reaches(&call.regime.protected, spec.recursive));
+    let item = argument.values().iter().position(|value| value.reaches(&call.active.protected, spec.recursive));
     if item.is_some() || (matches!(argument, Argument::Invalid) && hides_own_files(call, spec)) {
         let message = format!("{} reaches the gate's own files", spec.name);
         let cause = "The gate's own files are out of reach.";
@@ -64,7 +64,7 @@ fn own_files(call: &Call, spec: &ArgSpec, argument: &Argument) -> Option<Finding
 
 /// Audit mode lets a malformed argument through, and the tool may yet make sense of the paths in it.
 fn hides_own_files(call: &Call, spec: &ArgSpec) -> bool {
-    if call.regime.policy.mode != Mode::Audit || !matches!(spec.kind, ArgType::Path | ArgType::Command) {
+    if call.active.policy.mode != Mode::Audit || !matches!(spec.kind, ArgType::Path | ArgType::Command) {
         return false;
     }
     let mut texts = Vec::new();
@@ -72,7 +72,7 @@ fn hides_own_files(call: &Call, spec: &ArgSpec) -> bool {
         written.each_text(&mut |text| texts.push(text));
     }
     let reaches = |text: &Text| match Value::read(spec.kind, &Json::Text(text.clone()), &call.context().place) {
-        Ok(value) => value.is_unresolved() || value.reaches(&call.regime.protected, spec.recursive),
+        Ok(value) => value.is_unresolved() || value.reaches(&call.active.protected, spec.recursive),
         Err(_) => !text.is_empty(),
     };
     texts.len() > MAX_SEARCHED_TEXTS || texts.into_iter().any(reaches)

@@ -18,7 +18,7 @@ pub(super) fn check(case: &Case, findings: &mut Findings) {
                 }
             }
         }
-        for (budget, row) in call.session.lasting_budgets(call.regime, |meter| *meter == charge.meter) {
+        for (budget, row) in call.session.lasting_budgets(call.active, |meter| *meter == charge.meter) {
             if let Some(finding) = overdraft(&budget.limit, case.readings.spent(row), charge.amount, &budget.name) {
                 findings.add(Finding { audit: budget.mode == Mode::Audit, rule: Some(budget.name.clone()), ..finding });
             }

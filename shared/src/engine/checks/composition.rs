@@ -40,7 +40,7 @@ fn leaking(call: &Call, leak: Leak) -> Finding {
     let Disclosure { call: source, field, line } = source;
     let secret = format!("the secret `{field}` from {} by {}", source.tool, source.label);
     let (verdict, message, cause) = match doubt {
-        None => (call.regime.policy.secrets_verdict, format!("it holds {secret}"), "This holds a secret value."),
+        None => (call.active.policy.secrets_verdict, format!("it holds {secret}"), "This holds a secret value."),
         Some(doubt) => (Verdict::Ask, format!("it may hold {secret}: {doubt}"), "This may hold a secret value."),
     };
     let about = format!("`{field}` from {} in {}", source.tool, call.name);
@@ -53,7 +53,7 @@ fn leaking_credential(call: &Call, Remembered { name, id, call: source }: Rememb
     let origin = source.as_ref().map(|source| format!(" from {} by {}", source.tool, source.label));
     let message = format!("it holds {name}{}, which the user did not give for this", origin.unwrap_or_default());
     let finding = Finding::advising(Check::Composition, Verdict::Ask, message, "This holds a credential.");
-    let id = call.regime.peppered(id).to_string();
+    let id = call.active.peppered(id).to_string();
     let finding = finding.liftable(call, &["credential", &id, call.name], format!("this credential in {}", call.name));
     Finding { causes: source.as_deref().cloned().into_iter().collect(), ..finding }
 }

@@ -19,16 +19,16 @@ pub(super) fn check(case: &Case, findings: &mut Findings) {
         let fault = if matches!(key, Argument::Many(_)) { "inside a list" } else { "missing or blank" };
         return add(Finding::new(Check::Idempotency, Verdict::Deny, format!("the idempotency key is {fault}"), reason));
     };
-    let remembered = |made: &&Use| made.call.at + call.regime.policy.limits.keys > case.now;
+    let remembered = |made: &&Use| made.call.at + call.active.policy.limits.keys > case.now;
     let uses = case.readings.uses(row).iter().filter(remembered).map(|made| judge(case, made));
     uses.max_by_key(|finding| finding.verdict).into_iter().for_each(add);
 }
 
 fn judge(case: &Case, made: &Use) -> Finding {
     // The other session's timer may not have fired yet.
-    let is_overdue = made.call.at + case.call.regime.policy.limits.in_flight <= case.now;
+    let is_overdue = made.call.at + case.call.active.policy.limits.in_flight <= case.now;
     // Its content was stored peppered if the call's session knew it to hold a secret.
-    let is_same = |content| made.content == content || made.content == case.call.regime.peppered(content);
+    let is_same = |content| made.content == content || made.content == case.call.active.peppered(content);
     let used = "This idempotency key was used, so the action is done or under way. Do not repeat it with a new key.";
     let finding = match made.outcome.or(is_overdue.then_some(Outcome::Unknown)) {
         None => Finding::new(Check::Idempotency, Verdict::Deny, "the key belongs to a call in flight", used),

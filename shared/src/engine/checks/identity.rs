@@ -2,19 +2,19 @@
 
 use super::{Case, Findings};
 use crate::engine::agent::Agent;
-use crate::engine::{Regime, Session};
+use crate::engine::{ActivePolicy, Session};
 use crate::protocol::{Check, Decision, Ending, Finding, Verdict};
 
 pub(super) fn check(Case { call, .. }: &Case, findings: &mut Findings) {
-    obstacle(call.regime, call.session, call.agent).into_iter().for_each(|finding| findings.insist(finding));
+    obstacle(call.active, call.session, call.agent).into_iter().for_each(|finding| findings.insist(finding));
 }
 
 /// Ending an agent ends all below it at once, so its own state speaks for its ancestors'.
-pub(in crate::engine) fn obstacle(regime: &Regime, session: &Session, agent: &Agent) -> Option<Finding> {
+pub(in crate::engine) fn obstacle(active: &ActivePolicy, session: &Session, agent: &Agent) -> Option<Finding> {
     let Some(ending) = agent.view.ended else {
-        let message = if regime.paused { "every session is paused" } else { "the session is paused" };
+        let message = if active.paused { "every session is paused" } else { "the session is paused" };
         let reason = "An operator has paused this work. Wait a little, then make the call again.";
-        return (regime.paused || session.paused)
+        return (active.paused || session.paused)
             .then(|| Finding::new(Check::Identity, Verdict::Deny, message, reason));
     };
     let cause = match ending {

@@ -20,7 +20,7 @@ const MAX_SITE_DEPTH: usize = 8;
 const OWN_WORDS: usize = 1;
 
 pub(super) fn check(Case { call, paraphrase, .. }: &Case, findings: &mut Findings) {
-    let mode = call.regime.policy.intent.mode;
+    let mode = call.active.policy.intent.mode;
     let Some(typed) = call.typed.as_ref().filter(|_| mode != Mode::Off) else { return };
     let mut add = |finding| findings.add(Finding { audit: mode == Mode::Audit, ..finding });
     unasked_action(call, typed, paraphrase.as_ref()).into_iter().for_each(&mut add);
@@ -32,9 +32,9 @@ pub(super) fn check(Case { call, paraphrase, .. }: &Case, findings: &mut Finding
 }
 
 fn unasked_action(call: &Call, typed: &Typed, paraphrase: Option<&Paraphrase>) -> Option<Finding> {
-    let settings = &call.regime.policy.intent;
+    let settings = &call.active.policy.intent;
     let (allow_at, deny_below) = (settings.allow_at, settings.deny_below);
-    let mut scored = call.session.words.score(call.regime.phrases(typed.tool)?);
+    let mut scored = call.session.words.score(call.active.phrases(typed.tool)?);
     if let Some(paraphrase) = paraphrase.filter(|paraphrase| paraphrase.score > scored.score) {
         (scored.score, scored.clause) = (paraphrase.score, paraphrase.clause.clone());
     }
@@ -151,7 +151,7 @@ impl Question<'_> {
     }
 
     fn phrases(&self) -> Option<&Phrases> {
-        self.call.regime.phrases(self.call.typed.as_ref()?.tool)
+        self.call.active.phrases(self.call.typed.as_ref()?.tool)
     }
 
     /// The parsed URL is cut back, not its text, so `..` cannot climb out of the page that was chosen.
@@ -197,7 +197,7 @@ impl Question<'_> {
         let finding = Finding::advising(Check::Intent, Verdict::Ask, message, &cause);
         let is_secret = self.spec.secret || self.call.is_secret(identity);
         let peppered =
-            is_secret.then(|| self.call.regime.peppered(Fingerprint::of(&[identity.as_bytes()])).to_string());
+            is_secret.then(|| self.call.active.peppered(Fingerprint::of(&[identity.as_bytes()])).to_string());
         let identity = peppered.as_deref().unwrap_or(identity);
         let finding = finding.liftable(self.call, &["target", kind, identity], format!("this {noun}"));
         let item = matches!(self.argument, Argument::Many(_)).then_some(item as u32);

@@ -23,7 +23,7 @@ use crate::limits::MAX_FINDINGS;
 use crate::paraphrase::Paraphrase;
 use crate::policy::Rule;
 use crate::protocol::{ArgumentRef, Charge, Check, Finding, Lift, Mode, PolicyLine, Verdict};
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 const CHECKS: [fn(&Case, &mut Findings); 12] = [
     identity::check,
@@ -48,21 +48,21 @@ pub(super) struct Case<'a> {
     pub readings: Readings<'a>,
     /// The call's id belongs to another call.
     pub reused: bool,
-    pub now: Moment,
+    pub now: Timestamp,
     pub paraphrase: &'a Option<Paraphrase>,
 }
 
 /// The ledger rows that the checks need.
 pub(super) fn rows(call: &Call, charges: &[Charge]) -> Vec<RowKey> {
     let is_charged = |meter: &Text| charges.iter().any(|charge| charge.meter == *meter);
-    let budgets = call.session.lasting_budgets(call.regime, is_charged).map(|(_, row)| row);
+    let budgets = call.session.lasting_budgets(call.active, is_charged).map(|(_, row)| row);
     let mut rows: Vec<RowKey> = call.key_row().into_iter().chain(budgets).collect();
     rules::rows(call, &mut rows);
     rows
 }
 
 pub(super) fn run(case: &Case) -> Vec<Finding> {
-    let audit = case.call.regime.policy.mode == Mode::Audit;
+    let audit = case.call.active.policy.mode == Mode::Audit;
     let mut findings = Findings { found: Vec::new(), audit, approvals: &case.call.session.approvals };
     for check in CHECKS {
         check(case, &mut findings);

@@ -26,7 +26,7 @@ pub(super) fn check(Case { call, .. }: &Case, findings: &mut Findings) {
 
 /// Why the role of `agent`, which is `height` levels above the caller, does not let the call through.
 fn break_in_chain(call: &Call, agent: &Agent, child: Option<&Agent>, height: usize) -> Option<String> {
-    let (label, depth) = (agent.view.label(), call.regime.policy.limits.depth);
+    let (label, depth) = (agent.view.label(), call.active.policy.limits.depth);
     let is_root = agent.parent().is_none();
     match child {
         Some(child) if !agent.may_delegate_to(&child.view.role) => {

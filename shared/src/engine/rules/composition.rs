@@ -7,16 +7,21 @@ use crate::engine::call::Call;
 use crate::ledger::{Keep, Lane, LaneChange, Readings};
 use crate::policy::{Candidate, Composition};
 use crate::protocol::CallRef;
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 /// The compositions with a step that could select the call's tool.
 pub fn concerning<'a>(call: &'a Call) -> impl Iterator<Item = &'a Composition> {
     let indices = call.typed.iter().flat_map(|typed| &typed.tool.compositions);
-    indices.filter_map(|index| call.regime.policy.compositions.get(*index))
+    indices.filter_map(|index| call.active.policy.compositions.get(*index))
 }
 
 /// The earlier calls with which this one would complete the pattern, if there are such.
-pub fn completed_by(composition: &Composition, call: &Call, readings: Readings, now: Moment) -> Option<Vec<CallRef>> {
+pub fn completed_by(
+    composition: &Composition,
+    call: &Call,
+    readings: Readings,
+    now: Timestamp,
+) -> Option<Vec<CallRef>> {
     let (candidate, last) = (call.candidate()?, composition.pattern.len().checked_sub(1)?);
     let may_close = composition.pattern.iter().enumerate().skip(if composition.ordered { last } else { 0 });
     may_close.filter(|(_, step)| step.prohibits(&candidate)).find_map(|(closing, _)| {
@@ -44,7 +49,7 @@ pub fn completed_by(composition: &Composition, call: &Call, readings: Readings, 
 }
 
 /// The longest part of the pattern that has happened, whatever the `same` arguments.
-pub fn progress(composition: &Composition, lane: &Lane, since: Moment) -> Vec<CallRef> {
+pub fn progress(composition: &Composition, lane: &Lane, since: Timestamp) -> Vec<CallRef> {
     let steps = composition.pattern.len();
     if composition.ordered {
         return (1..steps).rev().find_map(|length| lane.chain(length, since)).unwrap_or_default();

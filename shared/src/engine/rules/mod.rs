@@ -9,12 +9,12 @@ use std::sync::Arc;
 pub(super) use self::same::Group;
 use self::same::{Likeness, anchors, ended_by, groups};
 use super::call::Call;
-use super::{Regime, Session};
+use super::{ActivePolicy, Session};
 use crate::digest::Fingerprint;
 use crate::ledger::{Entry, Keep, Lane, LaneChange, Posting, Readings, RowKey};
 use crate::policy::{Across, Rule};
 use crate::protocol::{CallRef, Outcome};
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct LaneKey {
@@ -79,14 +79,14 @@ impl Stake {
 #[derive(Clone, Copy)]
 pub(super) struct Track<'a> {
     pub rule: &'a Rule,
-    pub regime: &'a Regime,
+    pub active: &'a ActivePolicy,
     pub session: &'a Session,
     pub agent: u32,
 }
 
 impl<'a> Track<'a> {
     pub fn of(rule: &'a Rule, call: &Call<'a>) -> Self {
-        Self { rule, regime: call.regime, session: call.session, agent: call.agent.number() }
+        Self { rule, active: call.active, session: call.session, agent: call.agent.number() }
     }
 
     pub fn id(self, group: Group) -> LaneId {
@@ -98,8 +98,8 @@ impl<'a> Track<'a> {
             (Across::Subject, Group::All) => row(b"all", &[]),
             (Across::Subject, Group::Vague | Group::Anchored { .. }) => row(b"vague", &[]),
             // Any value may be a secret to one session and not to the next, and both must find the same row.
-            (Across::Subject, Group::Agreeing(values)) if self.regime.has_secrets() => {
-                row(b"same", &self.regime.peppered(values).0)
+            (Across::Subject, Group::Agreeing(values)) if self.active.has_secrets() => {
+                row(b"same", &self.active.peppered(values).0)
             }
             (Across::Subject, Group::Agreeing(values)) => row(b"same", &values.0),
         }
@@ -117,18 +117,18 @@ impl<'a> Track<'a> {
     }
 
     /// Whether a call that is not older than `since` stands at the group's first step.
-    pub fn has_call(self, group: Group, readings: Readings<'a>, since: Moment) -> bool {
+    pub fn has_call(self, group: Group, readings: Readings<'a>, since: Timestamp) -> bool {
         self.lane(group, readings).is_some_and(|lane| lane.newest_first(0, since).next().is_some())
     }
 
     /// The oldest call that `within` still counts.
-    pub fn horizon(self, now: Moment) -> Moment {
-        self.rule.within.map_or(Moment::default(), |within| now - within)
+    pub fn horizon(self, now: Timestamp) -> Timestamp {
+        self.rule.within.map_or(Timestamp::default(), |within| now - within)
     }
 
     /// The oldest call that counts in any group, by `within` and by an `until` that concerned them all.
-    pub fn since(self, now: Moment, readings: Readings<'a>) -> Moment {
-        self.horizon(now).max(self.lane(Group::All, readings).map_or(Moment::default(), Lane::forgotten))
+    pub fn since(self, now: Timestamp, readings: Readings<'a>) -> Timestamp {
+        self.horizon(now).max(self.lane(Group::All, readings).map_or(Timestamp::default(), Lane::forgotten))
     }
 }
 

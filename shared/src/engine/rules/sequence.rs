@@ -4,7 +4,7 @@ use super::{Group, Likeness, Moves, Stake, Track, ended_by, groups};
 use crate::engine::call::Call;
 use crate::ledger::{Keep, LaneChange, Readings};
 use crate::policy::{Candidate, Sequence};
-use crate::time::Moment;
+use crate::time::Timestamp;
 
 /// How many unused prerequisites a `once` rule remembers for each value of its `same` arguments.
 const MAX_UNUSED: usize = 1024;
@@ -12,11 +12,11 @@ const MAX_UNUSED: usize = 1024;
 /// The sequences with a step that could select the call's tool.
 pub fn concerning<'a>(call: &'a Call) -> impl Iterator<Item = &'a Sequence> {
     let indices = call.typed.iter().flat_map(|typed| &typed.tool.sequences);
-    indices.filter_map(|index| call.regime.policy.sequences.get(*index))
+    indices.filter_map(|index| call.active.policy.sequences.get(*index))
 }
 
 /// Whether the rule governs this call, and what it needs has not happened.
-pub fn is_unmet(sequence: &Sequence, call: &Call, readings: Readings, now: Moment) -> bool {
+pub fn is_unmet(sequence: &Sequence, call: &Call, readings: Readings, now: Timestamp) -> bool {
     let Some(candidate) = call.candidate().filter(|candidate| sequence.call.prohibits(candidate)) else { return false };
     let track = Track::of(&sequence.rule, call);
     let since = track.since(now, readings);
@@ -24,7 +24,7 @@ pub fn is_unmet(sequence: &Sequence, call: &Call, readings: Readings, now: Momen
     !groups(&sequence.rule, &candidate, Likeness::Strict).is_some_and(|groups| groups.into_iter().all(is_met))
 }
 
-pub(super) fn advance(sequence: &Sequence, call: &Call, candidate: &Candidate, at: Moment, moves: &mut Moves) {
+pub(super) fn advance(sequence: &Sequence, call: &Call, candidate: &Candidate, at: Timestamp, moves: &mut Moves) {
     let Sequence { rule, needs, once, .. } = sequence;
     let track = Track::of(rule, call);
     let lanes = || groups(rule, candidate, Likeness::Strict).into_iter().flatten().map(|group| track.id(group));

@@ -10,7 +10,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use fastrand::Rng;
-use remit_shared::engine::Regime;
+use remit_shared::engine::ActivePolicy;
 use remit_shared::protocol::{Answer, Check, Decision, Ending, Extent, Outcome, Verdict};
 use remit_shared::record::{Change, Decided, Event};
 use remit_shared::replay::Replay;
@@ -108,11 +108,11 @@ fn a_child_never_exceeds_its_parent() {
     for (story, played) in under_one_policy() {
         let allowed = scenes(&played.events).filter(|scene| scene.decided.verdict == Verdict::Allow);
         for scene in sample(story, allowed.filter(|scene| scene.parent().is_some())) {
-            let regime = scene.regime();
-            let (_, as_parent) = scene.decide_again(&regime, scene.parent().unwrap());
+            let active = scene.active();
+            let (_, as_parent) = scene.decide_again(&active, scene.parent().unwrap());
             // A role may be given a tool to pass down and not to use. Nothing else is the child's alone.
             let role = &as_parent.label;
-            assert!(regime.policy.role(role).unwrap().passes_down.contains(&as_parent.tool), "seed {}", story.seed);
+            assert!(active.policy.role(role).unwrap().passes_down.contains(&as_parent.tool), "seed {}", story.seed);
             let bounds = [Check::Identity, Check::Scope, Check::Budget];
             let beyond = as_parent.findings.iter().find(|finding| bounds.contains(&finding.check));
             assert_eq!(beyond, None, "seed {}", story.seed);
@@ -183,7 +183,7 @@ fn given_the_same_history_adding_a_rule_never_loosens_the_next_verdict() {
         plan.add_rule(&mut Rng::with_seed(!story.seed));
         // Its place among the others must not matter either.
         plan.budgets.reverse();
-        let stricter = Regime::new(plan.policy(), Default::default());
+        let stricter = ActivePolicy::new(plan.policy(), Default::default());
         let (denied, others): (Vec<_>, _) = scenes(&played.events).partition(|at| at.decided.verdict == Verdict::Deny);
         for scene in [denied, others].into_iter().flat_map(|scenes| sample(story, scenes.into_iter())) {
             let (decision, _) = scene.decide_again(&stricter, scene.decided.agent);
@@ -225,7 +225,7 @@ fn a_restart_changes_no_verdict() {
     for (story, played) in STORIES.iter() {
         let events: Vec<Event> = played.events.iter().map(stored).collect();
         for scene in sample(story, scenes(&events)) {
-            let (decision, decided) = scene.decide_again(&scene.regime(), scene.decided.agent);
+            let (decision, decided) = scene.decide_again(&scene.active(), scene.decided.agent);
             assert_eq!(decision, scene.decided.decision(&scene.event.session), "seed {}", story.seed);
             assert_eq!(decided.findings, scene.decided.findings, "seed {}", story.seed);
         }

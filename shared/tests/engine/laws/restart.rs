@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use remit_shared::engine::{Regime, Request, Session, Turn};
+use remit_shared::engine::{ActivePolicy, Request, Session, Turn};
 use remit_shared::ledger::Rows;
 use remit_shared::protocol::Decision;
 use remit_shared::record::{Change, Decided, Event};
@@ -31,12 +31,12 @@ pub fn stored(event: &Event) -> Event {
 }
 
 impl Scene<'_> {
-    pub fn regime(&self) -> Regime {
+    pub fn active(&self) -> ActivePolicy {
         let loaded = self.before.iter().rev().find_map(|event| match &event.change {
             Change::PolicyLoaded(loaded) => Some(loaded),
             _ => None,
         });
-        Regime::recorded(loaded.unwrap()).unwrap()
+        ActivePolicy::recorded(loaded.unwrap()).unwrap()
     }
 
     pub fn parent(&self) -> Option<u32> {
@@ -46,16 +46,16 @@ impl Scene<'_> {
         })
     }
 
-    /// What `agent` would have been told under `regime`, had it sent this call, and what would have been recorded.
-    pub fn decide_again(&self, regime: &Regime, agent: u32) -> (Decision, Decided) {
+    /// What `agent` would have been told under `active`, had it sent this call, and what would have been recorded.
+    pub fn decide_again(&self, active: &ActivePolicy, agent: u32) -> (Decision, Decided) {
         let (mut sessions, mut rows, mut events) = (HashMap::new(), Rows::default(), Vec::new());
         for Event { session, at, change } in self.before {
             let session = sessions.entry(session).or_insert_with(|| Session::new(session.clone()));
-            session.apply(regime, *at, change).into_iter().for_each(|posting| rows.enter(posting));
+            session.apply(active, *at, change).into_iter().for_each(|posting| rows.enter(posting));
         }
         let session = sessions.get_mut(&self.event.session).unwrap();
         let Decided { call, tool, input, .. } = self.decided.clone();
-        let mut turn = Turn::begin(regime, session, &mut rows, self.event.at, &mut events).unwrap();
+        let mut turn = Turn::begin(active, session, &mut rows, self.event.at, &mut events).unwrap();
         let decision = turn.authorize(agent, Request { call, tool, input }).unwrap();
         (decision, scenes(&events).last().expect("the call was not decided afresh").decided.clone())
     }

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use fastrand::Rng;
-use remit_shared::engine::Sandbox;
+use remit_shared::engine::MemoryEngine;
 use remit_shared::ids::AgentId;
 use remit_shared::protocol::{Answer, Decision, Ending, Extent, Outcome, Resolve};
 use remit_shared::record::{Event, Payload, Salt};
-use remit_shared::time::Span;
+use remit_shared::time::Duration;
 use serde_json::json;
 
 use super::model::Model;
@@ -88,34 +88,34 @@ impl Story {
 
     /// A report or an answer that the engine refuses is passed over, so that each law judges the engine by itself.
     pub fn play(&self) -> Played {
-        let mut sandbox = Sandbox::new(self.plan.policy());
+        let mut engine = MemoryEngine::new(self.plan.policy());
         let mut agents: Vec<AgentId> = Vec::new();
         let mut calls: HashMap<usize, (AgentId, Decision)> = HashMap::new();
         let mut decisions = vec![None; self.acts.len()];
         for (act, decision) in self.acts.iter().zip(&mut decisions) {
             match act {
-                Act::Start(start) => agents.push(start.send(&mut sandbox, &agents)),
+                Act::Start(start) => agents.push(start.send(&mut engine, &agents)),
                 Act::Call { id, call } => {
                     let agent = &agents[call.agent];
-                    let decided = sandbox.authorize(agent, &id.to_string(), call.tool, exact(call.args())).unwrap();
+                    let decided = engine.authorize(agent, &id.to_string(), call.tool, exact(call.args())).unwrap();
                     calls.insert(*id, (agent.clone(), decision.insert(decided).clone()));
                 }
-                Act::Report { id, report } => report.send(&mut sandbox, &calls[id].0, *id),
+                Act::Report { id, report } => report.send(&mut engine, &calls[id].0, *id),
                 Act::Answer { id, answer, extent } => {
                     let Some(approval) = calls[id].1.approval.clone() else { continue };
                     let answer = Resolve { approval, verdict: *answer, note: None, extent: Some(*extent) };
-                    _ = sandbox.turn(&calls[id].0.session, |turn| turn.resolve(answer, &"operator".into()));
+                    _ = engine.turn(&calls[id].0.session, |turn| turn.resolve(answer, &"operator".into()));
                 }
-                Act::Say { root, item } => sandbox.say(&agents[*root], item).unwrap(),
+                Act::Say { root, item } => engine.say(&agents[*root], item).unwrap(),
                 Act::End { agent } => {
                     let AgentId { session, number } = &agents[*agent];
-                    sandbox.turn(session, |turn| turn.end(*number, Ending::Revoked, None)).unwrap();
+                    engine.turn(session, |turn| turn.end(*number, Ending::Revoked, None)).unwrap();
                 }
-                Act::Wait { seconds } => sandbox.wait(Span::from_secs(*seconds)).unwrap(),
-                Act::Reload(plan) => sandbox.reload(plan.policy()),
+                Act::Wait { seconds } => engine.wait(Duration::from_secs(*seconds)).unwrap(),
+                Act::Reload(plan) => engine.reload(plan.policy()),
             }
         }
-        Played { decisions, events: sandbox.events().to_vec() }
+        Played { decisions, events: engine.events().to_vec() }
     }
 }
 
@@ -161,15 +161,15 @@ fn next_act(rng: &mut Rng, model: &Model, id: usize, edits: bool) -> Option<Act>
 }
 
 impl Start {
-    fn send(&self, sandbox: &mut Sandbox, agents: &[AgentId]) -> AgentId {
+    fn send(&self, engine: &mut MemoryEngine, agents: &[AgentId]) -> AgentId {
         let (role, scope, budget) = (format!("role{}", self.role), self.bounds.scope(), self.bounds.budget());
         let mut request = json!({"role": role, "scope": scope, "budget": budget, "ttl": seconds(self.ttl)});
         let Some(parent) = self.parent else {
             request["subject"] = json!(self.subject);
-            return sandbox.open(params(&request)).unwrap();
+            return engine.open(params(&request)).unwrap();
         };
         request["token"] = json!("");
-        sandbox.delegate(&agents[parent], params(&request)).unwrap()
+        engine.delegate(&agents[parent], params(&request)).unwrap()
     }
 }
 
@@ -195,9 +195,9 @@ impl Call {
 }
 
 impl Report {
-    fn send(&self, sandbox: &mut Sandbox, agent: &AgentId, id: usize) {
+    fn send(&self, engine: &mut MemoryEngine, agent: &AgentId, id: usize) {
         let result = Some(Payload::new(exact(json!({"found": self.found})), Salt::default()));
         let (call, cost) = (id.to_string().into(), self.coins.map(|coins| exact(json!({"coins": coins}))));
-        _ = sandbox.turn(&agent.session, |turn| turn.report(agent.number, call, self.outcome, result, cost.as_ref()));
+        _ = engine.turn(&agent.session, |turn| turn.report(agent.number, call, self.outcome, result, cost.as_ref()));
     }
 }

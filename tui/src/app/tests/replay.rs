@@ -4,13 +4,13 @@ use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 
 use jiff::tz::TimeZone;
-use remit_shared::engine::Sandbox;
+use remit_shared::engine::MemoryEngine;
 use remit_shared::json::Json;
 use remit_shared::policy::Policy;
 use remit_shared::protocol::{Delegate, OpenSession, Outcome, PolicyFile, PublishPolicy, Verdict};
 use remit_shared::record::Event as Recorded;
 use remit_shared::recording::{Selection, Writer};
-use remit_shared::time::Span;
+use remit_shared::time;
 
 use super::{App, Console};
 use crate::source::{Action, Event, Request};
@@ -253,13 +253,13 @@ fn recording() -> String {
 }
 
 fn events() -> Vec<Recorded> {
-    let mut gate = Sandbox::new(Policy::parse("policy.yaml", POLICY).unwrap());
+    let mut gate = MemoryEngine::new(Policy::parse("policy.yaml", POLICY).unwrap());
     let task = Some("Settle this week's invoices.".into());
     let lead = gate.open(OpenSession { role: "lead".into(), task, ..Default::default() }).unwrap();
     gate.authorize(&lead, "read", "read_file", Json::parse(r#"{"path":"invoices.csv"}"#).unwrap()).unwrap();
     let payer = gate.delegate(&lead, Delegate { role: "payer".into(), ..Default::default() }).unwrap();
     for amount in [450, 300, 200, 100] {
-        gate.wait(Span::from_secs(2)).unwrap();
+        gate.wait(time::Duration::from_secs(2)).unwrap();
         let (call, args) = (format!("pay-{amount}"), Json::parse(&format!(r#"{{"amount":{amount}}}"#)).unwrap());
         if gate.authorize(&payer, &call, "pay", args).unwrap().verdict == Verdict::Allow {
             gate.report(&payer, &call, Outcome::Ok, None).unwrap();

@@ -2,7 +2,7 @@
 
 use remit_shared::ids::AgentId;
 use remit_shared::protocol::*;
-use remit_shared::time::Moment;
+use remit_shared::time::Timestamp;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -13,8 +13,8 @@ const NOON: u64 = 1_767_268_800_000_000;
 const HASH: &str = "5d41402abc4b2a76b9719d911017c592";
 const PAY: &str = "Pay invoice 1042 from Northwind, and keep it under our limits.";
 
-pub fn at(second: u64) -> Moment {
-    Moment(NOON + second * 1_000_000)
+pub fn at(second: u64) -> Timestamp {
+    Timestamp(NOON + second * 1_000_000)
 }
 
 pub fn news() -> News {
