@@ -1,9 +1,6 @@
 //! The one matcher. It answers yes, no or unknown; only its caller knows whether that permits or prohibits.
 
 mod command;
-mod glob;
-mod glob_automaton;
-mod glob_syntax;
 mod path;
 mod patterns;
 mod url;
@@ -14,10 +11,12 @@ use std::sync::Arc;
 
 use rust_decimal::Decimal;
 
-pub(crate) use self::glob::{Glob, fold_case, is_glob, may_expand_to, may_overlap};
-pub use self::glob::{Names, same_but_for_case};
 pub(crate) use self::patterns::Patterns;
 use crate::Text;
+pub(crate) use crate::value::folding::fold_case;
+pub use crate::value::folding::same_but_for_case;
+pub use crate::value::glob::Names;
+pub(crate) use crate::value::glob::{Glob, is_glob, may_expand_to, may_overlap};
 use crate::value::{ArgType, Place, Value};
 
 /// Says which values are known as a kind.

@@ -8,7 +8,6 @@ use foldhash::HashSet;
 use rust_decimal::Decimal;
 
 use super::command::{self, CommandPattern};
-use super::glob::compose;
 use super::path::{self, PathPattern};
 use super::url::UrlPatterns;
 use super::{Names, Truth, is_glob};
@@ -16,6 +15,7 @@ use crate::Text;
 use crate::amount::exact_decimal;
 use crate::json::Json;
 use crate::policy::{Position, Problem};
+use crate::value::folding::compose;
 use crate::value::{ArgType, Place, Value, fold_address};
 
 const MAX_SHOWN: usize = 4;

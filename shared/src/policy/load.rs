@@ -167,6 +167,7 @@ fn compile(root: &Node, files: &[SourceFile]) -> Result<Policy> {
             .chain([CALLS.into()])
             .collect(),
         model: model::compile(fields.get("intent"), &tools)?,
+        model_at: model::position(fields.get("intent"))?,
         tools,
         catalog: Catalog::new(entries)?,
         budgets: Vec::new(),

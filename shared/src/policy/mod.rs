@@ -77,6 +77,8 @@ pub struct Policy {
     pub approval_timeout: Duration,
     pub limits: Limits,
     pub tests: Vec<Example>,
+    /// Where `intent.model` is written.
+    model_at: Option<Position>,
     catalog: catalog::Catalog,
     roles: Vec<Arc<Role>>,
     role_names: role::RoleNames,
@@ -102,6 +104,12 @@ impl Policy {
     /// In the order written.
     pub fn roles(&self) -> impl Iterator<Item = &Arc<Role>> {
         self.roles.iter()
+    }
+
+    /// The compositions, then the sequences, each in the order written.
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> + Clone {
+        let compositions = self.compositions.iter().map(|composition| &composition.rule);
+        compositions.chain(self.sequences.iter().map(|sequence| &sequence.rule))
     }
 
     /// The types of the arguments that use a kind, or `None` if nothing declares it.

@@ -8,6 +8,7 @@ use super::slips::Items;
 use super::{ArgSpec, Vouch};
 use crate::Text;
 use crate::amount::Amount;
+use crate::intent::Phrases;
 use crate::protocol::{Effect, PolicyLine};
 use crate::value::ArgType;
 
@@ -75,6 +76,16 @@ pub enum Cost {
 impl Tool {
     pub fn arg(&self, name: &str) -> Option<usize> {
         self.args.iter().position(|spec| spec.name == name)
+    }
+
+    /// What a user says to ask for the tool, or `None` if it needs no asking for. Each call builds them anew.
+    pub fn phrases(&self) -> Option<Phrases> {
+        match &self.asked_by {
+            _ if self.effect == Effect::Read => None,
+            AskedBy::Any => None,
+            AskedBy::Phrases(phrases) => Some(Phrases::asked_by(phrases)),
+            AskedBy::Unstated => Some(Phrases::from_tool(&self.name, self.description.as_deref())),
+        }
     }
 
     pub(super) fn spec(&self, name: &str) -> Option<(usize, &ArgSpec)> {

@@ -3,20 +3,23 @@
 mod any;
 mod command;
 mod email;
+pub(crate) mod folding;
+pub(crate) mod glob;
 mod number;
 mod path;
+mod place;
 mod url;
 
 use std::fmt;
 
 use rust_decimal::Decimal;
-use serde::{Deserialize, Serialize};
 
 pub use self::command::{Command, PathWord, path_words};
 pub(crate) use self::command::{Form, Simple, Word, abbreviates, expand_braces, pattern_words};
 pub(crate) use self::email::fold_address;
 pub(crate) use self::path::{Base, Location};
 pub use self::path::{Path, is_same_name};
+pub use self::place::{Place, Protected};
 pub use self::url::Url;
 pub(crate) use self::url::fold_host;
 use crate::Text;
@@ -51,23 +54,6 @@ pub enum Value {
     Any(Json),
 }
 
-/// What paths are resolved against.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Place<'a> {
-    pub session_cwd: Option<&'a str>,
-    pub call_cwd: Option<&'a str>,
-    pub home: Option<&'a str>,
-    /// `{PATH AS WRITTEN: PATH or [PATH, …]}`
-    pub links: Option<&'a Json>,
-}
-
-/// The gate's own files.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Protected {
-    /// Absolute. Each covers all beneath it.
-    pub paths: Vec<Text>,
-}
-
 impl ArgType {
     pub const ALL: &[Self] = &[
         Self::Text,
@@ -95,6 +81,11 @@ impl ArgType {
             Self::Command => "command",
             Self::Any => "any",
         }
+    }
+
+    /// Whether a value can name files, and so may reach the gate's own.
+    pub fn names_files(self) -> bool {
+        matches!(self, Self::Path | Self::Command)
     }
 
     pub fn is_numeric(self) -> bool {
@@ -133,6 +124,11 @@ impl Value {
             Self::Command(command) => Self::Command(command.readable_part()),
             other => other,
         }
+    }
+
+    /// Whether a part could not be read, and is left to a person.
+    pub fn needs_a_person(&self) -> bool {
+        matches!(self, Self::Command(command) if command.needs_a_person())
     }
 
     /// Reads a scalar that was vouched for or given as known, where only its text was kept.

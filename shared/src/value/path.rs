@@ -2,10 +2,11 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Place, Protected};
+use super::folding::fold_case;
+use super::glob::may_expand_to;
+use super::place::{Place, Protected};
 use crate::Text;
 use crate::json::Json;
-use crate::matcher::{fold_case, may_expand_to};
 
 /// Linux's `PATH_MAX`.
 pub(super) const MAX_PATH_BYTES: usize = 4096;

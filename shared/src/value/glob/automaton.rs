@@ -3,7 +3,7 @@
 //! Callers write globs too, in scopes. A regex takes thousands of bytes for each `?`, and its cache grows with the text
 //! that it has seen. This grows only with the glob, and keeps nothing between matches.
 
-use super::glob_syntax::Token;
+use super::syntax::Token;
 
 pub(super) const MAX_GLOB_BYTES: usize = 1024;
 const MAX_WORDS: usize = MAX_GLOB_BYTES / 64 + 1;
@@ -220,7 +220,7 @@ fn longest_literal(tokens: &[Token]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::super::glob_syntax::tokens;
+    use super::super::syntax::tokens;
     use super::*;
 
     #[test]
