@@ -3,7 +3,9 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use crate::{PostgresUrl, Retention};
+use remit_shared::time;
+
+use crate::PostgresUrl;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -46,4 +48,13 @@ pub enum SyncMode {
     #[default]
     Effects,
     Never,
+}
+
+/// How long after a session's end its parts are kept. None is for ever.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Retention {
+    /// Its arguments and results.
+    pub erase_after: Option<time::Duration>,
+    /// All of it.
+    pub prune_after: Option<time::Duration>,
 }

@@ -10,16 +10,15 @@ use tokio::sync::oneshot;
 use crate::gate::Gate;
 use crate::keys::Keyring;
 use crate::monitor::{Metered, Monitor};
-use crate::policy_file::Reading;
+use crate::reload::{SavedPolicy, Trigger, Watcher};
 use crate::retention::Janitor;
 use crate::roster::Roster;
 use crate::runner::Runner;
 use crate::server::{Certificate, Listeners, Server};
-use crate::state_folder::StateFolder;
+use crate::state_folder::{LastPolicy, StateFolder};
 use crate::store::Readers;
 use crate::system_time::Time;
-use crate::watcher::{Trigger, Watcher};
-use crate::{Config, StartError, opening, server, state_folder};
+use crate::{Config, StartError, opening, server};
 
 /// A daemon that runs on a thread of its own. Dropping it shuts it down cleanly.
 #[derive(Debug)]
@@ -37,9 +36,8 @@ impl Daemon {
             return Err(StartError::NotLoopback(address));
         }
         let certificate = config.tls.as_ref().map(Certificate::load).transpose()?;
-        let saved = config.policy.as_deref().map(Reading::take);
-        let (reading, policy) =
-            saved.map_or(Ok((None, None)), |(reading, policy)| policy.map(|it| (Some(reading), Some(it))))?;
+        let saved = config.policy.as_deref().map(SavedPolicy::read).transpose()?;
+        let (policy, snapshot) = saved.map(|saved| (saved.policy, saved.snapshot)).unzip();
         let folder = StateFolder::claim(&config.state)?;
         let port = server::listen(address).map_err(|cause| StartError::Listen { address, cause })?;
         let address = port.local_addr()?;
@@ -49,7 +47,7 @@ impl Daemon {
         let is_shared = readers.url().is_some();
         let store = Metered { store: opening::store(config, &folder, &readers)?, monitor: monitor.clone() };
         let (agent_key, operator_key) = (folder.key("agent")?, folder.key("operator")?);
-        let saved = policy.as_ref().map(|policy| policy.hash).filter(|_| is_shared);
+        let saved_hash = policy.as_ref().map(|policy| policy.hash);
         let prepared = opening::policy(policy, config, &readers)?;
         let (time, possible) = Time::start(&config.state, &readers)?;
         let keyring = Keyring::new(&agent_key, &operator_key, folder.agent_key_replaced(&agent_key, time.now())?);
@@ -57,11 +55,12 @@ impl Daemon {
         possible.into_iter().for_each(|possible| gate.may_have_started_at(possible));
 
         is_shared.then(|| folder.note_shared_record()).transpose()?;
-        saved.map(|saved| state_folder::note_policy(&config.state, saved)).transpose()?;
+        let last_policy = is_shared.then(|| LastPolicy::of(&config.state));
+        last_policy.as_ref().zip(saved_hash).map(|(last_policy, hash)| last_policy.write(hash)).transpose()?;
 
         let (runner, handle) = Runner::new(&gate, time, readers.clone(), monitor);
-        let watch = |(root, reading)| Watcher::start(root, reading, config, handle.clone(), readers.clone());
-        let watcher = config.policy.as_deref().zip(reading).map(watch).transpose()?;
+        let watch = |snapshot| Watcher::start(snapshot, config, handle.clone(), readers.clone(), last_policy);
+        let watcher = snapshot.map(watch).transpose()?;
         let trigger = watcher.as_ref().map(Watcher::trigger);
         let janitor = Janitor { retention: config.retention, gate: handle.clone(), readers: readers.clone() };
         let roster = is_shared.then(|| Roster::new(address, handle.clone(), readers.clone()));
@@ -104,7 +103,7 @@ impl Daemon {
 
     /// Reads the policy's files now, and tries again a policy that did not load.
     pub fn reload(&self) {
-        self.trigger.iter().for_each(Trigger::pull);
+        self.trigger.iter().for_each(Trigger::reload);
     }
 
     pub fn url(&self) -> &str {

@@ -5,7 +5,7 @@ use std::path::Path;
 use remit_shared::policy::Policy;
 
 use crate::gate::Prepared;
-use crate::state_folder::{self, StateFolder};
+use crate::state_folder::{LastPolicy, StateFolder};
 use crate::store::postgres::{self, Postgres, PostgresUrl};
 use crate::store::sqlite::Sqlite;
 use crate::store::{Reader, Readers, Store, StoreError, Verified};
@@ -40,7 +40,7 @@ pub(crate) fn policy(saved: Option<Policy>, config: &Config, readers: &Readers) 
     let protected = policy_file::protected(saved.as_ref(), config);
     let in_force = readers.url().map(|_| readers.with(Reader::policy)).transpose()?.flatten();
     // A daemon that restarts with an old file must not undo what was published since.
-    let is_old = |saved: &Policy| match state_folder::last_policy(&config.state) {
+    let is_old = |saved: &Policy| match LastPolicy::of(&config.state).read() {
         _ if in_force.is_none() => Ok(false),
         Some(last) => Ok(last == saved.hash),
         None => readers.with(|reader| reader.has_had(saved.hash)),

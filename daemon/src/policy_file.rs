@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use remit_shared::Text;
@@ -41,59 +40,7 @@ pub fn read_draft(path: &Path, text: &str) -> Result<Policy, PolicyFileError> {
     parse(path, text, read_included)
 }
 
-/// What was found at each path that loading a policy led to, whether or not it loaded. The root file comes first.
-pub(crate) struct Reading(Vec<Found>);
-
-#[derive(PartialEq)]
-struct Found {
-    path: PathBuf,
-    leads_to: Option<PathBuf>,
-    /// No folder holds the file any more, so it is reached through a mount of the file itself.
-    is_unlinked: bool,
-    text: Result<String, String>,
-}
-
-impl Reading {
-    /// The files may be half written. [`Self::take`] waits until they are whole.
-    pub fn now(root: &Path) -> (Self, Result<Policy, PolicyFileError>) {
-        let text = read_policy_text(root);
-        let mut found = vec![Found::holding(root, text.as_ref().cloned().map_err(ToString::to_string))];
-        let read = |path: &Path| found.push_mut(Found::at(path, false)).text.clone();
-        let policy = text.and_then(|text| parse(root, &text, read));
-        (Self(found), policy)
-    }
-
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.0.iter().map(|found| found.path.as_path())
-    }
-
-    /// Reads every file again, and gives the first that differs.
-    pub fn changed(&self) -> Option<&Path> {
-        let mut files = self.0.iter().enumerate();
-        files.find(|(index, found)| Found::at(&found.path, *index == 0) != **found).map(|(_, found)| &*found.path)
-    }
-
-    /// A file whose later versions cannot be seen from here, as happens in a container when an editor saves by rename.
-    pub fn replaced(&self) -> Option<&Path> {
-        self.0.iter().find(|found| found.is_unlinked).map(|found| &*found.path)
-    }
-}
-
-impl Found {
-    fn at(path: &Path, is_root: bool) -> Self {
-        let text =
-            if is_root { read_policy_text(path).map_err(|error| error.to_string()) } else { read_included(path) };
-        Self::holding(path, text)
-    }
-
-    fn holding(path: &Path, text: Result<String, String>) -> Self {
-        let leads_to = path.canonicalize().ok();
-        let is_unlinked = leads_to.as_ref().and_then(|file| file.metadata().ok()).is_some_and(|file| file.nlink() == 0);
-        Self { path: path.into(), leads_to, is_unlinked, text }
-    }
-}
-
-fn parse(
+pub(crate) fn parse(
     path: &Path,
     text: &str,
     mut read: impl FnMut(&Path) -> Result<String, String>,
@@ -101,7 +48,7 @@ fn parse(
     Ok(model::load(Policy::parse_with(&path.to_string_lossy(), text, |name| read(Path::new(name)))?)?)
 }
 
-fn read_included(path: &Path) -> Result<String, String> {
+pub(crate) fn read_included(path: &Path) -> Result<String, String> {
     // Opening a pipe would wait for ever.
     if path.exists() && !path.is_file() {
         return Err(format!("{} is not a file", path.display()));

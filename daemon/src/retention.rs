@@ -6,6 +6,7 @@ use remit_shared::protocol::rpc::RpcError;
 use remit_shared::time;
 use remit_shared::visible::Visible;
 
+use crate::Retention;
 use crate::gate::Command;
 use crate::runner::Handle;
 use crate::store::{Depth, Reader, Readers, Removal};
@@ -14,15 +15,6 @@ const SHORTEST_REST: Duration = Duration::from_millis(100);
 const LONGEST_REST: Duration = Duration::from_secs(3600);
 /// On a full disk, every call may be waiting for it.
 const REST_AFTER_FAILURE: Duration = Duration::from_secs(10);
-
-/// How long after a session's end its parts are kept. None is for ever.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Retention {
-    /// Its arguments and results.
-    pub erase_after: Option<time::Duration>,
-    /// All of it.
-    pub prune_after: Option<time::Duration>,
-}
 
 pub struct Janitor {
     pub retention: Retention,

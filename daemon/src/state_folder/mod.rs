@@ -179,12 +179,20 @@ pub fn shared_store(state: &Path) -> Result<Option<PostgresUrl>, StoreError> {
 }
 
 /// The hash of what the policy file held when a daemon that shares a store last acted on it.
-pub fn last_policy(state: &Path) -> Option<Fingerprint> {
-    fs::read_to_string(state.join(LAST_POLICY)).ok()?.trim().parse().ok()
-}
+pub struct LastPolicy(PathBuf);
 
-pub fn note_policy(state: &Path, policy: Fingerprint) -> Result<(), StartError> {
-    replace(&state.join(LAST_POLICY), &policy.to_string())
+impl LastPolicy {
+    pub fn of(state: &Path) -> Self {
+        Self(state.join(LAST_POLICY))
+    }
+
+    pub fn read(&self) -> Option<Fingerprint> {
+        fs::read_to_string(&self.0).ok()?.trim().parse().ok()
+    }
+
+    pub fn write(&self, policy: Fingerprint) -> Result<(), StartError> {
+        replace(&self.0, &policy.to_string())
+    }
 }
 
 /// Gives a folder that has no note of its record one, from what else it holds.

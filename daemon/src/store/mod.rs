@@ -19,7 +19,8 @@ mod write;
 
 pub use bookmark::{Bookmark, Live};
 pub use error::StoreError;
-pub use reader::Reader;
+pub use postgres::{BadUrl, PostgresUrl};
+pub use reader::{Reader, Reader as StoredRecord};
 pub use readers::Readers;
 pub use removal::{Depth, Removal};
 pub use verify::Verified;
@@ -38,7 +39,9 @@ pub const MAX_NEWS: usize = 1024;
 
 pub trait Store {
     /// Whether other gates write to it too.
-    fn is_shared(&self) -> bool;
+    fn is_shared(&self) -> bool {
+        false
+    }
     /// What the gate needs in order to carry on, at its start or after a failure.
     fn bookmark(&mut self) -> Result<Bookmark, StoreError>;
     fn reader(&mut self) -> Result<&Reader, StoreError>;

@@ -7,15 +7,12 @@ use std::collections::HashMap;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
 use notify::{Event, EventKind};
 
-use super::lock;
-
-/// A device and an inode.
-type FileId = (u64, u64);
+use crate::file_id::FileId;
 
 /// Holds the files that events show to have been written and not closed since.
 #[derive(Clone, Default)]
@@ -26,23 +23,23 @@ impl Writers {
         let open_now = open_for_writing();
         paths.find(|path| {
             let Some((real, file)) = path.canonicalize().ok().zip(path.metadata().ok()) else { return false };
-            let id = id_of(&file);
-            file.is_file() && (open_now.contains(&id) || lock(&self.0).get(&real) == Some(&id))
+            let id = FileId::of(&file);
+            file.is_file() && (open_now.contains(&id) || self.unclosed().get(&real) == Some(&id))
         })
     }
 
     pub fn note(&self, event: &Event) {
         // Elsewhere no event tells of a close.
         if !cfg!(target_os = "linux") || event.need_rescan() {
-            return lock(&self.0).clear();
+            return self.unclosed().clear();
         }
-        let mut unclosed = lock(&self.0);
+        let mut unclosed = self.unclosed();
         match (event.kind, event.paths.as_slice()) {
             (EventKind::Modify(ModifyKind::Data(_)), [path]) => {
                 // Setting a file's time gives this event too, and no close follows. Only a write sets both times alike.
                 let is_written =
                     |file: &Metadata| (file.mtime(), file.mtime_nsec()) == (file.ctime(), file.ctime_nsec());
-                unclosed.extend(path.metadata().ok().filter(is_written).map(|file| (path.clone(), id_of(&file))));
+                unclosed.extend(path.metadata().ok().filter(is_written).map(|file| (path.clone(), FileId::of(&file))));
             }
             (EventKind::Modify(ModifyKind::Name(RenameMode::Both)), [from, to]) => {
                 let moved = unclosed.remove(from);
@@ -61,17 +58,17 @@ impl Writers {
 
     /// Forgets the files whose close would go unseen.
     pub fn keep_watched(&self, is_watched: impl Fn(&Path) -> bool) {
-        lock(&self.0).retain(|file, _| file.ancestors().take(2).any(&is_watched));
+        self.unclosed().retain(|file, _| file.ancestors().take(2).any(&is_watched));
     }
-}
 
-fn id_of(file: &Metadata) -> FileId {
-    (file.dev(), file.ino())
+    fn unclosed(&self) -> MutexGuard<'_, HashMap<PathBuf, FileId>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 #[cfg(target_os = "linux")]
 fn open_for_writing() -> Vec<FileId> {
-    use rustix::fs::{AtFlags, CWD, StatxFlags, makedev, statx};
+    use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
 
     let entries = |folder: PathBuf| folder.read_dir().into_iter().flatten().flatten();
     let descriptors = entries("/proc".into()).flat_map(|process| entries(process.path().join("fd")));
@@ -79,7 +76,7 @@ fn open_for_writing() -> Vec<FileId> {
     let writable = descriptors.filter(|link| link.metadata().is_ok_and(|link| link.mode() & 0o200 != 0));
     // Without the flag, another program's file on a server that is down would stop the daemon here.
     let files = writable.filter_map(|link| statx(CWD, link.path(), AtFlags::STATX_DONT_SYNC, StatxFlags::INO).ok());
-    files.map(|file| (makedev(file.stx_dev_major, file.stx_dev_minor), file.stx_ino)).collect()
+    files.map(|file| FileId::of_statx(&file)).collect()
 }
 
 #[cfg(not(target_os = "linux"))]
