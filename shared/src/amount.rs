@@ -1,27 +1,15 @@
 //! Exact quantities: numbers as they were written, and the amounts that meters add up.
 
+#![deny(missing_docs)]
+
 use std::fmt;
 use std::ops::{Add, Sub};
 use std::str::FromStr;
 
 use rust_decimal::{Decimal, RoundingStrategy};
 
-/// Reads a number written as JSON writes them, or gives `None` if that would lose a digit.
-pub fn exact_decimal(text: &str) -> Option<Decimal> {
-    let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-    let unsigned = digits.strip_prefix('-').unwrap_or(digits);
-    let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, "0"));
-    if ![whole, fraction].iter().all(|part| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit())) {
-        return None;
-    }
-    let written = Decimal::from_str_exact(digits).ok()?.normalize();
-    let scale = i64::from(written.scale()).checked_sub(exponent.parse().ok()?)?;
-    let (mantissa, scale) = match u32::try_from(scale) {
-        Ok(scale) => (written.mantissa(), scale),
-        Err(_) => (written.mantissa().checked_mul(10_i128.checked_pow(scale.unsigned_abs().try_into().ok()?)?)?, 0),
-    };
-    Some(Decimal::try_from_i128_with_scale(mantissa, scale).ok()?.normalize())
-}
+const PLACES: u32 = 18;
+const UNIT: u128 = 10_u128.pow(PLACES);
 
 /// A quantity on a meter: never negative, and exact to 18 places.
 ///
@@ -29,21 +17,20 @@ pub fn exact_decimal(text: &str) -> Option<Decimal> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Amount(u128);
 
+/// A text is not a number that an [`Amount`] holds exactly.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("an amount is a number from 0 to 10^20, with at most 18 decimal places")]
 pub struct BadAmount;
 
-const PLACES: u32 = 18;
-const UNIT: u128 = 10_u128.pow(PLACES);
-
 impl Amount {
+    /// What a meter reads before any charge.
     pub const ZERO: Self = Self(0);
-    pub const ONE: Self = Self(UNIT);
+    pub(crate) const ONE: Self = Self(UNIT);
     const LARGEST_LIMIT: Self = Self(10_u128.pow(20) * UNIT);
 
     /// What a number costs, or `None` if it is negative. It errs against the caller: places past the eighteenth round
     /// up, and a number too large to hold exceeds every limit.
-    pub fn cost_of(number: Decimal) -> Option<Self> {
+    pub(crate) fn cost_of(number: Decimal) -> Option<Self> {
         let number = number.round_dp_with_strategy(PLACES, RoundingStrategy::AwayFromZero);
         let mantissa = u128::try_from(number.mantissa()).ok()?;
         Some(Self(mantissa.saturating_mul(10_u128.pow(PLACES.saturating_sub(number.scale())))))
@@ -107,6 +94,23 @@ impl fmt::Display for Amount {
 }
 
 crate::serde_as_text!(Amount);
+
+/// Reads a number written as JSON writes them, or gives `None` if that would lose a digit.
+pub(crate) fn exact_decimal(text: &str) -> Option<Decimal> {
+    let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let unsigned = digits.strip_prefix('-').unwrap_or(digits);
+    let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, "0"));
+    if ![whole, fraction].iter().all(|part| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit())) {
+        return None;
+    }
+    let written = Decimal::from_str_exact(digits).ok()?.normalize();
+    let scale = i64::from(written.scale()).checked_sub(exponent.parse().ok()?)?;
+    let (mantissa, scale) = match u32::try_from(scale) {
+        Ok(scale) => (written.mantissa(), scale),
+        Err(_) => (written.mantissa().checked_mul(10_i128.checked_pow(scale.unsigned_abs().try_into().ok()?)?)?, 0),
+    };
+    Some(Decimal::try_from_i128_with_scale(mantissa, scale).ok()?.normalize())
+}
 
 #[cfg(test)]
 mod tests {

@@ -1,11 +1,14 @@
 //! BLAKE3 digests: long ones for the record's chains, short ones for naming things.
 
+#![deny(missing_docs)]
+
 use std::fmt;
 use std::str::FromStr;
 
 use crate::Text;
 use crate::json::Json;
 
+/// A hash of `BYTES` bytes. It is written and stored in hexadecimal.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Hash<const BYTES: usize>(pub [u8; BYTES]);
 
@@ -15,56 +18,8 @@ pub type Digest = Hash<32>;
 /// Stands for content: a policy, a ledger row or a call's arguments.
 pub type Fingerprint = Hash<16>;
 
-/// Hashes a sequence of parts so that no other sequence gives the same input.
-///
-/// It gathers them first, since most are a few bytes and BLAKE3 is much quicker given them all at once.
-#[derive(Clone)]
-pub struct Hasher(Vec<u8>);
-
-impl Default for Hasher {
-    fn default() -> Self {
-        Self(Vec::with_capacity(256))
-    }
-}
-
-impl Hasher {
-    pub fn part(&mut self, part: impl AsRef<[u8]>) -> &mut Self {
-        let part = part.as_ref();
-        self.count(part.len()).0.extend_from_slice(part);
-        self
-    }
-
-    /// Takes no account of the order of an object's keys.
-    pub fn json(&mut self, json: &Json) -> &mut Self {
-        match json {
-            Json::Null => self.part("null"),
-            Json::Boolean(value) => self.part(if *value { "true" } else { "false" }),
-            Json::Number(digits) => self.part("number").part(digits.as_bytes()),
-            Json::Text(text) => self.part("text").part(text.as_bytes()),
-            Json::List(items) => items.iter().fold(self.part("list").count(items.len()), Self::json),
-            Json::Object(members) => self.part("object").members(members),
-        }
-    }
-
-    pub fn members(&mut self, members: &[(Text, Json)]) -> &mut Self {
-        let mut sorted: Vec<_> = members.iter().collect();
-        sorted.sort_by_key(|(key, _)| key);
-        sorted.iter().fold(self.count(members.len()), |hasher, (key, value)| hasher.part(key.as_bytes()).json(value))
-    }
-
-    pub fn count(&mut self, count: usize) -> &mut Self {
-        self.0.extend_from_slice(&(count as u64).to_le_bytes());
-        self
-    }
-
-    pub fn finish<const BYTES: usize>(&self) -> Hash<BYTES> {
-        let mut bytes = [0; BYTES];
-        bytes.iter_mut().zip(blake3::hash(&self.0).as_bytes()).for_each(|(to, from)| *to = *from);
-        Hash(bytes)
-    }
-}
-
 impl<const BYTES: usize> Hash<BYTES> {
+    /// Hashes `parts` as a [`Hasher`] would.
     pub fn of(parts: &[&[u8]]) -> Self {
         parts.iter().fold(&mut Hasher::default(), |hasher, part| hasher.part(part)).finish()
     }
@@ -104,6 +59,58 @@ impl<const BYTES: usize> FromStr for Hash<BYTES> {
 
 crate::serde_as_text!(Digest);
 crate::serde_as_text!(Fingerprint);
+
+/// Hashes a sequence of parts so that no other sequence gives the same input.
+///
+/// It gathers them first, since most are a few bytes and BLAKE3 is much quicker given them all at once.
+#[derive(Clone)]
+pub struct Hasher(Vec<u8>);
+
+impl Default for Hasher {
+    fn default() -> Self {
+        Self(Vec::with_capacity(256))
+    }
+}
+
+impl Hasher {
+    /// Adds the part's length and then its bytes.
+    pub fn part(&mut self, part: impl AsRef<[u8]>) -> &mut Self {
+        let part = part.as_ref();
+        self.count(part.len()).0.extend_from_slice(part);
+        self
+    }
+
+    /// Takes no account of the order of an object's keys.
+    pub(crate) fn json(&mut self, json: &Json) -> &mut Self {
+        match json {
+            Json::Null => self.part("null"),
+            Json::Boolean(value) => self.part(if *value { "true" } else { "false" }),
+            Json::Number(digits) => self.part("number").part(digits.as_bytes()),
+            Json::Text(text) => self.part("text").part(text.as_bytes()),
+            Json::List(items) => items.iter().fold(self.part("list").count(items.len()), Self::json),
+            Json::Object(members) => self.part("object").members(members),
+        }
+    }
+
+    /// The members of an object, in the order of their keys.
+    pub(crate) fn members(&mut self, members: &[(Text, Json)]) -> &mut Self {
+        let mut sorted: Vec<_> = members.iter().collect();
+        sorted.sort_by_key(|(key, _)| key);
+        sorted.iter().fold(self.count(members.len()), |hasher, (key, value)| hasher.part(key.as_bytes()).json(value))
+    }
+
+    pub(crate) fn count(&mut self, count: usize) -> &mut Self {
+        self.0.extend_from_slice(&(count as u64).to_le_bytes());
+        self
+    }
+
+    /// The first `BYTES` bytes of the hash of all that was added.
+    pub fn finish<const BYTES: usize>(&self) -> Hash<BYTES> {
+        let mut bytes = [0; BYTES];
+        bytes.iter_mut().zip(blake3::hash(&self.0).as_bytes()).for_each(|(to, from)| *to = *from);
+        Hash(bytes)
+    }
+}
 
 #[cfg(test)]
 mod tests {

@@ -1,10 +1,13 @@
 //! The fixed limits on one session. `docs/limits.md` lists them with the daemon's.
 
+#![deny(missing_docs)]
+
 /// Calls waiting for an operator.
 pub const MAX_HELD_CALLS: usize = 32;
+/// The root and every sub-agent, also those that have ended.
 pub const MAX_AGENTS: usize = 10_000;
 /// Every call id is remembered, since none may be used twice.
-pub const MAX_CALLS: usize = 1_000_000;
+pub(crate) const MAX_CALLS: usize = 1_000_000;
 /// What is kept for calls that are held, or allowed and not yet reported.
 pub const MAX_UNFINISHED_BYTES: usize = 128 << 20;
 /// Calls that rules remember, each counted once for every rule, step and `same` value that it is kept under.
@@ -20,13 +23,13 @@ pub const MAX_ALL_KNOWN_BYTES: usize = 16 << 20;
 /// A longer value is never vouched for.
 pub const MAX_KNOWN_VALUE_BYTES: usize = 2048;
 /// All the free text that results vouch for. Past this, no more of it counts.
-pub const MAX_VOUCHED_TEXT_BYTES: usize = 1 << 20;
+pub(crate) const MAX_VOUCHED_TEXT_BYTES: usize = 1 << 20;
 /// Different links, addresses or words that are judged in one argument. With more, the call asks.
 pub const MAX_TEXT_TARGETS: usize = 256;
 /// A role, name, subject, join name, call id or tool name.
 pub const MAX_NAME_BYTES: usize = 256;
 /// A folder, or an operator's note.
-pub const MAX_LINE_BYTES: usize = 4096;
+pub(crate) const MAX_LINE_BYTES: usize = 4096;
 /// A sub-agent's task, or a `scope` or `budget` as JSON.
 pub const MAX_TERMS_BYTES: usize = 256 << 10;
 /// The tasks of all sub-agents together.

@@ -14,7 +14,7 @@ macro_rules! serde_as_text {
 
         impl<'de> serde::Deserialize<'de> for $type {
             fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                deserializer.deserialize_str($crate::text::Parsing(std::marker::PhantomData))
+                deserializer.deserialize_str($crate::text::FromStrVisitor(std::marker::PhantomData))
             }
         }
     };
@@ -22,9 +22,9 @@ macro_rules! serde_as_text {
 pub(crate) use serde_as_text;
 
 /// Parses a string where it lies, without copying it.
-pub(crate) struct Parsing<T>(pub std::marker::PhantomData<T>);
+pub(crate) struct FromStrVisitor<T>(pub std::marker::PhantomData<T>);
 
-impl<T: std::str::FromStr<Err: std::fmt::Display>> serde::de::Visitor<'_> for Parsing<T> {
+impl<T: std::str::FromStr<Err: std::fmt::Display>> serde::de::Visitor<'_> for FromStrVisitor<T> {
     type Value = T;
 
     fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -1,5 +1,7 @@
 //! Points in time and lengths of it, as plain numbers.
 
+#![deny(missing_docs)]
+
 use std::fmt;
 use std::ops::{Add, Sub};
 use std::str::FromStr;
@@ -16,6 +18,7 @@ pub struct Duration {
     millis: u64,
 }
 
+/// A text is not a [`Duration`], or is out of its range.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("a duration is a whole number above zero and a unit, such as 500ms, 30s, 10m, 24h or 7d, up to 36500d")]
 pub struct BadDuration;
@@ -24,14 +27,17 @@ const UNITS: [(&str, u64); 5] = [("d", 86_400_000), ("h", 3_600_000), ("m", 60_0
 const LONGEST: Duration = Duration::from_secs(36_500 * 86_400);
 
 impl Duration {
+    /// Unlike parsing, this takes any length, zero included.
     pub const fn from_millis(millis: u64) -> Self {
         Self { millis }
     }
 
+    /// As [`Self::from_millis`]. A length too great to hold becomes the greatest.
     pub const fn from_secs(seconds: u64) -> Self {
         Self::from_millis(seconds.saturating_mul(1000))
     }
 
+    /// The length in the unit of a [`Timestamp`].
     pub const fn micros(self) -> u64 {
         self.millis.saturating_mul(1000)
     }
@@ -44,7 +50,7 @@ impl From<Duration> for std::time::Duration {
 }
 
 impl Timestamp {
-    /// The time from `earlier` to this one, or none if it is not earlier.
+    /// The time from `earlier` to this one, or zero if it is not earlier.
     pub fn since(self, earlier: Timestamp) -> std::time::Duration {
         std::time::Duration::from_micros(self.0.saturating_sub(earlier.0))
     }

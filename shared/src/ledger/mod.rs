@@ -3,12 +3,16 @@
 //! The engine names the rows that a decision needs and gets their values. Applying an event yields postings, and a
 //! row is a fold of the postings made to it.
 
-mod lane;
+#![deny(missing_docs)]
+
+mod rule_state;
 mod uses;
 mod window;
 
-pub use lane::{Keep, Lane, LaneChange};
-pub use uses::{Use, Uses};
+pub(crate) use rule_state::{Keep, Lane, LaneChange};
+pub(crate) use uses::Use;
+pub use uses::Uses;
+pub(crate) use window::Spending;
 pub use window::Window;
 
 use foldhash::HashMap;
@@ -23,31 +27,43 @@ use crate::time::{Duration, Timestamp};
 pub trait Ledger {
     /// The values of those of `rows` that exist.
     fn read(&mut self, rows: &[RowKey], now: Timestamp) -> Result<Vec<Reading>, LedgerError>;
+    /// Makes these changes, in order. Later reads see them, also before they are committed.
     fn post(&mut self, postings: Vec<Posting>) -> Result<(), LedgerError>;
 }
 
+/// The store could not give a row, so the call cannot be decided.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct LedgerError(pub String);
 
+/// Names a row without giving away what it counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RowKey {
     /// Stands for the part of the policy that the row serves. When that changes, the family is filled from history.
     pub family: Fingerprint,
+    /// Stands for what the row counts within its family, such as one subject or one idempotency key.
     pub id: Fingerprint,
 }
 
+/// A row as it is stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Row {
+    /// What has been spent against a lasting budget.
     Window(Window),
+    /// The calls that have used an idempotency key.
     Uses(Uses),
+    /// The progress of a rule `across: subject`.
+    #[serde(rename = "lane")]
     Lane(Lane),
 }
 
+/// What one decision found in one row. It is recorded with the decision.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reading {
+    /// The row that was read. One that does not exist gives no reading.
     pub row: RowKey,
+    /// Its value at the time of the decision.
     pub value: Seen,
 }
 
@@ -55,19 +71,26 @@ pub struct Reading {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Seen {
+    /// The charges that were still within the budget's window.
     Spent(Amount),
+    /// The whole of a [`Row::Uses`].
     Uses(Uses),
+    /// The whole state of the rule.
+    #[serde(rename = "lane")]
     Lane(Lane),
 }
 
+/// A change to one row, which comes of applying an event.
 #[derive(Clone, Debug)]
 pub struct Posting {
+    /// The row to change, which is made if it does not exist.
     pub row: RowKey,
-    pub entry: Entry,
+    pub(crate) entry: Entry,
 }
 
+/// What a posting does to its row.
 #[derive(Clone, Debug)]
-pub enum Entry {
+pub(crate) enum Entry {
     Spend {
         per: Option<Duration>,
         spending: Spending,
@@ -81,16 +104,9 @@ pub enum Entry {
     Lane(LaneChange),
 }
 
-#[derive(Clone, Copy, Debug)]
-pub enum Spending {
-    Charge(Timestamp, Amount),
-    /// Gives back some of what was charged at that time.
-    Refund(Timestamp, Amount),
-}
-
 impl Row {
     /// The row after `entry`. A family's rows are all of one kind, so only an absent row fails to match.
-    pub fn posted(row: Option<Self>, entry: Entry) -> Self {
+    pub(crate) fn posted(row: Option<Self>, entry: Entry) -> Self {
         match (row, entry) {
             (Some(Self::Window(mut window)), Entry::Spend { spending, .. }) => {
                 window.add(spending);
@@ -114,7 +130,7 @@ impl Row {
         }
     }
 
-    pub fn seen(&self, now: Timestamp) -> Seen {
+    pub(crate) fn seen(&self, now: Timestamp) -> Seen {
         match self {
             Self::Window(window) => Seen::Spent(window.spent(now)),
             Self::Uses(uses) => Seen::Uses(uses.clone()),
@@ -128,11 +144,13 @@ impl Row {
 pub struct Rows(pub HashMap<RowKey, Row>);
 
 impl Rows {
+    /// Changes the posting's row, and makes it first if it is not here.
     pub fn enter(&mut self, Posting { row, entry }: Posting) {
         let posted = Row::posted(self.0.remove(&row), entry);
         self.0.insert(row, posted);
     }
 
+    /// The values at `now` of those of `rows` that are here.
     pub fn readings(&self, rows: &[RowKey], now: Timestamp) -> Vec<Reading> {
         rows.iter().filter_map(|row| Some(Reading { row: *row, value: self.0.get(row)?.seen(now) })).collect()
     }

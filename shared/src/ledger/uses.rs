@@ -9,27 +9,29 @@ use crate::time::Timestamp;
 /// A key is used again only by approval or in audit mode, so few are ever needed.
 const MAX_USES: usize = 16;
 
-/// More than one is kept so that a retry that fails does not free a key whose first use is still in doubt.
+/// The uses of one key that have not failed, oldest first.
+///
+/// More than one is kept, so that a retry that fails does not free a key whose first use may have succeeded.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Uses(Vec<Use>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Use {
+pub(crate) struct Use {
     pub call: CallRef,
     /// Of the call's tool and arguments.
     pub content: Fingerprint,
-    /// None while the call is in flight.
+    /// None while the call is running.
     #[serde(default, skip_serializing_if = "is_default")]
     pub outcome: Option<Outcome>,
 }
 
 impl Uses {
-    pub fn all(&self) -> &[Use] {
+    pub(crate) fn all(&self) -> &[Use] {
         &self.0
     }
 
     /// With those of `other`'s uses that are `wanted`.
-    pub(crate) fn absorbing(mut self, other: &Self, wanted: impl Fn(&CallRef) -> bool) -> Self {
+    pub(crate) fn merged_with(mut self, other: &Self, wanted: impl Fn(&CallRef) -> bool) -> Self {
         self.0.extend(other.0.iter().filter(|made| wanted(&made.call)).cloned());
         self
     }

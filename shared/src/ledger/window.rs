@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use super::Spending;
 use crate::amount::Amount;
 use crate::time::{Duration, Timestamp};
 
@@ -12,6 +11,7 @@ use crate::time::{Duration, Timestamp};
 /// whatever the rate of calls: a charge never leaves early, and at most a hundredth of the window late.
 const SLICES: u64 = 100;
 
+/// A running total of the charges that were made within the last `per`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Window {
     /// Without it, nothing ever leaves.
@@ -27,16 +27,24 @@ struct Slice {
     amount: Amount,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Spending {
+    Charge(Timestamp, Amount),
+    /// Gives back some of what was charged at that time.
+    Refund(Timestamp, Amount),
+}
+
 impl Window {
+    /// An empty window that is `per` long, or endless.
     pub fn new(per: Option<Duration>) -> Self {
         Self { per, slices: VecDeque::new(), total: Amount::ZERO }
     }
 
-    pub fn spent(&self, now: Timestamp) -> Amount {
-        self.total - self.gone(now).map(|slice| slice.amount).sum()
+    pub(crate) fn spent(&self, now: Timestamp) -> Amount {
+        self.total - self.expired(now).map(|slice| slice.amount).sum()
     }
 
-    pub fn add(&mut self, spending: Spending) {
+    pub(crate) fn add(&mut self, spending: Spending) {
         match spending {
             Spending::Charge(at, amount) => self.charge(at, amount),
             Spending::Refund(at, amount) => self.refund(at, amount),
@@ -45,7 +53,7 @@ impl Window {
 
     fn charge(&mut self, at: Timestamp, amount: Amount) {
         self.total = self.spent(at) + amount;
-        self.slices.drain(..self.gone(at).count());
+        self.slices.drain(..self.expired(at).count());
         let width = self.per.map_or(u64::MAX, |per| per.micros() / SLICES);
         match self.slices.back_mut().filter(|slice| at.0.saturating_sub(slice.first.0) < width) {
             Some(slice) => (slice.last, slice.amount) = (slice.last.max(at), slice.amount + amount),
@@ -61,7 +69,7 @@ impl Window {
         }
     }
 
-    fn gone(&self, now: Timestamp) -> impl Iterator<Item = &Slice> {
+    fn expired(&self, now: Timestamp) -> impl Iterator<Item = &Slice> {
         self.slices.iter().take_while(move |slice| self.per.is_some_and(|per| slice.last + per <= now))
     }
 }

@@ -3,15 +3,17 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Change, Event, GATE};
+use super::event::{Change, Event, GATE};
 use crate::digest::{Digest, Fingerprint};
 use crate::ids::SessionId;
 use crate::time::Timestamp;
 
-/// The end of a chain: how many events it has, and the hash of the last.
+/// The end of one chain. The default is that of an empty one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Head {
+    /// How many events the chain has.
     pub length: u64,
+    /// The hash of the last event, which covers all before it.
     pub hash: Digest,
 }
 
@@ -25,6 +27,7 @@ pub struct RecordHead {
     pub(super) unsealed: Fingerprint,
 }
 
+/// A text is not a [`RecordHead`].
 #[derive(Debug, thiserror::Error)]
 #[error("a head is what `remit verify` prints: a number and two hashes of 32 digits, joined by hyphens")]
 pub struct BadHead;

@@ -12,7 +12,8 @@ use crate::secrets::credentials::{self, Credential, Scan};
 /// Random, so that the digest of an erased payload cannot be used to guess it.
 pub type Salt = Fingerprint;
 
-/// An event holds only the digest, so the content can be erased and the record still verifies.
+/// A call's arguments, a result, or words that hold a secret. An event holds only the digest, so the content can be
+/// erased and the record still verifies.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Payload {
@@ -30,7 +31,7 @@ struct Masked {
     /// If the copy is a fallback, the digest of the content alone. The event's digest is then of this and the copy.
     content_digest: Option<Digest>,
     /// The key was not at hand, so the content is only the copy.
-    is_standing_in: bool,
+    replaces_content: bool,
 }
 
 #[derive(Debug)]
@@ -45,13 +46,9 @@ struct Content {
     is_partial: bool,
 }
 
-impl Content {
-    fn of(salt: Salt, text: String) -> Self {
-        Self { salt, text, json: OnceLock::new(), inner: OnceLock::new(), scan: OnceLock::new(), is_partial: false }
-    }
-}
-
+/// Making a payload, and reading it.
 impl Payload {
+    /// Writes `json` as text, and takes the digest of that with `salt`.
     pub fn new(json: Json, salt: Salt) -> Self {
         Self::reported(json, false, salt)
     }
@@ -64,117 +61,36 @@ impl Payload {
         Self { digest, content: Some(Arc::new(content)), masked: None }
     }
 
-    /// Does the parsing and searching that would otherwise fall to whoever first needs it.
-    pub fn prepare(&self) {
-        _ = (self.result(), self.without_credentials().result());
-    }
-
     /// All that a call says beside the tool's name.
     pub fn input(args: Json, cwd: Option<Text>, links: Option<Json>, salt: Salt) -> Self {
         let parts = [("args", Some(args)), ("cwd", cwd.map(Json::Text)), ("links", links)];
         Self::new(Json::Object(parts.into_iter().filter_map(|(key, part)| Some((key.into(), part?))).collect()), salt)
     }
 
-    /// Puts stored content back beside its digest.
-    pub fn attach(&mut self, salt: Salt, text: String) {
-        self.content = Some(Arc::new(Content::of(salt, text)));
+    /// Does the parsing and searching that would otherwise fall to whoever first needs it.
+    pub fn prepare(&self) {
+        _ = (self.result(), self.without_credentials().result());
     }
 
-    /// As `attach`, for a payload that holds a secret.
-    pub fn attach_secret(&mut self, salt: Salt, text: String, masked: String) {
-        self.attach(salt, text);
-        self.masked = Some(Arc::new(Masked::stored(masked, None, false)));
-    }
-
-    /// As `attach_secret`, for one that has a fallback. Without its `content`, the masked copy stands in for it.
-    /// None if the copy is not the one that the event was recorded with.
-    pub fn attach_fallback(&mut self, content: Option<(Salt, String)>, digest: Digest, masked: String) -> Option<()> {
-        (with_fallback(digest, &masked) == self.digest).then_some(())?;
-        let is_standing_in = content.is_none();
-        let (salt, text) = content.unwrap_or_else(|| (Salt::default(), masked.clone()));
-        self.attach(salt, text);
-        self.masked = Some(Arc::new(Masked::stored(masked, Some(digest), is_standing_in)));
-        Some(())
-    }
-
-    /// Notes that it is stored encrypted, and was not decrypted.
-    pub fn lock(&mut self) {
-        let masked = Masked { copy: Self::blank(), content_digest: None, is_standing_in: false };
-        (self.content, self.masked) = (None, Some(Arc::new(masked)));
-    }
-
-    pub(crate) fn conceal(&mut self, masked: Json) {
-        let copy = Self::new(masked, Salt::default());
-        self.masked = Some(Arc::new(Masked { copy, content_digest: None, is_standing_in: false }));
-    }
-
-    /// As `conceal`, but the masked copy is to be stored in the clear, for a reader that lacks the key.
-    pub(crate) fn conceal_with_fallback(&mut self, masked: Json) {
-        let (copy, content_digest) = (Self::new(masked, Salt::default()), Some(self.digest));
-        self.digest = with_fallback(self.digest, copy.content().map_or("", |(_, text)| text));
-        self.masked = Some(Arc::new(Masked { copy, content_digest, is_standing_in: false }));
-    }
-
-    /// The digest of the content alone, if the masked copy is a fallback.
-    pub fn fallback_digest(&self) -> Option<Digest> {
-        self.masked.as_ref()?.content_digest
-    }
-
-    fn blank() -> Self {
-        Self { digest: Digest::default(), content: None, masked: None }
-    }
-
-    /// It must be stored encrypted, shown masked, and left out of recordings.
-    pub fn is_secret(&self) -> bool {
-        self.masked.is_some()
-    }
-
-    /// It was not decrypted.
-    pub fn is_locked(&self) -> bool {
-        self.masked.as_ref().is_some_and(|masked| masked.is_standing_in || self.is_absent())
-    }
-
-    /// What was recorded cannot all be read.
-    pub fn is_incomplete(&self) -> bool {
-        self.is_absent() || self.is_locked()
-    }
-
-    pub(crate) fn is_partial(&self) -> bool {
-        self.content.as_ref().is_some_and(|content| content.is_partial)
-    }
-
-    /// The payload as a person may see it.
-    pub fn shown(&self) -> &Self {
-        self.masked.as_deref().map_or(self, |masked| &masked.copy)
-    }
-
-    /// What there is to store, unless it was erased.
-    pub fn content(&self) -> Option<(Salt, &str)> {
-        self.content.as_deref().map(|content| (content.salt, content.text.as_str()))
-    }
-
-    pub fn digest(&self) -> Digest {
-        self.digest
-    }
-
-    /// It was erased, or left out of a recording.
-    pub fn is_absent(&self) -> bool {
-        self.content.is_none()
-    }
-
-    /// Leaves only the digest.
-    pub fn erase(&mut self) {
-        (self.content, self.masked) = (None, None);
-    }
-
-    pub fn is_intact(&self) -> bool {
-        self.content()
-            .is_some_and(|(salt, text)| digest_of(salt, text) == self.fallback_digest().unwrap_or(self.digest))
-    }
-
+    /// None if the content is absent, or is not JSON.
     pub fn json(&self) -> Option<&Json> {
         let content = self.content.as_deref()?;
         content.json.get_or_init(|| Json::parse(&content.text).ok()).as_ref()
+    }
+
+    /// The arguments, in a call's [input](Self::input).
+    pub fn args(&self) -> Option<&Json> {
+        self.json()?.get("args")
+    }
+
+    /// The folder that a call was made in, if its input gives one.
+    pub fn cwd(&self) -> Option<&Text> {
+        self.json()?.get("cwd")?.scalar()
+    }
+
+    /// Where the adapter found that a call's paths lead, if its input says.
+    pub fn links(&self) -> Option<&Json> {
+        self.json()?.get("links")
     }
 
     /// A result, where text that is JSON is read as JSON.
@@ -194,7 +110,116 @@ impl Payload {
                 .is_some_and(|text| lenient::parse(text).is_ok() && Json::parse(text).is_err())
     }
 
-    /// Samples count too.
+    pub(crate) fn is_partial(&self) -> bool {
+        self.content.as_ref().is_some_and(|content| content.is_partial)
+    }
+}
+
+/// Storing, erasing and checking the content.
+impl Payload {
+    /// What the event is recorded with. It outlasts the content.
+    pub fn digest(&self) -> Digest {
+        self.digest
+    }
+
+    /// What there is to store, unless it was erased.
+    pub fn content(&self) -> Option<(Salt, &str)> {
+        self.content.as_deref().map(|content| (content.salt, content.text.as_str()))
+    }
+
+    /// Puts stored content back beside its digest.
+    pub fn attach(&mut self, salt: Salt, text: String) {
+        self.content = Some(Arc::new(Content::of(salt, text)));
+    }
+
+    /// Leaves only the digest.
+    pub fn erase(&mut self) {
+        (self.content, self.masked) = (None, None);
+    }
+
+    /// It was erased, or left out of a recording.
+    pub fn is_absent(&self) -> bool {
+        self.content.is_none()
+    }
+
+    /// What was recorded cannot all be read.
+    pub(crate) fn is_incomplete(&self) -> bool {
+        self.is_absent() || self.is_locked()
+    }
+
+    /// The content is here, and is what the event was recorded with.
+    pub fn is_intact(&self) -> bool {
+        self.content()
+            .is_some_and(|(salt, text)| digest_of(salt, text) == self.fallback_digest().unwrap_or(self.digest))
+    }
+}
+
+/// Secrets, which are stored encrypted and shown masked.
+impl Payload {
+    /// It must be stored encrypted, shown masked, and left out of recordings.
+    pub fn is_secret(&self) -> bool {
+        self.masked.is_some()
+    }
+
+    /// The payload as a person may see it.
+    pub fn shown(&self) -> &Self {
+        self.masked.as_deref().map_or(self, |masked| &masked.copy)
+    }
+
+    /// Marks the payload as secret, and keeps the copy that may be shown.
+    pub(crate) fn conceal(&mut self, masked: Json) {
+        let copy = Self::new(masked, Salt::default());
+        self.masked = Some(Arc::new(Masked { copy, content_digest: None, replaces_content: false }));
+    }
+
+    /// As `conceal`, but the masked copy is to be stored in the clear, for a reader that lacks the key.
+    pub(crate) fn conceal_with_fallback(&mut self, masked: Json) {
+        let (copy, content_digest) = (Self::new(masked, Salt::default()), Some(self.digest));
+        self.digest = with_fallback(self.digest, copy.content().map_or("", |(_, text)| text));
+        self.masked = Some(Arc::new(Masked { copy, content_digest, replaces_content: false }));
+    }
+
+    /// The digest of the content alone, if the masked copy is a fallback.
+    pub fn fallback_digest(&self) -> Option<Digest> {
+        self.masked.as_ref()?.content_digest
+    }
+
+    /// As `attach`, for a payload that holds a secret.
+    pub fn attach_secret(&mut self, salt: Salt, text: String, masked: String) {
+        self.attach(salt, text);
+        self.masked = Some(Arc::new(Masked::stored(masked, None, false)));
+    }
+
+    /// As `attach_secret`, for one that has a fallback. Without its `content`, the masked copy stands in for it.
+    /// None if the copy is not the one that the event was recorded with.
+    pub fn attach_fallback(&mut self, content: Option<(Salt, String)>, digest: Digest, masked: String) -> Option<()> {
+        (with_fallback(digest, &masked) == self.digest).then_some(())?;
+        let replaces_content = content.is_none();
+        let (salt, text) = content.unwrap_or_else(|| (Salt::default(), masked.clone()));
+        self.attach(salt, text);
+        self.masked = Some(Arc::new(Masked::stored(masked, Some(digest), replaces_content)));
+        Some(())
+    }
+
+    /// Notes that it is stored encrypted, and was not decrypted.
+    pub fn lock(&mut self) {
+        let masked = Masked { copy: Self::blank(), content_digest: None, replaces_content: false };
+        (self.content, self.masked) = (None, Some(Arc::new(masked)));
+    }
+
+    /// It was not decrypted.
+    pub fn is_locked(&self) -> bool {
+        self.masked.as_ref().is_some_and(|masked| masked.replaces_content || self.is_absent())
+    }
+
+    fn blank() -> Self {
+        Self { digest: Digest::default(), content: None, masked: None }
+    }
+}
+
+/// Credentials, which are searched for once.
+impl Payload {
+    /// Credentials that are only samples count too.
     pub(crate) fn has_credentials(&self) -> bool {
         self.scan().is_some()
     }
@@ -213,25 +238,19 @@ impl Payload {
             |Scan { credentials, masked }| Box::new(Scan { credentials, masked: Self::new(masked, Salt::default()) });
         content.scan.get_or_init(|| credentials::scan(&content.text).map(keep)).as_deref()
     }
+}
 
-    pub fn args(&self) -> Option<&Json> {
-        self.json()?.get("args")
-    }
-
-    pub fn cwd(&self) -> Option<&Text> {
-        self.json()?.get("cwd")?.scalar()
-    }
-
-    pub fn links(&self) -> Option<&Json> {
-        self.json()?.get("links")
+impl Content {
+    fn of(salt: Salt, text: String) -> Self {
+        Self { salt, text, json: OnceLock::new(), inner: OnceLock::new(), scan: OnceLock::new(), is_partial: false }
     }
 }
 
 impl Masked {
-    fn stored(text: String, content_digest: Option<Digest>, is_standing_in: bool) -> Self {
+    fn stored(text: String, content_digest: Option<Digest>, replaces_content: bool) -> Self {
         let mut copy = Payload::blank();
         copy.attach(Salt::default(), text);
-        Self { copy, content_digest, is_standing_in }
+        Self { copy, content_digest, replaces_content }
     }
 }
 

@@ -7,6 +7,7 @@ use crate::digest::{Digest, Fingerprint};
 pub struct Pepper(Digest);
 
 impl Pepper {
+    /// The secret must be random, and stay the same for as long as the fingerprints are stored.
     pub fn new(secret: Digest) -> Self {
         Self(secret)
     }
@@ -16,7 +17,8 @@ impl Pepper {
         Fingerprint::of(&[&self.0.0])
     }
 
-    pub fn mix(self, fingerprint: Fingerprint) -> Fingerprint {
+    /// The fingerprint to store in place of this one.
+    pub(crate) fn mix(self, fingerprint: Fingerprint) -> Fingerprint {
         Fingerprint::of(&[&self.0.0, &fingerprint.0])
     }
 }

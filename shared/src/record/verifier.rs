@@ -1,8 +1,9 @@
-//! Checking a whole record: its chains, its seals, and that all it lacks was removed by retention.
+//! Checking a whole record: its chains, its seals, and that all it lacks was erased or pruned.
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Change, Event, GATE, Head, RecordHead};
+use super::chain::{Head, RecordHead};
+use super::event::{Change, Event, GATE};
 use crate::digest::Fingerprint;
 use crate::ids::SessionId;
 use crate::time::Timestamp;
@@ -12,9 +13,9 @@ use crate::time::Timestamp;
 pub struct Verifier {
     heads: HashMap<SessionId, Head>,
     erased: HashSet<SessionId>,
-    pruned: HashMap<SessionId, Pruned>,
+    pruned: HashMap<SessionId, PrunedChain>,
     head: RecordHead,
-    /// Yet to be reached.
+    /// A head that was kept elsewhere, until the record reaches it.
     saved: Option<RecordHead>,
     /// Positions that no event has, in all and since the last seal.
     gaps: u64,
@@ -26,33 +27,9 @@ pub struct Verifier {
 
 /// Deleting takes time, so some of a pruned session's events may remain.
 #[derive(Debug, Default)]
-struct Pruned {
+struct PrunedChain {
     length: u64,
     remaining: u64,
-}
-
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Tampering {
-    #[error("the event at position {position} was removed")]
-    Gap { position: u64 },
-    #[error("{missing} events are missing, and pruning removed {pruned}")]
-    Unaccounted { missing: u64, pruned: u64 },
-    #[error("event {expected} of {session} is missing or out of place: event {found} stands there")]
-    OutOfPlace { session: SessionId, expected: u64, found: u64 },
-    #[error("event {length} of {session} was changed")]
-    Edited { session: SessionId, length: u64 },
-    #[error("event {length} of {session} was moved after a later one")]
-    Moved { session: SessionId, length: u64 },
-    #[error("the arguments or result of event {length} of {session} were changed or removed")]
-    Payload { session: SessionId, length: u64 },
-    #[error("{session} was sealed with {sealed} events, and {found} of them remain unchanged")]
-    Unsealed { session: SessionId, sealed: u64, found: u64 },
-    #[error("it was cut off: it ends at position {found}, and the saved head is at {saved}")]
-    CutOff { saved: u64, found: u64 },
-    #[error(
-        "it does not lead to the saved head, so it was rewritten at or before position {saved}, or is another record"
-    )]
-    Rewritten { saved: u64 },
 }
 
 impl Verifier {
@@ -71,7 +48,7 @@ impl Verifier {
         match change {
             Change::Erased { sessions } => self.erased.extend(sessions.iter().cloned()),
             Change::Pruned { sessions } => {
-                self.pruned.extend(sessions.iter().map(|id| (id.clone(), Pruned::default())))
+                self.pruned.extend(sessions.iter().map(|id| (id.clone(), PrunedChain::default())))
             }
             _ => {}
         }
@@ -124,15 +101,17 @@ impl Verifier {
         if pruned == self.gaps { Ok(self.head) } else { Err(Tampering::Unaccounted { missing: self.gaps, pruned }) }
     }
 
+    /// How many sessions have been checked. Pruned ones are not among them.
     pub fn sessions(&self) -> usize {
         self.heads.keys().filter(|session| **session != GATE).count()
     }
 
-    /// How many of those have lost their arguments and results.
+    /// How many of those have had their payloads erased.
     pub fn erased(&self) -> usize {
         self.erased.iter().filter(|session| self.heads.contains_key(session)).count()
     }
 
+    /// How many sessions the record says were pruned.
     pub fn pruned(&self) -> usize {
         self.pruned.len()
     }
@@ -173,4 +152,83 @@ impl Verifier {
         let found = if found.length < sealed.length { found.length } else { 0 };
         Err(Tampering::Unsealed { session: session.clone(), sealed: sealed.length, found })
     }
+}
+
+/// The first sign that a record was changed.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Tampering {
+    /// Positions skip or go back, and pruning cannot account for it.
+    #[error("the event at position {position} was removed")]
+    Gap {
+        /// The first position in the record that has no event.
+        position: u64,
+    },
+    /// The record lacks more or fewer events than were pruned.
+    #[error("{missing} events are missing, and pruning removed {pruned}")]
+    Unaccounted {
+        /// How many positions have no event.
+        missing: u64,
+        /// How many events the pruned sessions have lost.
+        pruned: u64,
+    },
+    /// A chain's events are not numbered one after another.
+    #[error("event {expected} of {session} is missing or out of place: event {found} stands there")]
+    OutOfPlace {
+        /// The session whose chain is broken.
+        session: SessionId,
+        /// The number of the event that should come next in that chain.
+        expected: u64,
+        /// The number that is stored with the event that does.
+        found: u64,
+    },
+    /// An event does not give the hash that is stored with it.
+    #[error("event {length} of {session} was changed")]
+    Edited {
+        /// The session whose chain is broken.
+        session: SessionId,
+        /// The number of the event in that chain, from 1.
+        length: u64,
+    },
+    /// An event is older than one that is stored before it.
+    #[error("event {length} of {session} was moved after a later one")]
+    Moved {
+        /// The session whose chain is broken.
+        session: SessionId,
+        /// The number of the event in that chain, from 1.
+        length: u64,
+    },
+    /// A payload does not give its digest, or is gone though it was not erased.
+    #[error("the arguments or result of event {length} of {session} were changed or removed")]
+    Payload {
+        /// The session whose chain is broken.
+        session: SessionId,
+        /// The number of the event in that chain, from 1.
+        length: u64,
+    },
+    /// A chain does not end where a seal says that it did.
+    #[error("{session} was sealed with {sealed} events, and {found} of them remain unchanged")]
+    Unsealed {
+        /// The session whose chain is broken.
+        session: SessionId,
+        /// The length that the seal gives.
+        sealed: u64,
+        /// The length that the chain has, or 0 if it was rewritten.
+        found: u64,
+    },
+    /// The record ends before the saved head.
+    #[error("it was cut off: it ends at position {found}, and the saved head is at {saved}")]
+    CutOff {
+        /// The position of the saved head.
+        saved: u64,
+        /// The position of the last event.
+        found: u64,
+    },
+    /// The record has another head at the saved position.
+    #[error(
+        "it does not lead to the saved head, so it was rewritten at or before position {saved}, or is another record"
+    )]
+    Rewritten {
+        /// The position of the saved head.
+        saved: u64,
+    },
 }

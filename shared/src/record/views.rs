@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use super::{Change, Decided, Event, GATE, Payload};
+use super::event::{Change, Decided, Event, GATE, Terms};
+use super::payload::Payload;
 use crate::Text;
 use crate::ids::SessionId;
 use crate::json::Json;
@@ -25,10 +26,10 @@ impl Event {
                 subject: opened.subject.clone(),
                 task: opened.terms.task.as_ref().map(excerpt),
                 paused: false,
-                agents: vec![AgentView::new(session, 0, None, &opened.terms, at)],
+                agents: vec![opened.terms.view(session, 0, None, at)],
             }),
             Change::Delegated { agent, parent, terms } => {
-                Update::Delegated(AgentView::new(session, *agent, Some(*parent), terms, at))
+                Update::Delegated(terms.view(session, *agent, Some(*parent), at))
             }
             Change::Said { text, .. } => Update::Said { session: session.clone(), text: excerpt(text) },
             Change::Decided(decided) => Update::Decided(decided.view(session, at, position)),
@@ -52,7 +53,25 @@ impl Event {
     }
 }
 
+impl Terms {
+    /// An agent as it starts on these terms.
+    pub(crate) fn view(&self, session: &SessionId, number: u32, parent: Option<u32>, started: Timestamp) -> AgentView {
+        AgentView {
+            agent: session.agent(number),
+            parent: parent.map(|parent| session.agent(parent)),
+            role: self.role.clone(),
+            name: self.name.clone(),
+            started,
+            ended: None,
+            allowed: 0,
+            denied: 0,
+            last: None,
+        }
+    }
+}
+
 impl Decided {
+    /// The decision as a row of a list. `session`, `at` and `position` are those of its event.
     pub fn view(&self, session: &SessionId, at: Timestamp, position: u64) -> DecisionView {
         let would = self.would();
         let cause = would.or(self.cause());

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use foldhash::HashSet;
 
-use super::{HASH_KEY, Header, Selection, VERSION, chained};
+use super::format::{HASH_KEY, Header, VERSION, chained};
+use super::selection::Selection;
 use crate::digest::Digest;
 use crate::ids::SessionId;
 use crate::record::{Change, Event, GATE};
@@ -23,6 +24,7 @@ pub struct Writer<W> {
 }
 
 impl<W: Write> Writer<W> {
+    /// Writes the first line, for a record that has all of its sessions.
     pub fn new(output: W, selection: Selection) -> io::Result<Self> {
         Self::from_record(output, selection, true)
     }
@@ -38,6 +40,7 @@ impl<W: Write> Writer<W> {
         Ok(writer)
     }
 
+    /// Writes the event if its session is selected. Payloads that hold secrets are left out.
     pub fn add(&mut self, event: &Event) -> io::Result<()> {
         if event.session == GATE && matches!(event.change, Change::PolicyLoaded(_) | Change::Paused { .. }) {
             let kind = std::mem::discriminant(&event.change);

@@ -1,4 +1,4 @@
-//! Standing in for the operator, who cannot be asked again.
+//! The answers that a replay gives to held calls, since the operator cannot be asked again.
 
 use crate::Text;
 use crate::engine::{Fault, Turn};

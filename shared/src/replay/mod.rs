@@ -2,19 +2,19 @@
 //!
 //! State is built from the new verdicts, so one change can cause others. `docs/replay.md` says what is assumed.
 
+#![deny(missing_docs)]
+
 mod answers;
-mod books;
+mod ledgers;
 mod report;
-mod rerun;
+mod session;
 
 pub use report::{Changed, Group, Prompts, Report, Undetermined};
 
-use std::sync::OnceLock;
-
 use foldhash::{HashMap, HashSet};
 
-use self::books::{Books, Page, Side};
-use self::rerun::{Difference, Rerun, Setting};
+use self::ledgers::{LedgerVersion, LedgerView, Ledgers};
+use self::session::{Difference, RecordedPolicy, ReplayContext, SessionReplay};
 use crate::Text;
 use crate::engine::{ActivePolicy, Fault, LedgerGaps, Turn};
 use crate::ids::{AgentId, SessionId};
@@ -25,7 +25,7 @@ use crate::recording::Selection;
 use crate::time::Timestamp;
 use crate::value::Protected;
 
-/// Takes a record's events in order.
+/// Takes a record's events in order, decides each call again, and gathers the differences in a [`Report`].
 #[derive(Debug)]
 pub struct Replay {
     /// None until the record's first policy, if there is no draft.
@@ -34,38 +34,39 @@ pub struct Replay {
     pepper: Option<Pepper>,
     selection: Selection,
     keeps_ended: bool,
-    sessions: HashMap<SessionId, Rerun>,
+    sessions: HashMap<SessionId, SessionReplay>,
     /// The sessions that the record reopens, if that is known ahead. Other idle ones need not be kept.
     reopened: Option<HashSet<SessionId>>,
-    books: Books,
+    ledgers: Ledgers,
     gaps: LedgerGaps,
-    recorded: Recorded,
+    recorded: RecordedPolicy,
     now: Timestamp,
-    happened: Vec<Event>,
+    /// What the last event added has led to this time.
+    latest_events: Vec<Event>,
+    /// The rules and budgets that have had a finding.
     fired: HashSet<Text>,
     report: Report,
 }
 
-/// The policy that the record has in force. It is compiled only if an absent payload makes it matter.
-#[derive(Debug, Default)]
-struct Recorded {
-    loaded: Option<PolicyLoaded>,
-    active: OnceLock<Option<ActivePolicy>>,
-}
-
+/// Why a replay cannot go on.
 #[derive(Debug, thiserror::Error)]
 pub enum ReplayError {
+    /// There is no draft, and the record has not yet given a policy.
     #[error("the record has a session before any policy")]
     NoPolicy,
+    /// This version of Remit cannot compile a policy in the record.
     #[error("a recorded policy does not load: {0}")]
     Policy(#[from] PolicyError),
+    /// A call's payload is present, and holds no arguments.
     #[error("the arguments of a call cannot be read; `remit verify` says more")]
     BadArguments,
+    /// The engine refused a request that it once took.
     #[error("a recorded request cannot be made again: {0}")]
     Engine(#[from] Fault),
 }
 
 impl Replay {
+    /// Replays under `draft` or, without one, under the policies as recorded.
     pub fn new(draft: Option<Policy>) -> Self {
         Self::under(draft.map(|policy| ActivePolicy::new(policy, Protected::default())))
     }
@@ -80,11 +81,11 @@ impl Replay {
             keeps_ended: false,
             sessions: HashMap::default(),
             reopened: None,
-            books: Books::default(),
+            ledgers: Ledgers::default(),
             gaps: LedgerGaps::default(),
-            recorded: Recorded::default(),
+            recorded: RecordedPolicy::default(),
             now: Timestamp::default(),
-            happened: Vec::new(),
+            latest_events: Vec::new(),
             fired: HashSet::default(),
             report: Report::default(),
         }
@@ -109,24 +110,24 @@ impl Replay {
     /// Starts on another record, which shares no state with the last. It is `complete` unless it lacks sessions.
     pub fn begin_record(&mut self, complete: bool) {
         self.sessions.clear();
-        (self.reopened, self.books, self.gaps, self.recorded) = Default::default();
-        self.books.present = (!complete).then(HashSet::default);
+        (self.reopened, self.ledgers, self.gaps, self.recorded) = Default::default();
+        self.ledgers.present = (!complete).then(HashSet::default);
         self.active = self.active.take().filter(|_| self.has_draft);
         self.active.iter_mut().for_each(|draft| draft.paused = false);
     }
 
-    /// Says which sessions this record reopens, so that the others are let go when they go idle.
+    /// Says which sessions this record reopens, so that the others are dropped when they go idle.
     pub fn expect_reopened(&mut self, sessions: Vec<SessionId>) {
         self.reopened = Some(sessions.into_iter().collect());
     }
 
     /// Returns the change, if the event is a call whose verdict is now another.
     pub fn add(&mut self, event: &Event) -> Result<Option<&Changed>, ReplayError> {
-        let last = self.happened.first().filter(|_| !self.has_draft);
-        if let Some(rerun) = last.and_then(|last| self.sessions.get_mut(&last.session)) {
-            rerun.remember(&mut self.happened);
+        let last = self.latest_events.first().filter(|_| !self.has_draft);
+        if let Some(replayed) = last.and_then(|last| self.sessions.get_mut(&last.session)) {
+            replayed.remember(&mut self.latest_events);
         }
-        self.happened.clear();
+        self.latest_events.clear();
         self.now = event.at;
         match &event.change {
             Change::PolicyLoaded(loaded) => self.load(loaded)?,
@@ -137,21 +138,22 @@ impl Replay {
         if let (Change::Paused { paused, .. }, true) = (&event.change, event.session == GATE) {
             active.paused = *paused;
         }
-        let Some(rerun) = self.sessions.get_mut(&event.session) else { return Ok(None) };
+        let Some(replayed) = self.sessions.get_mut(&event.session) else { return Ok(None) };
         let was = if let Change::Decided(was) = &event.change { Some(&**was) } else { None };
         if was.is_some_and(|was| !was.input.is_absent() && was.input.args().is_none()) {
             return Err(ReplayError::BadArguments);
         }
-        let setting = Setting { active, recorded: &self.recorded, books: &mut self.books, gaps: &mut self.gaps };
-        let difference = rerun.add(setting, event, &mut self.happened)?;
-        if let Some(was) = was.filter(|_| rerun.is_selected()) {
+        let context =
+            ReplayContext { active, recorded: &self.recorded, ledgers: &mut self.ledgers, gaps: &mut self.gaps };
+        let difference = replayed.add(context, event, &mut self.latest_events)?;
+        if let Some(was) = was.filter(|_| replayed.is_selected()) {
             self.report.calls += u64::from(!was.collected);
             self.report.prompts.was += u64::from(was.prompts());
         }
         if !self.keeps_ended {
-            rerun.retire(|| self.reopened.as_ref().is_none_or(|reopened| reopened.contains(&event.session)));
+            replayed.drop_if_over(|| self.reopened.as_ref().is_none_or(|reopened| reopened.contains(&event.session)));
         }
-        self.count_happened();
+        self.count_latest();
         match difference {
             Some(Difference::Changed(changed)) if changed.was == changed.now => self.report.reasked.push(changed),
             Some(Difference::Changed(changed)) => return Ok(Some(self.report.changed.push_mut(changed))),
@@ -162,14 +164,14 @@ impl Replay {
     }
 
     /// What the last event added has led to this time: nothing, its like, or several events.
-    pub fn happened(&self) -> &[Event] {
-        &self.happened
+    pub fn latest_events(&self) -> &[Event] {
+        &self.latest_events
     }
 
     /// An agent as the replay now has it.
     pub fn describe(&mut self, agent: &AgentId) -> Option<AgentDetail> {
         let session = self.sessions.get_mut(&agent.session)?.session()?;
-        let mut page = Page { books: &mut self.books, side: Side::Now, recorded: &[] };
+        let mut page = LedgerView { ledgers: &mut self.ledgers, version: LedgerVersion::Now, recorded: &[] };
         Turn::frozen(self.active.as_ref()?, session, &mut page, self.now, &mut Vec::new()).describe(agent.number).ok()
     }
 
@@ -178,6 +180,7 @@ impl Replay {
         Some(self.sessions.get_mut(session)?.session()?.view())
     }
 
+    /// What was found in all the records that were added.
     pub fn finish(mut self) -> Report {
         if let Some(ActivePolicy { policy, .. }) = self.active.as_ref().filter(|_| self.has_draft) {
             let rules = policy.compositions.iter().map(|c| &c.rule).chain(policy.sequences.iter().map(|s| &s.rule));
@@ -189,19 +192,19 @@ impl Replay {
 
     fn open(&mut self, event: &Event) {
         let (id, is_selected) = (&event.session, self.selection.opens(event));
-        self.books.present.iter_mut().for_each(|present| _ = present.insert(id.clone()));
-        let rerun = match (self.has_draft, is_selected) {
+        self.ledgers.present.iter_mut().for_each(|present| _ = present.insert(id.clone()));
+        let replayed = match (self.has_draft, is_selected) {
             (false, false) => return,
-            (false, true) => Rerun::as_recorded(id),
-            (true, false) => Rerun::left_out(id),
+            (false, true) => SessionReplay::as_recorded(id),
+            (true, false) => SessionReplay::left_out(id),
             // What absent sessions spent is told from what the present ones did, so that must be known from the start.
-            (true, true) => Rerun::drafted(id, self.books.present.is_some()),
+            (true, true) => SessionReplay::drafted(id, self.ledgers.present.is_some()),
         };
-        self.sessions.insert(id.clone(), rerun);
+        self.sessions.insert(id.clone(), replayed);
     }
 
     fn load(&mut self, loaded: &PolicyLoaded) -> Result<(), ReplayError> {
-        self.recorded = Recorded { loaded: Some(loaded.clone()), active: OnceLock::new() };
+        self.recorded = RecordedPolicy::new(loaded.clone());
         match &mut self.active {
             Some(active) if self.has_draft || active.policy.hash == loaded.hash => {
                 active.protected = loaded.protected.clone()
@@ -210,7 +213,7 @@ impl Replay {
                 let mut active = ActivePolicy::recorded(loaded)?;
                 active.pepper = self.pepper;
                 active.paused = earlier.as_ref().is_some_and(|earlier| earlier.paused);
-                self.sessions.values_mut().for_each(|rerun| rerun.refold(&active));
+                self.sessions.values_mut().for_each(|replayed| replayed.refold(&active));
                 *earlier = Some(active);
             }
         }
@@ -220,22 +223,12 @@ impl Replay {
         Ok(())
     }
 
-    fn count_happened(&mut self) {
-        for event in &self.happened {
+    fn count_latest(&mut self) {
+        for event in &self.latest_events {
             let Change::Decided(now) = &event.change else { continue };
             self.report.prompts.now += u64::from(now.prompts());
             self.fired.extend(now.findings.iter().filter_map(|finding| finding.rule.clone()));
         }
-    }
-}
-
-impl Recorded {
-    fn is_peppered(&self) -> bool {
-        self.loaded.as_ref().is_some_and(|loaded| loaded.pepper.is_some())
-    }
-
-    fn active(&self) -> Option<&ActivePolicy> {
-        self.active.get_or_init(|| ActivePolicy::recorded(self.loaded.as_ref()?).ok()).as_ref()
     }
 }
 

@@ -6,6 +6,7 @@ use crate::Text;
 use crate::ids::{AgentId, SessionId};
 use crate::protocol::{Check, PolicyLine, Verdict, is_default};
 
+/// How a replay differs from the record. `remit replay --json` prints it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
     /// How many calls were decided. Collecting a grant is not another call.
@@ -16,6 +17,7 @@ pub struct Report {
     pub reasked: Vec<Changed>,
     /// The calls whose verdict turns on a payload that was erased or left out. They count as recorded.
     pub undetermined: Vec<Undetermined>,
+    /// How the operators' work would change.
     pub prompts: Prompts,
     /// The draft's compositions, sequences and lasting budgets that had no finding.
     pub unfired: Vec<Text>,
@@ -24,24 +26,36 @@ pub struct Report {
 /// How many times an operator is asked.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Prompts {
+    /// In the record.
     pub was: u64,
+    /// In the replay.
     pub now: u64,
 }
 
+/// A call whose verdict, or question, differs from the recorded one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Changed {
+    /// The session that the call was made in.
     pub session: SessionId,
+    /// The agent that made it.
     pub agent: AgentId,
+    /// Its id.
     pub call: Text,
+    /// The tool's name as it was sent.
     pub tool: Text,
+    /// The recorded verdict.
     pub was: Verdict,
+    /// The verdict in the replay.
     pub now: Verdict,
-    /// The check behind the new verdict or, if that is `allow`, behind the old one. So too the next three.
+    /// The check behind the new verdict or, if that is `allow`, behind the old one.
     pub check: Option<Check>,
+    /// The name of that check's rule or budget, if it has one.
     #[serde(default, skip_serializing_if = "is_default")]
     pub rule: Option<Text>,
+    /// Where the policy says so, if one line does.
     #[serde(default, skip_serializing_if = "is_default")]
     pub line: Option<PolicyLine>,
+    /// What that check found.
     #[serde(default, skip_serializing_if = "is_default")]
     pub message: Option<Text>,
     /// Had every earlier call kept its verdict, this one would have too.
@@ -52,19 +66,27 @@ pub struct Changed {
     pub assumed: bool,
 }
 
+/// A call that cannot be decided again without a payload that is absent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Undetermined {
+    /// The session that the call was made in.
     pub session: SessionId,
+    /// The agent that made it.
     pub agent: AgentId,
+    /// Its id.
     pub call: Text,
+    /// The tool's name as it was sent.
     pub tool: Text,
+    /// The recorded verdict.
     pub was: Verdict,
 }
 
 /// The changes that one rule is responsible for.
 #[derive(Debug)]
 pub struct Group<'a> {
+    /// The verdict that they all have in the replay.
     pub now: Verdict,
+    /// In the order that the calls were made. Never empty.
     pub changes: Vec<&'a Changed>,
 }
 

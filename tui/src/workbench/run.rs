@@ -179,7 +179,7 @@ impl Cursor {
             let Some(was) = call_in(event) else { continue };
             let verdict = changed.map_or(was.verdict, |changed| changed.now);
             let mark = changed.map(|changed| Mark::Changed { follows: changed.follows, assumed: changed.assumed });
-            let mut calls = self.replay.happened().iter().filter_map(call_in);
+            let mut calls = self.replay.latest_events().iter().filter_map(call_in);
             let now = calls.find(|now| (now.agent, &now.call) == (was.agent, &was.call));
             self.next += 1;
             return Ok(Some(Ruling {

@@ -1,8 +1,8 @@
 //! The state machine behind a rule: for each step, the calls that could still complete it.
 //!
-//! A plain "at step 2 of 3" would not do, because the call that got it there may yet fail or grow too old. A lane keeps
-//! just the calls that could take over, so its size follows the calls in flight and not the history. No two allowed
-//! calls share a moment, so the moment both names a call and orders it.
+//! A plain "at step 2 of 3" would not do, because the call that got it there may yet fail or grow too old. The state
+//! keeps just the calls that could take over, so its size follows the running calls and not the history. No two allowed
+//! calls share a timestamp, so the timestamp both names a call and orders it.
 
 use std::sync::Arc;
 
@@ -14,11 +14,12 @@ use crate::time::Timestamp;
 /// With more unreported calls than this at one step, the newest counts for good, even if it then fails.
 const MAX_UNSETTLED: usize = 64;
 
+/// How far one rule has got, for one group of calls.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Lane {
-    /// Each oldest first.
+    /// The calls that met each step, oldest first.
     steps: Vec<Vec<Mark>>,
-    /// Calls before this moment do not count.
+    /// Calls before this time do not count.
     #[serde(default, skip_serializing_if = "is_default")]
     forgotten: Timestamp,
 }
@@ -32,50 +33,41 @@ struct Mark {
 }
 
 #[derive(Clone, Debug)]
-pub enum LaneChange {
-    Mark {
-        step: usize,
-        call: Arc<CallRef>,
-        settled: bool,
-        keep: Keep,
-    },
-    Settle {
-        at: Timestamp,
-        keep: Keep,
-    },
-    Retract {
-        at: Timestamp,
-    },
-    Forget {
-        before: Timestamp,
-    },
+pub(crate) enum LaneChange {
+    /// A call has met a step.
+    Mark { step: usize, call: Arc<CallRef>, settled: bool, keep: Keep },
+    /// The call that was allowed at that time can no longer fail.
+    Settle { at: Timestamp, keep: Keep },
+    /// The call that was allowed at that time has failed.
+    Retract { at: Timestamp },
+    /// Earlier calls no longer count.
+    Forget { before: Timestamp },
     /// Uses up the oldest call at the first step that is not older than `since`.
-    UseOldest {
-        since: Timestamp,
-    },
+    UseOldest { since: Timestamp },
+    /// Uses up the newest call at the first step.
     UseNewest,
 }
 
-/// Which settled calls a lane still needs.
+/// Which settled calls are still needed.
 #[derive(Clone, Copy, Debug)]
-pub enum Keep {
+pub(crate) enum Keep {
     /// The latest at each step, and the latest before each call that is kept at the next.
     Chain,
     Latest(usize),
 }
 
 impl Lane {
-    pub fn forgotten(&self) -> Timestamp {
+    pub(crate) fn forgotten(&self) -> Timestamp {
         self.forgotten
     }
 
-    /// How many calls it remembers. What it has forgotten counts as one, so a lane of size 0 is as good as none.
-    pub fn size(&self) -> usize {
+    /// How many calls it remembers. What it has forgotten counts as one, so a state of size 0 is as good as none.
+    pub(crate) fn size(&self) -> usize {
         self.steps.iter().map(Vec::len).sum::<usize>() + usize::from(self.forgotten != Timestamp::default())
     }
 
     /// A call for each of the first `length` steps, in order, none older than `since`.
-    pub fn chain(&self, length: usize, since: Timestamp) -> Option<Vec<CallRef>> {
+    pub(crate) fn chain(&self, length: usize, since: Timestamp) -> Option<Vec<CallRef>> {
         // The latest candidate for each step leaves the most room for those before it.
         let mut chain: Vec<&CallRef> = Vec::new();
         for step in (0..length).rev() {
@@ -86,7 +78,7 @@ impl Lane {
     }
 
     /// A different call for each of `steps`, in any order, none older than `since`.
-    pub fn cover(&self, steps: &[usize], since: Timestamp) -> Option<Vec<CallRef>> {
+    pub(crate) fn cover(&self, steps: &[usize], since: Timestamp) -> Option<Vec<CallRef>> {
         let mut chosen = Vec::new();
         self.choose(steps, steps.len(), since, &mut chosen).then(|| {
             chosen.sort_by_key(|call| call.at);
@@ -110,14 +102,14 @@ impl Lane {
         false
     }
 
-    pub fn newest_first(&self, step: usize, since: Timestamp) -> impl Iterator<Item = &CallRef> {
+    pub(crate) fn newest_first(&self, step: usize, since: Timestamp) -> impl Iterator<Item = &CallRef> {
         let since = since.max(self.forgotten);
         let marks = self.steps.get(step).into_iter().flatten();
         marks.rev().map(|mark| &*mark.call).take_while(move |call| call.at >= since)
     }
 
     /// With those of `other`'s calls that are `wanted`, and without what it has forgotten.
-    pub(crate) fn absorbing(mut self, other: &Self, wanted: impl Fn(&CallRef) -> bool) -> Self {
+    pub(crate) fn merged_with(mut self, other: &Self, wanted: impl Fn(&CallRef) -> bool) -> Self {
         self.forgotten = self.forgotten.max(other.forgotten);
         self.steps.resize_with(self.steps.len().max(other.steps.len()), Vec::new);
         for (own, others) in self.steps.iter_mut().zip(&other.steps) {
@@ -127,7 +119,7 @@ impl Lane {
         self
     }
 
-    pub fn change(&mut self, change: LaneChange) {
+    pub(crate) fn change(&mut self, change: LaneChange) {
         match change {
             LaneChange::Mark { step, call, settled, keep } => self.mark(step, Mark { call, settled }, keep),
             LaneChange::Settle { at, keep } => {
@@ -194,45 +186,45 @@ mod tests {
     use super::*;
     use crate::ids::SessionId;
 
-    fn mark(lane: &mut Lane, step: usize, at: u64, settled: bool, keep: Keep) {
+    fn mark(state: &mut Lane, step: usize, at: u64, settled: bool, keep: Keep) {
         let (agent, name) = (SessionId::from("s").agent(0), crate::Text::default());
         let call = CallRef { agent, label: name.clone(), call: name.clone(), tool: name, at: Timestamp(at) };
-        lane.change(LaneChange::Mark { step, call: Arc::new(call), settled, keep });
+        state.change(LaneChange::Mark { step, call: Arc::new(call), settled, keep });
     }
 
-    fn moments(calls: Option<Vec<CallRef>>) -> Option<Vec<u64>> {
+    fn times(calls: Option<Vec<CallRef>>) -> Option<Vec<u64>> {
         calls.map(|calls| calls.iter().map(|call| call.at.0).collect())
     }
 
     #[test]
     fn an_earlier_match_takes_over_from_one_that_failed() {
-        let mut lane = Lane::default();
+        let mut state = Lane::default();
         for (step, at, settled) in [(0, 1, true), (1, 2, true), (0, 3, true), (1, 4, false), (0, 5, true)] {
-            mark(&mut lane, step, at, settled, Keep::Chain);
+            mark(&mut state, step, at, settled, Keep::Chain);
         }
-        assert_eq!(moments(lane.chain(2, Timestamp(0))), Some(vec![3, 4]));
-        lane.change(LaneChange::Retract { at: Timestamp(4) });
-        assert_eq!(moments(lane.chain(2, Timestamp(0))), Some(vec![1, 2]));
-        assert_eq!(moments(lane.chain(2, Timestamp(2))), None);
+        assert_eq!(times(state.chain(2, Timestamp(0))), Some(vec![3, 4]));
+        state.change(LaneChange::Retract { at: Timestamp(4) });
+        assert_eq!(times(state.chain(2, Timestamp(0))), Some(vec![1, 2]));
+        assert_eq!(times(state.chain(2, Timestamp(2))), None);
     }
 
     #[test]
     fn one_call_cannot_cover_two_steps() {
-        let mut lane = Lane::default();
-        mark(&mut lane, 0, 2, true, Keep::Latest(2));
-        mark(&mut lane, 1, 2, true, Keep::Latest(2));
-        assert_eq!(moments(lane.cover(&[0, 1], Timestamp(0))), None);
-        mark(&mut lane, 0, 1, true, Keep::Latest(2));
-        assert_eq!(moments(lane.cover(&[0, 1], Timestamp(0))), Some(vec![1, 2]));
+        let mut state = Lane::default();
+        mark(&mut state, 0, 2, true, Keep::Latest(2));
+        mark(&mut state, 1, 2, true, Keep::Latest(2));
+        assert_eq!(times(state.cover(&[0, 1], Timestamp(0))), None);
+        mark(&mut state, 0, 1, true, Keep::Latest(2));
+        assert_eq!(times(state.cover(&[0, 1], Timestamp(0))), Some(vec![1, 2]));
     }
 
     #[test]
-    fn a_lane_does_not_grow_with_history() {
+    fn the_state_does_not_grow_with_history() {
         for settled in [true, false] {
-            let mut lane = Lane::default();
-            (0..10_000).for_each(|at| mark(&mut lane, at as usize % 3, at, settled, Keep::Chain));
-            assert!(lane.steps.iter().flatten().count() <= if settled { 6 } else { 6 * (MAX_UNSETTLED + 1) });
-            assert!(lane.chain(3, Timestamp(9990)).is_some());
+            let mut state = Lane::default();
+            (0..10_000).for_each(|at| mark(&mut state, at as usize % 3, at, settled, Keep::Chain));
+            assert!(state.steps.iter().flatten().count() <= if settled { 6 } else { 6 * (MAX_UNSETTLED + 1) });
+            assert!(state.chain(3, Timestamp(9990)).is_some());
         }
     }
 }

@@ -1,20 +1,23 @@
 //! One session, run again from its record.
 
+use std::sync::OnceLock;
+
 use foldhash::HashMap;
 
-use super::books::{Books, Page, Side};
-use super::{Changed, Recorded, Undetermined, answers};
+use super::answers;
+use super::ledgers::{LedgerVersion, LedgerView, Ledgers};
+use super::report::{Changed, Undetermined};
 use crate::engine::{ActivePolicy, Fault, Gaps, LedgerGaps, Missing, Request, Ruling, Session, Turn};
 use crate::ids::SessionId;
 use crate::ledger::Ledger;
 use crate::protocol::{Outcome, Verdict};
-use crate::record::{Change, Decided, Event};
+use crate::record::{Change, Decided, Event, PolicyLoaded};
 
 #[derive(Debug, Default)]
-pub(super) struct Rerun {
+pub(super) struct SessionReplay {
     /// As the new verdicts leave it. A session that is left out has none, nor has one that is over.
     now: Option<Box<Session>>,
-    /// As the recorded verdicts left it. It is made when the two first part.
+    /// As the recorded verdicts left it. It is made when the two first differ.
     was: Option<Box<Session>>,
     /// Under the policies as recorded: what has happened this time, for when the policy changes.
     history: Option<Vec<Event>>,
@@ -26,11 +29,18 @@ pub(super) struct Rerun {
 }
 
 /// What the sessions of a replay share.
-pub(super) struct Setting<'a> {
+pub(super) struct ReplayContext<'a> {
     pub active: &'a ActivePolicy,
-    pub recorded: &'a Recorded,
-    pub books: &'a mut Books,
+    pub recorded: &'a RecordedPolicy,
+    pub ledgers: &'a mut Ledgers,
     pub gaps: &'a mut LedgerGaps,
+}
+
+/// The policy that the record has in force. It is compiled only if an absent payload makes it matter.
+#[derive(Debug, Default)]
+pub(super) struct RecordedPolicy {
+    loaded: Option<PolicyLoaded>,
+    active: OnceLock<Option<ActivePolicy>>,
 }
 
 pub(super) enum Difference {
@@ -39,14 +49,14 @@ pub(super) enum Difference {
     Undetermined(Undetermined),
 }
 
-impl Rerun {
+impl SessionReplay {
     pub fn as_recorded(id: &SessionId) -> Self {
         Self { history: Some(Vec::new()), ..Self::drafted(id, false) }
     }
 
-    pub fn drafted(id: &SessionId, parted: bool) -> Self {
+    pub fn drafted(id: &SessionId, has_diverged: bool) -> Self {
         let fresh = || Box::new(Session::replayed(id.clone()));
-        Self { now: Some(fresh()), was: parted.then(fresh), ..Self::default() }
+        Self { now: Some(fresh()), was: has_diverged.then(fresh), ..Self::default() }
     }
 
     pub fn left_out(id: &SessionId) -> Self {
@@ -63,12 +73,12 @@ impl Rerun {
 
     pub fn add(
         &mut self,
-        mut setting: Setting,
+        mut context: ReplayContext,
         event: &Event,
-        happened: &mut Vec<Event>,
+        latest_events: &mut Vec<Event>,
     ) -> Result<Option<Difference>, Fault> {
         if let Some(session) = self.now.as_ref().or(self.was.as_ref()) {
-            self.gaps.note(setting.gaps, session, event);
+            self.gaps.note(context.gaps, session, event);
         }
         match event.change {
             Change::Ended { agent: 0, .. } => self.ended_as_recorded = true,
@@ -76,38 +86,38 @@ impl Rerun {
             _ => {}
         }
         let difference = match &event.change {
-            Change::Decided(was) => self.decide(&mut setting, event, was, happened)?,
-            _ => self.follow(setting.active, setting.books, event, happened).map(|()| None)?,
+            Change::Decided(was) => self.decide(&mut context, event, was, latest_events)?,
+            _ => self.follow(context.active, context.ledgers, event, latest_events).map(|()| None)?,
         };
-        let Setting { active, books, .. } = setting;
+        let ReplayContext { active, ledgers, .. } = context;
         if let Some(was) = &mut self.was {
-            let side = if self.is_left_out { Side::Both } else { Side::Was };
-            Page { books, side, recorded: &[] }.post(was.apply(active, event.at, &event.change))?;
+            let version = if self.is_left_out { LedgerVersion::Both } else { LedgerVersion::Was };
+            LedgerView { ledgers, version, recorded: &[] }.post(was.apply(active, event.at, &event.change))?;
         }
         Ok(difference)
     }
 
     /// Takes what an event led to, once nobody else needs it.
-    pub fn remember(&mut self, happened: &mut Vec<Event>) {
-        self.history.iter_mut().for_each(|history| history.append(happened));
+    pub fn remember(&mut self, latest_events: &mut Vec<Event>) {
+        self.history.iter_mut().for_each(|history| history.append(latest_events));
     }
 
-    fn side(&self) -> Side {
+    fn version(&self) -> LedgerVersion {
         match (&self.history, &self.was) {
-            (Some(_), _) => Side::AsRead,
-            (None, Some(_)) => Side::Now,
-            (None, None) => Side::Both,
+            (Some(_), _) => LedgerVersion::AsRead,
+            (None, Some(_)) => LedgerVersion::Now,
+            (None, None) => LedgerVersion::Both,
         }
     }
 
     fn decide(
         &mut self,
-        Setting { active, recorded: first, books, gaps }: &mut Setting,
+        ReplayContext { active, recorded: first, ledgers, gaps }: &mut ReplayContext,
         event: &Event,
         was: &Decided,
-        happened: &mut Vec<Event>,
+        latest_events: &mut Vec<Event>,
     ) -> Result<Option<Difference>, Fault> {
-        let (side, recorded, at) = (self.side(), was.readings.as_slice(), event.at);
+        let (version, recorded, at) = (self.version(), was.readings.as_slice(), event.at);
         let Some(session) = self.now.as_deref_mut() else { return Ok(None) };
         let earlier = was.follows.and_then(|approval| self.asked.remove(&approval));
         if let Some(approval) = was.approval {
@@ -115,8 +125,8 @@ impl Rerun {
             self.asked.insert(approval, Decided { call: was.call.clone(), ..shown.clone() });
         }
 
-        let mut page = Page { books, side, recorded };
-        let mut turn = Turn::begin(active, session, &mut page, at, happened)?;
+        let mut page = LedgerView { ledgers, version, recorded };
+        let mut turn = Turn::begin(active, session, &mut page, at, latest_events)?;
         turn.reopen_for(was.agent)?;
         // The two were one request sent twice, so if the first is now allowed it must not be paid for again.
         let earlier = earlier.map(|earlier| earlier.call);
@@ -124,9 +134,9 @@ impl Rerun {
         if let Some(replaced) = replaced.filter(|replaced| turn.session().awaits_report(was.agent, replaced)) {
             turn.report(was.agent, replaced, Outcome::Failed, None, None)?;
         }
-        let mut ruling = rule_again(&mut turn, was)?;
+        let mut ruling = decide_again(&mut turn, was)?;
         let pepper = active.pepper.is_none() && first.is_peppered() && !recorded.is_empty();
-        let ledger = Some(&**gaps).filter(|_| side != Side::AsRead);
+        let ledger = Some(&**gaps).filter(|_| version != LedgerVersion::AsRead);
         if !turn.is_determined(
             &mut ruling,
             was,
@@ -138,16 +148,16 @@ impl Rerun {
         let now = ruling.verdict();
         let mut changed = change(&event.session, was, &ruling);
 
-        if now != was.verdict && side != Side::AsRead {
+        if now != was.verdict && version != LedgerVersion::AsRead {
             let unchanged = self.was.get_or_insert_with(|| Box::new(session.clone()));
-            page.side = Side::Was;
+            page.version = LedgerVersion::Was;
             let verdict =
-                rule_again(&mut Turn::frozen(active, unchanged, &mut page, at, &mut Vec::new()), was)?.verdict();
+                decide_again(&mut Turn::frozen(active, unchanged, &mut page, at, &mut Vec::new()), was)?.verdict();
             changed.iter_mut().for_each(|changed| changed.follows = verdict == was.verdict);
-            page.side = Side::Now;
+            page.version = LedgerVersion::Now;
         }
 
-        let mut turn = Turn::frozen(active, session, &mut page, at, happened);
+        let mut turn = Turn::frozen(active, session, &mut page, at, latest_events);
         turn.enact(ruling)?;
         match (was.verdict, now) {
             (Verdict::Allow, Verdict::Ask) => answers::assume_approved(&mut turn, was.agent, &was.call)?,
@@ -161,13 +171,13 @@ impl Rerun {
     fn follow(
         &mut self,
         active: &ActivePolicy,
-        books: &mut Books,
+        ledgers: &mut Ledgers,
         event: &Event,
-        happened: &mut Vec<Event>,
+        latest_events: &mut Vec<Event>,
     ) -> Result<(), Fault> {
-        let mut page = Page { books, side: self.side(), recorded: &[] };
+        let mut page = LedgerView { ledgers, version: self.version(), recorded: &[] };
         let Some(session) = self.now.as_deref_mut() else { return Ok(()) };
-        let mut turn = Turn::begin(active, session, &mut page, event.at, happened)?;
+        let mut turn = Turn::begin(active, session, &mut page, event.at, latest_events)?;
         match &event.change {
             Change::Answered(answer) => answers::reuse(&mut turn, answer, self.asked.get(&answer.approval)),
             Change::Lapsed { approval } => match self.asked.remove(approval) {
@@ -190,8 +200,8 @@ impl Rerun {
         self.history.iter().flatten().for_each(|event| _ = session.apply(active, event.at, &event.change));
     }
 
-    /// Lets go of a session that is over. Under any policy its later calls are denied, as they were.
-    pub fn retire(&mut self, may_reopen: impl Fn() -> bool) {
+    /// Frees the state of a session that is over. Under any policy its later calls are denied, as they were.
+    pub fn drop_if_over(&mut self, may_reopen: impl Fn() -> bool) {
         let is_over = |session: &Session| session.is_finished() && !(session.can_reopen() && may_reopen());
         if self.ended_as_recorded && [&self.now, &self.was].into_iter().flatten().all(|session| is_over(session)) {
             *self = Self { is_left_out: self.is_left_out, ..Self::default() };
@@ -199,7 +209,21 @@ impl Rerun {
     }
 }
 
-fn rule_again(turn: &mut Turn, was: &Decided) -> Result<Ruling, Fault> {
+impl RecordedPolicy {
+    pub fn new(loaded: PolicyLoaded) -> Self {
+        Self { loaded: Some(loaded), active: OnceLock::new() }
+    }
+
+    fn is_peppered(&self) -> bool {
+        self.loaded.as_ref().is_some_and(|loaded| loaded.pepper.is_some())
+    }
+
+    fn active(&self) -> Option<&ActivePolicy> {
+        self.active.get_or_init(|| ActivePolicy::recorded(self.loaded.as_ref()?).ok()).as_ref()
+    }
+}
+
+fn decide_again(turn: &mut Turn, was: &Decided) -> Result<Ruling, Fault> {
     turn.recall(was);
     if was.collected {
         return turn.rule_on_earlier(was.agent, &was.call);

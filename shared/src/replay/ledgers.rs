@@ -9,7 +9,7 @@ use crate::protocol::CallRef;
 use crate::time::Timestamp;
 
 #[derive(Debug, Default)]
-pub(super) struct Books {
+pub(super) struct Ledgers {
     now: Rows,
     /// Only the rows that differ, which are few.
     was: HashMap<RowKey, Option<Row>>,
@@ -17,9 +17,12 @@ pub(super) struct Books {
     pub present: Option<HashSet<SessionId>>,
 }
 
+/// Which of the ledgers is read and changed.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Side {
+pub(super) enum LedgerVersion {
+    /// As the new verdicts leave it.
     Now,
+    /// As the recorded verdicts left it.
     Was,
     /// For a session in which nothing has changed.
     Both,
@@ -27,15 +30,15 @@ pub(super) enum Side {
     AsRead,
 }
 
-/// One side of the books, as the engine uses it for one event.
-pub(super) struct Page<'a> {
-    pub books: &'a mut Books,
-    pub side: Side,
+/// One version of the ledger, as the engine uses it for one event.
+pub(super) struct LedgerView<'a> {
+    pub ledgers: &'a mut Ledgers,
+    pub version: LedgerVersion,
     /// What the recorded decision read.
     pub recorded: &'a [Reading],
 }
 
-impl Books {
+impl Ledgers {
     fn was(&self, key: &RowKey) -> Option<&Row> {
         self.was.get(key).map_or_else(|| self.now.0.get(key), Option::as_ref)
     }
@@ -49,24 +52,25 @@ impl Books {
                 let spent = |seen| if let Some(Seen::Spent(spent)) = seen { spent } else { Amount::ZERO };
                 Seen::Spent(spent(own) + (*total - spent(self.was(&recorded.row).map(|row| row.seen(now)))))
             }
-            (Some(Seen::Uses(own)), Seen::Uses(all)) => Seen::Uses(own.absorbing(all, is_absent)),
-            (Some(Seen::Lane(own)), Seen::Lane(all)) => Seen::Lane(own.absorbing(all, is_absent)),
-            (_, Seen::Uses(all)) => Seen::Uses(Uses::default().absorbing(all, is_absent)),
-            (_, Seen::Lane(all)) => Seen::Lane(Lane::default().absorbing(all, is_absent)),
+            (Some(Seen::Uses(own)), Seen::Uses(all)) => Seen::Uses(own.merged_with(all, is_absent)),
+            (Some(Seen::Lane(own)), Seen::Lane(all)) => Seen::Lane(own.merged_with(all, is_absent)),
+            (_, Seen::Uses(all)) => Seen::Uses(Uses::default().merged_with(all, is_absent)),
+            (_, Seen::Lane(all)) => Seen::Lane(Lane::default().merged_with(all, is_absent)),
         })
     }
 }
 
-impl Ledger for Page<'_> {
+impl Ledger for LedgerView<'_> {
     fn read(&mut self, rows: &[RowKey], now: Timestamp) -> Result<Vec<Reading>, LedgerError> {
-        if self.side == Side::AsRead {
+        if self.version == LedgerVersion::AsRead {
             return Ok(self.recorded.to_vec());
         }
         let read = |key: &RowKey| {
-            let row = if self.side == Side::Was { self.books.was(key) } else { self.books.now.0.get(key) };
+            let row =
+                if self.version == LedgerVersion::Was { self.ledgers.was(key) } else { self.ledgers.now.0.get(key) };
             let own = row.map(|row| row.seen(now));
             let value = match Readings(self.recorded).reading(*key) {
-                Some(recorded) => self.books.with_absent(own, recorded, now),
+                Some(recorded) => self.ledgers.with_absent(own, recorded, now),
                 None => own,
             };
             Some(Reading { row: *key, value: value? })
@@ -75,16 +79,16 @@ impl Ledger for Page<'_> {
     }
 
     fn post(&mut self, postings: Vec<Posting>) -> Result<(), LedgerError> {
-        let Books { now, was, .. } = &mut *self.books;
-        for posting in postings.into_iter().filter(|_| self.side != Side::AsRead) {
+        let Ledgers { now, was, .. } = &mut *self.ledgers;
+        for posting in postings.into_iter().filter(|_| self.version != LedgerVersion::AsRead) {
             let key = posting.row;
-            if self.side != Side::Both {
+            if self.version != LedgerVersion::Both {
                 was.entry(key).or_insert_with(|| now.0.get(&key).cloned());
             }
-            if let Some(row) = was.get_mut(&key).filter(|_| self.side != Side::Now) {
+            if let Some(row) = was.get_mut(&key).filter(|_| self.version != LedgerVersion::Now) {
                 *row = Some(Row::posted(row.take(), posting.entry.clone()));
             }
-            if self.side != Side::Was {
+            if self.version != LedgerVersion::Was {
                 now.enter(posting);
             } else if was.get(&key).map(Option::as_ref) == Some(now.0.get(&key)) {
                 was.remove(&key);
