@@ -46,7 +46,7 @@ struct Gate {
 impl Gate {
     fn after(messages: &[&str]) -> Self {
         let (mut policy, model) = (Policy::parse("policy.yaml", POLICY).unwrap(), Arc::<StandIn>::default());
-        policy.model.as_mut().unwrap().load(model.clone(), &policy.tools).unwrap();
+        policy.model.as_mut().unwrap().embed_tools(model.clone()).unwrap();
         model.0.store(0, Ordering::Relaxed);
         let mut engine = MemoryEngine::new(policy);
         let agent = engine.open(OpenSession { role: "agent".into(), ..OpenSession::default() }).unwrap();
