@@ -1,12 +1,15 @@
 //! The only caller of the shell parser. That recurses and backtracks, so nothing reaches it unmeasured. Where it is known
 //! to read a text otherwise than bash does, the text has no reading.
 
+mod tokens;
+
 use std::panic::catch_unwind;
 
 use brush_parser::ast::Program;
 use brush_parser::{ParserOptions, Token};
 
-use super::tokens;
+pub(super) use self::tokens::is_operator;
+use super::word::in_name;
 
 const MAX_COMMAND_BYTES: usize = 128 << 10;
 /// Counted, since their nesting cannot be known before the text is parsed.
@@ -21,6 +24,7 @@ const MAX_SUBSCRIPT_BRACKETS: usize = 3;
 const MAX_SUBSCRIPT_BYTES: usize = 128;
 const MAX_DOCUMENTS_ON_A_LINE: usize = 64;
 
+/// None if the text is malformed, is past a limit, or has no one reading.
 pub(super) fn parse(text: &str) -> Option<Program> {
     // Bash may keep a last backslash, which the parser takes for a line continuation.
     if text.bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 1 {
@@ -47,7 +51,7 @@ pub(super) fn cost(text: &str) -> usize {
         let ends_here = starts.by_ref().take(MAX_DOCUMENTS_ON_A_LINE).all(closes_its_quotes) && starts.next().is_none();
         let queued = if ends_here { line } else { from }
             .split_ascii_whitespace()
-            .map(|word| 1 + 2 * word.matches(tokens::is_operator).count());
+            .map(|word| 1 + 2 * word.matches(is_operator).count());
         cost = cost.saturating_add(queued.sum::<usize>().saturating_pow(2) / 128);
         rest = if ends_here { after } else { "" };
     }
@@ -120,7 +124,7 @@ fn is_shallow(tokens: &[Token]) -> bool {
 
 /// The parser tries every word as an assignment, and backtracks in what may be its subscript.
 fn has_simple_subscript(word: &str) -> bool {
-    let after_name = word.trim_start_matches(super::variables::in_name);
+    let after_name = word.trim_start_matches(in_name);
     let Some(subscript) = after_name.strip_prefix('[').filter(|_| after_name.len() < word.len()) else { return true };
     let first_special = subscript.chars().find(|c| "[](){}'\"`\\".contains(*c));
     matches!(first_special, None | Some(']'))

@@ -1,6 +1,6 @@
 //! Programs whose arguments are another command.
 
-use super::{Form, Word};
+use crate::value::command::word::{Form, Word};
 
 pub(super) struct Wrapper {
     name: &'static str,
@@ -68,6 +68,45 @@ impl Wrapper {
         let (own, command) = arguments.split_at((own + self.leading).min(arguments.len()));
         own.iter().all(|word| is_one_number(word) || word.literal().is_some()).then_some((own, command))
     }
+}
+
+/// The command that `xargs` runs, given its own options.
+pub(super) fn with_input(options: &[Word], command: &[Word]) -> Vec<Word> {
+    let mut from_option = options.iter().skip_while(|word| !word.text.starts_with("-I"));
+    let Some(option) = from_option.next() else {
+        return command.iter().cloned().chain(command.first().map(|_| Word::unknown())).collect();
+    };
+    let mark =
+        if option.text.len() > 2 { Some(option.part(option.text.split_at(2).1)) } else { from_option.next().cloned() };
+    // A later option can replace the mark, or have the input appended after all.
+    let is_value = |[option, value]: &[Word; 2]| matches!(&*option.text, "-a" | "-d") && value.text.starts_with("-I");
+    let is_overridden = |text: &str| from_option.clone().any(|word| word.text.starts_with(text));
+    match mark
+        .as_ref()
+        .and_then(Word::literal)
+        .filter(|_| !is_overridden("-I") && !options.array_windows().any(is_value))
+    {
+        Some(mark) => {
+            let appends = ["-L", "-n", "--max-args"].into_iter().any(is_overridden);
+            filled_in(command, mark).into_iter().chain(appends.then(Word::unknown)).collect()
+        }
+        None => vec![Word::unknown()],
+    }
+}
+
+/// The command after an action of `find`.
+pub(super) fn up_to_terminator(words: &[Word]) -> &[Word] {
+    let mut previous = None;
+    let is_end = |word: &Word| {
+        let before = previous.replace(word.literal() == Some("{}"));
+        word.literal() == Some(";") || (word.literal() == Some("+") && before == Some(true))
+    };
+    words.split_at(words.iter().position(is_end).unwrap_or(words.len())).0
+}
+
+/// The command once something unknown has replaced each `mark`.
+pub(super) fn filled_in(command: &[Word], mark: &str) -> Vec<Word> {
+    command.iter().map(|word| if word.text.contains(mark) { Word::unknown() } else { word.clone() }).collect()
 }
 
 fn is_one_number(word: &Word) -> bool {

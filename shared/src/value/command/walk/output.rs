@@ -2,29 +2,19 @@
 
 use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item, IoFileRedirectKind, IoRedirect as Redirect};
 
-use super::walk::Walker;
+use crate::value::command::shell::{Output, Shell};
 
-pub(super) enum Output {
-    Text(String),
-    Number,
-    /// Several numbers, one or none.
-    Numbers,
-    Unknown,
-}
-
-impl Walker {
-    pub(super) fn output(&mut self, list: &ast::CompoundList) -> Output {
-        let Some((program, simple)) = last_of_pipeline(list) else { return Output::Unknown };
-        let items = simple.suffix.as_ref().map_or(&[][..], |suffix| &suffix.0);
-        let output = match (program, items) {
-            ("cat", [Item::IoRedirect(Redirect::HereDocument(None, document))]) => text_of(document),
-            _ => numbers_of(program, items),
-        };
-        if output.is_some() {
-            self.variables.need_no_function(program);
-        }
-        output.unwrap_or(Output::Unknown)
+pub(super) fn of(shell: &mut Shell, list: &ast::CompoundList) -> Output {
+    let Some((program, simple)) = last_of_pipeline(list) else { return Output::Unknown };
+    let items = simple.suffix.as_ref().map_or(&[][..], |suffix| &suffix.0);
+    let output = match (program, items) {
+        ("cat", [Item::IoRedirect(Redirect::HereDocument(None, document))]) => text_of(document),
+        _ => numbers_of(program, items),
+    };
+    if output.is_some() {
+        shell.variables.need_no_function(program);
     }
+    output.unwrap_or(Output::Unknown)
 }
 
 /// The command that prints, if the list is one pipeline.

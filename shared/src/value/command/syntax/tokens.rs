@@ -46,7 +46,7 @@ pub(super) fn is_document_part(tokens: &[Token], index: usize) -> bool {
     before.iter().any(|token| matches!(token, Token::Operator(operator, _) if operator == "<<" || operator == "<<-"))
 }
 
-pub(super) fn is_operator(character: char) -> bool {
+pub fn is_operator(character: char) -> bool {
     "&|;<>()".contains(character)
 }
 

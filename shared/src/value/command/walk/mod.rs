@@ -1,0 +1,297 @@
+//! Walks a command line's syntax tree, taking every branch.
+
+mod output;
+mod redirects;
+
+use brush_parser::ast::{
+    self, AndOr, BinaryPredicate as Binary, CommandPrefixOrSuffixItem as Item, CompoundCommand as Compound,
+    ExtendedTestExpr as Test, IoFileRedirectTarget as Target, IoRedirect as Redirect, UnaryPredicate as Unary,
+};
+
+use super::programs::{self, Caller, DECLARERS};
+use super::script::Script;
+use super::shell::{Folders, Interpreter, Output, Shell};
+use super::syntax::is_operator;
+use super::word::{Word, in_name};
+use super::{assignments, expansion};
+
+/// What may stand before a program in text that could not be parsed.
+const KEYWORDS: &[&str] = &["!", "{", "do", "elif", "else", "if", "then", "time", "until", "while"];
+
+pub(super) fn read(text: &str) -> Script {
+    let mut shell = Shell::new(&Walker);
+    shell.run_text(text);
+    shell.finish()
+}
+
+pub(super) struct Walker;
+
+impl Interpreter for Walker {
+    fn run_text(&self, shell: &mut Shell, text: &str) {
+        match shell.parse(text) {
+            Some(program) => {
+                shell.nested(|shell| program.complete_commands.iter().for_each(|list| compound_list(shell, list)))
+            }
+            None => unparsed(shell, text),
+        }
+    }
+
+    fn run_substitution<'a>(&self, shell: &mut Shell, text: &'a str) -> (Output, &'a str) {
+        // Quotes, comments and here-documents may hold a `)`, so the parser says which one closes it. That is most often
+        // the first or the last.
+        let mut ends = text.match_indices(')').map(|(end, _)| end);
+        for end in [ends.next(), ends.next_back()].into_iter().flatten().chain(ends) {
+            let (inner, after) = (text.get(1..end).unwrap_or_default(), text.get(end + 1..).unwrap_or_default());
+            if !shell.has_room_for_parsing() {
+                break;
+            }
+            let subshell = format!("( {inner})");
+            let program = shell.parse(&subshell);
+            if let Some(list) = program.as_ref().and_then(|program| whole_subshell(program, &subshell)) {
+                shell.in_subshell(|shell| shell.nested(|shell| compound_list(shell, list)));
+                return (output::of(shell, list), after);
+            }
+        }
+        unparsed(shell, text);
+        (Output::Unknown, "")
+    }
+}
+
+fn compound_list(shell: &mut Shell, list: &ast::CompoundList) {
+    for ast::CompoundListItem(chain, _) in &list.0 {
+        let before = shell.folders.clone();
+        let mut failed = one_pipeline(shell, &chain.first);
+        for link in &chain.additional {
+            match link {
+                AndOr::And(pipeline) => failed.add(&one_pipeline(shell, pipeline)),
+                AndOr::Or(pipeline) => {
+                    let succeeded = std::mem::replace(&mut shell.folders, failed);
+                    failed = one_pipeline(shell, pipeline);
+                    shell.folders.add(&succeeded);
+                }
+            }
+        }
+        shell.folders.add(&failed);
+        // The chain may have been in a branch that was not taken, or in the background.
+        shell.folders.add(&before);
+    }
+}
+
+/// Leaves `folders` as they are after success, and gives them as they are after failure.
+fn one_pipeline(shell: &mut Shell, pipeline: &ast::Pipeline) -> Folders {
+    let mut any = shell.folders.clone();
+    for command in &pipeline.seq {
+        any_command(shell, command);
+        any.add(&shell.folders);
+        if pipeline.bang || pipeline.seq.len() > 1 {
+            shell.folders = any.clone();
+        }
+    }
+    any
+}
+
+fn any_command(shell: &mut Shell, command: &ast::Command) {
+    match command {
+        ast::Command::Simple(simple) => simple_command(shell, simple),
+        ast::Command::Compound(compound, redirects) => {
+            redirect_list(shell, redirects.as_ref());
+            compound_command(shell, compound);
+        }
+        ast::Command::Function(function) => {
+            // It runs later, from any folder, in place of any program.
+            (shell.defers_commands, shell.script.redefines_programs) = (true, true);
+            shell.variables.define_function(&function.fname.value);
+            redirect_list(shell, function.body.1.as_ref());
+            compound_command(shell, &function.body.0);
+        }
+        ast::Command::ExtendedTest(test, redirects) => {
+            redirect_list(shell, redirects.as_ref());
+            shell.script.opaque |= shell.may_be_posix;
+            extended_test(shell, &test.expr);
+        }
+    }
+}
+
+fn compound_command(shell: &mut Shell, compound: &Compound) {
+    match compound {
+        Compound::BraceGroup(group) => compound_list(shell, &group.list),
+        Compound::Subshell(subshell) => shell.in_subshell(|shell| compound_list(shell, &subshell.list)),
+        Compound::Arithmetic(_) => shell.script.opaque = true,
+        Compound::Coprocess(coprocess) => coprocess_command(shell, coprocess),
+        Compound::ArithmeticForClause(clause) => {
+            let parts = [&clause.initializer, &clause.condition, &clause.updater];
+            parts.into_iter().flatten().for_each(|part| expansion::expression(shell, &part.value));
+            repeated(shell, &[&clause.body.list]);
+        }
+        Compound::ForClause(clause) => {
+            let values = match &clause.values {
+                Some(values) => values.iter().flat_map(|value| expansion::arguments(shell, &value.value)).collect(),
+                None => vec![Word::unknown()],
+            };
+            for value in &values {
+                shell.assign(&clause.variable_name, value);
+                // A computed value hides a path only where the variable is used as one.
+                let hid_paths = shell.script.hides_paths;
+                shell.operand(value);
+                shell.script.hides_paths = hid_paths;
+            }
+            repeated(shell, &[&clause.body.list]);
+        }
+        Compound::WhileClause(clause) | Compound::UntilClause(clause) => repeated(shell, &[&clause.0, &clause.1.list]),
+        Compound::CaseClause(clause) => {
+            expansion::word(shell, &clause.value.value);
+            for case in &clause.cases {
+                case.patterns.iter().for_each(|pattern| drop(expansion::word(shell, &pattern.value)));
+                case.cmd.iter().for_each(|list| compound_list(shell, list));
+            }
+        }
+        Compound::IfClause(clause) => {
+            let elses = clause.elses.iter().flatten().flat_map(|other| other.condition.iter().chain([&other.body]));
+            [&clause.condition, &clause.then].into_iter().chain(elses).for_each(|list| compound_list(shell, list));
+        }
+    }
+}
+
+fn coprocess_command(shell: &mut Shell, coprocess: &ast::CoprocessCommand) {
+    if let Some(name) = &coprocess.name {
+        shell.script.opaque |= !name.value.chars().all(in_name);
+        shell.variables.has_array = true;
+        shell.assign(&name.value, &Word::implied("0"));
+    }
+    // The parser takes `coproc NAME [[ … ]]` for a simple command.
+    if let ast::Command::Simple(ast::SimpleCommand { suffix: Some(suffix), .. }) = &*coprocess.body {
+        shell.script.opaque |= matches!(suffix.0.first(), Some(Item::Word(word)) if word.value == "[[");
+    }
+    shell.in_subshell(|shell| any_command(shell, &coprocess.body));
+}
+
+/// The parts of a loop.
+fn repeated(shell: &mut Shell, lists: &[&ast::CompoundList]) {
+    let before = shell.folders.clone();
+    lists.iter().for_each(|list| compound_list(shell, list));
+    // Only the first round was followed.
+    shell.script.hides_paths |= shell.folders != before;
+}
+
+fn extended_test(shell: &mut Shell, test: &Test) {
+    let mut pending = vec![test];
+    while let Some(test) = pending.pop() {
+        match test {
+            Test::And(left, right) | Test::Or(left, right) => pending.extend([&**left, &**right]),
+            Test::Not(inner) | Test::Parenthesized(inner) => pending.push(inner),
+            Test::UnaryTest(Unary::ShellVariableIsSetAndAssigned, name) => {
+                let name = expansion::word(shell, &name.value);
+                assignments::tested_name(shell, &name);
+            }
+            Test::UnaryTest(_, word) => drop(expansion::word(shell, &word.value)),
+            Test::BinaryTest(predicate, left, right) if is_arithmetic(predicate) => {
+                for written in [&left.value, &right.value] {
+                    let unquoted = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+                    shell.script.opaque |= written.starts_with('~');
+                    expansion::expression(shell, unquoted.unwrap_or(written));
+                }
+            }
+            Test::BinaryTest(_, left, right) => drop([left, right].map(|word| expansion::word(shell, &word.value))),
+        }
+    }
+}
+
+fn simple_command(shell: &mut Shell, simple: &ast::SimpleCommand) {
+    let program = simple.word_or_name.as_ref().map_or("", |name| &name.value);
+    let mut words = Vec::new();
+    for item in simple.prefix.iter().flat_map(|prefix| &prefix.0) {
+        match item {
+            // It splits only what is read.
+            Item::AssignmentWord(_, written) if program == "read" && written.value.starts_with("IFS=") => {
+                shell.variables.need_no_function(program);
+                expansion::word(shell, &written.value);
+            }
+            Item::AssignmentWord(assignment, _) => drop(assignments::by_shell(shell, assignment)),
+            _ => words.extend(words_of(shell, item)),
+        }
+    }
+    words.extend(simple.word_or_name.iter().map(|name| expansion::word(shell, &name.value)));
+    let mut redirects_both = false;
+    for item in simple.suffix.iter().flat_map(|suffix| &suffix.0) {
+        // Without bash's `&>`, what follows it is another command.
+        shell.script.opaque |= redirects_both && shell.may_be_posix;
+        redirects_both |= matches!(item, Item::IoRedirect(Redirect::OutputAndError(..)));
+        match item {
+            Item::AssignmentWord(assignment, _) if DECLARERS.contains(&program) => {
+                words.push(assignments::by_shell(shell, assignment));
+            }
+            _ => words.extend(words_of(shell, item)),
+        }
+    }
+    programs::run(shell, &words, Caller::Shell);
+}
+
+/// The arguments that an item gives its command. A redirection gives none.
+fn words_of(shell: &mut Shell, item: &Item) -> Vec<Word> {
+    match item {
+        Item::Word(word) | Item::AssignmentWord(_, word) => expansion::arguments(shell, &word.value),
+        Item::IoRedirect(redirect) => {
+            one_redirect(shell, redirect);
+            Vec::new()
+        }
+        Item::ProcessSubstitution(_, subshell) => {
+            shell.in_subshell(|shell| compound_list(shell, &subshell.list));
+            vec![Word::implied("/dev/stdout")]
+        }
+    }
+}
+
+fn redirect_list(shell: &mut Shell, redirects: Option<&ast::RedirectList>) {
+    redirects.iter().flat_map(|list| &list.0).for_each(|redirect| one_redirect(shell, redirect));
+}
+
+fn one_redirect(shell: &mut Shell, redirect: &Redirect) {
+    match redirect {
+        Redirect::File(_, _, Target::Fd(_)) => {}
+        Redirect::File(_, _, Target::Duplicate(word)) => redirects::duplicate(shell, &word.value),
+        Redirect::File(_, _, Target::Filename(word)) | Redirect::OutputAndError(word, _) => {
+            let word = expansion::word(shell, &word.value);
+            shell.operand(&word);
+        }
+        Redirect::File(_, _, Target::ProcessSubstitution(_, subshell)) => {
+            shell.in_subshell(|shell| compound_list(shell, &subshell.list));
+        }
+        Redirect::HereDocument(_, document) => redirects::here_document(shell, document),
+        Redirect::HereString(_, word) => drop(expansion::word(shell, &word.value)),
+    }
+}
+
+/// A rough reading, so that a syntax error does not hide what is plainly written. It takes each stretch between two
+/// operators for a command, whatever quotes it is in.
+fn unparsed(shell: &mut Shell, text: &str) {
+    shell.script.opaque = true;
+    for stretch in text.split(|c| matches!(c, '\n' | '`') || (is_operator(c) && !matches!(c, '<' | '>'))) {
+        let written = stretch.split([' ', '\t', '<', '>']).filter(|word| !word.is_empty());
+        let unquoted = written.map(|word| Word::implied(&word.replace(['"', '\'', '\\'], "").replace("$HOME/", "~/")));
+        let words: Vec<Word> = unquoted.take_while(|_| shell.take_words(1)).collect();
+        if !shell.has_room_for_command() || !shell.take_words(1) {
+            return;
+        }
+        let start = words.iter().position(|word| !KEYWORDS.contains(&&*word.text) && !word.text.contains('='));
+        programs::run_unparsed(shell, &words, start);
+    }
+}
+
+/// What is inside the parentheses, if the one that opens the text closes at its very end.
+fn whole_subshell<'a>(program: &'a ast::Program, text: &str) -> Option<&'a ast::CompoundList> {
+    let ast::CompoundListItem(chain, _) = program.complete_commands.first()?.0.first()?;
+    let ast::Command::Compound(Compound::Subshell(subshell), _) = chain.first.seq.first()? else { return None };
+    (subshell.loc.end.index == text.chars().count()).then_some(&subshell.list)
+}
+
+fn is_arithmetic(predicate: &Binary) -> bool {
+    matches!(
+        predicate,
+        Binary::ArithmeticEqualTo
+            | Binary::ArithmeticNotEqualTo
+            | Binary::ArithmeticLessThan
+            | Binary::ArithmeticLessThanOrEqualTo
+            | Binary::ArithmeticGreaterThan
+            | Binary::ArithmeticGreaterThanOrEqualTo
+    )
+}
