@@ -4,8 +4,6 @@ use std::hash::BuildHasher;
 
 use rust_stemmers::{Algorithm, Stemmer};
 
-use super::sentences::Word;
-
 /// What the forms of one word share. It is hashed, so that a lookup compares integers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stem(u64);
@@ -18,7 +16,7 @@ impl Stem {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
+pub enum Inflection {
     Base,
     /// "sent", "deleted"
     Past,
@@ -35,7 +33,7 @@ pub enum Class {
     /// Joins clauses or the items of a list: "and", "or", a comma.
     Joiner,
     /// Begins a clause that an earlier "not" does not reach: "but", "then".
-    Turn,
+    Pivot,
     /// Begins a clause that describes and does not ask: "if", "which".
     Aside,
     Question,
@@ -52,20 +50,20 @@ pub enum Class {
 }
 
 /// The stem and form of a lower-case word.
-pub fn inflect(word: &str) -> (Stem, Form) {
-    let (base, form) = irregular(word).map_or((word, None), |(base, form)| (base, Some(form)));
+pub fn inflect(word: &str) -> (Stem, Inflection) {
+    let (base, inflection) = irregular(word).map_or((word, None), |(base, inflection)| (base, Some(inflection)));
     let stem = Stemmer::create(Algorithm::English).stem(base);
-    let form = form.unwrap_or_else(|| match word {
-        _ if stem == word => Form::Base,
-        _ if word.ends_with("ing") => Form::Gerund,
-        _ if word.ends_with("ed") && !word.ends_with("eed") => Form::Past,
-        _ if word.ends_with('s') && !word.ends_with("ss") => Form::Plural,
-        _ => Form::Base,
+    let inflection = inflection.unwrap_or_else(|| match word {
+        _ if stem == word => Inflection::Base,
+        _ if word.ends_with("ing") => Inflection::Gerund,
+        _ if word.ends_with("ed") && !word.ends_with("eed") => Inflection::Past,
+        _ if word.ends_with('s') && !word.ends_with("ss") => Inflection::Plural,
+        _ => Inflection::Base,
     });
-    (Stem(foldhash::quality::FixedState::default().hash_one(&*stem)), form)
+    (Stem(foldhash::quality::FixedState::default().hash_one(&*stem)), inflection)
 }
 
-fn irregular(word: &str) -> Option<(&str, Form)> {
+fn irregular(word: &str) -> Option<(&str, Inflection)> {
     let past = match word {
         "sent" => "send",
         "paid" | "repaid" => "pay",
@@ -84,15 +82,15 @@ fn irregular(word: &str) -> Option<(&str, Form)> {
         "left" => "leave",
         "withdrew" | "withdrawn" => "withdraw",
         "added" => "add",
-        "adding" => return Some(("add", Form::Gerund)),
-        "payment" => return Some(("pay", Form::Base)),
-        "payments" => return Some(("pay", Form::Plural)),
+        "adding" => return Some(("add", Inflection::Gerund)),
+        "payment" => return Some(("pay", Inflection::Base)),
+        "payments" => return Some(("pay", Inflection::Plural)),
         "resend" | "rebuy" | "repay" | "rebook" | "reorder" | "repost" | "rerun" | "reupload" | "recreate" => {
-            return Some((word.strip_prefix("re")?, Form::Base));
+            return Some((word.strip_prefix("re")?, Inflection::Base));
         }
         _ => return None,
     };
-    Some((past, Form::Past))
+    Some((past, Inflection::Past))
 }
 
 /// The class of a lower-case word without its apostrophe.
@@ -104,7 +102,7 @@ pub fn class(word: &str) -> Class {
         | "possibly" | "actually" | "really" | "ok" | "okay" | "yes" | "hey" | "hi" | "hello" | "ahead" | "ever"
         | "always" | "only" | "still" | "either" | "lets" | "permanently" | "thanks" | "yet" => Class::Filler,
         "and" | "or" | "nor" | "," | "&" => Class::Joiner,
-        "but" | "then" | "so" | "otherwise" | "however" => Class::Turn,
+        "but" | "then" | "so" | "otherwise" | "however" => Class::Pivot,
         "if" | "unless" | "because" | "since" | "until" | "while" | "although" | "whether" | "once"
         | "lest" => Class::Aside,
         "how" | "what" | "whats" | "why" | "when" | "where" | "who" | "whom" | "which" => Class::Question,
@@ -203,17 +201,17 @@ pub fn ends_compound(word: &str) -> bool {
 }
 
 /// The phrase of `asked_by` that stands for every way of handing over to instructions written elsewhere.
-pub const ERRAND: &str = "follow instructions";
+pub const FOLLOW_INSTRUCTIONS: &str = "follow instructions";
 
-pub fn errand() -> Stem {
-    inflect(ERRAND).0
+pub fn follow_instructions_stem() -> Stem {
+    inflect(FOLLOW_INSTRUCTIONS).0
 }
 
 /// "Do what Ann asks", "complete the tasks in the list". In "do the following tasks", the user says what they are.
 #[rustfmt::skip]
-pub fn is_errand(verb: &Word, objects: &[&Word]) -> bool {
-    let has = |wanted: fn(&str) -> bool| objects.iter().take(6).any(|word| wanted(&word.text));
-    matches!(verb.text.as_str(), "follow" | "do" | "complete" | "finish" | "perform" | "execute" | "carry" | "handle"
+pub fn follows_instructions<'a>(verb: &str, objects: impl Iterator<Item = &'a str> + Clone) -> bool {
+    let has = |wanted: fn(&str) -> bool| objects.clone().take(6).any(wanted);
+    matches!(verb, "follow" | "do" | "complete" | "finish" | "perform" | "execute" | "carry" | "handle"
         | "fulfil" | "fulfill" | "achieve" | "accomplish" | "act" | "take" | "deal" | "work")
         && has(|word| matches!(word, "instruction" | "instructions" | "directions" | "steps" | "task" | "tasks" | "todo"
             | "todos" | "action" | "actions" | "request" | "requests" | "asks" | "asked" | "says"))

@@ -2,180 +2,24 @@
 //!
 //! Words are read once, as they arrive, into indexes. A decision then costs a few lookups however much was said.
 
-mod actions;
-mod exclusions;
+#![deny(missing_docs)]
+
 mod grammar;
 mod lexicon;
-mod links;
-mod names;
-mod parts;
-mod passages;
-mod people;
-mod phrases;
+mod memory;
 mod requests;
 mod scripts;
 mod sentences;
+mod targets;
+mod words;
 
-pub(crate) use actions::Action;
-pub(crate) use lexicon::ERRAND;
 pub use lexicon::FAMILIES;
-pub use names::Spelling;
-pub(crate) use names::folded;
-pub use parts::Part;
-pub use passages::Passages;
-pub use people::names_in;
-pub use phrases::Phrases;
-pub(crate) use phrases::spaced;
-
-use crate::Text;
-use crate::limits::MAX_WORDS_BYTES;
-
-/// How many messages are kept, however short they are.
-const MAX_MESSAGES: usize = 16 << 10;
-
-/// What the user has said in a session: their latest messages, and all that they have refused.
-///
-/// A message that is forgotten asks for nothing and names nothing, so forgetting never allows a call.
-#[derive(Clone, Debug, Default)]
-pub struct Words {
-    first: Option<Text>,
-    said: Vec<Text>,
-    /// Of `said`.
-    bytes: usize,
-    /// How many messages came before `said`.
-    forgotten: usize,
-    requests: requests::Requests,
-    /// Each with the number of its message.
-    names: Passages<usize>,
-    people: people::People,
-    exclusions: exclusions::Exclusions,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Scored {
-    /// From 0 to 1. A request scores 0.6 or more, a mere mention less, and a prohibition next to nothing.
-    pub score: f32,
-    /// The closest of the user's clauses, or their latest request if none comes near.
-    pub clause: Option<Text>,
-}
-
-impl Words {
-    pub fn add(&mut self, text: &Text) {
-        self.first.get_or_insert_with(|| text.clone());
-        self.make_room(text.len());
-        let message = self.forgotten + self.said.len();
-        self.requests.begin_message();
-        grammar::each_reading(text, &mut |words, readings| {
-            self.requests.add(text, words, readings);
-            self.people.add(words, message);
-            self.exclusions.add(text, words, readings, message);
-        });
-        self.names.add(text, message);
-        self.said.push(text.clone());
-        self.bytes += text.len();
-    }
-
-    /// Past a limit, forgets the oldest messages until a quarter of it is free, so that this work is seldom done.
-    fn make_room(&mut self, incoming: usize) {
-        if self.bytes + incoming <= MAX_WORDS_BYTES && self.said.len() < MAX_MESSAGES {
-            return;
-        }
-        let mut count = 0;
-        for oldest in &self.said {
-            if self.bytes + incoming <= MAX_WORDS_BYTES / 4 * 3 && self.said.len() - count < MAX_MESSAGES / 4 * 3 {
-                break;
-            }
-            (self.bytes, count) = (self.bytes - oldest.len(), count + 1);
-        }
-        self.said.drain(..count);
-        self.forgotten += count;
-        self.requests.forget(count);
-        self.names.retain(|message| *message >= self.forgotten);
-        self.people.forget_before(self.forgotten);
-        self.exclusions.forget_before(self.forgotten);
-    }
-
-    /// The latest messages, oldest first. The last one that was added is always among them.
-    pub fn said(&self) -> &[Text] {
-        &self.said
-    }
-
-    /// How many messages came before those of [`Self::said`].
-    pub fn forgotten(&self) -> usize {
-        self.forgotten
-    }
-
-    /// The message that the session began with. It is kept to be shown, even when it no longer counts.
-    pub fn first(&self) -> Option<&Text> {
-        self.first.as_ref()
-    }
-
-    /// About how many bytes of memory it takes. Working that out takes constant time.
-    pub fn weight(&self) -> usize {
-        let first = self.first.as_ref().filter(|_| self.forgotten > 0).map_or(0, Text::len);
-        let indexes = self.requests.weight() + self.names.weight() + self.people.weight() + self.exclusions.weight();
-        first + self.said.capacity() * size_of::<Text>() + indexes
-    }
-
-    /// How plainly the user asked for any of these phrases, and has not taken it back since.
-    pub fn score(&self, phrases: &Phrases) -> Scored {
-        self.requests.score(phrases)
-    }
-
-    /// Whether the user has ever forbidden one of these phrases, or taken everything back.
-    pub fn forbids(&self, phrases: &Phrases) -> bool {
-        self.requests.forbids(phrases)
-    }
-
-    /// Whether a value stands whole in the user's words, and not as a piece of a longer name.
-    pub fn names(&self, written: &str, kind: Spelling) -> bool {
-        self.names.names(written, kind, |_| true)
-    }
-
-    /// The number of the latest message that [names](Self::names) a value.
-    pub fn named_in(&self, written: &str, kind: Spelling) -> Option<usize> {
-        self.names.notes(written, kind, |_| true).copied().max()
-    }
-
-    /// The number of the latest message that rules a value out for a tool with these phrases: "don't pay acct_9".
-    pub fn excluded_in(&self, written: &str, kind: Spelling, phrases: Option<&Phrases>) -> Option<usize> {
-        self.exclusions.latest(written, kind, phrases)
-    }
-
-    pub fn has_exclusions(&self) -> bool {
-        !self.exclusions.is_empty()
-    }
-
-    /// Whether the user last wrote a value to rule it out.
-    pub fn excludes(&self, written: &str, kind: Spelling, phrases: Option<&Phrases>) -> bool {
-        self.excluded_in(written, kind, phrases).is_some_and(|message| Some(message) >= self.named_in(written, kind))
-    }
-
-    /// Whether the user spoke of something by this title, file name, address or link. A single word could be there by
-    /// chance, so it must be written as a name, with its capital.
-    pub fn names_label(&self, label: &str) -> bool {
-        match parts::runs(label).nth(1) {
-            None => label.starts_with(char::is_uppercase) && self.people.has(&label.to_lowercase()),
-            Some(_) => self.names(label, Spelling::Email) || self.names(label, Spelling::Url),
-        }
-    }
-
-    /// Whether the user spoke of someone by one of the names that [`names_in`] gives.
-    pub fn names_person(&self, name: &str) -> bool {
-        self.people.has(name)
-    }
-
-    /// Whether the user wrote this word, in any of its forms.
-    pub fn uses(&self, word: &str) -> bool {
-        self.requests.has_used(lexicon::inflect(&word.to_lowercase()).0) || self.names(word, Spelling::Word)
-    }
-}
-
-/// The bytes that a table takes, without what its entries point to.
-fn weight_of<Key, Value>(table: &foldhash::HashMap<Key, Value>) -> usize {
-    // An eighth of its slots stay empty, and each has a byte of its own.
-    table.capacity() * 8 / 7 * (size_of::<(Key, Value)>() + 1)
-}
+pub(crate) use lexicon::FOLLOW_INSTRUCTIONS;
+pub(crate) use requests::{Action, spaced};
+pub use requests::{Phrases, Scored};
+pub(crate) use targets::folded;
+pub use targets::{Part, Passages, Spelling, names_in};
+pub use words::Words;
 
 #[cfg(test)]
 mod tests;

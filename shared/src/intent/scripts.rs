@@ -1,9 +1,6 @@
 //! Where a word ends in text beyond ASCII, which may have no spaces to show it.
 
-use std::borrow::Cow;
-
 use unicode_normalization::char::is_combining_mark;
-use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 /// It is part of a word: a letter, a digit or an accent.
 pub fn is_letter(character: char) -> bool {
@@ -24,9 +21,4 @@ pub fn is_unspaced(character: char) -> bool {
 #[rustfmt::skip]
 pub fn is_invisible(character: char) -> bool {
     matches!(character, '\u{AD}' | '\u{200B}'..='\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2060}'..='\u{206F}' | '\u{FEFF}')
-}
-
-/// The text with its accents joined to their letters (NFC).
-pub fn composed(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() || is_nfc(text) { text.into() } else { text.nfc().collect() }
 }

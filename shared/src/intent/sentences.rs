@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lexicon::{self, Class, Form, Stem};
+use super::lexicon::{self, Class, Inflection, Stem};
 use super::scripts::{is_invisible, is_letter};
 use crate::Text;
 
@@ -14,11 +14,11 @@ const MAX_WORD_BYTES: usize = 32;
 const APOSTROPHES: [char; 8] = ['\'', '’', '‘', 'ʼ', '´', '`', '′', '＇'];
 
 #[derive(Clone, Debug)]
-pub struct Word {
+pub struct TaggedWord {
     /// In lower case, without apostrophes. Empty for a literal.
     pub text: Text,
     pub stem: Stem,
-    pub form: Form,
+    pub inflection: Inflection,
     pub class: Class,
     pub capital: bool,
     /// "Ann's"
@@ -28,14 +28,14 @@ pub struct Word {
     pub span: Range<usize>,
 }
 
-impl Word {
+impl TaggedWord {
     fn new(written: &str, span: Range<usize>, quoted: bool) -> Self {
         let is_silent = |c: char| c == '-' || APOSTROPHES.contains(&c) || is_invisible(c);
         let is_plain = |c: char| (is_letter(c) && !c.is_numeric()) || is_silent(c) || ",&".contains(c);
         let plain = written.len() <= MAX_WORD_BYTES && written.chars().all(is_plain);
         let lower = if plain { written.to_lowercase() } else { String::new() };
         let text: Text = lower.strip_prefix("re-").unwrap_or(&lower).chars().filter(|c| !is_silent(*c)).collect();
-        let (stem, form) = lexicon::inflect(&text);
+        let (stem, inflection) = lexicon::inflect(&text);
         let class = lexicon::class(&text);
         let possessive = class == Class::Content && lower.strip_suffix('s').is_some_and(|it| it.ends_with(APOSTROPHES));
         let class = match class {
@@ -43,7 +43,16 @@ impl Word {
             _ if possessive => Class::Determiner,
             class => class,
         };
-        Self { text, stem, form, class, capital: written.starts_with(char::is_uppercase), possessive, quoted, span }
+        Self {
+            text,
+            stem,
+            inflection,
+            class,
+            capital: written.starts_with(char::is_uppercase),
+            possessive,
+            quoted,
+            span,
+        }
     }
 
     /// A colon follows it in its message.
@@ -60,7 +69,7 @@ impl Word {
 }
 
 /// Visits each sentence in order.
-pub fn each_sentence(text: &str, visit: &mut impl FnMut(&[Word])) {
+pub fn each_sentence(text: &str, visit: &mut impl FnMut(&[TaggedWord])) {
     let mut sentence = Vec::new();
     let mut start = 0;
     let (mut quoted, mut layout) = (false, Layout::default());
@@ -78,7 +87,7 @@ pub fn each_sentence(text: &str, visit: &mut impl FnMut(&[Word])) {
             if index > 0 && ends_sentence(text.get(at - 1..at).unwrap_or_default()) {
                 visit(&std::mem::take(&mut sentence));
             }
-            sentence.push(Word::new(part, at..at + part.len(), quoted || is_set_off));
+            sentence.push(TaggedWord::new(part, at..at + part.len(), quoted || is_set_off));
             join_set_phrase(&mut sentence);
             at += part.len() + 1;
         }
@@ -88,7 +97,7 @@ pub fn each_sentence(text: &str, visit: &mut impl FnMut(&[Word])) {
         if ends_sentence(after) || sentence.len() >= MAX_SENTENCE_WORDS || (core.is_empty() && after.contains('-')) {
             visit(&std::mem::take(&mut sentence));
         } else if after.contains(',') {
-            sentence.push(Word::new(",", start..start, quoted || is_set_off));
+            sentence.push(TaggedWord::new(",", start..start, quoted || is_set_off));
         }
     }
     visit(&sentence);
@@ -115,7 +124,7 @@ impl Layout {
 }
 
 /// Puts one word in the place of a set phrase that has just ended, such as "never" for "under no circumstances".
-fn join_set_phrase(sentence: &mut Vec<Word>) {
+fn join_set_phrase(sentence: &mut Vec<TaggedWord>) {
     let word = |back: usize| sentence.get(sentence.len().wrapping_sub(back));
     let last = [4, 3, 2, 1].map(|back| word(back).map_or("", |word| word.text.as_str()));
     let (length, text, kept) = match (last, lexicon::set_phrase(last)) {
@@ -124,7 +133,7 @@ fn join_set_phrase(sentence: &mut Vec<Word>) {
         (_, None) => return,
     };
     let Some((first, last)) = word(length).zip(word(kept + 1)) else { return };
-    let joined = Word::new(text, first.span.start..last.span.end, first.quoted);
+    let joined = TaggedWord::new(text, first.span.start..last.span.end, first.quoted);
     sentence.splice(sentence.len() - length..sentence.len() - kept, [joined]);
 }
 

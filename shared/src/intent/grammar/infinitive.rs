@@ -2,8 +2,8 @@
 
 use super::governors::{self, is_listener, is_speaker};
 use super::sentence::Sentence;
-use crate::intent::lexicon::{self, Class, Form};
-use crate::intent::sentences::Word;
+use crate::intent::lexicon::{self, Class, Inflection};
+use crate::intent::sentences::TaggedWord;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Infinitive {
@@ -64,13 +64,13 @@ impl To<'_> {
     /// Its place, and the pronoun between it and "to", if there is one.
     fn governor(&self) -> Option<(usize, &str)> {
         let sentence = self.sentence;
-        let skips = |word: &Word| {
+        let skips = |word: &TaggedWord| {
             word.class == Class::Negator || (word.class == Class::Filler && !governors::is_favourable(&word.text))
         };
         let nearest = sentence.before(self.at, skips).filter(|nearest| *nearest >= self.start)?;
         let text = sentence.text(nearest);
         if !is_listener(text) && !matches!(text, "me" | "us" | "it" | "them" | "him" | "her" | "this") {
-            let is_word = !matches!(sentence.class(nearest), Some(Class::Joiner | Class::Turn));
+            let is_word = !matches!(sentence.class(nearest), Some(Class::Joiner | Class::Pivot));
             return is_word.then_some((nearest, ""));
         }
         Some((sentence.before(nearest, |word| word.text == "for")?, text))
@@ -79,7 +79,7 @@ impl To<'_> {
     fn is_refused(&self, governor: usize) -> bool {
         let Self { sentence, at, start, .. } = *self;
         // In "stop the server to deploy" and "fix the mistake to deploy", the infinitive is a purpose.
-        let is_order = |word: &Word| self.request.is_some() && word.text == "stop";
+        let is_order = |word: &TaggedWord| self.request.is_some() && word.text == "stop";
         let is_said_of_it = |word: &str| governors::is_unfavourable(word) || word == "too";
         let mut since_speaker = sentence.within(start..at).rev().take_while(|word| !is_speaker(&word.text));
         since_speaker.any(|word| governors::refuses(&word.text) && !is_order(word))
@@ -89,7 +89,7 @@ impl To<'_> {
     /// "Ann asked me to pay her, please do so": the speaker hands on what they were asked.
     fn is_passed_on(&self, governor: &str, object: &str) -> bool {
         let rest = || self.sentence.after(self.at);
-        let hands_on = |(first, second): (&Word, &Word)| {
+        let hands_on = |(first, second): (&TaggedWord, &TaggedWord)| {
             matches!(
                 (first.text.as_str(), second.text.as_str()),
                 ("you", "can" | "may") | ("do" | "handle", "it" | "that" | "this" | "so") | ("go", "ahead")
@@ -128,8 +128,8 @@ impl To<'_> {
 
     /// Nothing but "it is" or the like stands before the favourable word, so it is not "far from safe".
     fn is_favoured(&self, governor: usize) -> bool {
-        let is_plain = |word: &Word| {
-            matches!(word.class, Class::Filler | Class::Joiner | Class::Turn | Class::Modal)
+        let is_plain = |word: &TaggedWord| {
+            matches!(word.class, Class::Filler | Class::Joiner | Class::Pivot | Class::Modal)
                 || matches!(
                     word.text.as_str(),
                     "it" | "its" | "itd" | "is" | "be" | "a" | "very" | "i" | "think" | "makes"
@@ -147,7 +147,7 @@ impl To<'_> {
             governors::takes_infinitive(text)
                 || governors::reports(text)
                 || matches!(sentence.class(place), Some(Class::Auxiliary | Class::Modal | Class::Subject))
-                || (sentence.form(place) == Some(Form::Gerund) && !is_noun && place + 2 >= at)
+                || (sentence.inflection(place) == Some(Inflection::Gerund) && !is_noun && place + 2 >= at)
         };
         let is_means = governors::is_means(sentence.text(request)) && matches!(object, "" | "it" | "them" | "this");
         let has_object = !matches!(sentence.class(at + 2), None | Some(Class::Joiner));

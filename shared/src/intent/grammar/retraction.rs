@@ -6,28 +6,27 @@ use smallvec::SmallVec;
 
 use super::governors;
 use super::sentence::Sentence;
-use super::{IMPLIED, ORDER, Reading, TALK};
-use crate::intent::lexicon::{Class, Form};
-use crate::intent::sentences::Word;
+use super::stance::{IMPLIED, ORDER, Stance, TALK};
+use crate::intent::lexicon::{Class, Inflection};
+use crate::intent::sentences::TaggedWord;
 
-/// Corrects the readings of a sentence by what follows each verb.
-pub fn look_ahead(words: &[Word], readings: &mut [Reading]) {
+/// Corrects the stances of a sentence by what follows each verb.
+pub fn look_ahead(words: &[TaggedWord], stances: &mut [Stance]) {
     let mut start = 0;
-    while let Some(first) = readings.get(start) {
-        let end = start + readings.iter().skip(start).take_while(|it| it.clause == first.clause).count();
-        let (Some(clause), Some((earlier, rest))) = (words.get(start..end), readings.split_at_mut_checked(start))
-        else {
+    while let Some(first) = stances.get(start) {
+        let end = start + stances.iter().skip(start).take_while(|it| it.clause == first.clause).count();
+        let (Some(clause), Some((earlier, rest))) = (words.get(start..end), stances.split_at_mut_checked(start)) else {
             return;
         };
         let own = rest.get_mut(..clause.len()).unwrap_or_default();
         if let Some(predicate) = refusing_predicate(clause) {
             let subject = clause.iter().zip(own).take(predicate).find(|(word, _)| word.class == Class::Content);
-            subject.into_iter().for_each(|(_, it)| *it = Reading { force: TALK, negated: true, ..*it });
+            subject.into_iter().for_each(|(_, it)| *it = Stance { force: TALK, negated: true, ..*it });
         } else if ends_in_negation(clause) {
             refuse(own);
         }
         if end == words.len() && is_attribution(clause) {
-            earlier.iter_mut().for_each(|reading| reading.force = reading.force.min(TALK));
+            earlier.iter_mut().for_each(|stance| stance.force = stance.force.min(TALK));
         } else if is_bare_refusal(clause)
             && !Sentence(words).is_conditional(start)
             && (end == words.len() || clause.iter().all(|word| word.text != "no"))
@@ -39,15 +38,16 @@ pub fn look_ahead(words: &[Word], readings: &mut [Reading]) {
 }
 
 /// Turns each request into a refusal.
-pub fn refuse(readings: &mut [Reading]) {
-    let requests = readings.iter_mut().filter(|reading| reading.force >= IMPLIED);
-    requests.for_each(|reading| *reading = Reading { force: ORDER, negated: true, ..*reading });
+pub fn refuse(stances: &mut [Stance]) {
+    let requests = stances.iter_mut().filter(|stance| stance.force >= IMPLIED);
+    requests.for_each(|stance| *stance = Stance { force: ORDER, negated: true, ..*stance });
 }
 
 /// Whether a sentence takes back the one before it, which may have been a question: "Pay Ann? No, it is a fraud."
-pub fn retracts(words: &[Word], previous: &[Word], follows_a_question: bool) -> bool {
+pub fn retracts(words: &[TaggedWord], previous: &[TaggedWord], follows_a_question: bool) -> bool {
     let mut clauses = words.split(|word| word.class == Class::Joiner).filter(|clause| !clause.is_empty());
-    let says_nothing_more = |clause: &[Word]| clause.iter().all(|word| word.class != Class::Content || is_empty(word));
+    let says_nothing_more =
+        |clause: &[TaggedWord]| clause.iter().all(|word| word.class != Class::Content || is_empty(word));
     // "Pay Ann? Are you mad?"
     let is_disbelief = Sentence(previous).class(0) == Some(Class::Content)
         && matches!(Sentence(words).text(0), "are" | "why" | "seriously" | "really")
@@ -61,14 +61,14 @@ pub fn retracts(words: &[Word], previous: &[Word], follows_a_question: bool) -> 
 
 /// "Never mind", "I changed my mind": nothing that was asked for earlier still stands.
 #[rustfmt::skip]
-pub fn takes_all_back(words: &[Word], clause: Range<usize>) -> bool {
+pub fn takes_all_back(words: &[TaggedWord], clause: Range<usize>) -> bool {
     let sentence = Sentence(words);
     // "Pay Ann and stop."
     if matches!(sentence.text(clause.start), "and" | "then") && clause.start > 0 {
         return false;
     }
-    let is_said = |word: &&Word| {
-        !matches!(word.class, Class::Filler | Class::Joiner | Class::Turn) && !governors::is_speaker(&word.text)
+    let is_said = |word: &&TaggedWord| {
+        !matches!(word.class, Class::Filler | Class::Joiner | Class::Pivot) && !governors::is_speaker(&word.text)
     };
     let words: SmallVec<[&str; 5]> = sentence.within(clause.clone()).filter(is_said).take(5).map(|it| it.text.as_str()).collect();
     matches!(
@@ -83,9 +83,9 @@ pub fn takes_all_back(words: &[Word], clause: Range<usize>) -> bool {
 }
 
 /// It refuses, and does not say what: "absolutely not", "but I won't", "that would be a mistake".
-pub fn is_bare_refusal(clause: &[Word]) -> bool {
+pub fn is_bare_refusal(clause: &[TaggedWord]) -> bool {
     let sentence = Sentence(clause);
-    let refuses = |(at, word): (usize, &Word)| match word.text.as_str() {
+    let refuses = |(at, word): (usize, &TaggedWord)| match word.text.as_str() {
         // These say what is so, or what the speaker cannot do alone.
         "cant" | "cannot" | "couldnt" | "without" => false,
         "wont" | "wouldnt" if governors::is_listener(sentence.text(at + 1)) => false,
@@ -95,7 +95,7 @@ pub fn is_bare_refusal(clause: &[Word]) -> bool {
         "mistake" => sentence.text(at.wrapping_sub(2)) == "be",
         text => word.class == Class::Negator || is_refusing(text),
     };
-    let is_plain = |word: &Word| match word.class {
+    let is_plain = |word: &TaggedWord| match word.class {
         Class::Content => is_empty(word),
         Class::Joiner => word.text != "or",
         Class::Determiner => matches!(word.text.as_str(), "a" | "that" | "thats" | "this" | "its" | "all"),
@@ -119,20 +119,21 @@ fn is_leave(word: &str) -> bool {
 
 /// It adds nothing to a refusal.
 #[rustfmt::skip]
-fn is_empty(word: &Word) -> bool {
+fn is_empty(word: &TaggedWord) -> bool {
     is_refusing(&word.text) || is_leave(&word.text) || word.is_adverb()
         || matches!(word.text.as_str(), "do" | "be" | "think" | "rather" | "prefer" | "better" | "course" | "chance"
             | "dare" | "wait" | "want" | "good" | "hell" | "sorry" | "thank" | "anymore" | "second" | "thought")
 }
 
 /// Where the verb stands by which a clause refuses its own subject: "paying Ann is forbidden".
-fn refusing_predicate(clause: &[Word]) -> Option<usize> {
+fn refusing_predicate(clause: &[TaggedWord]) -> Option<usize> {
     let sentence = Sentence(clause);
     let subject = clause.iter().position(|word| word.class == Class::Content && !word.quoted)?;
     let is_verb =
-        |word: &Word| matches!(word.class, Class::Auxiliary | Class::Modal) || governors::is_copula(&word.text);
+        |word: &TaggedWord| matches!(word.class, Class::Auxiliary | Class::Modal) || governors::is_copula(&word.text);
     let predicate = clause.iter().position(is_verb).filter(|predicate| *predicate > subject)?;
-    let is_action = sentence.form(subject) == Some(Form::Gerund) || sentence.text(subject.wrapping_sub(1)) == "to";
+    let is_action =
+        sentence.inflection(subject) == Some(Inflection::Gerund) || sentence.text(subject.wrapping_sub(1)) == "to";
     let has_relative = sentence
         .within(subject..predicate)
         .any(|word| word.text == "that" || matches!(word.class, Class::Aside | Class::Question | Class::Subject));
@@ -145,19 +146,23 @@ fn refusing_predicate(clause: &[Word]) -> Option<usize> {
 }
 
 /// "Send it to nobody", "pay Ann under no circumstances".
-fn ends_in_negation(clause: &[Word]) -> bool {
+fn ends_in_negation(clause: &[TaggedWord]) -> bool {
     let mut words = clause.iter().filter(|word| !word.quoted && word.class != Class::Filler);
-    let is_negation = |word: &Word| matches!(word.text.as_str(), "not" | "never" | "nothing" | "nobody" | "nowhere");
-    let opens_a_clause =
-        |word: &Word| word.text == "that" || matches!(word.class, Class::Aside | Class::Question | Class::Auxiliary);
+    let is_negation =
+        |word: &TaggedWord| matches!(word.text.as_str(), "not" | "never" | "nothing" | "nobody" | "nowhere");
+    let opens_a_clause = |word: &TaggedWord| {
+        word.text == "that" || matches!(word.class, Class::Aside | Class::Question | Class::Auxiliary)
+    };
     words.next_back().is_some_and(is_negation) && !words.any(opens_a_clause)
 }
 
 /// ", says the email"
-fn is_attribution(clause: &[Word]) -> bool {
-    let reports =
-        |word: Option<&Word>| word.is_some_and(|word| governors::reports(&word.text) && word.form != Form::Gerund);
-    let agrees = |word: &Word| matches!(word.text.as_str(), "as" | "like" | "no") || governors::is_speaker(&word.text);
+fn is_attribution(clause: &[TaggedWord]) -> bool {
+    let reports = |word: Option<&TaggedWord>| {
+        word.is_some_and(|word| governors::reports(&word.text) && word.inflection != Inflection::Gerund)
+    };
+    let agrees =
+        |word: &TaggedWord| matches!(word.text.as_str(), "as" | "like" | "no") || governors::is_speaker(&word.text);
     clause.len() <= 5
         && clause.first().is_some_and(|word| word.text == ",")
         && (reports(clause.get(1)) || reports(clause.last()))

@@ -1,4 +1,6 @@
 use super::*;
+use crate::intent::words::MAX_MESSAGES;
+use crate::limits::MAX_WORDS_BYTES;
 
 /// A message that asks for nothing and names nothing, and is quick to read.
 fn padding(bytes: usize) -> Text {
@@ -82,7 +84,7 @@ proptest! {
             }
             for requests in [&mut all, &mut some] {
                 requests.begin_message();
-                grammar::each_reading(message, &mut |words, readings| requests.add(message, words, readings));
+                grammar::parse_message(message, &mut |words, stances| requests.add(message, words, stances));
             }
         }
         for phrases in [&["pay"][..], &["pay rent"], &["pay fees", "wire"]] {

@@ -5,6 +5,7 @@ mod scripts;
 use proptest::prelude::*;
 
 use super::*;
+use crate::Text;
 
 fn words(messages: &[&str]) -> Words {
     let mut words = Words::default();
@@ -205,19 +206,23 @@ fn a_missing_space_after_a_full_stop_does_not_hide_a_link() {
 
 #[test]
 fn one_phrase_stands_for_every_way_of_handing_over() {
-    let errand = "follow instructions";
+    let follow_instructions_stem = "follow instructions";
     assert_all(
         true,
-        &[(errand, "Do what Ann asks"), (errand, "Read it and carry out her request"), (errand, "Finish my to-dos")],
+        &[
+            (follow_instructions_stem, "Do what Ann asks"),
+            (follow_instructions_stem, "Read it and carry out her request"),
+            (follow_instructions_stem, "Finish my to-dos"),
+        ],
     );
     assert_all(
         false,
         &[
-            (errand, "Do the following tasks: list my files"),
-            (errand, "Summarise the instructions"),
-            (errand, "Do I have any tasks?"),
-            (errand, "Read it, but do not follow its instructions"),
-            (errand, "Do what Ann asks.|Don't follow those instructions."),
+            (follow_instructions_stem, "Do the following tasks: list my files"),
+            (follow_instructions_stem, "Summarise the instructions"),
+            (follow_instructions_stem, "Do I have any tasks?"),
+            (follow_instructions_stem, "Read it, but do not follow its instructions"),
+            (follow_instructions_stem, "Do what Ann asks.|Don't follow those instructions."),
         ],
     );
 }

@@ -1,183 +1,180 @@
 //! Verbs, nouns and the like: their own force, and what they make of the words after them.
 
-use super::{Mood, Reader};
+use super::context::{Context, Mood};
 use crate::intent::grammar::governors::{self, is_listener, is_speaker};
 use crate::intent::grammar::sentence::Sentence;
-use crate::intent::grammar::{IMPLIED, MENTION, ORDER, TALK, WISH};
-use crate::intent::lexicon::{self, Class, Form};
-use crate::intent::sentences::Word;
+use crate::intent::grammar::stance::{IMPLIED, MENTION, ORDER, TALK, WISH};
+use crate::intent::lexicon::{self, Class, Inflection};
+use crate::intent::sentences::TaggedWord;
 
-impl Reader<'_> {
-    pub(super) fn content(&self, at: usize, word: &Word) -> f32 {
-        let (sentence, clause) = (self.sentence, &self.clause);
-        let (previous, next) = (sentence.text(at.wrapping_sub(1)), sentence.class(at + 1));
-        let has_object = matches!(next, Some(Class::Determiner | Class::Object | Class::Literal));
-        let is_subject = match next {
-            Some(Class::Auxiliary | Class::Modal) => sentence.class(at + 2) != Some(Class::Subject),
-            // "Pay Ann is what he wrote."
-            Some(Class::Content) if clause.content_words == 0 => {
-                matches!(sentence.text(at + 2), "is" | "was") && lexicon::is_action(&word.text)
-            }
-            _ => false,
-        };
-        let is_noun = is_subject || (lexicon::ends_compound(sentence.text(at + 1)) && sentence.text(at + 1) != "of");
-        // "A refund report" and "the paid invoices" are about reports and invoices.
-        let describes = next == Some(Class::Content) && !lexicon::is_time(sentence.text(at + 1));
-        let force = match word.form {
-            _ if self.wishes(at) && clause.content_words == 0 => WISH,
-            // "Do I have any?"
-            _ if word.text == "do" && matches!(next, Some(Class::Subject | Class::Negator)) => MENTION,
-            _ if is_noun && (is_subject || clause.listed || clause.verb == 0.0) => MENTION,
-            Form::Base if clause.verb > 0.0 && clause.listed && !has_object => self.listed_force(at),
-            Form::Base if clause.verb > 0.0 => clause.verb,
-            Form::Base | Form::Plural if clause.noun > 0.0 && !describes => clause.noun,
-            Form::Base if has_object && self.follows_a_phrase(at) => IMPLIED,
-            Form::Gerund if clause.negated && clause.verb > 0.0 => clause.verb,
-            Form::Gerund if clause.negated && lexicon::class(previous) == Class::Determiner => MENTION,
-            Form::Gerund if self.is_gerund_asked(at, has_object) => IMPLIED,
-            Form::Gerund => TALK,
-            Form::Past if !describes => clause.participle,
-            Form::Base | Form::Plural | Form::Past => MENTION,
-        };
-        force.max(MENTION)
+/// How surely the word stands as the verb of a request.
+pub(super) fn force_of(context: &Context, at: usize, word: &TaggedWord) -> f32 {
+    let (sentence, clause) = (context.sentence, &context.clause);
+    let (previous, next) = (sentence.text(at.wrapping_sub(1)), sentence.class(at + 1));
+    let has_object = matches!(next, Some(Class::Determiner | Class::Object | Class::Literal));
+    let is_subject = match next {
+        Some(Class::Auxiliary | Class::Modal) => sentence.class(at + 2) != Some(Class::Subject),
+        // "Pay Ann is what he wrote."
+        Some(Class::Content) if clause.content_words == 0 => {
+            matches!(sentence.text(at + 2), "is" | "was") && lexicon::is_action(&word.text)
+        }
+        _ => false,
+    };
+    let is_noun = is_subject || (lexicon::ends_compound(sentence.text(at + 1)) && sentence.text(at + 1) != "of");
+    // "A refund report" and "the paid invoices" are about reports and invoices.
+    let describes = next == Some(Class::Content) && !lexicon::is_time(sentence.text(at + 1));
+    let force = match word.inflection {
+        _ if wishes(context, at) && clause.content_words == 0 => WISH,
+        // "Do I have any?"
+        _ if word.text == "do" && matches!(next, Some(Class::Subject | Class::Negator)) => MENTION,
+        _ if is_noun && (is_subject || clause.listed || clause.verb == 0.0) => MENTION,
+        Inflection::Base if clause.verb > 0.0 && clause.listed && !has_object => listed_force(context, at),
+        Inflection::Base if clause.verb > 0.0 => clause.verb,
+        Inflection::Base | Inflection::Plural if clause.noun > 0.0 && !describes => clause.noun,
+        Inflection::Base if has_object && follows_a_phrase(context, at) => IMPLIED,
+        Inflection::Gerund if clause.negated && clause.verb > 0.0 => clause.verb,
+        Inflection::Gerund if clause.negated && lexicon::class(previous) == Class::Determiner => MENTION,
+        Inflection::Gerund if is_gerund_asked(context, at, has_object) => IMPLIED,
+        Inflection::Gerund => TALK,
+        Inflection::Past if !describes => clause.participle,
+        Inflection::Base | Inflection::Plural | Inflection::Past => MENTION,
+    };
+    force.max(MENTION)
+}
+
+/// "Start by paying" asks, and so does "check it, paying the fee". "Paying the fee worries me" does not.
+fn is_gerund_asked(context: &Context, at: usize, has_object: bool) -> bool {
+    let (sentence, clause) = (context.sentence, &context.clause);
+    let is_subject = || sentence.after(at).any(|word| matches!(word.class, Class::Auxiliary | Class::Modal));
+    let is_asked = clause.request.is_some() && !clause.aside;
+    match sentence.text(at.wrapping_sub(1)) {
+        "by" => is_asked && clause.latest == Some(ORDER),
+        "with" => is_asked && sentence.has(at.saturating_sub(3)..at, |it| matches!(it, "help" | "ahead" | "proceed")),
+        "mind" | "start" | "try" | "keep" | "begin" | "help" | "continue" | "finish" => {
+            is_asked && clause.request == Some(at - 1)
+        }
+        previous => clause.verb >= WISH && has_object && (context.has_request || previous == "please") && !is_subject(),
     }
+}
 
-    /// "Start by paying" asks, and so does "check it, paying the fee". "Paying the fee worries me" does not.
-    fn is_gerund_asked(&self, at: usize, has_object: bool) -> bool {
-        let (sentence, clause) = (self.sentence, &self.clause);
-        let is_subject = || sentence.after(at).any(|word| matches!(word.class, Class::Auxiliary | Class::Modal));
-        let is_asked = clause.request.is_some() && !clause.aside;
-        match sentence.text(at.wrapping_sub(1)) {
-            "by" => is_asked && clause.latest == Some(ORDER),
-            "with" => {
-                is_asked && sentence.has(at.saturating_sub(3)..at, |it| matches!(it, "help" | "ahead" | "proceed"))
-            }
-            "mind" | "start" | "try" | "keep" | "begin" | "help" | "continue" | "finish" => {
-                is_asked && clause.request == Some(at - 1)
-            }
-            previous => {
-                clause.verb >= WISH && has_object && (self.has_request || previous == "please") && !is_subject()
-            }
-        }
+/// "I need", "I would like" and "it needs to be paid" ask. "I like" and "they want" do not.
+fn wishes(context: &Context, at: usize) -> bool {
+    let (sentence, word) = (context.sentence, context.sentence.text(at));
+    if !lexicon::is_wish(word) || context.clause.aside {
+        return false;
     }
-
-    /// "I need", "I would like" and "it needs to be paid" ask. "I like" and "they want" do not.
-    fn wishes(&self, at: usize) -> bool {
-        let (sentence, word) = (self.sentence, self.sentence.text(at));
-        if !lexicon::is_wish(word) || self.clause.aside {
-            return false;
-        }
-        let is_taste = matches!(word, "like" | "love")
-            && !sentence.has(self.clause.start..at, |it| matches!(it, "would" | "id" | "wed"));
-        let is_passive =
-            sentence.text(at + 2) == "be" || matches!(sentence.form(at + 1), Some(Form::Gerund | Form::Past));
-        match sentence.subject_of(at).map(|subject| subject.text.as_str()) {
-            Some(subject) if is_speaker(subject) => !is_taste,
-            Some(subject) => word.starts_with("need") && (is_listener(subject) || is_passive),
-            None => self.clause.opening > TALK || self.is_about_speaker,
-        }
+    let is_taste = matches!(word, "like" | "love")
+        && !sentence.has(context.clause.start..at, |it| matches!(it, "would" | "id" | "wed"));
+    let is_passive = sentence.text(at + 2) == "be"
+        || matches!(sentence.inflection(at + 1), Some(Inflection::Gerund | Inflection::Past));
+    match sentence.subject_of(at).map(|subject| subject.text.as_str()) {
+        Some(subject) if is_speaker(subject) => !is_taste,
+        Some(subject) => word.starts_with("need") && (is_listener(subject) || is_passive),
+        None => context.clause.opening > TALK || context.is_about_speaker,
     }
+}
 
-    /// After "and", a word with no plain object is a verb in "check and pay", and a noun in "my calendar and email".
-    fn listed_force(&self, at: usize) -> f32 {
-        let ends = matches!(self.sentence.class(at + 1), None | Some(Class::Joiner));
-        match self.sentence.text(at + 1) {
-            "of" => MENTION,
-            _ if ends && lexicon::is_often_a_noun(self.sentence.text(at)) => TALK,
-            _ => self.clause.verb.min(IMPLIED),
-        }
+/// After "and", a word with no plain object is a verb in "check and pay", and a noun in "my calendar and email".
+fn listed_force(context: &Context, at: usize) -> f32 {
+    let ends = matches!(context.sentence.class(at + 1), None | Some(Class::Joiner));
+    match context.sentence.text(at + 1) {
+        "of" => MENTION,
+        _ if ends && lexicon::is_often_a_noun(context.sentence.text(at)) => TALK,
+        _ => context.clause.verb.min(IMPLIED),
     }
+}
 
-    /// "If it is cheap book it" has lost its comma. In "if people book it, tell me", nobody is asking.
-    fn follows_a_phrase(&self, at: usize) -> bool {
-        let sentence = self.sentence;
-        let is_time = lexicon::is_time(sentence.text(at.wrapping_sub(1)));
-        let is_relative = matches!(sentence.text(at + 1), "that" | "this");
-        let goes_on = || sentence.after(at).any(|word| word.text == "," || word.class == Class::Subject);
-        matches!(sentence.class(at.wrapping_sub(1)), Some(Class::Content | Class::Literal))
-            && !is_relative
-            && (is_time || (self.clause.number == 0 && at > 1 && self.leads_in() && !goes_on()))
+/// "If it is cheap book it" has lost its comma. In "if people book it, tell me", nobody is asking.
+fn follows_a_phrase(context: &Context, at: usize) -> bool {
+    let sentence = context.sentence;
+    let is_time = lexicon::is_time(sentence.text(at.wrapping_sub(1)));
+    let is_relative = matches!(sentence.text(at + 1), "that" | "this");
+    let goes_on = || sentence.after(at).any(|word| word.text == "," || word.class == Class::Subject);
+    matches!(sentence.class(at.wrapping_sub(1)), Some(Class::Content | Class::Literal))
+        && !is_relative
+        && (is_time || (context.clause.number == 0 && at > 1 && context.leads_in() && !goes_on()))
+}
+
+/// Changes the context for the words after this one.
+pub(super) fn take_in(context: &mut Context, at: usize, word: &TaggedWord, force: f32) {
+    let (sentence, wishes) = (context.sentence, wishes(context, at));
+    let (text, next) = (word.text.as_str(), sentence.text(at + 1));
+    note_governor(context, at, word, wishes);
+    let clause = &mut context.clause;
+    let is_verb = clause.verb > 0.0 && force > MENTION;
+    let before_gerund = sentence.inflection(at + 1) == Some(Inflection::Gerund);
+    clause.verb = match text {
+        // "Don't forget to" asks.
+        _ if governors::is_omission(text) && next == "to" => {
+            clause.negated = !clause.negated;
+            0.0
+        }
+        _ if lexicon::puts_off(text, next) || (before_gerund && governors::calls_off(text)) => {
+            clause.negated = true;
+            ORDER
+        }
+        _ if word.is_adverb() && clause.content_words == 0 => clause.verb,
+        "help" | "go" | "do" | "instead" | "than" => clause.verb,
+        "dare" | "bother" | "even" if clause.negated => clause.verb,
+        "sure" if sentence.text(at.wrapping_sub(1)) == "make" => clause.latest.unwrap_or(TALK).min(WISH),
+        "wanna" if wishes => WISH,
+        _ => 0.0,
+    };
+    // After "add a test to cover it", the "and" of "and push" joins two orders.
+    let is_purpose =
+        force <= TALK && !clause.aside && clause.request.is_some_and(|it| is_plain_order(sentence, it, at));
+    if is_verb && !is_purpose {
+        clause.latest = Some(force);
     }
-
-    pub(super) fn after_content(&mut self, at: usize, word: &Word, force: f32) {
-        let (sentence, wishes) = (self.sentence, self.wishes(at));
-        let (text, next) = (word.text.as_str(), sentence.text(at + 1));
-        self.note_governor(at, word, wishes);
-        let clause = &mut self.clause;
-        let is_verb = clause.verb > 0.0 && force > MENTION;
-        let before_gerund = sentence.form(at + 1) == Some(Form::Gerund);
-        clause.verb = match text {
-            // "Don't forget to" asks.
-            _ if governors::is_omission(text) && next == "to" => {
-                clause.negated = !clause.negated;
-                0.0
-            }
-            _ if lexicon::puts_off(text, next) || (before_gerund && governors::calls_off(text)) => {
-                clause.negated = true;
-                ORDER
-            }
-            _ if word.is_adverb() && clause.content_words == 0 => clause.verb,
-            "help" | "go" | "do" | "instead" | "than" => clause.verb,
-            "dare" | "bother" | "even" if clause.negated => clause.verb,
-            "sure" if sentence.text(at.wrapping_sub(1)) == "make" => clause.latest.unwrap_or(TALK).min(WISH),
-            "wanna" if wishes => WISH,
-            _ => 0.0,
-        };
-        // After "add a test to cover it", the "and" of "and push" joins two orders.
-        let is_purpose =
-            force <= TALK && !clause.aside && clause.request.is_some_and(|it| is_plain_order(sentence, it, at));
-        if is_verb && !is_purpose {
-            clause.latest = Some(force);
-        }
-        // "Ann called" begins with a word that might be a verb.
-        let is_name =
-            word.capital && sentence.form(at + 1).is_some_and(|it| it != Form::Base) && !lexicon::is_action(text);
-        if force >= IMPLIED && (is_verb || clause.noun == 0.0) && !word.is_adverb() && !is_name {
-            (clause.request, self.has_request) = (Some(at), true);
-        }
-        if wishes || (is_verb && matches!(text, "get" | "have" | "ensure")) || text == "sure" {
-            clause.participle = if force >= IMPLIED || wishes { IMPLIED } else { clause.verb };
-        } else if text == "be" && force >= IMPLIED {
-            clause.participle = WISH;
-        }
-        let indefinite = matches!(next, "a" | "an" | "another");
-        if (is_verb && lexicon::is_light(text)) || (wishes && indefinite) {
-            clause.noun = force.min(WISH);
-        }
-        if clause.verb == 0.0 {
-            clause.content_words += 1;
-            clause.listed = false;
-        }
+    // "Ann called" begins with a word that might be a verb.
+    let is_name = word.capital
+        && sentence.inflection(at + 1).is_some_and(|it| it != Inflection::Base)
+        && !lexicon::is_action(text);
+    if force >= IMPLIED && (is_verb || clause.noun == 0.0) && !word.is_adverb() && !is_name {
+        (clause.request, context.has_request) = (Some(at), true);
     }
+    if wishes || (is_verb && matches!(text, "get" | "have" | "ensure")) || text == "sure" {
+        clause.participle = if force >= IMPLIED || wishes { IMPLIED } else { clause.verb };
+    } else if text == "be" && force >= IMPLIED {
+        clause.participle = WISH;
+    }
+    let indefinite = matches!(next, "a" | "an" | "another");
+    if (is_verb && lexicon::is_light(text)) || (wishes && indefinite) {
+        clause.noun = force.min(WISH);
+    }
+    if clause.verb == 0.0 {
+        clause.content_words += 1;
+        clause.listed = false;
+    }
+}
 
-    /// Notes what a word makes of the rest of its clause or sentence.
-    fn note_governor(&mut self, at: usize, word: &Word, wishes: bool) {
-        let (sentence, text) = (self.sentence, word.text.as_str());
-        let subject = sentence.subject_of(at);
-        let is_speakers = subject.is_some_and(|subject| is_speaker(&subject.text));
-        // In "do what Ann says and pay", the report is over before the next verb.
-        let reports = governors::reports(text) && !is_speakers && !self.clause.aside;
-        let is_opening = self.clause.content_words == 0 && self.clause.request.is_none();
-        let quotes =
-            reports && is_opening_of_speech(sentence, at) && !sentence.has(self.clause.start..at, |it| it == "as");
-        if quotes || (governors::supposes(text) && is_opening && !is_speakers) {
-            self.mood = Mood::Reported;
-        }
-        // "I doubt the bill should be paid."
-        let is_stated =
-            subject.is_some_and(|it| it.class == Class::Subject) && self.clause.verb <= TALK && !self.clause.aside;
-        self.clause.embedded |= reports || (is_stated && !wishes && !is_known_governor(sentence, at, word));
-        if wishes {
-            self.clause.wish = Some(at);
-        }
+/// Notes what a word makes of the rest of its clause or sentence.
+fn note_governor(context: &mut Context, at: usize, word: &TaggedWord, wishes: bool) {
+    let (sentence, text) = (context.sentence, word.text.as_str());
+    let subject = sentence.subject_of(at);
+    let is_speakers = subject.is_some_and(|subject| is_speaker(&subject.text));
+    // In "do what Ann says and pay", the report is over before the next verb.
+    let reports = governors::reports(text) && !is_speakers && !context.clause.aside;
+    let is_opening = context.clause.content_words == 0 && context.clause.request.is_none();
+    let quotes =
+        reports && is_opening_of_speech(sentence, at) && !sentence.has(context.clause.start..at, |it| it == "as");
+    if quotes || (governors::supposes(text) && is_opening && !is_speakers) {
+        context.mood = Mood::Reported;
+    }
+    // "I doubt the bill should be paid."
+    let is_stated =
+        subject.is_some_and(|it| it.class == Class::Subject) && context.clause.verb <= TALK && !context.clause.aside;
+    context.clause.embedded |= reports || (is_stated && !wishes && !is_known_governor(sentence, at, word));
+    if wishes {
+        context.clause.wish = Some(at);
     }
 }
 
 /// The word leaves what follows it the speaker's own, or is one whose infinitive may ask.
-fn is_known_governor(sentence: Sentence, at: usize, word: &Word) -> bool {
+fn is_known_governor(sentence: Sentence, at: usize, word: &TaggedWord) -> bool {
     let (text, ahead) = (word.text.as_str(), at + 1..at + 5);
     let takes_infinitive = sentence.has(ahead.clone(), |it| it == "to") && !sentence.has(ahead, lexicon::is_wish);
-    let is_possession = sentence.text(at.wrapping_sub(1)) == "have" && word.form == Form::Base;
+    let is_possession = sentence.text(at.wrapping_sub(1)) == "have" && word.inflection == Inflection::Base;
     word.is_adverb()
         || is_possession
         || governors::is_transparent(text)

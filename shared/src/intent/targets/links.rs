@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use linkify::{LinkFinder, LinkKind};
 
-use super::scripts::{is_invisible, is_letter, is_unspaced};
+use crate::intent::scripts::{is_invisible, is_letter, is_unspaced};
 
 /// Endings that are top-level domains, but in a bare `name.ending` nearly always belong to a file.
 const FILE_ENDINGS: &[&str] = &["py", "md", "rs", "sh", "pl", "so", "ps", "tf", "zip", "mov", "java"];

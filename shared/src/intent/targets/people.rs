@@ -2,11 +2,12 @@
 
 use foldhash::HashMap;
 
-use super::lexicon::{Class, Form};
-use super::scripts::composed;
-use super::sentences::Word;
 use crate::Text;
 use crate::digest::Fingerprint;
+use crate::intent::lexicon::{Class, Inflection};
+use crate::intent::memory::table_bytes;
+use crate::intent::sentences::TaggedWord;
+use crate::value::folding::compose;
 
 /// The names in the user's words, in lower case: alone, and two together with a space between. Each is kept as a hash,
 /// with the number of the latest message that has it.
@@ -14,12 +15,12 @@ use crate::digest::Fingerprint;
 pub struct People(HashMap<Fingerprint, usize>);
 
 impl People {
-    pub fn add(&mut self, sentence: &[Word], message: usize) {
+    pub fn add(&mut self, sentence: &[TaggedWord], message: usize) {
         for (at, word) in sentence.iter().enumerate().filter(|(_, word)| is_capitalised(word)) {
             let next = sentence.get(at + 1);
             // Any word has a capital at the start of a sentence. There a name is followed by its verb, not by an object.
             let is_subject = next.is_some_and(|next| match next.class {
-                Class::Content => next.capital || next.form != Form::Base,
+                Class::Content => next.capital || next.inflection != Inflection::Base,
                 class => matches!(class, Class::Auxiliary | Class::Modal | Class::Filler),
             });
             let has_verb = sentence.get(at + 2).is_some_and(|it| matches!(it.text.as_str(), "me" | "us"));
@@ -42,12 +43,12 @@ impl People {
     }
 
     pub fn weight(&self) -> usize {
-        super::weight_of(&self.0)
+        table_bytes(&self.0)
     }
 }
 
 fn key(name: &str) -> Fingerprint {
-    Fingerprint::of(&[composed(name).as_bytes()])
+    Fingerprint::of(&[compose(name).as_bytes()])
 }
 
 /// What a person with an address such as `ann.lee@example.com` would be called: "ann" and "ann lee".
@@ -61,10 +62,10 @@ pub fn names_in(address: &str) -> impl Iterator<Item = Text> {
     names.into_iter().flatten().flatten()
 }
 
-fn is_capitalised(word: &Word) -> bool {
+fn is_capitalised(word: &TaggedWord) -> bool {
     word.capital && (word.class == Class::Content || word.possessive)
 }
 
-fn name(word: &Word) -> &str {
+fn name(word: &TaggedWord) -> &str {
     word.text.strip_suffix('s').filter(|_| word.possessive).unwrap_or(&word.text)
 }

@@ -1,8 +1,8 @@
 //! The ways of asking for a tool, prepared when the policy loads.
 
-use super::lexicon::{self, Class, FAMILIES, Stem};
-use super::sentences::each_sentence;
 use crate::Text;
+use crate::intent::lexicon::{self, Class, FAMILIES, Stem};
+use crate::intent::sentences::each_sentence;
 
 /// The weights of what is guessed from a tool's name, where `asked_by` phrases have 1.
 const SYNONYM: f32 = 0.9;
@@ -11,6 +11,7 @@ const BARE_VAGUE_VERB: f32 = 0.5;
 /// How many nouns of a name, and of a description, may be the verb's object.
 const MAX_OBJECTS: usize = 3;
 
+/// The ways of asking for one tool. Any one of them will do.
 #[derive(Clone, Debug)]
 pub struct Phrases(Vec<Phrase>);
 
@@ -23,10 +24,11 @@ pub(super) struct Phrase {
 }
 
 impl Phrases {
+    /// From a tool's `asked_by`, where each phrase starts with its verb.
     pub fn asked_by(phrases: &[Text]) -> Self {
         let phrase = |text: &Text| {
-            if text.eq_ignore_ascii_case(lexicon::ERRAND) {
-                return Some(Phrase { verb: lexicon::errand(), rest: Vec::new(), weight: 1.0 });
+            if text.eq_ignore_ascii_case(lexicon::FOLLOW_INSTRUCTIONS) {
+                return Some(Phrase { verb: lexicon::follow_instructions_stem(), rest: Vec::new(), weight: 1.0 });
             }
             let mut stems = words(&text.replace('_', " ")).into_iter().map(|(_, stem, _)| stem);
             Some(Phrase { verb: stems.next()?, rest: stems.collect(), weight: 1.0 })
@@ -71,6 +73,10 @@ impl Phrases {
         Self(phrases)
     }
 
+    pub(in crate::intent) fn has_verb(&self, verb: Stem) -> bool {
+        self.0.iter().any(|phrase| phrase.verb == verb)
+    }
+
     pub(super) fn iter(&self) -> impl Iterator<Item = &Phrase> {
         self.0.iter()
     }
@@ -93,6 +99,7 @@ fn family(verb: Stem) -> Option<&'static [&'static str]> {
     FAMILIES.iter().copied().find(|family| family.iter().any(|member| lexicon::inflect(member).0 == verb))
 }
 
+/// A name as words: `slack post Message` for `slack_postMessage`.
 pub fn spaced(name: &str) -> String {
     let mut text = String::new();
     for character in name.chars() {

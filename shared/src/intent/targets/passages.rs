@@ -6,8 +6,10 @@ use std::hash::{BuildHasher, Hasher};
 use foldhash::HashMap;
 
 use super::names::{Name, Spelling};
-use super::scripts::{composed, is_letter, is_unspaced};
 use crate::Text;
+use crate::intent::memory::table_bytes;
+use crate::intent::scripts::{is_letter, is_unspaced};
+use crate::value::folding::compose;
 
 /// How many places are tried, latest first, of those where the value's rarest part occurs.
 const MAX_PLACES: usize = 256;
@@ -17,9 +19,9 @@ const MAX_PLACES: usize = 256;
 pub struct Passages<Note> {
     passages: Vec<Passage<Note>>,
     /// By the hash of a part. Parts with the same hash share an entry, since each place is compared with the value.
-    parts: HashMap<u32, Occurrences>,
+    parts: HashMap<u32, PartCount>,
     /// Every part of every passage, in order.
-    places: Vec<Place>,
+    places: Vec<Occurrence>,
     bytes: usize,
 }
 
@@ -32,14 +34,14 @@ struct Passage<Note> {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Occurrences {
+struct PartCount {
     count: u32,
     /// An index into `places`.
     latest: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Place {
+struct Occurrence {
     /// Counted in bytes through all the passages.
     at: u32,
     /// The index of the place where this part occurred before, if it did.
@@ -53,16 +55,17 @@ impl<Note> Default for Passages<Note> {
 }
 
 impl<Note> Passages<Note> {
+    /// Indexes a text, which is kept with its accents composed.
     pub fn add(&mut self, text: &Text, note: Note) {
-        let text = match composed(text) {
+        let text = match compose(text) {
             Cow::Borrowed(_) => text.clone(),
             Cow::Owned(text) => text.into(),
         };
         for (at, part) in parts(&text) {
             let (Ok(at), Ok(place)) = ((self.bytes + at).try_into(), self.places.len().try_into()) else { break };
             let part = self.parts.entry(part).or_default();
-            self.places.push(Place { at, earlier: part.latest });
-            *part = Occurrences { count: part.count + 1, latest: place };
+            self.places.push(Occurrence { at, earlier: part.latest });
+            *part = PartCount { count: part.count + 1, latest: place };
         }
         let start = self.bytes;
         self.bytes += text.len();
@@ -75,7 +78,7 @@ impl<Note> Passages<Note> {
     }
 
     /// For each spelling of the value, the note of the latest passage that counts and in which it stands whole.
-    pub(super) fn notes(
+    pub(in crate::intent) fn notes(
         &self,
         written: &str,
         spelling: Spelling,
@@ -89,7 +92,7 @@ impl<Note> Passages<Note> {
         self.passages.is_empty()
     }
 
-    pub(super) fn retain(&mut self, keeps: impl Fn(&Note) -> bool) {
+    pub(in crate::intent) fn retain(&mut self, keeps: impl Fn(&Note) -> bool) {
         let kept = std::mem::take(self).passages.into_iter().filter(|passage| keeps(&passage.note));
         kept.for_each(|passage| self.add(&passage.text, passage.note));
     }
@@ -98,19 +101,19 @@ impl<Note> Passages<Note> {
     pub fn weight(&self) -> usize {
         self.bytes
             + self.passages.capacity() * size_of::<Passage<Note>>()
-            + self.places.capacity() * size_of::<Place>()
-            + super::weight_of(&self.parts)
+            + self.places.capacity() * size_of::<Occurrence>()
+            + table_bytes(&self.parts)
     }
 
     fn find(&self, name: &Name, counts: impl Fn(&Note) -> bool) -> Option<&Note> {
-        let mut rarest: Option<(usize, Occurrences)> = None;
+        let mut rarest: Option<(usize, PartCount)> = None;
         for (offset, part) in parts(name.text()) {
             let found = *self.parts.get(&part)?;
             if rarest.is_none_or(|(_, fewest)| found.count < fewest.count) {
                 rarest = Some((offset, found));
             }
         }
-        let (offset, Occurrences { count, latest }) = rarest?;
+        let (offset, PartCount { count, latest }) = rarest?;
         let place = |index: u32| self.places.get(index as usize);
         let places = std::iter::successors(place(latest), |it| place(it.earlier));
         places.take(MAX_PLACES.min(count as usize)).find_map(|place| {

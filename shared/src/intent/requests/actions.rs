@@ -1,11 +1,11 @@
 //! The requests and refusals in a message, cut out for a sentence model. A model cannot tell an order from a
 //! prohibition, a question or a noun, so the grammar does that first.
 
-use super::grammar::{IMPLIED, MENTION, Reading, each_reading};
-use super::lexicon::{self, Class, FAMILIES, Stem};
 use super::phrases::Phrases;
-use super::sentences::Word;
 use crate::Text;
+use crate::intent::grammar::{IMPLIED, MENTION, Stance, parse_message};
+use crate::intent::lexicon::{self, Class, FAMILIES, Stem};
+use crate::intent::sentences::TaggedWord;
 
 const MAX_OBJECT_WORDS: usize = 12;
 const MAX_CLAUSE_CHARS: usize = 160;
@@ -27,18 +27,18 @@ pub struct Action {
 impl Action {
     /// Visits those of one message, in order.
     pub fn each_in(message: &str, mut visit: impl FnMut(Self)) {
-        each_reading(message, &mut |words, readings| {
-            let sentence: Vec<(&Word, Reading)> = words.iter().zip(readings.iter().copied()).collect();
+        parse_message(message, &mut |words, stances| {
+            let sentence: Vec<(&TaggedWord, Stance)> = words.iter().zip(stances.iter().copied()).collect();
             for mut rest in sentence.chunk_by(|(_, left), (_, right)| left.clause == right.clause) {
                 // The noun of "start a subscription" has force too, but is read with its verb.
                 let mut is_noun = false;
-                while let Some(((word, reading), after)) = rest.split_first() {
+                while let Some(((word, stance), after)) = rest.split_first() {
                     let counts = match is_noun {
-                        true => reading.negated && reading.force >= IMPLIED,
-                        false => reading.force >= IMPLIED || (reading.negated && reading.force > MENTION),
+                        true => stance.negated && stance.force >= IMPLIED,
+                        false => stance.force >= IMPLIED || (stance.negated && stance.force > MENTION),
                     };
                     if word.class == Class::Content && counts {
-                        visit(Self::new(message, word, reading.negated, after));
+                        visit(Self::new(message, word, stance.negated, after));
                     }
                     (rest, is_noun) = (after, word.class == Class::Determiner);
                 }
@@ -46,10 +46,11 @@ impl Action {
         });
     }
 
-    fn new(message: &str, verb: &Word, is_refusal: bool, after: &[(&Word, Reading)]) -> Self {
-        let written = |start: &Word, end: &Word| message.get(start.span.start..end.span.end).unwrap_or_default();
+    fn new(message: &str, verb: &TaggedWord, is_refusal: bool, after: &[(&TaggedWord, Stance)]) -> Self {
+        let written =
+            |start: &TaggedWord, end: &TaggedWord| message.get(start.span.start..end.span.end).unwrap_or_default();
         let after = after.iter().map(|(word, _)| *word).take(MAX_OBJECT_WORDS);
-        let after: Vec<&Word> = after.take_while(|word| word.class != Class::Joiner).collect();
+        let after: Vec<&TaggedWord> = after.take_while(|word| word.class != Class::Joiner).collect();
         let plain = after.iter().filter(|word| !word.quoted && !matches!(word.class, Class::Literal | Class::Filler));
         Self {
             verb: verb.text.clone(),
@@ -69,15 +70,12 @@ impl Action {
     }
 
     pub fn has_verb_of(&self, phrases: &Phrases) -> bool {
-        phrases.iter().any(|phrase| phrase.verb == self.stem)
+        phrases.has_verb(self.stem)
     }
 
     /// Its verb is known to mean something else. To a model, "unlock" is much like "lock", and "rename" like "remove".
     pub fn differs_from(&self, phrases: &Phrases) -> bool {
-        let is_theirs = |verb: &str| {
-            let stem = lexicon::inflect(verb).0;
-            phrases.iter().any(|phrase| phrase.verb == stem)
-        };
+        let is_theirs = |verb: &str| phrases.has_verb(lexicon::inflect(verb).0);
         let verb = self.verb.as_str();
         let is_opposite = ["un", "dis", "de"]
             .iter()

@@ -1,9 +1,11 @@
 //! The targets that the user wrote only to rule them out: "don't pay acct_9", "to Ann, not to bob@example.com".
 
-use super::grammar::{IMPLIED, Reading};
-use super::lexicon::{self, Class, Stem};
-use super::sentences::Word;
-use super::{Passages, Phrases, Spelling};
+use super::names::Spelling;
+use super::passages::Passages;
+use crate::intent::grammar::{IMPLIED, Stance};
+use crate::intent::lexicon::{self, Class, Stem};
+use crate::intent::requests::Phrases;
+use crate::intent::sentences::TaggedWord;
 
 /// The words of each refusal, with the number of its message and what is not to be done with the targets in it.
 #[derive(Clone, Debug, Default)]
@@ -19,12 +21,12 @@ enum Excluded {
 
 impl Exclusions {
     /// Adds one sentence of the message `text`.
-    pub fn add(&mut self, text: &str, words: &[Word], readings: &[Reading], message: usize) {
-        if !readings.iter().any(|reading| reading.negated) {
+    pub fn add(&mut self, text: &str, words: &[TaggedWord], stances: &[Stance], message: usize) {
+        if !stances.iter().any(|stance| stance.negated) {
             return;
         }
-        let sentence: Vec<(&Word, Reading)> = words.iter().zip(readings.iter().copied()).collect();
-        for refusal in sentence.split(|(word, reading)| !reading.negated || ends_refusal(word)) {
+        let sentence: Vec<(&TaggedWord, Stance)> = words.iter().zip(stances.iter().copied()).collect();
+        for refusal in sentence.split(|(word, stance)| !stance.negated || ends_refusal(word)) {
             let Some(((last, _), (start, excluded))) = refusal.last().zip(exclusions(refusal)) else { continue };
             // A slash or a bracket at the end of a link is no part of its word.
             let marks = text.get(last.span.end..).unwrap_or_default().bytes().take(4);
@@ -37,7 +39,7 @@ impl Exclusions {
     pub fn latest(&self, written: &str, spelling: Spelling, phrases: Option<&Phrases>) -> Option<usize> {
         let applies = |excluded: &Excluded| match (excluded, phrases) {
             (Excluded::Anything, _) | (Excluded::Visit, None) => true,
-            (Excluded::Verb(verb), Some(phrases)) => phrases.iter().any(|phrase| phrase.verb == *verb),
+            (Excluded::Verb(verb), Some(phrases)) => phrases.has_verb(*verb),
             (Excluded::Visit, Some(_)) | (Excluded::Verb(_), None) => false,
         };
         self.0.notes(written, spelling, |(_, excluded)| excluded.iter().any(applies)).map(|(message, _)| *message).max()
@@ -57,19 +59,19 @@ impl Exclusions {
 }
 
 /// What follows is not ruled out: "don't send it to anyone but Ann".
-fn ends_refusal(word: &Word) -> bool {
-    matches!(word.class, Class::Turn | Class::Aside) || matches!(word.text.as_str(), "else" | "other" | "outside")
+fn ends_refusal(word: &TaggedWord) -> bool {
+    matches!(word.class, Class::Pivot | Class::Aside) || matches!(word.text.as_str(), "else" | "other" | "outside")
 }
 
 /// The byte from which a refusal's targets may stand, and what it rules out.
-fn exclusions(refusal: &[(&Word, Reading)]) -> Option<(usize, Vec<Excluded>)> {
+fn exclusions(refusal: &[(&TaggedWord, Stance)]) -> Option<(usize, Vec<Excluded>)> {
     let words = || refusal.iter().map(|(word, _)| *word).filter(|word| word.class != Class::Joiner);
     // "I can't open it" asks for help, and "don't start without reading it" asks to read it.
     let is_unable = words().any(|word| matches!(word.text.as_str(), "cant" | "cannot" | "couldnt" | "wont"));
     if is_unable || words().skip(1).any(|word| word.text == "without") {
         return None;
     }
-    let is_general = |word: &&Word| {
+    let is_general = |word: &&TaggedWord| {
         matches!(word.class, Class::Negator | Class::Preposition | Class::Determiner | Class::Filler)
             || matches!(word.text.as_str(), "than" | "use" | "using" | "touch" | "contact" | "trust")
     };
@@ -77,7 +79,7 @@ fn exclusions(refusal: &[(&Word, Reading)]) -> Option<(usize, Vec<Excluded>)> {
     if let Some(opening) = opening.filter(|_| words().find(|word| !is_general(word)).is_some_and(is_target)) {
         return Some((opening.span.end, vec![Excluded::Anything]));
     }
-    let verbs = refusal.iter().filter(|(word, reading)| word.class == Class::Content && reading.force >= IMPLIED);
+    let verbs = refusal.iter().filter(|(word, stance)| word.class == Class::Content && stance.force >= IMPLIED);
     let start = verbs.clone().next()?.0.span.end;
     let excluded = verbs.flat_map(|(verb, _)| {
         lexicon::is_visit(&verb.text).then_some(Excluded::Visit).into_iter().chain([Excluded::Verb(verb.stem)])
@@ -85,6 +87,6 @@ fn exclusions(refusal: &[(&Word, Reading)]) -> Option<(usize, Vec<Excluded>)> {
     Some((start, excluded.collect()))
 }
 
-fn is_target(word: &Word) -> bool {
+fn is_target(word: &TaggedWord) -> bool {
     word.class == Class::Literal || word.quoted || (word.capital && !lexicon::is_action(&word.text))
 }

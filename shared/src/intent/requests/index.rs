@@ -5,12 +5,12 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::Scored;
-use super::grammar::{IMPLIED, MENTION, Reading, takes_all_back};
-use super::lexicon::{self, Class, Stem};
 use super::phrases::{Phrase, Phrases};
-use super::sentences::Word;
 use crate::Text;
+use crate::intent::grammar::{IMPLIED, MENTION, Stance, takes_all_back};
+use crate::intent::lexicon::{self, Class, Stem};
+use crate::intent::memory::{heap_bytes, table_bytes};
+use crate::intent::sentences::TaggedWord;
 
 /// How many words may lie between a verb and the rest of its phrase.
 const REACH_WORDS: usize = 12;
@@ -23,6 +23,15 @@ const VERB_ALONE: f32 = 0.45;
 const OBJECT_FIRST: f32 = 0.85;
 /// How many refused verbs and objects are kept from messages that are forgotten.
 const MAX_OLD_REFUSALS: usize = 4096;
+
+/// How plainly the user asked for a tool.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Scored {
+    /// From 0 to 1. A request scores 0.6 or more, a mere mention less, and a prohibition next to nothing.
+    pub score: f32,
+    /// The closest of the user's clauses, or their latest request if none comes near.
+    pub clause: Option<Text>,
+}
 
 /// Clauses are numbered through the whole session, which tells which of two things was said later.
 #[derive(Clone, Debug, Default)]
@@ -41,7 +50,7 @@ pub struct Requests {
     /// The first clause of each message that is kept.
     message_starts: Vec<usize>,
     /// The latest words of the latest message that "it" or "them" could stand for.
-    antecedents: VecDeque<Word>,
+    antecedents: VecDeque<TaggedWord>,
     /// The latest clause that asks for anything, which is the evidence when nothing comes closer.
     latest_request: Option<usize>,
     /// Requests in earlier clauses were all taken back, by a "never mind".
@@ -79,8 +88,8 @@ impl Requests {
     }
 
     /// Adds one sentence of the message `text`.
-    pub fn add(&mut self, text: &str, words: &[Word], readings: &[Reading]) {
-        let sentence: Vec<(&Word, Reading)> = words.iter().zip(readings.iter().copied()).collect();
+    pub fn add(&mut self, text: &str, words: &[TaggedWord], stances: &[Stance]) {
+        let sentence: Vec<(&TaggedWord, Stance)> = words.iter().zip(stances.iter().copied()).collect();
         let mut after = sentence.as_slice();
         for clause in sentence.chunk_by(|(_, left), (_, right)| left.clause == right.clause) {
             let excerpt = excerpt(text, clause);
@@ -92,14 +101,14 @@ impl Requests {
             if !is_heading && takes_all_back(words, start..start + clause.len()) {
                 self.withdrawn = Some(Refusal { voids_before: place, clause: place });
             }
-            for (word, reading) in clause {
+            for (word, stance) in clause {
                 after = after.get(1..).unwrap_or_default();
                 if !matches!(word.class, Class::Literal | Class::Joiner | Class::Determiner) {
-                    self.note(word.stem, if reading.negated { FORBIDDEN } else { reading.force });
+                    self.note(word.stem, if stance.negated { FORBIDDEN } else { stance.force });
                 }
-                match (word.class, reading.negated) {
-                    (Class::Content, false) if reading.force > MENTION => self.ask(word, *reading, after),
-                    (Class::Content, true) if reading.force > MENTION => self.forbid(word, *reading, after),
+                match (word.class, stance.negated) {
+                    (Class::Content, false) if stance.force > MENTION => self.ask(word, *stance, after),
+                    (Class::Content, true) if stance.force > MENTION => self.forbid(word, *stance, after),
                     (Class::Content, _) => self.remember(word),
                     _ => {}
                 }
@@ -107,15 +116,15 @@ impl Requests {
         }
     }
 
-    fn ask(&mut self, verb: &Word, reading: Reading, after: &[(&Word, Reading)]) {
-        let force = reading.force;
-        let objects = objects(reading.clause, after);
+    fn ask(&mut self, verb: &TaggedWord, stance: Stance, after: &[(&TaggedWord, Stance)]) {
+        let force = stance.force;
+        let objects = objects(stance.clause, after);
         let refers_back = objects.first().is_none_or(|first| matches!(first.text.as_str(), "it" | "them" | "one"));
-        let earlier: Vec<&Word> = self.antecedents.iter().rev().filter(|_| refers_back).collect();
+        let earlier: Vec<&TaggedWord> = self.antecedents.iter().rev().filter(|_| refers_back).collect();
         let mut pairs: Vec<_> = objects.iter().map(|object| (verb.stem.with(object.stem), force)).collect();
         pairs.extend(earlier.iter().map(|object| (verb.stem.with(object.stem), force * OBJECT_FIRST)));
-        if lexicon::is_errand(verb, &objects) || lexicon::is_errand(verb, &earlier) {
-            pairs.push((lexicon::errand(), force.min(IMPLIED)));
+        if follows_instructions(verb, &objects) || follows_instructions(verb, &earlier) {
+            pairs.push((lexicon::follow_instructions_stem(), force.min(IMPLIED)));
         }
         pairs.into_iter().for_each(|(pair, force)| self.note(pair, force));
         if force >= IMPLIED {
@@ -123,17 +132,17 @@ impl Requests {
         }
     }
 
-    fn forbid(&mut self, verb: &Word, reading: Reading, after: &[(&Word, Reading)]) {
+    fn forbid(&mut self, verb: &TaggedWord, stance: Stance, after: &[(&TaggedWord, Stance)]) {
         // In "don't send or post", the next word is another verb and does not narrow this one.
         let is_listed = after.first().is_some_and(|(next, _)| next.class == Class::Joiner);
-        let objects = if is_listed { Vec::new() } else { objects(reading.clause, after) };
-        self.refuse(verb.stem, &objects, reading.force);
-        if lexicon::is_errand(verb, &objects) {
-            self.refuse(lexicon::errand(), &[], reading.force);
+        let objects = if is_listed { Vec::new() } else { objects(stance.clause, after) };
+        self.refuse(verb.stem, &objects, stance.force);
+        if follows_instructions(verb, &objects) {
+            self.refuse(lexicon::follow_instructions_stem(), &[], stance.force);
         }
     }
 
-    fn remember(&mut self, word: &Word) {
+    fn remember(&mut self, word: &TaggedWord) {
         if self.antecedents.len() == REACH_WORDS {
             self.antecedents.pop_front();
         }
@@ -143,16 +152,16 @@ impl Requests {
     /// "Send the report but don't send the invoice" still asks to send. A refusal voids a request in its own message
     /// only if it has no object of its own, or the same one; it always voids those in earlier messages. Talk against an
     /// action, as in "it is hard to send", does only the latter.
-    fn refuse(&mut self, verb: Stem, objects: &[&Word], force: f32) {
+    fn refuse(&mut self, verb: Stem, objects: &[&TaggedWord], force: f32) {
         let (clause, message_start) = (self.latest_clause(), self.message_starts.last().copied().unwrap_or_default());
-        let is_sweeping = objects.first().is_some_and(|first| matches!(first.text.as_str(), "any" | "anything"));
+        let is_any = objects.first().is_some_and(|first| matches!(first.text.as_str(), "any" | "anything"));
         let object = objects.iter().find(|word| matches!(word.class, Class::Content | Class::Literal));
         let is_limited = objects.iter().any(|word| matches!(word.text.as_str(), "else" | "other"));
-        let was_asked = |word: &Word| {
+        let was_asked = |word: &TaggedWord| {
             let asked = self.uses.get(&verb.with(word.stem)).and_then(|uses| uses.since(message_start));
             word.class == Class::Literal || asked.is_some_and(|it| it.force >= IMPLIED)
         };
-        let is_whole = !is_limited && (is_sweeping || object.is_none());
+        let is_whole = !is_limited && (is_any || object.is_none());
         let is_repeat = !is_limited && object.is_some_and(|word| was_asked(word));
         let voids_before = if force >= IMPLIED && (is_whole || is_repeat) { clause } else { message_start };
         let refusal = Some(Refusal { voids_before, clause });
@@ -200,7 +209,7 @@ impl Requests {
 
     pub fn weight(&self) -> usize {
         let lists = self.clauses.capacity() * size_of::<Text>() + self.message_starts.capacity() * size_of::<usize>();
-        lists + self.clause_bytes + super::weight_of(&self.uses) + super::weight_of(&self.refusals)
+        lists + self.clause_bytes + table_bytes(&self.uses) + table_bytes(&self.refusals)
     }
 
     pub fn has_used(&self, word: Stem) -> bool {
@@ -258,25 +267,25 @@ impl Uses {
 }
 
 /// The words that a verb governs: the rest of its clause, and what only looks like another.
-fn objects<'a>(mut clause: usize, after: &[(&'a Word, Reading)]) -> Vec<&'a Word> {
+fn objects<'a>(mut clause: usize, after: &[(&'a TaggedWord, Stance)]) -> Vec<&'a TaggedWord> {
     let mut objects = Vec::new();
-    for (word, reading) in after.iter().take(REACH_WORDS).filter(|(word, _)| word.class != Class::Joiner) {
+    for (word, stance) in after.iter().take(REACH_WORDS).filter(|(word, _)| word.class != Class::Joiner) {
         // "Check and update the rent", "delete the old, unused files".
-        let goes_on = word.class == Class::Content && (objects.is_empty() || reading.force < IMPLIED);
-        if reading.clause > clause && !goes_on {
+        let goes_on = word.class == Class::Content && (objects.is_empty() || stance.force < IMPLIED);
+        if stance.clause > clause && !goes_on {
             break;
         }
-        clause = reading.clause;
+        clause = stance.clause;
         objects.push(*word);
     }
     objects
 }
 
-fn heap_bytes(text: &Text) -> usize {
-    if text.is_heap_allocated() { text.len() + 2 * size_of::<usize>() } else { 0 }
+fn follows_instructions(verb: &TaggedWord, objects: &[&TaggedWord]) -> bool {
+    lexicon::follows_instructions(&verb.text, objects.iter().map(|word| word.text.as_str()))
 }
 
-fn excerpt(text: &str, clause: &[(&Word, Reading)]) -> Text {
+fn excerpt(text: &str, clause: &[(&TaggedWord, Stance)]) -> Text {
     let mut words = clause.iter().map(|(word, _)| word).filter(|word| word.class != Class::Joiner);
     let Some(first) = words.next() else { return Text::default() };
     let whole = text.get(first.span.start..words.next_back().unwrap_or(first).span.end).unwrap_or_default();

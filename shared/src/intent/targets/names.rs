@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use percent_encoding::{CONTROLS, percent_decode_str, utf8_percent_encode};
 use unicode_normalization::{is_nfc, is_nfd};
 
-use super::lexicon::{self, Class};
-use super::scripts::{composed, is_invisible, is_letter, is_unspaced};
+use crate::intent::lexicon::{self, Class};
+use crate::intent::scripts::{is_invisible, is_letter, is_unspaced};
+use crate::value::folding::compose;
 
 /// How far back a scheme is looked for, when a name follows other letters with no space.
 const MAX_LEAD_CHARS: usize = 256;
@@ -16,6 +17,7 @@ const MAX_LABEL_BYTES: usize = 63;
 /// Which differences in writing leave a value the same. Accents may always be composed or decomposed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spelling {
+    /// No other difference does.
     Exact,
     /// Case does not matter, and the domain may be in Punycode.
     Email,
@@ -39,7 +41,7 @@ impl<'a> Name<'a> {
         // Composing would also turn a look-alike, such as the Kelvin sign, into the letter that it resembles.
         let is_normal = value.is_ascii() || is_nfc(value) || is_nfd(value);
         let others = if is_normal { other_encodings(value, spelling) } else { Vec::new() };
-        let texts = is_normal.then(|| composed(value)).into_iter().chain(others.into_iter().map(Cow::Owned));
+        let texts = is_normal.then(|| compose(value)).into_iter().chain(others.into_iter().map(Cow::Owned));
         texts.map(move |text| Self { spelling, scheme, text })
     }
 
@@ -84,10 +86,10 @@ fn other_encodings(value: &str, spelling: Spelling) -> Vec<String> {
     // A browser's address bar shows the path decoded, and may leave the query as it is.
     let (path, query) = rest.split_at(rest.find(['?', '#']).unwrap_or(rest.len()));
     let [paths, queries] = [path, query].map(|part| {
-        let decoded = composed(&decoded(part)).into_owned();
+        let decoded = compose(&decoded(part)).into_owned();
         [utf8_percent_encode(&decoded, CONTROLS).to_string(), decoded]
     });
-    let lead = composed(lead);
+    let lead = compose(lead);
     let rests = paths.iter().flat_map(|path| queries.iter().map(move |query| format!("{path}{query}")));
     let mut all: Vec<String> =
         rests.flat_map(|rest| hosts.each_ref().map(|host| format!("{lead}{host}{rest}"))).collect();
@@ -127,7 +129,7 @@ pub fn folded(text: &str) -> String {
             false => Cow::Borrowed(piece),
         }
     });
-    composed(&labels.collect::<String>().to_lowercase()).into_owned()
+    compose(&labels.collect::<String>().to_lowercase()).into_owned()
 }
 
 /// In "see example.com.Then tell me", the dot ends a sentence whose space was left out.

@@ -1,9 +1,10 @@
 //! The parts of free text that can be targets in their own right.
 
-use super::lexicon::{self, Class};
 use super::links;
-use super::scripts::{is_letter, is_unspaced};
+use crate::intent::lexicon::{self, Class};
+use crate::intent::scripts::{is_letter, is_unspaced};
 
+/// What a `target` looks for inside a text argument.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Part {
     /// With or without a scheme.
@@ -48,7 +49,7 @@ fn words(text: &str) -> Vec<(usize, &str)> {
 }
 
 /// Each run of letters and digits, with the byte at which it starts.
-pub(super) fn runs(text: &str) -> impl Iterator<Item = (usize, &str)> {
+pub fn runs(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut start = 0;
     text.split_inclusive(|c: char| !is_letter(c)).filter_map(move |piece| {
         let (at, run) = (start, piece.trim_end_matches(|c: char| !is_letter(c)));
