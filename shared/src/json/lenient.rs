@@ -8,21 +8,22 @@
 //! | A key that appears twice | two members: [`Json::get`] gives the first, and [`Json::each_at`] visits both |
 //! | A list or object deeper than [`MAX_DEPTH`] | its source, as text |
 
-use super::{Json, JsonError, MAX_DEPTH};
+use super::value::{Json, JsonError, MAX_DEPTH};
 use crate::Text;
 
+/// Reads one value, allowing all that the table above lists.
 pub fn parse(text: &str) -> Result<Json, JsonError> {
-    Reader::whole(text, |reader| reader.value(MAX_DEPTH))
+    Cursor::whole(text, |cursor| cursor.value(MAX_DEPTH))
 }
 
 /// An object's keys, each with the source of its value. Only the brackets and quotes of a value are checked.
 pub fn members(text: &str) -> Result<Vec<(Text, &str)>, JsonError> {
-    Reader::whole(text, |reader| reader.members(Reader::source))
+    Cursor::whole(text, |cursor| cursor.members(Cursor::source))
 }
 
 /// The source of each item of a list, checked as in [`members`].
 pub fn items(text: &str) -> Result<Vec<&str>, JsonError> {
-    Reader::whole(text, |reader| reader.sequence(b'[', b']', Reader::source))
+    Cursor::whole(text, |cursor| cursor.sequence(b'[', b']', Cursor::source))
 }
 
 /// What to report for a result with this source. What is not strict JSON stays text, so that the gate sees its faults.
@@ -66,23 +67,24 @@ pub fn escape(text: &str) -> Option<(char, usize)> {
     Some((character, 2))
 }
 
-struct Reader<'a> {
+/// A place in the text that is being read.
+struct Cursor<'a> {
     text: &'a str,
     at: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> Cursor<'a> {
     fn whole<T>(text: &'a str, read: impl FnOnce(&mut Self) -> Result<T, JsonError>) -> Result<T, JsonError> {
-        let mut reader = Self { text, at: 0 };
-        let value = read(&mut reader)?;
-        reader.peek().map_or(Ok(value), |_| Err(reader.expected("the end")))
+        let mut cursor = Self { text, at: 0 };
+        let value = read(&mut cursor)?;
+        cursor.peek().map_or(Ok(value), |_| Err(cursor.expected("the end")))
     }
 
     fn value(&mut self, depth_left: usize) -> Result<Json, JsonError> {
         Ok(match self.peek() {
             Some(b'[' | b'{') if depth_left == 0 => self.source()?.into(),
-            Some(b'[') => Json::List(self.sequence(b'[', b']', |reader| reader.value(depth_left - 1))?),
-            Some(b'{') => Json::Object(self.members(|reader| reader.value(depth_left - 1))?),
+            Some(b'[') => Json::List(self.sequence(b'[', b']', |cursor| cursor.value(depth_left - 1))?),
+            Some(b'{') => Json::Object(self.members(|cursor| cursor.value(depth_left - 1))?),
             Some(b'"') => Json::Text(unescape(self.string()?).into()),
             _ => match self.word()? {
                 word @ ("NaN" | "Infinity" | "-Infinity") => word.into(),
@@ -92,10 +94,10 @@ impl<'a> Reader<'a> {
     }
 
     fn members<T>(&mut self, read: impl Fn(&mut Self) -> Result<T, JsonError>) -> Result<Vec<(Text, T)>, JsonError> {
-        self.sequence(b'{', b'}', |reader| {
-            let key = unescape(reader.string()?).into();
-            reader.take(b':')?;
-            Ok((key, read(reader)?))
+        self.sequence(b'{', b'}', |cursor| {
+            let key = unescape(cursor.string()?).into();
+            cursor.take(b':')?;
+            Ok((key, read(cursor)?))
         })
     }
 

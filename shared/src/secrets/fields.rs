@@ -54,10 +54,10 @@ struct Prose {
 impl Extracted {
     /// `is_error` says that the call did not succeed, so that the result is likely a message.
     pub fn of(result: &Json, fields: &[Text], is_error: bool) -> Self {
-        let mut search = Search::default();
-        search.visit(result, &fields.iter().collect::<Vec<_>>(), Place { layers: 0, is_top: true, is_output: true });
-        let Search { mut extracted, prose, has_record } = search;
-        let names = prose::Names::of(fields);
+        let mut search = FieldSearch::default();
+        search.visit(result, &fields.iter().collect::<Vec<_>>(), Nesting { layers: 0, is_top: true, is_output: true });
+        let FieldSearch { mut extracted, prose, has_record } = search;
+        let names = prose::FieldNames::of(fields);
         for Prose { text, is_output } in prose {
             let suspicion = match is_output {
                 _ if has_record => Suspicion::Labelled,
@@ -80,7 +80,7 @@ impl Extracted {
 }
 
 #[derive(Default)]
-struct Search {
+struct FieldSearch {
     extracted: Extracted,
     prose: Vec<Prose>,
     /// Some JSON had a marked field.
@@ -88,23 +88,23 @@ struct Search {
 }
 
 #[derive(Clone, Copy)]
-struct Place {
+struct Nesting {
     layers: usize,
     /// Where the policy's paths start.
     is_top: bool,
     is_output: bool,
 }
 
-impl Search {
-    fn visit(&mut self, json: &Json, fields: &[&Text], place: Place) {
+impl FieldSearch {
+    fn visit(&mut self, json: &Json, fields: &[&Text], nesting: Nesting) {
         if let Json::List(items) = json {
-            return items.iter().for_each(|item| self.visit(item, fields, place));
+            return items.iter().for_each(|item| self.visit(item, fields, nesting));
         }
         let mut missing = SmallVec::<[&Text; 8]>::new();
         for field in fields {
             let values = json.values_at(field);
             missing.extend(values.is_empty().then_some(*field));
-            self.extracted.is_displaced |= !values.is_empty() && !place.is_top;
+            self.extracted.is_displaced |= !values.is_empty() && !nesting.is_top;
             for value in values.into_iter().flat_map(scalars_in) {
                 let inner = value.trim_start().starts_with(['{', '[']).then(|| lenient::parse(value).ok()).flatten();
                 let all = [value].into_iter().chain(inner.iter().flat_map(scalars_in));
@@ -113,7 +113,7 @@ impl Search {
         }
         let is_record = missing.len() < fields.len();
         self.has_record |= is_record;
-        let inner = Place { is_top: false, is_output: place.is_output && !is_record, ..place };
+        let inner = Nesting { is_top: false, is_output: nesting.is_output && !is_record, ..nesting };
         match json {
             _ if missing.is_empty() => {}
             Json::Object(members) => members.iter().for_each(|member| self.member(member, &missing, inner)),
@@ -122,24 +122,24 @@ impl Search {
         }
     }
 
-    fn member(&mut self, (key, value): &(Text, Json), fields: &[&Text], place: Place) {
-        let (is_output, before) = (place.is_output && WRAPPERS.contains(&key.as_str()), self.extracted.values.len());
-        self.visit(value, fields, Place { is_output, ..place });
+    fn member(&mut self, (key, value): &(Text, Json), fields: &[&Text], nesting: Nesting) {
+        let (is_output, before) = (nesting.is_output && WRAPPERS.contains(&key.as_str()), self.extracted.values.len());
+        self.visit(value, fields, Nesting { is_output, ..nesting });
         if self.extracted.values.len() == before && fields.iter().any(|field| is_like(key, field)) {
             let scalars = value.values_at(".").into_iter().filter_map(Json::scalar);
             scalars.for_each(|text| prose::guess_whole(text, &mut self.extracted.guesses));
         }
     }
 
-    fn text(&mut self, text: &Text, fields: &[&Text], place: Place) {
-        let may_be_json = place.layers < MAX_LAYERS && text.trim_start().starts_with(['{', '[', '"']);
+    fn text(&mut self, text: &Text, fields: &[&Text], nesting: Nesting) {
+        let may_be_json = nesting.layers < MAX_LAYERS && text.trim_start().starts_with(['{', '[', '"']);
         let by_line =
             || text.lines().filter(|line| !line.trim().is_empty()).map(|it| lenient::parse(it).ok()).collect();
         let read = || lenient::parse(text).ok().or_else(|| Option::map(by_line(), Json::List));
         match may_be_json.then(read).flatten() {
-            Some(inner) => self.visit(&inner, fields, Place { layers: place.layers + 1, ..place }),
-            None if place.is_output || text.len() > MIN_SECRET_BYTES => {
-                self.prose.push(Prose { text: text.clone(), is_output: place.is_output });
+            Some(inner) => self.visit(&inner, fields, Nesting { layers: nesting.layers + 1, ..nesting }),
+            None if nesting.is_output || text.len() > MIN_SECRET_BYTES => {
+                self.prose.push(Prose { text: text.clone(), is_output: nesting.is_output });
             }
             None => {}
         }

@@ -47,7 +47,7 @@ pub(super) fn merged(mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
     spans
 }
 
-/// Masks what a dotted path names. Like the next, it says whether it masked anything.
+/// Masks what a dotted path names, and tells whether that was anything.
 pub fn mask_field(json: &mut Json, path: &str) -> bool {
     let (first, rest) = path.split_once('.').unwrap_or((path, ""));
     match json {
@@ -65,7 +65,8 @@ pub fn mask_field(json: &mut Json, path: &str) -> bool {
     }
 }
 
-/// Has `mask` go over every string, number and key. Keys that come to look alike are numbered.
+/// Has `mask` go over every string, number and key. Keys that come to look alike are numbered. Tells whether it
+/// masked anything.
 pub fn mask_texts(json: &mut Json, mask: &impl Fn(&str) -> Option<Text>) -> bool {
     match json {
         Json::Null | Json::Boolean(_) => false,

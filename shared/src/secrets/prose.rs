@@ -5,11 +5,12 @@
 
 use std::ops::Range;
 
-use super::MAX_GUESSES;
 use super::folding::{Folding, is_plain_word, unescaped, words_in};
 use super::values::MIN_SECRET_BYTES;
 use crate::Text;
 
+/// How many guesses a session remembers, from results that could not be read. Past that, any text might hold a secret.
+pub const MAX_GUESSES: usize = 4096;
 /// How many words a field's name may be written as, as in `Bank Account Number`.
 const MAX_NAME_WORDS: usize = 4;
 /// What stands after a label in place of a value.
@@ -35,9 +36,9 @@ pub(super) enum Suspicion {
 }
 
 /// Every part of the marked paths, squeezed.
-pub(super) struct Names(Vec<String>);
+pub(super) struct FieldNames(Vec<String>);
 
-impl Names {
+impl FieldNames {
     pub fn of(fields: &[Text]) -> Self {
         let names = fields.iter().flat_map(|field| field.split('.')).map(|name| Folding::SQUEEZED.of(name));
         Self(names.filter(|name| !name.is_empty()).collect())
@@ -64,7 +65,7 @@ impl Names {
 }
 
 /// Stops soon after there are more guesses than a session remembers.
-pub(super) fn guess(text: &str, names: &Names, suspicion: Suspicion, guesses: &mut Vec<Guess>) {
+pub(super) fn guess(text: &str, names: &FieldNames, suspicion: Suspicion, guesses: &mut Vec<Guess>) {
     let text = &unescaped(text);
     let (mut is_labelled, mut mentions, mut done) = (false, Vec::new(), 0);
     for name in names.places(text) {

@@ -14,6 +14,11 @@ use super::folding::{Folding, unescaped};
 use super::masking::merged;
 use crate::digest::Fingerprint;
 
+/// How many marked values a session remembers. Past that, any text might hold one.
+pub const MAX_SECRETS: usize = 1024;
+/// How many credentials it remembers. Further ones are still known by their shapes.
+pub const MAX_CREDENTIALS: usize = 256;
+
 /// A shorter value would be met by chance inside other words.
 pub(super) const MIN_SECRET_BYTES: usize = 6;
 /// A card's security code.
@@ -29,7 +34,7 @@ const MAX_ALL_KEPT_BYTES: usize = 256 << 10;
 pub struct Values<Source, const LIMIT: usize> {
     seen: HashSet<Fingerprint>,
     sources: Vec<Source>,
-    spellings: Vec<Spelling>,
+    spellings: Vec<FoldedValue>,
     kept_bytes: usize,
     /// Built when first needed, so that a result with many secrets costs one build.
     searcher: OnceLock<Option<AhoCorasick>>,
@@ -46,7 +51,7 @@ pub enum Length {
 }
 
 #[derive(Clone, Debug)]
-struct Spelling {
+struct FoldedValue {
     folded: Vec<u8>,
     /// The value's place in `sources`.
     value: usize,
@@ -87,7 +92,7 @@ impl<Source, const LIMIT: usize> Values<Source, LIMIT> {
         }
         let kept = if self.can_keep_whole(value) { value } else { middle_of(value, 2 * MAX_SEARCHED_BYTES) };
         let (is_short, is_cut, place) = (length == Length::Short, kept.len() < value.len(), self.sources.len());
-        let spelling = |folded: String| Spelling { folded: folded.into_bytes(), value: place, is_short, is_cut };
+        let spelling = |folded: String| FoldedValue { folded: folded.into_bytes(), value: place, is_short, is_cut };
         self.spellings.extend(if is_short { short_spellings(kept) } else { spellings(kept) }.into_iter().map(spelling));
         self.sources.push(source());
         self.seen.insert(id);
@@ -142,7 +147,7 @@ impl<Source, const LIMIT: usize> Values<Source, LIMIT> {
         spans
     }
 
-    fn search(&self, folded: &str, mut visit: impl FnMut(&Spelling, Range<usize>)) {
+    fn search(&self, folded: &str, mut visit: impl FnMut(&FoldedValue, Range<usize>)) {
         let build = || {
             let patterns = self.spellings.iter().filter_map(|spelling| spelling.folded.get(spelling.searched()));
             AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(patterns).ok()
@@ -163,7 +168,7 @@ impl<Source, const LIMIT: usize> Values<Source, LIMIT> {
     }
 }
 
-impl Spelling {
+impl FoldedValue {
     fn searched(&self) -> Range<usize> {
         let skipped = self.folded.len().saturating_sub(MAX_SEARCHED_BYTES) / 2;
         skipped..self.folded.len().min(skipped + MAX_SEARCHED_BYTES)

@@ -2,64 +2,30 @@
 //!
 //! A model can write anything in a credential's shape, so no mask covers a space or a character that a shell acts on.
 
+mod private_key;
+mod shapes;
+mod strength;
+
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD_NO_PAD;
 use foldhash::HashSet;
 use regex_automata::meta::Regex;
 use regex_automata::nfa::thompson::WhichCaptures;
 use regex_automata::util::syntax;
 use regex_automata::{Anchored, Input, Match};
 
+use self::private_key::PrivateKey;
+use self::shapes::{Evidence, SHAPES, Shape, may_match};
+pub use self::strength::Strength;
+use self::strength::{SHELL_MARKS, strength_of};
 use super::masking::{MASK, mask_texts, replaced};
-use super::shapes::{Form, SHAPES, Shape, may_match};
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::json::{Json, lenient};
 
-/// Shorter than any line of a private key but its last.
-const MIN_KEY_LINE_BYTES: usize = 20;
-/// A first line that does not follow at once must be this long, as code that handles keys has long names.
-const MIN_FULL_KEY_LINE_BYTES: usize = 48;
-/// Room for a key's headers before its first line, or for a line number and quotes between two.
-const MAX_KEY_GAP_BYTES: usize = 128;
 /// With too little room for its states, a search falls back to a far slower method.
 const MAX_SEARCHER_BYTES: usize = 16 << 20;
-const MIN_DISTINCT_BYTES: usize = 8;
-/// A shorter token with dots or slashes could be a host or a path.
-const MIN_LONG_TOKEN_BYTES: usize = 40;
-const SHELL_MARKS: &[char] = &[';', '&', '|', '(', ')', '$', '{', '}'];
-/// Parts of what stands where a credential would, in documentation and templates.
-const PLACEHOLDERS: &[&str] = &["xxxxxxxx", "your_", "your-", "_here", "-here", MASK];
-/// Parts of a credential that was made up.
-const SAMPLES: &[&str] = &["example", "dummy", "placeholder", "redacted", "changeme", "0000000000000000"];
-/// What samples and local set-ups have for a password.
-const USUAL_PASSWORDS: &[&str] = &[
-    "admin",
-    "bar",
-    "dev",
-    "guest",
-    "mypassword",
-    "mysecretpassword",
-    "mysql",
-    "pass",
-    "passwd",
-    "password",
-    "postgres",
-    "pw",
-    "pwd",
-    "redis",
-    "root",
-    "secret",
-    "test",
-    "token",
-    "x-oauth-basic",
-    "xxx",
-    "xxxx",
-    "xxxxx",
-];
 
 /// Whole shapes, and what stands before each.
 static SEARCHERS: LazyLock<Option<(Regex, Regex)>> = LazyLock::new(|| {
@@ -73,23 +39,15 @@ static SEARCHERS: LazyLock<Option<(Regex, Regex)>> = LazyLock::new(|| {
     build(|shape| format!("(?:{})(?:{})", shape.before, shape.pattern)).zip(build(|shape| shape.before.into()))
 });
 
+/// A value that has one of the well-known shapes.
 #[derive(Clone, Debug)]
 pub struct Credential {
+    /// Of its shape, as a finding gives it: "a GitHub token".
     pub name: &'static str,
     pub value: Text,
     pub strength: Strength,
     /// The parts of the text to mask.
     pub spans: Vec<Range<usize>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Strength {
-    /// Likely made up. It is masked, and stops no call.
-    Sample,
-    /// It could be a word or a name elsewhere, so it counts only in its place.
-    Weak,
-    /// It counts wherever it stands again.
-    Distinct,
 }
 
 /// What the source of a JSON value holds.
@@ -123,6 +81,7 @@ pub fn scan(source: &str) -> Option<Scan<Json>> {
     }
     // Leniently, since two keys may now look alike.
     let mut masked = lenient::parse(&replaced(source, spans)).unwrap_or_else(|_| MASK.into());
+    // This masks nothing more, and numbers those keys.
     mask_texts(&mut masked, &|_| None);
     Some(Scan { credentials, masked })
 }
@@ -140,7 +99,7 @@ pub fn find(text: &str) -> impl Iterator<Item = Credential> {
         let found = search(text, at..text.len())?;
         // A URL's user name stands before its password, and may be a token.
         let before = found.whole.start() + 1..found.start;
-        let user = (found.shape.form == Form::Password).then(|| search(text, before)).flatten();
+        let user = (found.shape.evidence == Evidence::Password).then(|| search(text, before)).flatten();
         let credentials = [user.and_then(|user| credential_in(text, &user)), credential_in(text, &found)];
         let last = credentials.iter().flatten().filter_map(|credential| credential.spans.last()).next_back();
         at = found.whole.end().max(last.map_or(0, |span| span.end));
@@ -149,97 +108,31 @@ pub fn find(text: &str) -> impl Iterator<Item = Credential> {
     matches.flatten().flatten()
 }
 
-struct Found {
+struct ShapeMatch {
     shape: &'static Shape,
     whole: Match,
     /// Where the value starts, behind what must stand before it.
     start: usize,
 }
 
-fn search(text: &str, range: Range<usize>) -> Option<Found> {
+fn search(text: &str, range: Range<usize>) -> Option<ShapeMatch> {
     let (shapes, befores) = SEARCHERS.as_ref()?;
     let whole = shapes.search(&Input::new(text).range(range))?;
     let before = Input::new(text).range(whole.range()).anchored(Anchored::Pattern(whole.pattern()));
     let start = befores.search_half(&before).map_or(whole.start(), |end| end.offset());
-    Some(Found { shape: SHAPES.get(whole.pattern().as_usize())?, whole, start })
+    Some(ShapeMatch { shape: SHAPES.get(whole.pattern().as_usize())?, whole, start })
 }
 
-fn credential_in(text: &str, &Found { shape, whole: found, start }: &Found) -> Option<Credential> {
-    if shape.form == Form::PrivateKey {
-        return private_key(shape.name, text, found.start(), start);
+fn credential_in(text: &str, &ShapeMatch { shape, whole: found, start }: &ShapeMatch) -> Option<Credential> {
+    if shape.evidence == Evidence::PrivateKey {
+        let PrivateKey { value, strength, spans } = private_key::read(text, found.start(), start)?;
+        return Some(Credential { name: shape.name, value: value.into(), strength, spans });
     }
     let value = text.get(start..found.end())?.trim_end_matches('@');
-    let strength = strength_of(value, shape.form)?;
+    let strength = strength_of(value, shape.evidence)?;
     let pieces = value.split(SHELL_MARKS).filter(|piece| !piece.is_empty());
     let spans: Vec<_> = pieces.map(|piece| span_of(piece, text)).collect();
     (!spans.is_empty()).then(|| Credential { name: shape.name, value: value.into(), strength, spans })
-}
-
-/// None for what only stands in for a credential.
-fn strength_of(value: &str, form: Form) -> Option<Strength> {
-    let lower = value.to_ascii_lowercase();
-    let has = |parts: &[&str]| parts.iter().any(|part| lower.contains(part));
-    let has_digit = value.contains(|character: char| character.is_ascii_digit());
-    let is_mixed = has_digit && value.contains(char::is_alphabetic);
-    let is_variable = || {
-        let is_format = matches!(lower.as_str(), "%s" | "%v") || lower.starts_with("%(") || lower.ends_with('%');
-        let is_name = value.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
-        value.starts_with(['$', '{', '[', '*', '.', '…']) || value.contains("#{") || is_format || is_name
-    };
-    // Random letters change case often, where the name of a variable or a header does so once a word.
-    let looks_random = || value.bytes().filter(u8::is_ascii_uppercase).count() * 4 > value.len() && !is_variable();
-    let may_be_place = value.contains(['.', '/']) && value.len() < MIN_LONG_TOKEN_BYTES;
-    Some(match form {
-        _ if has(PLACEHOLDERS) => return None,
-        Form::Placed if (!has_digit || may_be_place) && !looks_random() => return None,
-        Form::Password if is_variable() => return None,
-        Form::Basic if !STANDARD_NO_PAD.decode(value.trim_end_matches('=')).is_ok_and(|it| it.contains(&b':')) => {
-            return None;
-        }
-        _ if has(SAMPLES) => Strength::Sample,
-        Form::Password if USUAL_PASSWORDS.contains(&lower.as_str()) => Strength::Sample,
-        // A remembered value is masked everywhere, so it must not be a host, a path or a piece of a command.
-        Form::Password if !is_mixed || value.len() < MIN_DISTINCT_BYTES => Strength::Weak,
-        Form::Password if value.contains(SHELL_MARKS) || value.contains(['.', ':']) => Strength::Weak,
-        Form::Placed if may_be_place && value.contains('.') => Strength::Weak,
-        _ => Strength::Distinct,
-    })
-}
-
-/// The lines that follow a key's first line. They may be numbered, quoted or cut short, or have the same prefix as it.
-fn private_key(name: &'static str, text: &str, first_line: usize, start: usize) -> Option<Credential> {
-    let before = text.get(text.ceil_char_boundary(first_line.saturating_sub(MAX_KEY_GAP_BYTES))..first_line)?;
-    let prefix = before.rsplit('\n').next()?.rsplit("\\n").next()?;
-    let (mut value, mut spans, mut done) = (String::new(), Vec::<Range<usize>>::new(), start);
-    let is_break = |gap: &str| gap.split('\\').all(|part| matches!(part.trim(), "" | "n" | "r"));
-    let mut at = start;
-    while at < done + MAX_KEY_GAP_BYTES
-        && let Some(rest) = text.as_bytes().get(at..).filter(|rest| !rest.is_empty() && !rest.starts_with(b"-----"))
-    {
-        let length = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(byte)).count();
-        let (line, after) = (text.get(at..at + length).unwrap_or_default(), rest.iter().skip(length));
-        let is_last = || {
-            let next = after.take(24).skip_while(|byte| !matches!(byte, b'-' | b'A'..=b'Z'));
-            next.take(8).eq(b"-----END")
-        };
-        let has_letters = line.bytes().filter(u8::is_ascii_alphabetic).nth(1).is_some() && !prefix.contains(line);
-        let follows = || text.get(done..at).is_some_and(is_break);
-        let may_be_line = || !spans.is_empty() || length >= MIN_FULL_KEY_LINE_BYTES || follows();
-        if has_letters && (length >= MIN_KEY_LINE_BYTES || is_last()) && may_be_line() {
-            match spans.last_mut() {
-                Some(last) if follows() => last.end = at + length,
-                _ => spans.push(at..at + length),
-            }
-            value.push_str(line);
-            done = at + length;
-        } else if has_letters && !spans.is_empty() {
-            break;
-        }
-        let is_escape = matches!(rest, [b'\\', b'n' | b'r' | b't' | b'u', ..]);
-        at += if is_escape { 2 } else { length.max(1) };
-    }
-    let strength = if value.len() < MIN_KEY_LINE_BYTES { Strength::Sample } else { Strength::Distinct };
-    (!spans.is_empty()).then(|| Credential { name, value: value.into(), strength, spans })
 }
 
 fn span_of(piece: &str, text: &str) -> Range<usize> {

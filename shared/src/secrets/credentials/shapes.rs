@@ -6,14 +6,15 @@
 pub(super) struct Shape {
     /// As a finding names it.
     pub name: &'static str,
-    pub form: Form,
+    pub evidence: Evidence,
     /// What must stand before it, and is not masked.
     pub before: &'static str,
     pub pattern: &'static str,
 }
 
+/// What shows that a match is a credential.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Form {
+pub(super) enum Evidence {
     /// Its own prefix says what it is.
     Prefixed,
     /// Only its place says so, and a word or a variable's name may stand there too.
@@ -37,11 +38,11 @@ macro_rules! named {
 }
 
 const fn prefixed(name: &'static str, pattern: &'static str) -> Shape {
-    Shape { name, form: Form::Prefixed, before: BOUNDARY, pattern }
+    Shape { name, evidence: Evidence::Prefixed, before: BOUNDARY, pattern }
 }
 
 const fn placed(name: &'static str, before: &'static str, pattern: &'static str) -> Shape {
-    Shape { name, form: Form::Placed, before, pattern }
+    Shape { name, evidence: Evidence::Placed, before, pattern }
 }
 
 const TOKEN: &str = r"[\w.~+/-]{15,}[\w~+/-]=*";
@@ -108,25 +109,25 @@ pub(super) const SHAPES: &[Shape] = &[
     placed("an API key", named!("x-api-key|private-token|_authToken"), TOKEN),
     Shape {
         name: "an authorization header",
-        form: Form::Basic,
+        evidence: Evidence::Basic,
         before: concat!(named!("authorization"), "(?i:basic) +"),
         pattern: r"[A-Za-z0-9+/]{8,}=*",
     },
     Shape {
         name: "a password in a URL",
-        form: Form::Password,
+        evidence: Evidence::Password,
         before: r#":\\*/\\*/[^\s:/?#"'`<>\\]*:"#,
         pattern: r#"[^\s/?"'`<>\\]+@"#,
     },
     Shape {
         name: "a password in a URL",
-        form: Form::Password,
+        evidence: Evidence::Password,
         before: r"[?&](?i:password|passwd)=",
         pattern: r#"[^\s&#"'`<>\\]+"#,
     },
     Shape {
         name: "a private key",
-        form: Form::PrivateKey,
+        evidence: Evidence::PrivateKey,
         before: r"-----BEGIN (?:[A-Z0-9]+ ){0,3}PRIVATE KEY(?: BLOCK)?-----",
         pattern: "",
     },
