@@ -2,8 +2,32 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::is_default;
 use crate::Text;
 use crate::digest::Fingerprint;
+use crate::ids::SessionId;
+use crate::time::Timestamp;
+
+/// Which sessions are wanted. With nothing set, all of them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Selection {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sessions: Vec<SessionId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub subject: Option<Text>,
+    /// By when a session was opened.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub since: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub until: Option<Timestamp>,
+}
+
+impl Selection {
+    pub fn is_everything(&self) -> bool {
+        is_default(self)
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Exported {
