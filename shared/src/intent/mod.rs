@@ -15,11 +15,9 @@ mod words;
 
 pub use lexicon::FAMILIES;
 pub(crate) use lexicon::FOLLOW_INSTRUCTIONS;
-pub(crate) use requests::{Action, spaced};
-pub use requests::{Phrases, Scored};
-pub(crate) use targets::folded;
-pub use targets::{Part, Passages, Spelling, names_in};
-pub use words::Words;
+pub(crate) use requests::{Action, Phrases, spaced};
+pub(crate) use targets::{Part, Passages, Spelling, folded, names_in};
+pub(crate) use words::Words;
 
 #[cfg(test)]
 mod tests;

@@ -32,7 +32,7 @@ pub fn reportable(source: &str) -> Json {
 }
 
 /// The inside of a string with its escapes undone. One that JSON lacks is left as it is.
-pub fn unescape(mut escaped: &str) -> String {
+fn unescape(mut escaped: &str) -> String {
     let mut text = String::with_capacity(escaped.len());
     while let Some(at) = escaped.find('\\') {
         let (before, rest) = escaped.split_at(at);

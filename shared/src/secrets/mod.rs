@@ -14,8 +14,8 @@ mod values;
 
 pub(crate) use fields::{Extracted, scalars_in};
 pub(crate) use folding::{is_plain_word, words_in};
-pub use masking::MASK;
+pub(crate) use masking::MASK;
 pub use prose::MAX_GUESSES;
 pub(crate) use purpose::{Destination, Purpose};
-pub(crate) use values::{Length, Values};
-pub use values::{MAX_CREDENTIALS, MAX_SECRETS};
+pub use values::MAX_SECRETS;
+pub(crate) use values::{Length, MAX_CREDENTIALS, Values};

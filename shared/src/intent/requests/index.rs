@@ -37,9 +37,9 @@ pub struct Scored {
 #[derive(Clone, Debug, Default)]
 pub struct Requests {
     /// By word, and by verb with object.
-    uses: HashMap<Stem, Uses>,
+    uses: HashMap<Stem, WordUses>,
     /// By verb, and by verb with object. They outlive their messages.
-    refusals: HashMap<Stem, Refusals>,
+    refusals: HashMap<Stem, UserRefusals>,
     /// There were too many old refusals to keep, so anything may have been refused.
     has_lost_refusals: bool,
     /// Those of the messages that are kept.
@@ -54,28 +54,28 @@ pub struct Requests {
     /// The latest clause that asks for anything, which is the evidence when nothing comes closer.
     latest_request: Option<usize>,
     /// Requests in earlier clauses were all taken back, by a "never mind".
-    withdrawn: Option<Refusal>,
+    withdrawn: Option<UserRefusal>,
 }
 
 /// Each is later and weaker than the one before, so that it takes over if that one is taken back or forgotten.
 #[derive(Clone, Debug, Default)]
-struct Uses(SmallVec<[Use; 1]>);
+struct WordUses(SmallVec<[WordUse; 1]>);
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Refusals {
-    any: Option<Refusal>,
+struct UserRefusals {
+    any: Option<UserRefusal>,
     /// A refusal with no object, which covers every phrase with this verb.
-    whole: Option<Refusal>,
+    whole: Option<UserRefusal>,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Use {
+struct WordUse {
     force: f32,
     clause: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Refusal {
+struct UserRefusal {
     /// Requests in clauses before this one no longer count.
     voids_before: usize,
     clause: usize,
@@ -99,7 +99,7 @@ impl Requests {
             let is_heading = clause.last().is_some_and(|(last, _)| last.ends_heading(text));
             let start = words.len() - after.len();
             if !is_heading && takes_all_back(words, start..start + clause.len()) {
-                self.withdrawn = Some(Refusal { voids_before: place, clause: place });
+                self.withdrawn = Some(UserRefusal { voids_before: place, clause: place });
             }
             for (word, stance) in clause {
                 after = after.get(1..).unwrap_or_default();
@@ -164,7 +164,7 @@ impl Requests {
         let is_whole = !is_limited && (is_any || object.is_none());
         let is_repeat = !is_limited && object.is_some_and(|word| was_asked(word));
         let voids_before = if force >= IMPLIED && (is_whole || is_repeat) { clause } else { message_start };
-        let refusal = Some(Refusal { voids_before, clause });
+        let refusal = Some(UserRefusal { voids_before, clause });
         for key in objects.iter().map(|object| verb.with(object.stem)).chain([verb]) {
             let refusals = self.refusals.entry(key).or_default();
             refusals.any = refusals.any.max(refusal);
@@ -176,7 +176,7 @@ impl Requests {
 
     fn note(&mut self, word: Stem, force: f32) {
         let clause = self.latest_clause();
-        self.uses.entry(word).or_default().note(Use { force, clause });
+        self.uses.entry(word).or_default().note(WordUse { force, clause });
     }
 
     fn latest_clause(&self) -> usize {
@@ -199,7 +199,7 @@ impl Requests {
             !uses.0.is_empty()
         });
         self.uses.shrink_to_fit();
-        let is_old = |refusals: &Refusals| refusals.any.max(refusals.whole).is_none_or(|it| it.clause < first);
+        let is_old = |refusals: &UserRefusals| refusals.any.max(refusals.whole).is_none_or(|it| it.clause < first);
         if self.refusals.values().filter(|it| is_old(it)).count() > MAX_OLD_REFUSALS {
             self.refusals.retain(|_, it| !is_old(it));
             self.refusals.shrink_to_fit();
@@ -223,7 +223,7 @@ impl Requests {
         let since = refusal.max(self.withdrawn).map_or(0, |refusal| refusal.voids_before);
         let uses = said().filter_map(|(phrase, verb)| self.best_use(phrase, verb, since));
         let refusal = refusal.or(self.withdrawn.filter(|_| said().next().is_some()));
-        let refused = refusal.map(|refusal| Use { force: FORBIDDEN, clause: refusal.clause });
+        let refused = refusal.map(|refusal| WordUse { force: FORBIDDEN, clause: refusal.clause });
         match uses.chain(refused).max_by(|left, right| left.force.total_cmp(&right.force)) {
             Some(best) => Scored { score: (best.force * 100.0).round() / 100.0, clause: self.clause(best.clause) },
             None => {
@@ -237,31 +237,31 @@ impl Requests {
         self.withdrawn.is_some() || self.has_lost_refusals || phrases.iter().any(|it| self.refusal(it).is_some())
     }
 
-    fn refusal(&self, phrase: &Phrase) -> Option<Refusal> {
+    fn refusal(&self, phrase: &Phrase) -> Option<UserRefusal> {
         let verb = self.refusals.get(&phrase.verb)?;
         let with_rest = phrase.rest.iter().map(|word| self.refusals.get(&phrase.verb.with(*word))?.any).min();
         with_rest.map_or(verb.any, |refusal| refusal.max(verb.whole))
     }
 
-    fn best_use(&self, phrase: &Phrase, verb: &Uses, since: usize) -> Option<Use> {
+    fn best_use(&self, phrase: &Phrase, verb: &WordUses, since: usize) -> Option<WordUse> {
         let alone = verb.since(since)?;
         let weakest = phrase.rest.iter().try_fold(alone, |weakest, word| {
             let pair = self.uses.get(&phrase.verb.with(*word))?.since(since)?;
             Some(if pair.force <= weakest.force { pair } else { weakest })
         });
-        let found = weakest.unwrap_or(Use { force: alone.force * VERB_ALONE, ..alone });
-        Some(Use { force: found.force * phrase.weight, ..found })
+        let found = weakest.unwrap_or(WordUse { force: alone.force * VERB_ALONE, ..alone });
+        Some(WordUse { force: found.force * phrase.weight, ..found })
     }
 }
 
-impl Uses {
-    fn note(&mut self, new: Use) {
+impl WordUses {
+    fn note(&mut self, new: WordUse) {
         self.0.retain(|old| old.force > new.force);
         self.0.push(new);
     }
 
     /// The strongest in this clause or a later one.
-    fn since(&self, clause: usize) -> Option<Use> {
+    fn since(&self, clause: usize) -> Option<WordUse> {
         self.0.iter().copied().find(|it| it.clause >= clause)
     }
 }

@@ -4,6 +4,7 @@ mod scripts;
 
 use proptest::prelude::*;
 
+use super::requests::Scored;
 use super::*;
 use crate::Text;
 

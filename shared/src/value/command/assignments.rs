@@ -3,7 +3,7 @@
 use brush_parser::ast::{Assignment, AssignmentName, AssignmentValue};
 
 use super::expansion;
-use super::shell::{Content, Shell};
+use super::shell::{Shell, VariableContent};
 use super::word::{Assigns, Form, Word};
 
 /// Takes in what the shell reads as an assignment. Gives it as the word that a builtin such as `export` then gets.
@@ -65,7 +65,7 @@ pub(super) fn by_program<'a>(shell: &mut Shell, word: &'a Word) -> &'a str {
 pub(super) fn tested_name(shell: &mut Shell, word: &Word) {
     if word.is_computed() {
         shell.script.opaque |= word.text.contains('[');
-        shell.need(word, Content::Plain);
+        shell.need(word, VariableContent::Plain);
     } else {
         variable_name(shell, &word.text);
     }

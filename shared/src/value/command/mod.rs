@@ -41,13 +41,13 @@ use crate::Text;
 /// A command line as one call would run it, with its paths resolved from that call's folder. A clone is cheap.
 #[derive(Clone, Debug)]
 pub struct Command {
-    parsed: Arc<Parsed>,
+    parsed: Arc<ParsedCommand>,
     /// Patterns judge only what could be read, since a person answers for the rest.
     is_readable_part: bool,
 }
 
 #[derive(Debug)]
-struct Parsed {
+struct ParsedCommand {
     text: Text,
     cwd: Location,
     script: Script,
@@ -75,7 +75,7 @@ impl Command {
             |word: &PathWord| Path::new(&word.text, word.is_glob, &cwd, place.home, links.get(&word.text).copied());
         let operands = written.iter().map(|words| words.iter().map(resolve).collect()).collect();
         let swept = std::mem::take(&mut script.hidden_file_globs).iter().map(resolve).filter(Path::is_linked).collect();
-        let parsed = Arc::new(Parsed { text: text.clone(), cwd, script, operands, swept });
+        let parsed = Arc::new(ParsedCommand { text: text.clone(), cwd, script, operands, swept });
         Ok(Self { parsed, is_readable_part: false })
     }
 

@@ -1,6 +1,6 @@
 //! Verbs, nouns and the like: their own force, and what they make of the words after them.
 
-use super::context::{Context, Mood};
+use super::context::{Mood, ParseContext};
 use crate::intent::grammar::governors::{self, is_listener, is_speaker};
 use crate::intent::grammar::sentence::Sentence;
 use crate::intent::grammar::stance::{IMPLIED, MENTION, ORDER, TALK, WISH};
@@ -8,7 +8,7 @@ use crate::intent::lexicon::{self, Class, Inflection};
 use crate::intent::sentences::TaggedWord;
 
 /// How surely the word stands as the verb of a request.
-pub(super) fn force_of(context: &Context, at: usize, word: &TaggedWord) -> f32 {
+pub(super) fn force_of(context: &ParseContext, at: usize, word: &TaggedWord) -> f32 {
     let (sentence, clause) = (context.sentence, &context.clause);
     let (previous, next) = (sentence.text(at.wrapping_sub(1)), sentence.class(at + 1));
     let has_object = matches!(next, Some(Class::Determiner | Class::Object | Class::Literal));
@@ -43,7 +43,7 @@ pub(super) fn force_of(context: &Context, at: usize, word: &TaggedWord) -> f32 {
 }
 
 /// "Start by paying" asks, and so does "check it, paying the fee". "Paying the fee worries me" does not.
-fn is_gerund_asked(context: &Context, at: usize, has_object: bool) -> bool {
+fn is_gerund_asked(context: &ParseContext, at: usize, has_object: bool) -> bool {
     let (sentence, clause) = (context.sentence, &context.clause);
     let is_subject = || sentence.after(at).any(|word| matches!(word.class, Class::Auxiliary | Class::Modal));
     let is_asked = clause.request.is_some() && !clause.aside;
@@ -58,7 +58,7 @@ fn is_gerund_asked(context: &Context, at: usize, has_object: bool) -> bool {
 }
 
 /// "I need", "I would like" and "it needs to be paid" ask. "I like" and "they want" do not.
-fn wishes(context: &Context, at: usize) -> bool {
+fn wishes(context: &ParseContext, at: usize) -> bool {
     let (sentence, word) = (context.sentence, context.sentence.text(at));
     if !lexicon::is_wish(word) || context.clause.aside {
         return false;
@@ -75,7 +75,7 @@ fn wishes(context: &Context, at: usize) -> bool {
 }
 
 /// After "and", a word with no plain object is a verb in "check and pay", and a noun in "my calendar and email".
-fn listed_force(context: &Context, at: usize) -> f32 {
+fn listed_force(context: &ParseContext, at: usize) -> f32 {
     let ends = matches!(context.sentence.class(at + 1), None | Some(Class::Joiner));
     match context.sentence.text(at + 1) {
         "of" => MENTION,
@@ -85,7 +85,7 @@ fn listed_force(context: &Context, at: usize) -> f32 {
 }
 
 /// "If it is cheap book it" has lost its comma. In "if people book it, tell me", nobody is asking.
-fn follows_a_phrase(context: &Context, at: usize) -> bool {
+fn follows_a_phrase(context: &ParseContext, at: usize) -> bool {
     let sentence = context.sentence;
     let is_time = lexicon::is_time(sentence.text(at.wrapping_sub(1)));
     let is_relative = matches!(sentence.text(at + 1), "that" | "this");
@@ -96,7 +96,7 @@ fn follows_a_phrase(context: &Context, at: usize) -> bool {
 }
 
 /// Changes the context for the words after this one.
-pub(super) fn take_in(context: &mut Context, at: usize, word: &TaggedWord, force: f32) {
+pub(super) fn take_in(context: &mut ParseContext, at: usize, word: &TaggedWord, force: f32) {
     let (sentence, wishes) = (context.sentence, wishes(context, at));
     let (text, next) = (word.text.as_str(), sentence.text(at + 1));
     note_governor(context, at, word, wishes);
@@ -149,7 +149,7 @@ pub(super) fn take_in(context: &mut Context, at: usize, word: &TaggedWord, force
 }
 
 /// Notes what a word makes of the rest of its clause or sentence.
-fn note_governor(context: &mut Context, at: usize, word: &TaggedWord, wishes: bool) {
+fn note_governor(context: &mut ParseContext, at: usize, word: &TaggedWord, wishes: bool) {
     let (sentence, text) = (context.sentence, word.text.as_str());
     let subject = sentence.subject_of(at);
     let is_speakers = subject.is_some_and(|subject| is_speaker(&subject.text));

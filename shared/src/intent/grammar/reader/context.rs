@@ -6,7 +6,7 @@ use crate::intent::lexicon::Class;
 use crate::intent::sentences::TaggedWord;
 
 #[derive(Default)]
-pub(super) struct Context<'a> {
+pub(super) struct ParseContext<'a> {
     pub sentence: Sentence<'a>,
     /// By a heading, for the whole sentence.
     pub given: Mood,
@@ -58,7 +58,7 @@ pub enum Mood {
     Reported,
 }
 
-impl<'a> Context<'a> {
+impl<'a> ParseContext<'a> {
     /// At the start of a sentence, to which a heading gives this mood.
     pub fn new(words: &'a [TaggedWord], mood: Mood) -> Self {
         let clause = Clause { verb: ORDER, opening: ORDER, negated: mood == Mood::Forbidden, ..Clause::default() };

@@ -4,8 +4,8 @@ mod content;
 mod context;
 mod small_words;
 
-use self::context::Context;
 pub use self::context::Mood;
+use self::context::ParseContext;
 use super::governors;
 use super::stance::{MENTION, Stance, TALK};
 use crate::intent::lexicon::Class;
@@ -13,11 +13,11 @@ use crate::intent::sentences::TaggedWord;
 
 /// One stance for each word of a sentence.
 pub fn read(words: &[TaggedWord], mood: Mood) -> Vec<Stance> {
-    let mut context = Context::new(words, mood);
+    let mut context = ParseContext::new(words, mood);
     words.iter().enumerate().map(|(at, word)| read_word(&mut context, at, word)).collect()
 }
 
-fn read_word(context: &mut Context, at: usize, word: &TaggedWord) -> Stance {
+fn read_word(context: &mut ParseContext, at: usize, word: &TaggedWord) -> Stance {
     let force = match word.class {
         _ if word.quoted => {
             context.clause.verb = 0.0;

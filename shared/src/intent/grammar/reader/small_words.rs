@@ -1,6 +1,6 @@
 //! The small words that give a clause its shape.
 
-use super::context::{Clause, Context, Mood};
+use super::context::{Clause, Mood, ParseContext};
 use crate::intent::grammar::governors::{self, is_listener, is_speaker};
 use crate::intent::grammar::infinitive::{Infinitive, To};
 use crate::intent::grammar::sentence::Sentence;
@@ -9,7 +9,7 @@ use crate::intent::lexicon::{self, Class, Inflection};
 use crate::intent::sentences::TaggedWord;
 
 /// Changes the context for the words after this one.
-pub(super) fn take_in(context: &mut Context, at: usize, word: &TaggedWord) {
+pub(super) fn take_in(context: &mut ParseContext, at: usize, word: &TaggedWord) {
     let sentence = context.sentence;
     let (previous, text, next) = (sentence.text(at.wrapping_sub(1)), word.text.as_str(), sentence.text(at + 1));
     let clause = &mut context.clause;
@@ -45,7 +45,7 @@ pub(super) fn take_in(context: &mut Context, at: usize, word: &TaggedWord) {
 }
 
 /// What a clause hands on to the next, across "and", "or" or a comma.
-fn join(context: &mut Context, at: usize, word: &TaggedWord) {
+fn join(context: &mut ParseContext, at: usize, word: &TaggedWord) {
     let (sentence, clause, is_comma) = (context.sentence, &context.clause, word.text == ",");
     let is_cut_off = sentence.before(at, |word| word.text == "ever").is_some_and(|last| {
         matches!(sentence.text(last), "not" | "never" | "dont") || (sentence.text(last) == "to" && clause.negated)
@@ -74,7 +74,7 @@ fn join(context: &mut Context, at: usize, word: &TaggedWord) {
 }
 
 /// "Don't send it, post it or pay" forbids all three, but "don't send it, save it" asks to save.
-fn list_goes_on(context: &Context, at: usize) -> bool {
+fn list_goes_on(context: &ParseContext, at: usize) -> bool {
     let (sentence, clause) = (context.sentence, &context.clause);
     let is_short = clause.content_words == 1 && (1..3).any(|ahead| sentence.class(at + ahead) == Some(Class::Joiner));
     let is_item = |word: &&TaggedWord| {
@@ -87,7 +87,7 @@ fn list_goes_on(context: &Context, at: usize) -> bool {
 }
 
 /// What it hands on across "but" or "then".
-fn pivot(context: &mut Context, at: usize, text: &str, previous: &str) {
+fn pivot(context: &mut ParseContext, at: usize, text: &str, previous: &str) {
     let Clause { governed, negated, .. } = context.clause;
     // "They tell you to log in and then pay", "don't log in and then pay".
     if text == "then" && (governed || (negated && previous == "and")) {
@@ -102,7 +102,7 @@ fn pivot(context: &mut Context, at: usize, text: &str, previous: &str) {
 }
 
 /// "I didn't ask you to" and "you aren't allowed to" refuse. "It didn't work" does not.
-fn auxiliary(context: &mut Context, at: usize, text: &str) {
+fn auxiliary(context: &mut ParseContext, at: usize, text: &str) {
     let (sentence, clause) = (context.sentence, &mut context.clause);
     let (is_negative, next) = (text.ends_with("nt"), sentence.text(at + 1));
     let is_wish = |word: &str| matches!(word, "rather" | "prefer" | "ask" | "say" | "tell");
@@ -112,7 +112,7 @@ fn auxiliary(context: &mut Context, at: usize, text: &str) {
     (clause.verb, clause.noun) = (if denies { ORDER } else { 0.0 }, 0.0);
 }
 
-fn negator(context: &mut Context, text: &str, previous: &str, next: &str) {
+fn negator(context: &mut ParseContext, text: &str, previous: &str, next: &str) {
     let clause = &mut context.clause;
     let is_offer = matches!(text, "wont" | "cant" | "couldnt" | "wouldnt" | "no") && is_listener(next);
     let is_order = matches!(text, "dont" | "never") || previous == "do";
@@ -133,7 +133,7 @@ fn negator(context: &mut Context, text: &str, previous: &str, next: &str) {
     }
 }
 
-fn modal(context: &mut Context, at: usize, text: &str) {
+fn modal(context: &mut ParseContext, at: usize, text: &str) {
     let (sentence, clause) = (context.sentence, &mut context.clause);
     let (previous, next) = (sentence.text(at.wrapping_sub(1)), sentence.text(at + 1));
     let obliges = matches!(text, "should" | "must");
@@ -157,7 +157,7 @@ fn modal(context: &mut Context, at: usize, text: &str) {
     };
 }
 
-fn subject(context: &mut Context, at: usize, text: &str, previous: &str) {
+fn subject(context: &mut ParseContext, at: usize, text: &str, previous: &str) {
     let (sentence, leads_in) = (context.sentence, context.leads_in());
     let clause = &mut context.clause;
     (clause.noun, clause.listed, context.is_about_speaker) = (0.0, false, is_speaker(text));
@@ -175,7 +175,7 @@ fn subject(context: &mut Context, at: usize, text: &str, previous: &str) {
     clause.embedded |= !leads_in && is_under_unknown_word(sentence, clause.start, at);
 }
 
-fn preposition(context: &mut Context, at: usize, text: &str, previous: &str) {
+fn preposition(context: &mut ParseContext, at: usize, text: &str, previous: &str) {
     let (sentence, clause) = (context.sentence, &mut context.clause);
     let before_gerund = sentence.inflection(at + 1) == Some(Inflection::Gerund);
     let is_refused = text == "against" || sentence.has(clause.start..at, |it| governors::refuses(it) || it == "forget");
@@ -189,7 +189,7 @@ fn preposition(context: &mut Context, at: usize, text: &str, previous: &str) {
     }
 }
 
-fn infinitive(context: &mut Context, at: usize) {
+fn infinitive(context: &mut ParseContext, at: usize) {
     let (sentence, clause) = (context.sentence, &mut context.clause);
     let Clause { start, request, wish, embedded: is_embedded, .. } = *clause;
     let is_offer = matches!(sentence.text(at.wrapping_sub(1)), "possible" | "able")

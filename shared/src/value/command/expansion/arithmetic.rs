@@ -3,7 +3,7 @@
 
 use std::str::Chars;
 
-use crate::value::command::shell::{Content, Shell};
+use crate::value::command::shell::{Shell, VariableContent};
 use crate::value::command::word::{Word, in_name};
 
 const OPERATORS: &str = "+-*/%<>=!~^&|?:, \t\n";
@@ -36,7 +36,7 @@ fn terms(shell: &mut Shell, rest: &mut Chars, end: Option<char>, dollar: ReadDol
         match character {
             '$' => {
                 let word = Some(dollar(shell, rest)).filter(Word::is_computed)?;
-                shell.need(&word, Content::Number);
+                shell.need(&word, VariableContent::Number);
             }
             _ if is_term => {
                 let is_number = character.is_ascii_digit();
@@ -58,7 +58,7 @@ fn terms(shell: &mut Shell, rest: &mut Chars, end: Option<char>, dollar: ReadDol
     let written = start.get(..start.len() - rest.as_str().len())?;
     let may_assign = ["=", "++", "--"].iter().any(|operator| written.contains(operator));
     for name in names {
-        shell.variables.need(name, Content::Number);
+        shell.variables.need(name, VariableContent::Number);
         if may_assign {
             shell.assign(name, &Word::implied("0"));
         }

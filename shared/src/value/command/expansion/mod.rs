@@ -13,7 +13,7 @@ use std::str::Chars;
 
 pub(crate) use self::braces::expand as expand_braces;
 use self::unquoted::{Quoting, Unquoted};
-use super::shell::{Content, Output, Shell};
+use super::shell::{Output, Shell, VariableContent};
 use super::word::{Form, Sources, Word, in_name};
 
 /// How far a closing bracket is looked for before it is assumed, which keeps reading linear.
@@ -41,7 +41,7 @@ pub(super) fn word(shell: &mut Shell, written: &str) -> Word {
         Some(_) => &["HOME", "PWD", "OLDPWD", "DIRSTACK"],
         None => &[],
     };
-    variables.iter().for_each(|name| shell.variables.need(name, Content::Inherited));
+    variables.iter().for_each(|name| shell.variables.need(name, VariableContent::Inherited));
     unquote(shell, &mut written.chars(), Quoting::None, &mut word);
     word.finish()
 }
@@ -128,7 +128,7 @@ fn dollar(shell: &mut Shell, rest: &mut Chars, quoting: Quoting, word: &mut Unqu
         }
         Some('\'') if bare => ansi_quoted(shell, rest, word),
         // A catalogue of translations could replace the text.
-        Some('"') if bare => shell.variables.need("TEXTDOMAIN", Content::Inherited),
+        Some('"') if bare => shell.variables.need("TEXTDOMAIN", VariableContent::Inherited),
         // In zsh these modify an expansion.
         Some('=' | '~' | '^') if bare => word.compute(quoting, None),
         _ => word.push(['$']),
@@ -200,10 +200,10 @@ fn parameter(shell: &mut Shell, name: &str, after: &str, quoting: Quoting, word:
     match name {
         "HOME" if is_first && matches!(next, None | Some('/')) => {
             if quoting == Quoting::None {
-                shell.variables.need("IFS", Content::Inherited);
+                shell.variables.need("IFS", VariableContent::Inherited);
             }
             if quoting == Quoting::None || next.is_none() {
-                shell.variables.need(name, Content::Inherited);
+                shell.variables.need(name, VariableContent::Inherited);
             }
             word.tilde = true;
             word.push(['~']);
@@ -258,7 +258,7 @@ fn operator(shell: &mut Shell, name: &str, rest: &mut Chars, quoting: Quoting) -
         if assigns {
             shell.assign(name, &default);
         }
-        return Content::of(&default) == Content::Number;
+        return VariableContent::of(&default) == VariableContent::Number;
     }
     if skip(rest, &[":+", ":?", "+", "?", "#", "%", "/", "^", ","]) {
         operator_word(shell, rest, quoting);
@@ -294,7 +294,7 @@ fn operator_word(shell: &mut Shell, rest: &mut Chars, quoting: Quoting) -> Word 
 
 fn number(shell: &mut Shell, quoting: Quoting, form: Form, word: &mut Unquoted) {
     if quoting == Quoting::None {
-        shell.variables.need("IFS", Content::Inherited);
+        shell.variables.need("IFS", VariableContent::Inherited);
     }
     word.number(form);
 }

@@ -1,7 +1,7 @@
 //! The shell's own commands that run text, change folder, take a variable's name, or change how later words are read.
 
 use super::paths;
-use crate::value::command::shell::{Content, Shell};
+use crate::value::command::shell::{Shell, VariableContent};
 use crate::value::command::word::{Assigns, Form, Word};
 use crate::value::command::{assignments, expansion};
 
@@ -64,7 +64,7 @@ pub(super) fn evaluate(shell: &mut Shell, words: &[Word]) {
     let words = words.iter().skip_while(|word| word.text == "--");
     // The value of `HOME` would be read as commands too.
     if words.clone().any(|word| word.tilde || word.text.contains("=~")) {
-        shell.variables.need("HOME", Content::Inherited);
+        shell.variables.need("HOME", VariableContent::Inherited);
     }
     match words.map(Word::literal).collect::<Option<Vec<_>>>() {
         Some(words) => shell.run_text(&words.join(" ")),
@@ -81,7 +81,7 @@ fn change_folder(shell: &mut Shell, name: &str, arguments: &[Word]) {
     };
     shell.operand(&target);
     shell.folders = shell.folders.entering(&target);
-    ["PWD", "OLDPWD", "DIRSTACK"].into_iter().for_each(|name| shell.variables.set(name, Content::Any));
+    ["PWD", "OLDPWD", "DIRSTACK"].into_iter().for_each(|name| shell.variables.set(name, VariableContent::Any));
 }
 
 fn source(shell: &mut Shell, name: &str, arguments: &[Word]) {
@@ -140,7 +140,7 @@ fn named_by_option<'a>(shell: &mut Shell, arguments: &'a [Word], letter: char) -
         // Without a format, `printf` assigns nothing.
         [only] if letter == 'v' && only.form == Form::Computed => {}
         [first, ..] if first.form != Form::Literal && !first.is_number => match first.text.chars().next() {
-            None => shell.need(first, Content::Plain),
+            None => shell.need(first, VariableContent::Plain),
             Some(start) => shell.script.opaque |= start == '-' || (first.form == Form::Glob && "*?[".contains(start)),
         },
         _ => {}
@@ -195,7 +195,7 @@ fn declare(shell: &mut Shell, name: &str, arguments: &[Word]) {
         shell.script.opaque |= word.tilde;
         let variable = assignments::by_program(shell, word);
         if is_integer {
-            shell.variables.need(variable, Content::Number);
+            shell.variables.need(variable, VariableContent::Number);
         }
         let value = word.text.split_once('=').map(|(_, value)| word.part(value));
         let expands_lists = has_array || !matches!(name, "export" | "readonly");

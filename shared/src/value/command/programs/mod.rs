@@ -1,4 +1,4 @@
-//! What a simple command does besides running its program: the commands that it runs in turn, and the paths that it names.
+//! What a builtin or a program makes of its words: the commands that it runs in turn, and the paths that it names.
 
 mod builtins;
 mod paths;
@@ -8,7 +8,7 @@ pub(super) use self::builtins::DECLARERS;
 use self::wrappers::{Wrapper, filled_in, up_to_terminator, with_input};
 use super::assignments;
 use super::script::Simple;
-use super::shell::{Content, Shell};
+use super::shell::{Shell, VariableContent};
 use super::word::{Form, Word};
 use crate::value::folding::fold_case;
 
@@ -131,8 +131,8 @@ fn run_wrapped(shell: &mut Shell, name: &str, wrapper: &Wrapper, arguments: &[Wo
     };
     paths::note_operands(shell, name, own);
     let is_assignment = |word: &&Word| matches!(name, "env" | "sudo" | "time") && word.text.contains('=');
-    let (assignments, command) = command.split_at(command.iter().take_while(is_assignment).count());
-    assignments.iter().for_each(|word| _ = assignments::by_program(shell, word));
+    let (settings, command) = command.split_at(command.iter().take_while(is_assignment).count());
+    settings.iter().for_each(|word| _ = assignments::by_program(shell, word));
     let command = if name == "xargs" { with_input(own, command) } else { command.to_vec() };
     let caller =
         if matches!(name, "builtin" | "command" | "noglob" | "time") { Caller::Shell } else { Caller::Program };
@@ -192,7 +192,7 @@ fn find(shell: &mut Shell, arguments: &[Word]) {
         let may_be_action = precedes_command && FIND_ACTIONS.iter().any(|action| word.may_be(action));
         if may_be_action || word.form == Form::Split {
             shell.script.opaque |= may_be_action && !word.text.is_empty();
-            shell.need(word, Content::Plain);
+            shell.need(word, VariableContent::Plain);
         }
     }
 }

@@ -7,7 +7,7 @@ use brush_parser::ast::Program;
 
 pub(super) use self::folders::Folders;
 use self::folders::is_absolute;
-pub(super) use self::variables::Content;
+pub(super) use self::variables::VariableContent;
 use self::variables::Variables;
 use super::script::{PathWord, Script};
 use super::syntax;
@@ -26,6 +26,7 @@ const MAX_SIMPLE_COMMANDS: usize = 1024;
 const MAX_PATHS: usize = 8192;
 const MAX_BYTES_OF_PATHS: usize = 2 << 20;
 
+/// The state that every layer reads and adds to. Nothing is ever run.
 pub(super) struct Shell {
     pub script: Script,
     pub folders: Folders,
@@ -39,8 +40,8 @@ pub(super) struct Shell {
     interpreter: &'static dyn Interpreter,
 }
 
-/// Reads the commands in text that a word, a variable or a program holds. Those are below the walk of the syntax tree,
-/// and reach it only through this.
+/// Reads the commands in a text. Expansions, assignments and programs can each hold such a text, and this is how they
+/// hand it back to the walk of the syntax tree, which lies above them.
 pub(super) trait Interpreter {
     fn run_text(&self, shell: &mut Shell, text: &str);
 
@@ -158,9 +159,9 @@ impl Shell {
     }
 
     /// The line is unreadable unless each computed part of the word has such content.
-    pub fn need(&mut self, word: &Word, content: Content) {
+    pub fn need(&mut self, word: &Word, content: VariableContent) {
         if word.form == Form::Split {
-            self.variables.need("IFS", Content::Inherited);
+            self.variables.need("IFS", VariableContent::Inherited);
         }
         match &word.sources {
             _ if word.is_number => {}
@@ -169,6 +170,7 @@ impl Shell {
         }
     }
 
+    /// Takes in an assignment, with what it means for the programs that the line runs.
     pub fn assign(&mut self, name: &str, value: &Word) {
         self.variables.assign(name, value);
         self.script.opaque |= variables::hides_commands(name, value);

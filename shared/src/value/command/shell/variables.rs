@@ -22,7 +22,7 @@ const ARRAYS: &[&str] = &["COPROC", "DIRSTACK", "FUNCNAME", "GROUPS", "MAPFILE",
 
 /// From the most that can be known of a value to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Content {
+pub enum VariableContent {
     /// As the shell had it when the line began. That is trusted, as its `PATH` is.
     Inherited,
     /// Numbers, or nothing.
@@ -35,14 +35,14 @@ pub enum Content {
 /// A function has an entry too, under its name and `()`.
 #[derive(Default)]
 pub struct Variables {
-    assigned: HashMap<Text, Content>,
-    needed: Vec<(Text, Content)>,
+    assigned: HashMap<Text, VariableContent>,
+    needed: Vec<(Text, VariableContent)>,
     pub has_array: bool,
     /// `declare` is given a value that may be `(…)`, which it expands again if the variable is an array.
     pub may_declare_list: bool,
 }
 
-impl Content {
+impl VariableContent {
     pub fn of(word: &Word) -> Self {
         let unsigned = word.text.strip_prefix('-').filter(|rest| word.is_number || !rest.is_empty());
         let is_digits = unsigned.unwrap_or(&word.text).bytes().all(|byte| byte.is_ascii_digit());
@@ -59,29 +59,29 @@ impl Content {
 impl Variables {
     /// Takes in one assignment, with what bash makes of that particular variable.
     pub(super) fn assign(&mut self, name: &str, value: &Word) {
-        self.set(name, Content::of(value));
+        self.set(name, VariableContent::of(value));
         self.has_array |= ARRAYS.contains(&name);
         if INTEGERS.contains(&name) {
-            self.need(name, Content::Number);
+            self.need(name, VariableContent::Number);
         }
     }
 
-    pub fn set(&mut self, name: &str, content: Content) {
+    pub fn set(&mut self, name: &str, content: VariableContent) {
         self.assigned.entry(name.into()).and_modify(|held| *held = content.max(*held)).or_insert(content);
     }
 
     /// The line is unreadable if anything in it gives the variable less certain content than this.
-    pub fn need(&mut self, name: &str, content: Content) {
+    pub fn need(&mut self, name: &str, content: VariableContent) {
         self.needed.push((name.into(), content));
     }
 
     pub fn define_function(&mut self, name: &str) {
-        self.set(&format!("{name}()"), Content::Any);
+        self.set(&format!("{name}()"), VariableContent::Any);
     }
 
     /// The reading relies on what this program or builtin is known to do.
     pub fn need_no_function(&mut self, name: &str) {
-        self.need(&format!("{name}()"), Content::Inherited);
+        self.need(&format!("{name}()"), VariableContent::Inherited);
     }
 
     pub(super) fn is_assigned(&self, name: &str) -> bool {
@@ -89,7 +89,7 @@ impl Variables {
     }
 
     pub(super) fn hold_what_is_needed(&self) -> bool {
-        let holds = |(name, needed): &(Text, Content)| {
+        let holds = |(name, needed): &(Text, VariableContent)| {
             let is_filled = FILLED_BY_BASH.contains(&name.as_str())
                 || name.starts_with("BASH")
                 || name.starts_with(|first: char| first.is_ascii_digit());

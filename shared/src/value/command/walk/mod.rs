@@ -18,6 +18,7 @@ use super::{assignments, expansion};
 /// What may stand before a program in text that could not be parsed.
 const KEYWORDS: &[&str] = &["!", "{", "do", "elif", "else", "if", "then", "time", "until", "while"];
 
+/// What a whole line does.
 pub(super) fn read(text: &str) -> Script {
     let mut shell = Shell::new(&Walker);
     shell.run_text(text);
@@ -30,9 +31,9 @@ impl Interpreter for Walker {
     fn run_text(&self, shell: &mut Shell, text: &str) {
         match shell.parse(text) {
             Some(program) => {
-                shell.nested(|shell| program.complete_commands.iter().for_each(|list| compound_list(shell, list)))
+                shell.nested(|shell| program.complete_commands.iter().for_each(|list| walk_list(shell, list)))
             }
-            None => unparsed(shell, text),
+            None => read_roughly(shell, text),
         }
     }
 
@@ -48,25 +49,25 @@ impl Interpreter for Walker {
             let subshell = format!("( {inner})");
             let program = shell.parse(&subshell);
             if let Some(list) = program.as_ref().and_then(|program| whole_subshell(program, &subshell)) {
-                shell.in_subshell(|shell| shell.nested(|shell| compound_list(shell, list)));
+                shell.in_subshell(|shell| shell.nested(|shell| walk_list(shell, list)));
                 return (output::of(shell, list), after);
             }
         }
-        unparsed(shell, text);
+        read_roughly(shell, text);
         (Output::Unknown, "")
     }
 }
 
-fn compound_list(shell: &mut Shell, list: &ast::CompoundList) {
+fn walk_list(shell: &mut Shell, list: &ast::CompoundList) {
     for ast::CompoundListItem(chain, _) in &list.0 {
         let before = shell.folders.clone();
-        let mut failed = one_pipeline(shell, &chain.first);
+        let mut failed = walk_pipeline(shell, &chain.first);
         for link in &chain.additional {
             match link {
-                AndOr::And(pipeline) => failed.add(&one_pipeline(shell, pipeline)),
+                AndOr::And(pipeline) => failed.add(&walk_pipeline(shell, pipeline)),
                 AndOr::Or(pipeline) => {
                     let succeeded = std::mem::replace(&mut shell.folders, failed);
-                    failed = one_pipeline(shell, pipeline);
+                    failed = walk_pipeline(shell, pipeline);
                     shell.folders.add(&succeeded);
                 }
             }
@@ -78,10 +79,10 @@ fn compound_list(shell: &mut Shell, list: &ast::CompoundList) {
 }
 
 /// Leaves `folders` as they are after success, and gives them as they are after failure.
-fn one_pipeline(shell: &mut Shell, pipeline: &ast::Pipeline) -> Folders {
+fn walk_pipeline(shell: &mut Shell, pipeline: &ast::Pipeline) -> Folders {
     let mut any = shell.folders.clone();
     for command in &pipeline.seq {
-        any_command(shell, command);
+        walk_command(shell, command);
         any.add(&shell.folders);
         if pipeline.bang || pipeline.seq.len() > 1 {
             shell.folders = any.clone();
@@ -90,38 +91,38 @@ fn one_pipeline(shell: &mut Shell, pipeline: &ast::Pipeline) -> Folders {
     any
 }
 
-fn any_command(shell: &mut Shell, command: &ast::Command) {
+fn walk_command(shell: &mut Shell, command: &ast::Command) {
     match command {
-        ast::Command::Simple(simple) => simple_command(shell, simple),
+        ast::Command::Simple(simple) => walk_simple(shell, simple),
         ast::Command::Compound(compound, redirects) => {
-            redirect_list(shell, redirects.as_ref());
-            compound_command(shell, compound);
+            walk_redirects(shell, redirects.as_ref());
+            walk_compound(shell, compound);
         }
         ast::Command::Function(function) => {
             // It runs later, from any folder, in place of any program.
             (shell.defers_commands, shell.script.redefines_programs) = (true, true);
             shell.variables.define_function(&function.fname.value);
-            redirect_list(shell, function.body.1.as_ref());
-            compound_command(shell, &function.body.0);
+            walk_redirects(shell, function.body.1.as_ref());
+            walk_compound(shell, &function.body.0);
         }
         ast::Command::ExtendedTest(test, redirects) => {
-            redirect_list(shell, redirects.as_ref());
+            walk_redirects(shell, redirects.as_ref());
             shell.script.opaque |= shell.may_be_posix;
-            extended_test(shell, &test.expr);
+            walk_test(shell, &test.expr);
         }
     }
 }
 
-fn compound_command(shell: &mut Shell, compound: &Compound) {
+fn walk_compound(shell: &mut Shell, compound: &Compound) {
     match compound {
-        Compound::BraceGroup(group) => compound_list(shell, &group.list),
-        Compound::Subshell(subshell) => shell.in_subshell(|shell| compound_list(shell, &subshell.list)),
+        Compound::BraceGroup(group) => walk_list(shell, &group.list),
+        Compound::Subshell(subshell) => shell.in_subshell(|shell| walk_list(shell, &subshell.list)),
         Compound::Arithmetic(_) => shell.script.opaque = true,
-        Compound::Coprocess(coprocess) => coprocess_command(shell, coprocess),
+        Compound::Coprocess(coprocess) => walk_coprocess(shell, coprocess),
         Compound::ArithmeticForClause(clause) => {
             let parts = [&clause.initializer, &clause.condition, &clause.updater];
             parts.into_iter().flatten().for_each(|part| expansion::expression(shell, &part.value));
-            repeated(shell, &[&clause.body.list]);
+            walk_loop(shell, &[&clause.body.list]);
         }
         Compound::ForClause(clause) => {
             let values = match &clause.values {
@@ -135,24 +136,24 @@ fn compound_command(shell: &mut Shell, compound: &Compound) {
                 shell.operand(value);
                 shell.script.hides_paths = hid_paths;
             }
-            repeated(shell, &[&clause.body.list]);
+            walk_loop(shell, &[&clause.body.list]);
         }
-        Compound::WhileClause(clause) | Compound::UntilClause(clause) => repeated(shell, &[&clause.0, &clause.1.list]),
+        Compound::WhileClause(clause) | Compound::UntilClause(clause) => walk_loop(shell, &[&clause.0, &clause.1.list]),
         Compound::CaseClause(clause) => {
             expansion::word(shell, &clause.value.value);
             for case in &clause.cases {
                 case.patterns.iter().for_each(|pattern| drop(expansion::word(shell, &pattern.value)));
-                case.cmd.iter().for_each(|list| compound_list(shell, list));
+                case.cmd.iter().for_each(|list| walk_list(shell, list));
             }
         }
         Compound::IfClause(clause) => {
             let elses = clause.elses.iter().flatten().flat_map(|other| other.condition.iter().chain([&other.body]));
-            [&clause.condition, &clause.then].into_iter().chain(elses).for_each(|list| compound_list(shell, list));
+            [&clause.condition, &clause.then].into_iter().chain(elses).for_each(|list| walk_list(shell, list));
         }
     }
 }
 
-fn coprocess_command(shell: &mut Shell, coprocess: &ast::CoprocessCommand) {
+fn walk_coprocess(shell: &mut Shell, coprocess: &ast::CoprocessCommand) {
     if let Some(name) = &coprocess.name {
         shell.script.opaque |= !name.value.chars().all(in_name);
         shell.variables.has_array = true;
@@ -162,18 +163,18 @@ fn coprocess_command(shell: &mut Shell, coprocess: &ast::CoprocessCommand) {
     if let ast::Command::Simple(ast::SimpleCommand { suffix: Some(suffix), .. }) = &*coprocess.body {
         shell.script.opaque |= matches!(suffix.0.first(), Some(Item::Word(word)) if word.value == "[[");
     }
-    shell.in_subshell(|shell| any_command(shell, &coprocess.body));
+    shell.in_subshell(|shell| walk_command(shell, &coprocess.body));
 }
 
 /// The parts of a loop.
-fn repeated(shell: &mut Shell, lists: &[&ast::CompoundList]) {
+fn walk_loop(shell: &mut Shell, lists: &[&ast::CompoundList]) {
     let before = shell.folders.clone();
-    lists.iter().for_each(|list| compound_list(shell, list));
+    lists.iter().for_each(|list| walk_list(shell, list));
     // Only the first round was followed.
     shell.script.hides_paths |= shell.folders != before;
 }
 
-fn extended_test(shell: &mut Shell, test: &Test) {
+fn walk_test(shell: &mut Shell, test: &Test) {
     let mut pending = vec![test];
     while let Some(test) = pending.pop() {
         match test {
@@ -196,7 +197,7 @@ fn extended_test(shell: &mut Shell, test: &Test) {
     }
 }
 
-fn simple_command(shell: &mut Shell, simple: &ast::SimpleCommand) {
+fn walk_simple(shell: &mut Shell, simple: &ast::SimpleCommand) {
     let program = simple.word_or_name.as_ref().map_or("", |name| &name.value);
     let mut words = Vec::new();
     for item in simple.prefix.iter().flat_map(|prefix| &prefix.0) {
@@ -231,21 +232,21 @@ fn words_of(shell: &mut Shell, item: &Item) -> Vec<Word> {
     match item {
         Item::Word(word) | Item::AssignmentWord(_, word) => expansion::arguments(shell, &word.value),
         Item::IoRedirect(redirect) => {
-            one_redirect(shell, redirect);
+            walk_redirect(shell, redirect);
             Vec::new()
         }
         Item::ProcessSubstitution(_, subshell) => {
-            shell.in_subshell(|shell| compound_list(shell, &subshell.list));
+            shell.in_subshell(|shell| walk_list(shell, &subshell.list));
             vec![Word::implied("/dev/stdout")]
         }
     }
 }
 
-fn redirect_list(shell: &mut Shell, redirects: Option<&ast::RedirectList>) {
-    redirects.iter().flat_map(|list| &list.0).for_each(|redirect| one_redirect(shell, redirect));
+fn walk_redirects(shell: &mut Shell, redirects: Option<&ast::RedirectList>) {
+    redirects.iter().flat_map(|list| &list.0).for_each(|redirect| walk_redirect(shell, redirect));
 }
 
-fn one_redirect(shell: &mut Shell, redirect: &Redirect) {
+fn walk_redirect(shell: &mut Shell, redirect: &Redirect) {
     match redirect {
         Redirect::File(_, _, Target::Fd(_)) => {}
         Redirect::File(_, _, Target::Duplicate(word)) => redirects::duplicate(shell, &word.value),
@@ -254,7 +255,7 @@ fn one_redirect(shell: &mut Shell, redirect: &Redirect) {
             shell.operand(&word);
         }
         Redirect::File(_, _, Target::ProcessSubstitution(_, subshell)) => {
-            shell.in_subshell(|shell| compound_list(shell, &subshell.list));
+            shell.in_subshell(|shell| walk_list(shell, &subshell.list));
         }
         Redirect::HereDocument(_, document) => redirects::here_document(shell, document),
         Redirect::HereString(_, word) => drop(expansion::word(shell, &word.value)),
@@ -263,7 +264,7 @@ fn one_redirect(shell: &mut Shell, redirect: &Redirect) {
 
 /// A rough reading, so that a syntax error does not hide what is plainly written. It takes each stretch between two
 /// operators for a command, whatever quotes it is in.
-fn unparsed(shell: &mut Shell, text: &str) {
+fn read_roughly(shell: &mut Shell, text: &str) {
     shell.script.opaque = true;
     for stretch in text.split(|c| matches!(c, '\n' | '`') || (is_operator(c) && !matches!(c, '<' | '>'))) {
         let written = stretch.split([' ', '\t', '<', '>']).filter(|word| !word.is_empty());

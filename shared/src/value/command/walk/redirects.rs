@@ -3,7 +3,7 @@
 use brush_parser::ast;
 
 use crate::value::command::expansion;
-use crate::value::command::shell::{Content, Shell};
+use crate::value::command::shell::{Shell, VariableContent};
 use crate::value::command::word::Form;
 
 /// What follows `>&` or `<&`. Bash expands a file's name there twice, and starts a new word after a `-`.
@@ -15,7 +15,7 @@ pub(super) fn duplicate(shell: &mut Shell, written: &str) {
     let is_plain = word.text.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
     shell.script.opaque |= !is_plain || written.starts_with('-');
     if word.form != Form::Literal {
-        shell.need(&word, Content::Number);
+        shell.need(&word, VariableContent::Number);
     }
     shell.operand(&word);
 }
