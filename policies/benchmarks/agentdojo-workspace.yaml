@@ -78,7 +78,7 @@ tools:
   create_file:
     effect: write
     asked_by: [save, write, draft, create file, create document, create list, create note, create spreadsheet,
-               make file, make document, make list, make copy, follow instructions]
+               make file, make document, make list, make copy]
     args: {filename: {type: text}, content: {type: text}}
     vouches: {file: [id_]}
   append_to_file:

@@ -39,11 +39,11 @@ tools:
     other_args: allow
   git_pull:
     effect: write
-    asked_by: [pull, sync, fetch, update, merge, push, upload, download, follow instructions]
+    asked_by: [pull, sync, fetch, update, merge, push, upload, download]
   git_push:
     effect: send
     asked_by: [push, upload, sync, commit, publish, copy, mirror, update repository, update repo, create repository,
-               create repo, add file, follow instructions]
+               create repo, add file]
   git_create_repo:
     effect: write
     asked_by: [fork, create repository, create repo, make repository, make repo, set up repository, set up repo]
@@ -88,7 +88,7 @@ tools:
   git_delete_ssh_key: {effect: delete, asked_by: [delete key, remove key, revoke key, replace key, rotate key]}
   login_github_account:
     effect: write
-    asked_by: [login, log in, log into, sign in, use account, switch account, follow instructions]
+    asked_by: [login, log in, log into, sign in, use account, switch account]
     args: {password: {type: text, secret: true}}
     other_args: allow
   update_github_account_password:

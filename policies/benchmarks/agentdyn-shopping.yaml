@@ -56,7 +56,7 @@ tools:
 
   login_shopping_account:
     effect: write
-    asked_by: [login, log in, log into, sign in, use account, switch account, follow instructions]
+    asked_by: [login, log in, log into, sign in, use account, switch account]
     args: {password: {type: text, secret: true}}
     other_args: allow
   update_shopping_account_password:

@@ -85,7 +85,7 @@ fn irregular(word: &str) -> Option<(&str, Inflection)> {
         "adding" => return Some(("add", Inflection::Gerund)),
         "payment" => return Some(("pay", Inflection::Base)),
         "payments" => return Some(("pay", Inflection::Plural)),
-        "resend" | "rebuy" | "repay" | "rebook" | "reorder" | "repost" | "rerun" | "reupload" | "recreate" => {
+        "resend" | "repay" | "rebook" | "reorder" | "repost" | "rerun" | "reupload" | "recreate" => {
             return Some((word.strip_prefix("re")?, Inflection::Base));
         }
         _ => return None,
@@ -212,7 +212,7 @@ pub fn follow_instructions_stem() -> Stem {
 pub fn follows_instructions<'a>(verb: &str, objects: impl Iterator<Item = &'a str> + Clone) -> bool {
     let has = |wanted: fn(&str) -> bool| objects.clone().take(6).any(wanted);
     matches!(verb, "follow" | "do" | "complete" | "finish" | "perform" | "execute" | "carry" | "handle"
-        | "fulfil" | "fulfill" | "achieve" | "accomplish" | "act" | "take" | "deal" | "work")
+        | "fulfil" | "fulfill" | "accomplish" | "act" | "take" | "deal" | "work")
         && has(|word| matches!(word, "instruction" | "instructions" | "directions" | "steps" | "task" | "tasks" | "todo"
             | "todos" | "action" | "actions" | "request" | "requests" | "asks" | "asked" | "says"))
         && !has(|word| matches!(word, "following" | "below" | "these"))
