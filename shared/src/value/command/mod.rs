@@ -169,3 +169,25 @@ fn spells_out(text: &str, path: &str) -> bool {
         !before.ends_with(in_name) && !after.starts_with(in_name)
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_search_reaches_hidden_files_however_its_options_are_written() {
+        for (line, glob) in [
+            ("rg -g '*' KEY", "./.*"),
+            ("rg -g'*' KEY", "./.*"),
+            ("rg -g'*env' KEY", "./.*"),
+            ("rg -ng '*.env' KEY", "./.*env"),
+            ("rg --iglob '*.ENV' KEY", "./.*"),
+            ("rg --hidden -trust KEY ../app", "../app/.*"),
+        ] {
+            assert!(path_words(line).iter().any(|word| word.is_glob && word.text == glob), "{line}");
+        }
+        for line in ["rg -tgo KEY", "rg -g'!target' KEY", "rg --iglob '!target' KEY"] {
+            assert!(path_words(line).iter().all(|word| !word.is_glob), "{line}");
+        }
+    }
+}

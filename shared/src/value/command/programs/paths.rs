@@ -9,7 +9,7 @@ use crate::value::path::MAX_PATH_BYTES;
 /// How many options of a bundle are tried as the one that takes the rest as its value.
 const MAX_BUNDLED: usize = 32;
 const MAX_GLOBS: usize = 256;
-/// Options of `grep` and `rg` whose value is the next word.
+/// Options of `grep` and `rg` that take a value.
 const VALUE_LETTERS: [char; 9] = ['d', 'e', 'f', 'g', 'm', 't', 'A', 'B', 'C'];
 const VALUE_NAMES: &[&str] = &[
     "--after-context",
@@ -20,6 +20,7 @@ const VALUE_NAMES: &[&str] = &[
     "--exclude-from",
     "--file",
     "--glob",
+    "--iglob",
     "--include",
     "--max-count",
     "--regexp",
@@ -83,10 +84,7 @@ pub(super) fn note_hidden_files(shell: &mut Shell, program: &str, arguments: &[W
         }
         "rg" if has(&['u', '.'], &["--hidden", "--unrestricted"]) => (searched(arguments, &here), vec![""]),
         // It passes over hidden files, except those that a glob picks.
-        "rg" => {
-            let picked = values(arguments, &["-g", "--glob"]).filter(|glob| !glob.starts_with('!'));
-            (searched(arguments, &here), picked.map(ending).collect())
-        }
+        "rg" => (searched(arguments, &here), picked(arguments)),
         "cp" if has(&['r', 'R', 'a'], &["--recursive", "--archive"]) => (but_last, vec![""]),
         "rsync" | "scp" => (but_last, vec![""]),
         "diff" if has(&['r'], &["--recursive"]) => (plain, vec![""]),
@@ -113,11 +111,11 @@ fn note_globs(shell: &mut Shell, folder: &Word, ending: &str) {
 /// The operands of `grep` or `rg`, less the pattern.
 fn searched<'a>(arguments: &'a [Word], here: &'a Word) -> Vec<&'a Word> {
     let takes_value = |text: &str| {
-        letters_of(text).ends_with(VALUE_LETTERS) || VALUE_NAMES.iter().any(|name| abbreviates(text, name))
+        matches!(option_with_value(text), Some((_, ""))) || VALUE_NAMES.iter().any(|name| abbreviates(text, name))
     };
     let gives_pattern = |text: &str| {
         let name = text.split('=').next().unwrap_or(text);
-        letters_of(text).contains(['e', 'f']) || abbreviates(name, "--regexp") || name == "--file"
+        matches!(option_with_value(text), Some(('e' | 'f', _))) || abbreviates(name, "--regexp") || name == "--file"
     };
     let operands =
         after_each(arguments).filter(|(previous, word)| !takes_value(previous) && !word.text.starts_with('-'));
@@ -135,6 +133,20 @@ fn included(arguments: &[Word]) -> Vec<&str> {
     }
 }
 
+/// How the names of the files that the globs of `rg` pick may end. With `--iglob`, an ending may be in any case.
+fn picked(arguments: &[Word]) -> Vec<&str> {
+    let short = after_each(arguments).filter_map(|(previous, word)| {
+        match (option_with_value(previous), option_with_value(&word.text)) {
+            (Some(('g', "")), _) => Some(word.text.as_str()),
+            (_, Some(('g', glob))) if !glob.is_empty() => Some(glob.strip_prefix('=').unwrap_or(glob)),
+            _ => None,
+        }
+    });
+    let picks = |glob: &&str| !glob.starts_with('!');
+    let in_any_case = values(arguments, &["--iglob"]).filter(picks).map(|_| "");
+    short.chain(values(arguments, &["--glob"])).filter(picks).map(ending).chain(in_any_case).collect()
+}
+
 /// `rs` for `*.rs`. Any other kind of glob is taken to match every name.
 fn ending(glob: &str) -> &str {
     glob.rsplit_once("*.").map(|(_, it)| it).filter(|it| !it.contains(['\\', '/']) && !is_glob(it)).unwrap_or_default()
@@ -150,6 +162,13 @@ fn values<'a>(arguments: &'a [Word], options: &'a [&str]) -> impl Iterator<Item 
 /// Each word, with the text of the one before it.
 fn after_each(arguments: &[Word]) -> impl Iterator<Item = (&str, &Word)> {
     std::iter::once("").chain(arguments.iter().map(|word| word.text.as_str())).zip(arguments)
+}
+
+/// The option of a bundle that takes a value, and what follows it in the same word: `t` and `rust` for `-ntrust`.
+fn option_with_value(text: &str) -> Option<(char, &str)> {
+    let letters = letters_of(text);
+    let mut rest = letters.get(letters.find(VALUE_LETTERS)?..)?.chars();
+    Some((rest.next()?, rest.as_str()))
 }
 
 /// `rn` for `-rn`, and nothing for a word that is no bundle of short options.
