@@ -190,4 +190,12 @@ mod tests {
             assert!(path_words(line).iter().all(|word| !word.is_glob), "{line}");
         }
     }
+
+    #[test]
+    fn a_git_alias_is_seen_after_any_option_with_a_value() {
+        for option in ["-C .", "--attr-source HEAD", "--shallow-file list", "--super-prefix lib/"] {
+            assert!(walk::read(&format!("git {option} -c alias.st=status st")).opaque, "{option}");
+            assert!(!walk::read(&format!("git {option} status")).opaque, "{option}");
+        }
+    }
 }

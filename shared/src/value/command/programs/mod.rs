@@ -48,6 +48,9 @@ const RUNNER_VERBS: &[&str] = &["exec", "run", "tool", "x"];
 const OPEN_NOTHING: &[&str] = &[
     ":", "[", "basename", "dirname", "echo", "exit", "printf", "return", "seq", "sleep", "test", "tr", "true", "which",
 ];
+/// Of those that come before the subcommand.
+const GIT_OPTIONS_WITH_VALUE: &[&str] =
+    &["-c", "-C", "--attr-source", "--git-dir", "--namespace", "--shallow-file", "--super-prefix", "--work-tree"];
 const FIND_ACTIONS: [&str; 4] = ["-exec", "-execdir", "-ok", "-okdir"];
 
 /// How many of a runner's arguments are tried as the program.
@@ -201,7 +204,7 @@ fn find(shell: &mut Shell, arguments: &[Word]) {
 fn git(shell: &mut Shell, arguments: &[Word]) {
     let mut rest = arguments.iter();
     while let Some(option) = rest.next().filter(|word| word.text.starts_with('-')) {
-        let takes_value = ["-c", "-C", "--git-dir", "--work-tree", "--namespace"].contains(&option.text.as_str());
+        let takes_value = GIT_OPTIONS_WITH_VALUE.contains(&option.text.as_str());
         let value = fold_case(if takes_value { rest.next().map_or("", |word| &word.text) } else { "" });
         let is_harmless = ["user.", "color.", "advice.", "commit.gpgsign="].iter().any(|it| value.starts_with(it));
         shell.script.redefines_programs |= option.text == "-c" && !is_harmless;
