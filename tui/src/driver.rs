@@ -13,12 +13,40 @@ use remit_shared::visible::Visible;
 use tokio::task::JoinSet;
 
 use crate::app::App;
-use crate::editor::Editor;
+use crate::editor::{Editor, EditorError};
 use crate::feed::Feed;
-use crate::source::{Event, Fetched, Request};
-use crate::terminal::{Screen, Signals};
-use crate::workbench::Worker;
-use crate::{Announce, Error};
+use crate::messages::{Event, Request};
+use crate::replayer::Worker;
+use crate::terminal::{Announce, Screen, Signals};
+
+/// Takes the terminal, and runs `app` until it quits or a signal comes.
+pub async fn drive(app: App, feed: Option<Feed>, worker: Worker, announce: Announce) -> Result<(), Error> {
+    if !io::stdout().is_terminal() {
+        return Err(Error::NoTerminal);
+    }
+    let (sources, signals) = (Sources { feed, worker, editors: JoinSet::new() }, Signals::listen()?);
+    let mut driver = Driver { app, sources, signals, screen: Screen::enter()?, announce };
+    let ending = driver.run().await;
+    drop(driver.screen);
+    for file in driver.app.drafts() {
+        let _ = writeln!(io::stdout(), "The draft is kept in {}", Visible(file.display()));
+    }
+    Ok(ending?)
+}
+
+/// Why the console cannot start, or had to stop.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The first request to the daemon failed.
+    #[error(transparent)]
+    Daemon(#[from] remit_client::Error),
+    /// Standard output is a file or a pipe.
+    #[error("the console needs a terminal; in a script, use `remit sessions` or `remit approvals`")]
+    NoTerminal,
+    /// The terminal cannot be read or written.
+    #[error("cannot use the terminal: {0}")]
+    Terminal(#[from] io::Error),
+}
 
 struct Driver {
     app: App,
@@ -32,21 +60,7 @@ struct Sources {
     feed: Option<Feed>,
     worker: Worker,
     /// The editors that have windows of their own. They outlive the console.
-    editors: JoinSet<Fetched<()>>,
-}
-
-pub async fn drive(app: App, feed: Option<Feed>, worker: Worker, announce: Announce) -> Result<(), Error> {
-    if !io::stdout().is_terminal() {
-        return Err(Error::NoTerminal);
-    }
-    let (sources, signals) = (Sources { feed, worker, editors: JoinSet::new() }, Signals::listen()?);
-    let mut driver = Driver { app, sources, signals, screen: Screen::enter()?, announce };
-    let ending = driver.run().await;
-    drop(driver.screen);
-    for file in driver.app.drafts() {
-        let _ = writeln!(io::stdout(), "The draft is kept in {}", Visible(file.display()));
-    }
-    Ok(ending?)
+    editors: JoinSet<Result<(), EditorError>>,
 }
 
 impl Driver {

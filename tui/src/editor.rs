@@ -2,11 +2,9 @@
 
 use std::io;
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{ExitStatus, Stdio};
 
 use tokio::process::Command;
-
-use crate::source::Fetched;
 
 /// These have a window of their own, so the console stays on screen. Any other editor is lent the terminal.
 const WINDOWED: &[&str] = &[
@@ -32,6 +30,16 @@ const WINDOWED: &[&str] = &[
 /// A shell command, which may have arguments.
 pub struct Editor(String);
 
+#[derive(Debug, thiserror::Error)]
+pub enum EditorError {
+    #[error("cannot run `{editor}`: {cause}")]
+    NotStarted { editor: String, cause: io::Error },
+    #[error("`{editor}` was not found; set $VISUAL or $EDITOR")]
+    NotFound { editor: String },
+    #[error("`{editor}` ended with {status}")]
+    Failed { editor: String, status: ExitStatus },
+}
+
 impl Editor {
     pub fn chosen() -> Self {
         let mut named = ["VISUAL", "EDITOR"].into_iter().filter_map(|name| std::env::var(name).ok());
@@ -45,8 +53,8 @@ impl Editor {
     }
 
     /// Completes when the editor's command does.
-    pub async fn edit(self, file: impl AsRef<Path>) -> Fetched<()> {
-        let failed = |cause: io::Error| format!("cannot run `{}`: {cause}", self.0);
+    pub async fn edit(self, file: impl AsRef<Path>) -> Result<(), EditorError> {
+        let failed = |cause| EditorError::NotStarted { editor: self.0.clone(), cause };
         let mut command = Command::new("sh");
         let file = std::path::absolute(file).map_err(failed)?;
         command.arg("-c").arg(format!("{} \"$@\"", self.0)).arg("sh").arg(file);
@@ -55,8 +63,8 @@ impl Editor {
         }
         match command.status().await.map_err(failed)? {
             status if status.success() => Ok(()),
-            status if status.code() == Some(127) => Err(format!("`{}` was not found; set $VISUAL or $EDITOR", self.0)),
-            status => Err(format!("`{}` ended with {status}", self.0)),
+            status if status.code() == Some(127) => Err(EditorError::NotFound { editor: self.0 }),
+            status => Err(EditorError::Failed { editor: self.0, status }),
         }
     }
 }

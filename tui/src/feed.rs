@@ -1,4 +1,4 @@
-//! The live source: tasks that talk to the daemon, so that the input loop never waits for it.
+//! The tasks that talk to the daemon, so that the input loop never waits for it.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -15,8 +15,8 @@ use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};
 
+use crate::messages::{Action, Changes, Event, Fetched, Request};
 use crate::model::session_of;
-use crate::source::{Action, Changes, Event, Fetched, Request};
 
 /// Under load this makes twenty frames a second, each with a batch of updates.
 const POLL_PAUSE: Duration = Duration::from_millis(50);
@@ -67,10 +67,10 @@ impl Feed {
         }
     }
 
-    fn spawn(&mut self, errand: impl Future<Output = Event> + Send + 'static) {
+    fn spawn(&mut self, task: impl Future<Output = Event> + Send + 'static) {
         while self.tasks.try_join_next().is_some() {}
         let events = self.sender.clone();
-        self.tasks.spawn(async move { _ = events.send(errand.await).await });
+        self.tasks.spawn(async move { _ = events.send(task.await).await });
     }
 
     /// Answers the newest request: at once if it is for something else, and after a pause if it is the same again.

@@ -49,8 +49,9 @@ pub enum Command {
     ApplyFilter,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tab {
+    #[default]
     Sessions,
     Decisions,
     Approvals,
@@ -245,6 +246,24 @@ impl Command {
             self,
             Approve | ApproveForSession | Deny | Revoke | RevokeLift | PauseSession | PauseGate | Brief | Publish
         )
+    }
+}
+
+impl Tab {
+    pub fn next(self) -> Self {
+        match self {
+            Self::Sessions => Self::Decisions,
+            Self::Decisions => Self::Approvals,
+            Self::Approvals => Self::Sessions,
+        }
+    }
+
+    pub fn previous(self) -> Self {
+        match self {
+            Self::Sessions => Self::Approvals,
+            Self::Decisions => Self::Sessions,
+            Self::Approvals => Self::Decisions,
+        }
     }
 }
 

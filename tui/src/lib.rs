@@ -1,57 +1,44 @@
 //! Remit's operator console.
 //!
-//! `model` folds the daemon's news, `views` draw it and `app` turns keys into requests. None of them touches a socket
-//! or a terminal, or reads the time: `feed`, `workbench`, `editor` and `terminal` do, and `driver` joins them.
+//! `model` folds the daemon's updates, `views` draw it and `app` turns keys into requests. None of them touches a socket
+//! or a terminal, or reads the time: `feed`, `replayer`, `editor` and `terminal` do, and `driver` joins them.
+//! What passes between the two sides is in `messages`.
+
+#![deny(missing_docs)]
 
 mod app;
 mod driver;
 mod editor;
 mod feed;
 mod keys;
+mod messages;
 mod model;
-mod source;
+mod replayer;
 mod terminal;
 mod views;
 mod widgets;
-mod workbench;
 
-use std::io;
 use std::time::Instant;
 
 use jiff::tz::TimeZone;
 use remit_client::Client;
 
 use crate::app::App;
+pub use crate::driver::Error;
 use crate::feed::Feed;
-use crate::workbench::Worker;
-pub use crate::workbench::{Loader, Recording};
+use crate::replayer::Worker;
+pub use crate::replayer::{Loader, Recording};
+pub use crate::terminal::Announce;
 
+/// How a live console is set up.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// What happens when a call is held.
     pub announce: Announce,
     /// A line or two that stay at the foot of the screen. They wrap, and are not cut short.
     pub banner: Option<String>,
+    /// How the draft of a replay is read.
     pub loader: Loader,
-}
-
-/// How to tell an operator who is looking elsewhere that a call has been held.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Announce {
-    #[default]
-    Off,
-    Bell,
-    /// The terminal raises the notification, so it also works over SSH.
-    Desktop,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Daemon(#[from] remit_client::Error),
-    #[error("the console needs a terminal; in a script, use `remit sessions` or `remit approvals`")]
-    NoTerminal,
-    #[error("cannot use the terminal: {0}")]
-    Terminal(#[from] io::Error),
 }
 
 /// Runs the console until the operator quits or a signal ends it. The daemon must be there at the start; after that

@@ -14,13 +14,24 @@ use ratatui::backend::CrosstermBackend;
 use ratatui::buffer::Buffer;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use crate::Announce;
 use crate::widgets::theme;
 
 /// Holds a whole frame, so that it leaves in one write.
 const FRAME_BYTES: usize = 64 << 10;
 
 static TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// How to tell an operator who is looking elsewhere that a call has been held.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Announce {
+    /// Only the screen changes.
+    #[default]
+    Off,
+    /// The terminal's bell rings.
+    Bell,
+    /// The terminal raises the notification, so it also works over SSH.
+    Desktop,
+}
 
 /// The mouse is never captured, which leaves text selectable.
 pub struct Screen {

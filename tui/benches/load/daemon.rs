@@ -1,5 +1,6 @@
 //! A stand-in for the daemon that makes up decisions at a steady rate, while sessions end and others open.
 
+use std::error::Error;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant, UNIX_EPOCH};
@@ -8,7 +9,7 @@ use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::Message;
 
-use crate::Result;
+pub type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 pub const SESSIONS: u64 = 1000;
 pub const AGENTS_EACH: u64 = 10;

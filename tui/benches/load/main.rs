@@ -3,7 +3,6 @@
 
 mod daemon;
 
-use std::error::Error;
 use std::io::{Read, Write};
 use std::num::NonZeroU16;
 use std::sync::mpsc::{self, Receiver};
@@ -14,7 +13,7 @@ use std::{env, fs};
 use pty_process::blocking::{Command, Pty};
 use remit_client::Client;
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+use crate::daemon::Result;
 
 const ROWS: u16 = 50;
 const COLUMNS: u16 = 200;

@@ -1,119 +1,186 @@
-//! The console's state, and how events and time change it. Keys are in `input`, and the frame in `screen`.
+//! The console's state. Keys, events and time go in; requests and frames come out.
 
-mod guard;
-mod input;
-mod replay;
-mod screen;
+mod body;
+mod daemon;
+mod modal;
+mod notices;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashSet;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
+use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyEventKind};
 use jiff::tz::TimeZone;
-use remit_shared::protocol::{Answer, Extent};
-use remit_shared::time::Timestamp;
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Layout, Size};
 
-use self::guard::Guard;
-use crate::keys::{Command, Tab, key_for};
+use self::body::{Body, Response};
+use self::daemon::DaemonState;
+use self::modal::Modal;
+use self::notices::Notices;
+use crate::keys::{self, Command, Context, Tab, key_for};
+use crate::messages::{Action, Changes, Event, Request};
 use crate::model::Model;
-use crate::source::{Action, Changes, Event, Request};
-use crate::views::{ApprovalsView, DecisionsView, Dialog, ReplayView, SessionsView, View};
-use crate::widgets::{Phrase, Reader, styled, theme};
-use crate::workbench::Job;
+use crate::replayer::{Job, Progress};
+use crate::views::{Choice, Dialog, ReplayView, footer};
+use crate::widgets::{Phrase, plain, theme};
 
-const NOTICE_TIME: Duration = Duration::from_secs(5);
-const TICK: Duration = Duration::from_secs(1);
+const MIN_SIZE: Size = Size::new(40, 12);
+/// The header's alerts and the banner give way before the body has fewer rows.
+const MIN_BODY_ROWS: u16 = 8;
 
 pub struct App {
-    model: Model,
-    views: Views,
-    tab: Tab,
-    /// It takes the place of the views.
-    replay: Option<ReplayView>,
-    has_daemon: bool,
-    drafts: Vec<PathBuf>,
-    to_edit: Option<PathBuf>,
-    dialog: Option<Dialog>,
-    help: Option<Reader>,
-    guard: Guard,
-    banner: Option<String>,
-    /// With no time to go, it stays until a key is pressed.
-    notice: Option<(Phrase, Option<Instant>)>,
-    /// Since when the daemon has been out of reach, and why.
-    offline: Option<(Instant, String)>,
-    /// A reading of the daemon's clock, and when it was taken.
-    clock: (Timestamp, Instant),
+    daemon: DaemonState,
+    body: Body,
+    modal: Modal,
+    notices: Notices,
     now: Instant,
     /// The last frame was large enough to show a dialog.
     legible: bool,
     requests: Vec<Request>,
+    drafts: Vec<PathBuf>,
+    to_edit: Option<PathBuf>,
     arrival: bool,
     quit: bool,
 }
 
-#[derive(Default)]
-struct Views {
-    sessions: SessionsView,
-    decisions: DecisionsView,
-    approvals: ApprovalsView,
-}
-
+/// Starting, and what the loop takes after each step.
 impl App {
     pub fn new(first: Changes, banner: Option<String>, zone: TimeZone, now: Instant) -> Self {
-        let mut app = Self { banner, ..Self::blank(Model::new(&first.news, zone), now) };
+        let mut app = Self::with(DaemonState::online(Model::new(&first.news, zone), now), banner, now);
         app.apply(first);
         app
     }
 
-    fn blank(model: Model, now: Instant) -> Self {
+    /// A console for a recording.
+    pub fn without_daemon(zone: TimeZone, now: Instant) -> Self {
+        let mut app = Self::with(DaemonState::absent(zone, now), None, now);
+        app.body.begin_replay(None, app.daemon.model());
+        app
+    }
+
+    pub fn take_requests(&mut self) -> Vec<Request> {
+        self.requests.drain(..).chain(self.body.take_requests(self.daemon.model())).collect()
+    }
+
+    /// Whether a call has been held since this was last asked.
+    pub fn take_arrival(&mut self) -> bool {
+        std::mem::take(&mut self.arrival)
+    }
+
+    /// The draft, if an editor should be opened on it.
+    pub fn take_edit(&mut self) -> Option<PathBuf> {
+        self.to_edit.take()
+    }
+
+    /// Every file that a draft was kept in.
+    pub fn drafts(&self) -> &[PathBuf] {
+        &self.drafts
+    }
+
+    pub fn has_quit(&self) -> bool {
+        self.quit
+    }
+
+    fn with(daemon: DaemonState, banner: Option<String>, now: Instant) -> Self {
         Self {
-            clock: (model.now, now),
-            model,
-            views: Views::default(),
-            tab: Tab::Sessions,
-            replay: None,
-            has_daemon: true,
-            drafts: Vec::new(),
-            to_edit: None,
-            dialog: None,
-            help: None,
-            guard: Guard::default(),
-            banner: None,
-            notice: None,
-            offline: None,
+            daemon,
+            body: Body::default(),
+            modal: Modal::default(),
+            notices: Notices::new(banner),
             now,
             legible: false,
             requests: Vec::new(),
+            drafts: Vec::new(),
+            to_edit: None,
             arrival: false,
             quit: false,
         }
     }
+}
 
+/// Keys.
+impl App {
+    pub fn input(&mut self, input: Input, now: Instant) {
+        self.advance(now);
+        match input {
+            Input::Key(key) if key.kind == KeyEventKind::Press => {
+                self.note_key(key);
+                self.press(key);
+            }
+            Input::Paste(text) => {
+                self.note_key(KeyCode::Null.into());
+                match self.modal.dialog_mut() {
+                    Some(dialog) if dialog.takes_text() => dialog.paste(&text),
+                    _ => self.notices.show("Pasted text is ignored here.", theme::HELD, now),
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn note_key(&mut self, key: KeyEvent) {
+        self.notices.note_key();
+        self.modal.note_key(key, self.now);
+    }
+
+    fn press(&mut self, key: KeyEvent) {
+        match keys::command(self.context(), key) {
+            Some(Command::Quit) => self.quit = true,
+            command if self.modal.dialog().is_some() => {
+                if let Some(choice) = self.modal.press(key, command, self.now) {
+                    self.carry_out(choice);
+                }
+            }
+            Some(command) => self.run(command),
+            None => {}
+        }
+    }
+
+    fn run(&mut self, command: Command) {
+        match self.body.run(command, &self.daemon, self.now) {
+            Some(Response::Ask(question)) => self.modal.open(question),
+            Some(Response::Refused(why)) => self.notices.show(why, theme::HELD, self.now),
+            Some(Response::ReplayClosed) => {
+                self.requests.push(Request::Work(Job::Close));
+                self.say_where_the_draft_is();
+            }
+            None => {}
+        }
+    }
+
+    fn carry_out(&mut self, choice: Choice) {
+        match choice {
+            Choice::Act(action) => self.requests.push(Request::Act(action)),
+            Choice::FilterSessions(text) => self.body.tabs.sessions.filter(text),
+            Choice::FilterDecisions(filter) => self.body.tabs.decisions.filter(filter, self.daemon.model()),
+        }
+    }
+
+    fn context(&self) -> Context {
+        self.modal.dialog().map_or(self.body.context(), Dialog::context)
+    }
+}
+
+/// Events and time.
+impl App {
     pub fn receive(&mut self, event: Event, now: Instant) {
         self.advance(now);
         match event {
             Event::Changed(changes) => self.apply(changes),
-            Event::Offline(cause) => self.offline = Some((self.offline.take().map_or(now, |(since, _)| since), cause)),
-            Event::Agent(agent, detail) => self.views.sessions.described(agent, detail),
-            Event::Decision(decision, detail) => self.views.decisions.described(decision, detail),
-            Event::Page(query, page) => self.views.decisions.paged(&query, page),
-            Event::Acted(action, Ok(())) => {
-                self.views.sessions.refetch();
-                self.notify(styled(format!("✓ {}", done(&action)), theme::GOOD));
-                if let Action::Publish(publish) = action {
-                    self.requests.push(Request::Work(Job::Published(publish.text)));
-                }
-            }
+            Event::Offline(cause) => self.daemon.go_offline(cause, now),
+            Event::Agent(agent, detail) => self.body.tabs.sessions.described(agent, detail),
+            Event::Decision(decision, detail) => self.body.tabs.decisions.described(decision, detail),
+            Event::Page(query, page) => self.body.tabs.decisions.paged(&query, page),
+            Event::Acted(action, Ok(())) => self.acted(action),
             Event::Acted(Action::Publish(_), Err(error)) => {
-                self.warn(&format!("{error}. The draft is kept; {} starts a new one.", key_for(Command::NewDraft)));
+                let key = key_for(Command::NewDraft);
+                self.notices.show_error(&format!("{error}. The draft is kept; {key} starts a new one."));
             }
-            Event::Acted(_, Err(error)) | Event::LivePolicy(Err(error)) | Event::Edited(Err(error)) => {
-                self.warn(&error)
-            }
+            Event::Acted(_, Err(error)) | Event::LivePolicy(Err(error)) => self.notices.show_error(&error),
             Event::Exported(sessions, export) => {
-                if let Some(replay) = &mut self.replay {
+                if let Some(replay) = &mut self.body.replay {
                     replay.exported(&sessions, export);
                 }
             }
@@ -123,120 +190,137 @@ impl App {
             }
             Event::Progress(progress) => self.progress(progress),
             Event::Edited(Ok(())) => self.requests.push(Request::Work(Job::Reread)),
+            Event::Edited(Err(error)) => self.notices.show_error(&error.to_string()),
         }
     }
 
     /// When the screen will next change by itself. An idle console has no such time.
     pub fn next_wake(&self) -> Option<Instant> {
-        let Model { approvals, rate, now, .. } = &self.model;
-        let ticking = self.offline.is_some() || !approvals.is_empty() || rate.per_second(*now) > 0.0;
-        // Ticks fall just after a countdown changes, so that it never skips a second.
-        let left = approvals.first().map(|oldest| oldest.expires.since(*now)).filter(|left| !left.is_zero());
-        let tick = left.map_or(TICK, |left| Duration::from_micros(u64::from(left.subsec_micros()) + 1));
-        let notice = self.notice.as_ref().and_then(|(_, until)| *until);
-        let playing = self.replay.as_ref().and_then(ReplayView::next_wake);
-        [self.guard.due(), notice, playing, ticking.then(|| self.now + tick)].into_iter().flatten().min()
+        let playing = self.body.replay.as_ref().and_then(ReplayView::next_wake);
+        let tick = self.daemon.until_next_tick().map(|wait| self.now + wait);
+        [self.modal.next_wake(), self.notices.next_wake(), playing, tick].into_iter().flatten().min()
     }
 
     pub fn wake(&mut self, now: Instant) {
         self.advance(now);
-        self.replay.iter_mut().for_each(|replay| replay.wake(now));
-        if self.guard.take_confirmation(now) {
-            self.commit();
+        if let Some(replay) = &mut self.body.replay {
+            replay.wake(now);
         }
-    }
-
-    pub fn take_requests(&mut self) -> Vec<Request> {
-        let wanted = match &mut self.replay {
-            Some(replay) => replay.take_requests(),
-            None => self.views.get_mut(self.tab).requests(&self.model),
-        };
-        self.requests.drain(..).chain(wanted).collect()
-    }
-
-    /// Whether a call has been held since this was last asked.
-    pub fn take_arrival(&mut self) -> bool {
-        std::mem::take(&mut self.arrival)
-    }
-
-    pub fn has_quit(&self) -> bool {
-        self.quit
+        if let Some(choice) = self.modal.wake(now, self.daemon.why_cannot_act()) {
+            self.carry_out(choice);
+        }
     }
 
     fn advance(&mut self, now: Instant) {
-        let (reading, taken) = self.clock;
-        let elapsed = u64::try_from(now.duration_since(taken).as_micros()).unwrap_or(u64::MAX);
-        (self.now, self.model.now) = (now, Timestamp(reading.0.saturating_add(elapsed)));
-        self.notice.take_if(|(_, until)| until.is_some_and(|until| until <= now));
+        self.now = now;
+        self.daemon.advance(now);
+        self.notices.advance(now);
     }
 
-    fn apply(&mut self, Changes { news, approvals }: Changes) {
-        (self.clock, self.offline) = ((news.now, self.now), None);
-        if news.status.hash != self.model.status.hash {
-            self.notify(styled(format!("✓ A new policy is in force: {}", news.status.hash.short()), theme::GOOD));
+    fn apply(&mut self, changes: Changes) {
+        let (policy, from_snapshot) = (changes.news.status.hash, changes.news.snapshot.is_some());
+        if policy != self.daemon.model().status.hash {
+            self.notices.show(&format!("✓ A new policy is in force: {}", policy.short()), theme::GOOD, self.now);
         }
-        self.views.sessions.hear(&news, &self.model);
-        self.views.decisions.hear(&news);
-        self.views.approvals.hear(&news, approvals.as_deref(), &self.model);
-
-        let afresh = news.snapshot.is_some();
-        self.model.apply(news);
-        if let Some(approvals) = approvals {
-            let known: HashSet<_> = self.model.approvals.iter().map(|held| &held.approval).collect();
-            self.arrival |= approvals.iter().any(|held| !known.contains(&held.approval));
-            self.model.approvals = approvals;
-        }
-
-        self.views.sessions.settle(&self.model);
-        if afresh {
-            self.views.decisions.resume(&self.model);
-        }
-        if let Some(dialog) = &mut self.dialog {
-            dialog.review(&self.model);
+        self.body.tabs.observe(&changes, self.daemon.model());
+        self.arrival |= self.daemon.apply(changes, self.now);
+        self.body.tabs.catch_up(self.daemon.model(), from_snapshot);
+        if let Some(dialog) = self.modal.dialog_mut() {
+            dialog.review(self.daemon.model());
         }
     }
 
-    /// It stays until a key is pressed.
-    fn warn(&mut self, error: &str) {
-        self.notice = Some((styled(format!("✗ {error}"), theme::BAD.bold()), None));
-    }
-
-    fn notify(&mut self, notice: Phrase) {
-        self.notice = Some((notice, Some(self.now + NOTICE_TIME)));
-    }
-}
-
-impl Views {
-    fn get(&self, tab: Tab) -> &dyn View {
-        match tab {
-            Tab::Sessions => &self.sessions,
-            Tab::Decisions => &self.decisions,
-            Tab::Approvals => &self.approvals,
+    fn acted(&mut self, action: Action) {
+        self.body.tabs.sessions.refetch();
+        self.notices.show_done(&action, self.now);
+        if let Action::Publish(publish) = action {
+            self.requests.push(Request::Work(Job::Published(publish.text)));
         }
     }
 
-    fn get_mut(&mut self, tab: Tab) -> &mut dyn View {
-        match tab {
-            Tab::Sessions => &mut self.sessions,
-            Tab::Decisions => &mut self.decisions,
-            Tab::Approvals => &mut self.approvals,
+    fn progress(&mut self, progress: Progress) {
+        if let Progress::Edit(file) = &progress
+            && !self.drafts.contains(file)
+        {
+            self.drafts.push(file.clone());
+        }
+        let Some(replay) = &mut self.body.replay else { return };
+        match progress {
+            Progress::Drafted(draft, run) => {
+                if let (true, Some(dialog)) = (replay.drafted(draft, run), self.modal.dialog_mut()) {
+                    dialog.make_stale("The draft was saved again. Look at it once more.");
+                }
+            }
+            Progress::State(state) => replay.show_state(state),
+            Progress::Edit(file) => self.to_edit = Some(file),
+            Progress::Failed(error) => {
+                if let Some(error) = replay.failed(error.to_string()) {
+                    self.notices.show_error(&error);
+                }
+            }
+        }
+    }
+
+    fn say_where_the_draft_is(&mut self) {
+        if let Some(file) = self.drafts.last() {
+            self.notices.show(&format!("The draft is kept in {}", file.display()), theme::ACCENT, self.now);
         }
     }
 }
 
-fn done(action: &Action) -> String {
-    let pause = |paused| if paused { "Paused" } else { "Resumed" };
-    match action {
-        Action::Resolve(resolve) => match (resolve.verdict, resolve.extent) {
-            (Answer::Deny, _) => format!("Denied {}", resolve.approval),
-            (Answer::Allow, Some(Extent::Session)) => format!("Approved {} for its session", resolve.approval),
-            (Answer::Allow, _) => format!("Approved {}", resolve.approval),
-        },
-        Action::Revoke(revoke) => format!("Revoked {} and all below it", revoke.agent),
-        Action::PauseSession(it) => format!("{} session {}", pause(it.paused), it.session),
-        Action::PauseGate(it) => format!("{} every session", pause(it.paused)),
-        Action::Brief(brief) => format!("Gave session {} its task", brief.session),
-        Action::Publish(_) => "The draft is now the policy file".into(),
-        Action::RevokeLift(_) => "Revoked the lift: such calls will be held again".into(),
+/// The frame: the header, the body with any dialog over it, the notes and the hints.
+impl App {
+    pub fn draw(&mut self, buffer: &mut Buffer) {
+        let (area, width, model) = (buffer.area, usize::from(buffer.area.width), self.daemon.model());
+        self.legible = area.width >= MIN_SIZE.width && area.height >= MIN_SIZE.height;
+        if !self.legible {
+            let text = format!("{} waiting. The console needs {MIN_SIZE}.", model.approvals.len());
+            return Phrase::draw_all(plain(text).wrapped(width), area, buffer);
+        }
+        let (header, notes) = (self.body.header(&self.daemon, self.now, width), self.notes(width));
+        let rows = |lines: &[Phrase], most: u16| u16::try_from(lines.len()).unwrap_or(u16::MAX).min(most);
+        let spare = area.height - MIN_BODY_ROWS - 1;
+        let header_rows = rows(&header, spare);
+        let [header_area, body_area, notes_area, hints_area] = area.layout(&Layout::vertical([
+            Constraint::Length(header_rows),
+            Constraint::Fill(1),
+            Constraint::Length(rows(&notes, spare - header_rows)),
+            Constraint::Length(1),
+        ]));
+
+        Phrase::draw_all(header, header_area, buffer);
+        self.body.draw(model, body_area, buffer);
+        if let Some(dialog) = self.modal.dialog_mut() {
+            dialog.draw(model, body_area, buffer);
+        }
+        Phrase::draw_all(notes, notes_area, buffer);
+        self.hints(width).draw(hints_area, buffer);
+    }
+
+    /// The frame has reached the terminal.
+    pub fn drawn(&mut self, now: Instant) {
+        self.modal.drawn(self.legible, now);
+    }
+
+    fn notes(&self, width: usize) -> Vec<Phrase> {
+        let waiting = match self.body.context() {
+            Context::View(Tab::Approvals) => None,
+            Context::Replay => footer::waiting(self.daemon.model(), Command::Back, width),
+            _ => footer::waiting(self.daemon.model(), Command::Show(Tab::Approvals), width),
+        };
+        waiting.into_iter().chain(self.notices.lines(self.body.replay.is_none(), width)).collect()
+    }
+
+    fn hints(&self, width: usize) -> Phrase {
+        let offered = keys::bindings(self.context()).filter_map(|binding| {
+            let command = binding.command;
+            let (is_offered, better) = match self.modal.dialog() {
+                Some(dialog) => (dialog.offers(command), None),
+                None => (self.body.offers(command, &self.daemon), self.body.hint(command, self.daemon.model())),
+            };
+            let hint = better.unwrap_or(binding.hint);
+            (is_offered && !hint.is_empty()).then_some((binding, hint))
+        });
+        footer::hints(offered, width)
     }
 }

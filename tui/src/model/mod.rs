@@ -12,7 +12,7 @@ use remit_shared::protocol::{ApprovalView, DecisionView, KeyKind, LastCall, Mode
 use remit_shared::time::Timestamp;
 
 pub use self::rate::Rate;
-pub use self::sessions::{Place, Session, Sessions};
+pub use self::sessions::{Session, Sessions, TreePosition};
 
 /// Older decisions are read back from the store when they are wanted.
 pub const MAX_RECENT_DECISIONS: usize = 2000;
@@ -78,16 +78,16 @@ impl Model {
     }
 
     /// The local time of day.
-    pub fn time(&self, moment: Timestamp) -> String {
-        self.format(moment, "%H:%M:%S")
+    pub fn time(&self, at: Timestamp) -> String {
+        self.format(at, "%H:%M:%S")
     }
 
-    pub fn date_and_time(&self, moment: Timestamp) -> String {
-        self.format(moment, "%Y-%m-%d %H:%M:%S")
+    pub fn date_and_time(&self, at: Timestamp) -> String {
+        self.format(at, "%Y-%m-%d %H:%M:%S")
     }
 
-    fn format(&self, moment: Timestamp, format: &str) -> String {
-        let timestamp = i64::try_from(moment.0).ok().and_then(|micros| jiff::Timestamp::from_microsecond(micros).ok());
+    fn format(&self, at: Timestamp, format: &str) -> String {
+        let timestamp = i64::try_from(at.0).ok().and_then(|micros| jiff::Timestamp::from_microsecond(micros).ok());
         self.zone.to_datetime(timestamp.unwrap_or(jiff::Timestamp::MAX)).strftime(format).to_string()
     }
 
@@ -95,7 +95,7 @@ impl Model {
         match update {
             Update::Opened(session) => self.sessions.open(session),
             Update::Delegated(agent) => self.sessions.delegate(agent),
-            Update::Said { session, text } => self.sessions.hear(&session, &text),
+            Update::Said { session, text } => self.sessions.set_task(&session, &text),
             Update::Decided(decision) => {
                 let call = LastCall { tool: decision.tool.clone(), verdict: decision.verdict, at: decision.at };
                 self.sessions.count(&decision.agent, call);

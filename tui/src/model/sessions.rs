@@ -21,12 +21,12 @@ pub struct Sessions {
 
 pub struct Session {
     pub view: SessionView,
-    outline: OnceCell<Vec<Place>>,
+    outline: OnceCell<Vec<TreePosition>>,
 }
 
 /// Where an agent stands in the drawing of its tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Place {
+pub struct TreePosition {
     /// Among the session's agents.
     index: usize,
     pub depth: u32,
@@ -69,7 +69,7 @@ impl Sessions {
         self.arrivals.insert(id.clone(), arrival);
         self.all.insert(arrival, session);
         if !live {
-            self.retire(id);
+            self.note_ended(id);
         }
     }
 
@@ -81,7 +81,7 @@ impl Sessions {
         }
     }
 
-    pub(super) fn hear(&mut self, id: &SessionId, words: &str) {
+    pub(super) fn set_task(&mut self, id: &SessionId, words: &str) {
         if let Some(session) = self.get_mut(id) {
             session.view.task.get_or_insert_with(|| words.chars().take(MAX_TASK_CHARACTERS).collect());
         }
@@ -109,7 +109,7 @@ impl Sessions {
             }
         }
         if was_live && !session.is_live() {
-            self.retire(id.session.clone());
+            self.note_ended(id.session.clone());
         }
     }
 
@@ -123,7 +123,7 @@ impl Sessions {
         self.all.get_mut(self.arrivals.get(id)?)
     }
 
-    fn retire(&mut self, id: SessionId) {
+    fn note_ended(&mut self, id: SessionId) {
         self.ended.push_back(id);
         if self.ended.len() > MAX_ENDED_SESSIONS
             && let Some(arrival) = self.ended.pop_front().and_then(|oldest| self.arrivals.remove(&oldest))
@@ -139,7 +139,7 @@ impl Session {
     }
 
     /// The agents in the order that they are drawn: each one, and then all below it.
-    pub fn outline(&self) -> impl Iterator<Item = (Place, &AgentView)> {
+    pub fn outline(&self) -> impl Iterator<Item = (TreePosition, &AgentView)> {
         self.places().iter().filter_map(|place| Some((*place, self.view.agents.get(place.index)?)))
     }
 
@@ -148,7 +148,7 @@ impl Session {
         self.subtree(id).filter_map(|place| self.view.agents.get(place.index)).filter(|agent| agent.ended.is_none())
     }
 
-    fn subtree(&self, id: &AgentId) -> impl Iterator<Item = &Place> {
+    fn subtree(&self, id: &AgentId) -> impl Iterator<Item = &TreePosition> {
         let index = self.index_of(id);
         let mut places = self.places().iter().skip_while(move |place| Some(place.index) != index);
         let top = places.next();
@@ -159,18 +159,18 @@ impl Session {
         self.view.agents.binary_search_by_key(&id.number, |agent| agent.agent.number).ok()
     }
 
-    fn places(&self) -> &[Place] {
+    fn places(&self) -> &[TreePosition] {
         self.outline.get_or_init(|| {
             let mut children: HashMap<Option<usize>, Vec<usize>> = HashMap::new();
             for (index, agent) in self.view.agents.iter().enumerate() {
                 children.entry(agent.parent.as_ref().and_then(|parent| self.index_of(parent))).or_default().push(index);
             }
             let (mut places, mut stack) = (Vec::new(), Vec::new());
-            let mut parent: Option<Place> = None;
+            let mut parent: Option<TreePosition> = None;
             loop {
                 let below = children.remove(&parent.map(|place| place.index)).unwrap_or_default();
                 let (depth, followed) = parent.map_or((0, 0), |place| (place.depth + 1, place.followed << 1));
-                stack.extend(below.into_iter().rev().enumerate().map(|(from_end, index)| Place {
+                stack.extend(below.into_iter().rev().enumerate().map(|(from_end, index)| TreePosition {
                     index,
                     depth,
                     followed: followed | u64::from(from_end > 0),

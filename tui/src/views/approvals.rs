@@ -8,11 +8,13 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use remit_shared::ids::ApprovalId;
 use remit_shared::protocol::{Answer, ApprovalView, Extent, News, Update};
 
-use super::{Effect, Question, View, WIDE, card, stream};
+use super::dialog::Question;
+use super::parts::{WIDE, card, decision};
+use super::view::{Effect, View};
 use crate::keys::{Command, Motion, key_for};
+use crate::messages::Request;
 use crate::model::Model;
-use crate::source::Request;
-use crate::widgets::{Page, Panel, Phrase, Reader, clock_face, dim, plain, styled, theme};
+use crate::widgets::{Page, Panel, Phrase, Scroller, dim, format_duration, plain, styled, theme};
 
 const QUEUE_WIDTH: u16 = 36;
 /// Above the card, on a narrow screen.
@@ -24,36 +26,36 @@ const URGENT_SECONDS: u64 = 30;
 #[derive(Default)]
 pub struct ApprovalsView {
     selected: Option<ApprovalId>,
-    gone: Option<Gone>,
+    finished: Option<Finished>,
     open: bool,
-    reader: Reader,
+    scroller: Scroller,
     roomy: bool,
 }
 
 /// The last one selected, which no longer waits.
-struct Gone {
+struct Finished {
     approval: ApprovalId,
     call: Phrase,
     /// The list can run ahead of the news that explains it.
-    fate: Option<Phrase>,
+    ending: Option<Phrase>,
 }
 
 impl ApprovalsView {
     /// Takes note of news, and perhaps a new list, that the model is about to apply.
-    pub fn hear(&mut self, news: &News, list: Option<&[ApprovalView]>, model: &Model) {
+    pub fn observe(&mut self, news: &News, list: Option<&[ApprovalView]>, model: &Model) {
         if let Some((before, list)) = self.selection(model).zip(list) {
             match list.iter().find(|approval| approval.approval == before.approval) {
                 Some(after) if after == before => {}
-                Some(_) => self.reader.refresh(),
+                Some(_) => self.scroller.refresh(),
                 None => {
                     let call = plain(format!("{}'s ", caller(before))).styled(&before.tool, theme::STRONG).plain(" ");
-                    self.gone = Some(Gone { approval: before.approval.clone(), call, fate: None });
+                    self.finished = Some(Finished { approval: before.approval.clone(), call, ending: None });
                     (self.selected, self.open) = (None, false);
                 }
             }
         }
-        if let Some(gone) = self.gone.as_mut().filter(|gone| gone.fate.is_none()) {
-            gone.fate = news.updates.iter().find_map(|update| fate(&gone.approval, update));
+        if let Some(finished) = self.finished.as_mut().filter(|finished| finished.ending.is_none()) {
+            finished.ending = news.updates.iter().find_map(|update| ending(&finished.approval, update));
         }
     }
 
@@ -67,7 +69,7 @@ impl ApprovalsView {
     fn select(&mut self, approval: Option<&ApprovalView>) {
         let id = approval.map(|approval| approval.approval.clone());
         if id != self.selected {
-            (self.selected, self.gone, self.reader) = (id, None, Reader::default());
+            (self.selected, self.finished, self.scroller) = (id, None, Scroller::default());
         }
     }
 
@@ -97,7 +99,7 @@ impl ApprovalsView {
         let Some(approval) = self.selection(model) else { return self.draw_no_card(model, area, buffer) };
         let roomy = area.height >= ROOMY_HEIGHT;
         if std::mem::replace(&mut self.roomy, roomy) != roomy {
-            self.reader.refresh();
+            self.scroller.refresh();
         }
         let title = styled(format!("May {} call {}?", caller(approval), approval.tool), theme::HELD.bold());
         let aside = dim(format!("{} · ", approval.approval)).then(countdown(approval, model)).dim(" left");
@@ -105,20 +107,20 @@ impl ApprovalsView {
         let write = |page: &mut Page| card::write(page, approval, model, roomy);
 
         // What led up to the call gets the rows that the card does not need.
-        let needed = self.reader.lay_out(Panel::inside(area).width, write) + 2;
+        let needed = self.scroller.lay_out(Panel::inside(area).width, write) + 2;
         let spare = area.height.saturating_sub(needed.try_into().unwrap_or(u16::MAX));
         let spare = if spare < MIN_HISTORY_HEIGHT { 0 } else { spare };
         let [card, history] = area.layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(spare)]));
-        self.reader.draw(panel, card, buffer, write);
+        self.scroller.draw(panel, card, buffer, write);
         let decisions = model.decisions.iter().filter(|decision| decision.agent.session == approval.session);
-        let lines = decisions.flat_map(|decision| stream::lines(decision, model, Panel::inside(history).width.into()));
+        let lines = decisions.flat_map(|view| decision::row(view, model, Panel::inside(history).width.into()));
         Panel::new(styled("Latest in this session", theme::STRONG)).draw(lines, history, buffer);
     }
 
     fn draw_no_card(&self, model: &Model, area: Rect, buffer: &mut Buffer) {
         let mut page = Page::new(Panel::inside(area).width.into());
-        if let Some(Gone { call, fate, .. }) = &self.gone {
-            page.line(call.clone().then(fate.clone().unwrap_or_else(|| plain("no longer waits."))));
+        if let Some(Finished { call, ending, .. }) = &self.finished {
+            page.line(call.clone().then(ending.clone().unwrap_or_else(|| plain("no longer waits."))));
         }
         page.gap();
         page.line(match model.approvals.len() {
@@ -152,8 +154,8 @@ impl View for ApprovalsView {
             (Command::ApproveForSession, _) => return Some(Effect::Ask(Question::Approve(held()?, Extent::Session))),
             (Command::Deny, _) => return Some(Effect::Ask(Question::Deny(held()?))),
             (_, None) => self.enter(model),
-            (Command::Move(motion), _) if self.open => self.reader.scroll(motion),
-            (Command::Move(motion @ (Motion::PageUp | Motion::PageDown)), _) => self.reader.scroll(motion),
+            (Command::Move(motion), _) if self.open => self.scroller.scroll(motion),
+            (Command::Move(motion @ (Motion::PageUp | Motion::PageDown)), _) => self.scroller.scroll(motion),
             (Command::Move(motion), Some(at)) => {
                 self.select(model.approvals.get(motion.apply(at, model.approvals.len(), 1)));
             }
@@ -197,16 +199,16 @@ fn caller(approval: &ApprovalView) -> &str {
 
 fn countdown(approval: &ApprovalView, model: &Model) -> Phrase {
     let left = approval.expires.since(model.now);
-    styled(clock_face(left), if left.as_secs() < URGENT_SECONDS { theme::BAD.bold() } else { theme::HELD })
+    styled(format_duration(left), if left.as_secs() < URGENT_SECONDS { theme::BAD.bold() } else { theme::HELD })
 }
 
-fn fate(gone: &ApprovalId, update: &Update) -> Option<Phrase> {
+fn ending(finished: &ApprovalId, update: &Update) -> Option<Phrase> {
     match update {
-        Update::Answered { approval, verdict, by } if approval == gone => Some(match verdict {
+        Update::Answered { approval, verdict, by } if approval == finished => Some(match verdict {
             Answer::Allow => styled(format!("was approved by {by}."), theme::GOOD),
             Answer::Deny => styled(format!("was denied by {by}."), theme::BAD),
         }),
-        Update::Lapsed { approval } if approval == gone => Some(plain("was denied: nobody answered in time.")),
+        Update::Lapsed { approval } if approval == finished => Some(plain("was denied: nobody answered in time.")),
         _ => None,
     }
 }

@@ -6,14 +6,16 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use remit_shared::protocol::{DecisionDetail, DecisionView, Decisions, ListDecisions, News, Update, Verdict};
 
-use super::{Asked, Effect, Question, View, decision, filter, stream};
+use super::dialog::{Question, filter};
+use super::parts::decision;
+use super::view::{Effect, LastRequest, View};
 use crate::keys::{Command, Motion};
+use crate::messages::{Fetched, Request};
 use crate::model::{MAX_RECENT_DECISIONS, Model};
-use crate::source::{Fetched, Request};
-use crate::widgets::{Panel, Reader, dim, styled, theme};
+use crate::widgets::{Panel, Scroller, dim, findings, styled, theme};
 
 const PAGE_ROWS: u32 = 200;
-/// Paging back further than this lets go of the newest rows.
+/// Paging back further than this drops the newest rows.
 const MAX_ROWS: usize = 20_000;
 /// Rows are long, so their detail joins them only on a screen this wide.
 const WIDE: u16 = 150;
@@ -28,20 +30,20 @@ pub struct DecisionsView {
     failure: Option<String>,
     /// A selection freezes the stream.
     selected: Option<u64>,
-    /// How many rows have come, or been let go, above the frozen ones.
+    /// How many rows have come, or been dropped, above the frozen ones.
     newer: usize,
     top: usize,
     height: usize,
     open: bool,
     detail: Option<(u64, Fetched<Box<DecisionDetail>>)>,
-    reader: Reader,
-    asked_page: Asked,
-    asked_detail: Asked,
+    scroller: Scroller,
+    asked_page: LastRequest,
+    asked_detail: LastRequest,
 }
 
 impl DecisionsView {
     /// Takes note of news that the model is about to apply.
-    pub fn hear(&mut self, news: &News) {
+    pub fn observe(&mut self, news: &News) {
         let shown = self.selection().cloned();
         for update in &news.updates {
             let changes_detail = match (update, &shown) {
@@ -91,8 +93,8 @@ impl DecisionsView {
     pub fn described(&mut self, decision: u64, detail: Fetched<Box<DecisionDetail>>) {
         match &self.detail {
             Some((shown, Ok(_))) if *shown == decision && detail.is_err() => return,
-            Some((shown, _)) if *shown == decision => self.reader.refresh(),
-            _ => self.reader = Reader::default(),
+            Some((shown, _)) if *shown == decision => self.scroller.refresh(),
+            _ => self.scroller = Scroller::default(),
         }
         self.detail = Some((decision, detail));
     }
@@ -161,14 +163,14 @@ impl DecisionsView {
         if let Some(position) = position {
             let mut used = 0;
             let fitting = self.rows.range(..=position).rev().take_while(|row| {
-                used += stream::height(row);
+                used += decision::row_height(row);
                 used <= self.height
             });
             self.top = self.top.clamp(position + 1 - fitting.count().max(1), position);
         }
         let rows = self.rows.iter().enumerate().skip(self.top).flat_map(|(at, row)| {
             let style = if Some(at) == position { theme::SELECTED } else { theme::PLAIN };
-            stream::lines(row, model, inside.width.into()).into_iter().map(move |line| line.patched(style))
+            decision::row(row, model, inside.width.into()).into_iter().map(move |line| line.patched(style))
         });
         let filter = filter::print(&self.filter);
         let end = match (&self.failure, &self.older) {
@@ -194,9 +196,9 @@ impl DecisionsView {
         // Beside the list the last detail stays until the next comes, so that moving does not flicker.
         let shown = self.detail.as_ref().filter(|(id, _)| !self.open || Some(*id) == self.selected);
         let Some((id, detail)) = shown else { return Panel::new(dim("Decision")).draw([], area, buffer) };
-        let verdict = detail.as_ref().map(|detail| theme::verdict(detail.decision.verdict));
+        let verdict = detail.as_ref().map(|detail| findings::verdict(detail.decision.verdict));
         let panel = Panel::new(styled(format!("Decision {id}"), theme::STRONG)).focused(self.open);
-        self.reader.draw(panel.aside(verdict.unwrap_or_default()), area, buffer, |page| match detail {
+        self.scroller.draw(panel.aside(verdict.unwrap_or_default()), area, buffer, |page| match detail {
             Ok(detail) => decision::write(page, detail, model),
             Err(error) => page.line(styled(error, theme::BAD)),
         });
@@ -216,7 +218,7 @@ impl View for DecisionsView {
 
     fn run(&mut self, command: Command, model: &Model) -> Option<Effect> {
         match command {
-            Command::Move(motion) if self.open => self.reader.scroll(motion),
+            Command::Move(motion) if self.open => self.scroller.scroll(motion),
             Command::Move(motion) => self.step(motion),
             Command::Back if self.open => self.open = false,
             Command::Back | Command::Freeze if self.selected.is_some() => self.follow(model),

@@ -2,7 +2,7 @@
 
 use crate::keys::{Binding, Command, Motion, key_for};
 use crate::model::Model;
-use crate::widgets::{Phrase, clock_face, plain, styled, theme};
+use crate::widgets::{Phrase, format_duration, plain, styled, theme};
 
 /// A bar that names the oldest held call, and the key that leads to it.
 pub fn waiting(model: &Model, way: Command, width: usize) -> Option<Phrase> {
@@ -13,7 +13,7 @@ pub fn waiting(model: &Model, way: Command, width: usize) -> Option<Phrase> {
     };
     let caller = oldest.chain.last().cloned().unwrap_or_default();
     let what = styled(how_many, theme::STRONG).plain(format!("{caller} wants {}", oldest.tool));
-    let left = plain(format!("{} left · ", clock_face(oldest.expires.since(model.now))));
+    let left = plain(format!("{} left · ", format_duration(oldest.expires.since(model.now))));
     let how = styled(format!("press {} ", key_for(way)), theme::STRONG);
     Some(what.against(left.then(how), width).patched(theme::HELD_BAR))
 }

@@ -8,7 +8,7 @@ use remit_shared::protocol::{KeyKind, Mode};
 use crate::keys::{Command, Tab, key_for};
 use crate::model::Model;
 use crate::widgets::findings::file_name;
-use crate::widgets::{Phrase, clock_face, dim, plain, styled, theme};
+use crate::widgets::{Phrase, dim, format_duration, plain, styled, theme};
 
 const TABS: [(Tab, &str); 3] =
     [(Tab::Sessions, "Sessions"), (Tab::Decisions, "Decisions"), (Tab::Approvals, "Approvals")];
@@ -29,7 +29,7 @@ pub fn lines(model: &Model, tab: Tab, outage: Option<Outage<'_>>, width: usize) 
     };
     let mut alert = |text, style| lines.extend(alert(text, style, width));
     if let Some(Outage { age, cause }) = outage {
-        alert(format!("OFFLINE · the data is {} old · reconnecting: {cause}", clock_face(age)), theme::BAD_BAR);
+        alert(format!("OFFLINE · the data is {} old · reconnecting: {cause}", format_duration(age)), theme::BAD_BAR);
     }
     if model.status.mode == Mode::Audit {
         alert("AUDIT MODE · calls that break the policy are recorded, and still run".into(), theme::AUDIT_BAR);

@@ -4,14 +4,14 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use crate::keys::{Context, Group, TABLE};
-use crate::widgets::{Page, Panel, Phrase, Reader, dim, plain, styled, theme};
+use crate::widgets::{Page, Panel, Phrase, Scroller, dim, plain, styled, theme};
 
 const KEYS_WIDTH: usize = 16;
 const COLUMN_WIDTH: usize = 56;
 
-pub fn draw(reader: &mut Reader, context: Context, area: Rect, buffer: &mut Buffer) {
+pub fn draw(scroller: &mut Scroller, context: Context, area: Rect, buffer: &mut Buffer) {
     let panel = Panel::new(styled("Keys", theme::STRONG)).focused(true);
-    reader.draw(panel, area, buffer, |page| {
+    scroller.draw(panel, area, buffer, |page| {
         let mut groups: Vec<&Group> = TABLE.iter().filter(|group| applies(group.context, context)).collect();
         groups.sort_by_key(|group| group.context != context);
         if page.width() < 2 * COLUMN_WIDTH {

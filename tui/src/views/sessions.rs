@@ -5,15 +5,18 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use remit_shared::ids::AgentId;
 use remit_shared::protocol::{AgentDetail, News};
 
-use super::tree::{self, Tree};
-use super::{Asked, Effect, Question, View, WIDE, agent, stream, welcome};
+use super::dialog::Question;
+use super::parts::tree::{self, Tree};
+use super::parts::{WIDE, agent, decision};
+use super::view::{Effect, LastRequest, View};
 use crate::keys::{Command, Motion, Tab, key_for};
+use crate::messages::{Fetched, Request};
 use crate::model::{Model, session_of};
-use crate::source::{Fetched, Request};
-use crate::widgets::{Panel, Phrase, Reader, dim, gauges, styled, theme};
+use crate::widgets::{Page, Panel, Phrase, Scroller, dim, gauges, plain, styled, theme};
 
 /// In fewer rows than this, the trees have them all.
 const MIN_HEIGHT_FOR_STREAM: u16 = 14;
+const WELCOME_WIDTH: u16 = 70;
 
 #[derive(Default)]
 pub struct SessionsView {
@@ -22,14 +25,14 @@ pub struct SessionsView {
     open: bool,
     /// It stays until the next one comes, so that moving does not flicker.
     detail: Option<(AgentId, Fetched<Box<AgentDetail>>)>,
-    reader: Reader,
-    asked: Asked,
+    scroller: Scroller,
+    asked: LastRequest,
 }
 
 impl SessionsView {
     /// Takes note of news that the model is about to apply.
-    pub fn hear(&mut self, news: &News, model: &Model) {
-        let Some(Request::Agent(shown)) = &self.asked.0 else { return };
+    pub fn observe(&mut self, news: &News, model: &Model) {
+        let Some(Request::Agent(shown)) = self.asked.get() else { return };
         // Any session can spend from a lasting budget.
         let shared = self.detail_of(shown).is_some_and(|detail| detail.budgets.iter().any(|gauge| gauge.lasting));
         let touched = |update| shared || session_of(update).is_none_or(|session| *session == shown.session);
@@ -40,8 +43,8 @@ impl SessionsView {
         }
     }
 
-    pub fn settle(&mut self, model: &Model) {
-        self.tree.prune(model);
+    pub fn forget_dropped(&mut self, model: &Model) {
+        self.tree.forget_dropped(model);
         self.open &= self.tree.selected.is_some();
     }
 
@@ -55,8 +58,8 @@ impl SessionsView {
             return;
         }
         match &self.detail {
-            Some((shown, _)) if *shown == agent => self.reader.refresh(),
-            _ => self.reader = Reader::default(),
+            Some((shown, _)) if *shown == agent => self.scroller.refresh(),
+            _ => self.scroller = Scroller::default(),
         }
         self.detail = Some((agent, detail));
     }
@@ -124,7 +127,7 @@ impl SessionsView {
         let title = known.map(|(_, agent)| styled(agent.label(), theme::STRONG).plain(" ")).unwrap_or_default();
         let state = known.map(|(session, agent)| tree::state(model, session, agent)).unwrap_or_default();
         let panel = Panel::new(title.dim(id)).aside(state).focused(self.open);
-        self.reader.draw(panel, area, buffer, |page| match detail {
+        self.scroller.draw(panel, area, buffer, |page| match detail {
             Ok(detail) => agent::write(page, detail, model),
             Err(error) => page.line(styled(error, theme::BAD)),
         });
@@ -153,7 +156,7 @@ impl View for SessionsView {
 
     fn run(&mut self, command: Command, model: &Model) -> Option<Effect> {
         match command {
-            Command::Move(motion) if self.open => self.reader.scroll(motion),
+            Command::Move(motion) if self.open => self.scroller.scroll(motion),
             Command::Move(motion) => self.tree.step(motion, model),
             Command::Open => {
                 if self.tree.selected.is_none() {
@@ -199,7 +202,7 @@ impl View for SessionsView {
 
     fn draw(&mut self, model: &Model, area: Rect, buffer: &mut Buffer) {
         if model.sessions.is_empty() {
-            return welcome::draw(area, buffer);
+            return draw_welcome(area, buffer);
         }
         let wide = area.width >= WIDE;
         if self.open && !wide {
@@ -215,8 +218,38 @@ impl View for SessionsView {
             self.draw_tree(model, true, upper, buffer);
         }
         let width = Panel::inside(lower).width.into();
-        let latest = model.decisions.iter().flat_map(|decision| stream::lines(decision, model, width));
+        let latest = model.decisions.iter().flat_map(|view| decision::row(view, model, width));
         let more = dim("press ").styled(key_for(Command::Show(Tab::Decisions)), theme::KEY).dim(" for all");
         Panel::new(styled("Latest decisions", theme::STRONG)).aside(more).draw(latest, lower, buffer);
     }
+}
+
+/// What a console with no sessions says.
+fn draw_welcome(area: Rect, buffer: &mut Buffer) {
+    Panel::new(styled("Sessions", theme::STRONG)).draw([], area, buffer);
+    let column = Panel::inside(area).centered_horizontally(Constraint::Max(WELCOME_WIDTH));
+    let mut page = Page::new(column.width.into());
+    let code = |text| styled(text, theme::ACCENT);
+    page.line(styled("The gate is up, and no agent has come to it yet.", theme::STRONG));
+    page.gap();
+    page.line(plain("To connect one, have its adapter:"));
+    let steps = [
+        plain("open a WebSocket on the state folder's ")
+            .then(code("remit.sock"))
+            .plain(", with ")
+            .then(code("agent.key"))
+            .plain(" as its bearer key;"),
+        plain("send ").then(code("session.open")).plain(" with a role and the user's task;"),
+        plain("send ").then(code("call.authorize")).plain(" before each tool call."),
+    ];
+    for (number, step) in (1..).zip(steps) {
+        page.hanging(dim(format!("  {number}. ")), step);
+    }
+    page.gap();
+    page.line(
+        code("docs/protocol.md").plain(" has the details. ").then(code("remit demo")).plain(" shows agents at work."),
+    );
+    let lines = page.into_lines();
+    let height = Constraint::Max(lines.len().try_into().unwrap_or(u16::MAX));
+    Phrase::draw_all(lines, column.centered_vertically(height), buffer);
 }

@@ -17,22 +17,23 @@ const MAX_INDENTS: usize = 6;
 const MIN_SHARE: usize = 128;
 
 /// A value, and which of its bytes if not all.
-struct Mark<'a>(&'a Json, Option<(u32, u32)>);
+struct Highlight<'a>(&'a Json, Option<(u32, u32)>);
 
 pub fn write(page: &mut Page, args: &Json, findings: &[Explained]) {
-    let (mut marks, mut named) = (Vec::new(), HashMap::new());
+    let (mut highlights, mut named) = (Vec::new(), HashMap::new());
     for argument in findings.iter().filter_map(|explained| explained.finding.argument.as_ref()) {
         let values = named.entry(&argument.name).or_insert_with(|| args.values_at(&argument.name));
         let (skipped, taken) = argument.item.map_or((0, usize::MAX), |item| (item as usize, 1));
-        marks.extend(values.iter().skip(skipped).take(taken).map(|value| Mark(value, argument.span)));
+        highlights.extend(values.iter().skip(skipped).take(taken).map(|value| Highlight(value, argument.span)));
     }
     // Sorted by address, so that a long list with every item marked is still quick.
-    marks.sort_by_key(|Mark(value, span)| (std::ptr::from_ref(*value), *span));
+    highlights.sort_by_key(|Highlight(value, span)| (std::ptr::from_ref(*value), *span));
     let whole = weight(args) <= MAX_SHOWN_BYTES;
     if !whole {
         page.line(styled(" Too long to show whole. Each gap is marked. ", theme::BAD_BAR));
     }
-    let writer = Writer { marks: &marks, allowance: if whole { usize::MAX } else { MAX_SHOWN_BYTES }, depth: 0 };
+    let writer =
+        Writer { highlights: &highlights, allowance: if whole { usize::MAX } else { MAX_SHOWN_BYTES }, depth: 0 };
     match args {
         Json::Object(members) if members.is_empty() => page.line(dim("no arguments")),
         _ => writer.value(page, args),
@@ -41,7 +42,7 @@ pub fn write(page: &mut Page, args: &Json, findings: &[Explained]) {
 
 #[derive(Clone, Copy)]
 struct Writer<'a> {
-    marks: &'a [Mark<'a>],
+    highlights: &'a [Highlight<'a>],
     /// In bytes. Siblings get equal shares, so that a long one cannot push the others out.
     allowance: usize,
     depth: usize,
@@ -90,9 +91,9 @@ impl Writer<'_> {
 
     /// Quotes show where a text ends, and tell `"5"` from `5`.
     fn scalar(self, value: &Json) -> Phrase {
-        let first = self.marks.partition_point(|Mark(marked, _)| std::ptr::from_ref(*marked) < value);
-        let own = self.marks.iter().skip(first).take_while(|Mark(marked, _)| std::ptr::eq(*marked, value));
-        let spans: Vec<_> = own.map(|Mark(_, span)| *span).collect();
+        let first = self.highlights.partition_point(|Highlight(marked, _)| std::ptr::from_ref(*marked) < value);
+        let own = self.highlights.iter().skip(first).take_while(|Highlight(marked, _)| std::ptr::eq(*marked, value));
+        let spans: Vec<_> = own.map(|Highlight(_, span)| *span).collect();
         let style = if spans.is_empty() { theme::PLAIN } else { theme::HELD_BAR };
         let shown = match value {
             Json::Text(text) => {

@@ -1,7 +1,7 @@
-//! Findings, and the evidence for them.
+//! Verdicts, findings, and the evidence for them.
 
 use remit_shared::Text;
-use remit_shared::protocol::{CallRef, Explained, Finding, IntentScore, Origin};
+use remit_shared::protocol::{CallRef, Explained, Finding, IntentScore, Origin, Verdict};
 
 use super::{Page, Phrase, dim, plain, styled, theme};
 use crate::model::Model;
@@ -13,7 +13,7 @@ pub fn write(page: &mut Page, explained: &Explained, model: &Model) {
     let Finding { check, verdict, audit, message, rule, line, ancestor, .. } = &explained.finding;
     let (sign, style) = match audit {
         true => (styled("! ", theme::AUDIT), theme::AUDIT),
-        false => (theme::sign(*verdict), theme::of(*verdict)),
+        false => (sign(*verdict), theme::of(*verdict)),
     };
     let would = audit.then(|| styled(format!(" would {verdict}"), style));
     let ancestor = ancestor.as_ref().map(|id| match model.sessions.agent(id) {
@@ -42,6 +42,19 @@ pub fn write_evidence(page: &mut Page, findings: &[Explained], model: &Model) {
         });
         page.section("Score", |page| finding.score.iter().for_each(|score| write_score(page, score)));
     }
+}
+
+pub fn sign(verdict: Verdict) -> Phrase {
+    let sign = match verdict {
+        Verdict::Allow => "✓ ",
+        Verdict::Ask => "? ",
+        Verdict::Deny => "✗ ",
+    };
+    styled(sign, theme::of(verdict))
+}
+
+pub fn verdict(verdict: Verdict) -> Phrase {
+    sign(verdict).styled(verdict, theme::of(verdict))
 }
 
 /// `reader's call 14 (read_file)`.

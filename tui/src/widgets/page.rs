@@ -71,13 +71,13 @@ impl Page {
 
 /// A place in a page. The page is kept between frames, since arguments can run to megabytes.
 #[derive(Default)]
-pub struct Reader {
+pub struct Scroller {
     page: Option<Page>,
     top: usize,
     height: usize,
 }
 
-impl Reader {
+impl Scroller {
     /// The content has changed, and is still about the same thing.
     pub fn refresh(&mut self) {
         self.page = None;

@@ -1,6 +1,7 @@
 //! A run of styled text that is safe to draw. Views can draw nothing else, so no text gets past [`Visible`].
 
 use std::fmt::Display;
+use std::time::Duration;
 
 use ratatui::buffer::{Buffer, CellWidth};
 use ratatui::layout::Rect;
@@ -11,7 +12,6 @@ use remit_shared::visible::Visible;
 use unicode_security::MixedScript;
 use unicode_width::UnicodeWidthChar;
 
-use super::count;
 use super::theme::{DIM, ESCAPE, PLAIN};
 
 /// Laying out all that an agent may send would stall the console for seconds.
@@ -188,6 +188,19 @@ impl Phrase {
             }
         }
         Self(spans)
+    }
+}
+
+/// `1 agent`, `2 agents`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `9:05`, or `1:09:05`.
+pub fn format_duration(length: Duration) -> String {
+    match (length.as_secs() / 3600, length.as_secs() / 60 % 60, length.as_secs() % 60) {
+        (0, minutes, seconds) => format!("{minutes}:{seconds:02}"),
+        (hours, minutes, seconds) => format!("{hours}:{minutes:02}:{seconds:02}"),
     }
 }
 

@@ -4,8 +4,6 @@ use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Modifier, Style};
 use remit_shared::protocol::Verdict;
 
-use super::{Phrase, styled};
-
 pub const PLAIN: Style = Style::new();
 pub const DIM: Style = Style::new().dim();
 pub const STRONG: Style = Style::new().bold();
@@ -31,19 +29,6 @@ pub fn of(verdict: Verdict) -> Style {
         Verdict::Ask => HELD,
         Verdict::Deny => BAD,
     }
-}
-
-pub fn sign(verdict: Verdict) -> Phrase {
-    let sign = match verdict {
-        Verdict::Allow => "✓ ",
-        Verdict::Ask => "? ",
-        Verdict::Deny => "✗ ",
-    };
-    styled(sign, of(verdict))
-}
-
-pub fn verdict(verdict: Verdict) -> Phrase {
-    sign(verdict).styled(verdict, of(verdict))
 }
 
 /// For `NO_COLOR`. What stood out by its background is reversed instead.

@@ -5,8 +5,8 @@ use std::time::Duration;
 use remit_shared::protocol::{DecisionView, Decisions, Ending, News, Snapshot, Update};
 
 use super::{Console, story};
+use crate::messages::{Changes, Event, Request};
 use crate::model::MAX_RECENT_DECISIONS;
-use crate::source::{Changes, Event, Request};
 
 #[test]
 fn arriving_sessions_move_neither_the_selection_nor_its_row() {
@@ -22,7 +22,7 @@ fn arriving_sessions_move_neither_the_selection_nor_its_row() {
 fn an_ending_reaches_the_subtree_and_no_further() {
     let mut console = Console::new();
     console.hear(vec![Update::Ended { agent: "pay.1".parse().unwrap(), ending: Ending::Revoked }], None);
-    let agents = &console.app.model.sessions.get(&"pay".into()).unwrap().view.agents;
+    let agents = &console.app.daemon.model().sessions.get(&"pay".into()).unwrap().view.agents;
     let endings: Vec<_> = agents.iter().map(|agent| agent.ended).collect();
     assert_eq!(endings, [None, Some(Ending::Revoked), None, Some(Ending::Revoked)]);
 }
@@ -38,7 +38,7 @@ fn old_decisions_and_ended_sessions_are_let_go() {
     let ended = |number| Update::Ended { agent: format!("s{number}.0").parse().unwrap(), ending: Ending::Closed };
     console.hear((0..500).flat_map(|number| [opened(number), ended(number)]).collect(), None);
     console.hear((100..5000).map(|id| Update::Decided(numbered(id))).collect(), None);
-    let model = &console.app.model;
+    let model = console.app.daemon.model();
     assert_eq!((model.sessions.live(), model.sessions.iter().count()), (2, 202));
     assert_eq!(model.decisions.len(), MAX_RECENT_DECISIONS);
 }

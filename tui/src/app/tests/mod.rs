@@ -16,7 +16,7 @@ use ratatui::layout::Rect;
 use remit_shared::protocol::{ApprovalView, Decisions, News, Update};
 
 use super::App;
-use crate::source::{Action, Changes, Event, Request};
+use crate::messages::{Action, Changes, Event, Request};
 
 /// Between the keys of a person who is in no hurry.
 const UNHURRIED: Duration = Duration::from_secs(1);
@@ -108,7 +108,7 @@ impl Console {
     }
 
     fn hear(&mut self, updates: Vec<Update>, approvals: Option<Vec<ApprovalView>>) -> &mut Self {
-        let news = News { updates, now: self.app.model.now, ..story::news() };
+        let news = News { updates, now: self.app.daemon.model().now, ..story::news() };
         self.receive(Event::Changed(Changes { news, approvals }))
     }
 

@@ -1,4 +1,4 @@
-//! Replay, with the real workbench and engine worked in step with the keys.
+//! Replay, with the real replayer and engine worked in step with the keys.
 
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
@@ -13,8 +13,8 @@ use remit_shared::recording::{Selection, Writer};
 use remit_shared::time;
 
 use super::{App, Console};
-use crate::source::{Action, Event, Request};
-use crate::workbench::{Job, Loader, Recording, Workbench};
+use crate::messages::{Action, Event, Request};
+use crate::replayer::{Job, Loader, Recording, Replayer};
 
 const POLICY: &str = "\
 version: 1
@@ -156,12 +156,12 @@ pub(super) fn screens() -> Vec<(&'static str, Bench)> {
 /// A console with its workbench.
 pub(super) struct Bench {
     console: Console,
-    workbench: Workbench,
+    replayer: Replayer,
 }
 
 impl Bench {
     pub fn of(console: Console) -> Self {
-        Self { console, workbench: Workbench::new(Loader::default()) }
+        Self { console, replayer: Replayer::new(Loader::default()) }
     }
 
     fn live() -> Self {
@@ -180,11 +180,11 @@ impl Bench {
     }
 
     fn file_of(events: Vec<Recorded>) -> Self {
-        let workbench = Workbench::new(Loader { read: |_| Ok(stricter()), ..Loader::default() });
-        let mut bench = Self { console: Console::new(), workbench };
+        let replayer = Replayer::new(Loader { read: |_| Ok(stricter()), ..Loader::default() });
+        let mut bench = Self { console: Console::new(), replayer };
         bench.app = App::without_daemon(TimeZone::UTC, bench.now);
         let (name, draft) = ("monday.jsonl".into(), Some("/srv/draft.yaml".into()));
-        for progress in bench.workbench.open_file(Recording { name, events, complete: true, draft }) {
+        for progress in bench.replayer.open_file(Recording { name, events, complete: true, draft }) {
             bench.receive(Event::Progress(progress));
         }
         bench
@@ -205,13 +205,13 @@ impl Bench {
         self.work()
     }
 
-    /// Stands in for the daemon and for the workbench's thread.
+    /// Stands in for the daemon and for the replayer's thread.
     pub fn work(&mut self) -> &mut Console {
         while !self.requests.is_empty() {
             let events = match self.requests.remove(0) {
                 Request::Export(sessions) => vec![Event::Exported(sessions, Ok((recording(), live())))],
                 Request::LivePolicy => vec![Event::LivePolicy(Ok(live()))],
-                Request::Work(job) => self.workbench.work(job).into_iter().map(Event::Progress).collect(),
+                Request::Work(job) => self.replayer.work(job).into_iter().map(Event::Progress).collect(),
                 _ => vec![],
             };
             events.into_iter().for_each(|event| _ = self.receive(event));

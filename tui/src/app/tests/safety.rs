@@ -10,7 +10,7 @@ use remit_shared::protocol::{
 
 use super::Console;
 use super::story::{self, drop_table, payout};
-use crate::source::{Action, Event};
+use crate::messages::{Action, Event};
 
 #[test]
 fn each_action_is_sent_once_it_is_confirmed() {

@@ -5,7 +5,7 @@ use remit_shared::protocol::{DaemonView, DecisionView, KeyKind, Mode, News, Snap
 
 use super::replay::{self, Bench};
 use super::{Console, story};
-use crate::source::{Action, Changes, Event};
+use crate::messages::{Action, Changes, Event};
 use crate::widgets::theme;
 
 const SIZES: [(u16, u16); 2] = [(80, 24), (160, 36)];

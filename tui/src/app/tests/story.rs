@@ -6,7 +6,7 @@ use remit_shared::time::Timestamp;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::source::Changes;
+use crate::messages::Changes;
 
 /// 2026-01-01 12:00:00.
 const NOON: u64 = 1_767_268_800_000_000;

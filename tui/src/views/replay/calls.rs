@@ -4,8 +4,8 @@ use remit_shared::protocol::{Finding, Verdict};
 use remit_shared::record::Decided;
 
 use crate::model::Model;
+use crate::replayer::{Mark, Run};
 use crate::widgets::{Page, Phrase, dim, findings, plain, styled, theme};
-use crate::workbench::{Mark, Run};
 
 const TIME_WIDTH: usize = 9;
 const VERDICT_WIDTH: usize = 8;
@@ -15,10 +15,10 @@ pub fn titles(width: usize) -> Phrase {
 }
 
 pub fn row(run: &Run, step: usize, model: &Model, width: usize) -> Option<Phrase> {
-    let ((event, was), now) = (run.tape.call(step)?, run.rulings.get(step)?);
+    let ((event, was), now) = (run.indexed.call(step)?, run.calls.get(step)?);
     let verdict = match now.mark {
         Some(Mark::Undetermined) => styled("  ?", theme::AUDIT),
-        Some(_) => styled("→ ", theme::STRONG).then(theme::verdict(now.verdict).patched(theme::STRONG)),
+        Some(_) => styled("→ ", theme::STRONG).then(findings::verdict(now.verdict).patched(theme::STRONG)),
         None => dim("  same"),
     };
     let tag = match now.mark {
@@ -30,16 +30,16 @@ pub fn row(run: &Run, step: usize, model: &Model, width: usize) -> Option<Phrase
         _ => "",
     };
     let call = styled(&was.tool, theme::STRONG).plain(" ").dim(was.view(&event.session, event.at, 0).preview);
-    let cells = [dim(model.time(event.at)), theme::verdict(was.verdict), verdict, plain(&was.label), call];
+    let cells = [dim(model.time(event.at)), findings::verdict(was.verdict), verdict, plain(&was.label), call];
     Some(columns(cells, styled(tag, theme::AUDIT), width))
 }
 
 /// The whole recording in a line: where the step is, and where the changes are.
 pub fn timeline(run: &Run, step: usize, width: usize) -> Phrase {
-    let cell_of = |step: usize| step * width.saturating_sub(1) / run.rulings.len().saturating_sub(1).max(1);
+    let cell_of = |step: usize| step * width.saturating_sub(1) / run.calls.len().saturating_sub(1).max(1);
     let mut strictest = vec![None; width];
-    for (cell, ruling) in run.marked.iter().filter_map(|at| Some((cell_of(*at), run.rulings.get(*at)?))) {
-        strictest.get_mut(cell).into_iter().for_each(|cell| *cell = Some(ruling.verdict).max(*cell));
+    for (cell, replayed) in run.marked.iter().filter_map(|at| Some((cell_of(*at), run.calls.get(*at)?))) {
+        strictest.get_mut(cell).into_iter().for_each(|cell| *cell = Some(replayed.verdict).max(*cell));
     }
     strictest.into_iter().enumerate().fold(Phrase::default(), |line, (cell, verdict)| match verdict {
         _ if cell == cell_of(step) => line.styled("█", theme::REPLAY),

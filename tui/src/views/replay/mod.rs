@@ -1,23 +1,24 @@
 //! A replay: recorded calls with their verdicts then and under a draft, one step at a time. It acts on no session.
 
-mod banner;
 mod calls;
-mod publication;
-mod screen;
-mod summary;
+mod frame;
+mod header;
 
 use std::time::{Duration, Instant};
 
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Layout, Rect};
 use remit_shared::ids::SessionId;
 use remit_shared::protocol::PolicyFile;
 
-pub use self::publication::Publication;
-use super::Question;
+use self::frame::{Frame, panel};
+use super::dialog::{Publication, Question};
+use super::parts::summary;
 use crate::keys::{Command, Motion};
+use crate::messages::{Fetched, Request};
 use crate::model::Model;
-use crate::source::{Fetched, Request};
-use crate::widgets::{Reader, count};
-use crate::workbench::{DraftState, Job, Run, Scene};
+use crate::replayer::{DraftState, GateState, Job, Run};
+use crate::widgets::{Panel, Phrase, Scroller, count, dim, plain, styled, theme};
 
 const PLAY_PAUSE: Duration = Duration::from_millis(500);
 /// Scrubbing crosses the recording in this many presses.
@@ -32,26 +33,26 @@ pub struct ReplayView {
     draft: DraftState,
     step: usize,
     /// It stays until the next one comes, so that moving does not flicker.
-    scene: Option<Box<Scene>>,
-    /// Holds the scene's session, and nothing live.
+    state: Option<Box<GateState>>,
+    /// Holds the session of `state`, and nothing live.
     model: Model,
     /// When the next step is taken, while playing.
     playing: Option<Instant>,
     /// What is being read in place of the calls.
-    page: Option<Opened>,
-    reader: Reader,
+    page: Option<OpenPage>,
+    scroller: Scroller,
     rows: usize,
     requests: Vec<Request>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Opened {
+enum OpenPage {
     Call,
     Summary,
 }
 
 impl ReplayView {
-    /// With no `sessions` to ask the daemon for, the workbench already has a recording.
+    /// With no `sessions` to ask the daemon for, the replayer already has a recording.
     pub fn new(sessions: Option<Vec<SessionId>>, model: Model) -> Self {
         Self {
             requests: Vec::from_iter(sessions.clone().map(Request::Export)),
@@ -60,11 +61,11 @@ impl ReplayView {
             run: None,
             draft: DraftState::default(),
             step: 0,
-            scene: None,
+            state: None,
             model,
             playing: None,
             page: None,
-            reader: Reader::default(),
+            scroller: Scroller::default(),
             rows: 0,
         }
     }
@@ -87,14 +88,14 @@ impl ReplayView {
         }
         self.run = run.or(self.run.take());
         self.step = self.step.min(self.steps().saturating_sub(1));
-        self.reader.refresh();
+        self.scroller.refresh();
         std::mem::replace(&mut self.draft, draft).text != self.draft.text
     }
 
-    pub fn staged(&mut self, scene: Box<Scene>) {
-        self.model.show_only(scene.session.clone());
-        self.scene = Some(scene);
-        self.reader.refresh();
+    pub fn show_state(&mut self, state: Box<GateState>) {
+        self.model.show_only(state.session.clone());
+        self.state = Some(state);
+        self.scroller.refresh();
     }
 
     /// Gives the error back if there is a replay on screen, which it should not replace.
@@ -151,7 +152,7 @@ impl ReplayView {
         match command {
             Command::Move(Motion::Down) if self.page.is_some() => Some("scroll"),
             Command::Back if self.page.is_some() => Some("back"),
-            Command::Summary if self.page == Some(Opened::Summary) => Some("calls"),
+            Command::Summary if self.page == Some(OpenPage::Summary) => Some("calls"),
             Command::Play if self.playing.is_some() => Some("stop"),
             _ => None,
         }
@@ -161,7 +162,7 @@ impl ReplayView {
         let (was_playing, run) = (self.playing.take().is_some(), self.run.as_deref()?);
         let stride = self.steps().div_ceil(SCRUB_STOPS);
         match command {
-            Command::Move(motion) if self.page.is_some() => self.reader.scroll(motion),
+            Command::Move(motion) if self.page.is_some() => self.scroller.scroll(motion),
             Command::Move(motion) => self.seek(motion.apply(self.step, self.steps(), self.rows)),
             Command::ScrubBack => self.seek(self.step.saturating_sub(stride)),
             Command::ScrubOn => self.seek(self.step + stride),
@@ -173,8 +174,8 @@ impl ReplayView {
                 self.seek(if self.step + 1 == self.steps() { 0 } else { self.step });
                 self.playing = Some(now + PLAY_PAUSE);
             }
-            Command::Open => self.open(Some(Opened::Call)),
-            Command::Summary if self.page != Some(Opened::Summary) => self.open(Some(Opened::Summary)),
+            Command::Open => self.open(Some(OpenPage::Call)),
+            Command::Summary if self.page != Some(OpenPage::Summary) => self.open(Some(OpenPage::Summary)),
             Command::Summary | Command::Back => self.open(None),
             Command::Edit => self.requests.push(Request::Work(Job::Edit)),
             Command::NewDraft => self.requests.push(Request::LivePolicy),
@@ -184,17 +185,46 @@ impl ReplayView {
         None
     }
 
-    fn steps(&self) -> usize {
-        self.run.as_ref().map_or(0, |run| run.rulings.len())
+    /// `live` is what the daemon has waiting, if there is a daemon.
+    pub fn header(&self, live: Option<Phrase>, width: usize) -> Vec<Phrase> {
+        header::lines(self.run.as_deref(), &self.draft, live, width)
     }
 
-    fn open(&mut self, page: Option<Opened>) {
-        (self.page, self.reader) = (page, Reader::default());
+    pub fn draw(&mut self, area: Rect, buffer: &mut Buffer) {
+        let Some(run) = self.run.as_deref().filter(|run| !run.calls.is_empty()) else {
+            let note = match (&self.failure, &self.run) {
+                (Some(error), _) => styled(format!("Cannot replay: {error}"), theme::BAD),
+                (None, Some(_)) => dim("No call was made in this recording."),
+                (None, None) => dim("Reading the recording…"),
+            };
+            return panel("Calls").draw(note.wrapped(Panel::inside(area).width.into()), area, buffer);
+        };
+        let frame = Frame { run, step: self.step, state: self.state.as_deref(), model: &self.model };
+        let [line, body] = area.layout(&Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]));
+        frame.timeline(self.playing.is_some(), line.width.into()).draw(line, buffer);
+        match self.page {
+            Some(OpenPage::Call) => self.scroller.draw(panel("Call"), body, buffer, |page| frame.write_call(page)),
+            Some(OpenPage::Summary) => self.scroller.draw(panel("Summary"), body, buffer, |page| {
+                summary::write_totals(page, &run.report);
+                page.gap();
+                summary::write_causes(page, &run.report);
+                page.section("Draft", |page| self.draft.file.iter().for_each(|file| page.line(plain(file.display()))));
+            }),
+            None => self.rows = frame.draw(body, buffer),
+        }
+    }
+
+    fn steps(&self) -> usize {
+        self.run.as_ref().map_or(0, |run| run.calls.len())
+    }
+
+    fn open(&mut self, page: Option<OpenPage>) {
+        (self.page, self.scroller) = (page, Scroller::default());
     }
 
     fn seek(&mut self, step: usize) {
         self.step = step.min(self.steps().saturating_sub(1));
-        self.open(self.page.filter(|page| *page == Opened::Call));
+        self.open(self.page.filter(|page| *page == OpenPage::Call));
         self.requests.push(Request::Work(Job::Seek(self.step)));
     }
 }

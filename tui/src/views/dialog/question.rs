@@ -7,10 +7,11 @@ use remit_shared::protocol::{
     RevokeLift,
 };
 
-use super::replay::Publication;
-use super::{agent, card, filter};
+use super::filter;
+use super::publication::Publication;
+use crate::messages::Action;
 use crate::model::Model;
-use crate::source::Action;
+use crate::views::parts::{agent, card};
 use crate::widgets::findings::quoted;
 use crate::widgets::{Page, Phrase, count, dim, plain, styled, theme};
 
@@ -82,7 +83,7 @@ impl Question {
     }
 
     /// Why it can no longer be answered, if the model has moved on.
-    pub fn overtaken(&self, model: &Model) -> Option<&'static str> {
+    pub fn why_stale(&self, model: &Model) -> Option<&'static str> {
         let ended = |agent: &AgentId| model.sessions.agent(agent).is_none_or(|agent| agent.ended.is_some());
         match self {
             Self::Approve(shown, _) | Self::Deny(shown) => match model.approval(&shown.approval) {

@@ -9,18 +9,18 @@ use remit_shared::engine::ActivePolicy;
 use remit_shared::policy::SourceFile;
 use remit_shared::protocol::{AgentDetail, Finding, SessionView, Verdict};
 use remit_shared::record::{Change, Decided, Event};
-use remit_shared::recording::Reader;
-use remit_shared::replay::{Replay, Report};
+use remit_shared::recording::{Reader, RecordingError};
+use remit_shared::replay::{Replay, ReplayError, Report};
 
-use crate::source::Fetched;
+/// A replay only runs forwards, so this many states are kept on the way to one, for stepping back through.
+const KEPT_STATES: usize = 100;
 
-/// A replay only runs forwards, so this many scenes are kept on the way to one, for stepping back through.
-const KEPT_SCENES: usize = 100;
-
+/// A recording that has been read whole, to replay in the console.
 #[derive(Debug)]
 pub struct Recording {
     /// What the header calls it.
     pub name: String,
+    /// In the order recorded.
     pub events: Vec<Event>,
     /// It holds every session of the record that it came from.
     pub complete: bool,
@@ -30,19 +30,20 @@ pub struct Recording {
 
 /// A recording, with a step for each call.
 #[derive(Debug)]
-pub struct Tape {
+pub struct IndexedRecording {
     recording: Recording,
     /// Where each call stands among the events.
     steps: Vec<usize>,
 }
 
+/// One replay of a whole recording.
 #[derive(Debug)]
 pub struct Run {
-    pub tape: Arc<Tape>,
+    pub indexed: Arc<IndexedRecording>,
     /// The draft's hash, unless the policies as recorded were used.
     pub draft: Option<Fingerprint>,
     /// One for each step.
-    pub rulings: Vec<Ruling>,
+    pub calls: Vec<ReplayedCall>,
     /// The steps that have changed, in order.
     pub marked: Vec<usize>,
     pub report: Report,
@@ -50,7 +51,7 @@ pub struct Run {
 
 /// What came of a call this time.
 #[derive(Debug)]
-pub struct Ruling {
+pub struct ReplayedCall {
     pub verdict: Verdict,
     pub findings: Vec<Finding>,
     pub mark: Option<Mark>,
@@ -70,7 +71,7 @@ pub enum Mark {
 
 /// A call's session and agent, just after it.
 #[derive(Clone, Debug)]
-pub struct Scene {
+pub struct GateState {
     pub step: usize,
     pub session: SessionView,
     pub agent: AgentDetail,
@@ -78,24 +79,24 @@ pub struct Scene {
 
 /// A replay that has stopped part of the way.
 pub(super) struct Cursor {
-    tape: Arc<Tape>,
+    indexed: Arc<IndexedRecording>,
     draft: Option<ActivePolicy>,
     replay: Replay,
     /// The next step to take.
     next: usize,
-    scenes: BTreeMap<usize, Scene>,
+    states: BTreeMap<usize, GateState>,
 }
 
 impl Recording {
-    pub(super) fn parse(name: String, text: &str) -> Fetched<Self> {
-        let reader = Reader::new(text.as_bytes()).map_err(|error| error.to_string())?;
+    pub(super) fn parse(name: String, text: &str) -> Result<Self, RecordingError> {
+        let reader = Reader::new(text.as_bytes())?;
         let complete = reader.is_complete();
-        let events = reader.collect::<Result<_, _>>().map_err(|error| error.to_string())?;
+        let events = reader.collect::<Result<_, _>>()?;
         Ok(Self { name, events, complete, draft: None })
     }
 }
 
-impl Tape {
+impl IndexedRecording {
     pub(super) fn new(recording: Recording) -> Self {
         let steps = recording.events.iter().enumerate().filter_map(|(at, event)| call_in(event).map(|_| at)).collect();
         Self { recording, steps }
@@ -118,71 +119,76 @@ impl Tape {
 }
 
 impl Run {
-    /// Also gives the scene at step `shown`, which saves going through the recording twice.
-    pub(super) fn new(tape: Arc<Tape>, draft: Option<ActivePolicy>, shown: usize) -> Fetched<(Self, Option<Scene>)> {
+    /// Also gives the state at step `shown`, which saves going through the recording twice.
+    pub(super) fn new(
+        indexed: Arc<IndexedRecording>,
+        draft: Option<ActivePolicy>,
+        shown: usize,
+    ) -> Result<(Self, Option<GateState>), ReplayError> {
         let hash = draft.as_ref().map(|draft| draft.policy.hash);
-        let (mut cursor, mut rulings, mut scene) = (Cursor::new(tape.clone(), draft), Vec::new(), None);
-        while let Some(ruling) = cursor.advance()? {
-            if rulings.len() == shown {
-                scene = cursor.describe(shown);
+        let (mut cursor, mut calls, mut state) = (Cursor::new(indexed.clone(), draft), Vec::new(), None);
+        while let Some(replayed) = cursor.advance()? {
+            if calls.len() == shown {
+                state = cursor.describe(shown);
             }
-            rulings.push(ruling);
+            calls.push(replayed);
         }
         let report = cursor.replay.finish();
         let reasked: HashSet<_> = report.reasked.iter().map(|it| (&it.session, it.agent.number, &it.call)).collect();
-        for (step, ruling) in rulings.iter_mut().enumerate().filter(|(_, ruling)| ruling.verdict == Verdict::Ask) {
-            if tape.call(step).is_some_and(|(event, was)| reasked.contains(&(&event.session, was.agent, &was.call))) {
-                ruling.mark.get_or_insert(Mark::Reasked);
+        for (step, replayed) in calls.iter_mut().enumerate().filter(|(_, replayed)| replayed.verdict == Verdict::Ask) {
+            if indexed.call(step).is_some_and(|(event, was)| reasked.contains(&(&event.session, was.agent, &was.call)))
+            {
+                replayed.mark.get_or_insert(Mark::Reasked);
             }
         }
-        let marked = rulings.iter().enumerate().filter_map(|(step, ruling)| ruling.mark.map(|_| step)).collect();
+        let marked = calls.iter().enumerate().filter_map(|(step, replayed)| replayed.mark.map(|_| step)).collect();
         let mut undetermined = report.undetermined.iter().peekable();
-        for (step, ruling) in rulings.iter_mut().enumerate().filter(|(_, ruling)| ruling.mark.is_none()) {
-            let Some((event, was)) = tape.call(step) else { continue };
+        for (step, replayed) in calls.iter_mut().enumerate().filter(|(_, replayed)| replayed.mark.is_none()) {
+            let Some((event, was)) = indexed.call(step) else { continue };
             let agent = event.session.agent(was.agent);
             let next = undetermined.next_if(|it| (&it.agent, &it.call, it.was) == (&agent, &was.call, was.verdict));
-            ruling.mark = next.map(|_| Mark::Undetermined);
+            replayed.mark = next.map(|_| Mark::Undetermined);
         }
-        Ok((Self { tape, draft: hash, rulings, marked, report }, scene))
+        Ok((Self { indexed, draft: hash, calls, marked, report }, state))
     }
 }
 
 impl Cursor {
-    pub fn new(tape: Arc<Tape>, draft: Option<ActivePolicy>) -> Self {
+    pub fn new(indexed: Arc<IndexedRecording>, draft: Option<ActivePolicy>) -> Self {
         let mut replay = Replay::under(draft.clone()).keeping_ended();
-        replay.begin_record(tape.recording.complete);
-        Self { tape, draft, replay, next: 0, scenes: BTreeMap::new() }
+        replay.begin_record(indexed.recording.complete);
+        Self { indexed, draft, replay, next: 0, states: BTreeMap::new() }
     }
 
-    pub fn scene(&mut self, step: usize) -> Fetched<Option<Scene>> {
-        if step < self.next && !self.scenes.contains_key(&step) {
-            *self = Self::new(self.tape.clone(), self.draft.take());
+    pub fn state(&mut self, step: usize) -> Result<Option<GateState>, ReplayError> {
+        if step < self.next && !self.states.contains_key(&step) {
+            *self = Self::new(self.indexed.clone(), self.draft.take());
         }
         while self.next <= step && self.advance()?.is_some() {
             let taken = self.next - 1;
-            if let Some(scene) = (step - taken < KEPT_SCENES).then(|| self.describe(taken)).flatten() {
-                self.scenes.insert(taken, scene);
+            if let Some(state) = (step - taken < KEPT_STATES).then(|| self.describe(taken)).flatten() {
+                self.states.insert(taken, state);
             }
-            if self.scenes.len() > KEPT_SCENES {
-                self.scenes.pop_first();
+            if self.states.len() > KEPT_STATES {
+                self.states.pop_first();
             }
         }
-        Ok(self.scenes.get(&step).cloned())
+        Ok(self.states.get(&step).cloned())
     }
 
     /// Goes on through the next call, if there is one.
-    fn advance(&mut self) -> Fetched<Option<Ruling>> {
-        let Tape { recording, steps } = &*self.tape;
+    fn advance(&mut self) -> Result<Option<ReplayedCall>, ReplayError> {
+        let IndexedRecording { recording, steps } = &*self.indexed;
         let from = self.next.checked_sub(1).and_then(|last| steps.get(last)).map_or(0, |at| at + 1);
         for event in recording.events.get(from..).unwrap_or_default() {
-            let changed = self.replay.add(event).map_err(|error| error.to_string())?;
+            let changed = self.replay.add(event)?;
             let Some(was) = call_in(event) else { continue };
             let verdict = changed.map_or(was.verdict, |changed| changed.now);
             let mark = changed.map(|changed| Mark::Changed { follows: changed.follows, assumed: changed.assumed });
-            let mut calls = self.replay.latest_events().iter().filter_map(call_in);
-            let now = calls.find(|now| (now.agent, &now.call) == (was.agent, &was.call));
+            let mut latest = self.replay.latest_events().iter().filter_map(call_in);
+            let now = latest.find(|now| (now.agent, &now.call) == (was.agent, &was.call));
             self.next += 1;
-            return Ok(Some(Ruling {
+            return Ok(Some(ReplayedCall {
                 verdict,
                 findings: now.map(|now| now.findings.clone()).unwrap_or_default(),
                 mark,
@@ -191,10 +197,10 @@ impl Cursor {
         Ok(None)
     }
 
-    fn describe(&mut self, step: usize) -> Option<Scene> {
-        let (event, was) = self.tape.call(step)?;
+    fn describe(&mut self, step: usize) -> Option<GateState> {
+        let (event, was) = self.indexed.call(step)?;
         let agent = self.replay.describe(&event.session.agent(was.agent))?;
-        Some(Scene { step, session: self.replay.view(&event.session)?, agent })
+        Some(GateState { step, session: self.replay.view(&event.session)?, agent })
     }
 }
 

@@ -6,8 +6,8 @@ use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::protocol::{AgentView, Ending};
 
 use crate::keys::Motion;
-use crate::model::{Model, Place, Session};
-use crate::widgets::{Phrase, dim, plain, styled, theme};
+use crate::model::{Model, Session, TreePosition};
+use crate::widgets::{Phrase, dim, findings, plain, styled, theme};
 
 /// Deeper agents are drawn at this depth.
 const MAX_INDENT: u32 = 10;
@@ -31,7 +31,7 @@ pub struct Tree {
 #[derive(Clone, Copy)]
 enum Row<'a> {
     Heading(&'a Session),
-    Agent(&'a Session, Place, &'a AgentView),
+    Agent(&'a Session, TreePosition, &'a AgentView),
 }
 
 impl Tree {
@@ -81,8 +81,8 @@ impl Tree {
         self.selected = self.selected.take().map(|agent| agent.session.agent(0));
     }
 
-    /// Lets go of agents that the model has dropped.
-    pub fn prune(&mut self, model: &Model) {
+    /// Forgets the agents that the model has dropped.
+    pub fn forget_dropped(&mut self, model: &Model) {
         self.toggled.retain(|agent| model.sessions.agent(agent).is_some());
         self.selected.take_if(|agent| model.sessions.agent(agent).is_none());
     }
@@ -140,7 +140,7 @@ impl Tree {
         rows
     }
 
-    fn cells(&self, model: &Model, session: &Session, place: Place, agent: &AgentView) -> [Phrase; 4] {
+    fn cells(&self, model: &Model, session: &Session, place: TreePosition, agent: &AgentView) -> [Phrase; 4] {
         let guides = (0..place.depth.min(MAX_INDENT)).rev().map(|up| match (up, place.followed >> up & 1) {
             (0, 0) => "└ ",
             (0, _) => "├ ",
@@ -155,7 +155,7 @@ impl Tree {
         };
         let role = (*agent.label() != agent.role).then(|| dim(format!(" {}", agent.role)));
         let name = dim(format!("{}{fold}", guides.collect::<String>())).plain(agent.label()).then(role);
-        let last = agent.last.as_ref().map(|call| theme::sign(call.verdict).plain(&call.tool));
+        let last = agent.last.as_ref().map(|call| findings::sign(call.verdict).plain(&call.tool));
         let denied = (agent.denied > 0).then(|| styled(format!("{:>6}", agent.denied), theme::BAD));
         [name, state(model, session, agent), last.unwrap_or_default(), denied.unwrap_or_default()]
     }

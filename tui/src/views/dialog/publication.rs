@@ -7,9 +7,9 @@ use remit_shared::protocol::{PolicyFile, PublishPolicy};
 use remit_shared::replay::Report;
 use similar::{ChangeTag, TextDiff};
 
-use super::summary;
+use crate::replayer::{DraftState, Run};
+use crate::views::parts::summary;
 use crate::widgets::{Page, dim, plain, styled, theme};
-use crate::workbench::{DraftState, Run};
 
 /// After this long the difference is still right, though perhaps not the shortest.
 const DIFF_TIME: Duration = Duration::from_millis(200);
@@ -24,9 +24,9 @@ pub struct Publication {
 }
 
 impl Publication {
-    pub(super) fn new(draft: &DraftState, run: &Run) -> Option<Self> {
+    pub fn new(draft: &DraftState, run: &Run) -> Option<Self> {
         let (base, text) = (draft.base.clone()?, draft.text.clone());
-        Some(Self { base, text, tried_on: run.tape.name().into(), report: run.report.clone() })
+        Some(Self { base, text, tried_on: run.indexed.name().into(), report: run.report.clone() })
     }
 
     pub fn request(&self) -> PublishPolicy {

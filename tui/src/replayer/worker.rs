@@ -1,4 +1,4 @@
-//! The workbench's thread, and the watch on the draft's file.
+//! The replayer's thread, and the watch on the draft's file.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,9 @@ use std::time::Duration;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::mpsc;
 
-use super::{Job, Loader, Progress, Recording, Workbench};
+use super::draft::Loader;
+use super::jobs::{Job, JobError, Progress, Replayer};
+use super::run::Recording;
 
 /// An editor saves in several steps, and the file is missing or empty between them.
 const SETTLE: Duration = Duration::from_millis(15);
@@ -25,7 +27,7 @@ impl Worker {
     pub fn start(loader: Loader, recording: Option<Recording>) -> io::Result<Self> {
         let ((jobs, queue), (sender, progress)) = (channel(), mpsc::channel(MAX_PROGRESS));
         let saves = jobs.clone();
-        let serve = move || serve(Workbench::new(loader), recording, &queue, &saves, &sender);
+        let serve = move || serve(Replayer::new(loader), recording, &queue, &saves, &sender);
         std::thread::Builder::new().name("replay".into()).spawn(serve)?;
         Ok(Self { jobs, progress })
     }
@@ -46,23 +48,23 @@ impl Drop for Worker {
 }
 
 fn serve(
-    mut workbench: Workbench,
+    mut replayer: Replayer,
     recording: Option<Recording>,
     queue: &Receiver<Option<Job>>,
     saves: &Sender<Option<Job>>,
     progress: &mpsc::Sender<Progress>,
 ) -> Option<()> {
     let mut watched: Option<(PathBuf, Option<RecommendedWatcher>)> = None;
-    let mut tell = |workbench: &Workbench, mut news: Vec<Progress>| {
-        if let Some(file) = workbench.draft_file().filter(|file| watched.as_ref().is_none_or(|(old, _)| old != *file)) {
-            let failed = |error| news.push(Progress::Failed(format!("saves of the draft will go unseen: {error}")));
+    let mut send = |replayer: &Replayer, mut updates: Vec<Progress>| {
+        if let Some(file) = replayer.draft_file().filter(|file| watched.as_ref().is_none_or(|(old, _)| old != *file)) {
+            let failed = |error| updates.push(Progress::Failed(JobError::Watch(error)));
             watched = Some((file.clone(), watch(file, saves.clone()).map_err(failed).ok()));
         }
-        news.into_iter().try_for_each(|news| progress.blocking_send(news).ok())
+        updates.into_iter().try_for_each(|update| progress.blocking_send(update).ok())
     };
     if let Some(recording) = recording {
-        let news = workbench.open_file(recording);
-        tell(&workbench, news)?;
+        let updates = replayer.open_file(recording);
+        send(&replayer, updates)?;
     }
     loop {
         let first = queue.recv().ok()?;
@@ -75,8 +77,8 @@ fn serve(
         let newest_save = jobs.iter().rposition(|job| *job == Job::Reread);
         for (at, job) in jobs.into_iter().enumerate() {
             if !matches!(job, Job::Seek(_) | Job::Reread) || [newest_seek, newest_save].contains(&Some(at)) {
-                let news = workbench.work(job);
-                tell(&workbench, news)?;
+                let updates = replayer.work(job);
+                send(&replayer, updates)?;
             }
         }
     }

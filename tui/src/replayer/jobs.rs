@@ -1,22 +1,16 @@
-//! The work behind a replay: it keeps the draft, and decides the recording again. It has a thread of its own, so the
-//! input loop never waits for it.
+//! What the console can ask of the replayer, and how each job is done.
 
-mod draft;
-mod run;
-mod worker;
-
+use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use remit_shared::Text;
 use remit_shared::protocol::PolicyFile;
+use remit_shared::recording::RecordingError;
+use remit_shared::replay::ReplayError;
 
-use self::draft::Draft;
-pub use self::draft::{DraftState, Loader, Problem};
-use self::run::Cursor;
-pub use self::run::{Mark, Recording, Run, Scene, Tape};
-pub use self::worker::Worker;
-use crate::source::Fetched;
+use super::draft::{Draft, DraftState, Loader};
+use super::run::{Cursor, GateState, IndexedRecording, Recording, Run};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Job {
@@ -43,32 +37,44 @@ pub enum Job {
 pub enum Progress {
     /// The draft has changed. The run is absent if the last one still stands.
     Drafted(DraftState, Option<Box<Run>>),
-    Scene(Box<Scene>),
+    State(Box<GateState>),
     /// The draft is in this file, ready for an editor.
     Edit(PathBuf),
-    Failed(String),
+    Failed(JobError),
 }
 
-pub struct Workbench {
+#[derive(Debug, thiserror::Error)]
+pub enum JobError {
+    #[error(transparent)]
+    Recording(#[from] RecordingError),
+    #[error(transparent)]
+    Replay(#[from] ReplayError),
+    #[error("cannot write a draft: {0}")]
+    DraftFile(io::Error),
+    #[error("saves of the draft will go unseen: {0}")]
+    Watch(notify::Error),
+}
+
+pub struct Replayer {
     loader: Loader,
-    tape: Option<Arc<Tape>>,
+    indexed: Option<Arc<IndexedRecording>>,
     /// It outlasts a replay, so that it can be tried on other sessions.
     draft: Option<Draft>,
     cursor: Option<Cursor>,
     step: usize,
 }
 
-impl Workbench {
+impl Replayer {
     pub fn new(loader: Loader) -> Self {
-        Self { loader, tape: None, draft: None, cursor: None, step: 0 }
+        Self { loader, indexed: None, draft: None, cursor: None, step: 0 }
     }
 
     /// Opens a recording that has no daemon behind it.
     pub fn open_file(&mut self, mut recording: Recording) -> Vec<Progress> {
         let draft = recording.draft.take();
-        let tape = Tape::new(recording);
-        self.draft = Some(draft.map_or_else(|| Draft::recorded(tape.last_policy()), Draft::at));
-        self.open(tape).unwrap_or_else(|error| vec![Progress::Failed(error)])
+        let indexed = IndexedRecording::new(recording);
+        self.draft = Some(draft.map_or_else(|| Draft::recorded(indexed.last_policy()), Draft::at));
+        self.open(indexed).unwrap_or_else(|error| vec![Progress::Failed(error)])
     }
 
     pub fn work(&mut self, job: Job) -> Vec<Progress> {
@@ -79,13 +85,13 @@ impl Workbench {
         self.draft.as_ref()?.state.file.as_ref()
     }
 
-    fn attempt(&mut self, job: Job) -> Fetched<Vec<Progress>> {
+    fn attempt(&mut self, job: Job) -> Result<Vec<Progress>, JobError> {
         match (job, &mut self.draft) {
             (Job::Open { name, recording, live }, draft) => {
                 if draft.as_ref().is_none_or(|draft| !draft.is_worth_keeping(&live)) {
                     *draft = Some(Draft::live(live));
                 }
-                self.open(Tape::new(Recording::parse(name, &recording)?))
+                self.open(IndexedRecording::new(Recording::parse(name, &recording)?))
             }
             (Job::Restart(live), draft) => {
                 *draft = Some(Draft::live(live));
@@ -93,30 +99,30 @@ impl Workbench {
             }
             (Job::Seek(step), _) => {
                 self.step = step;
-                let scene = self.cursor.as_mut().map(|cursor| cursor.scene(step)).transpose()?.flatten();
-                Ok(Vec::from_iter(scene.map(Box::new).map(Progress::Scene)))
+                let state = self.cursor.as_mut().map(|cursor| cursor.state(step)).transpose()?.flatten();
+                Ok(Vec::from_iter(state.map(Box::new).map(Progress::State)))
             }
-            (Job::Edit, Some(draft)) => Ok(vec![Progress::Edit(draft.file()?)]),
+            (Job::Edit, Some(draft)) => Ok(vec![Progress::Edit(draft.file().map_err(JobError::DraftFile)?)]),
             (Job::Reread, _) => self.redraft(false),
             (Job::Published(text), Some(draft)) => {
                 draft.published(text);
                 Ok(vec![Progress::Drafted(draft.state.clone(), None)])
             }
             (Job::Close, _) => {
-                (self.tape, self.cursor) = (None, None);
+                (self.indexed, self.cursor) = (None, None);
                 Ok(Vec::new())
             }
             (Job::Edit | Job::Published(_), None) => Ok(Vec::new()),
         }
     }
 
-    fn open(&mut self, tape: Tape) -> Fetched<Vec<Progress>> {
-        (self.tape, self.step) = (Some(Arc::new(tape)), 0);
+    fn open(&mut self, indexed: IndexedRecording) -> Result<Vec<Progress>, JobError> {
+        (self.indexed, self.step) = (Some(Arc::new(indexed)), 0);
         self.redraft(true)
     }
 
-    fn redraft(&mut self, afresh: bool) -> Fetched<Vec<Progress>> {
-        let (Some(tape), Some(draft)) = (&self.tape, &mut self.draft) else { return Ok(Vec::new()) };
+    fn redraft(&mut self, afresh: bool) -> Result<Vec<Progress>, JobError> {
+        let (Some(indexed), Some(draft)) = (&self.indexed, &mut self.draft) else { return Ok(Vec::new()) };
         if !draft.reload(self.loader, afresh) {
             return Ok(Vec::new());
         }
@@ -124,9 +130,9 @@ impl Workbench {
             return Ok(vec![Progress::Drafted(draft.state.clone(), None)]);
         }
         let active = draft.active.clone();
-        let (run, scene) = Run::new(tape.clone(), active.clone(), self.step)?;
-        self.cursor = Some(Cursor::new(tape.clone(), active));
-        let scene = scene.map(Box::new).map(Progress::Scene);
-        Ok([Progress::Drafted(draft.state.clone(), Some(Box::new(run)))].into_iter().chain(scene).collect())
+        let (run, state) = Run::new(indexed.clone(), active.clone(), self.step)?;
+        self.cursor = Some(Cursor::new(indexed.clone(), active));
+        let state = state.map(Box::new).map(Progress::State);
+        Ok([Progress::Drafted(draft.state.clone(), Some(Box::new(run)))].into_iter().chain(state).collect())
     }
 }

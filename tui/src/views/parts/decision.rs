@@ -1,6 +1,6 @@
-//! One decision in full.
+//! One decision, in full or as a row in a list.
 
-use remit_shared::protocol::{Answer, Check, DecisionDetail, Outcome, Verdict};
+use remit_shared::protocol::{Answer, Check, DecisionDetail, DecisionView, Outcome, Verdict};
 
 use crate::model::Model;
 use crate::widgets::findings::{self, quoted};
@@ -8,6 +8,8 @@ use crate::widgets::{Page, Phrase, arguments, dim, plain, styled, theme};
 
 /// Room for a sign, the longest check's name and a space.
 const CHECK_WIDTH: usize = 14;
+const TIME_WIDTH: usize = 9;
+const VERDICT_WIDTH: usize = 8;
 
 pub fn write(page: &mut Page, detail: &DecisionDetail, model: &Model) {
     let view = &detail.decision;
@@ -37,8 +39,42 @@ pub fn write(page: &mut Page, detail: &DecisionDetail, model: &Model) {
         }
     });
     page.gap();
-    write_aftermath(page, detail, model);
+    write_outcome(page, detail, model);
     page.field("Decided", plain(model.date_and_time(view.at)).dim(format!(" under policy {}", detail.policy.short())));
+}
+
+/// The call, and under it the reason, if there is one.
+pub fn row(decision: &DecisionView, model: &Model, width: usize) -> Vec<Phrase> {
+    let style = decision.would.map_or(theme::of(decision.verdict), |_| theme::AUDIT);
+    let verdict = match decision.would {
+        Some(_) => styled(format!("! {}", decision.verdict), style),
+        None => findings::verdict(decision.verdict),
+    };
+    let call = dim(model.time(decision.at))
+        .fitted(TIME_WIDTH)
+        .then(verdict.fitted(VERDICT_WIDTH))
+        .then(plain(&decision.label).fitted((width / 7).min(16)))
+        .plain(" ")
+        .then(styled(&decision.tool, theme::STRONG).fitted((width / 5).min(20)))
+        .plain(" ")
+        .dim(&decision.preview);
+    let reason = has_reason(decision).then(|| {
+        let would = decision
+            .would
+            .map(|would| styled(format!(" WOULD {} ", would.word().to_uppercase()), theme::AUDIT_BAR).plain(" "));
+        let check = decision.check.map(|check| styled(format!("{check}: "), style));
+        let message = decision.message.as_ref().map(plain);
+        plain(" ".repeat(TIME_WIDTH)).styled("└ ", style).then(would).then(check).then(message)
+    });
+    [call].into_iter().chain(reason).map(|line| line.fitted(width)).collect()
+}
+
+pub fn row_height(decision: &DecisionView) -> usize {
+    1 + usize::from(has_reason(decision))
+}
+
+fn has_reason(decision: &DecisionView) -> bool {
+    decision.message.is_some() || decision.check.is_some() || decision.would.is_some()
 }
 
 fn result(check: Check, detail: &DecisionDetail) -> Phrase {
@@ -46,13 +82,13 @@ fn result(check: Check, detail: &DecisionDetail) -> Phrase {
     let skipped = findings().any(|finding| finding.check <= Check::Tool && finding.check < check);
     match findings().filter(|finding| finding.check == check).max_by_key(|finding| (!finding.audit, finding.verdict)) {
         Some(finding) if finding.audit => styled(format!("! {check}"), theme::AUDIT.bold()),
-        Some(finding) => theme::sign(finding.verdict).styled(check, theme::of(finding.verdict).bold()),
+        Some(finding) => findings::sign(finding.verdict).styled(check, theme::of(finding.verdict).bold()),
         None if skipped => dim(format!("- {check}")),
-        None => theme::sign(Verdict::Allow).plain(check),
+        None => findings::sign(Verdict::Allow).plain(check),
     }
 }
 
-fn write_aftermath(page: &mut Page, detail: &DecisionDetail, model: &Model) {
+fn write_outcome(page: &mut Page, detail: &DecisionDetail, model: &Model) {
     if let Some(answer) = &detail.answer {
         let verdict = match answer.verdict {
             Answer::Allow => styled("approved", theme::GOOD),

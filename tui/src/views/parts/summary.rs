@@ -4,7 +4,7 @@ use remit_shared::protocol::Verdict;
 use remit_shared::replay::{Changed, Group, Report};
 
 use crate::widgets::findings::file_name;
-use crate::widgets::{Page, Phrase, count, dim, plain, styled, theme};
+use crate::widgets::{Page, Phrase, count, dim, findings, plain, styled, theme};
 
 /// `3 of 40 calls changed: 2 denied, 1 held`.
 pub fn changes(report: &Report) -> Phrase {
@@ -57,7 +57,7 @@ fn write_group(page: &mut Page, Group { now, changes }: &Group) {
         .then(part("following from an earlier change", |change| change.follows))
         .then(part("assumed approved", |change| change.assumed));
     let what = styled(format!("{} newly {}", changes.len(), participle(*now)), theme::of(*now));
-    page.hanging(theme::sign(*now), what.plain(link).plain(cause).then(line).then(marks));
+    page.hanging(findings::sign(*now), what.plain(link).plain(cause).then(line).then(marks));
 }
 
 fn participle(verdict: Verdict) -> &'static str {

@@ -15,7 +15,7 @@ pub fn write(page: &mut Page, detail: &AgentDetail, model: &Model) {
     let no_task = || styled("Nothing yet", theme::HELD).dim(format!(": {} gives the task", key_for(Command::Brief)));
     let all_shown = write_leading_words(page, &detail.words, no_task());
     page.gap();
-    write_standing(page, detail, model);
+    write_usage(page, detail, model);
     page.gap();
     let tools = Phrase::join(detail.tools.iter().map(|tool| styled(tool, theme::GOOD)), ", ");
     page.field("May use", if detail.tools.is_empty() { dim("no tool") } else { tools });
@@ -34,7 +34,7 @@ pub fn write(page: &mut Page, detail: &AgentDetail, model: &Model) {
 }
 
 /// What its session's calls have used up and set going.
-pub fn write_standing(page: &mut Page, detail: &AgentDetail, model: &Model) {
+pub fn write_usage(page: &mut Page, detail: &AgentDetail, model: &Model) {
     page.section("Budgets", |page| gauges::write(page, &detail.budgets));
     page.gap();
     page.section("Rules", |page| detail.rules.iter().for_each(|rule| write_rule(page, rule)));

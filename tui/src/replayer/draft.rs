@@ -1,6 +1,7 @@
 //! The draft of a policy: where it came from, the file that an editor saves it in, and whether it loads.
 
 use std::error::Error;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use remit_shared::Text;
@@ -8,13 +9,12 @@ use remit_shared::engine::ActivePolicy;
 use remit_shared::policy::{Policy, PolicyError, SourceFile};
 use remit_shared::protocol::PolicyFile;
 
-use crate::source::Fetched;
-
 type Loaded<T> = Result<T, Box<dyn Error>>;
 
 /// How a draft is read and loaded, which should be as the daemon does it. The default follows no `include`.
 #[derive(Clone, Copy, Debug)]
 pub struct Loader {
+    /// Gives the text of the draft's file, each time that it is saved.
     pub read: fn(&Path) -> Loaded<String>,
     /// Loads a text as if it stood at a path. An error that is a [`PolicyError`] is shown with its line and advice.
     pub load: fn(&Path, &str) -> Loaded<Policy>,
@@ -83,17 +83,14 @@ impl Draft {
     }
 
     /// The folder is private, and is never removed.
-    pub fn file(&mut self) -> Fetched<PathBuf> {
+    pub fn file(&mut self) -> io::Result<PathBuf> {
         if let Some(file) = &self.state.file {
             return Ok(file.clone());
         }
-        let create = || {
-            let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-            let folder = tempfile::Builder::new().prefix("remit-draft-").permissions(private).tempdir()?.keep();
-            let file = folder.join("draft.yaml");
-            std::fs::write(&file, self.state.text.as_bytes()).map(|()| file)
-        };
-        let file = create().map_err(|cause| format!("cannot write a draft: {cause}"))?;
+        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+        let folder = tempfile::Builder::new().prefix("remit-draft-").permissions(private).tempdir()?.keep();
+        let file = folder.join("draft.yaml");
+        std::fs::write(&file, self.state.text.as_bytes())?;
         Ok(self.state.file.insert(file).clone())
     }
 
@@ -108,7 +105,7 @@ impl Draft {
             None if self.state.base.is_some() => Ok(self.state.text.clone()),
             None => return afresh,
         };
-        let standing =
+        let last_hash =
             self.active.as_ref().filter(|_| !afresh && self.state.problem.is_none()).map(|it| it.policy.hash);
         let policy = text.and_then(|text| {
             self.state.text = text;
@@ -116,7 +113,7 @@ impl Draft {
         });
         self.state.problem = policy.as_ref().err().map(|error| self.problem(&**error));
         match policy {
-            Ok(policy) if Some(policy.hash) == standing => return false,
+            Ok(policy) if Some(policy.hash) == last_hash => return false,
             Ok(policy) => self.active = Some(ActivePolicy::new(policy, Default::default())),
             Err(_) => {}
         }

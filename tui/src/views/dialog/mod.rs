@@ -1,15 +1,21 @@
 //! A question in a box over the screen, answered by confirming it or with a line of text.
 
+pub mod filter;
+mod publication;
+mod question;
+
 use crossterm::event::{Event, KeyEvent};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Rect};
 use tui_input::Input;
 use tui_input::backend::crossterm::EventHandler;
 
-use super::question::{Choice, Form, Question};
+pub use self::publication::Publication;
+use self::question::Form;
+pub use self::question::{Choice, Question};
 use crate::keys::{Command, Context, key_for};
 use crate::model::Model;
-use crate::widgets::{Page, Panel, Phrase, Reader, count, plain, styled, theme};
+use crate::widgets::{Page, Panel, Phrase, Scroller, count, plain, styled, theme};
 
 const WIDTH: u16 = 80;
 /// A longer note or task is refused whole.
@@ -23,10 +29,10 @@ pub struct Dialog {
     chosen: usize,
     /// With its label.
     text: Option<(&'static str, Input)>,
-    reader: Reader,
+    scroller: Scroller,
     /// Why it can no longer be answered. It stays open all the same, so that keys meant for it go nowhere else.
-    overtaken: Option<&'static str>,
-    complaint: Option<String>,
+    why_stale: Option<&'static str>,
+    error: Option<String>,
 }
 
 impl Dialog {
@@ -36,7 +42,7 @@ impl Dialog {
             Form::Text { label, action } => (vec![action.into()], Some((label, Input::default()))),
             Form::Filter(text) => (Vec::new(), Some(("Filter", Input::new(text)))),
         };
-        Self { question, actions, chosen: 0, text, reader: Reader::default(), overtaken: None, complaint: None }
+        Self { question, actions, chosen: 0, text, scroller: Scroller::default(), why_stale: None, error: None }
     }
 
     pub fn context(&self) -> Context {
@@ -54,7 +60,7 @@ impl Dialog {
     pub fn offers(&self, command: Command) -> bool {
         match command {
             Command::Back => true,
-            _ if self.overtaken.is_some() => false,
+            _ if self.why_stale.is_some() => false,
             Command::NextChoice | Command::PreviousChoice => self.actions.len() > 1,
             _ => true,
         }
@@ -62,34 +68,34 @@ impl Dialog {
 
     /// The model has changed.
     pub fn review(&mut self, model: &Model) {
-        self.overtaken = self.overtaken.or_else(|| self.question.overtaken(model));
+        self.why_stale = self.why_stale.or_else(|| self.question.why_stale(model));
         // The others count agents, and the count must stay true.
-        if self.overtaken.is_none()
+        if self.why_stale.is_none()
             && !matches!(self.question, Question::Approve(..) | Question::Deny(_) | Question::Publish(_))
         {
-            self.reader.refresh();
+            self.scroller.refresh();
         }
     }
 
-    pub fn overtake(&mut self, why: &'static str) {
-        self.overtaken.get_or_insert(why);
+    pub fn make_stale(&mut self, why: &'static str) {
+        self.why_stale.get_or_insert(why);
     }
 
-    pub fn complain(&mut self, complaint: impl Into<String>) {
-        self.complaint = Some(complaint.into());
+    pub fn show_error(&mut self, error: impl Into<String>) {
+        self.error = Some(error.into());
     }
 
     /// What confirming would come to.
     pub fn choice(&self) -> Result<Choice, String> {
-        match self.overtaken {
+        match self.why_stale {
             Some(_) => Err("Nothing was sent.".into()),
             None => self.question.choose(self.chosen, self.text.as_ref().map_or("", |(_, input)| input.value())),
         }
     }
 
-    pub fn steer(&mut self, command: Command) {
+    pub fn navigate(&mut self, command: Command) {
         match command {
-            Command::Move(motion) => self.reader.scroll(motion),
+            Command::Move(motion) => self.scroller.scroll(motion),
             Command::NextChoice if self.chosen + 1 < self.actions.len() => self.chosen += 1,
             Command::PreviousChoice => self.chosen = self.chosen.saturating_sub(1),
             _ => {}
@@ -117,10 +123,10 @@ impl Dialog {
             if screen.width < WIDTH + 12 { screen } else { screen.centered_horizontally(Constraint::Max(WIDTH)) };
         let width = Panel::inside(column).width;
         let foot = self.foot(width.into());
-        let body = self.reader.lay_out(width, |page| self.question.write(page, model));
+        let body = self.scroller.lay_out(width, |page| self.question.write(page, model));
         let rows = |count: usize| u16::try_from(count).unwrap_or(u16::MAX);
         let area = column.centered_vertically(Constraint::Max(rows(body + foot.len() + 2)));
-        let (lines, hidden) = self.reader.window(Panel::inside(area).height.saturating_sub(rows(foot.len())));
+        let (lines, hidden) = self.scroller.window(Panel::inside(area).height.saturating_sub(rows(foot.len())));
         let (title, style) = self.question.title();
         let panel = Panel::new(styled(title, style.bold())).border(style).footer(hidden);
         panel.draw(lines.into_iter().chain(foot), area, buffer);
@@ -131,23 +137,23 @@ impl Dialog {
         let mut changed = input.clone();
         change(&mut changed);
         if changed.value().len() > MAX_TEXT_BYTES {
-            return self.complain(format!("That would be more than {MAX_TEXT_BYTES} bytes."));
+            return self.show_error(format!("That would be more than {MAX_TEXT_BYTES} bytes."));
         }
-        (*input, self.complaint) = (changed, None);
+        (*input, self.error) = (changed, None);
     }
 
     /// The lines under the body, which never scroll away.
     fn foot(&self, width: usize) -> Vec<Phrase> {
         let mut page = Page::new(width);
         page.line(Phrase::default());
-        match self.overtaken {
+        match self.why_stale {
             Some(why) => page.line(styled(format!(" {why} "), theme::BAD_BAR)),
             None => {
                 self.text.iter().for_each(|(label, input)| page.section(label, |page| write_input(page, input)));
                 self.actions.get(self.chosen).into_iter().for_each(|action| page.line(self.keys(action)));
             }
         }
-        self.complaint.iter().for_each(|complaint| page.line(styled(complaint, theme::BAD)));
+        self.error.iter().for_each(|error| page.line(styled(error, theme::BAD)));
         page.into_lines()
     }
 

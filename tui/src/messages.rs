@@ -1,5 +1,4 @@
-//! What the console asks of its source of data, and what it hears back. `feed` serves these from a daemon, and
-//! `workbench` the work of a replay.
+//! What the console asks of the daemon and of the replayer, and the events that come back.
 
 use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::protocol::{
@@ -7,9 +6,10 @@ use remit_shared::protocol::{
     PolicyFile, PublishPolicy, Resolve, Revoke, RevokeLift,
 };
 
-use crate::workbench::{Job, Progress};
+use crate::editor::EditorError;
+use crate::replayer::{Job, Progress};
 
-/// A failure is a message for the operator.
+/// The daemon's reply or, if there is none, the words that the operator is shown in its place.
 pub type Fetched<T> = Result<T, String>;
 
 /// Of agents, decisions and pages, only the newest request needs an answer.
@@ -48,7 +48,7 @@ pub enum Event {
     LivePolicy(Fetched<PolicyFile>),
     Progress(Progress),
     /// The editor's command has ended.
-    Edited(Fetched<()>),
+    Edited(Result<(), EditorError>),
 }
 
 #[derive(Debug)]

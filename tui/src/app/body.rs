@@ -1,0 +1,134 @@
+//! What fills the middle of the screen, and takes commands while no dialog is open: help, a replay or a live view.
+//!
+//! During a replay no key reaches a live view, and publishing the draft is the only action.
+
+use std::time::Instant;
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use remit_shared::ids::SessionId;
+
+use super::daemon::DaemonState;
+use crate::keys::{Command, Context, Motion, Tab};
+use crate::messages::Request;
+use crate::model::Model;
+use crate::views::{Effect, Question, ReplayView, Tabs, header, help};
+use crate::widgets::{Phrase, Scroller};
+
+/// Each of these that is present covers the one before it.
+#[derive(Default)]
+pub struct Body {
+    pub tabs: Tabs,
+    pub replay: Option<ReplayView>,
+    help: Option<Scroller>,
+}
+
+/// What a command leaves for the rest of the console to do.
+pub enum Response {
+    Ask(Question),
+    /// The command would have acted on the gate, and this is why it cannot.
+    Refused(&'static str),
+    ReplayClosed,
+}
+
+impl Body {
+    /// With no `sessions` to ask the daemon for, the replayer already has a recording.
+    pub fn begin_replay(&mut self, sessions: Option<Vec<SessionId>>, live: &Model) {
+        self.replay = Some(ReplayView::new(sessions, Model::empty(live.zone.clone())));
+    }
+
+    pub fn context(&self) -> Context {
+        if self.replay.is_some() { Context::Replay } else { Context::View(self.tabs.shown()) }
+    }
+
+    /// Whether a command would do anything just now.
+    pub fn offers(&self, command: Command, daemon: &DaemonState) -> bool {
+        match (command, &self.replay) {
+            (Command::Help | Command::Quit, _) => true,
+            (Command::Show(_) | Command::NextTab | Command::PreviousTab, None) => true,
+            _ if self.help.is_some() => matches!(command, Command::Move(_) | Command::Back),
+            _ if command.acts() && daemon.why_cannot_act().is_some() => false,
+            (Command::Back, Some(replay)) => !daemon.is_absent() || replay.is_reading(),
+            (_, Some(replay)) => replay.offers(command),
+            (Command::PauseGate, None) => true,
+            (_, None) => self.tabs.view().offers(command, daemon.model()),
+        }
+    }
+
+    /// A better hint for a command than the key table's, in the present state.
+    pub fn hint(&self, command: Command, model: &Model) -> Option<&'static str> {
+        match (command, &self.replay) {
+            (Command::Move(Motion::Down), _) if self.help.is_some() => Some("scroll"),
+            (Command::Back, _) if self.help.is_some() => Some("back"),
+            (_, Some(replay)) => replay.hint(command),
+            (_, None) => self.tabs.view().hint(command, model),
+        }
+    }
+
+    pub fn run(&mut self, command: Command, daemon: &DaemonState, now: Instant) -> Option<Response> {
+        if !self.offers(command, daemon) {
+            return self.refusal(command, daemon).map(Response::Refused);
+        }
+        let model = daemon.model();
+        match (command, &mut self.help, &mut self.replay) {
+            (Command::Show(tab), ..) => self.show(tab, model),
+            (Command::NextTab, ..) => self.show(self.tabs.shown().next(), model),
+            (Command::PreviousTab, ..) => self.show(self.tabs.shown().previous(), model),
+            (Command::Move(motion), Some(help), _) => help.scroll(motion),
+            (_, Some(_), _) => self.help = None,
+            (Command::Help, None, _) => self.help = Some(Scroller::default()),
+            (Command::Back, None, Some(replay)) if !replay.is_reading() => {
+                self.replay = None;
+                return Some(Response::ReplayClosed);
+            }
+            (_, None, Some(replay)) => return replay.run(command, now).map(Response::Ask),
+            (Command::PauseGate, None, None) => return Some(Response::Ask(Question::PauseGate(!model.status.paused))),
+            (_, None, None) => match self.tabs.view_mut().run(command, model)? {
+                Effect::Ask(question) => return Some(Response::Ask(question)),
+                Effect::ShowDecisionsOf(agent) => self.tabs.show_decisions_of(agent, model),
+                Effect::Replay(sessions) => self.begin_replay(Some(sessions), model),
+            },
+        }
+        None
+    }
+
+    /// What the replay or the live view needs, and has not yet asked for.
+    pub fn take_requests(&mut self, model: &Model) -> Vec<Request> {
+        match &mut self.replay {
+            Some(replay) => replay.take_requests(),
+            None => self.tabs.view_mut().requests(model),
+        }
+    }
+
+    pub fn header(&self, daemon: &DaemonState, now: Instant, width: usize) -> Vec<Phrase> {
+        let (model, outage) = (daemon.model(), daemon.outage(now));
+        let live = || header::in_brief(model, outage.is_some());
+        match &self.replay {
+            Some(replay) => replay.header((!daemon.is_absent()).then(live), width),
+            None => header::lines(model, self.tabs.shown(), outage, width),
+        }
+    }
+
+    pub fn draw(&mut self, model: &Model, area: Rect, buffer: &mut Buffer) {
+        let context = self.context();
+        match (&mut self.help, &mut self.replay) {
+            (Some(scroller), _) => help::draw(scroller, context, area, buffer),
+            (None, Some(replay)) => replay.draw(area, buffer),
+            (None, None) => self.tabs.view_mut().draw(model, area, buffer),
+        }
+    }
+
+    /// What to say of a command that is not offered. Only one that would act on the gate is worth a notice.
+    fn refusal(&self, command: Command, daemon: &DaemonState) -> Option<&'static str> {
+        match &self.replay {
+            _ if self.help.is_some() || !command.acts() => None,
+            Some(replay) => replay.why_not_publish().or(daemon.why_cannot_act()),
+            None => daemon.why_cannot_act().or(Some("Nothing is selected that this key applies to.")),
+        }
+    }
+
+    fn show(&mut self, tab: Tab, model: &Model) {
+        self.help = None;
+        self.tabs.show(tab, model);
+    }
+}

@@ -1,0 +1,10 @@
+//! What more than one view draws.
+
+pub mod agent;
+pub mod card;
+pub mod decision;
+pub mod summary;
+pub mod tree;
+
+/// From this width on, a list and its detail stand side by side.
+pub const WIDE: u16 = 110;

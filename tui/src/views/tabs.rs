@@ -1,0 +1,69 @@
+//! The three live views, and which of them is shown.
+
+use remit_shared::ids::AgentId;
+use remit_shared::protocol::ListDecisions;
+
+use super::approvals::ApprovalsView;
+use super::decisions::DecisionsView;
+use super::sessions::SessionsView;
+use super::view::View;
+use crate::keys::Tab;
+use crate::messages::Changes;
+use crate::model::Model;
+
+#[derive(Default)]
+pub struct Tabs {
+    pub sessions: SessionsView,
+    pub decisions: DecisionsView,
+    approvals: ApprovalsView,
+    shown: Tab,
+}
+
+impl Tabs {
+    pub fn shown(&self) -> Tab {
+        self.shown
+    }
+
+    pub fn show(&mut self, tab: Tab, model: &Model) {
+        self.shown = tab;
+        if tab == Tab::Approvals {
+            self.approvals.enter(model);
+        }
+    }
+
+    pub fn show_decisions_of(&mut self, agent: AgentId, model: &Model) {
+        self.decisions.filter(ListDecisions { agent: Some(agent), ..Default::default() }, model);
+        self.show(Tab::Decisions, model);
+    }
+
+    pub fn view(&self) -> &dyn View {
+        match self.shown {
+            Tab::Sessions => &self.sessions,
+            Tab::Decisions => &self.decisions,
+            Tab::Approvals => &self.approvals,
+        }
+    }
+
+    pub fn view_mut(&mut self) -> &mut dyn View {
+        match self.shown {
+            Tab::Sessions => &mut self.sessions,
+            Tab::Decisions => &mut self.decisions,
+            Tab::Approvals => &mut self.approvals,
+        }
+    }
+
+    /// Shows every view the changes that the model is about to apply.
+    pub fn observe(&mut self, Changes { news, approvals }: &Changes, model: &Model) {
+        self.sessions.observe(news, model);
+        self.decisions.observe(news);
+        self.approvals.observe(news, approvals.as_deref(), model);
+    }
+
+    /// The model has applied them, and has started again `from_snapshot` if they held one.
+    pub fn catch_up(&mut self, model: &Model, from_snapshot: bool) {
+        self.sessions.forget_dropped(model);
+        if from_snapshot {
+            self.decisions.resume(model);
+        }
+    }
+}
