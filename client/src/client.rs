@@ -1,4 +1,4 @@
-//! Typed requests over a connection that is made when it is needed.
+//! Typed requests over a connection that is made when it is needed, and decisions for which every failure is a denial.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -6,21 +6,24 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use remit_shared::protocol::{Await, MAX_MESSAGE_BYTES, Method, Watch};
+use remit_shared::protocol::{Authorize, Await, Decision, MAX_MESSAGE_BYTES, Method, Verdict, Watch};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use tokio::sync::Mutex;
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep, timeout};
 
 use crate::connection::Connection;
 use crate::dial::dial;
-use crate::failover::{self, Mishap};
+use crate::failover::{self, Failure};
 use crate::{Address, Error, SOCKET, StateDir};
 
 const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
 const REPLY_DEADLINE: Duration = Duration::from_secs(20);
 /// The daemon keeps a `watch` for up to 15 seconds.
 const WATCH_DEADLINE: Duration = Duration::from_secs(35);
+/// How long a call whose reply was lost is sent again: enough for a daemon to restart.
+const RESEND_FOR: Duration = Duration::from_secs(10);
+const RESEND_EVERY: Duration = Duration::from_millis(100);
 
 /// A way to the daemon. Clones share one connection, on which their requests overlap.
 #[derive(Clone)]
@@ -30,10 +33,10 @@ struct Shared {
     addresses: Vec<Address>,
     key: Key,
     ca_file: Option<PathBuf>,
-    /// With the turn that it was made in.
+    /// With the count of `failovers` that it was made at.
     connection: Mutex<Option<(usize, Connection)>>,
     /// How many times it has moved on to the next address.
-    turn: AtomicUsize,
+    failovers: AtomicUsize,
     next_id: AtomicU64,
 }
 
@@ -79,6 +82,25 @@ impl Client {
         Self::with(self.0.addresses.clone(), self.0.key.clone(), Some(path.into()))
     }
 
+    /// Asks whether a call may run. Whatever goes wrong, the answer is a `deny` with no check.
+    pub async fn authorize(&self, call: &Authorize) -> Decision {
+        match self.request(call).await {
+            // The daemon repeats its decision for the same call id, and charges nothing twice.
+            Err(Error::Lost) => self.resend(call).await,
+            result => result,
+        }
+        .unwrap_or_else(|error| denial(&error))
+    }
+
+    /// Waits for the answer to a held call, through restarts of the daemon. The verdict is never `ask`.
+    pub async fn wait(&self, call: &Await) -> Decision {
+        match self.resend(call).await {
+            Ok(Decision { verdict: Verdict::Ask, .. }) => denial(&Error::Malformed("the call is still held".into())),
+            Ok(decision) => decision,
+            Err(error) => denial(&error),
+        }
+    }
+
     /// Sends a request at most once to each daemon, and to a second only if that is safe. If none can be reached now it
     /// fails, and is not kept for later.
     pub async fn request<M: Method>(&self, params: &M) -> Result<M::Reply, Error> {
@@ -91,14 +113,14 @@ impl Client {
         let mut untried = self.0.addresses.len().max(1);
         let has_others = untried > 1;
         loop {
-            let turn = self.0.turn.load(Ordering::Relaxed);
+            let failovers = self.0.failovers.load(Ordering::Relaxed);
             untried -= 1;
             let sent = if untried == 0 { std::mem::take(&mut text) } else { text.clone() };
-            let result = self.send(turn, id, sent, deadline(M::NAME, has_others)).await;
-            if let Some(mishap) = has_others.then(|| failover::mishap(M::NAME, &result)).flatten() {
+            let result = self.send(failovers, id, sent, deadline(M::NAME, has_others)).await;
+            if let Some(failure) = has_others.then(|| failover::failure(M::NAME, &result)).flatten() {
                 // Requests that fail together move on once.
-                self.0.turn.fetch_max(turn + 1, Ordering::Relaxed);
-                if untried > 0 && (mishap == Mishap::Unsent || failover::may_repeat(M::NAME)) {
+                self.0.failovers.fetch_max(failovers + 1, Ordering::Relaxed);
+                if untried > 0 && (failure == Failure::Unsent || failover::may_repeat(M::NAME)) {
                     continue;
                 }
             }
@@ -112,12 +134,34 @@ impl Client {
     }
 
     fn with(addresses: Vec<Address>, key: Key, ca_file: Option<PathBuf>) -> Self {
-        let (connection, turn) = Default::default();
-        Self(Arc::new(Shared { addresses, key, ca_file, connection, turn, next_id: AtomicU64::new(1) }))
+        let (connection, failovers) = Default::default();
+        Self(Arc::new(Shared { addresses, key, ca_file, connection, failovers, next_id: AtomicU64::new(1) }))
     }
 
-    async fn send(&self, turn: usize, id: u64, text: String, limit: Option<Duration>) -> Result<Box<RawValue>, Error> {
-        let connection = self.connection(turn).await?;
+    /// Sends a call until it is answered, or the daemon has been out of reach for [`RESEND_FOR`].
+    async fn resend<M: Method<Reply = Decision>>(&self, call: &M) -> Result<Decision, Error> {
+        let mut give_up = Instant::now() + RESEND_FOR;
+        loop {
+            let sent = Instant::now();
+            match self.request(call).await {
+                // The daemon was there all that while, so this is a new outage.
+                Err(Error::Lost) if M::NAME == Await::NAME && sent.elapsed() >= RESEND_FOR / 2 => {
+                    give_up = Instant::now() + RESEND_FOR;
+                }
+                Err(error) if error.is_outage() && Instant::now() < give_up => sleep(RESEND_EVERY).await,
+                result => return result,
+            }
+        }
+    }
+
+    async fn send(
+        &self,
+        failovers: usize,
+        id: u64,
+        text: String,
+        limit: Option<Duration>,
+    ) -> Result<Box<RawValue>, Error> {
+        let connection = self.connection(failovers).await?;
         let reply = connection.exchange(id, text);
         match limit {
             Some(limit) => timeout(limit, reply).await.map_err(|_| Error::TimedOut(limit))?,
@@ -125,33 +169,34 @@ impl Client {
         }
     }
 
-    async fn connection(&self, turn: usize) -> Result<Connection, Error> {
+    async fn connection(&self, failovers: usize) -> Result<Connection, Error> {
         let connect = async {
             let mut slot = self.0.connection.lock().await;
-            if let Some((_, connection)) = slot.as_ref().filter(|(its, it)| *its >= turn && it.is_open()) {
+            if let Some((_, connection)) = slot.as_ref().filter(|(made_at, it)| *made_at >= failovers && it.is_open()) {
                 return Ok(connection.clone());
             }
-            Ok(slot.insert((turn, self.connect(turn).await?)).1.clone())
+            Ok(slot.insert((failovers, self.connect(failovers).await?)).1.clone())
         };
         if self.0.addresses.len() <= 1 {
             return timeout(CONNECT_DEADLINE, connect).await.map_err(|_| Error::TimedOut(CONNECT_DEADLINE))?;
         }
-        let silent =
-            |_| Err(Error::NoDaemon { place: self.address(turn)?.to_string(), cause: "it does not answer".into() });
+        let silent = |_| {
+            Err(Error::NoDaemon { place: self.address(failovers)?.to_string(), cause: "it does not answer".into() })
+        };
         timeout(failover::CONNECT_DEADLINE, connect).await.unwrap_or_else(silent)
     }
 
     /// Boxed, or every request's future would be as large as a TLS handshake's.
     #[inline(never)]
-    fn connect(&self, turn: usize) -> BoxFuture<'_, Result<Connection, Error>> {
+    fn connect(&self, failovers: usize) -> BoxFuture<'_, Result<Connection, Error>> {
         Box::pin(async move {
-            dial(self.address(turn)?, &self.0.key.read()?, self.0.ca_file.as_deref()).await.map(Connection::over)
+            dial(self.address(failovers)?, &self.0.key.read()?, self.0.ca_file.as_deref()).await.map(Connection::over)
         })
     }
 
-    fn address(&self, turn: usize) -> Result<&Address, Error> {
+    fn address(&self, failovers: usize) -> Result<&Address, Error> {
         let addresses = &self.0.addresses;
-        addresses.get(turn % addresses.len().max(1)).ok_or_else(|| Error::BadUrl(String::new()))
+        addresses.get(failovers % addresses.len().max(1)).ok_or_else(|| Error::BadUrl(String::new()))
     }
 }
 
@@ -172,4 +217,13 @@ fn deadline(method: &str, has_others: bool) -> Option<Duration> {
         _ if has_others && failover::may_repeat(method) => Some(failover::REPLY_DEADLINE),
         _ => Some(REPLY_DEADLINE),
     }
+}
+
+fn denial(error: &Error) -> Decision {
+    let advice = match error {
+        Error::TooLarge(_) => "Make the call with smaller arguments.",
+        _ => "Do not work around this: tell the user, and try again once they have put it right.",
+    };
+    let reason = format!("The call was not run, because Remit could not decide it: {error}. {advice}");
+    Decision { verdict: Verdict::Deny, check: None, reason: Some(reason.into()), approval: None }
 }

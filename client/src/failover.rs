@@ -12,7 +12,7 @@ pub(crate) const CONNECT_DEADLINE: Duration = Duration::from_secs(2);
 pub(crate) const REPLY_DEADLINE: Duration = Duration::from_secs(4);
 
 /// A call that is sent again is charged once. At worst, a session or an agent is left over that nobody has a token for.
-const AGENTS: [&str; 8] = [
+const AGENT_METHODS: [&str; 8] = [
     Authorize::NAME,
     Await::NAME,
     Report::NAME,
@@ -22,10 +22,10 @@ const AGENTS: [&str; 8] = [
     Close::NAME,
     RoleTools::NAME,
 ];
-const LISTS: [&str; 4] = [GetStatus::NAME, ListSessions::NAME, ListApprovals::NAME, ListKeys::NAME];
+const LISTING_METHODS: [&str; 4] = [GetStatus::NAME, ListSessions::NAME, ListApprovals::NAME, ListKeys::NAME];
 
 #[derive(PartialEq)]
-pub(crate) enum Mishap {
+pub(crate) enum Failure {
     /// The daemon never had the request.
     Unsent,
     /// It may have acted on it.
@@ -33,19 +33,19 @@ pub(crate) enum Mishap {
 }
 
 pub(crate) fn may_repeat(method: &str) -> bool {
-    AGENTS.contains(&method) || LISTS.contains(&method)
+    AGENT_METHODS.contains(&method) || LISTING_METHODS.contains(&method)
 }
 
 /// None if another daemon would answer the same.
-pub(crate) fn mishap(method: &str, result: &Result<Box<RawValue>, Error>) -> Option<Mishap> {
+pub(crate) fn failure(method: &str, result: &Result<Box<RawValue>, Error>) -> Option<Failure> {
     let is_undecided = |decision: Decision| decision.verdict == Verdict::Deny && decision.check.is_none();
     match result {
         Ok(result) if [Authorize::NAME, Await::NAME].contains(&method) => {
-            serde_json::from_str(result.get()).is_ok_and(is_undecided).then_some(Mishap::Unanswered)
+            serde_json::from_str(result.get()).is_ok_and(is_undecided).then_some(Failure::Unanswered)
         }
-        Err(Error::NoDaemon { .. } | Error::Refused { .. } | Error::Unverified { .. }) => Some(Mishap::Unsent),
-        Err(Error::Lost | Error::TimedOut(_)) => Some(Mishap::Unanswered),
-        Err(Error::Rpc(error)) if error.is_unavailable() => Some(Mishap::Unanswered),
+        Err(Error::NoDaemon { .. } | Error::Refused { .. } | Error::Unverified { .. }) => Some(Failure::Unsent),
+        Err(Error::Lost | Error::TimedOut(_)) => Some(Failure::Unanswered),
+        Err(Error::Rpc(error)) if error.is_unavailable() => Some(Failure::Unanswered),
         _ => None,
     }
 }

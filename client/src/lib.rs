@@ -3,21 +3,20 @@
 //! [`Client::request`] sends any method of the protocol. An adapter asks through [`Client::authorize`]
 //! and [`Client::wait`], which always come back with a decision.
 
-mod address;
+#![deny(missing_docs)]
+
 mod client;
 mod connection;
-mod deciding;
 mod dial;
 mod error;
 mod failover;
 mod links;
+mod location;
 mod socket;
-mod state;
 mod tls;
 
-pub use address::Address;
 pub use client::Client;
 pub use error::Error;
-pub use links::*;
+pub use links::{aliased_links, links};
+pub use location::{Address, StateDir};
 pub use socket::{SOCKET, ShortPath};
-pub use state::StateDir;

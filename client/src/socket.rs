@@ -18,6 +18,7 @@ pub struct ShortPath {
 }
 
 impl ShortPath {
+    /// Gives `path` itself if it fits, and otherwise a path that leads to the same folder by a shorter way.
     pub fn to(path: &Path) -> io::Result<Self> {
         let is_long = SocketAddr::from_pathname(path).is_err();
         let Some((folder, name)) = path.parent().zip(path.file_name()).filter(|_| is_long) else {
