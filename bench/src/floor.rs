@@ -8,8 +8,7 @@ use rusqlite::Connection;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{LocalSet, spawn_local};
 use tokio_tungstenite::accept_async_with_config;
-
-use crate::wire::socket_config;
+use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 
 pub const FLAG: &str = "--floor";
 const SCHEMA: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; CREATE TABLE messages (body TEXT)";
@@ -24,6 +23,11 @@ pub async fn serve(address: &str, database: Option<&String>) -> Result<()> {
         }
     };
     LocalSet::new().run_until(accept).await
+}
+
+/// The clients use it too.
+pub fn socket_config() -> WebSocketConfig {
+    WebSocketConfig::default().read_buffer_size(4096)
 }
 
 async fn echo(stream: TcpStream, database: Option<Rc<Connection>>) -> Result<()> {

@@ -5,8 +5,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 
 use crate::engines::{Cedar, Engine, Regorus, Remit};
-use crate::plot::Chart;
-use crate::report::{Report, Times};
+use crate::report::{Chart, Report, Times};
 use crate::workload::{Payout, Size, USUAL};
 
 /// The engines take turns of this many calls, so that they meet the same noise.

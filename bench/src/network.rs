@@ -6,8 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use futures_util::future::try_join_all;
 
-use crate::plot::Chart;
-use crate::report::{Report, Times, figure, table};
+use crate::report::{Chart, Report, Times, figure, table};
 use crate::servers::{self, Kind, Process, Server};
 use crate::wire::Client;
 use crate::workload::Payout;

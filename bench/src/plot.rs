@@ -2,16 +2,11 @@
 
 use std::fmt::Write;
 
-use crate::report::figure;
+use crate::report::{Chart, figure};
 
 const LEFT: f64 = 250.0;
 const LONGEST: f64 = 370.0;
 const ROW: f64 = 22.0;
-
-pub struct Chart {
-    pub title: &'static str,
-    pub bars: Vec<(&'static str, f64)>,
-}
 
 pub fn svg(charts: &[Chart]) -> String {
     let (mut body, mut y) = (String::new(), 0.0);

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use crate::plot::Chart;
-
 /// Samples, in microseconds where they are times.
 #[derive(Default)]
 pub struct Times(pub Vec<f64>);
@@ -32,6 +30,12 @@ impl Times {
 pub struct Report {
     targets: Vec<[String; 4]>,
     pub charts: Vec<Chart>,
+}
+
+/// Figures for the plot, each with its label.
+pub struct Chart {
+    pub title: &'static str,
+    pub bars: Vec<(&'static str, f64)>,
 }
 
 impl Report {

@@ -5,19 +5,15 @@ use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
-use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{ClientRequestBuilder, Message, Utf8Bytes};
 use tokio_tungstenite::{WebSocketStream, client_async_with_config};
 
+use crate::floor::socket_config;
 use crate::servers::{Kind, Server};
 use crate::workload::{CHAIN, Payout, TASK};
 
 pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work)
-}
-
-pub fn socket_config() -> WebSocketConfig {
-    WebSocketConfig::default().read_buffer_size(4096)
 }
 
 pub struct Socket(Box<WebSocketStream<TcpStream>>);
