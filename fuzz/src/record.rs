@@ -1,8 +1,9 @@
 //! Whatever the engine has done can be written down, read back and decided again.
 
 use remit_shared::policy::Policy;
+use remit_shared::protocol::Selection;
 use remit_shared::record::Event;
-use remit_shared::recording::{Reader, RecordingError, Selection, Writer};
+use remit_shared::recording::{Reader, RecordingError, Writer};
 use remit_shared::replay::{Replay, ReplayError, Report};
 
 pub fn read(recording: &[u8]) -> Result<Vec<Event>, RecordingError> {

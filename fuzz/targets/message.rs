@@ -6,14 +6,13 @@
 mod envelope;
 
 use remit_fuzz::record;
-use remit_shared::engine::{Fault, Request, MemoryEngine};
+use remit_shared::engine::{Fault, MemoryEngine, Request};
 use remit_shared::ids::AgentId;
 use remit_shared::json::Json;
 use remit_shared::policy::Policy;
 use remit_shared::protocol::rpc::{METHOD_NOT_FOUND, RpcError};
 use remit_shared::protocol::*;
 use remit_shared::record::{Payload, Salt};
-use remit_shared::recording::Selection;
 
 const POLICY: &str = include_str!("../../policies/demo.yaml");
 

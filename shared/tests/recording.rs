@@ -3,9 +3,9 @@
 
 use remit_shared::engine::MemoryEngine;
 use remit_shared::policy::Policy;
-use remit_shared::protocol::{Delegate, OpenSession};
+use remit_shared::protocol::{Delegate, OpenSession, Selection};
 use remit_shared::record::{Change, Event};
-use remit_shared::recording::{Reader, Selection, Writer};
+use remit_shared::recording::{Reader, Writer};
 use remit_shared::replay::Replay;
 
 const POLICY: &str = "

@@ -8,9 +8,9 @@ use remit_client::{Client, Error};
 use remit_shared::Text;
 use remit_shared::ids::SessionId;
 use remit_shared::protocol::{
-    DescribeAgent, DescribeDecision, ListApprovals, ListDecisions, Method, PolicyFile, ReadPolicy, Update, Watch,
+    DescribeAgent, DescribeDecision, ListApprovals, ListDecisions, Method, PolicyFile, ReadPolicy, Selection, Update,
+    Watch,
 };
-use remit_shared::recording::Selection;
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};

@@ -4,9 +4,9 @@
 
 mod format;
 mod reader;
-mod selection;
 mod writer;
 
 pub use reader::{LineError, Reader, RecordingError};
-pub use selection::Selection;
 pub use writer::Writer;
+
+pub use crate::protocol::Selection;

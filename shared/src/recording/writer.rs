@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use foldhash::HashSet;
 
 use super::format::{HASH_KEY, Header, VERSION, chained};
-use super::selection::Selection;
 use crate::digest::Digest;
 use crate::ids::SessionId;
+use crate::protocol::Selection;
 use crate::record::{Change, Event, GATE};
 
 /// Takes a record's events in order, and writes the selected sessions with the policies and pauses that governed them.

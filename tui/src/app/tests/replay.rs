@@ -7,9 +7,9 @@ use jiff::tz::TimeZone;
 use remit_shared::engine::MemoryEngine;
 use remit_shared::json::Json;
 use remit_shared::policy::Policy;
-use remit_shared::protocol::{Delegate, OpenSession, Outcome, PolicyFile, PublishPolicy, Verdict};
+use remit_shared::protocol::{Delegate, OpenSession, Outcome, PolicyFile, PublishPolicy, Selection, Verdict};
 use remit_shared::record::Event as Recorded;
-use remit_shared::recording::{Selection, Writer};
+use remit_shared::recording::Writer;
 use remit_shared::time;
 
 use super::{App, Console};
