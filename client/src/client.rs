@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use remit_shared::protocol::{Authorize, Await, Decision, MAX_MESSAGE_BYTES, Method, Verdict, Watch};
+use remit_socket::SOCKET;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use tokio::sync::Mutex;
@@ -15,7 +16,7 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::connection::Connection;
 use crate::dial::dial;
 use crate::failover::{self, Failure};
-use crate::{Address, Error, SOCKET, StateDir};
+use crate::{Address, Error, StateDir};
 
 const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
 const REPLY_DEADLINE: Duration = Duration::from_secs(20);

@@ -4,6 +4,7 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr};
 use std::path::Path;
 
+use remit_socket::ShortPath;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpStream, UnixStream};
 use tokio_tungstenite::tungstenite::Error as SocketError;
@@ -13,7 +14,7 @@ use tokio_tungstenite::tungstenite::http::{StatusCode, Uri, header};
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::{Connector, MaybeTlsStream, WebSocketStream, client_async_tls_with_config};
 
-use crate::{Address, Error, ShortPath, tls};
+use crate::{Address, Error, tls};
 
 /// The library clears this much before each read, and most replies are a hundred bytes.
 const READ_BUFFER_BYTES: usize = 8 << 10;

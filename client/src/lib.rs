@@ -12,11 +12,10 @@ mod error;
 mod failover;
 mod links;
 mod location;
-mod socket;
 mod tls;
 
 pub use client::Client;
 pub use error::Error;
 pub use links::{aliased_links, links};
 pub use location::{Address, StateDir};
-pub use socket::{SOCKET, ShortPath};
+pub use remit_socket::{SOCKET, ShortPath};

@@ -4,11 +4,12 @@
 use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
-use remit_client::{Client, Error, SOCKET, StateDir};
+use remit_client::{Client, Error, StateDir};
 use remit_shared::json::Json;
 use remit_shared::protocol::{
     Authorize, Await, Decision, Done, ListApprovals, MAX_MESSAGE_BYTES, PauseGate, Verdict, rpc::RpcError,
 };
+use remit_socket::SOCKET;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::net::{UnixListener, UnixStream};

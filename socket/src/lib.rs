@@ -1,4 +1,8 @@
 //! The daemon's Unix socket, which unlike a port cannot be taken by another user while the daemon is down.
+//!
+//! The daemon and the client both need its name and a way to reach it, and neither depends on the other.
+
+#![deny(missing_docs)]
 
 use std::any::Any;
 use std::fs::File;
@@ -8,7 +12,7 @@ use std::os::unix::fs::symlink;
 use std::os::unix::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
-/// Its name in the state folder.
+/// The socket's name in the state folder.
 pub const SOCKET: &str = "remit.sock";
 
 /// A name for a socket that fits in a socket's address, which holds about 100 bytes. It is good until it is dropped.
