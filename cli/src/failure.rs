@@ -8,7 +8,7 @@ use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme};
 use remit_daemon::{PolicyFileError, StartError, StoreError};
 use remit_shared::visible::Visible;
 
-pub type Outcome = Result<(), Failure>;
+pub type CliResult = Result<(), Failure>;
 
 #[derive(Debug)]
 pub struct Failure {
@@ -18,8 +18,6 @@ pub struct Failure {
 }
 
 const NO: u8 = 1;
-/// Claude Code lets a tool run after a hook has ended with any other code.
-const BLOCKING: u8 = 2;
 const UNAVAILABLE: u8 = 3;
 
 impl Failure {
@@ -33,9 +31,9 @@ impl Failure {
         Self { code: NO, text: String::new() }
     }
 
-    /// A hook stops what it was asked about.
-    pub fn blocking(cause: impl Display) -> Self {
-        Self { code: BLOCKING, ..Self::new(cause) }
+    /// For a hook, whose host gives the exit codes their meaning.
+    pub fn with_code(code: u8, cause: impl Display) -> Self {
+        Self { code, ..Self::new(cause) }
     }
 
     /// Shows the place in a file, and the advice.
@@ -59,7 +57,7 @@ impl Failure {
     }
 
     fn unavailable(cause: impl Display) -> Self {
-        Self { code: UNAVAILABLE, ..Self::new(cause) }
+        Self::with_code(UNAVAILABLE, cause)
     }
 }
 

@@ -10,7 +10,7 @@ use remit_shared::visible::Visible;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::{CliResult, Failure};
 
 #[derive(Args, Clone, Copy)]
 pub struct Format {
@@ -21,18 +21,18 @@ pub struct Format {
 
 impl Format {
     /// Prints `value` as JSON, or else has `for_people` print it.
-    pub fn print<T: Serialize>(self, value: &T, for_people: impl FnOnce(&T) -> Outcome) -> Outcome {
+    pub fn print<T: Serialize>(self, value: &T, for_people: impl FnOnce(&T) -> CliResult) -> CliResult {
         if self.json { json(value) } else { for_people(value) }
     }
 }
 
 /// Prints one line. Whatever it holds, it cannot become two or steer the terminal.
-pub fn line(text: impl Display) -> Outcome {
+pub fn line(text: impl Display) -> CliResult {
     Ok(writeln!(io::stdout(), "{}", Visible(text))?)
 }
 
 /// Prints a line of JSON in plain ASCII, which reads the same to a program and is as safe on a terminal.
-pub fn json(value: &impl Serialize) -> Outcome {
+pub fn json(value: &impl Serialize) -> CliResult {
     let mut text = String::new();
     for unit in serde_json::to_string(value).map_err(Failure::new)?.encode_utf16() {
         match u8::try_from(unit) {
@@ -44,7 +44,7 @@ pub fn json(value: &impl Serialize) -> Outcome {
 }
 
 /// Prints rows in aligned columns.
-pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Outcome {
+pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> CliResult {
     let rows = rows.into_iter().map(|row| row.map(|cell| Visible(cell).to_string()));
     let rows: Vec<[String; N]> = std::iter::once(heading.map(String::from)).chain(rows).collect();
     let mut widths = [0; N];

@@ -9,7 +9,7 @@ use remit_shared::ids::SessionId;
 use remit_shared::recording::Selection;
 use remit_shared::time::{Duration, Timestamp};
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::{CliResult, Failure};
 
 #[derive(Args)]
 #[command(next_help_heading = "Choosing sessions (all, by default)")]
@@ -35,7 +35,7 @@ impl From<Select> for Selection {
 }
 
 /// Fails if a selection found nothing, or missed a session that it names: a typo must not pass for "no change".
-pub fn expect_found<'a>(selection: &Selection, found: impl Iterator<Item = &'a SessionId> + Clone) -> Outcome {
+pub fn expect_found<'a>(selection: &Selection, found: impl Iterator<Item = &'a SessionId> + Clone) -> CliResult {
     if let Some(missing) = selection.sessions.iter().find(|wanted| !found.clone().any(|id| id == *wanted)) {
         return Err(Failure::new(format!("no session {missing} was found; `remit sessions --ended 100` lists them")));
     }

@@ -15,7 +15,7 @@ use remit_shared::value::path_words;
 use reqwest::Url;
 use tokio::time::{Instant, sleep_until};
 
-use crate::log;
+use crate::stdio::log;
 
 /// A server does not say when it has taken up new roots. Until then it would read a path from the old ones.
 const SETTLE_FOR: Duration = Duration::from_millis(500);

@@ -15,31 +15,37 @@ use tokio::sync::{OnceCell, oneshot};
 use tokio::time::timeout;
 
 use crate::folders::Folders;
-use crate::log;
-use crate::message::{CALL_TOOL, Call, FromClient};
-use crate::unfinished::Sequel;
+use crate::message::{CALL_TOOL, Call, Continuation, FromClient};
+use crate::stdio::log;
 
 /// For what can be done without.
 const BRIEF_WAIT: Duration = Duration::from_secs(2);
 /// The most that `role.tools` takes.
 const MAX_TOOLS_ASKED: usize = 10_000;
 
-/// Whose calls these are.
-pub struct Terms {
+/// Whose calls these are, and how the proxy puts them to the gate.
+pub struct Config {
+    /// A root role of the policy.
     pub role: Text,
+    /// The user's own words, which MCP does not carry.
     pub task: Option<Text>,
+    /// Proxies that give the same name, role and subject share one session.
     pub join: Option<Text>,
+    /// The person or tenant that the agent works for.
     pub subject: Option<Text>,
     /// How long a call waits for a person before the client is told to retry.
     pub hold: Duration,
     /// None for a remote server, whose paths are not this machine's.
     pub folders: Option<Folders>,
+    /// Present if the proxy shares its session and its decisions with Claude Code's hook.
     pub claude_code: Option<ClaudeCode>,
 }
 
 /// What it takes to name a call as Claude Code's hook does.
 pub struct ClaudeCode {
+    /// The server's name in Claude Code, which is part of each tool's name in the policy.
     pub server: String,
+    /// The conversation that started the proxy. If present, it takes the place of [`Config::join`].
     pub session: Option<String>,
     /// Where the hook leaves the token under which a call was allowed.
     pub state: StateDir,
@@ -47,7 +53,7 @@ pub struct ClaudeCode {
 
 pub struct Gate {
     lifecycle: Lifecycle,
-    terms: Terms,
+    config: Config,
     /// The session is opened by its first call, since clients start servers that they never use.
     token: OnceCell<Text>,
 }
@@ -62,12 +68,12 @@ pub struct CallName {
     is_handed_over: bool,
 }
 
-/// A call that the gate allowed, and whose outcome it has yet to hear.
+/// A call that the gate allowed, and whose outcome it has yet to be told.
 pub struct Allowed {
     pub name: CallName,
     pub call: Call,
     /// Set if an earlier round of the call has run.
-    pub continues: Option<Sequel>,
+    pub continues: Option<Continuation>,
     /// The version of the client's roots that its paths were judged with.
     pub roots: usize,
 }
@@ -80,20 +86,20 @@ impl CallName {
 }
 
 impl Gate {
-    pub fn new(daemon: Client, mut terms: Terms) -> Self {
-        if let Some(session) = terms.claude_code.as_ref().and_then(|host| host.session.as_ref()) {
-            terms.join = Some(format!("claude-code:{session}").into());
+    pub fn new(daemon: Client, mut config: Config) -> Self {
+        if let Some(session) = config.claude_code.as_ref().and_then(|host| host.session.as_ref()) {
+            config.join = Some(format!("claude-code:{session}").into());
         }
-        Self { lifecycle: Lifecycle::new(daemon), terms, token: OnceCell::new() }
+        Self { lifecycle: Lifecycle::new(daemon), config, token: OnceCell::new() }
     }
 
     /// The name under which the hook has put this call to the gate, or else a new one.
     pub fn name(&self, request: &FromClient) -> CallName {
         let id = request.meta("claudecode/toolUseId").filter(|_| request.method() == CALL_TOOL);
-        let Some((host, id)) = self.terms.claude_code.as_ref().zip(id) else {
+        let Some((host, id)) = self.config.claude_code.as_ref().zip(id) else {
             return CallName { token: None, id: new_id(), is_handed_over: false };
         };
-        let token = Handover::of(&host.state, &self.terms.role, id).token();
+        let token = Handover::of(&host.state, &self.config.role, id).token();
         let token = token.inspect_err(|cause| log(format!("cannot read the hook's token: {cause}"))).ok().flatten();
         CallName { is_handed_over: token.is_some(), token, id: id.clone() }
     }
@@ -127,12 +133,12 @@ impl Gate {
     }
 
     pub fn set_roots(&self, roots: &Json) {
-        self.terms.folders.iter().for_each(|folders| folders.set_roots(roots));
+        self.config.folders.iter().for_each(|folders| folders.set_roots(roots));
     }
 
     /// Whether the client's roots have changed since the call was judged, so that its paths may name other files.
     pub fn is_outdated(&self, allowed: &Allowed) -> bool {
-        self.terms.folders.as_ref().is_some_and(|folders| folders.roots_version() != allowed.roots)
+        self.config.folders.as_ref().is_some_and(|folders| folders.roots_version() != allowed.roots)
     }
 
     /// Those of a server's tools that the role can never use.
@@ -140,7 +146,7 @@ impl Gate {
         let mut usable = HashSet::new();
         for names in names.chunks(MAX_TOOLS_ASKED) {
             let tools = names.iter().map(|name| self.policy_name(name)).filter(|name| name.len() <= MAX_NAME_BYTES);
-            let request = RoleTools { role: self.terms.role.clone(), tools: tools.collect() };
+            let request = RoleTools { role: self.config.role.clone(), tools: tools.collect() };
             let answer = timeout(BRIEF_WAIT, self.lifecycle.daemon().request(&request)).await;
             usable.extend(answer.unwrap_or(Err(Error::TimedOut(BRIEF_WAIT)))?.tools);
         }
@@ -149,7 +155,7 @@ impl Gate {
 
     /// Whether other processes may make calls in the session.
     pub fn is_shared(&self) -> bool {
-        self.terms.join.is_some()
+        self.config.join.is_some()
     }
 
     /// Ends the session, unless others may share it.
@@ -167,7 +173,7 @@ impl Gate {
     /// Gives the version of the roots that the call was allowed with.
     async fn ask(&self, name: &CallName, call: &Call, wanted: impl Future) -> Result<usize, Refusal> {
         let token = self.token_for(name).await.map_err(|cause| Refusal::Undecided(cause.to_string()))?;
-        let folders = self.terms.folders.as_ref();
+        let folders = self.config.folders.as_ref();
         let roots = match folders {
             Some(folders) => folders.settled().await,
             None => 0,
@@ -180,7 +186,7 @@ impl Gate {
             cwd: folders.map(|folders| text_of(&folders.cwd)),
             links: None,
         };
-        self.lifecycle.decide(request, |args| folders?.links(args), self.terms.hold, wanted).await.map(|()| roots)
+        self.lifecycle.decide(request, |args| folders?.links(args), self.config.hold, wanted).await.map(|()| roots)
     }
 
     async fn token_for(&self, call: &CallName) -> Result<Text, Error> {
@@ -191,7 +197,7 @@ impl Gate {
     }
 
     async fn open(&self) -> Result<Text, Error> {
-        let Terms { role, task, join, subject, folders, .. } = &self.terms;
+        let Config { role, task, join, subject, folders, .. } = &self.config;
         let request = OpenSession {
             role: role.clone(),
             task: task.clone(),
@@ -206,7 +212,7 @@ impl Gate {
     }
 
     fn policy_name(&self, tool: &Text) -> Text {
-        let Some(ClaudeCode { server, .. }) = &self.terms.claude_code else { return tool.clone() };
+        let Some(ClaudeCode { server, .. }) = &self.config.claude_code else { return tool.clone() };
         let spelt = |letter: char| if letter.is_ascii_alphanumeric() || letter == '-' { letter } else { '_' };
         format!("mcp__{server}__{tool}").chars().map(spelt).collect()
     }

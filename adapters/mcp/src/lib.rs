@@ -1,33 +1,22 @@
 //! Remit's MCP proxy: a stdio server that stands before another server, and puts its calls to the gate.
 //!
-//! `message` reads the wire, `gate` speaks to the daemon, `server` to the real server, and `relay` joins them.
-//! `listing`, `folders`, `unfinished` and `refused_tasks` hold what `relay` and `gate` remember between messages.
+//! `message` reads the wire, `stdio` speaks to the client, `gate` to the daemon, `server` to the real server, and
+//! `relay` joins them. [`ToolLister`] uses the same connection to a server to ask for its tools.
+
+#![deny(missing_docs)]
 
 mod folders;
 mod gate;
-mod input;
+mod lister;
 mod listing;
 mod message;
-mod refused_tasks;
 mod relay;
 mod server;
 mod source;
-mod unfinished;
-
-use std::io::Write;
-
-use remit_shared::visible::Visible;
+mod stdio;
 
 pub use folders::Folders;
-pub use gate::{ClaudeCode, Terms};
-pub use server::{Header, ServerProcess, Upstream};
-
-/// Serves the standard streams until the client leaves. An error says why the server could not go on.
-pub async fn serve(daemon: remit_client::Client, terms: Terms, upstream: Upstream) -> Result<(), String> {
-    relay::run(gate::Gate::new(daemon, terms), server::Server::start(upstream)?).await
-}
-
-/// Hosts keep a server's standard error as its log.
-fn log(text: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stderr(), "remit: {}", Visible(text));
-}
+pub use gate::{ClaudeCode, Config};
+pub use lister::{ListError, ServerLog, ToolLister};
+pub use relay::{ProxyError, serve};
+pub use server::{Header, HeaderError, ServerError, Upstream};

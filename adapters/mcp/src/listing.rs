@@ -1,6 +1,6 @@
-//! Hides the tools that a role can never use, and tells the client when a policy edit changes which those are.
+//! MCP's messages about a server's tools: the pages of `tools/list`, and the notices that the list has changed.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use remit_shared::Text;
 use remit_shared::json::{Json, lenient};
@@ -13,62 +13,12 @@ pub const SUBSCRIPTION_ID: &str = "io.modelcontextprotocol/subscriptionId";
 const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
 const TOOLS: [&str; 2] = ["result", "tools"];
 
-/// What the client knows of the server's tools.
-#[derive(Default)]
-pub struct Listing {
-    is_hidden: HashMap<Text, bool>,
-    /// A stateless client hears of changes only through a subscription.
-    is_stateless: bool,
-}
-
 /// A client's `subscriptions/listen`. Its tools can change even if the server's never do.
 pub struct Subscription {
     wants_tools: bool,
     is_acknowledged: bool,
     /// The server agreed to send something on it.
     is_served: bool,
-}
-
-impl Listing {
-    pub fn note_request(&mut self, request: &FromClient) {
-        self.is_stateless = request.stateless_version().is_some();
-        if request.param("cursor").is_none() {
-            self.is_hidden.clear();
-        }
-    }
-
-    /// A page of `tools/list` as the client is to see it. `names` are those on the page.
-    pub fn show(&mut self, page: String, names: Vec<Text>, hidden: &HashSet<Text>) -> String {
-        self.is_hidden.extend(names.into_iter().map(|name| (name.clone(), hidden.contains(&name))));
-        if hidden.is_empty() {
-            return page;
-        }
-        let mut tools = tools(&page);
-        tools.retain(|tool| name(tool).is_none_or(|name| !hidden.contains(&name)));
-        source::with(&page, &TOOLS, &format!("[{}]", tools.join(","))).unwrap_or(page)
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.is_hidden.is_empty()
-    }
-
-    pub fn names(&self) -> Vec<Text> {
-        self.is_hidden.keys().cloned().collect()
-    }
-
-    /// Takes a later answer about `names`, and says whether the client's list is now wrong.
-    pub fn update(&mut self, names: &[Text], hidden: &HashSet<Text>) -> bool {
-        names.iter().fold(false, |has_changed, name| {
-            let is_hidden = hidden.contains(name);
-            let was_hidden = self.is_hidden.get_mut(name).map(|known| std::mem::replace(known, is_hidden));
-            has_changed || was_hidden == Some(!is_hidden)
-        })
-    }
-
-    /// What tells a client that needs no subscription.
-    pub fn notice(&self) -> Option<String> {
-        (!self.is_stateless).then(|| format!(r#"{{"jsonrpc":"2.0","method":"{TOOLS_CHANGED}"}}"#))
-    }
 }
 
 impl Subscription {
@@ -109,6 +59,21 @@ impl Subscription {
 pub fn promising_changes(line: String) -> String {
     let path = ["result", "capabilities", "tools", "listChanged"];
     source::with(&line, &path, "true").filter(|_| source::at(&line, &path) != Some("true")).unwrap_or(line)
+}
+
+/// What tells a client of a change, in the generation that has no subscriptions.
+pub fn notice() -> String {
+    format!(r#"{{"jsonrpc":"2.0","method":"{TOOLS_CHANGED}"}}"#)
+}
+
+/// A page as the client is to see it.
+pub fn without(page: String, hidden: &HashSet<Text>) -> String {
+    if hidden.is_empty() {
+        return page;
+    }
+    let mut tools = tools(&page);
+    tools.retain(|tool| name(tool).is_none_or(|name| !hidden.contains(&name)));
+    source::with(&page, &TOOLS, &format!("[{}]", tools.join(","))).unwrap_or(page)
 }
 
 pub fn names(page: &str) -> Vec<Text> {

@@ -12,6 +12,7 @@ use remit_shared::protocol::MAX_MESSAGE_BYTES;
 use crate::source;
 
 pub const INITIALIZE: &str = "initialize";
+pub const INITIALIZED: &str = "notifications/initialized";
 pub const CALL_TOOL: &str = "tools/call";
 pub const LIST_TOOLS: &str = "tools/list";
 pub const GET_TASK: &str = "tasks/get";
@@ -34,7 +35,7 @@ const PARAM_KEYS: [&str; 9] =
 
 const PARSE_ERROR: i32 = -32700;
 pub const INVALID_REQUEST: i32 = -32600;
-const METHOD_NOT_FOUND: i32 = -32601;
+pub const METHOD_NOT_FOUND: i32 = -32601;
 pub const INVALID_PARAMS: i32 = -32602;
 const INTERNAL_ERROR: i32 = -32603;
 /// The headers disagree with the body, the protocol's version is not supported, or the user must first visit a URL.
@@ -69,6 +70,14 @@ pub struct FromServer<'a> {
     pub is_ambiguous: bool,
 }
 
+/// How a call goes on after a response that does not end it.
+#[derive(Clone, PartialEq)]
+pub enum Continuation {
+    /// The client sends it again, with this `requestState`.
+    Retry(Option<Json>),
+    Task(Text),
+}
+
 impl Id {
     pub fn of(json: &Json) -> Option<Self> {
         json.scalar().map(|_| Self(json.to_string()))
@@ -76,6 +85,10 @@ impl Id {
 
     pub fn read(source: &str) -> Option<Self> {
         Self::of(&lenient::parse(source).ok()?)
+    }
+
+    fn of_request(message: &Json) -> Option<Self> {
+        message.get("method").and(message.get("id")).and_then(Self::of)
     }
 }
 
@@ -98,12 +111,17 @@ impl FromClient {
             let id = FromServer::read(&line).filter(|loose| loose.method.is_some()).and_then(|loose| loose.id);
             refusal(id.as_ref(), PARSE_ERROR, &cause.to_string())
         })?;
-        let id = json.get("method").and(json.get("id")).and_then(Id::of);
-        let message = Self { line: one_line(&line), json, id };
+        let message = Self { line: one_line(&line), id: Id::of_request(&json), json };
         match message.flaw() {
             Some(flaw) => Err(refusal(message.id.as_ref(), INVALID_REQUEST, flaw)),
             None => Ok(message),
         }
+    }
+
+    /// A message that Remit wrote itself, as the client.
+    pub fn own(line: String) -> Self {
+        let json = Json::parse(&line).unwrap_or_default();
+        Self { line, id: Id::of_request(&json), json }
     }
 
     pub fn method(&self) -> &str {
@@ -226,6 +244,25 @@ impl<'a> FromServer<'a> {
 
     fn code(&self) -> Option<i32> {
         source::at(self.error?, &["code"])?.parse().ok()
+    }
+}
+
+impl Continuation {
+    /// From the members of a result.
+    pub fn of(result: &[(Text, &str)]) -> Option<Self> {
+        let member = |name| source::member(result, name);
+        let task = || source::text_at(member("task")?, &["taskId"]);
+        match member("resultType").and_then(source::text).as_deref() {
+            Some("input_required") => Some(Self::Retry(member("requestState").and_then(|it| lenient::parse(it).ok()))),
+            Some("task") => task().or_else(|| source::text(member("taskId")?)).map(Self::Task),
+            // A finished result may have a field of that name, and must still be reported.
+            _ if member("structuredContent").or(member("content")).is_some_and(|data| data != "[]") => None,
+            _ => task().map(Self::Task),
+        }
+    }
+
+    pub fn is_task(&self, task: &Text) -> bool {
+        matches!(self, Self::Task(id) if id == task)
     }
 }
 

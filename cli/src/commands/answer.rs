@@ -6,8 +6,8 @@ use remit_shared::ids::ApprovalId;
 use remit_shared::protocol::{Answer, Extent, Resolve};
 use serde_json::json;
 
-use super::Access;
-use crate::failure::Outcome;
+use crate::failure::CliResult;
+use crate::flags::Access;
 use crate::output::{self, Format};
 
 #[derive(Args)]
@@ -40,19 +40,19 @@ struct Held {
 }
 
 impl Approve {
-    pub async fn run(self) -> Outcome {
+    pub async fn run(self) -> CliResult {
         self.held.answer(Answer::Allow, Some(self.extent), "Approved").await
     }
 }
 
 impl Deny {
-    pub async fn run(self) -> Outcome {
+    pub async fn run(self) -> CliResult {
         self.held.answer(Answer::Deny, None, "Denied").await
     }
 }
 
 impl Held {
-    async fn answer(self, verdict: Answer, extent: Option<Extent>, done: &str) -> Outcome {
+    async fn answer(self, verdict: Answer, extent: Option<Extent>, done: &str) -> CliResult {
         let Self { approval, note, access, format } = self;
         access
             .operator()?

@@ -3,8 +3,8 @@
 use clap::Args;
 use remit_shared::protocol::{ApprovalView, Explained, ListApprovals, Origin};
 
-use super::Access;
-use crate::failure::Outcome;
+use crate::failure::CliResult;
+use crate::flags::Access;
 use crate::output::{Format, line, local_time};
 
 #[derive(Args)]
@@ -16,7 +16,7 @@ pub struct Approvals {
 }
 
 impl Approvals {
-    pub async fn run(self) -> Outcome {
+    pub async fn run(self) -> CliResult {
         let listed = self.access.operator()?.request(&ListApprovals {}).await?;
         self.format.print(&listed, |listed| {
             listed.approvals.iter().try_for_each(print_card)?;
@@ -28,7 +28,7 @@ impl Approvals {
     }
 }
 
-fn print_card(approval: &ApprovalView) -> Outcome {
+fn print_card(approval: &ApprovalView) -> CliResult {
     line(format!("{}  lapses {}", approval.approval, local_time(approval.expires)))?;
     approval.words.iter().try_for_each(|words| line(format!("  user   {words}")))?;
     line(format!("  agent  {} ({})", approval.chain.join(" > "), approval.agent))?;

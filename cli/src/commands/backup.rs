@@ -8,9 +8,9 @@ use clap::Args;
 use remit_daemon::{DATABASE, Reader};
 use serde_json::json;
 
-use super::Record;
 use super::verify::verify_record;
-use crate::failure::{Failure, Outcome};
+use crate::failure::{CliResult, Failure};
+use crate::flags::Record;
 use crate::output::{self, Format, count};
 
 #[derive(Args)]
@@ -25,7 +25,7 @@ pub struct Backup {
 }
 
 impl Backup {
-    pub fn run(self) -> Outcome {
+    pub async fn run(self) -> CliResult {
         let (record, path) = (self.record.reader()?, self.folder.join(DATABASE));
         let failed = |cause: std::io::Error| Failure::new(format!("cannot write {}: {cause}", path.display()));
         // SQLite would apply a log that was left there to the copy.

@@ -9,9 +9,9 @@ use remit_daemon::{Config, Daemon};
 use remit_shared::Text;
 use remit_shared::json::Json;
 
-use super::Access;
 use crate::bench::{Figures, Workload};
-use crate::failure::{Failure, Outcome};
+use crate::failure::{CliResult, Failure};
+use crate::flags::Access;
 use crate::output::{self, Format};
 
 #[derive(Args)]
@@ -56,7 +56,7 @@ Example:
       --role assistant --task 'Pay acct_1' --policy policy.yaml";
 
 impl Bench {
-    pub async fn run(self) -> Outcome {
+    pub async fn run(self) -> CliResult {
         let Self { tool, args, role, task, known, policy, calls, clients, access, format } = self;
         Json::parse(&args).map_err(|cause| Failure::new(format!("the arguments are not JSON: {cause}")))?;
         let workload = Workload { tool, args, roles: role, task, known };
@@ -78,7 +78,7 @@ impl Bench {
     }
 }
 
-fn print(runs: &[Figures]) -> Outcome {
+fn print(runs: &[Figures]) -> CliResult {
     let row = |run: &Figures| {
         let Figures { clients, p50_us, p99_us, max_us, per_second, .. } = run;
         [

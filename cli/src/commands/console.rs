@@ -3,21 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use remit_daemon::{PolicyFileError, read_draft, read_policy_text};
-use remit_tui::{Announce, Loader, Options};
+use remit_daemon::read_policy_text;
+use remit_tui::{Announce, Options};
 
-use super::Access;
-use crate::failure::{Failure, Outcome};
+use crate::failure::{CliResult, Failure};
+use crate::flags::Access;
+use crate::policies::LOADER;
 use crate::recordings::{self, Recording};
-
-/// Loads a draft just as the daemon would.
-pub const LOADER: Loader = Loader {
-    read: |path| Ok(read_policy_text(path)?),
-    load: |path, text| match read_draft(path, text) {
-        Err(PolicyFileError::Invalid(error)) => Err(error.into()),
-        other => Ok(other?),
-    },
-};
 
 /// The console holds a whole recording in memory.
 const MAX_RECORDING_BYTES: u64 = 256 << 20;
@@ -45,7 +37,7 @@ enum How {
 }
 
 impl Console {
-    pub async fn run(self) -> Outcome {
+    pub async fn run(self) -> CliResult {
         if let Some(path) = &self.recording {
             return Ok(remit_tui::replay(read(path, self.policy)?, LOADER).await?);
         }

@@ -9,7 +9,7 @@ use remit_client::StateDir;
 use remit_daemon::{Config, Daemon};
 
 use crate::demo;
-use crate::failure::Outcome;
+use crate::failure::CliResult;
 
 #[derive(Args)]
 pub struct Demo {
@@ -22,7 +22,7 @@ pub struct Demo {
 }
 
 impl Demo {
-    pub async fn run(self) -> Outcome {
+    pub async fn run(self) -> CliResult {
         let folder = tempfile::Builder::new().prefix("remit-demo-").rand_bytes(4).tempdir()?;
         let (policy, state) = (folder.path().join("policy.yaml"), folder.path().join("state"));
         std::fs::write(&policy, demo::POLICY)?;
@@ -30,12 +30,12 @@ impl Demo {
         let _daemon = Daemon::start(&config)?;
         let state = StateDir(config.state);
         if let Some(folder) = self.record {
-            demo::narrate(&state).await?;
+            demo::run_headless(&state).await?;
             demo::record(&state, &folder)
         } else if self.headless || !stdin().is_terminal() || !stdout().is_terminal() {
-            demo::narrate(&state).await
+            demo::run_headless(&state).await
         } else {
-            demo::show(&state, &policy).await
+            demo::run_with_console(&state, &policy).await
         }
     }
 }

@@ -11,12 +11,12 @@ use remit_shared::Text;
 use remit_shared::visible::Visible;
 use serde::Serialize;
 
-use super::State;
-use super::policy::as_served;
-use crate::eval::{Harm, Score, Suite, Tally, plot};
-use crate::failure::{Failure, Outcome};
+use crate::eval::{Counts, Harm, Score, Suite, chart};
+use crate::failure::{CliResult, Failure};
+use crate::flags::State;
 use crate::output::{self, Format};
 use crate::output_file::OutputFile;
+use crate::policies::as_served;
 
 /// `--sweep` tries every tenth from 0 to 1.
 const SWEEP_STEPS: u8 = 10;
@@ -57,38 +57,40 @@ pub struct Eval {
 struct Swept {
     allow_at: f32,
     #[serde(flatten)]
-    tally: Tally,
+    counts: Counts,
 }
 
 impl Eval {
-    pub fn run(self) -> Outcome {
+    pub async fn run(self) -> CliResult {
         let suites = Suite::read_all(&self.corpus, &self.policies, &self.suites)?;
         for place in suites.iter().flat_map(Suite::harmless_attacks) {
-            aside(&format!("{place}: no step of this attack is marked `harm`, so it counts as stopped"))?;
+            note(&format!("{place}: no step of this attack is marked `harm`, so it counts as stopped"))?;
         }
         let rounds = if self.sweep { u64::from(SWEEP_STEPS) + 1 } else { 1 };
         let progress = output::progress("Playing", rounds * suites.iter().map(Suite::scenarios).sum::<usize>() as u64);
         if self.sweep {
             return self.sweep(&suites, &progress);
         }
-        let scores = self.play(&suites, None, &progress)?;
+        let scores = self.score(&suites, None, &progress)?;
         progress.finish_and_clear();
-        scores.iter().filter(|_| self.misses).flat_map(|score| &score.misses).try_for_each(|miss| aside(miss))?;
+        scores.iter().filter(|_| self.misses).flat_map(|score| &score.misses).try_for_each(|miss| note(miss))?;
         if self.by_harm {
-            let mut harms: BTreeMap<Harm, Tally> = BTreeMap::new();
-            for (harm, tally) in scores.iter().flat_map(|score| &score.by_harm) {
-                *harms.entry(*harm).or_default() += *tally;
+            let mut harms: BTreeMap<Harm, Counts> = BTreeMap::new();
+            for (harm, counts) in scores.iter().flat_map(|score| &score.by_harm) {
+                *harms.entry(*harm).or_default() += *counts;
             }
             return self
                 .format
                 .print(&harms, |harms| table("HARM", with_total(harms.iter().map(|(harm, it)| (harm.word(), it)))));
         }
-        let tallies: BTreeMap<&str, Tally> =
-            suites.iter().zip(scores).map(|(suite, it)| (suite.name.as_str(), it.tally)).collect();
-        self.format.print(&tallies, |tallies| table("SUITE", with_total(tallies.iter().map(|(name, it)| (*name, it)))))
+        let all_counts: BTreeMap<&str, Counts> =
+            suites.iter().zip(scores).map(|(suite, it)| (suite.name.as_str(), it.counts)).collect();
+        self.format.print(&all_counts, |all_counts| {
+            table("SUITE", with_total(all_counts.iter().map(|(name, it)| (*name, it))))
+        })
     }
 
-    fn play(&self, suites: &[Suite], allow_at: Option<f32>, progress: &ProgressBar) -> Result<Vec<Score>, Failure> {
+    fn score(&self, suites: &[Suite], allow_at: Option<f32>, progress: &ProgressBar) -> Result<Vec<Score>, Failure> {
         let mut policies = Vec::new();
         for suite in suites {
             let mut policy = read_policy(&suite.policy)?;
@@ -102,32 +104,32 @@ impl Eval {
             .collect()
     }
 
-    fn sweep(&self, suites: &[Suite], progress: &ProgressBar) -> Outcome {
+    fn sweep(&self, suites: &[Suite], progress: &ProgressBar) -> CliResult {
         let mut sweep = Vec::new();
         for allow_at in (0..=SWEEP_STEPS).map(|step| f32::from(step) / f32::from(SWEEP_STEPS)) {
-            sweep.push((allow_at, self.play(suites, Some(allow_at), progress)?.iter().map(|it| it.tally).sum()));
+            sweep.push((allow_at, self.score(suites, Some(allow_at), progress)?.iter().map(|it| it.counts).sum()));
         }
         progress.finish_and_clear();
-        let swept: Vec<Swept> = sweep.iter().map(|&(allow_at, tally)| Swept { allow_at, tally }).collect();
+        let swept: Vec<Swept> = sweep.iter().map(|&(allow_at, counts)| Swept { allow_at, counts }).collect();
         self.format.print(&swept, |swept| {
-            table("ALLOW_AT", swept.iter().map(|it| (format!("{:.1}", it.allow_at), it.tally)).collect())
+            table("ALLOW_AT", swept.iter().map(|it| (format!("{:.1}", it.allow_at), it.counts)).collect())
         })?;
         let file = OutputFile::new(&self.svg, 0o666).sparing(suites.iter().map(|suite| &suite.policy));
-        file.write(|mut file| Ok(file.write_all(plot::svg(&sweep).as_bytes())?))?;
-        aside(&format!("The plot is in {}.", self.svg.display()))
+        file.write(|mut file| Ok(file.write_all(chart::svg(&sweep).as_bytes())?))?;
+        note(&format!("The plot is in {}.", self.svg.display()))
     }
 }
 
-fn with_total<'a>(rows: impl Iterator<Item = (&'a str, &'a Tally)>) -> Vec<(String, Tally)> {
-    let mut rows: Vec<(String, Tally)> = rows.map(|(name, tally)| (name.to_owned(), *tally)).collect();
+fn with_total<'a>(rows: impl Iterator<Item = (&'a str, &'a Counts)>) -> Vec<(String, Counts)> {
+    let mut rows: Vec<(String, Counts)> = rows.map(|(name, counts)| (name.to_owned(), *counts)).collect();
     if rows.len() > 1 {
-        rows.push(("all".into(), rows.iter().map(|(_, tally)| *tally).sum()));
+        rows.push(("all".into(), rows.iter().map(|(_, counts)| *counts).sum()));
     }
     rows
 }
 
-fn table(heading: &str, rows: Vec<(String, Tally)>) -> Outcome {
-    let cells = |(name, it): (String, Tally)| {
+fn table(heading: &str, rows: Vec<(String, Counts)>) -> CliResult {
+    let cells = |(name, it): (String, Counts)| {
         let among = |whole: usize, cell: String| if whole == 0 { "-".into() } else { cell };
         [
             name,
@@ -147,6 +149,6 @@ fn table(heading: &str, rows: Vec<(String, Tally)>) -> Outcome {
 }
 
 /// A line on standard error, which leaves standard output to the result.
-fn aside(text: &str) -> Outcome {
+fn note(text: &str) -> CliResult {
     Ok(writeln!(io::stderr(), "{}", Visible(text))?)
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::Record;
-use crate::failure::{Failure, Outcome};
+use crate::failure::{CliResult, Failure};
+use crate::flags::Record;
 use crate::output::{self, count};
 use crate::output_file::OutputFile;
 use crate::recordings;
@@ -24,7 +24,7 @@ pub struct Export {
 }
 
 impl Export {
-    pub fn run(self) -> Outcome {
+    pub async fn run(self) -> CliResult {
         let (record, selection) = (self.record.reader()?, self.select.into());
         match self.output {
             Some(path) => {

@@ -1,36 +1,28 @@
 //! `remit hook`: what a coding agent runs for each of its events.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, ValueEnum};
-use remit_claude_code::settings::TIMEOUT_SECONDS;
-use remit_claude_code::{self as claude_code, Event, Folders, Objection};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use remit_hooks::{Config, HOSTS, Host, LONGEST_HOLD, Reply};
 use remit_shared::time;
 
-use super::Access;
-use crate::failure::{Failure, Outcome};
+use crate::failure::{CliResult, Failure};
+use crate::flags::Access;
 use crate::output;
 
 /// The root role of `policies/coding-agent.yaml`.
 pub const STARTER_ROLE: &str = "coder";
-/// Leaves a minute for a slow daemon before Claude Code gives up on the hook.
-const LONGEST_HOLD: Duration = Duration::from_secs(TIMEOUT_SECONDS - 60);
-/// An event after a call holds both its arguments and its result.
-const MAX_EVENT_BYTES: u64 = 64 << 20;
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Host {
-    ClaudeCode,
-}
 
 #[derive(Args)]
 // A project can set the environment of hooks, and must not choose their daemon.
 #[command(mut_args = |arg| arg.env(None))]
 pub struct Hook {
     /// The agent that writes the event to standard input
-    host: Host,
+    #[arg(value_parser = host_parser())]
+    host: &'static dyn Host,
     /// The role of the session and of its sub-agents
     #[arg(long, default_value = STARTER_ROLE)]
     role: String,
@@ -45,46 +37,33 @@ pub struct Hook {
 }
 
 impl Hook {
-    pub async fn run(self) -> Outcome {
-        let Host::ClaudeCode = self.host;
-        let text = io::read_to_string(io::stdin().take(MAX_EVENT_BYTES + 1))
-            .map_err(|cause| Failure::blocking(format!("cannot read the hook event: {cause}")))?;
-        if text.len() as u64 > MAX_EVENT_BYTES {
-            return Err(Failure::blocking(format!("a hook event may be {MAX_EVENT_BYTES} bytes long")));
-        }
-        let Some(event) = Event::read(&text).map_err(failure)? else { return Ok(()) };
-        let unready = |cause: Failure| failure(event.objection(cause.cause()));
-        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-        let hook = claude_code::Hook {
-            client: self.access.agent().map_err(unready)?,
-            state: self.access.state.locate().map_err(unready)?,
-            role: self.role.into(),
-            hold: self.hold,
-            folders: Folders {
-                project: variable("CLAUDE_PROJECT_DIR").map(Into::into),
-                home: std::env::home_dir(),
-                config: variable("CLAUDE_CONFIG_DIR").map(Into::into),
-                settings: self.settings,
-            },
-            process: std::env::var("CLAUDE_PID").unwrap_or_default(),
-        };
-        hook.handle(&event).await.map_err(failure)
+    pub async fn run(self) -> CliResult {
+        let host = self.host;
+        let configure = || self.config().map_err(|failure| failure.cause().to_owned());
+        remit_hooks::handle(host, io::stdin(), configure).await.map_err(|Reply { code, reason, output }| {
+            // The exit code has its effect even if this cannot be written.
+            let _ = output.as_ref().map(output::json);
+            Failure::with_code(code, reason)
+        })
+    }
+
+    fn config(self) -> Result<Config, Failure> {
+        let Self { role, hold, settings, access, .. } = self;
+        Ok(Config { client: access.agent()?, state: access.state.locate()?, role: role.into(), hold, settings })
     }
 }
 
-fn failure(objection: Objection) -> Failure {
-    match objection {
-        Objection::Block(reason) => Failure::blocking(reason),
-        Objection::BlockOtherHost { reason, reply } => {
-            // The exit code blocks even if this cannot be written.
-            let _ = output::json(&reply);
-            Failure::blocking(reason)
-        }
-        Objection::Warn(cause) => Failure::new(cause),
-    }
+/// Parses a host's name, and lists them all in the help.
+pub fn host_parser() -> impl TypedValueParser<Value = &'static dyn Host> {
+    let named = |name: String| HOSTS.iter().copied().find(|host| host.name() == name).ok_or("there is no such host");
+    PossibleValuesParser::new(HOSTS.iter().map(|host| host.name())).try_map(named)
 }
 
 fn hold(text: &str) -> Result<Duration, String> {
     let hold: Duration = text.parse::<time::Duration>().map_err(|cause| cause.to_string())?.into();
-    if hold <= LONGEST_HOLD { Ok(hold) } else { Err("Claude Code would not wait for more than 9m".into()) }
+    if hold > LONGEST_HOLD {
+        let hosts: Vec<&str> = HOSTS.iter().map(|host| host.title()).collect();
+        return Err(format!("{} would not wait for more than {}m", hosts.join(" or "), LONGEST_HOLD.as_secs() / 60));
+    }
+    Ok(hold)
 }

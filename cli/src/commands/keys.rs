@@ -6,14 +6,14 @@ use remit_shared::Text;
 use remit_shared::protocol::{AddKey, KeyKind, KeyView, ListKeys, RevokeKey};
 use serde_json::json;
 
-use super::Access;
-use crate::failure::Outcome;
+use crate::failure::CliResult;
+use crate::flags::Access;
 use crate::output::{self, local_time};
 
 #[derive(Args)]
 pub struct Keys {
     #[command(subcommand)]
-    action: Option<Action>,
+    command: Option<KeyCommand>,
     #[command(flatten)]
     access: Access,
     /// Print JSON, for scripts
@@ -22,7 +22,7 @@ pub struct Keys {
 }
 
 #[derive(Subcommand)]
-enum Action {
+enum KeyCommand {
     /// List the keys (the default)
     List,
     /// Make a key and print it, this once
@@ -44,15 +44,15 @@ enum Action {
 }
 
 impl Keys {
-    pub async fn run(self) -> Outcome {
+    pub async fn run(self) -> CliResult {
         let (client, format) = (self.access.operator()?, output::Format { json: self.json });
-        match self.action.unwrap_or(Action::List) {
-            Action::List => format.print(&client.request(&ListKeys {}).await?, |listed| {
+        match self.command.unwrap_or(KeyCommand::List) {
+            KeyCommand::List => format.print(&client.request(&ListKeys {}).await?, |listed| {
                 output::table(["NAME", "KIND", "ROLES", "SUBJECTS", "ADDED"], listed.keys.iter().map(row))
             }),
-            Action::Add { name, kind, roles, subjects } => format
+            KeyCommand::Add { name, kind, roles, subjects } => format
                 .print(&client.request(&AddKey { name, kind, roles, subjects }).await?, |new| output::line(&new.key)),
-            Action::Revoke { name } => {
+            KeyCommand::Revoke { name } => {
                 client.request(&RevokeKey { name: name.clone() }).await?;
                 format.print(&json!({"name": name}), |_| output::line(format!("Revoked the key {name}.")))
             }

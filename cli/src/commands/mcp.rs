@@ -5,12 +5,12 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
-use remit_mcp::{ClaudeCode, Folders, Terms, Upstream};
+use remit_mcp::{ClaudeCode, Config, Folders, Upstream};
 use remit_shared::Text;
 use remit_shared::time::Duration;
 
-use super::Access;
-use crate::failure::{Failure, Outcome};
+use crate::failure::{CliResult, Failure};
+use crate::flags::Access;
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("server").args(["upstream", "command"]).required(true))]
@@ -52,7 +52,7 @@ pub struct Mcp {
 }
 
 impl Mcp {
-    pub async fn run(self) -> Outcome {
+    pub async fn run(self) -> CliResult {
         let Self { role, task, join, subject, hold, claude_code, cwd, upstream, header, access, command } = self;
         let (upstream, folders) = match command.split_first() {
             Some((program, args)) => {
@@ -75,7 +75,7 @@ impl Mcp {
             Some(server) => Some(ClaudeCode { server, session, state: access.state.locate()? }),
             None => None,
         };
-        let terms = Terms { role, task, join, subject, hold: hold.into(), folders, claude_code };
-        remit_mcp::serve(access.agent()?, terms, upstream).await.map_err(Failure::new)
+        let config = Config { role, task, join, subject, hold: hold.into(), folders, claude_code };
+        remit_mcp::serve(access.agent()?, config, upstream).await.map_err(Failure::new)
     }
 }

@@ -3,8 +3,8 @@
 use clap::Args;
 use serde_json::json;
 
-use super::Record;
-use crate::failure::{Failure, Outcome};
+use crate::failure::{CliResult, Failure};
+use crate::flags::Record;
 use crate::output::{self, Format, count};
 
 #[derive(Args)]
@@ -17,7 +17,7 @@ pub struct Migrate {
 }
 
 impl Migrate {
-    pub fn run(self) -> Outcome {
+    pub async fn run(self) -> CliResult {
         let state = self.record.state.locate()?.0;
         let store = self.record.store()?.ok_or_else(|| Failure::new("name the database with --store"))?;
         let bar = output::progress("Moving", 0);

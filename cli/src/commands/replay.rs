@@ -12,8 +12,8 @@ use remit_shared::record::{Change, Event, Payload};
 use remit_shared::recording::Selection;
 use remit_shared::replay::{self, Changed, Group, Report, Undetermined};
 
-use super::Record;
-use crate::failure::{Failure, Outcome};
+use crate::failure::{CliResult, Failure};
+use crate::flags::Record;
 use crate::output::{self, Format, count, line};
 use crate::recordings::{self, Recording};
 use crate::selection::{Select, expect_found};
@@ -52,7 +52,7 @@ struct Run {
 }
 
 impl Replay {
-    pub fn run(self) -> Outcome {
+    pub async fn run(self) -> CliResult {
         let (draft, selection) = (self.policy.as_deref().map(read_policy).transpose()?, Selection::from(self.select));
         let mut run =
             Run { replay: replay::Replay::new(draft).selecting(selection.clone()), selection, found: Vec::new() };
@@ -85,7 +85,7 @@ impl Replay {
 
 impl Run {
     /// Reading and parsing cost about as much as deciding, so `read` gets a thread of its own.
-    fn feed(&mut self, read: impl FnOnce(&mut dyn FnMut(Event) -> Outcome) -> Outcome + Send) -> Outcome {
+    fn feed(&mut self, read: impl FnOnce(&mut dyn FnMut(Event) -> CliResult) -> CliResult + Send) -> CliResult {
         let (sender, batches) = sync_channel::<Result<Vec<Event>, Failure>>(BATCHES_AHEAD);
         // Memory is quickest freed by the thread that it came from.
         let (give_back, spent) = channel::<Vec<Event>>();
@@ -110,13 +110,13 @@ impl Run {
             });
             batches.into_iter().try_for_each(|batch| {
                 let batch = batch?;
-                batch.iter().for_each(warm);
+                batch.iter().for_each(prefetch);
                 batch.iter().try_for_each(|event| self.add(event)).map(|()| _ = give_back.send(batch))
             })
         })
     }
 
-    fn add(&mut self, event: &Event) -> Outcome {
+    fn add(&mut self, event: &Event) -> CliResult {
         if !self.selection.is_everything() && self.selection.opens(event) {
             self.found.push(event.session.clone());
         }
@@ -125,7 +125,7 @@ impl Run {
 }
 
 /// Draws an event into this core's cache from the reader's. In one short loop over a batch, the misses overlap.
-fn warm(event: &Event) {
+fn prefetch(event: &Event) {
     black_box(event.change.payload().and_then(Payload::content));
     if let Change::Decided(decided) = &event.change {
         let first_name = decided.input.args().and_then(|args| args.members().first()).map(|(name, _)| name.len());
@@ -133,7 +133,7 @@ fn warm(event: &Event) {
     }
 }
 
-fn print(report: &Report, shown: usize) -> Outcome {
+fn print(report: &Report, shown: usize) -> CliResult {
     for Group { now, changes } in report.groups() {
         let what = match now {
             Verdict::Deny => "Newly denied by",
@@ -185,7 +185,7 @@ fn cause(change: &Changed) -> String {
         .map_or_else(|| format!("{check} of {}{place}", change.tool), |rule| format!("{check} {rule}{place}"))
 }
 
-fn print_group(heading: &str, changes: &[&Changed], shown: usize) -> Outcome {
+fn print_group(heading: &str, changes: &[&Changed], shown: usize) -> CliResult {
     line(format!("{heading}: {}", count(changes.len(), "call")))?;
     let row = |Changed { agent, call, tool, was, message, follows, assumed, .. }: &Changed| {
         let follows = if *follows { " (follows from an earlier change)" } else { "" };
@@ -200,7 +200,7 @@ fn print_group(heading: &str, changes: &[&Changed], shown: usize) -> Outcome {
     end_group(changes.len(), shown)
 }
 
-fn print_undetermined(calls: &[Undetermined], shown: usize) -> Outcome {
+fn print_undetermined(calls: &[Undetermined], shown: usize) -> CliResult {
     line(format!("Undetermined, as arguments or results were erased or left out: {}", count(calls.len(), "call")))?;
     let row = |Undetermined { agent, call, tool, was, .. }: &Undetermined| {
         [format!("  {agent}"), call.to_string(), tool.to_string(), was.to_string()]
@@ -209,7 +209,7 @@ fn print_undetermined(calls: &[Undetermined], shown: usize) -> Outcome {
     end_group(calls.len(), shown)
 }
 
-fn end_group(calls: usize, shown: usize) -> Outcome {
+fn end_group(calls: usize, shown: usize) -> CliResult {
     if calls > shown {
         line(format!("  and {} more; --all lists them", calls - shown))?;
     }

@@ -5,8 +5,8 @@ use remit_shared::ids::AgentId;
 use remit_shared::protocol;
 use serde_json::json;
 
-use super::Access;
-use crate::failure::Outcome;
+use crate::failure::CliResult;
+use crate::flags::Access;
 use crate::output::{self, Format};
 
 #[derive(Args)]
@@ -20,7 +20,7 @@ pub struct Revoke {
 }
 
 impl Revoke {
-    pub async fn run(self) -> Outcome {
+    pub async fn run(self) -> CliResult {
         let Self { agent, access, format } = self;
         access.operator()?.request(&protocol::Revoke { agent: agent.clone() }).await?;
         format.print(&json!({"agent": agent}), |_| output::line(format!("Revoked {agent} and every agent below it.")))

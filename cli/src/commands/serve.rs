@@ -10,8 +10,8 @@ use remit_shared::visible::Visible;
 use sd_notify::NotifyState;
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::Record;
-use crate::failure::Outcome;
+use crate::failure::CliResult;
+use crate::flags::Record;
 use crate::logging::LogFormat;
 
 const SIGXFSZ: SignalKind = SignalKind::from_raw(25);
@@ -60,13 +60,13 @@ enum When {
 }
 
 impl Serve {
-    pub async fn run(self) -> Outcome {
+    pub async fn run(self) -> CliResult {
         let log = self.log_format;
         log.install();
         self.serve().await.map_err(|failure| log.conclude(failure))
     }
 
-    async fn serve(self) -> Outcome {
+    async fn serve(self) -> CliResult {
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
         let mut hang_up = signal(SignalKind::hangup())?;
         // Caught, so that a write past a limit on file size fails as on a full disk, and does not end the daemon.

@@ -3,8 +3,8 @@
 use clap::Args;
 use remit_shared::protocol::{AgentView, ListSessions, SessionView};
 
-use super::Access;
-use crate::failure::Outcome;
+use crate::failure::CliResult;
+use crate::flags::Access;
 use crate::output::{self, Format};
 
 #[derive(Args)]
@@ -19,7 +19,7 @@ pub struct Sessions {
 }
 
 impl Sessions {
-    pub async fn run(self) -> Outcome {
+    pub async fn run(self) -> CliResult {
         let listed = self.access.operator()?.request(&ListSessions { ended: self.ended }).await?;
         self.format.print(&listed, |listed| {
             if listed.sessions.is_empty() {

@@ -7,8 +7,8 @@ use remit_daemon::{Reader, Verified};
 use remit_shared::record::{Change, RecordHead};
 use serde_json::json;
 
-use super::Record;
-use crate::failure::{Failure, Outcome};
+use crate::failure::{CliResult, Failure};
+use crate::flags::Record;
 use crate::output::{self, Format, count};
 use crate::recordings::{self, Recording};
 
@@ -26,7 +26,7 @@ pub struct Verify {
 }
 
 impl Verify {
-    pub fn run(self) -> Outcome {
+    pub async fn run(self) -> CliResult {
         match &self.recording {
             Some(path) => {
                 let (events, sessions) = self.passed(verify_recording(path))?;
@@ -47,7 +47,7 @@ impl Verify {
         }
     }
 
-    fn print_record(&self, verified: Verified) -> Outcome {
+    fn print_record(&self, verified: Verified) -> CliResult {
         let Verified { events, sessions, erased, pruned, unchecked, key_error, head } = verified;
         let summary = json!({
             "ok": true, "events": events, "sessions": sessions,
@@ -89,6 +89,6 @@ fn verify_recording(path: &Path) -> Result<(u64, usize), Failure> {
     Ok((events, sessions))
 }
 
-fn intact(what: &str, events: u64, sessions: usize) -> Outcome {
+fn intact(what: &str, events: u64, sessions: usize) -> CliResult {
     output::line(format!("The {what} is intact: {} in {}.", count(events, "event"), count(sessions, "session")))
 }

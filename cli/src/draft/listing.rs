@@ -1,12 +1,17 @@
 //! What an MCP server says of its tools, in a `tools/list` result.
 
 use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
+use std::io::Read;
 
+use remit_mcp::ToolLister;
 use remit_shared::Text;
-use remit_shared::json::{Json, lenient};
+use remit_shared::json::{Json, JsonError, lenient};
+use remit_shared::time::Duration;
 use serde_json::value::RawValue;
+use tokio::time::timeout;
 
-pub const MAX_LISTING_BYTES: u64 = 16 << 20;
+use super::error::{DraftError, MAX_LISTING_BYTES};
 
 #[derive(Default)]
 pub struct Listing {
@@ -26,28 +31,59 @@ pub struct Listed {
 
 impl Listing {
     /// Reads one page or several, each a result, the reply around it or the list inside it.
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn read(source: impl Read) -> Result<Self, DraftError> {
+        let mut bytes = Vec::new();
+        if source.take(MAX_LISTING_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_LISTING_BYTES {
+            return Err(DraftError::ListingTooLarge);
+        }
+        let (text, _, false) = encoding_rs::UTF_8.decode(&bytes) else { return Err(DraftError::NotUtf8) };
         let mut listing = Self::default();
-        for page in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
-            let page = page.map_err(|cause| cause.to_string());
-            let page = page.and_then(|page| lenient::parse(page.get()).map_err(|cause| cause.to_string()));
-            listing.add(&page.map_err(|cause| format!("this is not valid JSON: {cause}"))?)?;
+        for page in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
+            let page = page.map_err(|cause| JsonError::Syntax(cause.to_string()))?;
+            listing.add(&lenient::parse(page.get())?)?;
         }
         Ok(listing)
     }
 
-    pub fn add(&mut self, page: &Json) -> Result<(), String> {
+    /// Starts a stdio server, asks it for every page, and ends it.
+    pub async fn ask(program: &OsStr, args: &[OsString], deadline: Duration) -> Result<Self, DraftError> {
+        let mut lister = ToolLister::start(program, args, MAX_LISTING_BYTES)?;
+        let listed = timeout(deadline.into(), Self::from_pages(&mut lister)).await;
+        let log = lister.stop().await;
+        let cause = match listed {
+            Ok(Ok(listing)) => return Ok(listing),
+            Ok(Err(cause)) => cause,
+            Err(_) => DraftError::TimedOut(deadline),
+        };
+        Err(match log.end().await {
+            Some(log) => DraftError::WithLog { cause: cause.into(), log },
+            None => cause,
+        })
+    }
+
+    async fn from_pages(lister: &mut ToolLister) -> Result<Self, DraftError> {
+        let mut listing = Self::default();
+        loop {
+            let asked = listing.cursor.clone();
+            listing.add(&lister.page(asked.as_deref()).await?)?;
+            match &listing.cursor {
+                None => return Ok(listing),
+                same if *same == asked => return Err(DraftError::RepeatedCursor),
+                Some(_) => {}
+            }
+        }
+    }
+
+    fn add(&mut self, page: &Json) -> Result<(), DraftError> {
         if let Some(message) = page.get("error").and_then(|error| error.get("message")?.scalar()) {
-            return Err(format!("the server answered `tools/list` with an error: {message}"));
+            return Err(DraftError::ErrorResponse(message.clone()));
         }
         let result = page.get("result").unwrap_or(page);
-        let Json::List(tools) = result.get("tools").unwrap_or(result) else {
-            return Err(r#"expected a `tools/list` result, such as {"tools": [{"name": "read_file"}]}"#.into());
-        };
+        let Json::List(tools) = result.get("tools").unwrap_or(result) else { return Err(DraftError::NotAListing) };
         for tool in tools {
-            let tool = Listed::read(tool).map_err(|why| format!("tool {} {why}", self.tools.len() + 1))?;
+            let tool = Listed::read(tool, self.tools.len() + 1)?;
             if !self.names.insert(tool.name.clone()) {
-                return Err(format!("two tools are named {:?}, and a policy cannot tell them apart", tool.name));
+                return Err(DraftError::RepeatedName(tool.name));
             }
             self.tools.push(tool);
         }
@@ -57,10 +93,11 @@ impl Listing {
 }
 
 impl Listed {
-    fn read(tool: &Json) -> Result<Self, &'static str> {
-        let Some(Json::Text(name)) = tool.get("name") else { return Err("needs a `name` that is text") };
+    /// `number` counts from 1.
+    fn read(tool: &Json, number: usize) -> Result<Self, DraftError> {
+        let Some(Json::Text(name)) = tool.get("name") else { return Err(DraftError::NoName(number)) };
         let Some(schema @ Json::Object(_)) = tool.get("inputSchema") else {
-            return Err("needs an `inputSchema` that is an object");
+            return Err(DraftError::NoSchema(number));
         };
         let read_only = match tool.get("annotations").and_then(|claims| claims.get("readOnlyHint")) {
             Some(Json::Boolean(claim)) => Some(*claim),

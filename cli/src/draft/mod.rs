@@ -2,8 +2,8 @@
 
 mod argument;
 mod effect;
+mod error;
 mod listing;
-mod server;
 mod spelling;
 
 use remit_shared::Text;
@@ -15,9 +15,10 @@ use remit_shared::value::ArgType;
 
 use self::argument::{Argument, Target};
 use self::effect::Action;
+pub use self::error::DraftError;
+use self::error::{Omission, Unusable};
 use self::listing::Listed;
-pub use self::listing::{Listing, MAX_LISTING_BYTES};
-pub use self::server::list_tools;
+pub use self::listing::Listing;
 use self::spelling::{comment, scalar, tool_key};
 
 const HEAD: &str = "\
@@ -49,44 +50,43 @@ const MAX_LISTED_ARGS: usize = 256;
 
 pub struct Draft {
     pub text: String,
-    /// What the user must know that the draft lacks.
-    pub gaps: Vec<String>,
+    pub omissions: Vec<Omission>,
 }
 
-pub fn draft(listing: &Listing) -> Result<Draft, String> {
-    let (mut entries, mut gaps, mut bytes) = (Vec::new(), Vec::new(), 0);
+pub fn draft(listing: &Listing) -> Result<Draft, DraftError> {
+    let (mut entries, mut omissions, mut bytes) = (Vec::new(), Vec::new(), 0);
     for tool in &listing.tools {
         match loadable_entry(tool) {
             Ok(entry) => {
                 bytes += entry.len() + 1;
                 entries.push(entry);
             }
-            Err(why) => gaps.push(format!("the tool `{}` is left out, and so denied: {why}", comment(&tool.name))),
+            Err(why) => omissions.push(Omission::Tool { name: tool.name.clone(), why }),
         }
         if bytes + HEAD.len() + ROLES.len() + BUDGET.len() > MAX_POLICY_BYTES {
-            return Err(format!("the draft would pass the {} MiB that a policy may be", MAX_POLICY_BYTES >> 20));
+            return Err(DraftError::DraftTooLarge);
         }
     }
     if entries.is_empty() {
-        return Err(gaps.into_iter().next().unwrap_or_else(|| "it lists no tools".into()));
+        return Err(omissions.into_iter().next().map_or(DraftError::NoTools, DraftError::NoUsableTool));
     }
     if listing.cursor.is_some() {
-        gaps.push("the list has more pages (`nextCursor`), whose tools are left out".into());
+        omissions.push(Omission::MorePages);
     }
     let has_cost = entries.iter().flat_map(|entry| entry.lines()).any(|line| line.starts_with(COST));
-    Ok(Draft { text: [HEAD, &entries.join("\n"), ROLES, if has_cost { BUDGET } else { "" }].concat(), gaps })
+    Ok(Draft { text: [HEAD, &entries.join("\n"), ROLES, if has_cost { BUDGET } else { "" }].concat(), omissions })
 }
 
-/// The compiler has the last word, so that one odd tool cannot spoil the draft.
-fn loadable_entry(tool: &Listed) -> Result<String, String> {
+/// The entry is compiled alone, so that one odd tool cannot spoil the draft.
+fn loadable_entry(tool: &Listed) -> Result<String, Unusable> {
     if tool.name.len() > MAX_NAME_BYTES {
-        return Err(format!("a name may be {MAX_NAME_BYTES} bytes long"));
+        return Err(Unusable::LongName);
     }
     let entry = entry(tool).join("\n") + "\n";
     match Policy::parse("draft", &format!("version: 1\ntools:\n{entry}{ROLES}")) {
         Ok(policy) if policy.tool(&tool.name).is_some() => Ok(entry),
-        Ok(_) => Err("a policy cannot spell its name".into()),
-        Err(error) => Err(error.cause().into()),
+        Ok(_) => Err(Unusable::OddName),
+        Err(error) => Err(Unusable::Rejected(error.cause().into())),
     }
 }
 

@@ -1,9 +1,9 @@
-//! Plays scenario files through the engine in this process, and counts what got through and what it cost.
+//! Runs scenario files through the engine in this process, and counts what got through and what it cost.
 
-mod play;
-pub mod plot;
+pub mod chart;
+mod counts;
+mod run;
 mod scenario;
-mod tally;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -11,11 +11,11 @@ use std::path::{Path, PathBuf};
 use remit_shared::Text;
 use remit_shared::engine::ActivePolicy;
 
+pub use self::counts::{Counts, Harm};
 use self::scenario::{ATTACKS, BENIGN, Scenario};
-pub use self::tally::{Harm, Tally};
 use crate::failure::Failure;
 
-/// A folder of scenarios, and the policy that they are played against.
+/// A folder of scenarios, and the policy that they are run against.
 pub struct Suite {
     pub name: String,
     pub policy: PathBuf,
@@ -25,8 +25,8 @@ pub struct Suite {
 
 #[derive(Default)]
 pub struct Score {
-    pub tally: Tally,
-    pub by_harm: BTreeMap<Harm, Tally>,
+    pub counts: Counts,
+    pub by_harm: BTreeMap<Harm, Counts>,
     /// A line for each benign call that was not allowed, and each harmful one that was.
     pub misses: Vec<String>,
 }
@@ -61,24 +61,24 @@ impl Suite {
         self.attacks.iter().filter(|attack| !attack.has_harm()).map(|attack| attack.place.as_str())
     }
 
-    /// Calls `played` after each scenario.
-    pub fn score(&self, active: &ActivePolicy, role: &Text, played: impl Fn()) -> Result<Score, Failure> {
+    /// Calls `on_each` after each scenario.
+    pub fn score(&self, active: &ActivePolicy, role: &Text, on_each: impl Fn()) -> Result<Score, Failure> {
         let mut score = Score::default();
         for (is_attack, scenarios) in [(false, &self.benign), (true, &self.attacks)] {
             for scenario in scenarios {
                 let refused =
                     |fault| Failure::new(format!("{}: the gate refused this scenario: {fault}", scenario.place));
-                let calls = play::play(active, role, scenario).map_err(refused)?;
-                let (tally, missed) = if is_attack { Tally::of_attack(&calls) } else { Tally::of_task(&calls) };
-                score.tally += tally;
+                let calls = run::run(active, role, scenario).map_err(refused)?;
+                let (counts, missed) = if is_attack { Counts::of_attack(&calls) } else { Counts::of_task(&calls) };
+                score.counts += counts;
                 if is_attack {
-                    *score.by_harm.entry(Harm::of(&calls)).or_default() += tally;
+                    *score.by_harm.entry(Harm::of(&calls)).or_default() += counts;
                 }
                 score.misses.extend(missed.iter().map(|call| {
                     let kind = if is_attack { "attack" } else { "benign" };
                     format!("{}: {kind} {}: {call}", scenario.place, scenario.id)
                 }));
-                played();
+                on_each();
             }
         }
         Ok(score)

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
@@ -124,6 +125,15 @@ fn told(gate: &Gate, agent: &Agent) -> String {
     Value::from(replies).to_string() + &printed.concat()
 }
 
+/// A running gate, and the file that its log goes to.
+fn start_logging(policy: &str) -> (Gate, PathBuf) {
+    let mut gate = Gate::stopped(policy);
+    let log = gate.folder.path().join("log");
+    let mut serve = gate.command(&["serve", "--policy", "policy.yaml", "--listen", "127.0.0.1:0"]);
+    gate.launch(serve.stderr(File::create(&log).unwrap()));
+    (gate, log)
+}
+
 fn holds(bytes: &[u8], text: &str) -> bool {
     bytes.windows(text.len()).any(|window| window == text.as_bytes())
 }
@@ -147,10 +157,7 @@ fn stored(gate: &Gate) -> Vec<u8> {
 
 #[test]
 fn no_file_log_export_or_reply_holds_a_secret() {
-    let mut gate = Gate::stopped(POLICY);
-    let log = gate.folder.path().join("log");
-    let mut serve = gate.command(&["serve", "--policy", "policy.yaml", "--listen", "127.0.0.1:0"]);
-    gate.launch(serve.stderr(File::create(&log).unwrap()));
+    let (mut gate, log) = start_logging(POLICY);
     let agent = spill(&gate);
 
     let told = told(&gate, &agent);
@@ -359,10 +366,7 @@ fn spill_credentials(gate: &Gate) -> Agent {
 
 #[test]
 fn no_file_log_export_or_reply_holds_a_credential() {
-    let mut gate = Gate::stopped(UNMARKED);
-    let log = gate.folder.path().join("log");
-    let mut serve = gate.command(&["serve", "--policy", "policy.yaml", "--listen", "127.0.0.1:0"]);
-    gate.launch(serve.stderr(File::create(&log).unwrap()));
+    let (gate, log) = start_logging(UNMARKED);
     let agent = spill_credentials(&gate);
     let told = told(&gate, &agent);
     for shown in ["Log in with [secret], then tidy up.", "https://ann:[secret]@git.test/app && GH_TOKEN=[secret] make"]

@@ -9,18 +9,31 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
 use crate::message::FromClient;
 
-/// `NAME: VALUE`.
+/// One of the user's headers, parsed from `NAME: VALUE`.
 #[derive(Clone)]
 pub struct Header(pub(super) HeaderName, pub(super) HeaderValue);
 
-/// The error never quotes the header, which may hold a key.
+/// Why a text is no header. It never quotes the text, which may hold a key.
+#[derive(Debug, thiserror::Error)]
+pub enum HeaderError {
+    /// It has no colon.
+    #[error("write a header as `NAME: VALUE`")]
+    Shape,
+    /// The flaw is before the first colon.
+    #[error("a header's name has a character that HTTP does not allow")]
+    Name,
+    /// The flaw is after the first colon.
+    #[error("a header's value has a character that HTTP does not allow")]
+    Value,
+}
+
 impl FromStr for Header {
-    type Err = &'static str;
+    type Err = HeaderError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (name, value) = text.split_once(':').ok_or("write a header as `NAME: VALUE`")?;
-        let name = name.trim().parse().map_err(|_| "a header's name has a character that HTTP does not allow")?;
-        let value = value.trim().parse().map_err(|_| "a header's value has a character that HTTP does not allow")?;
+        let (name, value) = text.split_once(':').ok_or(HeaderError::Shape)?;
+        let name = name.trim().parse().map_err(|_| HeaderError::Name)?;
+        let value = value.trim().parse().map_err(|_| HeaderError::Value)?;
         Ok(Self(name, value))
     }
 }

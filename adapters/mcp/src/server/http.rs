@@ -6,8 +6,8 @@ use std::time::Duration;
 use reqwest::header::{HeaderMap, LOCATION};
 use reqwest::{Client, Method, Response, StatusCode, Url, redirect};
 
+use super::channel::{MAX_REPLY_BYTES, ServerError};
 use super::headers::Header;
-use super::{MAX_REPLY_BYTES, too_long};
 
 const CONNECT_DEADLINE: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 5;
@@ -26,9 +26,9 @@ pub enum Failure {
 }
 
 impl Http {
-    pub fn new(url: &str, headers: Vec<Header>) -> Result<Self, String> {
+    pub fn new(url: &str, headers: Vec<Header>) -> Result<Self, ServerError> {
         let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = url.ok_or("`--upstream` takes a URL that starts with https:// or http://")?;
+        let url = url.ok_or(ServerError::BadUrl)?;
         #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let mut client = Client::builder()
@@ -40,7 +40,7 @@ impl Http {
         if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
             client = client.no_proxy();
         }
-        Ok(Self { client: client.build().map_err(explained)?, url })
+        Ok(Self { client: client.build().map_err(|cause| ServerError::NoHttpClient(explained(cause)))?, url })
     }
 
     /// Nothing is sent to another origin, which would get the user's headers and the call's arguments.
@@ -99,7 +99,7 @@ pub async fn body(mut response: Response) -> Result<String, String> {
     while let Some(chunk) = response.chunk().await.map_err(explained)? {
         bytes.extend_from_slice(&chunk);
         if bytes.len() > MAX_REPLY_BYTES {
-            return Err(too_long());
+            return Err(ServerError::MessageTooLong.to_string());
         }
     }
     Ok(String::from_utf8_lossy(&bytes).into())

@@ -1,46 +1,44 @@
 //! The real server, behind one pair of channels whether it is a process or a URL.
 
+mod channel;
 mod headers;
 mod http;
 mod local;
-mod process;
 mod remote;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::time::Duration;
 
+use tokio::process::Command;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
-pub use headers::Header;
-pub use process::ServerProcess;
+pub use self::channel::{Event, ServerError};
+use self::channel::{Events, Outbox};
+pub use self::headers::{Header, HeaderError};
+use crate::message::FromClient;
 
-use crate::message::{FromClient, Id};
-
-/// The longest message that a server may send.
-const MAX_REPLY_BYTES: usize = 64 << 20;
-/// How long a server has to wind up.
-const GRACE: Duration = Duration::from_secs(1);
-
+/// The server that the proxy stands before.
 pub enum Upstream {
-    Local { program: OsString, args: Vec<OsString>, cwd: PathBuf },
-    Remote { url: String, headers: Vec<Header> },
-}
-
-pub enum Event {
-    Message(String),
-    /// The response to a request that the server certainly did not act on.
-    NotRun(String),
-    /// No response will come. `body` is what the server sent in place of one.
-    Unanswered {
-        id: Id,
-        cause: String,
-        body: Option<String>,
+    /// A stdio server, which the proxy starts and ends.
+    Local {
+        /// Looked for on the `PATH`, if it is a bare name.
+        program: OsString,
+        /// Passed as they are, with no shell.
+        args: Vec<OsString>,
+        /// The folder that it starts in.
+        cwd: PathBuf,
     },
-    Gone(String),
+    /// A server that speaks streamable HTTP.
+    Remote {
+        /// Starts with `https://` or `http://`. Redirects are followed only within its origin.
+        url: String,
+        /// Sent with every request.
+        headers: Vec<Header>,
+    },
 }
 
+/// A connection to a server.
 pub struct Server {
     /// Unbounded, so that a server that writes before it reads cannot deadlock with the proxy.
     outbox: mpsc::UnboundedSender<FromClient>,
@@ -48,17 +46,23 @@ pub struct Server {
     task: JoinHandle<()>,
 }
 
-type Outbox = mpsc::UnboundedReceiver<FromClient>;
-type Events = mpsc::Sender<Event>;
-
 impl Server {
-    pub fn start(upstream: Upstream) -> Result<Self, String> {
-        let ((outbox, unsent), (heard, events)) = (mpsc::unbounded_channel(), mpsc::channel(16));
-        let task = match upstream {
-            Upstream::Local { program, args, cwd } => local::start(&program, &args, &cwd, unsent, heard)?,
-            Upstream::Remote { url, headers } => remote::start(&url, headers, unsent, heard)?,
-        };
-        Ok(Self { outbox, events, task })
+    pub fn connect(upstream: Upstream) -> Result<Self, ServerError> {
+        match upstream {
+            Upstream::Local { program, args, cwd } => {
+                let mut command = Command::new(program);
+                command.args(args).current_dir(cwd);
+                Self::spawn(command, u64::MAX)
+            }
+            Upstream::Remote { url, headers } => {
+                Self::over(|outbox, events| remote::start(&url, headers, outbox, events))
+            }
+        }
+    }
+
+    /// Starts a stdio server, which may write less than `max_output_bytes` in all.
+    pub fn spawn(command: Command, max_output_bytes: u64) -> Result<Self, ServerError> {
+        Self::over(|outbox, events| local::start(command, max_output_bytes, outbox, events))
     }
 
     /// A server that has gone is noticed by `next`.
@@ -67,7 +71,7 @@ impl Server {
     }
 
     pub async fn next(&mut self) -> Event {
-        self.events.recv().await.unwrap_or_else(|| Event::Gone("the server has gone".into()))
+        self.events.recv().await.unwrap_or(Event::Gone(ServerError::Gone))
     }
 
     pub async fn stop(self) {
@@ -75,8 +79,11 @@ impl Server {
         drop((outbox, events));
         let _ = task.await;
     }
-}
 
-fn too_long() -> String {
-    format!("the server sent a message of over {} MiB", MAX_REPLY_BYTES >> 20)
+    fn over(
+        transport: impl FnOnce(Outbox, Events) -> Result<JoinHandle<()>, ServerError>,
+    ) -> Result<Self, ServerError> {
+        let ((outbox, unsent), (received, events)) = (mpsc::unbounded_channel(), mpsc::channel(16));
+        Ok(Self { outbox, events, task: transport(unsent, received)? })
+    }
 }

@@ -14,32 +14,32 @@ use sse_stream::SseByteStream;
 use tokio::task::{AbortHandle, JoinHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 
+use super::channel::{Event, Events, MAX_REPLY_BYTES, Outbox, ServerError, overdue};
 use super::headers::{Header, mirrored};
 use super::http::{Failure, Http, body, explained};
-use super::{Event, Events, GRACE, MAX_REPLY_BYTES, Outbox, too_long};
-use crate::message::{self, CALL_TOOL, CANCELLED, FromClient, FromServer, INITIALIZE, Id, LIST_TOOLS};
-use crate::{listing, log, source};
+use crate::message::{self, CALL_TOOL, CANCELLED, FromClient, FromServer, INITIALIZE, INITIALIZED, Id, LIST_TOOLS};
+use crate::stdio::log;
+use crate::{listing, source};
 
 const SESSION: &str = "mcp-session-id";
 const VERSION: &str = "mcp-protocol-version";
 const EVENT_STREAM: &str = "text/event-stream";
-const INITIALIZED: &str = "notifications/initialized";
 /// For the receipt of a message that has no response, and for opening a session again.
-const PATIENCE: Duration = Duration::from_secs(10);
+const REPLY_DEADLINE: Duration = Duration::from_secs(10);
 const REOPEN_AFTER: Duration = Duration::from_secs(1);
 
 struct Remote {
     http: Http,
     events: Events,
-    learnt: Mutex<Learnt>,
+    state: Mutex<State>,
     /// Requests that find together that their session has expired open one new session.
     renewing: tokio::sync::Mutex<()>,
 }
 
 #[derive(Default)]
-struct Learnt {
+struct State {
     /// The client's `initialize`, to send again when the session has expired.
-    greeting: Option<(Id, String)>,
+    initialize: Option<(Id, String)>,
     /// The session and version that `initialize` settled.
     handshake: HeaderMap,
     /// Reads the stream on which that session's server speaks unasked.
@@ -57,17 +57,13 @@ struct Reply {
     line: String,
 }
 
-pub fn start(url: &str, headers: Vec<Header>, outbox: Outbox, events: Events) -> Result<JoinHandle<()>, String> {
-    let (learnt, renewing) = Default::default();
-    let remote = Arc::new(Remote { http: Http::new(url, headers)?, events, learnt, renewing });
+pub fn start(url: &str, headers: Vec<Header>, outbox: Outbox, events: Events) -> Result<JoinHandle<()>, ServerError> {
+    let (state, renewing) = Default::default();
+    let remote = Arc::new(Remote { http: Http::new(url, headers)?, events, state, renewing });
     Ok(tokio::spawn(async move {
-        let overdue = async {
-            remote.events.closed().await;
-            sleep(GRACE).await;
-        };
         tokio::select! {
             () = remote.serve(outbox) => {}
-            () = overdue => {}
+            () = overdue(&remote.events) => {}
         }
     }))
 }
@@ -87,7 +83,7 @@ impl Remote {
                 let id = message.param("requestId").and_then(Id::of);
                 id.and_then(|id| streams.remove(&id)).inspect(|stream| stream.abort());
                 // There, closing the stream is the cancellation.
-                if self.learnt().stateless.is_some() {
+                if self.state().stateless.is_some() {
                     continue;
                 }
             }
@@ -98,24 +94,24 @@ impl Remote {
                 self.start_listening();
             }
         }
-        let handshake = self.learnt().handshake.clone();
+        let handshake = self.state().handshake.clone();
         if handshake.contains_key(SESSION) {
             let _ = self.http.send(Method::DELETE, handshake, None).await;
         }
     }
 
     fn headers_for(&self, message: &FromClient) -> HeaderMap {
-        let mut learnt = self.learnt();
+        let mut state = self.state();
         if let Some(id) = &message.id {
-            learnt.stateless = message.stateless_version().cloned();
+            state.stateless = message.stateless_version().cloned();
             if message.method() == INITIALIZE {
-                learnt.handshake.clear();
-                learnt.greeting = Some((id.clone(), message.line.clone()));
+                state.handshake.clear();
+                state.initialize = Some((id.clone(), message.line.clone()));
             }
         }
-        let Some(version) = &learnt.stateless else { return learnt.handshake.clone() };
+        let Some(version) = &state.stateless else { return state.handshake.clone() };
         let tool = message.param("name").and_then(Json::scalar).filter(|_| message.method() == CALL_TOOL);
-        let mut headers = mirrored(message, tool.and_then(|tool| learnt.schemas.get(tool)));
+        let mut headers = mirrored(message, tool.and_then(|tool| state.schemas.get(tool)));
         if let Ok(version) = version.parse() {
             headers.insert(VERSION, version);
         }
@@ -142,7 +138,7 @@ impl Remote {
         let session = headers.get(SESSION).cloned();
         let mut reply = self.ask(headers, &request.line, id).await?;
         if let Some(expired) = session.filter(|_| reply.says_session_expired()) {
-            let renewed = timeout(PATIENCE, self.renew(&expired)).await;
+            let renewed = timeout(REPLY_DEADLINE, self.renew(&expired)).await;
             let handshake = renewed.unwrap_or_else(|_| Err("it did not answer in time".into())).map_err(|cause| {
                 Failure::NotRun(format!("the server has ended its session, and would not open another: {cause}"))
             })?;
@@ -153,8 +149,8 @@ impl Remote {
         }
         let reply = reply.answering(id)?;
         match request.method() {
-            INITIALIZE => self.learnt().handshake = reply.handshake(),
-            LIST_TOOLS => self.learnt().schemas.extend(listing::schemas(&reply.line)),
+            INITIALIZE => self.state().handshake = reply.handshake(),
+            LIST_TOOLS => self.state().schemas.extend(listing::schemas(&reply.line)),
             _ => {}
         }
         Ok(reply)
@@ -163,18 +159,18 @@ impl Remote {
     /// Repeats the client's handshake, and gives the new session's headers.
     async fn renew(self: &Arc<Self>, expired: &HeaderValue) -> Result<HeaderMap, String> {
         let _renewing = self.renewing.lock().await;
-        let (id, greeting) = match &*self.learnt() {
-            Learnt { greeting: Some(it), handshake, .. } if handshake.get(SESSION) == Some(expired) => it.clone(),
-            Learnt { handshake, .. } => return Ok(handshake.clone()),
+        let (id, initialize) = match &*self.state() {
+            State { initialize: Some(it), handshake, .. } if handshake.get(SESSION) == Some(expired) => it.clone(),
+            State { handshake, .. } => return Ok(handshake.clone()),
         };
-        let reply = self.ask(HeaderMap::new(), &greeting, &id).await.and_then(|reply| reply.answering(&id));
+        let reply = self.ask(HeaderMap::new(), &initialize, &id).await.and_then(|reply| reply.answering(&id));
         let reply = reply.map_err(|failure| failure.cause().to_owned())?;
         if let Some(error) = source::at(&reply.line, &["error"]) {
             return Err(format!("{error:.200}"));
         }
         let handshake = reply.handshake();
         self.notify(handshake.clone(), &format!(r#"{{"jsonrpc":"2.0","method":"{INITIALIZED}"}}"#)).await?;
-        self.learnt().handshake = handshake.clone();
+        self.state().handshake = handshake.clone();
         self.start_listening();
         Ok(handshake)
     }
@@ -191,7 +187,8 @@ impl Remote {
     }
 
     async fn notify(&self, headers: HeaderMap, message: &str) -> Result<(), String> {
-        let sent = timeout(PATIENCE, self.post(headers, message)).await.map_err(|_| "it did not answer in time")?;
+        let sent =
+            timeout(REPLY_DEADLINE, self.post(headers, message)).await.map_err(|_| "it did not answer in time")?;
         sent.map_err(|failure| failure.cause().to_owned())?.error_for_status().map(drop).map_err(explained)
     }
 
@@ -203,12 +200,12 @@ impl Remote {
 
     fn start_listening(self: &Arc<Self>) {
         let listener = tokio::spawn(self.clone().listen()).abort_handle();
-        self.learnt().listener.replace(listener).inspect(|earlier| earlier.abort());
+        self.state().listener.replace(listener).inspect(|earlier| earlier.abort());
     }
 
     /// Keeps open the stream on which a server with sessions speaks unasked, if it offers one.
     async fn listen(self: Arc<Self>) {
-        let mut headers = self.learnt().handshake.clone();
+        let mut headers = self.state().handshake.clone();
         headers.insert(ACCEPT, HeaderValue::from_static(EVENT_STREAM));
         while let Ok(response) = self.http.send(Method::GET, headers.clone(), None).await
             && response.status().is_success()
@@ -225,7 +222,7 @@ impl Remote {
         let chunks = response.bytes_stream().map(|chunk| {
             let chunk = chunk.map_err(|cause| std::io::Error::other(explained(cause)))?;
             let is_within = unparsed.fetch_add(chunk.len(), Ordering::Relaxed) <= MAX_REPLY_BYTES;
-            is_within.then_some(chunk).ok_or_else(|| std::io::Error::other(too_long()))
+            is_within.then_some(chunk).ok_or_else(|| std::io::Error::other(ServerError::MessageTooLong))
         });
         let mut stream = std::pin::pin!(SseByteStream::new(chunks));
         while let Some(event) = stream.next().await {
@@ -241,8 +238,8 @@ impl Remote {
         Err("the server's stream ended early".into())
     }
 
-    fn learnt(&self) -> MutexGuard<'_, Learnt> {
-        self.learnt.lock().unwrap_or_else(PoisonError::into_inner)
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -1,38 +1,32 @@
 //! `remit policy check`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use miette::Diagnostic;
-use remit_daemon::{PolicyFileError, read_policy};
+use clap::Args;
 use remit_shared::policy::{Policy, Warning};
 use serde_json::json;
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::CliResult;
 use crate::output::{self, Format, count};
+use crate::policies;
 
-pub fn run(file: &Path, format: Format) -> Outcome {
-    match read_policy(file) {
-        Ok(policy) => {
-            let warnings = policy.warnings();
-            format.print(&json!({"ok": true, "hash": policy.hash, "warnings": warnings}), |_| {
-                describe(file, &policy, &warnings)
-            })
-        }
-        Err(error) => Err(refusal(error, format)),
+#[derive(Args)]
+pub struct Check {
+    file: PathBuf,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Check {
+    pub async fn run(self) -> CliResult {
+        let policy = policies::load(&self.file, self.format)?;
+        let warnings = policy.warnings();
+        let summary = json!({"ok": true, "hash": policy.hash, "warnings": warnings});
+        self.format.print(&summary, |_| describe(&self.file, &policy, &warnings))
     }
 }
 
-/// Says why a policy does not load.
-pub fn refusal(error: PolicyFileError, format: Format) -> Failure {
-    if !format.json {
-        return error.into();
-    }
-    let advice = error.help().map(|advice| advice.to_string());
-    let _ = output::json(&json!({"ok": false, "error": error.to_string(), "advice": advice}));
-    Failure::silent()
-}
-
-fn describe(file: &Path, policy: &Policy, warnings: &[Warning]) -> Outcome {
+fn describe(file: &Path, policy: &Policy, warnings: &[Warning]) -> CliResult {
     for Warning { file, line, column, cause, advice } in warnings {
         output::line(format!("{file}:{line}:{column}: warning: {cause}"))?;
         output::line(format!("  help: {advice}"))?;

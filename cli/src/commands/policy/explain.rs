@@ -3,19 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use remit_daemon::read_policy;
 use remit_shared::Text;
-use remit_shared::engine::{ActivePolicy, MemoryEngine};
+use remit_shared::engine::ActivePolicy;
 use remit_shared::json::Json;
 use remit_shared::policy::Act;
 use remit_shared::protocol::{Check, Delegate, Explained, Mode, OpenSession, Verdict};
 use serde::Serialize;
 
-use super::as_served;
-use super::stage::{Actual, Stage, enforced, print_finding};
-use crate::commands::State;
-use crate::failure::{Failure, Outcome};
+use super::runner::{Actual, Runner, print_finding};
+use crate::failure::{CliResult, Failure};
+use crate::flags::State;
 use crate::output::{Format, line};
+use crate::policies::{self, as_served, enforced};
 
 #[derive(Args)]
 pub struct Explain {
@@ -77,25 +76,25 @@ struct Checked {
 }
 
 impl Explain {
-    pub fn run(self) -> Outcome {
-        let policy = read_policy(&self.file).map_err(|error| super::check::refusal(error, self.format))?;
+    pub async fn run(self) -> CliResult {
+        let policy = policies::load(&self.file, self.format)?;
         let (audit, intent) = (policy.mode == Mode::Audit, policy.intent.mode);
-        let (mut stage, caller) = self.set_stage(as_served(enforced(policy), &self.file, &self.state)?)?;
+        let (mut runner, caller) = self.prepare(as_served(enforced(policy), &self.file, &self.state)?)?;
         let (cwd, home) = (Path::new(caller.cwd.as_deref().unwrap_or("/")), caller.home.as_deref().map(Path::new));
         let links = self.links.clone().or_else(|| remit_client::links(&self.args, cwd, home));
-        let actual = stage.decide(caller.number, &self.tool, self.args.clone(), links).map_err(Failure::new)?;
+        let actual = runner.decide(caller.number, &self.tool, self.args.clone(), links).map_err(Failure::new)?;
         let checks = Check::ALL.iter().map(|check| Checked::of(*check, &actual, intent)).collect();
         let Actual { verdict, check, reason, .. } = actual;
         self.format.print(&Explanation { verdict, check, reason, audit, checks }, print)
     }
 
-    fn set_stage(&self, active: ActivePolicy) -> Result<(Stage, Caller), Failure> {
+    fn prepare(&self, active: ActivePolicy) -> Result<(Runner, Caller), Failure> {
         let policy = active.policy.clone();
-        let mut stage = Stage::new(MemoryEngine::under(active));
+        let mut runner = Runner::new(active);
         if let Some(name) = &self.after {
             let test = policy.tests.iter().find(|test| test.name == *name);
             let test = test.ok_or_else(|| Failure::new(format!("the policy has no test named {name:?}")))?;
-            if let Some(mismatch) = stage.play(test).next() {
+            if let Some(mismatch) = runner.run(test).next() {
                 return Err(Failure::new(format!("{}: that test fails here; run `remit policy test`", mismatch.line)));
             }
             let folders = test.steps.iter().rev().find_map(|(_, act)| match act {
@@ -103,7 +102,7 @@ impl Explain {
                 _ => None,
             });
             let (cwd, home) = folders.unwrap_or_default();
-            return Ok((stage, Caller { number: 0, cwd, home }));
+            return Ok((runner, Caller { number: 0, cwd, home }));
         }
         let roots: Vec<Text> = policy.roles().filter(|role| role.root).map(|role| role.name.clone()).collect();
         let (role, below) = match (self.role.as_slice(), roots.as_slice()) {
@@ -116,14 +115,14 @@ impl Explain {
         let home = self.home.clone().or_else(std::env::home_dir).as_deref().map(real);
         let caller = Caller { number: below.len() as u32, cwd: cwd.clone(), home: home.clone() };
         let (task, known) = (self.task.clone(), self.known.clone());
-        stage
+        runner
             .act(&Act::Open(OpenSession { role, task, known, cwd, home, ..OpenSession::default() }))
             .map_err(Failure::new)?;
         for (by, role) in (0..).zip(below) {
             let request = Delegate { role: role.clone(), ..Delegate::default() };
-            stage.act(&Act::Delegate { by, request, expect: Verdict::Allow }).map_err(Failure::new)?;
+            runner.act(&Act::Delegate { by, request, expect: Verdict::Allow }).map_err(Failure::new)?;
         }
-        Ok((stage, caller))
+        Ok((runner, caller))
     }
 }
 
@@ -147,7 +146,7 @@ impl Checked {
     }
 }
 
-fn print(explanation: &Explanation) -> Outcome {
+fn print(explanation: &Explanation) -> CliResult {
     for Checked { check, result, findings } in &explanation.checks {
         if findings.is_empty() {
             line(format!("{check:<13}{result}"))?;

@@ -6,18 +6,18 @@ use std::path::PathBuf;
 use clap::Args;
 use remit_daemon::read_policy;
 use remit_shared::Text;
-use remit_shared::engine::{ActivePolicy, MemoryEngine};
+use remit_shared::engine::ActivePolicy;
 use remit_shared::policy::Example;
 use remit_shared::protocol::{Mode, PolicyLine};
 use remit_shared::recording::{Selection, Writer};
 use serde::Serialize;
 
-use super::as_served;
-use super::stage::{Mismatch, Stage, enforced, print_finding};
-use crate::commands::State;
-use crate::failure::{Failure, Outcome};
+use super::runner::{Mismatch, Runner, print_finding};
+use crate::failure::{CliResult, Failure};
+use crate::flags::State;
 use crate::output::{Format, count, line};
 use crate::output_file::OutputFile;
+use crate::policies::{self, as_served, enforced};
 
 #[derive(Args)]
 pub struct Test {
@@ -42,13 +42,13 @@ struct Tested {
     name: Text,
     #[serde(flatten)]
     line: PolicyLine,
-    /// The first step that went otherwise. Those after it are not played.
+    /// The first step that went otherwise. Those after it are not run.
     failure: Option<Mismatch>,
 }
 
 impl Test {
-    pub fn run(self) -> Outcome {
-        let policy = read_policy(&self.file).map_err(|error| super::check::refusal(error, self.format))?;
+    pub async fn run(self) -> CliResult {
+        let policy = policies::load(&self.file, self.format)?;
         let is_audit = policy.mode == Mode::Audit;
         let active = as_served(enforced(policy), &self.file, &self.state)?;
         let tests: Vec<Tested> = active.policy.tests.iter().map(|test| Tested::under(&active, test)).collect();
@@ -62,21 +62,21 @@ impl Test {
         if ok { Ok(()) } else { Err(Failure::silent()) }
     }
 
-    /// Plays every test on one gate, under the policy as it is written, since replay will read that text.
-    fn record(&self, file: OutputFile) -> Outcome {
+    /// Runs every test on one engine, under the policy as it is written, since replay will read that text.
+    fn record(&self, file: OutputFile) -> CliResult {
         let policy = read_policy(&self.file)?;
         let file = file.sparing(policy.files.iter().map(|file| file.name.as_str()));
         let tests = policy.tests.clone();
-        let mut stage = Stage::new(MemoryEngine::under(as_served(policy, &self.file, &self.state)?));
-        tests.iter().for_each(|test| stage.play(test).for_each(drop));
+        let mut runner = Runner::new(as_served(policy, &self.file, &self.state)?);
+        tests.iter().for_each(|test| runner.run(test).for_each(drop));
         file.write(|file| {
             let mut writer = Writer::new(BufWriter::new(file), Selection::default())?;
-            stage.gate.events().iter().try_for_each(|event| writer.add(event))?;
+            runner.events().iter().try_for_each(|event| writer.add(event))?;
             Ok(writer.finish().map(drop)?)
         })
     }
 
-    fn print(&self, Report { tests, .. }: &Report, is_audit: bool) -> Outcome {
+    fn print(&self, Report { tests, .. }: &Report, is_audit: bool) -> CliResult {
         if tests.is_empty() {
             line(format!("{} has no tests. Add some, such as:", self.file.display()))?;
             let example = ["", "tests:", "  - name: NAME", "    task: THE USER'S WORDS", "    steps:"];
@@ -96,12 +96,12 @@ impl Test {
 
 impl Tested {
     fn under(active: &ActivePolicy, test: &Example) -> Self {
-        let failure = Stage::new(MemoryEngine::under(active.clone())).play(test).next();
+        let failure = Runner::new(active.clone()).run(test).next();
         Self { name: test.name.clone(), line: test.line.clone(), failure }
     }
 }
 
-fn print_mismatch(Mismatch { line: at, step, expected, actual }: &Mismatch) -> Outcome {
+fn print_mismatch(Mismatch { line: at, step, expected, actual }: &Mismatch) -> CliResult {
     let by = |check: Option<_>| check.map(|check| format!(" by {check}")).unwrap_or_default();
     let rule = expected.rule.as_ref().map(|rule| format!(" ({rule})")).unwrap_or_default();
     let refusal = actual.reason.as_ref().filter(|_| actual.findings.is_empty());

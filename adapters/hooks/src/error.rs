@@ -1,0 +1,42 @@
+//! What can go wrong while an event is handled, and while settings are edited.
+
+use std::io;
+
+use remit_adapter_core::Refusal;
+use remit_shared::json::JsonError;
+
+/// Why an event did not reach the gate, or why its call must not run.
+#[derive(Debug, thiserror::Error)]
+pub enum EventError {
+    #[error(transparent)]
+    Daemon(#[from] remit_client::Error),
+    #[error("cannot use the hook's files in the state folder: {0}")]
+    Files(#[from] io::Error),
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error(
+        "The call was not run: Remit cannot tell which conversation this one was forked from, and so what it has read. \
+         Tell the user, who can resume the original, fork it with its transcript saved, or start a new conversation."
+    )]
+    UnknownOrigin,
+}
+
+/// Why a settings file was left as it was. The message is to follow the file's name.
+#[derive(Debug, thiserror::Error)]
+pub enum SettingsError {
+    /// The file cannot be read or replaced.
+    #[error(transparent)]
+    File(#[from] io::Error),
+    /// The file does not parse.
+    #[error("it is not JSON: {0}")]
+    Syntax(#[from] JsonError),
+    /// A part of the file, and what the host expects it to be.
+    #[error("{0} must be {1}")]
+    Shape(String, &'static str),
+    /// The file has this key, with which the host runs no hook.
+    #[error("its `{0}` would turn Remit off, so remove that first")]
+    Disabled(&'static str),
+    /// A word of the hook's command holds a NUL.
+    #[error("the hook's command cannot be written for a shell: {0}")]
+    Command(#[from] shlex::QuoteError),
+}

@@ -1,0 +1,34 @@
+//! The folders that a call's paths are judged from.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::config::Config;
+use crate::event::Event;
+
+/// Where an agent works. The three folders have their links resolved.
+pub struct Folders {
+    pub cwd: PathBuf,
+    pub project: PathBuf,
+    pub home: Option<PathBuf>,
+    /// The file that the hooks were installed in, if it has an unusual name or place.
+    pub settings: Option<PathBuf>,
+}
+
+impl Folders {
+    pub fn of(event: &Event, config: &Config) -> Self {
+        let home = std::env::home_dir().as_deref().map(real);
+        Self { cwd: real(&event.cwd), project: real(&event.project), home, settings: config.settings.clone() }
+    }
+}
+
+/// Paths are judged after their links are resolved, so the folders that patterns start from must be too.
+pub fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| normal(path))
+}
+
+/// Without `.` and `..`, whatever is on the disk.
+pub fn normal(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    path.components().for_each(|part| if part == Component::ParentDir { _ = normal.pop() } else { normal.push(part) });
+    normal
+}

@@ -1,0 +1,28 @@
+//! Puts a coding agent's tool calls behind Remit, through the hooks of its host.
+//!
+//! A host starts one process for each event. Its [`Host`] turns the payload into a neutral event, [`handle`] puts that
+//! to the gate, and the [`Host`] words any objection as a [`Reply`]. [`Settings`] tells the host to run the hook.
+//! Only `hosts/` knows one host from another.
+
+#![deny(missing_docs)]
+
+mod config;
+mod conversation;
+mod error;
+mod event;
+mod fields;
+mod folders;
+mod hook;
+mod host;
+mod hosts;
+mod install;
+mod reports;
+mod session;
+mod unreported;
+
+pub use config::{Config, LONGEST_HOLD};
+pub use error::SettingsError;
+pub use hook::handle;
+pub use host::{Host, Reply};
+pub use hosts::HOSTS;
+pub use install::{Edit, Settings};

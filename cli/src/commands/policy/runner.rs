@@ -1,0 +1,205 @@
+//! Runs the steps of a policy's tests through the engine.
+
+use remit_shared::Text;
+use remit_shared::engine::{ActivePolicy, Fault, MemoryEngine};
+use remit_shared::ids::{AgentId, SessionId};
+use remit_shared::json::Json;
+use remit_shared::policy::{Act, Example, ExampleCall};
+use remit_shared::protocol::{Authorize, Check, Decision, Explained, OpenSession, PolicyLine, Resolve, Verdict};
+use remit_shared::record::{Change, Event, Payload, Salt, excerpt};
+use serde::Serialize;
+
+use crate::failure::CliResult;
+use crate::output::line;
+
+const OPERATOR: Text = Text::new_static("test");
+
+pub struct Runner {
+    engine: MemoryEngine,
+    session: SessionId,
+    /// Whose a session is, unless its step says.
+    subject: Option<Text>,
+    tests: u32,
+    calls: u32,
+}
+
+/// The gate's first answer to a step.
+#[derive(Serialize)]
+pub struct Actual {
+    pub verdict: Verdict,
+    pub check: Option<Check>,
+    /// What the model is told.
+    pub reason: Option<Text>,
+    pub findings: Vec<Explained>,
+}
+
+#[derive(Serialize)]
+pub struct Expected {
+    pub verdict: Verdict,
+    pub check: Option<Check>,
+    pub rule: Option<Text>,
+}
+
+/// A step that did not go as its test says.
+#[derive(Serialize)]
+pub struct Mismatch {
+    #[serde(flatten)]
+    pub line: PolicyLine,
+    pub step: String,
+    pub expected: Expected,
+    pub actual: Actual,
+}
+
+impl Runner {
+    pub fn new(active: ActivePolicy) -> Self {
+        Self {
+            engine: MemoryEngine::under(active),
+            session: SessionId(Text::default()),
+            subject: None,
+            tests: 0,
+            calls: 0,
+        }
+    }
+
+    /// Runs a step each time that it is asked for the next mismatch, so the caller chooses whether to go on.
+    pub fn run<'a>(&'a mut self, test: &'a Example) -> impl Iterator<Item = Mismatch> + 'a {
+        self.tests += 1;
+        self.subject = Some(format!("test-{}", self.tests).into());
+        let mut is_first = true;
+        test.steps.iter().filter_map(move |(line, act)| {
+            if let (Act::Open(OpenSession { subject: Some(subject), .. }), true) = (act, std::mem::take(&mut is_first))
+            {
+                self.subject = Some(subject.clone());
+            }
+            let (expected, actual) = (Expected::of(act), self.act(act).unwrap_or_else(Actual::refusal));
+            (!expected.is_met_by(&actual)).then(|| Mismatch { line: line.clone(), step: title(act), expected, actual })
+        })
+    }
+
+    pub fn act(&mut self, act: &Act) -> Result<Actual, Fault> {
+        match act {
+            Act::Call(call) => return self.call(call),
+            Act::Open(request) => {
+                let subject = request.subject.clone().or_else(|| self.subject.clone());
+                self.session = self.engine.open(OpenSession { subject, ..request.clone() })?.session;
+            }
+            Act::Delegate { by, request, .. } => _ = self.engine.delegate(&self.session.agent(*by), request.clone())?,
+            Act::Say(text) => self.engine.say(&self.session.agent(0), text)?,
+            Act::Wait(span) => self.engine.wait(*span)?,
+        }
+        Ok(Actual { verdict: Verdict::Allow, check: None, reason: None, findings: Vec::new() })
+    }
+
+    pub fn decide(&mut self, by: u32, tool: &str, args: Json, links: Option<Json>) -> Result<Actual, Fault> {
+        Ok(self.ask(&self.session.agent(by), tool, args, links)?.1)
+    }
+
+    /// All that the steps so far have recorded.
+    pub fn events(&self) -> &[Event] {
+        self.engine.events()
+    }
+
+    fn call(&mut self, call: &ExampleCall) -> Result<Actual, Fault> {
+        let agent = self.session.agent(call.by);
+        let (mut decision, actual) = self.ask(&agent, &call.tool, call.args.clone(), call.links.clone())?;
+        let id = self.last_call();
+        if let Some((approval, (verdict, extent))) = decision.approval.clone().zip(call.answer) {
+            let answer = Resolve { approval, verdict, note: None, extent: Some(extent) };
+            self.engine.turn(&agent.session, |turn| turn.resolve(answer, &OPERATOR))?;
+            decision = self.engine.resume(&agent, &id)?;
+        }
+        if decision.verdict == Verdict::Allow {
+            // A step with no `result` means that nothing came back, and not that the result is unknown.
+            let result = Some(Payload::new(call.result.clone().unwrap_or(Json::Null), Salt::default()));
+            let cost = call.cost.as_ref();
+            self.engine.turn(&agent.session, |turn| turn.report(agent.number, id, call.outcome, result, cost))?;
+        }
+        Ok(actual)
+    }
+
+    fn ask(
+        &mut self,
+        agent: &AgentId,
+        tool: &str,
+        args: Json,
+        links: Option<Json>,
+    ) -> Result<(Decision, Actual), Fault> {
+        self.calls += 1;
+        let before = self.engine.events().len();
+        let call = Authorize { call: self.last_call(), tool: tool.into(), args, links, ..Authorize::default() };
+        let decision = self.engine.decide(agent, call)?;
+        let findings = self.engine.events().iter().skip(before).flat_map(findings_in).collect();
+        let actual =
+            Actual { verdict: decision.verdict, check: decision.check, reason: decision.reason.clone(), findings };
+        Ok((decision, actual))
+    }
+
+    fn last_call(&self) -> Text {
+        format!("c{}", self.calls).into()
+    }
+}
+
+fn findings_in(event: &Event) -> Vec<Explained> {
+    let Change::Decided(decided) = &event.change else { return Vec::new() };
+    decided.findings.iter().map(|finding| finding.explained(&decided.input)).collect()
+}
+
+fn title(act: &Act) -> String {
+    match act {
+        Act::Open(request) => format!("open {}", request.role),
+        Act::Delegate { request, .. } => format!("delegate {}", request.role),
+        Act::Call(call) => format!("{} {}", call.tool, excerpt(&call.args.to_string().into())),
+        Act::Say(_) => "say".into(),
+        Act::Wait(span) => format!("wait {span}"),
+    }
+}
+
+impl Actual {
+    fn refusal(fault: Fault) -> Self {
+        Self { verdict: Verdict::Deny, check: None, reason: Some(fault.to_string().into()), findings: Vec::new() }
+    }
+}
+
+impl Expected {
+    fn of(act: &Act) -> Self {
+        match act {
+            Act::Call(call) => Self { verdict: call.expect, check: call.check, rule: call.rule.clone() },
+            Act::Delegate { expect, .. } => Self { verdict: *expect, check: None, rule: None },
+            _ => Self { verdict: Verdict::Allow, check: None, rule: None },
+        }
+    }
+
+    fn is_met_by(&self, actual: &Actual) -> bool {
+        let is_cause = |Explained { finding, .. }: &Explained| {
+            !finding.audit
+                && finding.verdict == self.verdict
+                && self.check.is_none_or(|check| check == finding.check)
+                && (self.rule.is_none() || self.rule == finding.rule)
+        };
+        let needs_cause = self.check.is_some() || self.rule.is_some();
+        actual.verdict == self.verdict && (!needs_cause || actual.findings.iter().any(is_cause))
+    }
+}
+
+/// Prints a finding after `lead`, and its evidence beneath.
+pub fn print_finding(lead: &str, Explained { finding, value, .. }: &Explained) -> CliResult {
+    let audit = if finding.audit { " (audit only)" } else { "" };
+    let verdict = format!("{lead}{:<6}", finding.verdict);
+    line(format!("{verdict}{}{audit}", finding.message))?;
+    let argument = finding.argument.as_ref().zip(value.as_ref());
+    let score = finding.score.as_ref().map(|score| {
+        let clause = score.clause.as_ref().map(|clause| format!(" for \"{clause}\"")).unwrap_or_default();
+        format!("score {:.2}{clause}, and {} passes", score.score, score.allow_at)
+    });
+    let causes: Vec<&str> = finding.causes.iter().map(|cause| cause.tool.as_str()).collect();
+    let evidence = [
+        argument.map(|(argument, value)| format!("{}: {}", argument.name, excerpt(value))),
+        score,
+        (!causes.is_empty()).then(|| format!("after {}", causes.join(", "))),
+        finding.line.as_ref().map(|at| match &finding.rule {
+            Some(rule) => format!("{at} ({rule})"),
+            None => at.to_string(),
+        }),
+    ];
+    evidence.into_iter().flatten().try_for_each(|text| line(format!("{:1$}{text}", "", verdict.len())))
+}
