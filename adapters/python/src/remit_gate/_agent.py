@@ -107,9 +107,9 @@ class Agent:
                 text, may_be_known = self._unsaid[0]
                 if may_be_known:
                     # Joining adds a task to the user's words only if they lack it.
-                    await self._daemon._insist("session.open", {**self._params, "task": text})
+                    await self._daemon._request_with_retries("session.open", {**self._params, "task": text})
                 else:
-                    await self._daemon._insist("session.say", {"token": token, "text": text})
+                    await self._daemon._request_with_retries("session.say", {"token": token, "text": text})
                 self._unsaid.popleft()
             return token
 
@@ -168,7 +168,7 @@ class Session(Agent):
         task = task and mended(task)
         params = {"role": role, "task": task, "name": name, "subject": subject, "scope": scope, "budget": budget}
         params |= {"known": known, "ttl": ttl, "join": join, "cwd": os.getcwd()}
-        self._heard = {hash(task)}
+        self._sent_words = {hash(task)}
         super().__init__(
             daemon or usual(), None, {**params, "reopen": True, "home": home if os.path.isabs(home) else None}
         )
@@ -176,13 +176,13 @@ class Session(Agent):
     def say(self, text: str) -> None:
         """Adds to the user's words. It does not block: they are sent before the session's next call."""
         if text.strip():
-            self._heard.add(hash(text))
+            self._sent_words.add(hash(text))
             self._unsaid.append((mended(text), False))
 
     def _recall(self, text: str) -> None:
         """Adds words of an earlier turn, unless the session has them."""
-        if text.strip() and hash(text) not in self._heard:
-            self._heard.add(hash(text))
+        if text.strip() and hash(text) not in self._sent_words:
+            self._sent_words.add(hash(text))
             self._unsaid.append((mended(text), self._params["join"] is not None))
 
     async def _go_idle(self) -> None:

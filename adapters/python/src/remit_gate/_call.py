@@ -98,10 +98,10 @@ class Call:
             raise
         except BaseException:
             self._caller_left = True
-            start(self._give_back(decision))
+            start(self._release_unused(decision))
             raise
 
-    async def _give_back(self, decision: Future[None]) -> None:
+    async def _release_unused(self, decision: Future[None]) -> None:
         """An `allow` that nobody waits for must not stay charged."""
         with suppress(Denied):
             await asyncio.wrap_future(decision)
@@ -116,11 +116,11 @@ class Call:
             await _reports.catch_up(daemon)
             paths = await paths_in(args, daemon)
             request = {"token": token, "tool": self._tool, "args": args, "cwd": cwd, "links": links(paths, cwd)}
-            decision = await daemon._insist("call.authorize", {**request, "call": self.id})
+            decision = await daemon._request_with_retries("call.authorize", {**request, "call": self.id})
             if self._may_be_over and decision.get("check") == "idempotency":
                 # A pause that is resumed for a second time runs the tool for a second time.
                 self.id = uuid.uuid4().hex
-                decision = await daemon._insist("call.authorize", {**request, "call": self.id})
+                decision = await daemon._request_with_retries("call.authorize", {**request, "call": self.id})
             has_moved = False
             if decision.get("verdict") == "ask":
                 decision = await self._hold({**request, "call": self.id}, decision)
@@ -141,7 +141,7 @@ class Call:
         """The last decision, once a person has answered or the caller has left. The question outlives a restart."""
         if "approval" not in decision:
             raise malformed("it holds a call for no approval")
-        daemon, heard = self.agent._daemon, time.monotonic()
+        daemon, answered_at = self.agent._daemon, time.monotonic()
         while True:
             await asyncio.sleep(ASK_EVERY_SECONDS)
             if self._caller_left:
@@ -149,12 +149,12 @@ class Call:
             try:
                 decision = await daemon._request("call.authorize", request)
             except (Absent, Lost, TimedOut, Unavailable):
-                if time.monotonic() - heard >= daemon._patience:
+                if time.monotonic() - answered_at >= daemon._patience:
                     raise
                 continue
             if decision.get("verdict") == "ask":
-                heard = time.monotonic()
-            elif not is_failure(decision) or time.monotonic() - heard >= daemon._patience:
+                answered_at = time.monotonic()
+            elif not is_failure(decision) or time.monotonic() - answered_at >= daemon._patience:
                 return decision
 
     async def _report_streams(self) -> None:

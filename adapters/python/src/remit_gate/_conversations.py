@@ -75,7 +75,7 @@ class _Remembered:
 _remembered = functools.lru_cache(MAX_REMEMBERED)(_Remembered)
 
 
-async def hear(session: Session, words: Iterable[str], earlier: Iterable[str] = ()) -> None:
+async def send_words(session: Session, words: Iterable[str], earlier: Iterable[str] = ()) -> None:
     """Sends the words now, since another process may resume the run. If that fails, the next call tries again.
 
     `earlier` are those of past turns, which the session may have already.
@@ -98,7 +98,7 @@ def mark(role: str, name: str) -> dict[str, str]:
 
 
 def last_mark(marks: Sequence[object], role: str) -> tuple[str | None, int]:
-    """From each message's mark, the conversation that they belong to, and how many of them this role has heard."""
+    """From each message's mark, the conversation that they belong to, and how many of them this role has been sent."""
     name = None
     for count in range(len(marks), 0, -1):
         match marks[count - 1]:

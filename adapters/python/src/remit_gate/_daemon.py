@@ -84,7 +84,7 @@ class Daemon:
         self._is_fleet = len(self._addresses) > 1
         self._pools: dict[int, _Pool] = {}
 
-    async def _insist(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
+    async def _request_with_retries(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
         """Sends a request that is safe to repeat, through a restart of the daemon."""
         give_up = None
         while True:
@@ -125,7 +125,7 @@ class Daemon:
             async with asyncio.timeout(patience), pool.places:
                 return await self._exchange(pool, turn, request)
         except TimeoutError:
-            raise _silent(patience) from None
+            raise _timed_out(patience) from None
 
     async def _exchange(self, pool: "_Pool", turn: int, request: bytes) -> dict[str, Any]:
         """A connection carries one request at a time and is dropped after any mishap, so replies cannot be mixed up."""
@@ -162,7 +162,7 @@ class Daemon:
             with short_name(address) as path:
                 return await dial("ws://localhost/v1", unix=True, path=path)
         except TimeoutError:
-            raise _silent(patience) from None
+            raise _timed_out(patience) from None
         except ssl.SSLError as error:
             raise unverified(url, error) from error
         except (OSError, ValueError, WebSocketException) as error:
@@ -256,7 +256,7 @@ def _line(path: Path) -> str:
     return line
 
 
-def _silent(seconds: float) -> TimedOut:
+def _timed_out(seconds: float) -> TimedOut:
     advice = "restart it, or give `Daemon` a longer `timeout`"
     return TimedOut(f"the daemon did not answer within {seconds:g} seconds; {advice}")
 

@@ -50,7 +50,7 @@ async def paths_in(args: object, daemon: Daemon) -> list[tuple[str, Reading]]:
         if 0 < size <= MAX_PATH_BYTES
     ]
     for commands in _commands(texts):
-        match await daemon._insist("command.paths", {"commands": commands}):
+        match await daemon._request_with_retries("command.paths", {"commands": commands}):
             case {"names": list(names), "globs": list(globs)}:
                 paths += [(name, Reading.SHELL_NAME) for name in names]
                 paths += [(glob, Reading.SHELL_GLOB) for glob in globs]

@@ -18,7 +18,7 @@ from agents.run import AgentRunner
 
 from ._agent import Session
 from ._call import enclosing
-from ._conversations import MARK, Recent, conversation, hear, idle_with, last_mark, mark, new_name, placed
+from ._conversations import MARK, Recent, conversation, idle_with, last_mark, mark, new_name, placed, send_words
 from ._errors import undecided
 from ._json import digest
 from ._methods import wrap_method
@@ -88,10 +88,10 @@ class Run:
             conversation=found, role=role, words=[*earlier, *words], paused=self.paused
         )
         if isinstance(agent, Session):
-            await hear(agent, words, earlier)
+            await send_words(agent, words, earlier)
         elif found:
-            # A resumed run's own session has heard its words, unless the daemon was down.
-            await hear(conversation(role, found), words, earlier)
+            # A resumed run's own session has its words, unless the daemon was down.
+            await send_words(conversation(role, found), words, earlier)
 
     @functools.cached_property
     def _items(self) -> list[Any]:
@@ -120,10 +120,10 @@ class Run:
     def _continued(
         self, context: RunContextWrapper[Any], role: str, before: Saved | None
     ) -> tuple[str | None, list[str], list[str]]:
-        """The conversation, the words that its session may have heard, and the words that are new."""
-        name, heard = last_mark([_mark_of(item) for item in self._items], role)
-        if name and heard:
-            return name, [], _words(self._items[heard:])
+        """The conversation, the words that its session may have already, and the words that are new."""
+        name, sent = last_mark([_mark_of(item) for item in self._items], role)
+        if name and sent:
+            return name, [], _words(self._items[sent:])
         session, server_id, response_id = self._options.values()
         calls = (call_key(item.get("call_id"), item.get("arguments")) for item in reversed(self._items))
         if name or (name := next(filter(None, map(_by_id.get, calls)), None)):

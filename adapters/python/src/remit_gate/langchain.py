@@ -21,7 +21,7 @@ from . import _langchain_threads as threads
 from . import _langchain_tools as tools
 from ._agent import Agent, Session
 from ._call import Call
-from ._conversations import MARK, conversation, hear, idle_with, last_mark, mark, new_name, placed
+from ._conversations import MARK, conversation, idle_with, last_mark, mark, new_name, placed, send_words
 from ._errors import Denied, undecided
 from ._loop import arun, run
 
@@ -100,18 +100,18 @@ class Remit(AgentMiddleware[_State, Any, Any]):
         newest.reverse()
         if agent:
             if isinstance(agent, Session):
-                await hear(agent, _words(newest))
+                await send_words(agent, _words(newest))
             return None
         known = self._conversation(state) or saved
         name, lease = known or new_name(), _Lease()
         session = conversation(self._role, name)
         if not known:
-            await hear(session, _words(messages))
+            await send_words(session, _words(messages))
         elif "remit_conversation" in state:
-            await hear(session, _words(newest))
+            await send_words(session, _words(newest))
         else:
-            _, heard = last_mark(_marks(messages), self._role)
-            await hear(session, _words(newest), _words(messages[heard : len(messages) - len(newest)]))
+            _, sent = last_mark(_marks(messages), self._role)
+            await send_words(session, _words(newest), _words(messages[sent : len(messages) - len(newest)]))
         if not lasting and not known:
             idle_with(lease, session)
         return {"remit_conversation": name, "remit_lease": lease}
@@ -136,8 +136,8 @@ class Remit(AgentMiddleware[_State, Any, Any]):
 
     def _caller(self, request: ToolCallRequest) -> Agent:
         metadata = request.runtime.config.get("metadata", {})
-        name, net = metadata.get("lc_agent_name"), _net.get()
-        if net and (above := net.above(_place(metadata))) is not net.call:
+        name, nested = metadata.get("lc_agent_name"), _nested_gate.get()
+        if nested and (above := nested.above(_place(metadata))) is not nested.call:
             return above.child(self._role, name)
         if agent := placed(self._role, name):
             return agent
@@ -147,7 +147,7 @@ class Remit(AgentMiddleware[_State, Any, Any]):
 
     @contextmanager
     def _running(self, call: Call, request: ToolCallRequest) -> Iterator[None]:
-        net, originals = _net.set(_Net(call, request, self._roles)), tools.originals.set({})
+        nested, originals = _nested_gate.set(_NestedToolGate(call, request, self._roles)), tools.originals.set({})
         try:
             with call.running():
                 yield
@@ -156,10 +156,10 @@ class Remit(AgentMiddleware[_State, Any, Any]):
             raise
         finally:
             tools.originals.reset(originals)
-            _net.reset(net)
+            _nested_gate.reset(nested)
 
 
-class _Net(BaseCallbackHandler):
+class _NestedToolGate(BaseCallbackHandler):
     """Gates the tools that start beneath a gated one. Sub-agents inherit callbacks, though not middleware.
 
     Its methods are not async, because LangChain's sync code swallows what an async handler raises.
@@ -181,7 +181,7 @@ class _Net(BaseCallbackHandler):
         return self._places.get(place, self.call)
 
     def on_tool_start(self, serialized: dict[str, Any], input_str: str, *, run_id: uuid.UUID, **event: Any) -> None:
-        if _net.get() not in (self, None):
+        if _nested_gate.get() not in (self, None):
             return
         if serialized["name"] == self._expected:
             self._expected = None
@@ -213,8 +213,8 @@ class _Net(BaseCallbackHandler):
             call.__exit__(None, error, None)
 
 
-_net: ContextVar[_Net | None] = ContextVar("remit_net", default=None)
-register_configure_hook(_net, inheritable=True)
+_nested_gate: ContextVar[_NestedToolGate | None] = ContextVar("remit_nested_gate", default=None)
+register_configure_hook(_nested_gate, inheritable=True)
 
 
 class _Refusal(ToolInvocationError, Denied):

@@ -20,7 +20,7 @@ from workflows.runtime.types.results import WaitingForEvent
 
 from ._agent import Agent, Session
 from ._call import Call, enclosing, outcome_of
-from ._conversations import conversation, handed_to, hear, placed
+from ._conversations import conversation, handed_to, placed, send_words
 from ._errors import Denied, unsupported
 from ._json import digest, with_defaults
 from ._llama_memory import conversation_of
@@ -95,8 +95,8 @@ async def _init_context(runner: _Runner, original: Any, ctx: Context, ev: Any) -
         said = [message for message in ev.get("chat_history") or [] if message.role == "user"]
         said += [ev.get("user_msg")] if ev.get("user_msg") else []
         words = [message if isinstance(message, str) else message.content or "" for message in said]
-        # A `with` block hears each turn as it comes.
-        await hear(agent, words[-1:], [] if placed(settings.role, _name(runner)) else words[:-1])
+        # A `with` block is sent each turn as it comes.
+        await send_words(agent, words[-1:], [] if placed(settings.role, _name(runner)) else words[:-1])
 
 
 async def _call_tool(runner: _Runner, original: Any, ctx: Context, tool: Any, tool_input: dict[str, Any]) -> Any:
