@@ -1,12 +1,10 @@
 //! The one matcher. It answers yes, no or unknown; only its caller knows whether that permits or prohibits.
 
-mod command;
-mod path;
+#![deny(missing_docs)]
+
 mod patterns;
-mod url;
 
 use std::fmt;
-use std::ops::Not;
 use std::sync::Arc;
 
 use rust_decimal::Decimal;
@@ -15,12 +13,37 @@ pub(crate) use self::patterns::Patterns;
 use crate::Text;
 pub(crate) use crate::value::folding::fold_case;
 pub use crate::value::folding::same_but_for_case;
-pub use crate::value::glob::Names;
-pub(crate) use crate::value::glob::{Glob, is_glob, may_expand_to, may_overlap};
-use crate::value::{ArgType, Place, Value};
+use crate::value::{ArgType, Listed, PartJudge, Parts, Place, Truth, Value, ValueUse};
+
+/// What a policy writes after `in`, after `not_in` or as a step's condition.
+#[derive(Clone, Debug)]
+pub(crate) enum Matcher {
+    Patterns(Arc<Patterns>),
+    Set(Text, Arc<Matcher>),
+    Not(Arc<Matcher>),
+    Over(Decimal),
+    Under(Decimal),
+    Known(Text),
+    /// Judges what a value holds, as `{path: MATCHER}` judges a command's paths.
+    Parts {
+        parts: &'static Parts,
+        key: &'static str,
+        inner: Arc<Matcher>,
+    },
+}
+
+/// What a matcher's answer can depend on besides the value.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    /// Where the call is made, which anchors relative path patterns.
+    pub place: Place<'a>,
+    /// Answers `{known: KIND}`.
+    pub known: &'a dyn Known,
+}
 
 /// Says which values are known as a kind.
 pub trait Known {
+    /// Whether the value is certainly known as this kind.
     fn knows(&self, kind: &str, value: &Value) -> bool;
 
     /// Whether a value that it does not know cannot be shown to be apart from those that it does.
@@ -33,77 +56,49 @@ pub trait Known {
 #[derive(Clone, Copy, Debug)]
 pub struct NothingKnown;
 
-#[derive(Clone, Copy)]
-pub struct Context<'a> {
-    pub place: Place<'a>,
-    pub known: &'a dyn Known,
-}
-
-/// A permission needs `Yes`. A prohibition is met by anything but `No`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Truth {
-    No,
-    Unknown,
-    Yes,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Matcher {
-    Patterns(Arc<Patterns>),
-    Set(Text, Arc<Matcher>),
-    Not(Arc<Matcher>),
-    Over(Decimal),
-    Under(Decimal),
-    Known(Text),
-    /// Judges a command's operands and redirections.
-    Path(Arc<Matcher>),
-    /// As `Path`, for only the paths that the command writes out.
-    WrittenPath(Arc<Matcher>),
-}
-
 impl Matcher {
     /// `recursive` says that the tool also touches everything beneath a path.
     pub fn judge(&self, value: &Value, recursive: bool, context: &Context) -> Truth {
         match self {
-            Self::Patterns(patterns) => patterns.judge(value, recursive, &context.place),
+            Self::Patterns(patterns) => patterns.judge(value, ValueUse { place: &context.place, recursive }),
             Self::Set(_, inner) => inner.judge(value, recursive, context),
             Self::Not(inner) => !inner.judge(value, recursive, context),
             Self::Over(bound) => value.number().map_or(Truth::Unknown, |number| (number > *bound).into()),
             Self::Under(bound) => value.number().map_or(Truth::Unknown, |number| (number < *bound).into()),
             Self::Known(kind) => judge_known(kind, value, recursive, context.known),
-            Self::Path(inner) => match value {
-                Value::Command(value) => command::judge_paths(inner, value, recursive, context),
-                _ => Truth::Unknown,
-            },
-            Self::WrittenPath(inner) => match value {
-                Value::Command(value) => command::judge_written_paths(inner, value, recursive, context),
-                _ => Truth::Unknown,
-            },
+            Self::Parts { parts, .. } if parts.holder != value.arg_type() => Truth::Unknown,
+            Self::Parts { key, inner, .. } => {
+                value.judge_parts(key, &InnerMatcher { matcher: inner, recursive, context })
+            }
         }
     }
 
     /// See [`Patterns::weight`].
-    pub fn weight(&self, kind: ArgType) -> u64 {
+    pub fn weight(&self, arg_type: ArgType) -> u64 {
         match self {
-            Self::Patterns(patterns) => patterns.weight(kind),
-            Self::Set(_, inner) | Self::Not(inner) => inner.weight(kind),
-            Self::Path(inner) | Self::WrittenPath(inner) => inner.weight(ArgType::Path),
+            Self::Patterns(patterns) => patterns.weight(arg_type),
+            Self::Set(_, inner) | Self::Not(inner) => inner.weight(arg_type),
+            Self::Parts { parts, inner, .. } => inner.weight(parts.arg_type),
             Self::Over(_) | Self::Under(_) | Self::Known(_) => 0,
+        }
+    }
+
+    /// The kind in its `{known: KIND}`, if it has one.
+    pub fn kind(&self) -> Option<&Text> {
+        match self {
+            Self::Known(kind) => Some(kind),
+            Self::Set(_, inner) | Self::Not(inner) | Self::Parts { inner, .. } => inner.kind(),
+            Self::Patterns(_) | Self::Over(_) | Self::Under(_) => None,
         }
     }
 
     /// Whether its answer can turn on what is known as one of these kinds.
     pub fn asks_about(&self, kinds: &[&Text]) -> bool {
-        match self {
-            Self::Known(kind) => kinds.contains(&kind),
-            Self::Set(_, inner) | Self::Not(inner) | Self::Path(inner) | Self::WrittenPath(inner) => {
-                inner.asks_about(kinds)
-            }
-            Self::Patterns(_) | Self::Over(_) | Self::Under(_) => false,
-        }
+        self.kind().is_some_and(|kind| kinds.contains(&kind))
     }
 }
 
+/// A path that is not known as it stands is judged by the files that it names.
 fn judge_known(kind: &str, value: &Value, recursive: bool, known: &dyn Known) -> Truth {
     let judge = |value: &Value| Truth::by_readings(known.knows(kind, value), || known.doubts(kind, value, recursive));
     match value {
@@ -112,6 +107,33 @@ fn judge_known(kind: &str, value: &Value, recursive: bool, known: &dyn Known) ->
             answers.and_then(Truth::agreed).unwrap_or(Truth::Unknown)
         }
         _ => judge(value),
+    }
+}
+
+/// The matcher inside a `Matcher::Parts`, with what the whole value is judged under.
+#[derive(Clone, Copy)]
+struct InnerMatcher<'a> {
+    matcher: &'a Matcher,
+    recursive: bool,
+    context: &'a Context<'a>,
+}
+
+impl PartJudge for InnerMatcher<'_> {
+    /// As `Matcher::judge` on each part, but patterns get them all at once and so can share work between them.
+    fn judge_each<T: Listed>(&self, parts: &[&T::Value]) -> Vec<Truth> {
+        let Self { matcher, recursive, context } = *self;
+        let judge_by = |matcher| Self { matcher, ..*self }.judge_each::<T>(parts);
+        match matcher {
+            _ if parts.is_empty() => Vec::new(),
+            Matcher::Patterns(patterns)
+                if let Some(patterns) = patterns.typed(T::ARG_TYPE).ok().and_then(T::patterns) =>
+            {
+                T::judge_each(patterns, parts, ValueUse { place: &context.place, recursive })
+            }
+            Matcher::Set(_, inner) => judge_by(inner),
+            Matcher::Not(inner) => judge_by(inner).into_iter().map(|answer| !answer).collect(),
+            _ => parts.iter().map(|part| matcher.judge(&T::to_value(part), recursive, context)).collect(),
+        }
     }
 }
 
@@ -124,8 +146,7 @@ impl fmt::Display for Matcher {
             Self::Over(bound) => write!(formatter, "{{over: {bound}}}"),
             Self::Under(bound) => write!(formatter, "{{under: {bound}}}"),
             Self::Known(kind) => write!(formatter, "{{known: {kind}}}"),
-            Self::Path(inner) => write!(formatter, "{{path: {inner}}}"),
-            Self::WrittenPath(inner) => write!(formatter, "{{written_path: {inner}}}"),
+            Self::Parts { key, inner, .. } => write!(formatter, "{{{key}: {inner}}}"),
         }
     }
 }
@@ -133,52 +154,5 @@ impl fmt::Display for Matcher {
 impl Known for NothingKnown {
     fn knows(&self, _kind: &str, _value: &Value) -> bool {
         false
-    }
-}
-
-impl Truth {
-    pub fn any(answers: impl IntoIterator<Item = Self>) -> Self {
-        let mut best = Self::No;
-        for answer in answers {
-            best = best.max(answer);
-            if best == Self::Yes {
-                break;
-            }
-        }
-        best
-    }
-
-    /// What all the answers say, `Unknown` if they differ, and `None` if there are none.
-    pub fn agreed(answers: impl IntoIterator<Item = Self>) -> Option<Self> {
-        let mut answers = answers.into_iter();
-        let first = answers.next()?;
-        Some(if first != Self::Unknown && answers.all(|answer| answer == first) { first } else { Self::Unknown })
-    }
-
-    /// `Yes` by the strict reading, else `Unknown` if the loose one holds.
-    fn by_readings(strict: bool, loose: impl FnOnce() -> bool) -> Self {
-        match strict {
-            true => Self::Yes,
-            false if loose() => Self::Unknown,
-            false => Self::No,
-        }
-    }
-}
-
-impl From<bool> for Truth {
-    fn from(holds: bool) -> Self {
-        if holds { Self::Yes } else { Self::No }
-    }
-}
-
-impl Not for Truth {
-    type Output = Self;
-
-    fn not(self) -> Self {
-        match self {
-            Self::No => Self::Yes,
-            Self::Unknown => Self::Unknown,
-            Self::Yes => Self::No,
-        }
     }
 }

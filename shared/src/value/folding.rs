@@ -20,6 +20,11 @@ pub(crate) fn compose(text: &str) -> Cow<'_, str> {
     if text.is_ascii() || is_nfc(text) { Cow::Borrowed(text) } else { text.nfc().collect() }
 }
 
+/// Whether two names differ at most in their Unicode form.
+pub fn is_same_name(left: &str, right: &str) -> bool {
+    left.nfc().eq(right.nfc())
+}
+
 /// Whether a JSON library that ignores case may take one key for the other. Go reads `ſ` as `s`, and Java `İ` as `i`.
 pub fn same_but_for_case(left: &str, right: &str) -> bool {
     fn folded(text: &str) -> impl Iterator<Item = char> {

@@ -1,6 +1,4 @@
-//! `path`: a file's name, resolved as text. Links and globs are the adapter's to resolve.
-
-use unicode_normalization::UnicodeNormalization;
+//! A file's name, resolved as text. Links and globs are the adapter's to resolve.
 
 use super::folding::fold_case;
 use super::glob::may_expand_to;
@@ -11,6 +9,7 @@ use crate::json::Json;
 /// Linux's `PATH_MAX`.
 pub(super) const MAX_PATH_BYTES: usize = 4096;
 
+/// A `path` argument, or an operand of a command, with the files that it really names.
 #[derive(Clone, Debug)]
 pub struct Path {
     written: Location,
@@ -79,6 +78,11 @@ impl Path {
         Some(self.locations()?.map(|location| Self { written: location.clone(), linked: Vec::new(), is_glob: false }))
     }
 
+    /// The length of the names of all those files.
+    pub(super) fn judged_bytes(&self) -> usize {
+        self.locations().into_iter().flatten().map(|file| file.text().len()).sum()
+    }
+
     pub(super) fn is_linked(&self) -> bool {
         !self.linked.is_empty()
     }
@@ -102,11 +106,6 @@ impl Path {
             None => self.written.reaches(own, recursive, true),
         })
     }
-}
-
-/// Whether two names differ at most in their Unicode form.
-pub fn is_same_name(left: &str, right: &str) -> bool {
-    left.nfc().eq(right.nfc())
 }
 
 impl Location {

@@ -1,20 +1,19 @@
-//! Matches a glob by following all its readings at once, with one bit for each place in it.
+//! Matches a glob by following all its readings at once, with one bit for each state.
 //!
 //! Callers write globs too, in scopes. A regex takes thousands of bytes for each `?`, and its cache grows with the text
 //! that it has seen. This grows only with the glob, and keeps nothing between matches.
 
-use super::syntax::Token;
+use super::syntax::{MAX_GLOB_BYTES, Token};
 
-pub(super) const MAX_GLOB_BYTES: usize = 1024;
 const MAX_WORDS: usize = MAX_GLOB_BYTES / 64 + 1;
 /// From this length on, it pays to search a text for the glob's longest literal first.
 const LONG_TEXT_BYTES: usize = 256;
 const FEW_RANGES: usize = 8;
 
-/// A place lies before each token but a star, and at the end. A set of places is a row of `words` words.
+/// There is a state before each token but a star, and one at the end. A set of states is a row of `words` words.
 #[derive(Debug)]
 pub(crate) struct Automaton {
-    /// The first row has the places where a star stands. Each later one has those that take a range of characters.
+    /// The first row has the states where a star stands. Each later one has those that take a range of characters.
     rows: Box<[u64]>,
     /// The first character of each of those ranges, after the one that starts at 0.
     range_starts: Box<[u32]>,
@@ -28,16 +27,16 @@ pub(crate) struct Automaton {
     end: u16,
 }
 
-/// Leads into or out of a choice: being at any of the places `from` is being at all of those in `to`.
+/// Leads into or out of a choice: being at any of the states `from` is being at all of those in `to`.
 #[derive(Debug)]
 struct Jump {
-    from: Places,
-    to: Places,
+    from: States,
+    to: States,
 }
 
-/// Some places that share a word.
+/// Some states that share a word.
 #[derive(Clone, Copy, Debug)]
-struct Places {
+struct States {
     word: usize,
     bits: u64,
 }
@@ -45,19 +44,19 @@ struct Places {
 impl Automaton {
     /// There must be no more than `MAX_GLOB_BYTES` tokens.
     pub(super) fn new(tokens: &[Token]) -> Self {
-        let end = placed(tokens).filter(|(_, token)| !matches!(token, Token::Star)).count();
+        let end = with_states(tokens).filter(|(_, token)| !matches!(token, Token::Star)).count();
         let mut row = vec![0; end / 64 + 1];
-        placed(tokens)
+        with_states(tokens)
             .filter(|(_, token)| matches!(token, Token::Star))
-            .for_each(|(at, _)| Places::one(at).add(&mut row));
+            .for_each(|(at, _)| States::one(at).add(&mut row));
         let (mut rows, mut range_starts, mut start) = (row.clone(), Vec::new(), 0);
         row.fill(0);
-        for (character, place) in edges(tokens) {
+        for (character, state) in edges(tokens) {
             if character != std::mem::replace(&mut start, character) {
                 rows.extend(&row);
                 range_starts.push(character);
             }
-            Places::one(place).toggle(&mut row);
+            States::one(state).toggle(&mut row);
         }
         rows.extend(&row);
         let tabled = if range_starts.len() > FEW_RANGES { 0..128 } else { 0..0 };
@@ -85,10 +84,10 @@ impl Automaton {
 
     #[inline(always)]
     fn run(&self, text: &str, active: &mut [u64]) -> bool {
-        let (end, words) = (Places::one(self.end.into()), active.len());
+        let (end, words) = (States::one(self.end.into()), active.len());
         let row = |number: usize| self.rows.get(number * words..(number + 1) * words).unwrap_or_default();
         let (stars, ends_with_star) = (row(0), end.meets(row(0)));
-        Places::one(0).add(active);
+        States::one(0).add(active);
         self.jump(active);
         for character in text.chars() {
             if ends_with_star && end.meets(active) {
@@ -120,16 +119,16 @@ impl Automaton {
     }
 }
 
-impl Places {
-    fn one(place: usize) -> Self {
-        Self { word: place / 64, bits: 1 << (place % 64) }
+impl States {
+    fn one(state: usize) -> Self {
+        Self { word: state / 64, bits: 1 << (state % 64) }
     }
 
-    /// `places` are in order.
-    fn by_word(places: &[usize]) -> impl Iterator<Item = Self> {
+    /// `states` are in order.
+    fn by_word(states: &[usize]) -> impl Iterator<Item = Self> {
         let join = |left: Self, right: Self| Self { bits: left.bits | right.bits, ..left };
-        let words = places.chunk_by(|left, right| left / 64 == right / 64);
-        words.filter_map(move |places| places.iter().copied().map(Self::one).reduce(join))
+        let words = states.chunk_by(|left, right| left / 64 == right / 64);
+        words.filter_map(move |states| states.iter().copied().map(Self::one).reduce(join))
     }
 
     fn meets(self, row: &[u64]) -> bool {
@@ -153,32 +152,32 @@ fn range_of(character: u32, range_starts: &[u32]) -> usize {
     range_starts.partition_point(|start| *start <= character)
 }
 
-/// Each token with the place before it. A star stands at the place of whatever follows it.
-fn placed(tokens: &[Token]) -> impl Iterator<Item = (usize, &Token)> {
+/// Each token with the state before it. A star stands at the state of whatever follows it.
+fn with_states(tokens: &[Token]) -> impl Iterator<Item = (usize, &Token)> {
     tokens.iter().scan(0, |next, token| {
-        let place = *next;
+        let state = *next;
         *next += usize::from(!matches!(token, Token::Star));
-        Some((place, token))
+        Some((state, token))
     })
 }
 
-/// Each character from which on a place starts or stops taking characters, in order.
+/// Each character from which on a state starts or stops taking characters, in order.
 fn edges(tokens: &[Token]) -> Vec<(u32, usize)> {
     let mut edges = Vec::new();
-    for (place, token) in placed(tokens) {
+    for (state, token) in with_states(tokens) {
         let (negated, mut ranges) = match token {
             Token::Character(character) => (false, vec![(*character, *character)]),
             Token::Class { negated, ranges } => (*negated, ranges.clone()),
             _ => continue,
         };
-        edges.extend(negated.then_some((0, place)));
+        edges.extend(negated.then_some((0, state)));
         ranges.sort_unstable();
         // Ranges may overlap, and each character must be toggled once.
         let mut covered = 0;
         for (low, high) in ranges {
             let start = covered.max(u32::from(low));
             covered = start.max(u32::from(high) + 1);
-            edges.extend([(start, place), (covered, place)]);
+            edges.extend([(start, state), (covered, state)]);
         }
     }
     edges.sort_unstable();
@@ -186,19 +185,19 @@ fn edges(tokens: &[Token]) -> Vec<(u32, usize)> {
 }
 
 fn jumps(tokens: &[Token]) -> Vec<Jump> {
-    // For each open choice, the places of its `{` and of its commas so far.
+    // For each open choice, the states of its `{` and of its commas so far.
     let (mut open, mut jumps): (Vec<Vec<usize>>, _) = (Vec::new(), Vec::new());
-    for (place, token) in placed(tokens) {
+    for (state, token) in with_states(tokens) {
         match token {
-            Token::Open => open.push(vec![place]),
-            Token::Or => open.last_mut().into_iter().for_each(|marks| marks.push(place)),
+            Token::Open => open.push(vec![state]),
+            Token::Or => open.last_mut().into_iter().for_each(|marks| marks.push(state)),
             Token::Close => {
                 let marks = open.pop().unwrap_or_default();
                 let Some((&brace, commas)) = marks.split_first() else { continue };
                 let starts: Vec<usize> = marks.iter().map(|mark| mark + 1).collect();
-                jumps.extend(Places::by_word(&starts).map(|to| (brace, Jump { from: Places::one(brace), to })));
-                let ends = [commas, &[place]].concat();
-                jumps.extend(Places::by_word(&ends).map(|from| (place, Jump { from, to: Places::one(place + 1) })));
+                jumps.extend(States::by_word(&starts).map(|to| (brace, Jump { from: States::one(brace), to })));
+                let ends = [commas, &[state]].concat();
+                jumps.extend(States::by_word(&ends).map(|from| (state, Jump { from, to: States::one(state + 1) })));
             }
             _ => {}
         }

@@ -7,14 +7,13 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use self::automaton::{Automaton, MAX_GLOB_BYTES};
-use self::syntax::tokens;
+use self::automaton::Automaton;
+pub(crate) use self::syntax::BadGlob;
+use self::syntax::{MAX_BRACES, MAX_GLOB_BYTES, tokens};
 use super::folding::fold_case;
 use crate::Text;
 
 const SPECIAL: [char; 5] = ['*', '?', '[', '{', '\\'];
-/// Each pair adds to the work for every character that is matched.
-const MAX_BRACES: usize = 16;
 
 /// A clone shares what was compiled.
 #[derive(Clone, Debug)]
@@ -26,12 +25,12 @@ pub(crate) enum Glob {
 }
 
 impl Glob {
-    pub fn new(text: &str) -> Result<Self, String> {
+    pub fn new(text: &str) -> Result<Self, BadGlob> {
         if !is_glob(text) {
             return Ok(Self::Literal(text.into()));
         }
         if text.len() > MAX_GLOB_BYTES || text.matches('{').count() > MAX_BRACES {
-            return Err(format!("a glob may have {MAX_GLOB_BYTES} bytes and {MAX_BRACES} pairs of braces"));
+            return Err(BadGlob::TooLarge);
         }
         if !text.contains(['?', '[', '{', '\\']) {
             return Ok(Self::Stars(text.split('*').map(Text::from).collect()));
@@ -63,6 +62,7 @@ pub struct Names {
 }
 
 impl Names {
+    /// Whether it is one of the names, or matches one of the globs.
     pub fn contains(&self, name: &str) -> bool {
         self.literals.contains(name) || self.globs.iter().any(|glob| glob.matches(name))
     }
@@ -72,7 +72,7 @@ impl Names {
         &self.written
     }
 
-    pub(crate) fn add(&mut self, text: &str) -> Result<(), String> {
+    pub(crate) fn add(&mut self, text: &str) -> Result<(), BadGlob> {
         match Glob::new(text)? {
             Glob::Literal(literal) => drop(self.literals.insert(literal)),
             glob => self.globs.push(glob),

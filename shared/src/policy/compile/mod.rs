@@ -1,0 +1,16 @@
+//! Turns the tree of a policy's files into a policy, and a request's scope and budget into limits.
+
+mod arguments;
+mod declared;
+mod examples;
+mod include;
+mod load;
+mod matchers;
+mod requests;
+mod roles;
+mod rules;
+mod settings;
+mod tools;
+
+pub use self::include::MAX_POLICY_BYTES;
+pub(super) use self::include::tree_of;

@@ -1,0 +1,182 @@
+//! Compiles a tool, with its costs and what it vouches for.
+
+use super::arguments::argument;
+use super::matchers::Compiler;
+use crate::Text;
+use crate::matcher::Matcher;
+use crate::policy::compiled::{ArgSpec, AskedBy, CALLS, Cost, Label, Takes, Tool, Vouch};
+use crate::policy::keys::{APPROVAL_SETTINGS, ESTIMATE, OTHER_ARGS_SETTINGS, TOOL, VOUCH};
+use crate::policy::syntax::{Items, MapEntry, Node, NodeContent, Result, quoted, refuse_several_names};
+use crate::protocol::Effect;
+use crate::value::{ArgType, JsonForm};
+
+const MAX_ARGS: usize = 256;
+
+/// Its lists of rules are left empty, since rules are compiled later.
+pub(super) fn tool(entry: &MapEntry, index: usize, compiler: &mut Compiler) -> Result<Tool> {
+    refuse_several_names(entry)?;
+    let fields = TOOL.read_named(entry)?;
+    let other_args = fields.read("other_args", |node| node.choice("setting", OTHER_ARGS_SETTINGS))?;
+    let mut tool = Tool {
+        name: entry.key.clone(),
+        index,
+        line: compiler.line(entry.at),
+        effect: fields.need("effect", "write")?.choice("effect", Effect::ALL)?,
+        description: fields.read("description", Node::text)?.cloned(),
+        tags: fields.read("tags", |node| Items::Words.names(node))?.unwrap_or_default(),
+        asked_by: fields.read("asked_by", asked_by)?.unwrap_or(AskedBy::Unstated),
+        args: arguments(fields.entries("args")?, compiler)?,
+        other_args: other_args.map_or(fields.get("args").is_none(), |word| word == "allow"),
+        idempotency_key: None,
+        costs: Vec::new(),
+        vouches: Vec::new(),
+        secret: fields.read("secret", secret_fields)?.unwrap_or_default(),
+        for_session: fields.read("for_session", Node::boolean)?.unwrap_or(true),
+        always_ask: fields.read("approval", |node| node.choice("setting", APPROVAL_SETTINGS))?.is_some(),
+        compositions: Vec::new(),
+        sequences: Vec::new(),
+    };
+    tool.idempotency_key = fields.read("idempotency_key", |node| key_argument(node, &tool))?;
+    tool.costs = fields.entries("cost")?.iter().map(|entry| cost(entry, &tool)).collect::<Result<_>>()?;
+    tool.vouches = vouches(fields.entries("vouches")?, &tool.args, compiler)?;
+    Ok(tool)
+}
+
+fn asked_by(node: &Node) -> Result<AskedBy> {
+    match &node.content {
+        NodeContent::Scalar { text, .. } if text == "any" => Ok(AskedBy::Any),
+        NodeContent::List(phrases) if !phrases.is_empty() => Items::Phrases.names(node).map(AskedBy::Phrases),
+        _ => {
+            Items::Phrases.read(node)?;
+            Err(node.expected("`any` or some phrases", "write a list of what a user would say, such as [pay, settle]"))
+        }
+    }
+}
+
+fn secret_fields(node: &Node) -> Result<Vec<Text>> {
+    if node.as_boolean().is_some() {
+        return Err(node.expected("fields of the result", "write such as [token], or [.] for the whole result"));
+    }
+    // Written as for jq or JSONPath, it would name no field and keep nothing secret.
+    let is_foreign =
+        |path: &str| path != "." && (path.starts_with('.') || path.starts_with("$.") || path.contains('['));
+    match Items::Phrases.read(node)?.iter().find(|item| item.unquoted_text().is_some_and(is_foreign)) {
+        Some(item) => Err(item.expected(
+            "keys joined by dots",
+            "write such as `items.token`, since lists need no mark; or put it in quotes if those are the keys",
+        )),
+        None => Items::Phrases.names(node),
+    }
+}
+
+fn arguments(entries: &[MapEntry], compiler: &mut Compiler) -> Result<Vec<ArgSpec>> {
+    if let Some(entry) = entries.get(MAX_ARGS) {
+        return Err(entry.at.problem(format!("a tool may list {MAX_ARGS} arguments"), "use `other_args: allow`"));
+    }
+    let args = entries.iter().map(|entry| argument(entry, compiler)).collect::<Result<Vec<_>>>()?;
+    for entry in entries {
+        let holds =
+            |outer: &&ArgSpec| entry.key.strip_prefix(outer.name.as_str()).is_some_and(|it| it.starts_with('.'));
+        if let Some(outer) = args.iter().filter(holds).find(|outer| outer.kind.form() != JsonForm::Any) {
+            let cause = format!("{} has type {}, so it has no fields", quoted(&outer.name), outer.kind);
+            return Err(entry.at.problem(cause, "list only its fields, or give it `type: any`"));
+        }
+    }
+    Ok(args)
+}
+
+fn key_argument(node: &Node, tool: &Tool) -> Result<usize> {
+    let (index, spec) = named_argument(node.text()?, node, &tool.args)?;
+    if spec.list || spec.default.is_some() || spec.kind.form() == JsonForm::Boolean {
+        let cause = format!("{} cannot tell one call from another", quoted(&spec.name));
+        return Err(node.at.problem(cause, "an idempotency key is one value with no default, usually text"));
+    }
+    Ok(index)
+}
+
+fn cost(MapEntry { key: meter, at, value, .. }: &MapEntry, tool: &Tool) -> Result<(Text, Cost)> {
+    if meter == CALLS {
+        return Err(at.problem("every call costs 1 on `calls`", "choose another name for this meter"));
+    }
+    let cost = match &value.content {
+        NodeContent::Mapping(_) => Cost::Estimate(ESTIMATE.read(value)?.need("estimate", "100")?.amount()?),
+        NodeContent::Scalar { text, .. } if text.starts_with(|c: char| c.is_ascii_digit() || "-.".contains(c)) => {
+            Cost::Fixed(value.amount()?)
+        }
+        _ => Cost::Argument(cost_argument(value, tool)?),
+    };
+    Ok((meter.clone(), cost))
+}
+
+fn cost_argument(node: &Node, tool: &Tool) -> Result<usize> {
+    let (index, spec) = named_argument(node.text()?, node, &tool.args)?;
+    let name = quoted(&spec.name);
+    if !spec.kind.is_numeric() {
+        let cause = format!("{name} cannot be a cost: its type is {}", spec.kind);
+        return Err(node.at.problem(cause, "make it money, number or integer"));
+    }
+    if spec.optional && spec.default.is_none() {
+        let cause = format!("{name} cannot be a cost: a call that left it out would be free");
+        return Err(node.at.problem(cause, "remove its `optional`, or give it a `default`"));
+    }
+    Ok(index)
+}
+
+/// The argument that `node` names, and its index.
+fn named_argument<'a>(name: &str, node: &Node, args: &'a [ArgSpec]) -> Result<(usize, &'a ArgSpec)> {
+    let names = args.iter().map(|spec| spec.name.as_str());
+    let found = args.iter().enumerate().find(|(_, spec)| spec.name == name);
+    found.ok_or_else(|| node.at.unknown("argument", name, names, "declare it under the tool's `args`"))
+}
+
+fn vouches(entries: &[MapEntry], args: &[ArgSpec], compiler: &mut Compiler) -> Result<Vec<Vouch>> {
+    let mut vouches = Vec::new();
+    for entry in entries {
+        for item in Items::Phrases.read(&entry.value)? {
+            vouches.push(vouch(&entry.key, item, args, compiler)?);
+        }
+    }
+    Ok(vouches)
+}
+
+fn vouch(kind: &Text, node: &Node, args: &[ArgSpec], compiler: &mut Compiler) -> Result<Vouch> {
+    let plain = |takes, path: Text| {
+        let (record, field) = path.rsplit_once('.').unwrap_or(("", &path));
+        let (record, field) = (record.into(), field.into());
+        Vouch { kind: kind.clone(), takes, record, field, conditions: Vec::new(), if_named: None }
+    };
+    if !matches!(node.content, NodeContent::Mapping(_)) {
+        return Ok(plain(Takes::Field, node.name()?));
+    }
+    let fields = VOUCH.read(node)?;
+    let forms = [("field", Takes::Field), ("keys", Takes::Keys), ("text", Takes::Text)];
+    let given: Vec<_> = forms.into_iter().filter_map(|(key, takes)| Some((takes, fields.get(key)?))).collect();
+    let [(takes, path)] = given.as_slice() else {
+        let advice = "write such as {field: id, if_named: title}";
+        return Err(node.at.problem("this needs exactly one of `field`, `keys` and `text`", advice));
+    };
+    let conditions = fields.entries("if")?.iter().map(|entry| condition(entry, compiler)).collect::<Result<_>>()?;
+    let if_named = fields.read("if_named", |node| label(node, args))?;
+    Ok(Vouch { conditions, if_named, ..plain(*takes, path.name()?) })
+}
+
+fn condition(entry: &MapEntry, compiler: &mut Compiler) -> Result<(Text, Matcher)> {
+    if entry.key.starts_with("args.") {
+        let cause = format!("`if` reads the result, and {} is an argument", quoted(&entry.key));
+        return Err(entry.at.problem(cause, "name a field of the result, or use `if_named`"));
+    }
+    let written = compiler.matcher(&entry.value)?;
+    if written.matcher.kind().is_some() {
+        return Err(entry.value.at.problem("`if` cannot refer to a kind", "list the values, or name a set"));
+    }
+    compiler.check(&written, ArgType::Text)?;
+    Ok((entry.key.clone(), written.matcher))
+}
+
+fn label(node: &Node, args: &[ArgSpec]) -> Result<Label> {
+    let path = node.name()?;
+    match path.strip_prefix("args.") {
+        Some(name) => named_argument(name, node, args).map(|_| Label::Argument(name.into())),
+        None => Ok(Label::Field(path)),
+    }
+}

@@ -1,0 +1,112 @@
+//! Steps: how a rule selects calls.
+
+use super::arguments::Arguments;
+use super::tool::Tool;
+use crate::Text;
+use crate::matcher::{Context, Matcher};
+use crate::value::Truth;
+use crate::value::glob::Names;
+
+/// Selects the calls that any of its alternatives does.
+#[derive(Clone, Debug)]
+pub struct Step(pub(in crate::policy) Vec<Selector>);
+
+/// One alternative of a step.
+#[derive(Clone, Debug)]
+pub(crate) struct Selector {
+    /// The sorted indexes of the tools that `action`, `effect` and `tag` leave.
+    pub tools: Vec<usize>,
+    /// A tool that is declared by a glob is called by many names, of which this may select some.
+    pub action: Option<Names>,
+    pub roles: Option<Vec<Text>>,
+    pub args: Vec<(Text, Matcher)>,
+}
+
+/// A call, as a step sees it.
+#[derive(Clone, Copy)]
+pub struct Candidate<'a> {
+    /// The name in the call, which may be one of many that the tool's glob matches.
+    pub called: &'a str,
+    /// The entry of the policy that this name belongs to.
+    pub tool: &'a Tool,
+    /// The name of the caller's role.
+    pub role: &'a str,
+    /// As the tool has read them.
+    pub args: &'a Arguments,
+    /// Where the call is made, and what the session knows.
+    pub context: Context<'a>,
+}
+
+impl Step {
+    /// Whether the call may be one of these: what cannot be compared counts, and one item of a list is enough.
+    pub fn prohibits(&self, call: &Candidate) -> bool {
+        self.selects(call, |name, matcher| {
+            answers(call, name, matcher).is_none_or(|mut answers| answers.any(|answer| answer != Truth::No))
+        })
+    }
+
+    /// Whether the call is certainly one of these, with every item of a list. An empty list shows nothing.
+    pub fn permits(&self, call: &Candidate) -> bool {
+        self.selects(call, |name, matcher| answers(call, name, matcher).and_then(Truth::agreed) == Some(Truth::Yes))
+    }
+
+    /// The indexes of the tools that it can select. One may come twice.
+    pub fn tools(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().flat_map(|selector| selector.tools.iter().copied())
+    }
+
+    /// Each tool that it can select, with the alternative that does.
+    pub(in crate::policy) fn selections<'a>(
+        &'a self,
+        tools: &'a [Tool],
+    ) -> impl Iterator<Item = (&'a Tool, &'a Selector)> {
+        self.0.iter().flat_map(|selector| {
+            selector.tools.iter().filter_map(|index| tools.get(*index)).map(move |tool| (tool, selector))
+        })
+    }
+
+    /// Whether it judges this argument of this tool.
+    pub(in crate::policy) fn looks_at(&self, tool: &Tool, argument: &str) -> bool {
+        self.0.iter().any(|it| it.tools.contains(&tool.index) && it.args.iter().any(|(name, _)| name == argument))
+    }
+
+    pub(crate) fn judges_arguments_of(&self, tool: &Tool) -> bool {
+        self.0.iter().any(|it| it.tools.contains(&tool.index) && !it.args.is_empty())
+    }
+
+    pub(crate) fn asks_about(&self, kinds: &[&Text]) -> bool {
+        self.0.iter().flat_map(|it| &it.args).any(|(_, matcher)| matcher.asks_about(kinds))
+    }
+
+    /// Whether it selects every call of this tool, whoever makes it.
+    pub(in crate::policy) fn takes_all(&self, tool: &Tool) -> bool {
+        self.0.iter().any(|it| it.tools.contains(&tool.index) && it.roles.is_none() && it.args.is_empty())
+    }
+
+    fn selects(&self, call: &Candidate, meets: impl Fn(&str, &Matcher) -> bool) -> bool {
+        self.0.iter().any(|selector| {
+            selector.tools.binary_search(&call.tool.index).is_ok()
+                && selector.action.as_ref().is_none_or(|names| names.contains(call.called))
+                && selector.roles.as_ref().is_none_or(|roles| roles.iter().any(|role| role == call.role))
+                && selector.args.iter().all(|(name, matcher)| meets(name, matcher))
+        })
+    }
+}
+
+impl Selector {
+    pub fn admits_role(&self, role: &Text) -> bool {
+        self.roles.as_ref().is_none_or(|roles| roles.contains(role))
+    }
+
+    /// Whether it asks for a number that the tool never takes. One that is left out would still meet a prohibition.
+    pub fn is_out_of_range(&self, tool: &Tool) -> bool {
+        self.args.iter().any(|(name, matcher)| {
+            tool.spec(name).is_some_and(|(_, spec)| !spec.optional && spec.bounds.excludes(matcher))
+        })
+    }
+}
+
+fn answers(call: &Candidate, name: &str, matcher: &Matcher) -> Option<impl Iterator<Item = Truth>> {
+    let (index, spec) = call.tool.spec(name)?;
+    Some(call.args.whole(index)?.values().iter().map(|value| matcher.judge(value, spec.recursive, &call.context)))
+}

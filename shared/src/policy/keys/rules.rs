@@ -1,0 +1,91 @@
+//! The keys of lasting budgets, of rules and of their steps.
+
+use serde_json::Value;
+
+use super::shapes::*;
+use super::table::{Key, Table, key, required};
+use crate::policy::compiled::Across;
+use crate::protocol::{Effect, Mode, Verdict};
+
+/// The most steps in a composition's pattern.
+pub(crate) const MAX_STEPS: usize = 8;
+/// Neither a rule nor a whole policy can be `off`.
+pub(crate) const RULE_MODES: &[Mode] = &[Mode::Enforce, Mode::Audit];
+pub(crate) const RULE_VERDICTS: &[Verdict] = &[Verdict::Deny, Verdict::Ask];
+pub(crate) const GROUPINGS: &[&str] = &["subject", "all"];
+
+pub(crate) const BUDGET: Table = Table {
+    what: "a budget",
+    keys: &[
+        NAME_AND_MODE,
+        &[
+            required("meter", text, "A meter from a tool's cost, or calls."),
+            key("by", || words(GROUPINGS), "One pool per subject, or a single pool. Default: all."),
+        ],
+        WINDOW,
+    ],
+};
+
+pub(crate) const COMPOSITION: Table = Table {
+    what: "a composition",
+    keys: &[
+        NAME_AND_MODE,
+        RULE_KEYS,
+        &[
+            required("pattern", pattern, "The steps. The call that would complete them gets the verdict."),
+            key("ordered", flag, "With false, the steps may come in any order. Default: true."),
+        ],
+    ],
+};
+
+pub(crate) const SEQUENCE: Table = Table {
+    what: "a sequence",
+    keys: &[
+        NAME_AND_MODE,
+        RULE_KEYS,
+        &[
+            required("call", step, "The calls that the rule guards."),
+            required("needs", step, "The call that must have succeeded first."),
+            key("once", flag, "Each allowed call uses one earlier call up."),
+        ],
+    ],
+};
+
+/// Any other key of a step names an argument.
+pub(crate) const STEP: Table = Table {
+    what: "a step",
+    keys: &[&[
+        key("action", texts, "Tool names or globs."),
+        key("effect", || one_or_many(words(Effect::ALL)), "The tool's effect."),
+        key("tag", texts, "One of the tool's tags."),
+        key("role", texts, "The caller's role."),
+    ]],
+};
+
+const NAME_AND_MODE: &[Key] = &[
+    required("name", text, "Unique among rules and lasting budgets."),
+    key("mode", || words(RULE_MODES), "With audit, its findings are recorded and stop nothing. Default: enforce."),
+];
+
+const RULE_KEYS: &[Key] = &[
+    key("verdict", || words(RULE_VERDICTS), "For a call that breaks the rule. Default: deny."),
+    key("reason", text, "What the model is told."),
+    key("same", texts, "Arguments on which the calls must be equal."),
+    key("across", || words(Across::ALL), "Whose calls count. Subject needs within. Default: session."),
+    key("within", duration, "How long a call counts. Default: for ever."),
+    key("until", step, "A step that clears the history."),
+];
+
+pub(super) const WINDOW: &[Key] = &[
+    required("limit", number, "The most that may be spent."),
+    key("per", duration, "The length of a sliding window."),
+];
+
+fn pattern() -> Value {
+    with(with(list(step()), "minItems", 1), "maxItems", MAX_STEPS)
+}
+
+/// A step may be a list of alternatives.
+fn step() -> Value {
+    one_or_many(defined("step"))
+}

@@ -1,0 +1,64 @@
+//! The language as a JSON Schema, for editors. It checks shapes; only the compiler checks names and patterns.
+
+use serde_json::{Map, Value, json};
+
+use super::examples::TEST;
+use super::policy::{LIMIT, POLICY, ROLE};
+use super::rules::{BUDGET, COMPOSITION, SEQUENCE, STEP};
+use super::shapes::*;
+use super::table::object;
+use super::tools::{ARGUMENT, BOUNDS, TARGET, TOOL, VOUCH, matcher_keys};
+use crate::policy::compiled::Policy;
+use crate::value::ArgType;
+
+/// A name that `defined` can refer to, and its shape.
+type Definition = (&'static str, fn() -> Value);
+
+const DEFINITIONS: &[Definition] = &[
+    ("tool", || TOOL.schema()),
+    ("argument", argument),
+    ("target", || either([text(), TARGET.schema()])),
+    ("vouch", || either([text(), VOUCH.schema()])),
+    ("matcher", matcher),
+    ("role", || ROLE.schema()),
+    ("bounds", || BOUNDS.schema()),
+    ("limit", || either([number(), LIMIT.schema()])),
+    ("budget", || BUDGET.schema()),
+    ("composition", || COMPOSITION.schema()),
+    ("sequence", || SEQUENCE.schema()),
+    ("step", || with(with(STEP.schema(), "additionalProperties", defined("matcher")), "minProperties", 1)),
+    ("test", || TEST.schema()),
+];
+
+impl Policy {
+    /// The JSON Schema of a policy file. It serves included files too, so it requires no key at the top.
+    pub fn schema() -> Value {
+        let definitions: Map<_, _> = DEFINITIONS.iter().map(|&(name, shape)| (name.into(), shape())).collect();
+        let schema = with(POLICY.schema(), "$schema", "http://json-schema.org/draft-07/schema#");
+        with(with(schema, "title", "Remit policy"), "definitions", definitions)
+    }
+}
+
+fn argument() -> Value {
+    let is_money = json!({"properties": {"type": {"const": ArgType::Money.word()}}, "required": ["type"]});
+    with(with(ARGUMENT.schema(), "if", is_money), "then", json!({"required": ["max"]}))
+}
+
+fn matcher() -> Value {
+    let keyed = with(with(object(matcher_keys()), "minProperties", 1), "maxProperties", 1);
+    either([text(), list(text()), keyed])
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn the_definitions_are_just_those_that_keys_refer_to() {
+        let schema = Policy::schema().to_string();
+        let references = schema.split("#/definitions/").skip(1).filter_map(|rest| rest.split('"').next());
+        assert_eq!(references.collect::<BTreeSet<_>>(), DEFINITIONS.iter().map(|(name, _)| *name).collect());
+    }
+}

@@ -1,0 +1,65 @@
+//! Rules with a step that no call can be. Only the first such step of a rule is reported.
+
+use super::callers::Callers;
+use crate::policy::compiled::{Composition, Policy, Rule, Sequence, Step};
+use crate::policy::syntax::{Node, Problem, quoted};
+
+/// Why a step selects no call.
+#[derive(Clone, Copy)]
+enum Obstacle {
+    NoCaller,
+    OutOfRange,
+}
+
+pub(super) fn composition(
+    policy: &Policy,
+    callers: &Callers,
+    composition: &Composition,
+    node: &Node,
+) -> Option<Problem> {
+    let mut steps = composition.pattern.iter().zip(node.listed("pattern"));
+    let (obstacle, step, node) = steps.find_map(|(step, node)| Some((obstacle(policy, callers, step)?, step, node)))?;
+    never_fires(policy, &composition.rule, obstacle, step, node)
+}
+
+pub(super) fn sequence(policy: &Policy, callers: &Callers, sequence: &Sequence, node: &Node) -> Option<Problem> {
+    let Sequence { rule, call, needs, .. } = sequence;
+    match obstacle(policy, callers, call) {
+        Some(obstacle) => never_fires(policy, rule, obstacle, call, node.get("call")?),
+        None => Some(obstacle(policy, callers, needs)?.warning(rule, "can never be satisfied", node.get("needs")?)),
+    }
+}
+
+fn obstacle(policy: &Policy, callers: &Callers, step: &Step) -> Option<Obstacle> {
+    let mut callable = step
+        .selections(&policy.tools)
+        .filter(|(tool, selector)| callers.of_tool(tool).iter().any(|role| selector.admits_role(&role.name)))
+        .peekable();
+    if callable.peek().is_none() {
+        return Some(Obstacle::NoCaller);
+    }
+    callable.all(|(tool, selector)| selector.is_out_of_range(tool)).then_some(Obstacle::OutOfRange)
+}
+
+fn never_fires(policy: &Policy, rule: &Rule, obstacle: Obstacle, step: &Step, node: &Node) -> Option<Problem> {
+    // A shared file's rules cover its own tools, which a policy need not use.
+    let is_shared = node.at.file > 0 && step.selections(&policy.tools).all(|(tool, _)| policy.is_included(tool));
+    match obstacle {
+        Obstacle::NoCaller if is_shared => None,
+        _ => Some(obstacle.warning(rule, "can never fire", node)),
+    }
+}
+
+impl Obstacle {
+    fn warning(self, rule: &Rule, result: &str, step: &Node) -> Problem {
+        let (why, advice) = match self {
+            Self::NoCaller => {
+                ("no agent can make this call", "check its `action` and `role` against what the roles may call")
+            }
+            Self::OutOfRange => {
+                ("the tool's `min` or `max` already denies every such call", "move the step's bound inside the tool's")
+            }
+        };
+        step.at.problem(format!("the rule {} {result}: {why}", quoted(&rule.name)), advice)
+    }
+}

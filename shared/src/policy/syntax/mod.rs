@@ -1,0 +1,16 @@
+//! A policy's text as a tree of nodes, each with its position, and the errors that point at them.
+
+mod error;
+mod layout;
+mod node;
+mod pasted;
+mod problem;
+mod slips;
+pub(super) mod yaml;
+
+pub use self::error::PolicyError;
+pub(super) use self::node::{MapEntry, Node, NodeContent};
+pub(crate) use self::problem::Position;
+pub use self::problem::SourceFile;
+pub(super) use self::problem::{Problem, Result, quoted};
+pub(super) use self::slips::{Items, PatternSource, refuse_several_names};
