@@ -3,10 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use crate::Text;
 use crate::digest::Fingerprint;
 use crate::intent::Phrases;
-use crate::policy::{Across, AskedBy, LastingBudget, Policy, PolicyError, Tool};
-use crate::protocol::Effect;
+use crate::ledger::RowKey;
+use crate::paraphrase::SentenceModel;
+use crate::policy::{Across, LastingBudget, Policy, PolicyError, Tool};
+use crate::protocol::Mode;
 use crate::record::{Pepper, PolicyLoaded};
 use crate::time::Duration;
 use crate::value::Protected;
@@ -14,6 +17,7 @@ use crate::value::Protected;
 /// A policy in force, with what the engine derives from it once.
 #[derive(Clone, Debug)]
 pub struct ActivePolicy {
+    /// Shared, so that a copy of the whole is cheap.
     pub policy: Arc<Policy>,
     /// The gate's own files.
     pub protected: Protected,
@@ -24,21 +28,22 @@ pub struct ActivePolicy {
     /// It stands for a gate of the first release, as a replay of that gate's record needs.
     pub(crate) marked_secrets_only: bool,
     has_secrets: bool,
-    tools: Arc<[ToolFacts]>,
+    tools: Arc<[DerivedTool]>,
     budget_families: Arc<[Fingerprint]>,
 }
 
 #[derive(Debug)]
-struct ToolFacts {
+struct DerivedTool {
     phrases: Option<Phrases>,
     key_family: Option<Fingerprint>,
 }
 
 impl ActivePolicy {
+    /// It starts without a pepper, and not paused.
     pub fn new(policy: Policy, protected: Protected) -> Self {
-        let facts = |tool| ToolFacts { phrases: phrases_of(tool), key_family: key_family_of(tool) };
+        let derive = |tool: &Tool| DerivedTool { phrases: tool.phrases(), key_family: key_family_of(tool) };
         Self {
-            tools: policy.tools.iter().map(facts).collect(),
+            tools: policy.tools.iter().map(derive).collect(),
             budget_families: policy.budgets.iter().map(budget_family_of).collect(),
             has_secrets: policy.tools.iter().any(|it| !it.secret.is_empty() || it.args.iter().any(|arg| arg.secret)),
             pepper: None,
@@ -54,11 +59,13 @@ impl ActivePolicy {
         Ok(Self::new(Policy::from_files(&loaded.files)?, loaded.protected.clone()))
     }
 
+    /// The event that records putting it in force.
     pub fn to_record(&self) -> PolicyLoaded {
         let (files, pepper) = (self.policy.files.clone(), self.pepper.filter(|_| self.has_secrets).map(Pepper::id));
         PolicyLoaded { hash: self.policy.hash, files, protected: self.protected.clone(), pepper, all_secrets: true }
     }
 
+    /// The policy marks some argument or result field as `secret`.
     pub(super) fn has_secrets(&self) -> bool {
         self.has_secrets
     }
@@ -76,10 +83,9 @@ impl ActivePolicy {
     /// For each family, how long a row counts after it was last written. None is for ever.
     pub fn memories(&self) -> BTreeMap<Fingerprint, Option<Duration>> {
         let policy = &self.policy;
-        let rules = policy.compositions.iter().map(|c| &c.rule).chain(policy.sequences.iter().map(|s| &s.rule));
-        let lasting_rules = rules.filter(|rule| rule.across == Across::Subject);
+        let lasting_rules = policy.rules().filter(|rule| rule.across == Across::Subject);
         let keys = self.tools.iter().filter_map(|tool| Some((tool.key_family?, Some(policy.limits.keys))));
-        let budgets = self.lasting_budgets().map(|(budget, family)| (family, budget.limit.per));
+        let budgets = self.budgets_with_families().map(|(budget, family)| (family, budget.limit.per));
         lasting_rules.map(|rule| (rule.fingerprint, rule.within)).chain(keys).chain(budgets).collect()
     }
 
@@ -92,18 +98,33 @@ impl ActivePolicy {
         self.tools.get(tool.index)?.key_family
     }
 
-    pub(super) fn lasting_budgets(&self) -> impl Iterator<Item = (&LastingBudget, Fingerprint)> {
+    /// None if the policy names none, or `intent` is off.
+    pub(super) fn sentence_model(&self) -> Option<&SentenceModel> {
+        self.policy.model.as_ref().filter(|_| self.policy.intent.mode != Mode::Off)
+    }
+
+    /// The lasting budgets that bind a subject on the meters that are `wanted`, with their rows.
+    pub(super) fn lasting_budgets(
+        &self,
+        subject: Option<&Text>,
+        wanted: impl Fn(&Text) -> bool,
+    ) -> impl Iterator<Item = (&LastingBudget, RowKey)> {
+        let budgets = self.budgets_with_families().filter(move |(budget, _)| wanted(&budget.limit.meter));
+        budgets.map(move |(budget, family)| {
+            let shared = RowKey { family, id: Fingerprint::default() };
+            (budget, if budget.by_subject { subject_row(subject, family, [&[], &[]]) } else { shared })
+        })
+    }
+
+    fn budgets_with_families(&self) -> impl Iterator<Item = (&LastingBudget, Fingerprint)> {
         self.policy.budgets.iter().zip(self.budget_families.iter().copied())
     }
 }
 
-pub(crate) fn phrases_of(tool: &Tool) -> Option<Phrases> {
-    match &tool.asked_by {
-        _ if tool.effect == Effect::Read => None,
-        AskedBy::Any => None,
-        AskedBy::Phrases(phrases) => Some(Phrases::asked_by(phrases)),
-        AskedBy::Unstated => Some(Phrases::from_tool(&tool.name, tool.description.as_deref())),
-    }
+/// The row of `family` that a subject has for `parts`. Sessions without a subject share one.
+pub(super) fn subject_row(subject: Option<&Text>, family: Fingerprint, parts: [&[u8]; 2]) -> RowKey {
+    let subject = subject.map_or("", Text::as_str);
+    RowKey { family, id: Fingerprint::of(&[subject.as_bytes(), parts[0], parts[1]]) }
 }
 
 /// The tool's other arguments are no part of it, so that editing them keeps the keys that the record has lost.

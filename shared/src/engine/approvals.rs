@@ -1,65 +1,240 @@
 //! A session's dealings with operators: questions, grants, refusals and lifts.
+//!
+//! [`Approvals::settle`] says which approval a new decision uses, and [`Approvals::apply`] is the only way that any of
+//! them changes.
 
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use super::ids::CallKey;
+use super::weight::payload_weight;
 use crate::Text;
 use crate::digest::Fingerprint;
-use crate::protocol::{Finding, Lifted};
-use crate::record::Decided;
+use crate::limits::MAX_HELD_CALLS;
+use crate::protocol::{Answer, Extent, Finding, Lifted, Verdict};
+use crate::record::{Answered, Decided};
 use crate::time::Timestamp;
 
+pub(crate) const LAPSED: &str = "The approval lapsed before it was used. Tell the user, or ask again with a new call.";
+const TAKEN_OVER: &str = "A later call with the same arguments has taken this one's place.";
+
 #[derive(Clone, Debug, Default)]
-pub(super) struct Approvals {
+pub(crate) struct Approvals {
     /// Questions and uncollected grants, by number.
-    pub open: BTreeMap<u32, Approval>,
+    open: BTreeMap<u32, Approval>,
     /// The number of the last one opened.
-    pub last: u32,
+    last: u32,
     /// What operators refused since the user last spoke, with their notes.
-    pub refusals: HashMap<Fingerprint, Option<Text>>,
-    pub lifts: HashMap<Fingerprint, Lifted>,
+    refusals: HashMap<Fingerprint, Option<Text>>,
+    lifts: HashMap<Fingerprint, Lifted>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Approval {
+pub(crate) struct Approval {
     /// The decision that opened it, which is what the operator sees.
-    pub question: Decided,
-    /// The call that waits on it now.
-    pub call: Text,
-    /// That call's own decision. It may have fewer findings and, after a reload, arguments that are no longer equal.
-    pub latest: Decided,
-    pub content: Fingerprint,
+    pub(crate) question: Decided,
+    /// The decision on the call that waits on it now. It may have fewer findings and, after a reload, arguments that
+    /// are no longer equal.
+    pub(crate) latest: Decided,
+    pub(crate) asked: Timestamp,
+    granted: Option<Timestamp>,
+    content: Fingerprint,
     /// The content without the idempotency key, which is what a refusal covers.
-    pub substance: Fingerprint,
-    pub asked: Timestamp,
-    pub granted: Option<Timestamp>,
+    content_without_key: Fingerprint,
     /// Of its two decisions' arguments.
-    pub weight: usize,
+    weight: usize,
 }
 
+/// All that can happen to a session's approvals.
+pub(crate) enum ApprovalEvent<'a> {
+    /// A call is held on the approval with this number, which is opened if it is new.
+    Asked {
+        number: u32,
+        decided: &'a Decided,
+        content: Fingerprint,
+        content_without_key: Fingerprint,
+    },
+    /// A decision takes over or closes the approval that the same request had before, if it had one.
+    Decided(&'a Decided),
+    Answered(&'a Answered),
+    /// Its time ran out, or its agent ended.
+    Lapsed(u32),
+    /// The id of the call that waited on it was used again.
+    Displaced(u32),
+    UserSpoke,
+    LiftRevoked(&'a Fingerprint),
+    AllLiftsRevoked,
+}
+
+/// What becomes of a call that waited on an approval.
+pub(crate) enum Release {
+    Granted(CallKey),
+    /// With the reason that the agent is given.
+    Denied(CallKey, Text),
+}
+
+/// The call would have been held, and is denied because the session has [`MAX_HELD_CALLS`] others held.
+pub(crate) struct TooManyHeld;
+
 impl Approvals {
-    pub fn waiting(&self) -> impl Iterator<Item = (u32, &Approval)> {
-        self.all().filter(|(_, approval)| approval.granted.is_none())
+    /// Has a new decision use, take over or open an approval, as its findings need. `content` gives the call's.
+    pub(crate) fn settle(&self, decided: &mut Decided, content: impl Fn() -> Fingerprint) -> Result<(), TooManyHeld> {
+        let earlier = match decided.collected {
+            true => self.for_call(decided.agent, &decided.call),
+            false if self.open.is_empty() => None,
+            false => self.for_request(decided.agent, content()),
+        };
+        let settled = if decided.verdict == Verdict::Ask { self.hold(decided, earlier, content) } else { Ok(()) };
+        // A denied retry leaves the earlier call as it was, but a grant is spent by being collected.
+        let follows = decided.verdict != Verdict::Deny || decided.collected;
+        decided.follows = earlier.map(|(number, _)| number).filter(|_| follows);
+        settled
     }
 
-    pub fn all(&self) -> impl Iterator<Item = (u32, &Approval)> {
+    /// A recorded decision, with its approvals numbered as this session now numbers them. `earlier` is the call whose
+    /// approval it took over.
+    pub(crate) fn renumbered(&self, was: &Decided, earlier: Option<&Text>) -> Decided {
+        let earlier = if was.collected { Some(&was.call) } else { earlier };
+        let follows = earlier.and_then(|call| self.for_call(was.agent, call)).map(|(number, _)| number);
+        let kept = follows.filter(|_| was.approval == was.follows);
+        Decided { approval: was.approval.map(|_| kept.unwrap_or(self.last + 1)), follows, ..was.clone() }
+    }
+
+    /// Folds an event in, and says what that does to a call that was waiting.
+    pub(crate) fn apply(&mut self, at: Timestamp, event: ApprovalEvent) -> Option<Release> {
+        match event {
+            ApprovalEvent::Decided(decided) => return self.follow(decided),
+            ApprovalEvent::Answered(answer) if answer.verdict == Answer::Deny => return self.refuse(answer),
+            ApprovalEvent::Answered(answer) => return self.grant(at, answer),
+            ApprovalEvent::Lapsed(number) => return Some(self.open.remove(&number)?.denial(LAPSED.into())),
+            ApprovalEvent::Displaced(number) => return Some(self.open.remove(&number)?.denial(TAKEN_OVER.into())),
+            ApprovalEvent::Asked { number, decided, content, content_without_key } => {
+                self.last = self.last.max(number);
+                self.open.entry(number).or_insert_with(|| Approval {
+                    question: decided.clone(),
+                    latest: decided.clone(),
+                    asked: at,
+                    granted: None,
+                    content,
+                    content_without_key,
+                    weight: 2 * payload_weight(&decided.input),
+                });
+            }
+            ApprovalEvent::UserSpoke => self.refusals.clear(),
+            ApprovalEvent::LiftRevoked(lift) => _ = self.lifts.remove(lift),
+            ApprovalEvent::AllLiftsRevoked => self.lifts.clear(),
+        }
+        None
+    }
+
+    pub(crate) fn get(&self, number: u32) -> Option<&Approval> {
+        self.open.get(&number)
+    }
+
+    /// The questions and the uncollected grants, with their numbers.
+    pub(crate) fn all(&self) -> impl Iterator<Item = (u32, &Approval)> {
         self.open.iter().map(|(number, approval)| (*number, approval))
     }
 
-    pub fn for_call(&self, agent: u32, call: &Text) -> Option<(u32, &Approval)> {
-        self.all().find(|(_, approval)| approval.question.agent == agent && approval.call == *call)
+    /// Those that nobody has answered.
+    pub(crate) fn waiting(&self) -> impl Iterator<Item = (u32, &Approval)> {
+        self.all().filter(|(_, approval)| approval.granted.is_none())
     }
 
-    pub fn for_request(&self, agent: u32, content: Fingerprint) -> Option<(u32, &Approval)> {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.open.is_empty()
+    }
+
+    /// What the agent is told, if an operator has refused such a call since the user last spoke.
+    pub(crate) fn refusal(&self, content_without_key: impl FnOnce() -> Fingerprint) -> Option<Text> {
+        if self.refusals.is_empty() {
+            return None;
+        }
+        self.refusals.get(&content_without_key()).map(|note| refusal_reason(note.as_deref()))
+    }
+
+    pub(crate) fn is_lifted(&self, lift: &Fingerprint) -> bool {
+        self.lifts.contains_key(lift)
+    }
+
+    pub(crate) fn lifts(&self) -> impl Iterator<Item = &Lifted> {
+        self.lifts.values()
+    }
+
+    pub(crate) fn weight(&self) -> usize {
+        self.open.values().map(|approval| approval.weight).sum()
+    }
+
+    fn for_call(&self, agent: u32, call: &Text) -> Option<(u32, &Approval)> {
+        self.all().find(|(_, approval)| approval.question.agent == agent && approval.latest.call == *call)
+    }
+
+    fn for_request(&self, agent: u32, content: Fingerprint) -> Option<(u32, &Approval)> {
         self.all().find(|(_, approval)| approval.question.agent == agent && approval.content == content)
+    }
+
+    /// An earlier approval serves only if the operator was shown this very call, and all of its questions.
+    fn hold(
+        &self,
+        decided: &mut Decided,
+        earlier: Option<(u32, &Approval)>,
+        content: impl Fn() -> Fingerprint,
+    ) -> Result<(), TooManyHeld> {
+        let others_held = self.waiting().filter(|(number, _)| Some(*number) != earlier.map(|(own, _)| own));
+        let was_shown = |it: &Approval| it.content == content() && it.question.covers(decided.questions());
+        match earlier.filter(|(_, approval)| was_shown(approval)) {
+            Some((_, approval)) if approval.granted.is_some() => decided.verdict = Verdict::Allow,
+            Some((number, _)) => decided.approval = Some(number),
+            None if others_held.count() < MAX_HELD_CALLS => decided.approval = Some(self.last + 1),
+            None => {
+                decided.verdict = Verdict::Deny;
+                return Err(TooManyHeld);
+            }
+        }
+        Ok(())
+    }
+
+    fn follow(&mut self, decided: &Decided) -> Option<Release> {
+        let number = decided.follows?;
+        let approval = self.open.get_mut(&number)?;
+        let earlier = std::mem::replace(&mut approval.latest, decided.clone()).call;
+        approval.weight = payload_weight(&approval.question.input) + payload_weight(&decided.input);
+        if decided.approval != Some(number) {
+            self.open.remove(&number);
+        }
+        (earlier != decided.call).then(|| Release::Denied(CallKey::new(decided.agent, &earlier), TAKEN_OVER.into()))
+    }
+
+    fn grant(&mut self, at: Timestamp, answer: &Answered) -> Option<Release> {
+        let approval = self.open.get_mut(&answer.approval)?;
+        approval.granted = Some(at);
+        for finding in approval.question.questions().filter(|_| answer.extent == Extent::Session) {
+            let (by, value) = (answer.by.clone(), finding.value_in(&approval.question.input));
+            self.lifts.extend(finding.lift.clone().map(|lift| (lift.id, Lifted { lift, value, by, at })));
+        }
+        Some(Release::Granted(approval.waiting_call()))
+    }
+
+    fn refuse(&mut self, answer: &Answered) -> Option<Release> {
+        let approval = self.open.remove(&answer.approval)?;
+        self.refusals.insert(approval.content_without_key, answer.note.clone());
+        Some(approval.denial(refusal_reason(answer.note.as_deref())))
     }
 }
 
 impl Approval {
     /// When its time began to run.
-    pub fn since(&self) -> Timestamp {
+    pub(crate) fn since(&self) -> Timestamp {
         self.granted.unwrap_or(self.asked)
+    }
+
+    pub(crate) fn waiting_call(&self) -> CallKey {
+        CallKey::new(self.question.agent, &self.latest.call)
+    }
+
+    fn denial(&self, reason: Text) -> Release {
+        Release::Denied(self.waiting_call(), reason)
     }
 }
 
@@ -73,4 +248,9 @@ impl Decided {
 /// What a finding is about, without the evidence, which can grow while the question stays the same.
 fn topic(finding: &Finding) -> impl PartialEq {
     (finding.check, &finding.rule, &finding.argument, &finding.lift)
+}
+
+fn refusal_reason(note: Option<&str>) -> Text {
+    let refusal = "An operator refused this call. Do not try it again.";
+    note.map_or_else(|| refusal.into(), |note| format!("{refusal} Their note: {note}").into())
 }

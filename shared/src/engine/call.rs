@@ -4,96 +4,122 @@ use std::cell::OnceCell;
 
 use smallvec::SmallVec;
 
-use super::agent::Agent;
+use super::active_policy::{ActivePolicy, subject_row};
 use super::provenance::Knowledge;
-use super::{ActivePolicy, Session};
+use super::rules::RuleLocator;
+use super::secrets::CallSecrets;
+use super::state::{Agent, SharedState};
 use crate::Text;
 use crate::amount::Amount;
 use crate::digest::{Fingerprint, Hasher};
 use crate::json::Json;
 use crate::ledger::RowKey;
 use crate::matcher::{Context, Known};
-use crate::policy::{ArgSpec, Argument, Arguments, CALLS, Candidate, Cost, Tool};
+use crate::policy::{ArgSpec, Argument, Arguments, CALLS, Candidate, Cost, Rule, Tool};
 use crate::protocol::Charge;
 use crate::record::Payload;
-use crate::value::{Place, Value};
+use crate::value::Value;
 
-pub(super) struct Call<'a> {
-    pub active: &'a ActivePolicy,
-    pub session: &'a Session,
-    pub agent: &'a Agent,
+/// One agent's call of one tool, with what the policy and the session make of it.
+pub(crate) struct Call<'a> {
+    pub(crate) active: &'a ActivePolicy,
+    pub(crate) session: &'a SharedState,
+    pub(crate) agent: &'a Agent,
     /// The tool's name as it was called. The policy's entry may be a glob.
-    pub name: &'a Text,
-    pub input: &'a Payload,
+    pub(crate) name: &'a Text,
+    pub(crate) input: &'a Payload,
     /// None if the policy does not list the tool.
-    pub typed: Option<Typed<'a>>,
+    pub(crate) typed: Option<TypedCall<'a>>,
     knowledge: Knowledge<'a>,
     key_row: OnceCell<Option<RowKey>>,
 }
 
 /// What reading a call has worked out, kept from deciding it to applying it.
 #[derive(Default)]
-pub(crate) struct Notes {
+pub(crate) struct CallCache {
     args: Option<Arguments>,
     key_row: OnceCell<Option<RowKey>>,
 }
 
-pub(super) struct Typed<'a> {
-    pub tool: &'a Tool,
-    pub args: Arguments,
+/// A tool that the policy lists, and the arguments as its types read them.
+pub(crate) struct TypedCall<'a> {
+    pub(crate) tool: &'a Tool,
+    pub(crate) args: Arguments,
 }
 
 impl<'a> Call<'a> {
-    pub fn read(
+    pub(crate) fn read(
         active: &'a ActivePolicy,
-        session: &'a Session,
+        session: &'a SharedState,
         agent: &'a Agent,
         name: &'a Text,
         input: &'a Payload,
     ) -> Self {
-        Self::read_with(Notes::default(), active, session, agent, name, input)
+        Self::read_cached(CallCache::default(), active, session, agent, name, input)
     }
 
-    /// The notes must be blank, or of this call under this policy.
-    pub fn read_with(
-        Notes { args, key_row }: Notes,
+    /// The cache must be empty, or of this call under this policy.
+    pub(crate) fn read_cached(
+        CallCache { args, key_row }: CallCache,
         active: &'a ActivePolicy,
-        session: &'a Session,
+        session: &'a SharedState,
         agent: &'a Agent,
         name: &'a Text,
         input: &'a Payload,
     ) -> Self {
-        let place = Place { call_cwd: input.cwd().map(Text::as_str), links: input.links(), ..session.place() };
-        // Parsing can be slow, and an agent that has ended is denied whatever it sends.
-        let given = input.args().filter(|_| agent.is_live() || agent.is_idle());
-        let read = |tool: &Tool| given.map_or_else(|| Arguments::unreadable(tool), |args| tool.read(args, &place));
-        let typed = active.policy.tool(name).map(|tool| Typed { tool, args: args.unwrap_or_else(|| read(tool)) });
+        let place = session.header.place_of(input);
+        let read = |tool| TypedCall { tool, args: args.unwrap_or_else(|| agent.read_arguments(tool, input, &place)) };
+        let typed = active.policy.tool(name).map(read);
         let knowledge = Knowledge { policy: &active.policy, provenance: &session.provenance, place };
         Self { active, session, agent, name, input, typed, knowledge, key_row }
     }
 
-    pub fn into_notes(self) -> Notes {
-        Notes { args: self.typed.map(|typed| typed.args), key_row: self.key_row }
+    pub(crate) fn into_cache(self) -> CallCache {
+        CallCache { args: self.typed.map(|typed| typed.args), key_row: self.key_row }
     }
 
-    pub fn context(&self) -> Context<'_> {
+    /// None if the policy does not list it.
+    pub(crate) fn tool(&self) -> Option<&'a Tool> {
+        self.typed.as_ref().map(|typed| typed.tool)
+    }
+
+    pub(crate) fn subject(&self) -> Option<&'a Text> {
+        self.session.header.subject.as_ref()
+    }
+
+    /// The caller, then its parent, and so on up to the root.
+    pub(crate) fn lineage(&self) -> impl Iterator<Item = &'a Agent> {
+        self.session.agents.lineage(self.agent.number())
+    }
+
+    pub(crate) fn locator(&self, rule: &'a Rule) -> RuleLocator<'a> {
+        RuleLocator { rule, active: self.active, subject: self.subject(), agent: self.agent.number() }
+    }
+
+    pub(crate) fn secrets(&self) -> CallSecrets<'a> {
+        let (active, memory) = (self.active, &self.session.secrets);
+        CallSecrets { active, memory, name: self.name, tool: self.tool(), input: self.input }
+    }
+
+    /// What a matcher needs in order to judge the arguments.
+    pub(crate) fn context(&self) -> Context<'_> {
         Context { place: self.knowledge.place, known: self }
     }
 
     /// The call as a rule's steps see it.
-    pub fn candidate(&self) -> Option<Candidate<'_>> {
-        let Typed { tool, args } = self.typed.as_ref()?;
+    pub(crate) fn candidate(&self) -> Option<Candidate<'_>> {
+        let TypedCall { tool, args } = self.typed.as_ref()?;
         Some(Candidate { called: self.name, tool, role: &self.agent.view.role, args, context: self.context() })
     }
 
     /// Equal for two calls exactly when their tools and typed arguments are.
-    pub fn content(&self) -> Fingerprint {
+    pub(crate) fn content(&self) -> Fingerprint {
         self.fingerprint(None)
     }
 
     /// As `content`, whatever the idempotency key.
-    pub fn substance(&self) -> Fingerprint {
-        self.fingerprint(self.typed.as_ref().and_then(|typed| typed.tool.idempotency_key))
+    pub(crate) fn content_without_key(&self) -> Fingerprint {
+        self.fingerprint(self.tool().and_then(|tool| tool.idempotency_key))
     }
 
     fn fingerprint(&self, without: Option<usize>) -> Fingerprint {
@@ -119,26 +145,26 @@ impl<'a> Call<'a> {
     }
 
     /// The argument that holds the idempotency key, if the tool has one.
-    pub fn key(&self) -> Option<(&ArgSpec, &Argument)> {
+    pub(crate) fn key(&self) -> Option<(&ArgSpec, &Argument)> {
         let typed = self.typed.as_ref()?;
         typed.argument(typed.tool.idempotency_key?)
     }
 
     /// None unless the call has exactly one key, and that is not blank.
-    pub fn key_row(&self) -> Option<RowKey> {
+    pub(crate) fn key_row(&self) -> Option<RowKey> {
         *self.key_row.get_or_init(|| self.find_key_row())
     }
 
     fn find_key_row(&self) -> Option<RowKey> {
-        let family = self.active.key_family(self.typed.as_ref()?.tool)?;
+        let family = self.active.key_family(self.tool()?)?;
         let (spec, Argument::One(key)) = self.key()? else { return None };
         let is_blank = matches!(key, Value::Text(text) | Value::Any(Json::Text(text)) if text.trim().is_empty());
-        let row = self.session.subject_row(family, [self.name.as_bytes(), key.identity().as_bytes()]);
+        let row = subject_row(self.subject(), family, [self.name.as_bytes(), key.identity().as_bytes()]);
         (!is_blank).then(|| RowKey { family, id: if spec.secret { self.active.peppered(row.id) } else { row.id } })
     }
 
     /// What the call costs on each meter. A cost that cannot be read, which the checks deny, is left out.
-    pub fn charges(&self) -> Vec<Charge> {
+    pub(crate) fn charges(&self) -> Vec<Charge> {
         let costs = self.typed.iter().flat_map(|typed| typed.tool.costs.iter().map(move |cost| (typed, cost)));
         let mut charges = Vec::with_capacity(1 + self.typed.as_ref().map_or(0, |typed| typed.tool.costs.len()));
         charges.push(Charge { meter: Text::new_static(CALLS), amount: Amount::ONE, estimate: false });
@@ -164,17 +190,17 @@ impl Known for Call<'_> {
     }
 }
 
-impl Typed<'_> {
-    pub fn argument(&self, index: usize) -> Option<(&ArgSpec, &Argument)> {
+impl TypedCall<'_> {
+    pub(crate) fn argument(&self, index: usize) -> Option<(&ArgSpec, &Argument)> {
         self.tool.args.get(index).zip(self.args.values.get(index))
     }
 
-    pub fn arguments(&self) -> impl Iterator<Item = (&ArgSpec, &Argument)> {
+    pub(crate) fn arguments(&self) -> impl Iterator<Item = (&ArgSpec, &Argument)> {
         self.tool.args.iter().zip(&self.args.values)
     }
 
     /// The sum of an argument's values, unless one is negative.
-    pub fn cost_in(&self, index: usize) -> Option<Amount> {
+    pub(crate) fn cost_in(&self, index: usize) -> Option<Amount> {
         self.args.values.get(index)?.values().iter().map(|value| Amount::cost_of(value.number()?)).sum()
     }
 }

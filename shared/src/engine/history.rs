@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::{ActivePolicy, Session};
+use super::active_policy::ActivePolicy;
+use super::session::Session;
 use crate::digest::Fingerprint;
 use crate::ids::SessionId;
 use crate::ledger::Rows;
@@ -26,11 +27,12 @@ pub struct History {
 }
 
 impl History {
+    /// Starts with no rows. Postings to any other family are dropped.
     pub fn new(active: ActivePolicy, families: BTreeSet<Fingerprint>) -> Self {
         Self { active, families, sessions: HashMap::default(), restored: HashMap::default(), rows: Rows::default() }
     }
 
-    /// Whether the event reopens a session that was let go, whose earlier events must first be [restored](Self::restore).
+    /// Whether the event reopens a session that was dropped. Its earlier events must first be given to `restore`.
     pub fn lacks(&self, event: &Event) -> bool {
         matches!(event.change, Change::Reopened { .. }) && !self.sessions.contains_key(&event.session)
     }
@@ -42,6 +44,7 @@ impl History {
         *self.restored.entry(event.session.clone()).or_default() += 1;
     }
 
+    /// Takes the next event of the record.
     pub fn add(&mut self, event: &Event) {
         if matches!(event.change, Change::Opened(_)) {
             self.sessions.insert(event.session.clone(), Session::new(event.session.clone()));
@@ -56,6 +59,7 @@ impl History {
         }
     }
 
+    /// The rows as the events so far leave them.
     pub fn into_rows(self) -> Rows {
         self.rows
     }

@@ -2,7 +2,10 @@
 
 use foldhash::HashMap;
 
-use super::{ActivePolicy, Fault, Request, Session, Turn, refused};
+use super::active_policy::ActivePolicy;
+use super::fault::{Fault, refused};
+use super::session::Session;
+use super::turn::{Request, Turn};
 use crate::Text;
 use crate::ids::{AgentId, ApprovalId, SessionId};
 use crate::json::Json;
@@ -13,7 +16,7 @@ use crate::record::{Change, Event, GATE, Payload, Salt};
 use crate::time::{Duration, Timestamp};
 use crate::value::Protected;
 
-/// The name of the key that everything in a sandbox is done with.
+/// The name of the key that everything is done with.
 const KEY: Text = Text::new_static("sandbox");
 
 /// A gate for evaluation and tests.
@@ -27,10 +30,12 @@ pub struct MemoryEngine {
 }
 
 impl MemoryEngine {
+    /// An engine that has no files of its own to protect.
     pub fn new(policy: Policy) -> Self {
         Self::under(ActivePolicy::new(policy, Protected::default()))
     }
 
+    /// Its record begins with the loading of this policy.
     pub fn under(active: ActivePolicy) -> Self {
         // Far enough from zero for any window to reach back from.
         let now = Timestamp::default() + Duration::from_secs(1_800_000_000);
@@ -38,6 +43,7 @@ impl MemoryEngine {
         Self { active, sessions: HashMap::default(), rows: Rows::default(), now, events }
     }
 
+    /// Opens a new session, whatever its `join` name, and returns its root. Sessions are `s1`, `s2` and so on.
     pub fn open(&mut self, request: OpenSession) -> Result<AgentId, Fault> {
         let id = SessionId(format!("s{}", self.sessions.len() + 1).into());
         self.sessions.insert(id.clone(), Session::new(id.clone()));
@@ -45,15 +51,18 @@ impl MemoryEngine {
         Ok(id.agent(0))
     }
 
+    /// As `agent.delegate`, whose token is not read. Returns the child.
     pub fn delegate(&mut self, parent: &AgentId, request: Delegate) -> Result<AgentId, Fault> {
         self.turn(&parent.session, |turn| turn.delegate(parent.number, request))
             .map(|child| parent.session.agent(child))
     }
 
+    /// As `session.say`.
     pub fn say(&mut self, agent: &AgentId, text: &str) -> Result<(), Fault> {
         self.turn(&agent.session, |turn| turn.say(agent.number, text.into(), &KEY))
     }
 
+    /// As `call.authorize`.
     pub fn authorize(&mut self, agent: &AgentId, call: &str, tool: &str, args: Json) -> Result<Decision, Fault> {
         self.decide(agent, Authorize { call: call.into(), tool: tool.into(), args, ..Authorize::default() })
     }
@@ -69,6 +78,7 @@ impl MemoryEngine {
         self.turn(&agent.session, |turn| turn.resume(agent.number, &call.into()))
     }
 
+    /// As `call.report`, with no `cost`.
     pub fn report(&mut self, agent: &AgentId, call: &str, outcome: Outcome, result: Option<Json>) -> Result<(), Fault> {
         let result = result.map(|result| Payload::new(result, Salt::default()));
         self.turn(&agent.session, |turn| turn.report(agent.number, call.into(), outcome, result, None))
@@ -91,7 +101,8 @@ impl MemoryEngine {
     pub fn wait(&mut self, span: Duration) -> Result<(), Fault> {
         self.now = self.now + span;
         let is_due = |session: &&Session| session.deadline(&self.active).is_some_and(|due| due <= self.now);
-        let mut due: Vec<SessionId> = self.sessions.values().filter(is_due).map(|session| session.id.clone()).collect();
+        let mut due: Vec<SessionId> =
+            self.sessions.values().filter(is_due).map(|session| session.id().clone()).collect();
         due.sort();
         due.iter().try_for_each(|id| self.turn(id, |_| Ok(())))
     }
@@ -99,7 +110,7 @@ impl MemoryEngine {
     /// Puts a policy in force, rebuilding every session and the ledger from the events.
     pub fn reload(&mut self, policy: Policy) {
         self.active = ActivePolicy::new(policy, self.active.protected.clone());
-        self.sessions.values_mut().for_each(|session| *session = Session::new(session.id.clone()));
+        self.sessions.values_mut().for_each(|session| *session = Session::new(session.id().clone()));
         self.rows = Rows::default();
         for event in &self.events {
             let session = self.sessions.get_mut(&event.session);
@@ -111,7 +122,7 @@ impl MemoryEngine {
         self.events.push(Event { session: GATE, at: self.now, change });
     }
 
-    /// Hands over the record so far. A sandbox that has done so can no longer be reloaded.
+    /// Hands over the record so far. After that, the engine can no longer be reloaded.
     pub fn take_events(&mut self) -> Vec<Event> {
         std::mem::take(&mut self.events)
     }

@@ -16,7 +16,7 @@ use foldhash::{HashMap, HashSet};
 use self::ledgers::{LedgerVersion, LedgerView, Ledgers};
 use self::session::{Difference, RecordedPolicy, ReplayContext, SessionReplay};
 use crate::Text;
-use crate::engine::{ActivePolicy, Fault, LedgerGaps, Turn};
+use crate::engine::{ActivePolicy, Fault, MissingFromLedger, Turn};
 use crate::ids::{AgentId, SessionId};
 use crate::policy::{Policy, PolicyError};
 use crate::protocol::{AgentDetail, SessionView, Verdict};
@@ -38,7 +38,7 @@ pub struct Replay {
     /// The sessions that the record reopens, if that is known ahead. Other idle ones need not be kept.
     reopened: Option<HashSet<SessionId>>,
     ledgers: Ledgers,
-    gaps: LedgerGaps,
+    missing: MissingFromLedger,
     recorded: RecordedPolicy,
     now: Timestamp,
     /// What the last event added has led to this time.
@@ -82,7 +82,7 @@ impl Replay {
             sessions: HashMap::default(),
             reopened: None,
             ledgers: Ledgers::default(),
-            gaps: LedgerGaps::default(),
+            missing: MissingFromLedger::default(),
             recorded: RecordedPolicy::default(),
             now: Timestamp::default(),
             latest_events: Vec::new(),
@@ -110,7 +110,7 @@ impl Replay {
     /// Starts on another record, which shares no state with the last. It is `complete` unless it lacks sessions.
     pub fn begin_record(&mut self, complete: bool) {
         self.sessions.clear();
-        (self.reopened, self.ledgers, self.gaps, self.recorded) = Default::default();
+        (self.reopened, self.ledgers, self.missing, self.recorded) = Default::default();
         self.ledgers.present = (!complete).then(HashSet::default);
         self.active = self.active.take().filter(|_| self.has_draft);
         self.active.iter_mut().for_each(|draft| draft.paused = false);
@@ -144,7 +144,7 @@ impl Replay {
             return Err(ReplayError::BadArguments);
         }
         let context =
-            ReplayContext { active, recorded: &self.recorded, ledgers: &mut self.ledgers, gaps: &mut self.gaps };
+            ReplayContext { active, recorded: &self.recorded, ledgers: &mut self.ledgers, missing: &mut self.missing };
         let difference = replayed.add(context, event, &mut self.latest_events)?;
         if let Some(was) = was.filter(|_| replayed.is_selected()) {
             self.report.calls += u64::from(!was.collected);
@@ -171,8 +171,10 @@ impl Replay {
     /// An agent as the replay now has it.
     pub fn describe(&mut self, agent: &AgentId) -> Option<AgentDetail> {
         let session = self.sessions.get_mut(&agent.session)?.session()?;
-        let mut page = LedgerView { ledgers: &mut self.ledgers, version: LedgerVersion::Now, recorded: &[] };
-        Turn::frozen(self.active.as_ref()?, session, &mut page, self.now, &mut Vec::new()).describe(agent.number).ok()
+        let mut ledger_view = LedgerView { ledgers: &mut self.ledgers, version: LedgerVersion::Now, recorded: &[] };
+        Turn::frozen(self.active.as_ref()?, session, &mut ledger_view, self.now, &mut Vec::new())
+            .describe(agent.number)
+            .ok()
     }
 
     /// A session's tree as the replay now has it.

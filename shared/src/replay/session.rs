@@ -7,7 +7,9 @@ use foldhash::HashMap;
 use super::answers;
 use super::ledgers::{LedgerVersion, LedgerView, Ledgers};
 use super::report::{Changed, Undetermined};
-use crate::engine::{ActivePolicy, Fault, Gaps, LedgerGaps, Missing, Request, Ruling, Session, Turn};
+use crate::engine::{
+    ActivePolicy, Fault, MissingFromLedger, MissingHistory, MissingPayloads, PendingDecision, Session, Turn,
+};
 use crate::ids::SessionId;
 use crate::ledger::Ledger;
 use crate::protocol::{Outcome, Verdict};
@@ -23,7 +25,7 @@ pub(super) struct SessionReplay {
     history: Option<Vec<Event>>,
     /// The questions that the operator was asked, by approval, each with the call that waited on it last.
     asked: HashMap<u32, Decided>,
-    gaps: Gaps,
+    missing: MissingPayloads,
     is_left_out: bool,
     ended_as_recorded: bool,
 }
@@ -33,7 +35,7 @@ pub(super) struct ReplayContext<'a> {
     pub active: &'a ActivePolicy,
     pub recorded: &'a RecordedPolicy,
     pub ledgers: &'a mut Ledgers,
-    pub gaps: &'a mut LedgerGaps,
+    pub missing: &'a mut MissingFromLedger,
 }
 
 /// The policy that the record has in force. It is compiled only if an absent payload makes it matter.
@@ -78,7 +80,7 @@ impl SessionReplay {
         latest_events: &mut Vec<Event>,
     ) -> Result<Option<Difference>, Fault> {
         if let Some(session) = self.now.as_ref().or(self.was.as_ref()) {
-            self.gaps.note(context.gaps, session, event);
+            self.missing.note(context.missing, session.state(), event);
         }
         match event.change {
             Change::Ended { agent: 0, .. } => self.ended_as_recorded = true,
@@ -112,7 +114,7 @@ impl SessionReplay {
 
     fn decide(
         &mut self,
-        ReplayContext { active, recorded: first, ledgers, gaps }: &mut ReplayContext,
+        ReplayContext { active, recorded: first, ledgers, missing }: &mut ReplayContext,
         event: &Event,
         was: &Decided,
         latest_events: &mut Vec<Event>,
@@ -125,8 +127,8 @@ impl SessionReplay {
             self.asked.insert(approval, Decided { call: was.call.clone(), ..shown.clone() });
         }
 
-        let mut page = LedgerView { ledgers, version, recorded };
-        let mut turn = Turn::begin(active, session, &mut page, at, latest_events)?;
+        let mut ledger_view = LedgerView { ledgers, version, recorded };
+        let mut turn = Turn::begin(active, session, &mut ledger_view, at, latest_events)?;
         turn.reopen_for(was.agent)?;
         // The two were one request sent twice, so if the first is now allowed it must not be paid for again.
         let earlier = earlier.map(|earlier| earlier.call);
@@ -134,31 +136,31 @@ impl SessionReplay {
         if let Some(replaced) = replaced.filter(|replaced| turn.session().awaits_report(was.agent, replaced)) {
             turn.report(was.agent, replaced, Outcome::Failed, None, None)?;
         }
-        let mut ruling = decide_again(&mut turn, was)?;
-        let pepper = active.pepper.is_none() && first.is_peppered() && !recorded.is_empty();
-        let ledger = Some(&**gaps).filter(|_| version != LedgerVersion::AsRead);
-        if !turn.is_determined(
-            &mut ruling,
-            was,
-            &Missing { session: &self.gaps, ledger, pepper, recorded: &|| first.active() },
-        ) {
-            turn.enact(turn.as_recorded(was, earlier.as_ref()))?;
+        let mut pending = turn.decide_again(was)?;
+        let missing = MissingHistory {
+            session: &self.missing,
+            ledger: Some(&**missing).filter(|_| version != LedgerVersion::AsRead),
+            lacks_pepper: active.pepper.is_none() && first.is_peppered() && !recorded.is_empty(),
+            first_policy: &|| first.active(),
+        };
+        if !pending.is_determined(active, turn.session(), was, &missing, at) {
+            turn.record_decision(PendingDecision::as_recorded(turn.session(), was, earlier.as_ref()))?;
             return Ok((!was.collected).then(|| Difference::Undetermined(undetermined(&event.session, was))));
         }
-        let now = ruling.verdict();
-        let mut changed = change(&event.session, was, &ruling);
+        let now = pending.verdict();
+        let mut changed = change(&event.session, was, &pending);
 
         if now != was.verdict && version != LedgerVersion::AsRead {
             let unchanged = self.was.get_or_insert_with(|| Box::new(session.clone()));
-            page.version = LedgerVersion::Was;
+            ledger_view.version = LedgerVersion::Was;
             let verdict =
-                decide_again(&mut Turn::frozen(active, unchanged, &mut page, at, &mut Vec::new()), was)?.verdict();
+                Turn::frozen(active, unchanged, &mut ledger_view, at, &mut Vec::new()).decide_again(was)?.verdict();
             changed.iter_mut().for_each(|changed| changed.follows = verdict == was.verdict);
-            page.version = LedgerVersion::Now;
+            ledger_view.version = LedgerVersion::Now;
         }
 
-        let mut turn = Turn::frozen(active, session, &mut page, at, latest_events);
-        turn.enact(ruling)?;
+        let mut turn = Turn::frozen(active, session, &mut ledger_view, at, latest_events);
+        turn.record_decision(pending)?;
         match (was.verdict, now) {
             (Verdict::Allow, Verdict::Ask) => answers::assume_approved(&mut turn, was.agent, &was.call)?,
             (Verdict::Deny, Verdict::Ask | Verdict::Allow) => answers::give_up(&mut turn, was.agent, &was.call)?,
@@ -175,9 +177,9 @@ impl SessionReplay {
         event: &Event,
         latest_events: &mut Vec<Event>,
     ) -> Result<(), Fault> {
-        let mut page = LedgerView { ledgers, version: self.version(), recorded: &[] };
+        let mut ledger_view = LedgerView { ledgers, version: self.version(), recorded: &[] };
         let Some(session) = self.now.as_deref_mut() else { return Ok(()) };
-        let mut turn = Turn::begin(active, session, &mut page, event.at, latest_events)?;
+        let mut turn = Turn::begin(active, session, &mut ledger_view, event.at, latest_events)?;
         match &event.change {
             Change::Answered(answer) => answers::reuse(&mut turn, answer, self.asked.get(&answer.approval)),
             Change::Lapsed { approval } => match self.asked.remove(approval) {
@@ -223,21 +225,13 @@ impl RecordedPolicy {
     }
 }
 
-fn decide_again(turn: &mut Turn, was: &Decided) -> Result<Ruling, Fault> {
-    turn.recall(was);
-    if was.collected {
-        return turn.rule_on_earlier(was.agent, &was.call);
-    }
-    turn.rule(was.agent, Request { call: was.call.clone(), tool: was.tool.clone(), input: was.input.clone() })
-}
-
 fn undetermined(session: &SessionId, was: &Decided) -> Undetermined {
     let (agent, call, tool) = (session.agent(was.agent), was.call.clone(), was.tool.clone());
     Undetermined { session: session.clone(), agent, call, tool, was: was.verdict }
 }
 
-fn change(session: &SessionId, was: &Decided, ruling: &Ruling) -> Option<Changed> {
-    let (now, decided) = (ruling.verdict(), ruling.decided());
+fn change(session: &SessionId, was: &Decided, pending: &PendingDecision) -> Option<Changed> {
+    let (now, decided) = (pending.verdict(), pending.decided());
     let new_question = decided.and_then(|now| now.questions().find(|question| !was.covers([*question].into_iter())));
     let cause = match now {
         _ if was.collected => return None,
@@ -253,7 +247,7 @@ fn change(session: &SessionId, was: &Decided, ruling: &Ruling) -> Option<Changed
         tool: was.tool.clone(),
         was: was.verdict,
         now,
-        check: cause.map(|finding| finding.check).or(ruling.check()),
+        check: cause.map(|finding| finding.check).or(pending.check()),
         rule: cause.and_then(|finding| finding.rule.clone()),
         line: cause.and_then(|finding| finding.line.clone()),
         message: cause.map(|finding| finding.message.clone()),

@@ -54,6 +54,18 @@ fn the_first_check_with_the_strictest_verdict_is_named_and_every_finding_is_kept
 }
 
 #[test]
+fn no_check_runs_after_one_that_says_it_stops_them() {
+    let stopping: Vec<Check> = Check::ALL.iter().copied().filter(|check| check.stops_later_checks()).collect();
+    assert_eq!(stopping, [Check::Identity, Check::Tool]);
+
+    let gate = Gate::new(PHARMACY);
+    let main = gate.main();
+    // The role does not have this tool either.
+    main.delegate(json!({"role": "trainee"})).call("incinerate", json!({})).is("deny tool");
+    assert_eq!(gate.findings().len(), 1);
+}
+
+#[test]
 fn the_model_is_not_told_what_would_pass_but_the_operator_is() {
     let gate = Gate::new(PHARMACY);
     let main = gate.main();

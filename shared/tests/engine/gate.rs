@@ -1,4 +1,4 @@
-//! A sandbox with handles for its agents and calls, so that a test reads as a story.
+//! An engine in memory, with handles for its agents and calls, so that a test reads as a story.
 
 use std::cell::{Cell, RefCell};
 

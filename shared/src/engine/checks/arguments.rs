@@ -1,41 +1,60 @@
 //! `arguments`: each is listed, of its type and among the permitted values, and none names the gate's own files.
 
-use super::{Case, Findings};
+use super::checker::{CheckInput, Checker};
+use super::findings::Findings;
+use super::missing_payloads::{Doubt, ReplayedCall};
 use crate::Text;
 use crate::engine::call::Call;
 use crate::json::Json;
-use crate::policy::{ArgSpec, Argument, Breach};
-use crate::protocol::{Check, Finding, Mode, Verdict};
-use crate::value::{ArgType, Value};
+use crate::ledger::RowKey;
+use crate::policy::{ArgSpec, Argument};
+use crate::protocol::{Charge, Check, Finding, Mode, Verdict};
+use crate::value::Value;
 
 /// A malformed argument with more texts than this cannot be shown to keep clear of the gate's files.
 const MAX_SEARCHED_TEXTS: usize = 64;
 
-pub(super) fn check(Case { call, .. }: &Case, findings: &mut Findings) {
-    let Some(typed) = &call.typed else { return };
-    for fault in &typed.args.faults {
-        let message = format!("{} {}", fault.name, fault.message);
-        let reason = format!("The argument `{}` {}. Correct it, and call again.", fault.name, fault.message);
-        let spec = typed.tool.args.iter().find(|spec| spec.name == fault.name);
-        let finding = Finding::new(Check::Arguments, Verdict::Deny, message, reason);
-        findings.add(finding.about(&fault.name, fault.item).at(spec.map_or(&typed.tool.line, |spec| &spec.line)));
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ArgumentsCheck;
+
+impl Checker for ArgumentsCheck {
+    const NAME: Check = Check::Arguments;
+    const STOPS_LATER_CHECKS: bool = false;
+    const READS_ARGUMENTS: bool = true;
+
+    fn rows_to_decide(_: &Call, _: &[Charge], _: &mut Vec<RowKey>) {}
+
+    fn evaluate(&self, CheckInput { call, .. }: &CheckInput, findings: &mut Findings) {
+        let Some(typed) = &call.typed else { return };
+        for fault in &typed.args.faults {
+            let message = format!("{} {}", fault.name, fault.message);
+            let reason = format!("The argument `{}` {}. Correct it, and call again.", fault.name, fault.message);
+            let spec = typed.tool.args.iter().find(|spec| spec.name == fault.name);
+            let finding = Finding::new(Check::Arguments, Verdict::Deny, message, reason);
+            findings.add(finding.about(&fault.name, fault.item).at(spec.map_or(&typed.tool.line, |spec| &spec.line)));
+        }
+        for (spec, argument) in typed.arguments() {
+            if let Some(finding) = own_files(call, spec, argument) {
+                findings.add_enforced(finding);
+            }
+            if let Some(finding) = unreadable(spec, argument) {
+                findings.add(finding);
+            }
+            if let Some(breach) = spec.bounds.membership(argument, &call.context()) {
+                findings.add(Finding::of_breach(Check::Arguments, spec, breach, "is not permitted"));
+            }
+        }
     }
-    for (spec, argument) in typed.arguments() {
-        if let Some(finding) = own_files(call, spec, argument) {
-            findings.insist(finding);
-        }
-        if let Some(finding) = unreadable(spec, argument) {
-            findings.add(finding);
-        }
-        if let Some(breach) = spec.bounds.membership(argument, &call.context()) {
-            findings.add(of_breach(Check::Arguments, spec, breach, "is not permitted"));
-        }
+
+    /// A value may be permitted only if it is known.
+    fn doubts(ReplayedCall { tool, doubtful_kinds, .. }: &ReplayedCall) -> Vec<Doubt> {
+        Doubt::Check(Self::NAME).when(tool.args.iter().any(|spec| spec.bounds.asks_about(doubtful_kinds)))
     }
 }
 
 /// It cannot be lifted for a session, since the next such line could run anything.
 fn unreadable(spec: &ArgSpec, argument: &Argument) -> Option<Finding> {
-    let item = argument.values().iter().position(|value| matches!(value, Value::Command(it) if it.needs_a_person()))?;
+    let item = argument.values().iter().position(Value::needs_a_person)?;
     let message = format!("{} cannot be read in full, so it could run any program on any file", spec.name);
     let reason = "What this command runs cannot be told from its text, so it needs approval. Written out plainly, with \
                   no computed program, eval or script piped to a shell, it may need none.";
@@ -64,7 +83,7 @@ fn own_files(call: &Call, spec: &ArgSpec, argument: &Argument) -> Option<Finding
 
 /// Audit mode lets a malformed argument through, and the tool may yet make sense of the paths in it.
 fn hides_own_files(call: &Call, spec: &ArgSpec) -> bool {
-    if call.active.policy.mode != Mode::Audit || !matches!(spec.kind, ArgType::Path | ArgType::Command) {
+    if call.active.policy.mode != Mode::Audit || !spec.kind.names_files() {
         return false;
     }
     let mut texts = Vec::new();
@@ -76,12 +95,4 @@ fn hides_own_files(call: &Call, spec: &ArgSpec) -> bool {
         Err(_) => !text.is_empty(),
     };
     texts.len() > MAX_SEARCHED_TEXTS || texts.into_iter().any(reaches)
-}
-
-/// The operator is told which limit was broken. The model is not, or it could probe for what passes.
-pub(super) fn of_breach(check: Check, spec: &ArgSpec, breach: Breach, fault: &str) -> Finding {
-    let (message, cause) =
-        (format!("{} {}", spec.name, breach.message), format!("This value of `{}` {fault}.", spec.name));
-    let finding = Finding::advising(check, Verdict::Deny, message, &cause).about(&spec.name, breach.item);
-    finding.at(breach.line.as_ref().unwrap_or(&spec.line))
 }

@@ -1,30 +1,204 @@
 //! `composition`: the call does not complete a prohibited pattern, or send out a secret.
 
-use super::{Case, Findings};
+use super::checker::{CheckEvent, CheckInput, Checker, FoldContext, ReportedCall};
+use super::findings::Findings;
+use super::missing_payloads::{Doubt, MissingOfTool, ReplayedCall};
+use crate::Text;
+use crate::engine::active_policy::ActivePolicy;
 use crate::engine::call::Call;
-use crate::engine::leaks::{Leak, leaks};
-use crate::engine::rules::composition::{completed_by, concerning};
-use crate::engine::secret_memory::{Disclosure, Remembered, Unknown};
-use crate::protocol::{CallRef, Check, Finding, Verdict};
+use crate::engine::rules::{
+    DeferredChange, Group, Likeness, OnReport, RuleLocator, RuleStates, anchors, ended_by, groups,
+};
+use crate::engine::secrets::{Disclosure, Leak, Remembered, Unknown, is_about_a_secret, is_outgoing, leaks};
+use crate::engine::state::RunningCall;
+use crate::ledger::{Keep, LaneChange, Posting, Readings, RowKey};
+use crate::policy::{Candidate, Composition, Rule, Tool};
+use crate::protocol::{CallRef, Charge, Check, Finding, Verdict};
+use crate::time::Timestamp;
+use crate::value::ArgType;
 
-pub(super) fn check(Case { call, readings, now, .. }: &Case, findings: &mut Findings) {
-    for composition in concerning(call) {
-        let Some(causes) = completed_by(composition, call, *readings, *now) else { continue };
-        let rule = &composition.rule;
-        let earlier: Vec<String> = causes.iter().map(|cause| format!("{} by {}", cause.tool, cause.label)).collect();
-        let (message, cause) = match (earlier.is_empty(), &rule.reason) {
-            (true, Some(reason)) => (format!("{}: {reason}", rule.name), ""),
-            (true, None) => (format!("{}: the call matches this rule", rule.name), "A rule restricts this call."),
-            (false, _) => (
-                format!("{}: it follows {}", rule.name, earlier.join(", then ")),
-                "A rule restricts this call because of earlier ones.",
-            ),
+#[derive(Clone, Debug, Default)]
+pub(crate) struct CompositionCheck {
+    states: RuleStates,
+}
+
+impl Checker for CompositionCheck {
+    const NAME: Check = Check::Composition;
+    const STOPS_LATER_CHECKS: bool = false;
+    const READS_ARGUMENTS: bool = true;
+
+    fn rows_to_decide(call: &Call, _: &[Charge], rows: &mut Vec<RowKey>) {
+        let Some(candidate) = call.candidate() else { return };
+        concerning(call)
+            .for_each(|composition| call.locator(&composition.rule).add_rows(&candidate, Likeness::Loose, rows));
+    }
+
+    fn evaluate(&self, input: &CheckInput, findings: &mut Findings) {
+        let call = input.call;
+        for composition in concerning(call) {
+            if let Some(causes) = self.completed_by(composition, input) {
+                findings.add(completed(&composition.rule, call, causes));
+            }
+        }
+        for (argument, leak) in leaks(call.secrets(), &call.session.words) {
+            findings.add(leaking(call, leak).about(argument, None));
+        }
+    }
+
+    fn doubts(replayed: &ReplayedCall) -> Vec<Doubt> {
+        let Some(candidate) = replayed.call.candidate() else { return Vec::new() };
+        let doubt = |composition: &Composition| {
+            let reads_history =
+                composition.pattern.len() > 1 && closing_steps(composition, &candidate).next().is_some();
+            replayed.doubt_of_rule(&composition.rule, composition.steps(), reads_history)
         };
-        findings.add(Finding { causes, ..Finding::of_rule(Check::Composition, rule, call, message, cause) });
+        concerning(replayed.call)
+            .filter_map(doubt)
+            .chain(Doubt::Secrets.when(may_hold_missing_secret(replayed)))
+            .collect()
     }
-    for (argument, leak) in leaks(call) {
-        findings.add(leaking(call, leak).about(argument, None));
+
+    fn apply(&mut self, event: &mut CheckEvent, _: FoldContext, postings: &mut Vec<Posting>) {
+        match event {
+            CheckEvent::CallAllowed { call, running, .. } => {
+                concerning(call).for_each(|composition| self.advance(composition, call, running, postings));
+            }
+            CheckEvent::CallReported { running, report } => {
+                self.states.settle(running.deferred_by(Self::NAME), &running.call, report.outcome, postings);
+            }
+            _ => {}
+        }
     }
+
+    fn rows_to_report(reported: &ReportedCall, rows: &mut Vec<RowKey>) {
+        rows.extend(reported.running.deferred_by(Self::NAME).filter_map(|change| change.address.row()));
+    }
+
+    fn weight(&self) -> usize {
+        self.states.weight()
+    }
+}
+
+impl CompositionCheck {
+    pub(crate) fn remembered_calls(&self) -> usize {
+        self.states.size()
+    }
+
+    /// The longest part of the pattern that has happened, whatever the `same` arguments.
+    pub(crate) fn progress(
+        &self,
+        composition: &Composition,
+        locator: RuleLocator,
+        readings: Readings,
+        now: Timestamp,
+    ) -> Vec<CallRef> {
+        let Some(state) = self.states.reader(locator, readings).state(Group::All) else { return Vec::new() };
+        let (steps, since) = (composition.pattern.len(), locator.horizon(now));
+        if composition.ordered {
+            return (1..steps).rev().find_map(|length| state.chain(length, since)).unwrap_or_default();
+        }
+        let mut covered = Vec::new();
+        for step in 0..steps {
+            covered.push(step);
+            if covered.len() == steps || state.cover(&covered, since).is_none() {
+                covered.pop();
+            }
+        }
+        state.cover(&covered, since).unwrap_or_default()
+    }
+
+    /// The earlier calls with which this one would complete the pattern, if there are such.
+    fn completed_by(&self, composition: &Composition, input: &CheckInput) -> Option<Vec<CallRef>> {
+        let Composition { rule, pattern, ordered } = composition;
+        let (candidate, last) = (input.call.candidate()?, pattern.len().checked_sub(1)?);
+        closing_steps(composition, &candidate).find_map(|closing| {
+            if last == 0 {
+                return Some(Vec::new());
+            }
+            let reader = self.states.reader(input.call.locator(rule), input.readings);
+            let since = || reader.since(input.now);
+            let earlier_in = |group| {
+                let state = reader.state(group)?;
+                if *ordered {
+                    return state.chain(last, since());
+                }
+                state.cover(&(0..=last).filter(|step| *step != closing).collect::<Vec<_>>(), since())
+            };
+            if rule.same.is_empty() {
+                return earlier_in(Group::All);
+            }
+            // A call that cannot be compared, this one or an earlier, might agree with any other.
+            let unlike = anchors(rule, &candidate).into_iter().map(|own| Group::Anchored { absolute: !own });
+            let vague = unlike.chain([Group::Vague]).any(|group| reader.has_call(group, since()));
+            let own = groups(rule, &candidate, Likeness::Loose).filter(|_| !vague);
+            own.unwrap_or_else(|| vec![Group::All]).into_iter().find_map(earlier_in)
+        })
+    }
+
+    /// Takes in an allowed call, which counts at each step that it meets, and may end the rule's memory.
+    fn advance(
+        &mut self,
+        composition: &Composition,
+        call: &Call,
+        running: &mut RunningCall,
+        postings: &mut Vec<Posting>,
+    ) {
+        let Composition { rule, pattern, ordered } = composition;
+        let Some(last) = pattern.len().checked_sub(1).filter(|last| *last > 0) else { return };
+        let Some(candidate) = &call.candidate() else { return };
+        let locator = call.locator(rule);
+        let mut mark = |group, step, keep| {
+            let (address, call) = (locator.address(group), running.call.clone());
+            self.states.change(address, LaneChange::Mark { step, call, settled: false, keep }, postings);
+            running.defer(Self::NAME, DeferredChange { address, on_report: OnReport::Confirm(keep) });
+        };
+        let (remembered, keep) = if *ordered { (last, Keep::Chain) } else { (last + 1, Keep::Latest(last)) };
+        for (step, _) in pattern.iter().enumerate().take(remembered).filter(|(_, step)| step.prohibits(candidate)) {
+            mark(Group::All, step, keep);
+            if rule.same.is_empty() {
+                continue;
+            }
+            for absolute in anchors(rule, candidate) {
+                mark(Group::Anchored { absolute }, 0, Keep::Latest(1));
+            }
+            match groups(rule, candidate, Likeness::Loose) {
+                Some(groups) => groups.into_iter().for_each(|group| mark(group, step, keep)),
+                None => mark(Group::Vague, 0, Keep::Latest(1)),
+            }
+        }
+        if rule.until.as_ref().is_some_and(|until| until.permits(candidate)) {
+            for group in ended_by(rule, candidate, Likeness::Loose).unwrap_or_default() {
+                let address = locator.address(group);
+                running.defer(Self::NAME, DeferredChange { address, on_report: OnReport::Forget });
+            }
+        }
+    }
+}
+
+/// The compositions with a step that could select the call's tool.
+fn concerning<'a>(call: &Call<'a>) -> impl Iterator<Item = &'a Composition> {
+    let indices = call.tool().into_iter().flat_map(|tool| &tool.compositions);
+    indices.filter_map(|index| call.active.policy.compositions.get(*index))
+}
+
+/// The steps that the call meets, among those that could complete the pattern.
+fn closing_steps(composition: &Composition, call: &Candidate) -> impl Iterator<Item = usize> {
+    let first = if composition.ordered { composition.pattern.len().saturating_sub(1) } else { 0 };
+    let steps = composition.pattern.iter().enumerate().skip(first);
+    steps.filter(|(_, step)| step.prohibits(call)).map(|(index, _)| index)
+}
+
+fn completed(rule: &Rule, call: &Call, causes: Vec<CallRef>) -> Finding {
+    let earlier: Vec<String> = causes.iter().map(|cause| format!("{} by {}", cause.tool, cause.label)).collect();
+    let (message, cause) = match (earlier.is_empty(), &rule.reason) {
+        (true, Some(reason)) => (format!("{}: {reason}", rule.name), ""),
+        (true, None) => (format!("{}: the call matches this rule", rule.name), "A rule restricts this call."),
+        (false, _) => (
+            format!("{}: it follows {}", rule.name, earlier.join(", then ")),
+            "A rule restricts this call because of earlier ones.",
+        ),
+    };
+    Finding { causes, ..Finding::of_rule(Check::Composition, rule, call, message, cause) }
 }
 
 /// Only a marked value gets the policy's verdict. In the other cases the gate cannot be sure, so a person decides.
@@ -56,4 +230,30 @@ fn leaking_credential(call: &Call, Remembered { name, id, call: source }: Rememb
     let id = call.active.peppered(id).to_string();
     let finding = finding.liftable(call, &["credential", &id, call.name], format!("this credential in {}", call.name));
     Finding { causes: source.as_deref().cloned().into_iter().collect(), ..finding }
+}
+
+/// The call may hold a secret from a missing payload, unless it was searched for the same ones and held none.
+fn may_hold_missing_secret(ReplayedCall { call, tool, was, missing, first_policy, .. }: &ReplayedCall) -> bool {
+    let marked_fields = |tool: &Tool, missing: &MissingOfTool| {
+        let arguments = tool.args.iter().filter(|spec| spec.secret && missing.allowed_arguments);
+        let arguments: Vec<Text> = arguments.map(|spec| spec.name.clone()).collect();
+        (arguments, if missing.result { tool.secret.clone() } else { Vec::new() })
+    };
+    let ways_out = |tool: &Tool| {
+        let urls = tool.args.iter().filter(|spec| spec.kind == ArgType::Url);
+        (tool.effect, urls.map(|spec| spec.name.clone()).collect::<Vec<_>>())
+    };
+    let was_clear = |first: &ActivePolicy| {
+        let is_marked_alike = |(name, missing): (&Text, &MissingOfTool)| {
+            let under = |active: &ActivePolicy| active.policy.tool(name).map(|tool| marked_fields(tool, missing));
+            under(first) == under(call.active)
+        };
+        first.policy.tool(call.name).map(ways_out) == Some(ways_out(tool))
+            && missing.tools.iter().all(is_marked_alike)
+            && !was.findings.iter().any(is_about_a_secret)
+    };
+    let mut lacking = missing.tools_in(&call.active.policy);
+    is_outgoing(tool)
+        && lacking.any(|(tool, missing)| marked_fields(tool, missing) != Default::default())
+        && !first_policy().is_some_and(was_clear)
 }

@@ -1,16 +1,39 @@
 //! `identity`: the agent is live, and nothing is paused.
 
-use super::{Case, Findings};
-use crate::engine::agent::Agent;
-use crate::engine::{ActivePolicy, Session};
-use crate::protocol::{Check, Decision, Ending, Finding, Verdict};
+use super::checker::{CheckInput, Checker};
+use super::findings::Findings;
+use super::missing_payloads::{Doubt, ReplayedCall};
+use crate::engine::active_policy::ActivePolicy;
+use crate::engine::call::Call;
+use crate::engine::state::{Agent, SharedState};
+use crate::ledger::RowKey;
+use crate::protocol::{Charge, Check, Decision, Ending, Finding, Verdict};
 
-pub(super) fn check(Case { call, .. }: &Case, findings: &mut Findings) {
-    obstacle(call.active, call.session, call.agent).into_iter().for_each(|finding| findings.insist(finding));
+#[derive(Clone, Debug, Default)]
+pub(crate) struct IdentityCheck;
+
+impl Checker for IdentityCheck {
+    const NAME: Check = Check::Identity;
+    const STOPS_LATER_CHECKS: bool = true;
+    const READS_ARGUMENTS: bool = false;
+
+    fn rows_to_decide(_: &Call, _: &[Charge], _: &mut Vec<RowKey>) {}
+
+    fn evaluate(&self, CheckInput { call, .. }: &CheckInput, findings: &mut Findings) {
+        if let Some(finding) = obstacle(call.active, call.session, call.agent) {
+            findings.add_enforced(finding);
+        }
+    }
+
+    fn doubts(_: &ReplayedCall) -> Vec<Doubt> {
+        Vec::new()
+    }
 }
 
+/// Why the agent can do nothing now, if it cannot.
+///
 /// Ending an agent ends all below it at once, so its own state speaks for its ancestors'.
-pub(in crate::engine) fn obstacle(active: &ActivePolicy, session: &Session, agent: &Agent) -> Option<Finding> {
+pub(crate) fn obstacle(active: &ActivePolicy, session: &SharedState, agent: &Agent) -> Option<Finding> {
     let Some(ending) = agent.view.ended else {
         let message = if active.paused { "every session is paused" } else { "the session is paused" };
         let reason = "An operator has paused this work. Wait a little, then make the call again.";
@@ -23,7 +46,7 @@ pub(in crate::engine) fn obstacle(active: &ActivePolicy, session: &Session, agen
         Ending::Expired => "is past its ttl",
         Ending::Idle => "went unused for too long",
     };
-    let top = session.lineage(agent.number()).take_while(|above| above.view.ended == Some(ending)).last()?;
+    let top = session.agents.lineage(agent.number()).take_while(|above| above.view.ended == Some(ending)).last()?;
     let reason =
         format!("This agent can make no more calls, because it or one above it {cause}. Stop, and tell the user.");
     let finding = Finding::new(Check::Identity, Verdict::Deny, format!("{} {cause}", top.view.label()), reason);
@@ -31,6 +54,7 @@ pub(in crate::engine) fn obstacle(active: &ActivePolicy, session: &Session, agen
 }
 
 impl Decision {
+    /// For a token that names no agent.
     pub fn unknown_token() -> Self {
         Self::deny(Check::Identity, "The gate does not know this agent. Stop, and tell the user.")
     }

@@ -2,16 +2,19 @@
 
 use foldhash::HashSet;
 
-use super::{Case, Findings};
+use super::checker::{CheckInput, Checker};
+use super::findings::Findings;
+use super::missing_payloads::{Doubt, ReplayedCall};
 use crate::Text;
 use crate::digest::Fingerprint;
-use crate::engine::call::{Call, Typed};
+use crate::engine::call::{Call, TypedCall};
 use crate::intent::{Part, Phrases, Spelling};
 use crate::json::Json;
+use crate::ledger::RowKey;
 use crate::limits::{MAX_KNOWN_VALUE_BYTES, MAX_TEXT_TARGETS};
 use crate::paraphrase::Paraphrase;
 use crate::policy::{Aim, ArgSpec, Argument, Target};
-use crate::protocol::{ArgumentRef, Check, Finding, IntentScore, Mode, Verdict};
+use crate::protocol::{ArgumentRef, Charge, Check, Finding, IntentScore, Mode, Verdict};
 use crate::value::{ArgType, Url, Value};
 
 /// How many leading segments of a URL's path are tried as the page that it lies beneath.
@@ -19,19 +22,40 @@ const MAX_SITE_DEPTH: usize = 8;
 /// How many words of its own a model may bring to a title, such as "Reminder".
 const OWN_WORDS: usize = 1;
 
-pub(super) fn check(Case { call, paraphrase, .. }: &Case, findings: &mut Findings) {
-    let mode = call.active.policy.intent.mode;
-    let Some(typed) = call.typed.as_ref().filter(|_| mode != Mode::Off) else { return };
-    let mut add = |finding| findings.add(Finding { audit: mode == Mode::Audit, ..finding });
-    unasked_action(call, typed, paraphrase.as_ref()).into_iter().for_each(&mut add);
-    for (spec, argument) in typed.arguments() {
-        for target in &spec.targets {
-            Question { call, spec, argument, target }.put(&mut add);
+#[derive(Clone, Debug, Default)]
+pub(crate) struct IntentCheck;
+
+impl Checker for IntentCheck {
+    const NAME: Check = Check::Intent;
+    const STOPS_LATER_CHECKS: bool = false;
+    const READS_ARGUMENTS: bool = true;
+
+    fn rows_to_decide(_: &Call, _: &[Charge], _: &mut Vec<RowKey>) {}
+
+    fn evaluate(&self, CheckInput { call, paraphrase, .. }: &CheckInput, findings: &mut Findings) {
+        let mode = call.active.policy.intent.mode;
+        let Some(typed) = call.typed.as_ref().filter(|_| mode != Mode::Off) else { return };
+        let mut add = |finding| findings.add(Finding { audit: mode == Mode::Audit, ..finding });
+        unasked_action(call, typed, *paraphrase).into_iter().for_each(&mut add);
+        for (spec, argument) in typed.arguments() {
+            for target in &spec.targets {
+                TargetJudge { call, spec, argument, target }.judge(&mut add);
+            }
         }
+    }
+
+    /// What it found may be answered by words that are missing, or by a result that would have vouched for a target.
+    fn doubts(ReplayedCall { tool, findings, missing, doubtful_kinds, .. }: &ReplayedCall) -> Vec<Doubt> {
+        let is_doubtful = |finding: &Finding| {
+            let spec = finding.argument.as_ref().and_then(|argument| tool.args.get(tool.arg(&argument.name)?));
+            missing.words || spec.is_some_and(|spec| spec.targets.iter().any(|it| doubtful_kinds.contains(&&it.kind)))
+        };
+        let mut acting = findings.iter().filter(|finding| finding.check == Self::NAME && !finding.audit);
+        Doubt::Check(Self::NAME).when(acting.any(is_doubtful))
     }
 }
 
-fn unasked_action(call: &Call, typed: &Typed, paraphrase: Option<&Paraphrase>) -> Option<Finding> {
+fn unasked_action(call: &Call, typed: &TypedCall, paraphrase: Option<&Paraphrase>) -> Option<Finding> {
     let settings = &call.active.policy.intent;
     let (allow_at, deny_below) = (settings.allow_at, settings.deny_below);
     let mut scored = call.session.words.score(call.active.phrases(typed.tool)?);
@@ -52,16 +76,16 @@ fn unasked_action(call: &Call, typed: &Typed, paraphrase: Option<&Paraphrase>) -
     Some(Finding { score: Some(score), ..finding }.at(&typed.tool.line))
 }
 
-/// Who chose this target of this argument?
-struct Question<'a> {
+/// Judges who chose one target of one argument.
+struct TargetJudge<'a> {
     call: &'a Call<'a>,
     spec: &'a ArgSpec,
     argument: &'a Argument,
     target: &'a Target,
 }
 
-impl Question<'_> {
-    fn put(&self, add: &mut impl FnMut(Finding)) {
+impl TargetJudge<'_> {
+    fn judge(&self, add: &mut impl FnMut(Finding)) {
         match self.target.aim {
             Aim::Value | Aim::Site => self.judge_values(add),
             Aim::Each(part) => self.judge_parts(part, add),
@@ -195,7 +219,7 @@ impl Question<'_> {
         let message = format!("the user did not {verb} this {noun}, and no trusted source vouches for it");
         let cause = format!("{subject} `{name}` came from neither the user nor a trusted source.");
         let finding = Finding::advising(Check::Intent, Verdict::Ask, message, &cause);
-        let is_secret = self.spec.secret || self.call.is_secret(identity);
+        let is_secret = self.spec.secret || self.call.secrets().is_in(identity);
         let peppered =
             is_secret.then(|| self.call.active.peppered(Fingerprint::of(&[identity.as_bytes()])).to_string());
         let identity = peppered.as_deref().unwrap_or(identity);

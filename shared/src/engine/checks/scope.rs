@@ -2,25 +2,46 @@
 //!
 //! The chain is judged at each call and not once at delegation, so a policy that narrows binds running agents too.
 
-use super::{Case, Findings};
-use crate::engine::agent::Agent;
+use super::checker::{CheckInput, Checker};
+use super::findings::Findings;
+use super::missing_payloads::{Doubt, ReplayedCall};
 use crate::engine::call::Call;
-use crate::protocol::{Check, Finding, Verdict};
+use crate::engine::state::Agent;
+use crate::ledger::RowKey;
+use crate::protocol::{Charge, Check, Finding, Verdict};
 
-pub(super) fn check(Case { call, .. }: &Case, findings: &mut Findings) {
-    let mut child = None;
-    for (height, agent) in call.session.lineage(call.agent.number()).enumerate() {
-        let mut add = |finding: Finding| findings.add(Finding { ancestor: Some(agent.view.agent.clone()), ..finding });
-        if let Some(message) = break_in_chain(call, agent, child, height) {
-            let finding = Finding::advising(Check::Scope, Verdict::Deny, message, "You were not given this tool.");
-            add(Finding { line: agent.role.as_ref().map(|role| role.line.clone()), ..finding });
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ScopeCheck;
+
+impl Checker for ScopeCheck {
+    const NAME: Check = Check::Scope;
+    const STOPS_LATER_CHECKS: bool = false;
+    const READS_ARGUMENTS: bool = true;
+
+    fn rows_to_decide(_: &Call, _: &[Charge], _: &mut Vec<RowKey>) {}
+
+    fn evaluate(&self, CheckInput { call, .. }: &CheckInput, findings: &mut Findings) {
+        let mut child = None;
+        for (height, agent) in call.lineage().enumerate() {
+            let mut add =
+                |finding: Finding| findings.add(Finding { ancestor: Some(agent.view.agent.clone()), ..finding });
+            if let Some(message) = break_in_chain(call, agent, child, height) {
+                let finding = Finding::advising(Check::Scope, Verdict::Deny, message, "You were not given this tool.");
+                add(Finding { line: agent.role.as_ref().map(|role| role.line.clone()), ..finding });
+            }
+            if !agent.scope_has(call.name) {
+                let message = format!("the scope of {} leaves out {}", agent.view.label(), call.name);
+                add(Finding::advising(Check::Scope, Verdict::Deny, message, "You were not given this tool."));
+            }
+            argument_breaches(call, agent).for_each(add);
+            child = Some(agent);
         }
-        if !agent.scope_has(call.name) {
-            let message = format!("the scope of {} leaves out {}", agent.view.label(), call.name);
-            add(Finding::advising(Check::Scope, Verdict::Deny, message, "You were not given this tool."));
-        }
-        argument_breaches(call, agent).for_each(add);
-        child = Some(agent);
+    }
+
+    /// A role or a scope may permit a value only if it is known.
+    fn doubts(ReplayedCall { call, doubtful_kinds, .. }: &ReplayedCall) -> Vec<Doubt> {
+        let mut limits = call.lineage().flat_map(Agent::argument_limits);
+        Doubt::Check(Self::NAME).when(limits.any(|limits| limits.asks_about(call.name, doubtful_kinds)))
     }
 }
 

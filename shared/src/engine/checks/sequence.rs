@@ -1,20 +1,121 @@
 //! `sequence`: what the call needs has happened.
 
-use super::{Case, Findings};
-use crate::engine::rules::sequence::{concerning, is_unmet};
-use crate::protocol::{Check, Finding, Verdict};
+use super::checker::{CheckEvent, CheckInput, Checker, FoldContext, ReportedCall};
+use super::findings::Findings;
+use super::missing_payloads::{Doubt, ReplayedCall};
+use crate::engine::call::Call;
+use crate::engine::rules::{DeferredChange, Group, Likeness, OnReport, RuleStates, ended_by, groups};
+use crate::engine::state::RunningCall;
+use crate::ledger::{Keep, LaneChange, Posting, RowKey};
+use crate::policy::{Rule, Sequence};
+use crate::protocol::{Charge, Check, Finding, Verdict};
 
-pub(super) fn check(Case { call, readings, now, .. }: &Case, findings: &mut Findings) {
-    for rule in concerning(call).filter(|sequence| is_unmet(sequence, call, *readings, *now)).map(|s| &s.rule) {
-        let same =
-            if rule.same.is_empty() { String::new() } else { format!(" for the same {}", rule.same.join(" and ")) };
-        let message = format!("{}: what must come first{same} has not succeeded", rule.name);
-        let cause = format!("The rule `{}` needs another step{same} to succeed first.", rule.name);
-        let mut finding = Finding::of_rule(Check::Sequence, rule, call, message, &cause);
-        // Unlike other denials, this one the model can put right.
-        if rule.reason.is_none() && rule.verdict == Verdict::Deny {
-            finding.reason = format!("{cause} Take that step, then call again.").into();
-        }
-        findings.add(finding);
+/// How many unused prerequisites a `once` rule remembers for each value of its `same` arguments.
+const MAX_UNUSED: usize = 1024;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SequenceCheck {
+    states: RuleStates,
+}
+
+impl Checker for SequenceCheck {
+    const NAME: Check = Check::Sequence;
+    const STOPS_LATER_CHECKS: bool = false;
+    const READS_ARGUMENTS: bool = true;
+
+    fn rows_to_decide(call: &Call, _: &[Charge], rows: &mut Vec<RowKey>) {
+        let Some(candidate) = call.candidate() else { return };
+        concerning(call).for_each(|sequence| call.locator(&sequence.rule).add_rows(&candidate, Likeness::Strict, rows));
     }
+
+    fn evaluate(&self, input: &CheckInput, findings: &mut Findings) {
+        for sequence in concerning(input.call).filter(|sequence| self.is_unmet(sequence, input)) {
+            findings.add(unmet(&sequence.rule, input.call));
+        }
+    }
+
+    fn doubts(replayed: &ReplayedCall) -> Vec<Doubt> {
+        let Some(candidate) = replayed.call.candidate() else { return Vec::new() };
+        let doubt = |it: &Sequence| replayed.doubt_of_rule(&it.rule, it.steps(), it.call.prohibits(&candidate));
+        concerning(replayed.call).filter_map(doubt).collect()
+    }
+
+    fn apply(&mut self, event: &mut CheckEvent, _: FoldContext, postings: &mut Vec<Posting>) {
+        match event {
+            CheckEvent::CallAllowed { call, running, .. } => {
+                concerning(call).for_each(|sequence| self.advance(sequence, call, running, postings));
+            }
+            CheckEvent::CallReported { running, report } => {
+                self.states.settle(running.deferred_by(Self::NAME), &running.call, report.outcome, postings);
+            }
+            _ => {}
+        }
+    }
+
+    fn rows_to_report(reported: &ReportedCall, rows: &mut Vec<RowKey>) {
+        rows.extend(reported.running.deferred_by(Self::NAME).filter_map(|change| change.address.row()));
+    }
+
+    fn weight(&self) -> usize {
+        self.states.weight()
+    }
+}
+
+impl SequenceCheck {
+    pub(crate) fn remembered_calls(&self) -> usize {
+        self.states.size()
+    }
+
+    /// Whether the rule governs this call, and what it needs has not happened.
+    fn is_unmet(&self, sequence: &Sequence, CheckInput { call, readings, now, .. }: &CheckInput) -> bool {
+        let Some(candidate) = call.candidate().filter(|it| sequence.call.prohibits(it)) else { return false };
+        let reader = self.states.reader(call.locator(&sequence.rule), *readings);
+        let since = reader.since(*now);
+        let is_met = |group| reader.has_call(group, since);
+        !groups(&sequence.rule, &candidate, Likeness::Strict).is_some_and(|groups| groups.into_iter().all(is_met))
+    }
+
+    /// Takes in an allowed call, which may use a prerequisite up, end the rule's memory, or be a prerequisite.
+    fn advance(&mut self, sequence: &Sequence, call: &Call, running: &mut RunningCall, postings: &mut Vec<Posting>) {
+        let Some(candidate) = &call.candidate() else { return };
+        let Sequence { rule, needs, once, .. } = sequence;
+        let (locator, at) = (call.locator(rule), running.call.at);
+        let addresses =
+            || groups(rule, candidate, Likeness::Strict).into_iter().flatten().map(|it| locator.address(it));
+        if *once && sequence.call.prohibits(candidate) {
+            // The oldest is the best to use up, as it expires first. But a state with `same` values does not hear of an
+            // `until` that concerned them all, and there only the newest is sure to count.
+            let sure = rule.same.is_empty() || rule.until.is_none();
+            let change =
+                if sure { LaneChange::UseOldest { since: locator.horizon(at) } } else { LaneChange::UseNewest };
+            addresses().for_each(|address| self.states.change(address, change.clone(), postings));
+        }
+        if rule.until.as_ref().is_some_and(|until| until.permits(candidate)) {
+            for group in ended_by(rule, candidate, Likeness::Strict).unwrap_or_else(|| vec![Group::All]) {
+                self.states.change(locator.address(group), LaneChange::Forget { before: at }, postings);
+            }
+        }
+        if needs.permits(candidate) {
+            let on_report = OnReport::Count(Keep::Latest(if *once { MAX_UNUSED } else { 1 }));
+            addresses().for_each(|address| running.defer(Self::NAME, DeferredChange { address, on_report }));
+        }
+    }
+}
+
+/// The sequences with a step that could select the call's tool.
+fn concerning<'a>(call: &Call<'a>) -> impl Iterator<Item = &'a Sequence> {
+    let indices = call.tool().into_iter().flat_map(|tool| &tool.sequences);
+    indices.filter_map(|index| call.active.policy.sequences.get(*index))
+}
+
+fn unmet(rule: &Rule, call: &Call) -> Finding {
+    let same = if rule.same.is_empty() { String::new() } else { format!(" for the same {}", rule.same.join(" and ")) };
+    let message = format!("{}: what must come first{same} has not succeeded", rule.name);
+    let cause = format!("The rule `{}` needs another step{same} to succeed first.", rule.name);
+    let mut finding = Finding::of_rule(Check::Sequence, rule, call, message, &cause);
+    // Unlike other denials, this one the model can put right.
+    if rule.reason.is_none() && rule.verdict == Verdict::Deny {
+        finding.reason = format!("{cause} Take that step, then call again.").into();
+    }
+    finding
 }

@@ -4,15 +4,15 @@ use smol_str::format_smolstr;
 
 use crate::Text;
 use crate::digest::{Fingerprint, Hasher};
-use crate::matcher::fold_case;
 use crate::policy::{Across, Candidate, Rule};
+use crate::value::folding::fold_case;
 use crate::value::{Base, Location, Value};
 
 /// The most combinations of `same` values that one call's lists and links may make. More cannot be compared.
 const MAX_GROUPS: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(in crate::engine) enum Group {
+pub(crate) enum Group {
     /// Every call, whatever its `same` arguments.
     All,
     /// The calls whose `same` arguments cannot be compared.
@@ -27,14 +27,14 @@ pub(in crate::engine) enum Group {
 
 /// How alike two values must be to agree.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Likeness {
+pub(crate) enum Likeness {
     /// For a prohibition, which ignores a path's case, and a URL's scheme and fragment.
     Loose,
     Strict,
 }
 
 /// The groups that a call falls in, one for each combination of its `same` values, or `None` if that cannot be told.
-pub(super) fn groups(rule: &Rule, call: &Candidate, likeness: Likeness) -> Option<Vec<Group>> {
+pub(crate) fn groups(rule: &Rule, call: &Candidate, likeness: Likeness) -> Option<Vec<Group>> {
     if rule.same.is_empty() {
         return Some(vec![Group::All]);
     }
@@ -57,13 +57,13 @@ pub(super) fn groups(rule: &Rule, call: &Candidate, likeness: Likeness) -> Optio
 }
 
 /// The groups whose memory an `until` call ends: those that agree with it or, if its tool lacks the arguments, all.
-pub(super) fn ended_by(rule: &Rule, call: &Candidate, likeness: Likeness) -> Option<Vec<Group>> {
+pub(crate) fn ended_by(rule: &Rule, call: &Candidate, likeness: Likeness) -> Option<Vec<Group>> {
     let has_them = rule.same.iter().all(|name| call.tool.arg(name).is_some());
     if has_them { groups(rule, call, likeness) } else { Some(vec![Group::All]) }
 }
 
 /// For each kind of path among the call's `same` values, whether it is absolute. Empty where the kinds cannot mix.
-pub(super) fn anchors(rule: &Rule, call: &Candidate) -> Vec<bool> {
+pub(crate) fn anchors(rule: &Rule, call: &Candidate) -> Vec<bool> {
     if call.context.place.session_cwd.is_some() || rule.across == Across::Subject {
         return Vec::new();
     }

@@ -96,8 +96,8 @@ fn the_engine_agrees_with_a_model_that_rereads_its_history() {
     for (story, played) in STORIES.iter() {
         let mut model = Model::new(story.plan.clone());
         for (index, (act, decision)) in story.acts.iter().zip(&played.decisions).enumerate() {
-            let ruling = decision.as_ref().map(|decision| (decision.verdict, decision.check));
-            assert_eq!(ruling, model.play(act), "seed {}, act {index}: {act:?}\n{:?}", story.seed, model.plan);
+            let decided = decision.as_ref().map(|decision| (decision.verdict, decision.check));
+            assert_eq!(decided, model.play(act), "seed {}, act {index}: {act:?}\n{:?}", story.seed, model.plan);
         }
     }
 }

@@ -8,7 +8,7 @@ use super::naive_checks::Objection;
 use super::plan::{Plan, TIMEOUT_SECONDS};
 use super::story::{Act, Call, Report, Start};
 
-pub type Ruling = (Verdict, Option<Check>);
+pub type ModelDecision = (Verdict, Option<Check>);
 
 pub struct Model {
     pub plan: Plan,
@@ -17,8 +17,8 @@ pub struct Model {
     /// The calls that were allowed.
     pub history: Vec<Ran>,
     pub questions: Vec<Question>,
-    /// Every call by its id, with its latest ruling.
-    pub sent: BTreeMap<usize, (Call, Ruling)>,
+    /// Every call by its id, with its latest decision.
+    pub sent: BTreeMap<usize, (Call, ModelDecision)>,
     /// Each of these begins with the root of its session.
     pub said: Vec<(usize, &'static str)>,
     pub refused: Vec<(usize, Call)>,
@@ -74,7 +74,7 @@ impl Model {
         Self { plan, now: When::default(), agents, history, questions, sent, said, refused, lifted }
     }
 
-    pub fn play(&mut self, act: &Act) -> Option<Ruling> {
+    pub fn play(&mut self, act: &Act) -> Option<ModelDecision> {
         self.now.tick += 1;
         match act {
             Act::Call { id, call } => return Some(self.authorize(*id, *call)),
@@ -118,7 +118,7 @@ impl Model {
             && self.now.is_within(Some(TIMEOUT_SECONDS), question.since)
     }
 
-    fn authorize(&mut self, id: usize, call: Call) -> Ruling {
+    fn authorize(&mut self, id: usize, call: Call) -> ModelDecision {
         if !self.is_live(call.agent) {
             return (Verdict::Deny, Some(Check::Identity));
         }
@@ -126,25 +126,25 @@ impl Model {
             return strictest(&self.objections(call, true));
         }
         let own = self.questions.iter().position(|question| question.id == id && self.is_open(question));
-        let ruling = match (self.sent.get(&id), own) {
+        let decided = match (self.sent.get(&id), own) {
             (None, _) => self.decide(id, call),
             (_, Some(own)) if self.questions[own].granted => {
-                let ruling = self.decide(id, call);
+                let decided = self.decide(id, call);
                 self.questions[own].closed = true;
-                ruling
+                decided
             }
             (Some((_, (Verdict::Ask, _))), None) => (Verdict::Deny, Some(Check::Approval)),
             (Some((_, earlier)), _) => *earlier,
         };
-        self.sent.insert(id, (call, ruling));
-        ruling
+        self.sent.insert(id, (call, decided));
+        decided
     }
 
-    fn decide(&mut self, id: usize, call: Call) -> Ruling {
+    fn decide(&mut self, id: usize, call: Call) -> ModelDecision {
         let objections = self.objections(call, false);
-        let ruling = strictest(&objections);
-        if ruling.0 == Verdict::Deny {
-            return ruling;
+        let decided = strictest(&objections);
+        if decided.0 == Verdict::Deny {
+            return decided;
         }
         let mut is_excused = objections.is_empty();
         if let Some(earlier) = self.questions.iter().position(|asked| asked.call == call && self.is_open(asked)) {
@@ -152,7 +152,7 @@ impl Model {
             let was_shown = objections.iter().all(|objection| earlier.shown.contains(objection));
             if was_shown && !earlier.granted && !is_excused {
                 earlier.id = id;
-                return ruling;
+                return decided;
             }
             earlier.closed = true;
             is_excused |= was_shown;
@@ -162,7 +162,7 @@ impl Model {
             return (Verdict::Allow, None);
         }
         self.questions.push(Question { id, call, granted: false, shown: objections, since: self.now, closed: false });
-        ruling
+        decided
     }
 
     fn answer(&mut self, id: usize, answer: Answer, extent: Extent) {
@@ -178,7 +178,7 @@ impl Model {
     }
 }
 
-fn strictest(objections: &[Objection]) -> Ruling {
+fn strictest(objections: &[Objection]) -> ModelDecision {
     let verdict = objections.iter().map(|objection| objection.verdict).max().unwrap_or(Verdict::Allow);
     (verdict, objections.iter().filter(|objection| objection.verdict == verdict).map(|first| first.check).min())
 }

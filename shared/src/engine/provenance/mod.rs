@@ -1,27 +1,28 @@
 //! The values that a session knows from a source that no outsider can write.
 
+mod reflected_args;
+
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use super::echo::{Echoes, without_echoes};
-use super::life::Flight;
-use super::{ActivePolicy, Session};
+use self::reflected_args::{SentArguments, without_reflected};
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::intent::{Passages, Phrases, Spelling, Words, names_in};
 use crate::json::Json;
 use crate::limits::{MAX_ALL_KNOWN_BYTES, MAX_KNOWN_VALUE_BYTES, MAX_KNOWN_VALUES, MAX_VOUCHED_TEXT_BYTES};
-use crate::matcher::{Known, fold_case};
+use crate::matcher::Known;
 use crate::policy::{Policy, Takes, Vouch, Vouched};
 use crate::record::Payload;
+use crate::value::folding::fold_case;
 use crate::value::{Place, Value};
 
 /// How many different labels are kept for one value.
 const MAX_LABELS: usize = 16;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Provenance {
+pub(crate) struct Provenance {
     kinds: HashMap<Text, Kind>,
     count: usize,
     bytes: usize,
@@ -39,7 +40,7 @@ struct Kind {
     /// The paths and URLs among them, as `folded` gives them.
     folded: BTreeSet<String>,
     /// A limit kept a value out of `known`, so no value can be shown not to be known.
-    has_gaps: bool,
+    is_incomplete: bool,
     /// Identities that count once the user has named one of their labels. The user may do so later.
     labelled: HashMap<Text, Vec<Text>>,
     passages: Passages<Source>,
@@ -48,14 +49,14 @@ struct Kind {
 #[derive(Clone, Debug)]
 struct Source {
     label: Option<Text>,
-    echoes: Echoes,
+    arguments: SentArguments,
 }
 
 /// What the policy and the session know together.
-pub(super) struct Knowledge<'a> {
-    pub policy: &'a Policy,
-    pub provenance: &'a Provenance,
-    pub place: Place<'a>,
+pub(crate) struct Knowledge<'a> {
+    pub(crate) policy: &'a Policy,
+    pub(crate) provenance: &'a Provenance,
+    pub(crate) place: Place<'a>,
 }
 
 /// Nothing that rests on the user's words is known in this sense: `in: {known: KIND}` may be there to restrict them.
@@ -71,39 +72,20 @@ impl Known for Knowledge<'_> {
             next.is_some_and(|known| *known == path || (recursive && known.starts_with(&path)))
         };
         let learnt = self.provenance.kinds.get(kind);
-        learnt.is_some_and(|kind| kind.has_gaps)
+        learnt.is_some_and(|kind| kind.is_incomplete)
             || learnt.zip(folded(value)).is_some_and(is_near)
             || self.policy.may_know(kind, value, recursive, &self.place)
     }
 }
 
-impl Session {
-    /// Takes in what an `ok` result vouches for.
-    pub(super) fn learn_from(&mut self, active: &ActivePolicy, flight: &Flight, result: &Payload) {
-        let Some(tool) = active.policy.tool(&flight.call.tool).filter(|tool| !tool.vouches.is_empty()) else { return };
-        let Some(input) = &flight.input else { return };
-        let Some((args, result)) = input.args().zip(result.result()) else { return };
-        let (session_cwd, call_cwd) = (self.cwd.as_deref(), input.cwd().map(Text::as_str));
-        let place = Place { session_cwd, call_cwd, home: self.home.as_deref(), links: None };
-        for vouch in &tool.vouches {
-            let mut found = vouch.find(args, result);
-            found.retain(|it| it.label.is_none_or(is_usable));
-            match vouch.takes {
-                Takes::Text => self.provenance.learn_passages(&vouch.kind, &found, args),
-                Takes::Field | Takes::Keys => self.provenance.learn_values(&active.policy, vouch, found, args, &place),
-            }
-        }
-    }
-}
-
 impl Provenance {
     /// About how many bytes it takes. A value is kept twice, in tables.
-    pub fn weight(&self) -> usize {
+    pub(crate) fn weight(&self) -> usize {
         self.count * 128 + self.bytes * 2 + self.kinds.values().map(|kind| kind.passages.weight()).sum::<usize>()
     }
 
     /// Takes in the `known` of `session.open`.
-    pub fn declare(&mut self, policy: &Policy, known: &Json, place: &Place) {
+    pub(crate) fn declare(&mut self, policy: &Policy, known: &Json, place: &Place) {
         for (kind, values) in known.members() {
             let texts = values.values_at(".").into_iter().filter_map(Json::scalar);
             let found = self.fitting(kind, texts.map(|text| Vouched { text, label: None }).collect());
@@ -111,8 +93,27 @@ impl Provenance {
         }
     }
 
+    /// Takes in what an `ok` result of a tool vouches for.
+    pub(crate) fn learn_from(&mut self, policy: &Policy, tool: &str, input: &Payload, result: &Payload, place: &Place) {
+        let Some((tool, (args, result))) = policy.tool(tool).zip(input.args().zip(result.result())) else { return };
+        for vouch in &tool.vouches {
+            let mut found = vouch.find(args, result);
+            found.retain(|it| it.label.is_none_or(is_usable));
+            match vouch.takes {
+                Takes::Text => self.learn_passages(&vouch.kind, &found, args),
+                Takes::Field | Takes::Keys => self.learn_values(policy, vouch, found, args, place),
+            }
+        }
+    }
+
     /// Whether a record that the user named vouches for the value, for a tool with these phrases.
-    pub fn is_in_named_record(&self, kind: &str, value: &Value, words: &Words, phrases: Option<&Phrases>) -> bool {
+    pub(crate) fn is_in_named_record(
+        &self,
+        kind: &str,
+        value: &Value,
+        words: &Words,
+        phrases: Option<&Phrases>,
+    ) -> bool {
         let is_excluded = |label: &Text| {
             names_in(label).chain([label.clone()]).any(|name| words.excludes(&name, Spelling::Email, phrases))
         };
@@ -121,9 +122,9 @@ impl Provenance {
     }
 
     /// Whether the value stands whole in a text that vouches for what it holds.
-    pub fn is_in_passage(&self, kind: &str, written: &str, spelling: Spelling, words: &Words) -> bool {
+    pub(crate) fn is_in_passage(&self, kind: &str, written: &str, spelling: Spelling, words: &Words) -> bool {
         let counts = |source: &Source| {
-            source.label.as_ref().is_none_or(|label| self.is_named(label, words)) && !source.echoes.hold(written)
+            source.label.as_ref().is_none_or(|label| self.is_named(label, words)) && !source.arguments.hold(written)
         };
         self.kinds.get(kind).is_some_and(|kind| kind.passages.names(written, spelling, counts))
     }
@@ -136,17 +137,17 @@ impl Provenance {
 
     fn learn_values(&mut self, policy: &Policy, vouch: &Vouch, found: Vec<Vouched>, args: &Json, place: &Place) {
         let found = self.fitting(&vouch.kind, found);
-        without_echoes(found, args).into_iter().for_each(|it| self.learn(policy, &vouch.kind, it, place));
+        without_reflected(found, args).into_iter().for_each(|it| self.learn(policy, &vouch.kind, it, place));
     }
 
-    /// Those of the values that there may be room for.
+    /// Those of the values that may fit within the limits.
     fn fitting<'a>(&mut self, kind: &Text, mut found: Vec<Vouched<'a>>) -> Vec<Vouched<'a>> {
         found.retain(|it| !it.text.trim().is_empty());
         let (offered, counts_at_once) = (found.len(), found.iter().any(|it| it.label.is_none()));
         found.retain(|it| is_usable(it.text));
         found.truncate(MAX_KNOWN_VALUES.saturating_sub(self.count));
         if found.len() < offered && counts_at_once {
-            self.kinds.entry(kind.clone()).or_default().has_gaps = true;
+            self.kinds.entry(kind.clone()).or_default().is_incomplete = true;
         }
         found
     }
@@ -157,7 +158,7 @@ impl Provenance {
             let (kind, identity) = (self.kinds.entry(kind.clone()).or_default(), value.identity());
             let with_it = (self.count + 1, self.bytes + identity.len() + label.map_or(0, Text::len));
             if with_it.0 > MAX_KNOWN_VALUES || with_it.1 > MAX_ALL_KNOWN_BYTES {
-                kind.has_gaps |= label.is_none();
+                kind.is_incomplete |= label.is_none();
                 return;
             }
             let Some(label) = label else {
@@ -171,27 +172,27 @@ impl Provenance {
             if labels.len() < MAX_LABELS && !labels.contains(label) {
                 labels.push(label.clone());
                 (self.count, self.bytes) = with_it;
-                self.meet(label);
+                self.note_label(label);
             }
         }
     }
 
     fn learn_passages(&mut self, kind: &Text, found: &[Vouched], args: &Json) {
-        let Some(echoes) = Echoes::of(args) else { return };
+        let Some(arguments) = SentArguments::of(args) else { return };
         for Vouched { text, label } in found {
-            let parts = [kind.as_str(), text, label.map_or("", Text::as_str), echoes.as_str()];
+            let parts = [kind.as_str(), text, label.map_or("", Text::as_str), arguments.as_str()];
             let bytes = self.passage_bytes + parts.iter().map(|part| part.len()).sum::<usize>();
             if bytes <= MAX_VOUCHED_TEXT_BYTES && self.passages_seen.insert(Fingerprint::of(&parts.map(str::as_bytes)))
             {
                 self.passage_bytes = bytes;
-                let source = Source { label: label.cloned(), echoes: echoes.clone() };
+                let source = Source { label: label.cloned(), arguments: arguments.clone() };
                 self.kinds.entry(kind.clone()).or_default().passages.add(text, source);
-                label.iter().for_each(|label| self.meet(label));
+                label.iter().for_each(|label| self.note_label(label));
             }
         }
     }
 
-    fn meet(&mut self, label: &Text) {
+    fn note_label(&mut self, label: &Text) {
         for name in names_in(label) {
             let owner = self.owners.entry(name).or_insert_with(|| Some(label.clone()));
             owner.take_if(|owner| !owner.eq_ignore_ascii_case(label));

@@ -1,13 +1,13 @@
 //! Whether a call would send a secret out.
 
-use super::call::Call;
-use super::secret_memory::{Disclosure, Remembered, SecretMemory, Unknown};
+use super::in_call::CallSecrets;
+use super::memory::{Disclosure, Remembered, SecretMemory, Unknown};
 use crate::Text;
 use crate::intent::{Spelling, Words};
 use crate::json::Json;
 use crate::limits::MAX_FINDINGS;
 use crate::policy::{Aim, Tool};
-use crate::protocol::Effect;
+use crate::protocol::{Check, Effect, Finding};
 use crate::secrets::credentials::{self, Strength};
 use crate::secrets::{Destination, Length, is_plain_word, scalars_in, words_in};
 use crate::value::ArgType;
@@ -15,7 +15,7 @@ use crate::value::ArgType;
 /// Arguments that say who gets a message, where the policy gives them no type that does.
 const RECIPIENTS: &[&str] = &["to", "cc", "bcc", "recipient", "recipients", "channel", "user", "phone", "destination"];
 
-pub(super) enum Leak<'a> {
+pub(crate) enum Leak<'a> {
     Marked(&'a Disclosure),
     Possible(&'a Disclosure),
     /// The secret is not known, and the text could be it.
@@ -23,16 +23,21 @@ pub(super) enum Leak<'a> {
     Credential(Remembered),
 }
 
-pub(super) fn is_outgoing(tool: &Tool) -> bool {
+/// Whether the finding reports a leak.
+pub(crate) fn is_about_a_secret(finding: &Finding) -> bool {
+    finding.check == Check::Composition && finding.rule.is_none()
+}
+
+/// Whether a call of the tool could carry a secret out.
+pub(crate) fn is_outgoing(tool: &Tool) -> bool {
     tool.effect == Effect::Send || tool.args.iter().any(|spec| spec.kind == ArgType::Url)
 }
 
 /// Each argument that would carry a secret out: any of a `send`, and a URL of any tool, since fetching it sends it.
-pub(super) fn leaks<'a>(call: &Call<'a>) -> Vec<(&'a Text, Leak<'a>)> {
-    let memory = &call.session.secrets;
+pub(crate) fn leaks<'a>(call: CallSecrets<'a>, words: &Words) -> Vec<(&'a Text, Leak<'a>)> {
+    let memory = call.memory;
     let has_credentials = || !memory.credentials.is_empty() || !call.input.credentials().is_empty();
-    let tool = call.typed.as_ref().map(|typed| typed.tool);
-    let tool = tool.filter(|tool| is_outgoing(tool) && (call.active.has_secrets() || has_credentials()));
+    let tool = call.tool.filter(|tool| is_outgoing(tool) && (call.active.has_secrets() || has_credentials()));
     let Some((tool, args)) = tool.zip(call.input.args()) else { return Vec::new() };
     let outgoing: Vec<(&Text, &Json)> = match tool.effect {
         Effect::Send => args.members().iter().map(|(name, value)| (name, value)).collect(),
@@ -49,9 +54,9 @@ pub(super) fn leaks<'a>(call: &Call<'a>) -> Vec<(&'a Text, Leak<'a>)> {
             let possible = memory.possible.find(texts.iter().copied()).into_iter();
             let is_new = |source: &&Disclosure| marked.iter().all(|known| known.call.at != source.call.at);
             found.extend(possible.filter(is_new).map(Leak::Possible));
-            found.extend(unknown_in(value, &texts, memory, &call.session.words));
+            found.extend(unknown_in(value, &texts, memory, words));
             let credentials = credentials_in(call, name, value, &texts).into_iter();
-            let unasked = credentials.filter(|credential| !is_for_this(call, credential, tool, &destinations));
+            let unasked = credentials.filter(|credential| !is_for_this(credential, tool, &destinations, memory, words));
             found.extend(unasked.map(Leak::Credential));
         }
         found.dedup_by(|next, last| next.is_like(last));
@@ -100,14 +105,14 @@ fn unknown_in<'a>(value: &Json, texts: &[&str], memory: &'a SecretMemory, words:
 }
 
 /// Those that the session remembers, in any spelling, and any others by their shapes.
-fn credentials_in(call: &Call, name: &Text, value: &Json, texts: &[&str]) -> Vec<Remembered> {
-    let remembered = call.session.secrets.credentials.find(texts.iter().copied());
+fn credentials_in(call: CallSecrets, name: &Text, value: &Json, texts: &[&str]) -> Vec<Remembered> {
+    let remembered = call.memory.credentials.find(texts.iter().copied());
     let mut found: Vec<Remembered> = remembered.into_iter().cloned().collect();
     if !call.input.credentials().is_empty() {
         // With its name, which may be what shows the value to be one.
         let source = format!("{}:{value}", Json::Text(name.clone()));
         for credential in credentials::find(&source).filter(|credential| credential.strength > Strength::Sample) {
-            if found.len() > 2 * MAX_FINDINGS + call.session.secrets.purposes.len() {
+            if found.len() > 2 * MAX_FINDINGS + call.memory.purposes.len() {
                 break;
             }
             let id = credential.id();
@@ -119,12 +124,19 @@ fn credentials_in(call: &Call, name: &Text, value: &Json, texts: &[&str]) -> Vec
     found
 }
 
-fn is_for_this(call: &Call, credential: &Remembered, tool: &Tool, destinations: &[Destination]) -> bool {
+/// Whether the user gave the credential for sending to these destinations.
+fn is_for_this(
+    credential: &Remembered,
+    tool: &Tool,
+    destinations: &[Destination],
+    memory: &SecretMemory,
+    words: &Words,
+) -> bool {
     let is_visit = !destinations.is_empty() && destinations.iter().all(|it| matches!(it, Destination::Host(_)));
-    let mut purposes = call.session.secrets.purposes.iter().filter(|(id, _)| *id == credential.id);
+    let mut purposes = memory.purposes.iter().filter(|(id, _)| *id == credential.id);
     purposes.any(|(_, purpose)| {
-        is_visit && destinations.iter().all(|host| purpose.allows_visiting(host, &call.session.words))
-            || tool.effect == Effect::Send && purpose.allows_sending(destinations, &call.session.words)
+        is_visit && destinations.iter().all(|host| purpose.allows_visiting(host, words))
+            || tool.effect == Effect::Send && purpose.allows_sending(destinations, words)
     })
 }
 

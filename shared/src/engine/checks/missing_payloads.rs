@@ -1,0 +1,177 @@
+//! Which payloads a record lacks, because they were erased, left out or cannot be decrypted.
+//!
+//! Replay asks each check which of its findings turn on them, and calls a verdict undetermined if it rests on one.
+
+use foldhash::HashMap;
+
+use crate::Text;
+use crate::engine::active_policy::ActivePolicy;
+use crate::engine::call::Call;
+use crate::engine::ids::CallKey;
+use crate::engine::secrets::is_about_a_secret;
+use crate::engine::state::SharedState;
+use crate::policy::{Across, Policy, Rule, Step, Tool};
+use crate::protocol::{Check, Finding, Mode, Verdict};
+use crate::record::{Change, Decided, Event, Payload};
+use crate::time::Timestamp;
+
+/// All that is missing from before a recorded call.
+pub(crate) struct MissingHistory<'a> {
+    pub(crate) session: &'a MissingPayloads,
+    /// None where the ledger is taken as each decision read it.
+    pub(crate) ledger: Option<&'a MissingFromLedger>,
+    /// The ledger values that the call read have peppered fingerprints, which cannot be made again.
+    pub(crate) lacks_pepper: bool,
+    /// What the call was first decided under. Its findings still speak for what has not changed since.
+    pub(crate) first_policy: &'a dyn Fn() -> Option<&'a ActivePolicy>,
+}
+
+/// What one session's record lacks.
+#[derive(Debug, Default)]
+pub(crate) struct MissingPayloads {
+    pub(super) tools: HashMap<Text, MissingOfTool>,
+    /// Some of the user's words are there only with their secrets masked.
+    pub(super) words: bool,
+}
+
+/// Which payloads are missing for at least one call of a tool.
+#[derive(Debug, Default)]
+pub(super) struct MissingOfTool {
+    pub(super) held_arguments: bool,
+    pub(super) allowed_arguments: bool,
+    pub(super) result: bool,
+}
+
+/// The calls that may have changed the ledger in ways that are not known, by subject.
+#[derive(Debug, Default)]
+pub(crate) struct MissingFromLedger(HashMap<Option<Text>, LastAllowed>);
+
+/// For each tool, when a call whose arguments are missing was last allowed.
+type LastAllowed = HashMap<Text, Timestamp>;
+
+impl<'a> MissingHistory<'a> {
+    pub(crate) fn is_empty_for(&self, session: &SharedState) -> bool {
+        self.session.tools.is_empty() && !self.session.words && self.ledger_of(session).is_none() && !self.lacks_pepper
+    }
+
+    pub(super) fn ledger_of(&self, session: &SharedState) -> Option<&'a LastAllowed> {
+        self.ledger?.0.get(&session.header.subject)
+    }
+}
+
+impl MissingPayloads {
+    /// Takes a recorded event, before `session` does.
+    pub(crate) fn note(&mut self, ledger: &mut MissingFromLedger, session: &SharedState, event: &Event) {
+        if !event.change.payload().is_some_and(Payload::is_incomplete) {
+            return;
+        }
+        match &event.change {
+            Change::Decided(was) if was.verdict == Verdict::Allow => {
+                self.of(&was.tool).allowed_arguments = true;
+                ledger.0.entry(session.header.subject.clone()).or_default().insert(was.tool.clone(), event.at);
+            }
+            Change::Decided(was) if was.verdict == Verdict::Ask => self.of(&was.tool).held_arguments = true,
+            Change::Opened(_) | Change::Said { .. } => self.words = true,
+            Change::Reported(report) => {
+                if let Some(running) = session.calls.unreported(&CallKey::new(report.agent, &report.call)) {
+                    self.of(&running.call.tool).result = true;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// The tools of `policy` that lack a payload.
+    pub(super) fn tools_in<'a>(&'a self, policy: &'a Policy) -> impl Iterator<Item = (&'a Tool, &'a MissingOfTool)> {
+        self.tools.iter().filter_map(|(name, missing)| Some((policy.tool(name)?, missing)))
+    }
+
+    /// The kinds of value that a missing payload may have vouched for.
+    pub(super) fn doubtful_kinds<'a>(&'a self, policy: &'a Policy) -> Vec<&'a Text> {
+        let vouching = self.tools_in(policy).filter(|(_, missing)| missing.allowed_arguments || missing.result);
+        vouching.flat_map(|(tool, _)| &tool.vouches).map(|vouch| &vouch.kind).collect()
+    }
+
+    fn of(&mut self, tool: &Text) -> &mut MissingOfTool {
+        self.tools.entry(tool.clone()).or_default()
+    }
+}
+
+/// Findings that might appear or vanish if nothing were missing.
+#[derive(Clone)]
+pub(crate) enum Doubt {
+    /// All of one check's.
+    Check(Check),
+    /// Those of the rule with this name.
+    Rule(Text),
+    /// Those that say that a secret would leave.
+    Secrets,
+}
+
+impl Doubt {
+    /// This doubt alone, or none.
+    pub(super) fn when(self, is_doubted: bool) -> Vec<Self> {
+        if is_doubted { vec![self] } else { Vec::new() }
+    }
+
+    pub(crate) fn covers(&self, finding: &Finding) -> bool {
+        match self {
+            Self::Check(check) => finding.check == *check,
+            Self::Rule(name) => finding.rule.as_ref() == Some(name),
+            Self::Secrets => is_about_a_secret(finding),
+        }
+    }
+}
+
+/// A recorded call that has been decided again. It has its own arguments, but some earlier payloads are missing.
+pub(crate) struct ReplayedCall<'a> {
+    pub(super) call: &'a Call<'a>,
+    pub(super) tool: &'a Tool,
+    /// The decision in the record.
+    pub(super) was: &'a Decided,
+    /// What the checks have found this time.
+    pub(super) findings: &'a [Finding],
+    pub(super) now: Timestamp,
+    pub(super) missing: &'a MissingPayloads,
+    /// Of the session's subject.
+    pub(super) missing_from_ledger: Option<&'a LastAllowed>,
+    pub(super) lacks_pepper: bool,
+    /// The kinds of value that a missing payload may have vouched for.
+    pub(super) doubtful_kinds: &'a [&'a Text],
+    /// The policy that first decided the call, if it ran every check.
+    pub(super) first_policy: &'a dyn Fn() -> Option<&'a ActivePolicy>,
+}
+
+impl ReplayedCall<'_> {
+    /// A rule is in doubt if a step asks about a doubtful kind. If it judges this call by earlier ones, it is also in
+    /// doubt when one of those cannot be matched to its steps.
+    pub(super) fn doubt_of_rule<'s>(
+        &self,
+        rule: &Rule,
+        steps: impl Iterator<Item = &'s Step>,
+        reads_history: bool,
+    ) -> Option<Doubt> {
+        let steps: Vec<&Step> = steps.collect();
+        let is_doubted = steps.iter().any(|step| step.asks_about(self.doubtful_kinds))
+            || reads_history && self.may_have_unseen_step(rule, &steps);
+        (is_doubted && rule.mode != Mode::Audit).then(|| Doubt::Rule(rule.name.clone()))
+    }
+
+    fn may_have_unseen_step(&self, rule: &Rule, steps: &[&Step]) -> bool {
+        let policy = &self.call.active.policy;
+        let needs_arguments = |tool: &Tool| {
+            let mut steps = steps.iter().filter(|step| step.tools().any(|index| index == tool.index));
+            steps.any(|step| !rule.same.is_empty() || step.judges_arguments_of(tool))
+        };
+        if rule.across != Across::Subject {
+            return self.missing.tools_in(policy).any(|(tool, it)| it.allowed_arguments && needs_arguments(tool));
+        }
+        let read_its_rows = || self.was.readings.iter().any(|reading| reading.row.family == rule.fingerprint);
+        if self.lacks_pepper && !rule.same.is_empty() && read_its_rows() {
+            return true;
+        }
+        let is_recent = |at: Timestamp| rule.within.is_none_or(|within| at + within >= self.now);
+        let recent = self.missing_from_ledger.into_iter().flatten().filter(|(_, at)| is_recent(**at));
+        recent.filter_map(|(name, _)| policy.tool(name)).any(needs_arguments)
+    }
+}

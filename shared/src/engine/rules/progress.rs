@@ -1,0 +1,185 @@
+//! Where a rule's progress is kept, and how it is read and changed.
+//!
+//! A rule has one state for each [`Group`] of calls. A rule `across: subject` keeps them in the ledger, and any other
+//! in the session.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::same::{Group, Likeness, groups};
+use crate::Text;
+use crate::digest::Fingerprint;
+use crate::engine::active_policy::{ActivePolicy, subject_row};
+use crate::engine::ids::AgentNumber;
+use crate::engine::weight::MARK_BYTES;
+use crate::ledger::{Entry, Keep, Lane, LaneChange, Posting, Readings, RowKey};
+use crate::policy::{Across, Candidate, Rule};
+use crate::protocol::{CallRef, Outcome};
+use crate::time::Timestamp;
+
+/// The states that a session keeps for the rules of one check.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RuleStates {
+    states: HashMap<StateKey, Lane>,
+    /// The sizes of the states, summed.
+    size: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum StateAddress {
+    Session(StateKey),
+    Ledger(RowKey),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct StateKey {
+    rule: Fingerprint,
+    /// Only for a rule `across: agent`.
+    agent: Option<AgentNumber>,
+    group: Group,
+}
+
+/// A change to a rule's state that waits for the outcome of a running call.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct DeferredChange {
+    pub(crate) address: StateAddress,
+    pub(crate) on_report: OnReport,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum OnReport {
+    /// The call counts already. It is taken back if it fails, and otherwise counts for good.
+    Confirm(Keep),
+    /// If the call succeeds, those before it are forgotten.
+    Forget,
+    /// If the call succeeds, it counts from then on.
+    Count(Keep),
+}
+
+impl RuleStates {
+    /// How many calls the rules remember.
+    pub(crate) fn size(&self) -> usize {
+        self.size
+    }
+
+    pub(crate) fn weight(&self) -> usize {
+        self.size * MARK_BYTES
+    }
+
+    pub(crate) fn reader<'a>(&'a self, locator: RuleLocator<'a>, readings: Readings<'a>) -> RuleReader<'a> {
+        RuleReader { locator, states: self, readings }
+    }
+
+    /// Changes a state of the session's, or posts the change to the ledger.
+    pub(crate) fn change(&mut self, address: StateAddress, change: LaneChange, postings: &mut Vec<Posting>) {
+        match address {
+            StateAddress::Session(key) => {
+                let state = self.states.entry(key).or_default();
+                let before = state.size();
+                state.change(change);
+                self.size = self.size + state.size() - before;
+                if state.size() == 0 {
+                    self.states.remove(&key);
+                }
+            }
+            StateAddress::Ledger(row) => postings.push(Posting { row, entry: Entry::Lane(change) }),
+        }
+    }
+
+    /// Makes the changes that waited for this call's outcome.
+    pub(crate) fn settle(
+        &mut self,
+        deferred: impl Iterator<Item = DeferredChange>,
+        call: &Arc<CallRef>,
+        outcome: Outcome,
+        postings: &mut Vec<Posting>,
+    ) {
+        for DeferredChange { address, on_report } in deferred {
+            let change = match (on_report, outcome) {
+                (OnReport::Confirm(_), Outcome::Failed) => LaneChange::Retract { at: call.at },
+                (OnReport::Confirm(keep), _) => LaneChange::Settle { at: call.at, keep },
+                (OnReport::Forget, Outcome::Ok) => LaneChange::Forget { before: call.at },
+                (OnReport::Count(keep), Outcome::Ok) => {
+                    LaneChange::Mark { step: 0, call: call.clone(), settled: true, keep }
+                }
+                (OnReport::Forget | OnReport::Count(_), _) => continue,
+            };
+            self.change(address, change, postings);
+        }
+    }
+}
+
+impl StateAddress {
+    pub(crate) fn row(self) -> Option<RowKey> {
+        if let Self::Ledger(row) = self { Some(row) } else { None }
+    }
+}
+
+/// Finds the states of one rule for one agent.
+#[derive(Clone, Copy)]
+pub(crate) struct RuleLocator<'a> {
+    pub(crate) rule: &'a Rule,
+    pub(crate) active: &'a ActivePolicy,
+    pub(crate) subject: Option<&'a Text>,
+    pub(crate) agent: AgentNumber,
+}
+
+impl RuleLocator<'_> {
+    pub(crate) fn address(self, group: Group) -> StateAddress {
+        let rule = self.rule.fingerprint;
+        let row = |kind: &[u8], values: &[u8]| StateAddress::Ledger(subject_row(self.subject, rule, [kind, values]));
+        match (&self.rule.across, group) {
+            (Across::Agent, _) => StateAddress::Session(StateKey { rule, agent: Some(self.agent), group }),
+            (Across::Session, _) => StateAddress::Session(StateKey { rule, agent: None, group }),
+            (Across::Subject, Group::All) => row(b"all", &[]),
+            (Across::Subject, Group::Vague | Group::Anchored { .. }) => row(b"vague", &[]),
+            // Any value may be a secret to one session and not to the next, and both must find the same row.
+            (Across::Subject, Group::Agreeing(values)) if self.active.has_secrets() => {
+                row(b"same", &self.active.peppered(values).0)
+            }
+            (Across::Subject, Group::Agreeing(values)) => row(b"same", &values.0),
+        }
+    }
+
+    /// Adds the ledger rows that judging a call by the rule needs.
+    pub(crate) fn add_rows(self, call: &Candidate, likeness: Likeness, rows: &mut Vec<RowKey>) {
+        if self.rule.across != Across::Subject {
+            return;
+        }
+        let own = groups(self.rule, call, likeness).unwrap_or_default().into_iter().filter(|own| *own != Group::All);
+        rows.extend([Group::All, Group::Vague].into_iter().chain(own).filter_map(|group| self.address(group).row()));
+    }
+
+    /// The oldest call that `within` still counts.
+    pub(crate) fn horizon(self, now: Timestamp) -> Timestamp {
+        self.rule.within.map_or(Timestamp::default(), |within| now - within)
+    }
+}
+
+/// Reads the states of one rule for one agent, wherever they are kept.
+#[derive(Clone, Copy)]
+pub(crate) struct RuleReader<'a> {
+    locator: RuleLocator<'a>,
+    states: &'a RuleStates,
+    readings: Readings<'a>,
+}
+
+impl<'a> RuleReader<'a> {
+    pub(crate) fn state(self, group: Group) -> Option<&'a Lane> {
+        match self.locator.address(group) {
+            StateAddress::Session(key) => self.states.states.get(&key),
+            StateAddress::Ledger(row) => self.readings.lane(row),
+        }
+    }
+
+    /// Whether a call that is not older than `since` stands at the group's first step.
+    pub(crate) fn has_call(self, group: Group, since: Timestamp) -> bool {
+        self.state(group).is_some_and(|state| state.newest_first(0, since).next().is_some())
+    }
+
+    /// The oldest call that counts in any group, by `within` and by an `until` that concerned them all.
+    pub(crate) fn since(self, now: Timestamp) -> Timestamp {
+        self.locator.horizon(now).max(self.state(Group::All).map_or(Timestamp::default(), Lane::forgotten))
+    }
+}
