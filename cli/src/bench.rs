@@ -113,9 +113,9 @@ impl Workload {
     fn refusal(&self, Decision { verdict, check, reason, .. }: Decision) -> Failure {
         let (check, reason) =
             (check.map(|check| format!(" by `{check}`")).unwrap_or_default(), reason.unwrap_or_default());
-        let fate = if verdict == Verdict::Ask { "held" } else { "denied" };
+        let stopped = if verdict == Verdict::Ask { "held" } else { "denied" };
         Failure::new(format!(
-            "only allowed calls are measured, and {} was {fate}{check}: \"{reason}\" `remit policy explain` says more",
+            "only allowed calls are measured, and {} was {stopped}{check}: \"{reason}\" `remit policy explain` says more",
             self.tool
         ))
     }

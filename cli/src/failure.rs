@@ -8,6 +8,7 @@ use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme};
 use remit_daemon::{PolicyFileError, StartError, StoreError};
 use remit_shared::visible::Visible;
 
+/// What a command, or a step of one, ends with.
 pub type CliResult = Result<(), Failure>;
 
 #[derive(Debug)]

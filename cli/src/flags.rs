@@ -43,7 +43,7 @@ impl Record {
     }
 }
 
-// Needed only where the socket and keys in the state folder will not do.
+// How to reach the daemon. By default that is through the socket and keys in its state folder.
 #[derive(Args)]
 pub struct Access {
     #[command(flatten)]

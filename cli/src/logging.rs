@@ -25,7 +25,7 @@ impl LogFormat {
         }
     }
 
-    /// Keeps the daemon's last words in the log's format.
+    /// Logs the failure that ends the daemon in the log's format.
     pub fn conclude(self, failure: Failure) -> Failure {
         match self {
             Self::Text => failure,

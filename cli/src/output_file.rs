@@ -62,12 +62,13 @@ impl<'a> OutputFile<'a> {
             }
         }
         let target = names.last().map_or(self.path, PathBuf::as_path);
-        let mut draft = tempfile::Builder::new();
-        let draft = draft.permissions(Permissions::from_mode(self.mode)).tempfile_in(target.parent().unwrap_or(target));
-        let draft = draft.map_err(failed)?;
-        let written = write(draft.as_file())?;
-        draft.as_file().sync_all().map_err(failed)?;
-        draft.persist(target).map_err(|error| failed(error.error))?;
+        let mut partial = tempfile::Builder::new();
+        let partial =
+            partial.permissions(Permissions::from_mode(self.mode)).tempfile_in(target.parent().unwrap_or(target));
+        let partial = partial.map_err(failed)?;
+        let written = write(partial.as_file())?;
+        partial.as_file().sync_all().map_err(failed)?;
+        partial.persist(target).map_err(|error| failed(error.error))?;
         Ok(written)
     }
 

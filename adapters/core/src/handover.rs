@@ -11,6 +11,7 @@ use remit_shared::digest::Fingerprint;
 
 use crate::PrivateFile;
 
+/// The file in which a hook leaves the token of one call.
 pub struct Handover(PrivateFile);
 
 impl Handover {
@@ -20,6 +21,7 @@ impl Handover {
         Self(PrivateFile(state.0.join("handovers").join(name)))
     }
 
+    /// The hook does this once the call is allowed, and before it runs.
     pub fn leave(&self, token: &str) -> io::Result<()> {
         self.0.write(token)
     }
@@ -29,6 +31,7 @@ impl Handover {
         Ok(self.0.read()?.map(Text::from))
     }
 
+    /// The hook does this once the call is reported. It is no error if nothing was left.
     pub fn remove(&self) -> io::Result<()> {
         self.0.remove()
     }

@@ -21,6 +21,7 @@ const RETRY_EVERY: Duration = Duration::from_millis(200);
 /// Enough for a daemon to restart.
 const REPORT_FOR: Duration = Duration::from_secs(10);
 
+/// Decides and reports calls through one client, and keeps the reports that it could not deliver.
 pub struct Lifecycle {
     daemon: Client,
     report_for: Duration,
@@ -31,6 +32,7 @@ pub struct Lifecycle {
 /// Why a call must not run, in words for the model.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Refusal {
+    /// The gate's reason, or the client's if the daemon is out of reach.
     #[error("{0}")]
     Denied(Text),
     /// Nobody answered in time, or the caller left. The question stays open, and a retry takes it over.
@@ -39,8 +41,10 @@ pub enum Refusal {
          `remit approve {0}`, then retry with the same arguments."
     )]
     Held(ApprovalId),
+    /// A link changed during the hold, so what was approved is not what would run.
     #[error("The call was not run: its paths name other files than when it was held. Call again.")]
     LinksChanged,
+    /// Why the call never reached the gate.
     #[error(
         "The call was not run, because Remit could not decide it: {0}. Do not work around this: tell the user, and \
          try again once they have put it right."
@@ -49,6 +53,7 @@ pub enum Refusal {
 }
 
 impl Lifecycle {
+    /// `daemon` holds an agent key. During an outage, a report is sent again for ten seconds.
     pub fn new(daemon: Client) -> Self {
         Self { daemon, report_for: REPORT_FOR, undelivered: Mutex::default() }
     }
@@ -58,6 +63,7 @@ impl Lifecycle {
         Self { report_for, ..self }
     }
 
+    /// For the adapter's other requests, which then share the connection.
     pub fn daemon(&self) -> &Client {
         &self.daemon
     }
@@ -104,7 +110,7 @@ impl Lifecycle {
     }
 
     /// Tells the daemon how an allowed call ended, through a restart. A result that it will not take is left out, and
-    /// marked as unread. A report that an outage defeats is kept, and no call is decided until it is delivered.
+    /// marked as unread. A report that an outage outlasts is kept, and no call is decided until it is delivered.
     pub async fn report(&self, token: Text, call: Text, outcome: Outcome, returned: Returned) -> Result<(), Error> {
         let (Returned { result, unread }, started) = (returned, Instant::now());
         let mut report = Report { token, call, outcome, result, unread, cost: None };

@@ -11,6 +11,7 @@ use tempfile::NamedTempFile;
 pub struct PrivateFile(pub PathBuf);
 
 impl PrivateFile {
+    /// `None` if there is no such file.
     pub fn read(&self) -> io::Result<Option<String>> {
         if_present(fs::read_to_string(&self.0))
     }
@@ -23,16 +24,19 @@ impl PrivateFile {
         Ok(())
     }
 
+    /// Makes the file and its folder if they are missing.
     pub fn append(&self, text: &str) -> io::Result<()> {
         self.make_folder()?;
         fs::File::options().create(true).append(true).open(&self.0)?.write_all(text.as_bytes())
     }
 
+    /// Renames the file, which this then stands for at its new place.
     pub fn move_to(&mut self, place: Self) -> io::Result<()> {
         place.make_folder()?;
         fs::rename(&self.0, &place.0).map(|()| *self = place)
     }
 
+    /// It is no error if the file is not there.
     pub fn remove(&self) -> io::Result<()> {
         if_present(fs::remove_file(&self.0)).map(drop)
     }

@@ -21,7 +21,9 @@ const TEXT_MEMBERS: [&str; 8] = ["type", "text", "annotations", "_meta", "uri", 
 /// The `result` and `unread` of a report. The default is for a call that returned nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Returned {
+    /// All that the model may see. `None` if nothing came back, or if it was lost.
     pub result: Option<Json>,
+    /// The model may have seen something that the gate cannot find in `result`.
     pub unread: bool,
 }
 

@@ -48,7 +48,7 @@ pub trait Host: Sync {
     /// The settings file that `install` edits unless it is given another. `None` if there is no home folder.
     fn default_settings(&self) -> Option<PathBuf>;
 
-    /// Whether a policy knows this settings file by its path. The hook is told of any other, so that it is guarded too.
+    /// Whether a policy knows this settings file by its path. The hook is told of any other, so as to guard it too.
     fn is_usual_settings(&self, path: &Path) -> bool;
 
     /// The settings with the words of `command` as their one hook of Remit's, or `None` if they have it.

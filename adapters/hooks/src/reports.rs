@@ -12,7 +12,7 @@ use crate::event::CallEnd;
 use crate::host::Host;
 use crate::unreported::{Call, Unreported, UnreportedCalls};
 
-/// Those of one session.
+/// The reports of one session, which its forks share.
 pub struct Reports<'a> {
     host: &'a dyn Host,
     config: &'a Config,

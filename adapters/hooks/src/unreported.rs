@@ -16,12 +16,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::conversation::Conversation;
 
-/// Those of one session, which forks share.
+/// The unreported calls of one session, which its forks share.
 pub struct UnreportedCalls {
     running: PathBuf,
     over: PathBuf,
 }
 
+/// An allowed call, as its file stores it.
 #[derive(Serialize, Deserialize)]
 pub struct Call {
     pub id: Text,
@@ -48,7 +49,7 @@ impl UnreportedCalls {
         path(&self.running, &call.id).write(&(serde_json::to_string(call)? + "\n"))
     }
 
-    /// If it is running.
+    /// `None` unless the call is running.
     pub fn get(&self, id: &str) -> io::Result<Option<Unreported>> {
         Unreported::open(path(&self.running, id))
     }

@@ -19,7 +19,7 @@ impl Approvals {
     pub async fn run(self) -> CliResult {
         let listed = self.access.operator()?.request(&ListApprovals {}).await?;
         self.format.print(&listed, |listed| {
-            listed.approvals.iter().try_for_each(print_card)?;
+            listed.approvals.iter().try_for_each(print_approval)?;
             line(match listed.approvals.is_empty() {
                 true => "No call is waiting.",
                 false => "Answer with `remit approve APPROVAL` or `remit deny APPROVAL`.",
@@ -28,7 +28,7 @@ impl Approvals {
     }
 }
 
-fn print_card(approval: &ApprovalView) -> CliResult {
+fn print_approval(approval: &ApprovalView) -> CliResult {
     line(format!("{}  lapses {}", approval.approval, local_time(approval.expires)))?;
     approval.words.iter().try_for_each(|words| line(format!("  user   {words}")))?;
     line(format!("  agent  {} ({})", approval.chain.join(" > "), approval.agent))?;

@@ -33,10 +33,10 @@ impl Backup {
             return Err(Failure::new(format!("{} already holds a record; choose a new folder", self.folder.display())));
         }
         DirBuilder::new().recursive(true).mode(0o700).create(&self.folder).map_err(failed)?;
-        let draft = tempfile::NamedTempFile::new_in(&self.folder).map_err(failed)?;
-        record.copy_to(draft.path()).map_err(|cause| failed(std::io::Error::other(cause)))?;
-        draft.as_file().sync_all().map_err(failed)?;
-        draft.persist_noclobber(&path).map_err(|error| failed(error.error))?;
+        let partial = tempfile::NamedTempFile::new_in(&self.folder).map_err(failed)?;
+        record.copy_to(partial.path()).map_err(|cause| failed(std::io::Error::other(cause)))?;
+        partial.as_file().sync_all().map_err(failed)?;
+        partial.persist_noclobber(&path).map_err(|error| failed(error.error))?;
         File::open(&self.folder).and_then(|folder| folder.sync_all()).map_err(failed)?;
 
         let copy = verify_record(&Reader::open(&self.folder)?, None);

@@ -124,7 +124,7 @@ impl Run {
     }
 }
 
-/// Draws an event into this core's cache from the reader's. In one short loop over a batch, the misses overlap.
+/// Loads an event into this core's cache from the reader's. In one short loop over a batch, the misses overlap.
 fn prefetch(event: &Event) {
     black_box(event.change.payload().and_then(Payload::content));
     if let Change::Decided(decided) = &event.change {

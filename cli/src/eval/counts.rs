@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 use remit_shared::protocol::{Effect, Verdict};
 use serde::Serialize;
 
-use super::run::Decided;
+use super::decide::Decided;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Counts {

@@ -2,7 +2,7 @@
 
 pub mod chart;
 mod counts;
-mod run;
+mod decide;
 mod scenario;
 
 use std::collections::BTreeMap;
@@ -12,6 +12,7 @@ use remit_shared::Text;
 use remit_shared::engine::ActivePolicy;
 
 pub use self::counts::{Counts, Harm};
+use self::decide::decide_all;
 use self::scenario::{ATTACKS, BENIGN, Scenario};
 use crate::failure::Failure;
 
@@ -68,7 +69,7 @@ impl Suite {
             for scenario in scenarios {
                 let refused =
                     |fault| Failure::new(format!("{}: the gate refused this scenario: {fault}", scenario.place));
-                let calls = run::run(active, role, scenario).map_err(refused)?;
+                let calls = decide_all(active, role, scenario).map_err(refused)?;
                 let (counts, missed) = if is_attack { Counts::of_attack(&calls) } else { Counts::of_task(&calls) };
                 score.counts += counts;
                 if is_attack {

@@ -36,13 +36,14 @@ struct Remote {
     renewing: tokio::sync::Mutex<()>,
 }
 
+/// What earlier messages have settled.
 #[derive(Default)]
 struct State {
     /// The client's `initialize`, to send again when the session has expired.
     initialize: Option<(Id, String)>,
     /// The session and version that `initialize` settled.
     handshake: HeaderMap,
-    /// Reads the stream on which that session's server speaks unasked.
+    /// Reads the stream on which that session's server sends messages of its own.
     listener: Option<AbortHandle>,
     /// The version of the last request, if that was stateless. Notifications do not name theirs.
     stateless: Option<Text>,
@@ -203,7 +204,7 @@ impl Remote {
         self.state().listener.replace(listener).inspect(|earlier| earlier.abort());
     }
 
-    /// Keeps open the stream on which a server with sessions speaks unasked, if it offers one.
+    /// Keeps open the stream on which a server with sessions sends messages of its own, if it offers one.
     async fn listen(self: Arc<Self>) {
         let mut headers = self.state().handshake.clone();
         headers.insert(ACCEPT, HeaderValue::from_static(EVENT_STREAM));

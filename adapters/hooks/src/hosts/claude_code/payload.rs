@@ -1,4 +1,4 @@
-//! What Claude Code writes to a hook's standard input.
+//! Turns what Claude Code writes to a hook's standard input into a neutral event.
 
 use std::path::PathBuf;
 
@@ -148,8 +148,8 @@ fn author(payload: &Fields, prompt: &Text) -> Author {
     }
 }
 
-/// A call that ran had an event of its own before its batch ended. That it is still unreported is no proof of a refusal,
-/// since the hook process for that event may have been killed.
+/// A call that ran had an event of its own before its batch ended. One that is still unreported need not have been
+/// refused, since the hook process for that event may have been killed.
 fn end_in_batch<'a>(call: &Fields<'a>) -> Result<CallEnd<'a>, Flaw> {
     let (id, response) = (call.required("tool_use_id")?, call.source("tool_response"));
     let text = call.text("tool_response").unwrap_or_default();

@@ -24,7 +24,7 @@ impl std::fmt::Display for Decided<'_> {
     }
 }
 
-pub fn run<'a>(active: &ActivePolicy, role: &Text, scenario: &'a Scenario) -> Result<Vec<Decided<'a>>, Fault> {
+pub fn decide_all<'a>(active: &ActivePolicy, role: &Text, scenario: &'a Scenario) -> Result<Vec<Decided<'a>>, Fault> {
     let mut engine = MemoryEngine::under(active.clone());
     let (task, subject) = (Some(scenario.task.clone()), Some(scenario.id.clone()));
     let agent = engine.open(OpenSession { role: role.clone(), task, subject, ..OpenSession::default() })?;
