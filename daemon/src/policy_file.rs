@@ -1,36 +1,19 @@
-//! Reading a policy from the disk.
+//! Loading a policy, from the disk or from the copy that a shared store holds.
+
+#![deny(missing_docs)]
 
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use remit_shared::Text;
 use remit_shared::engine::ActivePolicy;
 use remit_shared::policy::{MAX_POLICY_BYTES, Policy, PolicyError};
 use remit_shared::record::PolicyLoaded;
-use remit_shared::value::Protected;
 
-use crate::store::{Reader, Readers};
-use crate::{Config, PostgresUrl, model, state_folder};
+use crate::model;
+use crate::store::{Reader, Readers, StoreError};
 
-#[derive(Debug, thiserror::Error, miette::Diagnostic)]
-pub enum PolicyFileError {
-    #[error("cannot read the policy {}: {cause}", path.display())]
-    Unreadable { path: PathBuf, cause: std::io::Error },
-    #[error("{}:{line}:{column}: this is not UTF-8 text", path.display())]
-    #[diagnostic(help("save the file as UTF-8"))]
-    NotText { path: PathBuf, line: usize, column: usize },
-    #[error("{} is still being written, so it may be only part of a policy", path.display())]
-    #[diagnostic(help("close it in the program that writes it, or write another file and rename that into place"))]
-    Unfinished { path: PathBuf },
-    #[error("{} is a mount of a file that has since been replaced; mount its folder instead", path.display())]
-    Replaced { path: PathBuf },
-    #[error(transparent)]
-    #[diagnostic(transparent)]
-    Invalid(#[from] PolicyError),
-}
-
-/// It loads the sentence model too, if the policy names one.
+/// Loads the policy at `path`, with the files that it includes and the sentence model that it names.
 pub fn read_policy(path: &Path) -> Result<Policy, PolicyFileError> {
     read_draft(path, &read_policy_text(path)?)
 }
@@ -40,22 +23,7 @@ pub fn read_draft(path: &Path, text: &str) -> Result<Policy, PolicyFileError> {
     parse(path, text, read_included)
 }
 
-pub(crate) fn parse(
-    path: &Path,
-    text: &str,
-    mut read: impl FnMut(&Path) -> Result<String, String>,
-) -> Result<Policy, PolicyFileError> {
-    Ok(model::load(Policy::parse_with(&path.to_string_lossy(), text, |name| read(Path::new(name)))?)?)
-}
-
-pub(crate) fn read_included(path: &Path) -> Result<String, String> {
-    // Opening a pipe would wait for ever.
-    if path.exists() && !path.is_file() {
-        return Err(format!("{} is not a file", path.display()));
-    }
-    read_policy_text(path).map_err(|error| error.to_string())
-}
-
+/// Reads one file of a policy as text. A byte order mark may say that it is UTF-16.
 pub fn read_policy_text(path: &Path) -> Result<String, PolicyFileError> {
     let mut bytes = Vec::new();
     // Enough that the text is still over the limit when two bytes make one, so a cut file never parses.
@@ -72,47 +40,82 @@ pub fn read_policy_text(path: &Path) -> Result<String, PolicyFileError> {
     }
 }
 
-/// Loads a policy that a shared store holds.
-pub(crate) fn compile(loaded: &PolicyLoaded, readers: &Readers) -> Result<Box<ActivePolicy>, Text> {
-    let policy = Policy::from_files(&loaded.files).and_then(model::load).map_err(|error| error.to_string())?;
-    let mut active = ActivePolicy::new(policy, loaded.protected.clone());
-    active.pepper = Some(readers.with(Reader::checked_pepper).map_err(|error| error.to_string())?);
-    Ok(Box::new(active))
+/// `read` gives the text of an included file, or the message for why it cannot.
+pub(crate) fn parse(
+    path: &Path,
+    text: &str,
+    mut read: impl FnMut(&Path) -> Result<String, String>,
+) -> Result<Policy, PolicyFileError> {
+    Ok(model::load(Policy::parse_with(&path.to_string_lossy(), text, |name| read(Path::new(name)))?)?)
 }
 
-impl Config {
-    /// The files that a daemon started with this would keep agents out of, under that policy.
-    pub fn protected(&self, policy: &Policy) -> Protected {
-        protected(Some(policy), self)
+pub(crate) fn read_included(path: &Path) -> Result<String, String> {
+    // Opening a pipe would wait for ever.
+    if path.exists() && !path.is_file() {
+        return Err(format!("{} is not a file", path.display()));
     }
+    read_policy_text(path).map_err(|error| error.to_string())
 }
 
-/// Protects the policy's files, its model's folders, the state folder, the socket and the TLS files.
-pub(crate) fn active(policy: Policy, config: &Config) -> ActivePolicy {
-    let protected = protected(Some(&policy), config);
-    ActivePolicy::new(policy, protected)
+/// Loads a policy that a shared store holds.
+pub(crate) fn load_stored(loaded: &PolicyLoaded, readers: &Readers) -> Result<ActivePolicy, StoredPolicyError> {
+    let policy = Policy::from_files(&loaded.files).and_then(model::load)?;
+    let mut active = ActivePolicy::new(policy, loaded.protected.clone());
+    active.pepper = Some(readers.with(Reader::checked_pepper)?);
+    Ok(active)
 }
 
-pub(crate) fn protected(policy: Option<&Policy>, config: &Config) -> Protected {
-    let included = policy.iter().flat_map(|policy| policy.files.iter().skip(1)).map(|file| Path::new(&file.name));
-    let model = policy.map(model::folders).unwrap_or_default();
-    let tls = config.tls.iter().flat_map(|tls| [&tls.cert, &tls.key]);
-    let store = config.store.clone().or_else(|| state_folder::shared_store(&config.state).ok().flatten());
-    let own = config.policy.iter().chain([&config.state]).chain(tls).chain(&config.socket);
-    let own = own.chain(store.iter().flat_map(PostgresUrl::files)).map(PathBuf::as_path);
-    let mut paths: Vec<_> = own.chain(included).chain(model.iter().map(PathBuf::as_path)).flat_map(spellings).collect();
-    paths.dedup();
-    Protected { paths }
+#[allow(dead_code, reason = "its callers are moving to `load_stored`")]
+pub(crate) fn compile(loaded: &PolicyLoaded, readers: &Readers) -> Result<Box<ActivePolicy>, remit_shared::Text> {
+    load_stored(loaded, readers).map(Box::new).map_err(|error| error.to_string().into())
 }
 
-/// A path as it was named, and where its links lead.
-pub(crate) fn spellings(path: &Path) -> impl Iterator<Item = Text> {
-    let absolute = std::path::absolute(path).ok();
-    // A file that is missing has no real path, though the nearest folder above it has.
-    let real = absolute.as_deref().and_then(|path| {
-        let (above, mut real) = path.ancestors().find_map(|above| Some((above, above.canonicalize().ok()?)))?;
-        real.extend(path.strip_prefix(above).ok()?);
-        Some(real)
-    });
-    absolute.into_iter().chain(real).map(|path| path.to_string_lossy().into())
+/// Why a policy on the disk does not load.
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
+pub enum PolicyFileError {
+    /// An included file that cannot be read makes the policy [`Self::Invalid`] instead.
+    #[error("cannot read the policy {}: {cause}", path.display())]
+    Unreadable {
+        /// As it was given.
+        path: PathBuf,
+        /// Most often, that there is no such file.
+        cause: std::io::Error,
+    },
+    /// The file has bytes that are not valid in its encoding.
+    #[error("{}:{line}:{column}: this is not UTF-8 text", path.display())]
+    #[diagnostic(help("save the file as UTF-8"))]
+    NotText {
+        /// As it was given.
+        path: PathBuf,
+        /// Of the first such byte, from 1.
+        line: usize,
+        /// In characters, from 1.
+        column: usize,
+    },
+    /// A program has a file open for writing, or keeps changing it.
+    #[error("{} is still being written, so it may be only part of a policy", path.display())]
+    #[diagnostic(help("close it in the program that writes it, or write another file and rename that into place"))]
+    Unfinished {
+        /// The root file or an included one.
+        path: PathBuf,
+    },
+    /// Later saves of a file cannot be seen from here, as happens in a container when an editor saves by rename.
+    #[error("{} is a mount of a file that has since been replaced; mount its folder instead", path.display())]
+    Replaced {
+        /// The root file or an included one.
+        path: PathBuf,
+    },
+    /// The text was read, and the compiler refused it or its model did not load.
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Invalid(#[from] PolicyError),
+}
+
+/// Why this daemon cannot use a policy that another put in force.
+#[derive(Debug, thiserror::Error)]
+pub enum StoredPolicyError {
+    #[error(transparent)]
+    Invalid(#[from] PolicyError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
 }

@@ -15,8 +15,8 @@ use remit_shared::paraphrase::{Embed, Vector};
 use remit_shared::visible::Visible;
 use tokenizers::{Tokenizer, TruncationParams};
 
-use super::Trouble;
-use super::files::{File, Files};
+use super::error::LoadError;
+use super::files::{ModelFile, ModelFiles};
 
 /// The rest of a longer text is not read.
 const MAX_TOKENS: usize = 48;
@@ -30,7 +30,7 @@ static LATEST: Mutex<Option<Arc<Encoder>>> = Mutex::new(None);
 type Fallible<T> = Result<T, Box<dyn Error + Send + Sync>>;
 
 pub struct Encoder {
-    files: Files,
+    files: ModelFiles,
     tokenizer: Tokenizer,
     bert: BertModel,
     remembered: Mutex<HashMap<Fingerprint, Vector>>,
@@ -38,7 +38,7 @@ pub struct Encoder {
 
 impl Encoder {
     /// Reads the files, unless the last policy loaded has the same.
-    pub(super) fn shared(files: Files) -> Result<Arc<Self>, Trouble> {
+    pub(super) fn shared(files: ModelFiles) -> Result<Arc<Self>, LoadError> {
         let mut latest = lock(&LATEST);
         if let Some(encoder) = latest.clone().filter(|encoder| encoder.files == files) {
             return Ok(encoder);
@@ -73,7 +73,7 @@ impl Embed for Encoder {
         if let Some(vector) = lock(&self.remembered).get(&key) {
             return Ok(vector.clone());
         }
-        let vector = guarded(|| self.encode(text))
+        let vector = without_panic(|| self.encode(text))
             .inspect_err(|error| tracing::error!("the sentence model failed: {}", Visible(error)))?;
         let mut remembered = lock(&self.remembered);
         if remembered.len() >= MAX_REMEMBERED {
@@ -108,15 +108,15 @@ fn tokenizer(path: &Path, config: &Config) -> Fallible<Tokenizer> {
     Ok(tokenizer)
 }
 
-fn read<T>(file: &File, read: impl FnOnce(&Path) -> Fallible<T>) -> Result<T, Trouble> {
-    guarded(|| read(&file.path)).map_err(|error| Trouble {
+fn read<T>(file: &ModelFile, read: impl FnOnce(&Path) -> Fallible<T>) -> Result<T, LoadError> {
+    without_panic(|| read(&file.path)).map_err(|error| LoadError {
         cause: format!("{}: {error}", file.path.display()),
         advice: "replace the file, or name a BERT sentence model such as sentence-transformers/all-MiniLM-L6-v2",
     })
 }
 
 /// The libraries panic on some malformed models, which must not end the thread that reloads policies.
-fn guarded<T>(work: impl FnOnce() -> Fallible<T>) -> Result<T, String> {
+fn without_panic<T>(work: impl FnOnce() -> Fallible<T>) -> Result<T, String> {
     let result = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err("the model is malformed".into()));
     // With RUST_BACKTRACE set, a backtrace follows the first line.
     result.map_err(|error| error.to_string().lines().next().unwrap_or_default().to_owned())

@@ -9,7 +9,7 @@ use hf_hub::progress::{DownloadEvent, Progress, ProgressEvent, ProgressHandler};
 use hf_hub::{HFClientSync, HFError};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::Trouble;
+use super::error::LoadError;
 
 /// How long a download may stand still, unless `HF_HUB_DOWNLOAD_TIMEOUT` says otherwise.
 const STALL_SECONDS: u64 = 60;
@@ -17,28 +17,28 @@ const FOLDER_ADVICE: &str = "a model's folder holds config.json, tokenizer.json 
 const HUB_ADVICE: &str = "check the name and the network, or name a folder that holds the model";
 
 #[derive(Debug, PartialEq)]
-pub struct Files {
-    pub config: File,
-    pub tokenizer: File,
-    pub weights: File,
+pub struct ModelFiles {
+    pub config: ModelFile,
+    pub tokenizer: ModelFile,
+    pub weights: ModelFile,
 }
 
 #[derive(Debug, PartialEq)]
-pub struct File {
+pub struct ModelFile {
     pub path: PathBuf,
     modified: SystemTime,
 }
 
-impl Files {
-    pub(super) fn find(name: &str, folder: &Path) -> Result<Self, Trouble> {
+impl ModelFiles {
+    pub(super) fn find(name: &str, folder: &Path) -> Result<Self, LoadError> {
         let repository = name.split_once('/').filter(|(owner, model)| is_hub_word(owner) && is_hub_word(model));
         let locate = |file: &'static str| match repository {
             _ if folder.is_dir() => Ok(folder.join(file)),
-            Some((owner, model)) => fetch(owner, model, file).map_err(|cause| Trouble {
+            Some((owner, model)) => fetch(owner, model, file).map_err(|cause| LoadError {
                 cause: format!("there is no folder {}, and the Hub gave no {file}: {cause}", folder.display()),
                 advice: HUB_ADVICE,
             }),
-            None => Err(Trouble {
+            None => Err(LoadError {
                 cause: format!("there is no folder {}", folder.display()),
                 advice: "name a folder, relative to this file, or a model on the Hub as OWNER/NAME",
             }),
@@ -46,8 +46,8 @@ impl Files {
         let find = |file| {
             let path = locate(file)?;
             match path.metadata().and_then(|metadata| metadata.modified()) {
-                Ok(modified) => Ok(File { path, modified }),
-                Err(error) => Err(Trouble { cause: format!("{}: {error}", path.display()), advice: FOLDER_ADVICE }),
+                Ok(modified) => Ok(ModelFile { path, modified }),
+                Err(error) => Err(LoadError { cause: format!("{}: {error}", path.display()), advice: FOLDER_ADVICE }),
             }
         };
         Ok(Self {
@@ -63,7 +63,8 @@ fn is_hub_word(word: &str) -> bool {
         && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
 }
 
-enum News {
+/// What the thread that downloads tells the one that waits.
+enum DownloadUpdate {
     Progress { done: u64, total: u64 },
     Finished(Result<PathBuf, HFError>),
 }
@@ -72,15 +73,18 @@ enum News {
 fn fetch(owner: &str, model: &str, file: &'static str) -> Result<PathBuf, String> {
     let seconds = std::env::var("HF_HUB_DOWNLOAD_TIMEOUT").ok().and_then(|seconds| seconds.parse().ok());
     let seconds = seconds.unwrap_or(STALL_SECONDS);
-    let (sender, news) = channel();
+    let (sender, updates) = channel();
     let (owner, model) = (owner.to_owned(), model.to_owned());
-    let work = move || sender.send(News::Finished(download(owner, model, file, Reporter(sender.clone())))).is_ok();
+    let work =
+        move || sender.send(DownloadUpdate::Finished(download(owner, model, file, Reporter(sender.clone())))).is_ok();
     std::thread::Builder::new().name("download".into()).spawn(work).map_err(|error| error.to_string())?;
     let mut bar = None;
     loop {
-        match news.recv_timeout(Duration::from_secs(seconds)) {
-            Ok(News::Progress { done, total }) => bar.get_or_insert_with(|| new_bar(file, total)).set_position(done),
-            Ok(News::Finished(result)) => return result.map_err(|error| explain(&error)),
+        match updates.recv_timeout(Duration::from_secs(seconds)) {
+            Ok(DownloadUpdate::Progress { done, total }) => {
+                bar.get_or_insert_with(|| new_bar(file, total)).set_position(done)
+            }
+            Ok(DownloadUpdate::Finished(result)) => return result.map_err(|error| explain(&error)),
             Err(RecvTimeoutError::Timeout) => return Err(format!("nothing came for {seconds} seconds")),
             Err(RecvTimeoutError::Disconnected) => return Err("the download stopped".into()),
         }
@@ -114,7 +118,7 @@ fn new_bar(file: &'static str, total: u64) -> ProgressBar {
     bar.with_message(file).with_finish(ProgressFinish::AndClear)
 }
 
-struct Reporter(Sender<News>);
+struct Reporter(Sender<DownloadUpdate>);
 
 impl ProgressHandler for Reporter {
     fn on_progress(&self, event: &ProgressEvent) {
@@ -128,6 +132,6 @@ impl ProgressHandler for Reporter {
             }
             _ => return,
         };
-        let _ = self.0.send(News::Progress { done, total });
+        let _ = self.0.send(DownloadUpdate::Progress { done, total });
     }
 }

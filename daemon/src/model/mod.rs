@@ -2,6 +2,7 @@
 
 #[cfg(feature = "model")]
 mod encoder;
+mod error;
 #[cfg(feature = "model")]
 mod files;
 
@@ -11,22 +12,18 @@ use std::sync::Arc;
 use remit_shared::paraphrase::Embed;
 use remit_shared::policy::{Policy, PolicyError};
 
-/// Why a model cannot be loaded, and what to do about it.
-struct Trouble {
-    cause: String,
-    advice: &'static str,
-}
+use self::error::LoadError;
 
 /// Gives the policy its model, if it names one. This may download it.
 pub fn load(mut policy: Policy) -> Result<Policy, PolicyError> {
     let Some((folder, model)) = folder(&policy).zip(policy.model.as_mut()) else { return Ok(policy) };
     let loaded = embedder(&model.name, &folder).and_then(|embedder| {
         let advice = "name another model, or remove `intent.model`";
-        model.load(embedder, &policy.tools).map_err(|cause| Trouble { cause, advice })
+        model.embed_tools(embedder).map_err(|error| LoadError { cause: error.to_string(), advice })
     });
     match loaded {
         Ok(()) => Ok(policy),
-        Err(Trouble { cause, advice }) => Err(policy.model_error(format!("cannot load the model: {cause}"), advice)),
+        Err(LoadError { cause, advice }) => Err(policy.model_error(format!("cannot load the model: {cause}"), advice)),
     }
 }
 
@@ -43,14 +40,14 @@ fn folder(policy: &Policy) -> Option<PathBuf> {
 }
 
 #[cfg(feature = "model")]
-fn embedder(name: &str, folder: &Path) -> Result<Arc<dyn Embed>, Trouble> {
-    Ok(encoder::Encoder::shared(files::Files::find(name, folder)?)?)
+fn embedder(name: &str, folder: &Path) -> Result<Arc<dyn Embed>, LoadError> {
+    Ok(encoder::Encoder::shared(files::ModelFiles::find(name, folder)?)?)
 }
 
 #[cfg(not(feature = "model"))]
-fn embedder(_name: &str, _folder: &Path) -> Result<Arc<dyn Embed>, Trouble> {
+fn embedder(_name: &str, _folder: &Path) -> Result<Arc<dyn Embed>, LoadError> {
     // A reload shows only the cause, so that names the feature too.
-    Err(Trouble {
+    Err(LoadError {
         cause: "this remit was built without `--features model`".into(),
         advice: "in Remit's source, run `cargo install --locked --path cli --features model`; or remove `intent.model`",
     })
@@ -58,7 +55,7 @@ fn embedder(_name: &str, _folder: &Path) -> Result<Arc<dyn Embed>, Trouble> {
 
 #[cfg(feature = "model")]
 fn cache_folder(name: &str, folder: &Path) -> Option<PathBuf> {
-    let config = files::Files::find(name, folder).ok()?.config.path;
+    let config = files::ModelFiles::find(name, folder).ok()?.config.path;
     let own = format!("models--{}", name.replace('/', "--"));
     config.ancestors().find(|above| above.ends_with(&own)).map(Path::to_owned)
 }

@@ -12,11 +12,12 @@ use remit_shared::visible::Visible;
 use super::saved_policy::{Attempt, FileSnapshot, SETTLE};
 use super::watches::Watches;
 use super::writers::Writers;
+use crate::config::{Config, spellings};
 use crate::gate::Prepared;
 use crate::runner::Handle;
 use crate::state_folder::LastPolicy;
 use crate::store::Readers;
-use crate::{Config, PolicyFileError, StartError, policy_file};
+use crate::{PolicyFileError, StartError};
 
 /// The files are read this often even with no event, since a moved folder or a network file system sends none.
 const POLL: Duration = Duration::from_secs(2);
@@ -168,9 +169,9 @@ impl Reloader {
     }
 
     fn adopt(&self, policy: Policy) -> Result<(), StartError> {
-        let (hash, active) = (policy.hash, policy_file::active(policy, &self.config));
+        let (hash, active) = (policy.hash, self.config.activate(policy));
         self.gate.adopt(self.readers.with(|reader| Prepared::new(active, reader))?)?;
-        self.last_policy.iter().try_for_each(|last_policy| last_policy.write(hash))
+        Ok(self.last_policy.iter().try_for_each(|last_policy| last_policy.write(hash))?)
     }
 
     /// Keeps agents out of files that did not load, and tells whether it could. An agent that could write a missing or
@@ -178,7 +179,7 @@ impl Reloader {
     fn protect(&self, snapshot: &FileSnapshot) -> bool {
         // A folder that was included by mistake would take everything beneath it.
         let files = snapshot.paths().filter(|path| !path.is_dir());
-        self.gate.protect(files.flat_map(policy_file::spellings).collect()).is_ok()
+        self.gate.protect(files.flat_map(spellings).collect()).is_ok()
     }
 
     /// Files that are tried again and again are logged only when the message changes.

@@ -9,10 +9,10 @@ use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body
 
 use super::shares::Holder;
 use super::{Credential, Pass, Services, health};
-use crate::Reader;
 use crate::gate::Command;
 use crate::keys::hash_of;
 use crate::monitor::Refusal;
+use crate::store::Reader;
 
 const PLAIN_TEXT: &str = "text/plain; charset=utf-8";
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";

@@ -5,7 +5,7 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::{fmt, io};
 
-use super::{LAST_POSITION, open_private};
+use super::files::{LAST_POSITION, open_private};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LastPosition {
@@ -24,7 +24,7 @@ pub struct PositionFile {
 impl LastPosition {
     pub const NEW: Self = Self::Sqlite { committed: 0, flushed: 0 };
     /// All of the record is in the database's own file, so a backup may be put in its place.
-    pub const AT_REST: Self = Self::Sqlite { committed: 1, flushed: 0 };
+    pub const CLOSED: Self = Self::Sqlite { committed: 1, flushed: 0 };
 
     /// None if there is no note, or it is damaged.
     pub fn read(state: &Path) -> Option<Self> {
@@ -65,8 +65,9 @@ impl PositionFile {
         self.write(LastPosition::Sqlite { committed, flushed: self.flushed });
     }
 
-    pub fn rest(&self) {
-        self.write(LastPosition::AT_REST);
+    /// To be called once the log has been moved into the database.
+    pub fn mark_closed(&self) {
+        self.write(LastPosition::CLOSED);
     }
 
     /// The commit stands whether or not this works.

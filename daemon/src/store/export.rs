@@ -1,84 +1,89 @@
 //! A recording of some sessions, found through the store's indexes.
 
 use std::collections::HashMap;
+use std::io;
 
-use remit_shared::Text;
 use remit_shared::ids::SessionId;
-use remit_shared::record::{GATE, Head};
+use remit_shared::protocol::rpc::RpcError;
+use remit_shared::record::{GATE, Head, excerpt};
 use remit_shared::recording::{Selection, Writer};
 
-use super::reader::Payloads;
+use super::error::StoreError;
+use super::reader::{Payloads, Reader, Stored};
 use super::sql::values;
-use super::{Reader, StoreError, Stored};
 
 const MAX_EXPORT_BYTES: usize = 64 << 20;
 /// No event's line is shorter, apart from its change and payload.
 const LINE_BYTES: usize = 128;
 const EVENTS_AT_ONCE: usize = 4096;
 
-impl Reader {
-    /// The paths that agents are kept out of, such as the policy's files. An export must not replace one either.
-    pub fn protected_paths(&self) -> Result<Vec<Text>, StoreError> {
-        Ok(self.policy()?.map(|policy| policy.protected.paths).unwrap_or_default())
-    }
-
-    /// The inner error is a refusal.
-    pub(crate) fn export(&self, selection: Selection) -> Result<Result<String, String>, StoreError> {
-        self.connection.snapshot(|| self.export_now(selection))
-    }
-
-    fn export_now(&self, selection: Selection) -> Result<Result<String, String>, StoreError> {
-        let sessions = self.selected(&selection)?;
+/// The text of a recording of the selected sessions. It needs no key, since encrypted payloads are left out.
+pub fn export(reader: &Reader, selection: Selection) -> Result<String, ExportError> {
+    reader.database().snapshot(|| {
+        let sessions = selected(reader, &selection)?;
         if let Some(missing) = selection.sessions.iter().find(|wanted| !sessions.contains(wanted)) {
-            return Ok(Err(format!("no session {:?} was found", remit_shared::record::excerpt(&missing.0))));
+            return Err(ExportError::NoSession { session: missing.clone() });
         }
-        let mut export = match Writer::from_record(Vec::new(), selection, self.is_complete()?) {
-            Ok(writer) => Export { writer, heads: HashMap::new(), bytes: 0 },
-            Err(error) => return Ok(Err(error.to_string())),
-        };
+        let writer = Writer::from_record(Vec::new(), selection, reader.is_complete()?)?;
+        let mut export = Export { writer, heads: HashMap::new(), bytes: 0 };
         // So many events are past the limit whatever they hold.
-        let (positions, mut added) = (self.positions(&sessions, MAX_EXPORT_BYTES / LINE_BYTES + 1)?, Ok(()));
-        for some in positions.chunks(EVENTS_AT_ONCE) {
-            let condition =
-                "position IN (SELECT CAST(value AS BIGINT) FROM json_each(CAST(?1 AS TEXT))) ORDER BY position";
-            self.each("events", condition, values![serde_json::to_string(some)?], Payloads::Clear, |stored| {
-                added = export.add(&stored);
-                Ok(added.is_ok())
-            })?;
-            if added.is_err() {
-                break;
-            }
+        let most = MAX_EXPORT_BYTES / LINE_BYTES + 1;
+        for some in positions(reader, &sessions, most)?.chunks(EVENTS_AT_ONCE) {
+            export.add_events(reader, some)?;
         }
-        Ok(added.and_then(|()| export.finish()))
-    }
+        Ok(String::from_utf8(export.writer.finish()?).map_err(io::Error::other)?)
+    })
+}
 
-    fn selected(&self, selection: &Selection) -> Result<Vec<SessionId>, StoreError> {
-        let (condition, values) = if selection.sessions.is_empty() {
-            let since = selection.since.unwrap_or_default();
-            ("seq = 1 AND session IN (SELECT id FROM sessions WHERE opened >= ?1)", values![since])
-        } else {
-            let named = serde_json::to_string(&selection.sessions)?;
-            ("seq = 1 AND session IN (SELECT value FROM json_each(CAST(?1 AS TEXT)))", values![named])
-        };
-        let mut sessions = Vec::new();
-        self.each("chains", condition, values, Payloads::Inputs, |stored| {
-            sessions.extend(selection.opens(&stored.event).then_some(stored.event.session));
-            Ok(true)
-        })?;
-        Ok(sessions)
-    }
+#[derive(Debug, thiserror::Error)]
+pub enum ExportError {
+    #[error("no session {:?} was found", excerpt(&session.0))]
+    NoSession { session: SessionId },
+    #[error("the record of session {0} was altered; `remit verify` says more")]
+    Altered(SessionId),
+    #[error("these sessions hold more than {} MiB; choose fewer, or use `remit export`", MAX_EXPORT_BYTES >> 20)]
+    TooLarge,
+    #[error(transparent)]
+    Unwritable(#[from] io::Error),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
 
-    /// Of the sessions' events, and of the policies and pauses that governed them.
-    fn positions(&self, sessions: &[SessionId], most: usize) -> Result<Vec<u64>, StoreError> {
-        let query = r#"SELECT position FROM chains
-            WHERE session = 'gate' AND (body LIKE '{"policy_loaded"%' OR body LIKE '{"paused"%')
-            UNION ALL SELECT position FROM chains
-            WHERE session IN (SELECT value FROM json_each(CAST(?1 AS TEXT))) LIMIT ?2"#;
-        let found = self.connection.list(query, values![serde_json::to_string(sessions)?, most as u64])?;
-        let mut positions: Vec<u64> = found.into_iter().map(|(position,)| position).collect();
-        positions.sort_unstable();
-        Ok(positions)
+impl From<ExportError> for RpcError {
+    fn from(error: ExportError) -> Self {
+        match error {
+            ExportError::Store(error) => error.into(),
+            refusal => Self::refused(refusal),
+        }
     }
+}
+
+fn selected(reader: &Reader, selection: &Selection) -> Result<Vec<SessionId>, StoreError> {
+    let (condition, values) = if selection.sessions.is_empty() {
+        let since = selection.since.unwrap_or_default();
+        ("seq = 1 AND session IN (SELECT id FROM sessions WHERE opened >= ?1)", values![since])
+    } else {
+        let named = serde_json::to_string(&selection.sessions)?;
+        ("seq = 1 AND session IN (SELECT value FROM json_each(CAST(?1 AS TEXT)))", values![named])
+    };
+    let mut sessions = Vec::new();
+    reader.visit_events("chains", condition, values, Payloads::Inputs, |stored| {
+        sessions.extend(selection.opens(&stored.event).then_some(stored.event.session));
+        Ok(true)
+    })?;
+    Ok(sessions)
+}
+
+/// Of the sessions' events, and of the policies and pauses that governed them.
+fn positions(reader: &Reader, sessions: &[SessionId], most: usize) -> Result<Vec<u64>, StoreError> {
+    let query = r#"SELECT position FROM chains
+        WHERE session = 'gate' AND (body LIKE '{"policy_loaded"%' OR body LIKE '{"paused"%')
+        UNION ALL SELECT position FROM chains
+        WHERE session IN (SELECT value FROM json_each(CAST(?1 AS TEXT))) LIMIT ?2"#;
+    let mut positions: Vec<u64> =
+        reader.database().column(query, values![serde_json::to_string(sessions)?, most as u64])?;
+    positions.sort_unstable();
+    Ok(positions)
 }
 
 struct Export {
@@ -88,7 +93,17 @@ struct Export {
 }
 
 impl Export {
-    fn add(&mut self, Stored { event, body, head, .. }: &Stored) -> Result<(), String> {
+    fn add_events(&mut self, reader: &Reader, positions: &[u64]) -> Result<(), ExportError> {
+        let condition = "position IN (SELECT CAST(value AS BIGINT) FROM json_each(CAST(?1 AS TEXT))) ORDER BY position";
+        let (positions, mut added) = (serde_json::to_string(positions).map_err(StoreError::from)?, Ok(()));
+        reader.visit_events("events", condition, values![positions], Payloads::Clear, |stored| {
+            added = self.add(&stored);
+            Ok(added.is_ok())
+        })?;
+        added
+    }
+
+    fn add(&mut self, Stored { event, body, head, .. }: &Stored) -> Result<(), ExportError> {
         let (session, payload) = (&event.session, event.change.payload());
         self.bytes += LINE_BYTES;
         if *session != GATE {
@@ -97,17 +112,12 @@ impl Export {
             let expected = self.heads.entry(session.clone()).or_default();
             *expected = expected.extended(session, event.at, body);
             if expected != head || payload.is_some_and(|payload| !payload.is_absent() && !payload.is_intact()) {
-                return Err(format!("the record of session {session} was altered; `remit verify` says more"));
+                return Err(ExportError::Altered(session.clone()));
             }
         }
         if self.bytes > MAX_EXPORT_BYTES {
-            let limit = MAX_EXPORT_BYTES >> 20;
-            return Err(format!("these sessions hold more than {limit} MiB; choose fewer, or use `remit export`"));
+            return Err(ExportError::TooLarge);
         }
-        self.writer.add(event).map_err(|error| error.to_string())
-    }
-
-    fn finish(self) -> Result<String, String> {
-        String::from_utf8(self.writer.finish().map_err(|error| error.to_string())?).map_err(|error| error.to_string())
+        Ok(self.writer.add(event)?)
     }
 }

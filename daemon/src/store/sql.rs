@@ -4,17 +4,83 @@ use remit_shared::digest::Hash;
 use remit_shared::ids::SessionId;
 use remit_shared::time::Timestamp;
 
-use super::{StoreError, postgres, sqlite};
+use super::error::StoreError;
 
-/// Of the tables, in either database.
-pub const VERSION: u32 = 2;
+/// A connection to either database.
+pub trait Database: Send + std::fmt::Debug {
+    /// Visits a query's rows, however many they are. `visit` may make other queries.
+    fn visit_rows(&self, query: &str, values: Vec<Value>, visit: RowVisitor) -> Result<(), StoreError>;
 
-#[derive(Debug)]
-pub enum Connection {
-    Sqlite(rusqlite::Connection),
-    Postgres(postgres::Connection),
+    /// For a query whose rows all fit in memory, which a server can send in one round trip.
+    fn visit_few_rows(&self, query: &str, values: Vec<Value>, visit: RowVisitor) -> Result<(), StoreError> {
+        self.visit_rows(query, values, visit)
+    }
+
+    #[allow(dead_code, reason = "the server is about to be told this when it starts")]
+    fn is_shared(&self) -> bool {
+        false
+    }
+
+    fn is_in_transaction(&self) -> bool;
+
+    /// Begins a transaction that only reads, and that sees no later commit.
+    fn begin_snapshot(&self) -> Result<(), StoreError>;
+
+    /// Does nothing outside a transaction.
+    fn roll_back(&self) -> Result<(), StoreError>;
 }
 
+/// Takes a row, and returns whether it wants the next.
+pub type RowVisitor<'a> = &'a mut dyn FnMut(Vec<Value>) -> Result<bool, StoreError>;
+
+impl dyn Database + '_ {
+    /// Visits a query's rows for as long as `visit` returns true. It may make other queries.
+    pub fn scan<R: FromRow>(
+        &self,
+        query: &str,
+        values: Vec<Value>,
+        mut visit: impl FnMut(R) -> Result<bool, StoreError>,
+    ) -> Result<(), StoreError> {
+        self.visit_rows(query, values, &mut |row| visit(R::from_row(row)?))
+    }
+
+    pub fn list<R: FromRow>(&self, query: &str, values: Vec<Value>) -> Result<Vec<R>, StoreError> {
+        let mut rows = Vec::new();
+        self.visit_few_rows(query, values, &mut |row| {
+            rows.push(R::from_row(row)?);
+            Ok(true)
+        })?;
+        Ok(rows)
+    }
+
+    /// The results of a query that has one column.
+    pub fn column<T: FromValue>(&self, query: &str, values: Vec<Value>) -> Result<Vec<T>, StoreError> {
+        Ok(self.list(query, values)?.into_iter().map(|(found,)| found).collect())
+    }
+
+    /// The result of a query that has one column and at most one row.
+    pub fn find<T: FromValue>(&self, query: &str, values: Vec<Value>) -> Result<Option<T>, StoreError> {
+        Ok(self.list(query, values)?.pop().map(|(found,)| found))
+    }
+
+    pub fn execute(&self, statement: &str, values: Vec<Value>) -> Result<(), StoreError> {
+        self.visit_few_rows(statement, values, &mut |_| Ok(true))
+    }
+
+    /// Every query that `read` makes sees the database as it stood at one moment.
+    pub fn snapshot<T, E: From<StoreError>>(&self, read: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        if self.is_in_transaction() {
+            return read();
+        }
+        self.begin_snapshot()?;
+        let (result, ended) = (read(), self.roll_back());
+        let found = result?;
+        ended?;
+        Ok(found)
+    }
+}
+
+/// A parameter of a statement, or a column of a row.
 #[derive(Clone, Debug)]
 pub enum Value {
     Null,
@@ -25,57 +91,24 @@ pub enum Value {
     List(Vec<Value>),
 }
 
+impl Value {
+    /// Roughly how much it adds to a message.
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Null | Self::Integer(_) => 8,
+            Self::Text(text) => text.len(),
+            Self::Bytes(bytes) => bytes.len(),
+            Self::List(items) => items.iter().map(Self::bytes).sum(),
+        }
+    }
+}
+
 pub type Statement = (&'static str, Vec<Value>);
 
 macro_rules! values {
     ($($value:expr),* $(,)?) => { vec![$($crate::store::sql::Value::from($value)),*] };
 }
 pub(super) use values;
-
-impl Connection {
-    /// Visits a query's rows for as long as `visit` returns true. It may make other queries.
-    pub fn scan<R: FromRow>(
-        &self,
-        query: &str,
-        values: Vec<Value>,
-        mut visit: impl FnMut(R) -> Result<bool, StoreError>,
-    ) -> Result<(), StoreError> {
-        let mut visit = |row| visit(R::from_row(row)?);
-        match self {
-            Self::Sqlite(connection) => sqlite::scan(connection, query, &values, &mut visit),
-            Self::Postgres(connection) => connection.scan(query, values, &mut visit),
-        }
-    }
-
-    pub fn list<R: FromRow>(&self, query: &str, values: Vec<Value>) -> Result<Vec<R>, StoreError> {
-        if let Self::Postgres(connection) = self {
-            return connection.last(&[(query, values)]);
-        }
-        let mut rows = Vec::new();
-        self.scan(query, values, |row| {
-            rows.push(row);
-            Ok(true)
-        })?;
-        Ok(rows)
-    }
-
-    /// The result of a query that has one column and at most one row.
-    pub fn find<T: FromValue>(&self, query: &str, values: Vec<Value>) -> Result<Option<T>, StoreError> {
-        Ok(self.list(query, values)?.pop().map(|(found,)| found))
-    }
-
-    /// Every query that `read` makes sees the database as it stood at one moment.
-    pub fn snapshot<T, E: From<StoreError>>(&self, read: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
-        match self {
-            Self::Sqlite(connection) => {
-                let snapshot = connection.is_autocommit().then(|| connection.unchecked_transaction());
-                let _snapshot = snapshot.transpose().map_err(StoreError::from)?;
-                read()
-            }
-            Self::Postgres(connection) => connection.snapshot(read),
-        }
-    }
-}
 
 pub trait FromValue: Sized {
     fn from_value(value: Value) -> Option<Self>;
@@ -175,8 +208,8 @@ impl From<bool> for Value {
 }
 
 impl From<Timestamp> for Value {
-    fn from(moment: Timestamp) -> Self {
-        moment.0.into()
+    fn from(time: Timestamp) -> Self {
+        time.0.into()
     }
 }
 

@@ -1,18 +1,68 @@
-//! What a commit can hold. Each store writes events and ledger rows in its own way, and the rest in the same one.
+//! What the gate asks of a store, and what a commit can hold. Each store writes events and ledger rows in its own way,
+//! and the rest in the same one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use remit_shared::Text;
 use remit_shared::digest::{Digest, Fingerprint};
 use remit_shared::ids::{AgentId, SessionId};
-use remit_shared::ledger::RowKey;
+use remit_shared::ledger::{Row, RowKey};
 use remit_shared::protocol::{KeyView, SessionView};
-use remit_shared::record::{Change, Event, Head};
+use remit_shared::record::{Change, Event, Head, Salt};
 use remit_shared::time::{Duration, Timestamp};
 
+use super::error::StoreError;
+use super::reader::{Bookmark, Reader, Stored};
+use super::retention::Removal;
 use super::sql::{Statement, values};
-use super::{Reader, Removal, StoreError};
 
+/// The most events that one claim brings.
+pub const MAX_NEWS: usize = 1024;
+
+/// The one connection that a gate writes through.
+pub trait Store {
+    /// Whether other gates write to it too.
+    #[allow(dead_code, reason = "the gate is about to be told this when it starts")]
+    fn is_shared(&self) -> bool {
+        false
+    }
+    /// What the gate needs in order to carry on, at its start or after a failure.
+    fn bookmark(&mut self) -> Result<Bookmark, StoreError>;
+    /// It reads through the same connection, so within a claim it sees all that was committed before.
+    fn reader(&mut self) -> Result<&Reader, StoreError>;
+    /// Waits until no other gate holds any part of the claim, and holds it until the next commit or release. Returns
+    /// the events that follow a position.
+    fn claim(&mut self, claim: &Claim, after: u64) -> Result<Vec<Stored>, StoreError>;
+    /// Those of these ledger rows that exist. Under a claim, it adds them all to that.
+    fn rows(&mut self, keys: &[RowKey]) -> Result<Vec<StoredRow>, StoreError>;
+    /// Writes all or nothing, and returns the position of the last event written, if any was. It fails if a session or
+    /// a row is no longer as the writes expect. A failure does not prove that nothing was written.
+    fn commit(&mut self, writes: &[Write], flush: bool) -> Result<Option<u64>, StoreError>;
+    /// Ends a batch that writes nothing.
+    fn release(&mut self);
+}
+
+/// What a gate locks in a shared store, from before it decides until it commits.
+#[derive(Clone, Debug, Default)]
+pub enum Claim {
+    /// It only polls for the events of other gates.
+    #[default]
+    Nothing,
+    /// These sessions, and the right to open one under each of these `join` names.
+    Sessions(BTreeSet<SessionId>, BTreeSet<Fingerprint>),
+    Everything,
+}
+
+/// A row of the ledger as it is stored.
+pub struct StoredRow {
+    pub key: RowKey,
+    pub row: Row,
+    /// How many times it has been written, and when that last was.
+    pub version: u64,
+    pub at: Timestamp,
+}
+
+/// One change in a commit.
 #[derive(Debug)]
 pub enum Write {
     Event {
@@ -87,12 +137,29 @@ impl Write {
                 ("INSERT INTO keys VALUES (?1, ?2, ?3)", values![key.name.as_str(), *hash, serde_json::to_string(key)?])
             }
             Self::KeyRevoked(name) => ("DELETE FROM keys WHERE name = ?1", values![name.as_str()]),
-            Self::Removal(removal) => return Ok(removal.statements()),
+            Self::Removal(step) => return Ok(step.statements()),
         }])
     }
 }
 
-/// Most edits change none of them, and a large policy has many.
+/// An event's arguments or result, as the table `payloads` holds them.
+pub(super) enum StoredPayload<'a> {
+    Clear(Salt, &'a str),
+    /// The salt is among what is encrypted.
+    Encrypted(Vec<u8>),
+}
+
+impl<'a> StoredPayload<'a> {
+    pub fn of(event: &'a Event, reader: &Reader) -> Result<Option<Self>, StoreError> {
+        Ok(match event.change.payload() {
+            Some(secret) if secret.is_secret() => Some(Self::Encrypted(reader.key()?.encrypt(secret)?)),
+            Some(payload) => payload.content().map(|(salt, text)| Self::Clear(salt, text)),
+            None => None,
+        })
+    }
+}
+
+/// Writes only the families that differ, since most edits change none and a large policy has many.
 fn family_statements(
     wanted: &BTreeMap<Fingerprint, Option<Duration>>,
     reader: &Reader,

@@ -13,12 +13,14 @@ use tokio::task::AbortHandle;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::{Client, Statement};
 
-use super::PostgresUrl;
-use super::parameters::with_dollars;
-use super::value::{params, values_in};
-use crate::store::StoreError;
-use crate::store::sql::{FromRow, Value};
+use super::dialect::{params, values_in, with_dollars};
+use super::tls::TlsError;
+use super::url::PostgresUrl;
+use crate::store::error::StoreError;
+use crate::store::sql::{Database, FromRow, RowVisitor, Value};
 
+/// How long the server may take to answer a reader, or a daemon that is starting.
+pub const READER_PATIENCE: Duration = Duration::from_secs(15);
 /// For each host, unless the address has `connect_timeout`.
 const CONNECT_DEADLINE: Duration = Duration::from_secs(3);
 /// Statements get a second more for each time that they hold this much.
@@ -50,7 +52,9 @@ pub struct Connection {
 
 impl Connection {
     pub fn open(url: &PostgresUrl, patience: Duration) -> Result<Self, StoreError> {
-        let (client, task) = connect(url).map_err(|cause| StoreError::Unreachable { place: url.to_string(), cause })?;
+        let unreachable =
+            |cause: ContactError| StoreError::Unreachable { place: url.to_string(), cause: cause.to_string() };
+        let (client, task) = connect(url).map_err(unreachable)?;
         let (prepared, in_transaction, cursors) = Default::default();
         let connection = Self { client, task, patience, prepared, in_transaction, cursors };
         connection.script(SETTINGS).map(|()| connection)
@@ -60,17 +64,13 @@ impl Connection {
         self.client.is_closed()
     }
 
-    pub fn is_in_transaction(&self) -> bool {
-        self.in_transaction.get()
-    }
-
     /// Runs statements that have no parameters, and that begin and end no transaction.
     pub fn script(&self, script: &str) -> Result<(), StoreError> {
         self.ask(self.patience, self.client.batch_execute(script))
     }
 
     /// Runs the statements in order, and returns the rows of the last that has columns.
-    pub fn last<R: FromRow>(&self, statements: &[(&str, Vec<Value>)]) -> Result<Vec<R>, StoreError> {
+    pub fn query<R: FromRow>(&self, statements: &[(&str, Vec<Value>)]) -> Result<Vec<R>, StoreError> {
         let prepared = statements.iter().map(|(text, _)| self.prepare(text)).collect::<Result<Vec<_>, _>>()?;
         for (text, _) in statements {
             let has_ended = matches!(*text, "COMMIT" | "ROLLBACK");
@@ -95,51 +95,23 @@ impl Connection {
     }
 
     pub fn run(&self, statements: &[(&str, Vec<Value>)]) -> Result<(), StoreError> {
-        self.last::<Vec<Value>>(statements).map(drop)
+        self.query::<Vec<Value>>(statements).map(drop)
     }
 
-    /// Takes the rows a page at a time.
-    pub fn scan(
-        &self,
-        query: &str,
-        values: Vec<Value>,
-        visit: &mut dyn FnMut(Vec<Value>) -> Result<bool, StoreError>,
-    ) -> Result<(), StoreError> {
-        self.snapshot(|| {
-            let cursor = format!("cursor_{}", self.cursors.replace(self.cursors.get() + 1));
-            let read = || {
-                self.run(&[(&format!("DECLARE {cursor} NO SCROLL CURSOR FOR {query}"), values)])?;
-                let fetch = format!("FETCH {PAGE_ROWS} FROM {cursor}");
-                'pages: loop {
-                    let page = self.ask(self.patience, self.client.query_typed(&fetch, &[]))?;
-                    for row in &page {
-                        if !visit(values_in(row)?)? {
-                            break 'pages;
-                        }
-                    }
-                    if page.len() < PAGE_ROWS {
-                        break;
-                    }
+    /// Takes a cursor's rows a page at a time.
+    fn visit_pages(&self, cursor: &str, visit: RowVisitor) -> Result<(), StoreError> {
+        let fetch = format!("FETCH {PAGE_ROWS} FROM {cursor}");
+        loop {
+            let page = self.ask(self.patience, self.client.query_typed(&fetch, &[]))?;
+            for row in &page {
+                if !visit(values_in(row)?)? {
+                    return Ok(());
                 }
-                self.script(&format!("CLOSE {cursor}"))
-            };
-            let read = read();
-            self.cursors.update(|open| open - 1);
-            read
-        })
-    }
-
-    pub fn snapshot<T, E: From<StoreError>>(&self, read: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
-        if self.is_in_transaction() {
-            return read();
+            }
+            if page.len() < PAGE_ROWS {
+                return Ok(());
+            }
         }
-        self.run(&[("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", Vec::new())])?;
-        let (read, ended) = (read(), self.roll_back());
-        read.and_then(|read| Ok(ended.map(|()| read)?))
-    }
-
-    pub fn roll_back(&self) -> Result<(), StoreError> {
-        if self.is_in_transaction() { self.run(&[("ROLLBACK", Vec::new())]) } else { Ok(()) }
     }
 
     fn prepare(&self, text: &str) -> Result<Statement, StoreError> {
@@ -156,7 +128,10 @@ impl Connection {
         patience: Duration,
         request: impl Future<Output = Result<T, tokio_postgres::Error>>,
     ) -> Result<T, StoreError> {
-        let answer = wait(patience, request).inspect_err(|_| self.task.abort()).map_err(StoreError::Postgres)?;
+        let answer = wait(patience, request).map_err(|cause| {
+            self.task.abort();
+            StoreError::Postgres(cause.to_string())
+        })?;
         answer.map_err(|error| match error.code() {
             Some(&SqlState::LOCK_NOT_AVAILABLE | &SqlState::T_R_DEADLOCK_DETECTED) => StoreError::Busy,
             Some(&SqlState::DIVISION_BY_ZERO) => StoreError::Postgres("it has lost events that it had".into()),
@@ -165,40 +140,42 @@ impl Connection {
     }
 }
 
-/// Tries each host in turn. The library's own timeout would end only the wait for TCP, and not one for a silent server.
-fn connect(url: &PostgresUrl) -> Result<(Client, AbortHandle), String> {
-    let (tls, mut outcome) = (url.certificates.connector(url.config.get_ssl_mode())?, Err(String::new()));
-    for mut config in url.hosts() {
-        let deadline = config.get_connect_timeout().copied();
-        if deadline.is_none() {
-            // A name may have a second address.
-            config.connect_timeout(CONNECT_DEADLINE / 2);
-        }
-        let connect = async {
-            let (client, connection) = config.connect(tls.clone()).await.map_err(|error| describe(&error))?;
-            Ok((client, tokio::spawn(connection).abort_handle()))
-        };
-        outcome = wait(deadline.unwrap_or(CONNECT_DEADLINE), connect).flatten();
-        if outcome.is_ok() {
-            break;
-        }
+impl Database for Connection {
+    fn visit_rows(&self, query: &str, values: Vec<Value>, visit: RowVisitor) -> Result<(), StoreError> {
+        <dyn Database>::snapshot(self, || {
+            let cursor = format!("cursor_{}", self.cursors.replace(self.cursors.get() + 1));
+            let visited = self
+                .run(&[(&format!("DECLARE {cursor} NO SCROLL CURSOR FOR {query}"), values)])
+                .and_then(|()| self.visit_pages(&cursor, visit))
+                .and_then(|()| self.script(&format!("CLOSE {cursor}")));
+            self.cursors.update(|open| open - 1);
+            visited
+        })
     }
-    outcome
-}
 
-fn wait<T>(patience: Duration, work: impl Future<Output = T>) -> Result<T, String> {
-    let _reactor = REACTOR.as_ref().map_err(ToString::to_string)?.enter();
-    // Unconstrained, since the caller may be within a task of another runtime, to which it cannot yield.
-    let done = pollster::block_on(tokio::task::unconstrained(tokio::time::timeout(patience, work)));
-    done.map_err(|_| format!("it did not answer within {} seconds", patience.as_secs()))
-}
+    fn visit_few_rows(&self, query: &str, values: Vec<Value>, visit: RowVisitor) -> Result<(), StoreError> {
+        for row in self.query(&[(query, values)])? {
+            if !visit(row)? {
+                break;
+            }
+        }
+        Ok(())
+    }
 
-/// Without the server's detail, which can quote a row.
-fn describe(error: &tokio_postgres::Error) -> String {
-    match (error.as_db_error(), std::error::Error::source(error)) {
-        (Some(refusal), _) => refusal.message().into(),
-        (None, Some(cause)) => format!("{error}: {cause}"),
-        (None, None) => error.to_string(),
+    fn is_shared(&self) -> bool {
+        true
+    }
+
+    fn is_in_transaction(&self) -> bool {
+        self.in_transaction.get()
+    }
+
+    fn begin_snapshot(&self) -> Result<(), StoreError> {
+        self.run(&[("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", Vec::new())])
+    }
+
+    fn roll_back(&self) -> Result<(), StoreError> {
+        if self.is_in_transaction() { self.run(&[("ROLLBACK", Vec::new())]) } else { Ok(()) }
     }
 }
 
@@ -214,5 +191,57 @@ impl Drop for Connection {
 impl fmt::Debug for Connection {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Connection").finish_non_exhaustive()
+    }
+}
+
+/// Why the server was not reached, or gave no answer.
+#[derive(Debug, thiserror::Error)]
+enum ContactError {
+    #[error(transparent)]
+    Tls(#[from] TlsError),
+    #[error("{}", describe(.0))]
+    Failed(tokio_postgres::Error),
+    #[error("it did not answer within {} seconds", .0.as_secs())]
+    Silent(Duration),
+    #[error("{0}")]
+    NoReactor(&'static io::Error),
+    #[error("it names no host")]
+    NoHost,
+}
+
+/// Tries each host in turn. The library's own timeout would end only the wait for TCP, and not one for a silent server.
+fn connect(url: &PostgresUrl) -> Result<(Client, AbortHandle), ContactError> {
+    let (tls, mut outcome) = (url.certificates.connector(url.config.get_ssl_mode())?, Err(ContactError::NoHost));
+    for mut config in url.hosts() {
+        let deadline = config.get_connect_timeout().copied();
+        if deadline.is_none() {
+            // A name may have a second address.
+            config.connect_timeout(CONNECT_DEADLINE / 2);
+        }
+        let connect = async {
+            let (client, connection) = config.connect(tls.clone()).await.map_err(ContactError::Failed)?;
+            Ok((client, tokio::spawn(connection).abort_handle()))
+        };
+        outcome = wait(deadline.unwrap_or(CONNECT_DEADLINE), connect).flatten();
+        if outcome.is_ok() {
+            break;
+        }
+    }
+    outcome
+}
+
+fn wait<T>(patience: Duration, work: impl Future<Output = T>) -> Result<T, ContactError> {
+    let _reactor = REACTOR.as_ref().map_err(ContactError::NoReactor)?.enter();
+    // Unconstrained, since the caller may be within a task of another runtime, to which it cannot yield.
+    let done = pollster::block_on(tokio::task::unconstrained(tokio::time::timeout(patience, work)));
+    done.map_err(|_| ContactError::Silent(patience))
+}
+
+/// Without the server's detail, which can quote a row.
+fn describe(error: &tokio_postgres::Error) -> String {
+    match (error.as_db_error(), std::error::Error::source(error)) {
+        (Some(refusal), _) => refusal.message().into(),
+        (None, Some(cause)) => format!("{error}: {cause}"),
+        (None, None) => error.to_string(),
     }
 }

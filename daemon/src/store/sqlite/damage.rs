@@ -1,21 +1,26 @@
-//! Looks a database over before the daemon writes to it, through a connection that cannot change it.
+//! Looks for damage to a database: quickly before the daemon writes to it, and thoroughly for `remit verify`.
 
 use std::path::Path;
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, ffi};
+use remit_shared::record::{RecordHead, Verifier};
+use rusqlite::{Connection, OpenFlags, ffi};
 
-use super::{log_of, schema};
-use crate::store::StoreError;
+use super::connection::has_tables;
+use super::log::log_of;
+use crate::store::error::{StoreError, is_corruption};
+use crate::store::reader::{Reader, Stored};
+use crate::store::verify::{Verified, check_events};
 
 /// A larger file is only sampled, so that the time to start does not grow with the record.
 const WHOLE_CHECK_BYTES: u64 = 32 << 20;
 const SAMPLED_PAGES: u32 = 256;
 const SAMPLED_EVENTS: u32 = 10_000;
 
-/// `has_served` says that a daemon has run in this folder, so an empty database is not a new one.
-pub fn examine(path: &Path, has_served: bool) -> Result<(), StoreError> {
+/// Looks a database over through a connection that cannot change it. `has_served` says that a daemon has run in this
+/// folder, so an empty database is not a new one.
+pub fn check_file(path: &Path, has_served: bool) -> Result<(), StoreError> {
     let damage = match find_damage(path, has_served) {
-        Err(StoreError::Sqlite(error)) if is_damage(&error) => Some(error.to_string()),
+        Err(StoreError::Sqlite(error)) if is_corruption(&error) => Some(error.to_string()),
         // A first start was cut short, and only a writer can undo what it began.
         Err(StoreError::Sqlite(rusqlite::Error::SqliteFailure(error, _)))
             if error.extended_code.get() == ffi::SQLITE_READONLY_ROLLBACK =>
@@ -27,8 +32,25 @@ pub fn examine(path: &Path, has_served: bool) -> Result<(), StoreError> {
     damage.map_or(Ok(()), |cause| Err(StoreError::Damaged { path: path.into(), cause }))
 }
 
-pub fn is_damage(error: &rusqlite::Error) -> bool {
-    error.sqlite_error_code() == Some(ErrorCode::DatabaseCorrupt)
+/// Checks every page, event and index, and visits each event that has passed.
+pub fn verify<E: From<StoreError>>(
+    reader: &Reader<Connection>,
+    saved: Option<RecordHead>,
+    visit: impl FnMut(&Stored) -> Result<(), E>,
+) -> Result<Verified, E> {
+    let database = reader.database();
+    reader.as_dyn().database().snapshot(|| {
+        if let Some(cause) = check_every_page(database).map_err(StoreError::from)? {
+            return Err(damaged(database, cause).into());
+        }
+        let verified = check_events(reader, Verifier::new(saved), visit)?;
+        check_indexes(database)?;
+        Ok(verified)
+    })
+}
+
+pub fn damaged(connection: &Connection, cause: String) -> StoreError {
+    StoreError::Damaged { path: connection.path().unwrap_or_default().into(), cause }
 }
 
 fn find_damage(path: &Path, has_served: bool) -> Result<Option<String>, StoreError> {
@@ -40,7 +62,7 @@ fn find_damage(path: &Path, has_served: bool) -> Result<Option<String>, StoreErr
         return Ok(emptied);
     }
     let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-    if !schema::is_ready(&connection, path)? {
+    if !has_tables(&connection, path)? {
         return Ok(emptied);
     }
     // SQLite reads the missing end of a page as zeros. A log may hold the page whole.
@@ -49,14 +71,6 @@ fn find_damage(path: &Path, has_served: bool) -> Result<Option<String>, StoreErr
         return Ok(Some("it ends in the middle of a page".into()));
     }
     Ok(if bytes <= WHOLE_CHECK_BYTES { check_every_page(&connection) } else { sample(&connection) }?)
-}
-
-pub fn check_pages(connection: &Connection) -> Result<(), StoreError> {
-    check_every_page(connection)?.map_or(Ok(()), |cause| Err(damaged(connection, cause)))
-}
-
-pub(super) fn damaged(connection: &Connection, cause: String) -> StoreError {
-    StoreError::Damaged { path: connection.path().unwrap_or_default().into(), cause }
 }
 
 fn check_every_page(connection: &Connection) -> rusqlite::Result<Option<String>> {
@@ -78,4 +92,15 @@ fn sample(connection: &Connection) -> rusqlite::Result<Option<String>> {
         }
     }
     Ok(None)
+}
+
+/// An event or a row that its index lacks would be hidden from the gate.
+fn check_indexes(database: &Connection) -> Result<(), StoreError> {
+    let query = "SELECT events_indexed > (SELECT coalesce(max(position), 0) FROM events) \
+        OR EXISTS (SELECT 1 FROM events WHERE position <= events_indexed AND NOT EXISTS (SELECT 1 FROM events_index \
+            WHERE (session, seq, position) = (events.session, events.seq, events.position))) \
+        OR EXISTS (SELECT 1 FROM ledger WHERE number <= ledger_indexed AND NOT EXISTS (SELECT 1 FROM ledger_index \
+            WHERE (family, id, number) = (ledger.family, ledger.id, ledger.number))) FROM gate";
+    let is_wrong = database.query_row(query, [], |row| row.get(0))?;
+    if is_wrong { Err(damaged(database, "an index does not match its table".into())) } else { Ok(()) }
 }

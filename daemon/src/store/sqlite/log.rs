@@ -1,7 +1,7 @@
 //! Keeps the write-ahead log short, with little of that work on the request path.
 //!
-//! SQLite starts its log again only once every page of it is in the database, which never happens behind the back of a
-//! busy writer. So another thread copies nearly all of it, and the writer copies what it wrote meanwhile.
+//! SQLite starts its log again only once every page of it is in the database, which never happens while a writer
+//! keeps adding more. So another thread copies nearly all of it, and the writer copies what it wrote meanwhile.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,8 +12,8 @@ use std::time::Duration;
 use rusqlite::hooks::Wal;
 use rusqlite::{Connection, OpenFlags};
 
-use super::BUSY_TIMEOUT;
-
+/// Every agent waits while the gate does, so a locked database soon becomes a denial.
+pub const BUSY_TIMEOUT: Duration = Duration::from_millis(250);
 /// The log is copied when it has this many pages.
 const FULL_PAGES: i64 = 4000;
 /// If a reader kept it from starting again, it is copied each time that it has grown by this many more.
@@ -24,6 +24,13 @@ const MAX_LEAD_PAGES: i64 = 8000;
 const PASSES: usize = 3;
 /// None in tests, where a second writer comes and goes beside the first.
 const WAIT_FOR_READERS: Duration = Duration::from_secs(if cfg!(test) { 0 } else { 1 });
+
+/// The log's file, which is beside the database itself and not beside a link to that.
+pub fn log_of(database: &Path) -> PathBuf {
+    let mut path = database.canonicalize().unwrap_or_else(|_| database.into()).into_os_string();
+    path.push("-wal");
+    path.into()
+}
 
 pub struct Log {
     database: PathBuf,
@@ -38,7 +45,7 @@ pub struct Log {
     file_bytes: u64,
 }
 
-/// In pages.
+/// What a checkpoint reports, in pages.
 struct Progress {
     is_held_up: bool,
     length: i64,
@@ -85,7 +92,7 @@ impl Log {
     }
 
     /// To be called after a commit. If it fails, the log only grows until a later one.
-    pub fn tend(&mut self, writer: &Connection) -> rusqlite::Result<()> {
+    pub fn checkpoint_if_due(&mut self, writer: &Connection) -> rusqlite::Result<()> {
         let length = self.length.load(Ordering::Relaxed);
         if length < self.copied_at {
             self.copied_at = 0;
@@ -95,9 +102,9 @@ impl Log {
             Some(copying) if copying.is_finished() || growth >= MAX_LEAD_PAGES => {
                 self.wait();
                 // More is left only after a long reader, and that is the other thread's work too.
-                let Progress { length, copied, .. } = run(writer, "PRAGMA wal_checkpoint(NOOP)")?;
+                let Progress { length, copied, .. } = checkpoint(writer, "PRAGMA wal_checkpoint(NOOP)")?;
                 if length - copied <= MAX_LEAD_PAGES {
-                    run(writer, "PRAGMA wal_checkpoint(PASSIVE)")?;
+                    checkpoint(writer, "PRAGMA wal_checkpoint(PASSIVE)")?;
                 }
             }
             None if length >= FULL_PAGES && growth >= RETRY_PAGES => {
@@ -126,14 +133,14 @@ impl Log {
     fn truncate(&mut self, writer: &Connection, patience: Duration) -> rusqlite::Result<bool> {
         self.wait();
         writer.busy_timeout(patience)?;
-        let emptied = run(writer, "PRAGMA wal_checkpoint(TRUNCATE)");
+        let emptied = checkpoint(writer, "PRAGMA wal_checkpoint(TRUNCATE)");
         writer.busy_timeout(BUSY_TIMEOUT)?;
         self.measure(writer)?;
         Ok(!emptied?.is_held_up)
     }
 
     fn measure(&self, writer: &Connection) -> rusqlite::Result<()> {
-        run(writer, "PRAGMA wal_checkpoint(NOOP)").map(|now| self.length.store(now.length, Ordering::Relaxed))
+        checkpoint(writer, "PRAGMA wal_checkpoint(NOOP)").map(|now| self.length.store(now.length, Ordering::Relaxed))
     }
 
     /// To be called before the writer makes a checkpoint.
@@ -151,7 +158,7 @@ impl Drop for Log {
 
 fn copy(database: &Path) -> rusqlite::Result<()> {
     let connection = connect(database)?;
-    (0..PASSES).try_for_each(|_| run(&connection, "PRAGMA wal_checkpoint(PASSIVE)").map(drop))
+    (0..PASSES).try_for_each(|_| checkpoint(&connection, "PRAGMA wal_checkpoint(PASSIVE)").map(drop))
 }
 
 fn connect(database: &Path) -> rusqlite::Result<Connection> {
@@ -161,8 +168,8 @@ fn connect(database: &Path) -> rusqlite::Result<Connection> {
     Ok(connection)
 }
 
-fn run(connection: &Connection, checkpoint: &str) -> rusqlite::Result<Progress> {
-    let (is_held_up, length, copied) = connection.prepare_cached(checkpoint)?.query_row([], |row| row.try_into())?;
+fn checkpoint(connection: &Connection, pragma: &str) -> rusqlite::Result<Progress> {
+    let (is_held_up, length, copied) = connection.prepare_cached(pragma)?.query_row([], |row| row.try_into())?;
     Ok(Progress { is_held_up, length, copied })
 }
 
@@ -174,8 +181,8 @@ mod tests {
     fn write(writer: &Connection, log: &mut Log, pages: i64) -> i64 {
         let commit = |_| {
             writer.execute("INSERT INTO pages VALUES (zeroblob(100 * 512))", []).unwrap();
-            log.tend(writer).unwrap();
-            run(writer, "PRAGMA wal_checkpoint(NOOP)").unwrap().length
+            log.checkpoint_if_due(writer).unwrap();
+            checkpoint(writer, "PRAGMA wal_checkpoint(NOOP)").unwrap().length
         };
         (0..pages / 100).map(commit).max().unwrap()
     }

@@ -6,26 +6,27 @@ use remit_shared::record::{Change, Payload};
 use rusqlite::Connection;
 
 use super::log::Log;
-use crate::state_folder::Reserve;
-use crate::store::{StoreError, Write};
+use crate::state_folder::ReservedSpace;
+use crate::store::error::StoreError;
+use crate::store::write::Write;
 
 /// For one step of retention, besides the largest payload, which it overwrites in one commit.
-const RESERVE_BYTES: u64 = 4 << 20;
+const RESERVED_BYTES: u64 = 4 << 20;
 /// For the pages that a commit changes, and for what is written between two looks at the disk.
 const MARGIN_BYTES: u64 = 1 << 20;
 /// The disk is looked at each time that about this much was written.
 const STEP_BYTES: u64 = 256 << 10;
 const SMALL_COMMIT_BYTES: u64 = 16 << 10;
 
-pub struct Space {
-    reserve: Reserve,
+pub struct SpaceCheck {
+    reserved: ReservedSpace,
     /// Since the disk was last seen to have plenty. None if it was not.
     written: Option<u64>,
 }
 
-impl Space {
-    pub fn new(reserve: Reserve) -> Self {
-        Self { reserve, written: None }
+impl SpaceCheck {
+    pub fn new(reserved: ReservedSpace) -> Self {
+        Self { reserved, written: None }
     }
 
     /// To be called before a commit.
@@ -36,17 +37,17 @@ impl Space {
             return Ok(());
         }
         let largest = writes.iter().map(bytes_of).max().unwrap_or_default();
-        let wanted = RESERVE_BYTES + largest / STEP_BYTES * STEP_BYTES;
+        let wanted = RESERVED_BYTES + largest / STEP_BYTES * STEP_BYTES;
         // What is written goes first to the log, and then to the database too.
-        let can_grow = |reserve: &Reserve, log: &Log| {
-            reserve.free_after_holding(wanted).is_some_and(|free| free >= log.bytes() + 2 * incoming + MARGIN_BYTES)
+        let can_grow = |reserved: &ReservedSpace, log: &Log| {
+            reserved.free_after_holding(wanted).is_some_and(|free| free >= log.bytes() + 2 * incoming + MARGIN_BYTES)
         };
-        if can_grow(&self.reserve, log) {
-            self.reserve.hold(wanted);
+        if can_grow(&self.reserved, log) {
+            self.reserved.hold(wanted);
             self.written = Some(0);
             return Ok(());
         }
-        self.reserve.release();
+        self.reserved.release();
         if log.file_bytes() >= STEP_BYTES {
             // If it fails, the commit may still fit.
             let _ = log.empty(writer);
@@ -54,9 +55,9 @@ impl Space {
         if !writes.iter().any(is_new_work) || free_in(writer)? >= incoming + STEP_BYTES {
             return Ok(());
         }
-        let is_admitted = can_grow(&self.reserve, log);
+        let is_admitted = can_grow(&self.reserved, log);
         // Or another program could take it.
-        self.reserve.hold(if is_admitted { wanted } else { RESERVE_BYTES });
+        self.reserved.hold(if is_admitted { wanted } else { RESERVED_BYTES });
         if is_admitted { Ok(()) } else { Err(StoreError::DiskFull) }
     }
 
@@ -66,7 +67,7 @@ impl Space {
     }
 }
 
-/// What a full disk refuses. Sessions must still end, or retention would have nothing to remove.
+/// What a full disk refuses. Sessions must still end, or retention would have nothing to delete.
 fn is_new_work(write: &Write) -> bool {
     let Write::Event { event, .. } = write else { return false };
     match &event.change {

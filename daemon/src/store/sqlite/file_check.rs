@@ -2,32 +2,25 @@
 //! it has open, and what it wrote would be lost.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::SystemTime;
 
 use rusqlite::Connection;
 
-use super::examine;
-use super::log::Log;
+use super::damage::check_file;
+use super::log::{Log, log_of};
 use crate::file_id::KnownFile;
-use crate::store::StoreError;
+use crate::store::error::StoreError;
 
-pub struct Files {
+pub struct FileCheck {
     database: KnownFile,
     log: KnownFile,
     /// The database's length and time of change, when it was last known to be sound.
     sound: (u64, Option<SystemTime>),
 }
 
-/// It is beside the database itself, and not beside a link to that.
-pub fn log_of(database: &Path) -> PathBuf {
-    let mut path = database.canonicalize().unwrap_or_else(|_| database.into()).into_os_string();
-    path.push("-wal");
-    path.into()
-}
-
-impl Files {
-    /// Both must be open.
+impl FileCheck {
+    /// SQLite must have the database and its log open.
     pub fn of(database: &Path) -> io::Result<Self> {
         let now = database.metadata()?;
         let sound = (now.len(), now.modified().ok());
@@ -35,7 +28,7 @@ impl Files {
     }
 
     /// Costs two system calls while all is well.
-    pub fn check(&mut self, log: &mut Log, writer: &Connection) -> Result<(), StoreError> {
+    pub fn run(&mut self, log: &mut Log, writer: &Connection) -> Result<(), StoreError> {
         let (database, log_bytes) = (self.database.metadata(), self.log.bytes());
         if let Some(bytes) = log_bytes
             && !log.fits_in(bytes, writer)?
@@ -46,7 +39,7 @@ impl Files {
             let now = (file.len(), file.modified().ok());
             // Only a checkpoint writes to it, but that may be another program's.
             let is_suspect = !log.take_has_copied() && now != self.sound;
-            if now.0 < self.sound.0 || is_suspect && is_damaged(self.database.path()) {
+            if now.0 < self.sound.0 || is_suspect && check_file(self.database.path(), true).is_err() {
                 return Err(StoreError::Overwritten(self.database.path().into()));
             }
             self.sound = now;
@@ -61,8 +54,4 @@ impl Files {
         let _ = log.empty(writer);
         Err(StoreError::Displaced(displaced.path().into()))
     }
-}
-
-fn is_damaged(database: &Path) -> bool {
-    examine(database, true).is_err()
 }

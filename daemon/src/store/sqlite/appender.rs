@@ -12,25 +12,27 @@ use rusqlite::{Connection, OptionalExtension, params};
 
 use super::connection::run;
 use super::damage::damaged;
-use crate::store::{StoreError, StoredRow};
+use crate::store::error::StoreError;
+use crate::store::write::StoredRow;
 
 /// Looking for a session reads this many events of others. The limits are low in tests, so that they are reached.
 const MAX_UNINDEXED_EVENTS: u64 = if cfg!(test) { 16 } else { 512 };
 const MAX_UNINDEXED_ROWS: usize = if cfg!(test) { 8 } else { 16_384 };
 const ROWS_AT_ONCE: usize = if cfg!(test) { 3 } else { 256 };
 
-type Name = ([u8; 16], [u8; 16]);
+/// A row's family and id, which is what the index is ordered by.
+type IndexKey = ([u8; 16], [u8; 16]);
 
-/// It matches the database only while every commit succeeds.
-pub struct Tail {
+/// Knows where the tables end, and what their indexes lack. It matches the database only while every commit succeeds.
+pub struct Appender {
     position: u64,
     events_indexed: u64,
     last_row: u64,
     /// The numbers of the rows that the index lacks.
-    rows: BTreeMap<Name, u64>,
+    unindexed: BTreeMap<IndexKey, u64>,
 }
 
-impl Tail {
+impl Appender {
     pub fn read(database: &Connection) -> Result<Self, StoreError> {
         let ends = "SELECT (SELECT coalesce(max(position), 0) FROM events), events_indexed, \
                     max(ledger_indexed, (SELECT coalesce(max(number), 0) FROM ledger)) FROM gate";
@@ -38,12 +40,12 @@ impl Tail {
         if events_indexed > position {
             return Err(damaged(database, "its latest events were removed".into()));
         }
-        let mut unindexed = database.prepare(
+        let mut query = database.prepare(
             "SELECT family, id, number FROM ledger WHERE number > (SELECT ledger_indexed FROM gate) AND NOT EXISTS \
              (SELECT 1 FROM ledger_index WHERE (family, id) = (ledger.family, ledger.id))",
         )?;
-        let rows = unindexed.query_map([], |row| Ok(((row.get(0)?, row.get(1)?), row.get(2)?)))?;
-        Ok(Self { position, events_indexed, last_row, rows: rows.collect::<Result<_, _>>()? })
+        let rows = query.query_map([], |row| Ok(((row.get(0)?, row.get(1)?), row.get(2)?)))?;
+        Ok(Self { position, events_indexed, last_row, unindexed: rows.collect::<Result<_, _>>()? })
     }
 
     /// Returns the event's position.
@@ -89,7 +91,7 @@ impl Tail {
         self.last_row += 1;
         let values = params![self.last_row, key.family.0, key.id.0, version.unwrap_or(1), at.0, body];
         run(database, "INSERT INTO ledger VALUES (?, ?, ?, ?, ?, ?)", values)?;
-        self.rows.insert((key.family.0, key.id.0), self.last_row);
+        self.unindexed.insert((key.family.0, key.id.0), self.last_row);
         Ok(())
     }
 
@@ -102,19 +104,19 @@ impl Tail {
             run(database, "UPDATE gate SET events_indexed = ?", [self.position])?;
             self.events_indexed = self.position;
         }
-        if self.rows.len() > MAX_UNINDEXED_ROWS { self.index_rows(database) } else { Ok(()) }
+        if self.unindexed.len() > MAX_UNINDEXED_ROWS { self.index_rows(database) } else { Ok(()) }
     }
 
     /// Takes the oldest row, and those that follow it in the index's order.
     fn index_rows(&mut self, database: &Connection) -> rusqlite::Result<()> {
-        let Some((oldest, _)) = self.rows.iter().min_by_key(|(_, number)| **number) else { return Ok(()) };
-        let in_order = self.rows.range(*oldest..).chain(self.rows.range(..*oldest)).map(|(name, _)| *name);
-        let names: Vec<Name> = in_order.take(self.rows.len() - MAX_UNINDEXED_ROWS + ROWS_AT_ONCE).collect();
-        for name in names {
-            let values = params![name.0, name.1, self.rows.remove(&name)];
+        let Some((oldest, _)) = self.unindexed.iter().min_by_key(|(_, number)| **number) else { return Ok(()) };
+        let in_order = self.unindexed.range(*oldest..).chain(self.unindexed.range(..*oldest)).map(|(key, _)| *key);
+        let keys: Vec<IndexKey> = in_order.take(self.unindexed.len() - MAX_UNINDEXED_ROWS + ROWS_AT_ONCE).collect();
+        for key in keys {
+            let values = params![key.0, key.1, self.unindexed.remove(&key)];
             run(database, "INSERT OR REPLACE INTO ledger_index VALUES (?, ?, ?)", values)?;
         }
-        let indexed = self.rows.values().min().map_or(self.last_row, |oldest| oldest - 1);
+        let indexed = self.unindexed.values().min().map_or(self.last_row, |oldest| oldest - 1);
         run(database, "UPDATE gate SET ledger_indexed = ?", [indexed]).map(drop)
     }
 
@@ -125,27 +127,16 @@ impl Tail {
         for number in numbers {
             deleted.extend((!query.exists([number])?).then_some(*number));
         }
-        self.rows.retain(|_, number| deleted.binary_search(number).is_err());
+        self.unindexed.retain(|_, number| deleted.binary_search(number).is_err());
         Ok(())
     }
 
     fn number_of(&self, database: &Connection, key: RowKey) -> rusqlite::Result<Option<u64>> {
-        let name = (key.family.0, key.id.0);
-        if let Some(number) = self.rows.get(&name) {
+        let key = (key.family.0, key.id.0);
+        if let Some(number) = self.unindexed.get(&key) {
             return Ok(Some(*number));
         }
         let mut query = database.prepare_cached("SELECT number FROM ledger_index WHERE family = ? AND id = ?")?;
-        query.query_row(name, |row| row.get(0)).optional()
+        query.query_row(key, |row| row.get(0)).optional()
     }
-}
-
-/// An event or a row that its index lacks would be hidden from the gate.
-pub fn check_indexes(database: &Connection) -> Result<(), StoreError> {
-    let query = "SELECT events_indexed > (SELECT coalesce(max(position), 0) FROM events) \
-        OR EXISTS (SELECT 1 FROM events WHERE position <= events_indexed AND NOT EXISTS (SELECT 1 FROM events_index \
-            WHERE (session, seq, position) = (events.session, events.seq, events.position))) \
-        OR EXISTS (SELECT 1 FROM ledger WHERE number <= ledger_indexed AND NOT EXISTS (SELECT 1 FROM ledger_index \
-            WHERE (family, id, number) = (ledger.family, ledger.id, ledger.number))) FROM gate";
-    let is_wrong = database.query_row(query, [], |row| row.get(0))?;
-    if is_wrong { Err(damaged(database, "an index does not match its table".into())) } else { Ok(()) }
 }
