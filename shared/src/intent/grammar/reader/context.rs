@@ -8,7 +8,7 @@ use crate::intent::sentences::TaggedWord;
 #[derive(Default)]
 pub(super) struct ParseContext<'a> {
     pub sentence: Sentence<'a>,
-    /// By a heading, for the whole sentence.
+    /// The mood that a heading gives the whole sentence. `mood` returns to it after "but" or "then".
     pub given: Mood,
     pub mood: Mood,
     /// Some verb so far is an order or a wish.
@@ -18,6 +18,7 @@ pub(super) struct ParseContext<'a> {
     pub clause: Clause,
 }
 
+/// The clause that is being read. Places count words from the start of the sentence.
 #[derive(Default)]
 pub(super) struct Clause {
     pub number: usize,
@@ -43,6 +44,7 @@ pub(super) struct Clause {
     pub latest: Option<f32>,
     /// The place of the latest verb that asks.
     pub request: Option<usize>,
+    /// The place of the latest verb by which the speaker wishes.
     pub wish: Option<usize>,
     pub content_words: usize,
 }

@@ -36,6 +36,11 @@ fn read_word(context: &mut ParseContext, at: usize, word: &TaggedWord) -> Stance
         return stance;
     }
     content::take_in(context, at, word, force);
+    with_nearby_refusal(context, at, stance)
+}
+
+/// "Pay nobody" and "stop the payment" refuse with no "not" before the verb. "Pay no more than 5" does not.
+fn with_nearby_refusal(context: &ParseContext, at: usize, stance: Stance) -> Stance {
     let text = |offset| context.sentence.text(at.wrapping_add_signed(offset));
     let is_limit = matches!(text(2), "only" | "just" | "more" | "less" | "later");
     let refuses = matches!(text(1), "nothing" | "nobody" | "no" | "none" | "neither" | "not") && !is_limit;
