@@ -1,4 +1,6 @@
 //! Flags that many commands share: where the state folder and the record are, and how to reach the daemon.
+//!
+//! The structs have no doc comments, since clap would show one in place of the description of each command that has it.
 
 use std::path::{Path, PathBuf};
 
@@ -21,7 +23,7 @@ impl State {
     }
 }
 
-/// Where the record is.
+// Where the record is.
 #[derive(Args)]
 pub struct Record {
     #[command(flatten)]

@@ -4,7 +4,7 @@ use std::net::TcpListener;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Gate, POLICY, brief, refund};
+use crate::harness::{Gate, POLICY, brief, refund, remit, run};
 
 #[test]
 fn held_calls_are_answered_from_a_script() {
@@ -124,4 +124,18 @@ fn a_policy_with_a_hole_passes_with_a_warning() {
     assert_eq!([&warning["file"], &warning["line"], &warning["column"]], [&json!("policy.yaml"), &json!(2), &json!(9)]);
     let schema: Value = serde_json::from_str(&gate.run(&["policy", "schema"]).out).unwrap();
     assert_eq!(schema, remit_shared::policy::Policy::schema());
+}
+
+#[test]
+fn each_command_s_help_opens_with_its_own_description() {
+    let help = |words: &[&str]| run(remit().args(words).arg("--help")).out;
+    for parent in [&[][..], &["policy"], &["keys"]] {
+        let listing = help(parent);
+        let (_, commands) = listing.split_once("Commands:\n").unwrap();
+        let (commands, _) = commands.split_once("\n  help ").unwrap();
+        for line in commands.lines() {
+            let (name, description) = line.trim().split_once(' ').unwrap();
+            assert_eq!(help(&[parent, &[name]].concat()).lines().next(), Some(description.trim()), "{name}");
+        }
+    }
 }
