@@ -19,7 +19,7 @@ pub type Salt = Fingerprint;
 pub struct Payload {
     digest: Digest,
     #[serde(skip)]
-    content: Option<Arc<Content>>,
+    content: Option<Arc<PayloadContent>>,
     /// What may be shown of it, if it holds a secret.
     #[serde(skip)]
     masked: Option<Arc<Masked>>,
@@ -35,7 +35,7 @@ struct Masked {
 }
 
 #[derive(Debug)]
-struct Content {
+struct PayloadContent {
     salt: Salt,
     text: String,
     /// Parsed on first use, as most stored results are never looked at again.
@@ -57,7 +57,7 @@ impl Payload {
     pub fn reported(json: Json, is_partial: bool, salt: Salt) -> Self {
         let text = serde_json::to_string(&json).unwrap_or_default();
         let digest = digest_of(salt, &text);
-        let content = Content { json: OnceLock::from(Some(json)), is_partial, ..Content::of(salt, text) };
+        let content = PayloadContent { json: OnceLock::from(Some(json)), is_partial, ..PayloadContent::of(salt, text) };
         Self { digest, content: Some(Arc::new(content)), masked: None }
     }
 
@@ -129,7 +129,7 @@ impl Payload {
 
     /// Puts stored content back beside its digest.
     pub fn attach(&mut self, salt: Salt, text: String) {
-        self.content = Some(Arc::new(Content::of(salt, text)));
+        self.content = Some(Arc::new(PayloadContent::of(salt, text)));
     }
 
     /// Leaves only the digest.
@@ -240,7 +240,7 @@ impl Payload {
     }
 }
 
-impl Content {
+impl PayloadContent {
     fn of(salt: Salt, text: String) -> Self {
         Self { salt, text, json: OnceLock::new(), inner: OnceLock::new(), scan: OnceLock::new(), is_partial: false }
     }

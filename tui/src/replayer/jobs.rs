@@ -57,7 +57,7 @@ pub enum JobError {
 
 pub struct Replayer {
     loader: Loader,
-    indexed: Option<Arc<IndexedRecording>>,
+    recording: Option<Arc<IndexedRecording>>,
     /// It outlasts a replay, so that it can be tried on other sessions.
     draft: Option<Draft>,
     cursor: Option<Cursor>,
@@ -66,15 +66,15 @@ pub struct Replayer {
 
 impl Replayer {
     pub fn new(loader: Loader) -> Self {
-        Self { loader, indexed: None, draft: None, cursor: None, step: 0 }
+        Self { loader, recording: None, draft: None, cursor: None, step: 0 }
     }
 
     /// Opens a recording that has no daemon behind it.
     pub fn open_file(&mut self, mut recording: Recording) -> Vec<Progress> {
         let draft = recording.draft.take();
-        let indexed = IndexedRecording::new(recording);
-        self.draft = Some(draft.map_or_else(|| Draft::recorded(indexed.last_policy()), Draft::at));
-        self.open(indexed).unwrap_or_else(|error| vec![Progress::Failed(error)])
+        let recording = IndexedRecording::new(recording);
+        self.draft = Some(draft.map_or_else(|| Draft::recorded(recording.last_policy()), Draft::at));
+        self.open(recording).unwrap_or_else(|error| vec![Progress::Failed(error)])
     }
 
     pub fn work(&mut self, job: Job) -> Vec<Progress> {
@@ -109,20 +109,20 @@ impl Replayer {
                 Ok(vec![Progress::Drafted(draft.state.clone(), None)])
             }
             (Job::Close, _) => {
-                (self.indexed, self.cursor) = (None, None);
+                (self.recording, self.cursor) = (None, None);
                 Ok(Vec::new())
             }
             (Job::Edit | Job::Published(_), None) => Ok(Vec::new()),
         }
     }
 
-    fn open(&mut self, indexed: IndexedRecording) -> Result<Vec<Progress>, JobError> {
-        (self.indexed, self.step) = (Some(Arc::new(indexed)), 0);
+    fn open(&mut self, recording: IndexedRecording) -> Result<Vec<Progress>, JobError> {
+        (self.recording, self.step) = (Some(Arc::new(recording)), 0);
         self.redraft(true)
     }
 
     fn redraft(&mut self, afresh: bool) -> Result<Vec<Progress>, JobError> {
-        let (Some(indexed), Some(draft)) = (&self.indexed, &mut self.draft) else { return Ok(Vec::new()) };
+        let (Some(recording), Some(draft)) = (&self.recording, &mut self.draft) else { return Ok(Vec::new()) };
         if !draft.reload(self.loader, afresh) {
             return Ok(Vec::new());
         }
@@ -130,8 +130,8 @@ impl Replayer {
             return Ok(vec![Progress::Drafted(draft.state.clone(), None)]);
         }
         let active = draft.active.clone();
-        let (run, state) = Run::new(indexed.clone(), active.clone(), self.step)?;
-        self.cursor = Some(Cursor::new(indexed.clone(), active));
+        let (run, state) = Run::new(recording.clone(), active.clone(), self.step)?;
+        self.cursor = Some(Cursor::new(recording.clone(), active));
         let state = state.map(Box::new).map(Progress::State);
         Ok([Progress::Drafted(draft.state.clone(), Some(Box::new(run)))].into_iter().chain(state).collect())
     }

@@ -31,7 +31,9 @@ pub struct Recording {
 /// A recording, with a step for each call.
 #[derive(Debug)]
 pub struct IndexedRecording {
-    recording: Recording,
+    name: String,
+    events: Vec<Event>,
+    complete: bool,
     /// Where each call stands among the events.
     steps: Vec<usize>,
 }
@@ -39,7 +41,7 @@ pub struct IndexedRecording {
 /// One replay of a whole recording.
 #[derive(Debug)]
 pub struct Run {
-    pub indexed: Arc<IndexedRecording>,
+    pub recording: Arc<IndexedRecording>,
     /// The draft's hash, unless the policies as recorded were used.
     pub draft: Option<Fingerprint>,
     /// One for each step.
@@ -79,7 +81,7 @@ pub struct GateState {
 
 /// A replay that has stopped part of the way.
 pub(super) struct Cursor {
-    indexed: Arc<IndexedRecording>,
+    recording: Arc<IndexedRecording>,
     draft: Option<ActivePolicy>,
     replay: Replay,
     /// The next step to take.
@@ -97,22 +99,22 @@ impl Recording {
 }
 
 impl IndexedRecording {
-    pub(super) fn new(recording: Recording) -> Self {
-        let steps = recording.events.iter().enumerate().filter_map(|(at, event)| call_in(event).map(|_| at)).collect();
-        Self { recording, steps }
+    pub(super) fn new(Recording { name, events, complete, .. }: Recording) -> Self {
+        let steps = events.iter().enumerate().filter_map(|(at, event)| call_in(event).map(|_| at)).collect();
+        Self { name, events, complete, steps }
     }
 
     pub fn name(&self) -> &str {
-        &self.recording.name
+        &self.name
     }
 
     pub fn call(&self, step: usize) -> Option<(&Event, &Decided)> {
-        let event = self.recording.events.get(*self.steps.get(step)?)?;
+        let event = self.events.get(*self.steps.get(step)?)?;
         Some((event, call_in(event)?))
     }
 
     pub(super) fn last_policy(&self) -> &[SourceFile] {
-        let mut changes = self.recording.events.iter().rev().map(|event| &event.change);
+        let mut changes = self.events.iter().rev().map(|event| &event.change);
         let loaded = changes.find_map(|change| if let Change::PolicyLoaded(it) = change { Some(it) } else { None });
         loaded.map_or(&[], |loaded| &loaded.files)
     }
@@ -121,12 +123,12 @@ impl IndexedRecording {
 impl Run {
     /// Also gives the state at step `shown`, which saves going through the recording twice.
     pub(super) fn new(
-        indexed: Arc<IndexedRecording>,
+        recording: Arc<IndexedRecording>,
         draft: Option<ActivePolicy>,
         shown: usize,
     ) -> Result<(Self, Option<GateState>), ReplayError> {
         let hash = draft.as_ref().map(|draft| draft.policy.hash);
-        let (mut cursor, mut calls, mut state) = (Cursor::new(indexed.clone(), draft), Vec::new(), None);
+        let (mut cursor, mut calls, mut state) = (Cursor::new(recording.clone(), draft), Vec::new(), None);
         while let Some(replayed) = cursor.advance()? {
             if calls.len() == shown {
                 state = cursor.describe(shown);
@@ -136,7 +138,9 @@ impl Run {
         let report = cursor.replay.finish();
         let reasked: HashSet<_> = report.reasked.iter().map(|it| (&it.session, it.agent.number, &it.call)).collect();
         for (step, replayed) in calls.iter_mut().enumerate().filter(|(_, replayed)| replayed.verdict == Verdict::Ask) {
-            if indexed.call(step).is_some_and(|(event, was)| reasked.contains(&(&event.session, was.agent, &was.call)))
+            if recording
+                .call(step)
+                .is_some_and(|(event, was)| reasked.contains(&(&event.session, was.agent, &was.call)))
             {
                 replayed.mark.get_or_insert(Mark::Reasked);
             }
@@ -144,25 +148,25 @@ impl Run {
         let marked = calls.iter().enumerate().filter_map(|(step, replayed)| replayed.mark.map(|_| step)).collect();
         let mut undetermined = report.undetermined.iter().peekable();
         for (step, replayed) in calls.iter_mut().enumerate().filter(|(_, replayed)| replayed.mark.is_none()) {
-            let Some((event, was)) = indexed.call(step) else { continue };
+            let Some((event, was)) = recording.call(step) else { continue };
             let agent = event.session.agent(was.agent);
             let next = undetermined.next_if(|it| (&it.agent, &it.call, it.was) == (&agent, &was.call, was.verdict));
             replayed.mark = next.map(|_| Mark::Undetermined);
         }
-        Ok((Self { indexed, draft: hash, calls, marked, report }, state))
+        Ok((Self { recording, draft: hash, calls, marked, report }, state))
     }
 }
 
 impl Cursor {
-    pub fn new(indexed: Arc<IndexedRecording>, draft: Option<ActivePolicy>) -> Self {
+    pub fn new(recording: Arc<IndexedRecording>, draft: Option<ActivePolicy>) -> Self {
         let mut replay = Replay::under(draft.clone()).keeping_ended();
-        replay.begin_record(indexed.recording.complete);
-        Self { indexed, draft, replay, next: 0, states: BTreeMap::new() }
+        replay.begin_record(recording.complete);
+        Self { recording, draft, replay, next: 0, states: BTreeMap::new() }
     }
 
     pub fn state(&mut self, step: usize) -> Result<Option<GateState>, ReplayError> {
         if step < self.next && !self.states.contains_key(&step) {
-            *self = Self::new(self.indexed.clone(), self.draft.take());
+            *self = Self::new(self.recording.clone(), self.draft.take());
         }
         while self.next <= step && self.advance()?.is_some() {
             let taken = self.next - 1;
@@ -178,9 +182,9 @@ impl Cursor {
 
     /// Goes on through the next call, if there is one.
     fn advance(&mut self) -> Result<Option<ReplayedCall>, ReplayError> {
-        let IndexedRecording { recording, steps } = &*self.indexed;
+        let IndexedRecording { events, steps, .. } = &*self.recording;
         let from = self.next.checked_sub(1).and_then(|last| steps.get(last)).map_or(0, |at| at + 1);
-        for event in recording.events.get(from..).unwrap_or_default() {
+        for event in events.get(from..).unwrap_or_default() {
             let changed = self.replay.add(event)?;
             let Some(was) = call_in(event) else { continue };
             let verdict = changed.map_or(was.verdict, |changed| changed.now);
@@ -198,7 +202,7 @@ impl Cursor {
     }
 
     fn describe(&mut self, step: usize) -> Option<GateState> {
-        let (event, was) = self.indexed.call(step)?;
+        let (event, was) = self.recording.call(step)?;
         let agent = self.replay.describe(&event.session.agent(was.agent))?;
         Some(GateState { step, session: self.replay.view(&event.session)?, agent })
     }

@@ -153,7 +153,7 @@ pub(super) fn screens() -> Vec<(&'static str, Bench)> {
     ]
 }
 
-/// A console with its workbench.
+/// A console with its replayer.
 pub(super) struct Bench {
     console: Console,
     replayer: Replayer,

@@ -26,7 +26,7 @@ pub struct Publication {
 impl Publication {
     pub fn new(draft: &DraftState, run: &Run) -> Option<Self> {
         let (base, text) = (draft.base.clone()?, draft.text.clone());
-        Some(Self { base, text, tried_on: run.indexed.name().into(), report: run.report.clone() })
+        Some(Self { base, text, tried_on: run.recording.name().into(), report: run.report.clone() })
     }
 
     pub fn request(&self) -> PublishPolicy {

@@ -15,7 +15,7 @@ pub fn titles(width: usize) -> Phrase {
 }
 
 pub fn row(run: &Run, step: usize, model: &Model, width: usize) -> Option<Phrase> {
-    let ((event, was), now) = (run.indexed.call(step)?, run.calls.get(step)?);
+    let ((event, was), now) = (run.recording.call(step)?, run.calls.get(step)?);
     let verdict = match now.mark {
         Some(Mark::Undetermined) => styled("  ?", theme::AUDIT),
         Some(_) => styled("→ ", theme::STRONG).then(findings::verdict(now.verdict).patched(theme::STRONG)),

@@ -62,14 +62,16 @@ impl Frame<'_> {
         });
         let marked = &self.run.marked;
         let place = marked.binary_search(&self.step).map(|at| dim(format!("change {} of {}", at + 1, marked.len())));
-        let date = self.run.indexed.call(self.step).map(|(event, _)| dim(self.model.date_and_time(event.at)));
+        let date = self.run.recording.call(self.step).map(|(event, _)| dim(self.model.date_and_time(event.at)));
         let panel = panel("Calls").aside(place.unwrap_or_default()).footer(date.unwrap_or_default());
         panel.draw([calls::titles(width)].into_iter().chain(lines), area, buffer);
         rows
     }
 
     fn draw_verdicts(&self, area: Rect, buffer: &mut Buffer) {
-        let Some(((_, was), now)) = self.run.indexed.call(self.step).zip(self.run.calls.get(self.step)) else { return };
+        let Some(((_, was), now)) = self.run.recording.call(self.step).zip(self.run.calls.get(self.step)) else {
+            return;
+        };
         let [left, right] = area.layout(&Layout::horizontal([Constraint::Fill(1); 2]));
         let title = |word, verdict| Panel::new(styled(word, theme::STRONG).then(findings::verdict(verdict)));
         Scroller::default().draw(title("Was ", was.verdict).aside(dim("as recorded")), left, buffer, |page| {
@@ -112,7 +114,7 @@ impl Frame<'_> {
     }
 
     pub fn write_call(&self, page: &mut Page) {
-        let Some(((event, was), now)) = self.run.indexed.call(self.step).zip(self.run.calls.get(self.step)) else {
+        let Some(((event, was), now)) = self.run.recording.call(self.step).zip(self.run.calls.get(self.step)) else {
             return;
         };
         let explain =

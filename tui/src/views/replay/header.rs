@@ -8,7 +8,7 @@ use crate::widgets::{Phrase, dim, plain, styled, theme};
 const MAX_ADVICE_LINES: usize = 2;
 
 pub fn lines(run: Option<&Run>, draft: &DraftState, live: Option<Phrase>, width: usize) -> Vec<Phrase> {
-    let name = run.map(|run| plain(format!("{} · {}", run.indexed.name(), policy(run, draft))));
+    let name = run.map(|run| plain(format!("{} · {}", run.recording.name(), policy(run, draft))));
     let live = live.unwrap_or_else(|| styled(" no daemon ", theme::REPLAY_BAR));
     let title = styled(" REPLAY  ", theme::STRONG).then(name).fitted(width.saturating_sub(live.width()));
     let mut lines = vec![title.patched(theme::REPLAY_BAR).then(live)];
