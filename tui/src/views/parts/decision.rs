@@ -79,7 +79,7 @@ fn has_reason(decision: &DecisionView) -> bool {
 
 fn result(check: Check, detail: &DecisionDetail) -> Phrase {
     let findings = || detail.findings.iter().map(|explained| &explained.finding);
-    let skipped = findings().any(|finding| finding.check <= Check::Tool && finding.check < check);
+    let skipped = findings().any(|finding| finding.check.stops_later_checks() && finding.check < check);
     match findings().filter(|finding| finding.check == check).max_by_key(|finding| (!finding.audit, finding.verdict)) {
         Some(finding) if finding.audit => styled(format!("! {check}"), theme::AUDIT.bold()),
         Some(finding) => findings::sign(finding.verdict).styled(check, theme::of(finding.verdict).bold()),
