@@ -26,7 +26,7 @@ pub struct Event {
     pub session: SessionId,
     /// By the gate's clock. The events of one turn share it.
     pub at: Timestamp,
-    /// What happened.
+    /// The only part that is stored as JSON. The chain's hash covers that text.
     pub change: Change,
 }
 
@@ -84,7 +84,7 @@ pub enum Change {
     Ended {
         /// The highest of the agents that ended.
         agent: u32,
-        /// Why it ended.
+        /// Given to each of those agents. It decides whether the session can be reopened.
         ending: Ending,
         /// The name of the key that ended it, if one did.
         #[serde(default, skip_serializing_if = "is_default")]
@@ -166,7 +166,7 @@ pub struct Opened {
     /// Values that need no other source in this session, as they were sent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub known: Option<Json>,
-    /// The adapter asked to reopen the session even if it is revoked.
+    /// Using one of its tokens reopens the session after it goes idle, and `session.open` can after it is revoked.
     #[serde(default, skip_serializing_if = "is_default")]
     pub reopen: bool,
     /// The name of the key that opened it.
