@@ -1,6 +1,6 @@
 //! A session's dealings with operators: questions, grants, refusals and lifts.
 //!
-//! [`Approvals::settle`] says which approval a new decision uses, and [`Approvals::apply`] is the only way that any of
+//! [`Approvals::assign`] says which approval a new decision uses, and [`Approvals::apply`] is the only way that any of
 //! them changes.
 
 use std::collections::BTreeMap;
@@ -79,17 +79,17 @@ pub(crate) struct TooManyHeld;
 
 impl Approvals {
     /// Has a new decision use, take over or open an approval, as its findings need. `content` gives the call's.
-    pub(crate) fn settle(&self, decided: &mut Decided, content: impl Fn() -> Fingerprint) -> Result<(), TooManyHeld> {
+    pub(crate) fn assign(&self, decided: &mut Decided, content: impl Fn() -> Fingerprint) -> Result<(), TooManyHeld> {
         let earlier = match decided.collected {
             true => self.for_call(decided.agent, &decided.call),
             false if self.open.is_empty() => None,
             false => self.for_request(decided.agent, content()),
         };
-        let settled = if decided.verdict == Verdict::Ask { self.hold(decided, earlier, content) } else { Ok(()) };
+        let held = if decided.verdict == Verdict::Ask { self.hold(decided, earlier, content) } else { Ok(()) };
         // A denied retry leaves the earlier call as it was, but a grant is spent by being collected.
         let follows = decided.verdict != Verdict::Deny || decided.collected;
         decided.follows = earlier.map(|(number, _)| number).filter(|_| follows);
-        settled
+        held
     }
 
     /// A recorded decision, with its approvals numbered as this session now numbers them. `earlier` is the call whose

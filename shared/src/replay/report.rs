@@ -39,7 +39,7 @@ pub struct Changed {
     pub session: SessionId,
     /// The agent that made it.
     pub agent: AgentId,
-    /// Its id.
+    /// The id that the agent gave it, which is unique only for that agent.
     pub call: Text,
     /// The tool's name as it was sent.
     pub tool: Text,
@@ -73,7 +73,7 @@ pub struct Undetermined {
     pub session: SessionId,
     /// The agent that made it.
     pub agent: AgentId,
-    /// Its id.
+    /// The id that the agent gave it, which is unique only for that agent.
     pub call: Text,
     /// The tool's name as it was sent.
     pub tool: Text,

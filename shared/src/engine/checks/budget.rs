@@ -73,7 +73,7 @@ impl Checker for BudgetCheck {
                     self.spend(call.agent.number(), meter, Spending::Charge(context.at, *amount), context, postings);
                 }
             }
-            CheckEvent::CallReported { running, report } => self.settle(running, report, context, postings),
+            CheckEvent::CallReported { running, report } => self.correct_charges(running, report, context, postings),
             _ => {}
         }
     }
@@ -90,7 +90,13 @@ impl BudgetCheck {
     }
 
     /// Corrects the charges of a call that failed, or whose report states what an estimate came to.
-    fn settle(&mut self, running: &RunningCall, report: &Reported, context: FoldContext, postings: &mut Vec<Posting>) {
+    fn correct_charges(
+        &mut self,
+        running: &RunningCall,
+        report: &Reported,
+        context: FoldContext,
+        postings: &mut Vec<Posting>,
+    ) {
         for charge in running.charges.iter().filter(|charge| charge.meter != CALLS) {
             let stated = report.cost.iter().find(|cost| charge.estimate && cost.meter == charge.meter);
             let actual = if report.outcome == Outcome::Failed { Amount::ZERO } else { stated.unwrap_or(charge).amount };

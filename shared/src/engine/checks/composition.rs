@@ -7,7 +7,7 @@ use crate::Text;
 use crate::engine::active_policy::ActivePolicy;
 use crate::engine::call::Call;
 use crate::engine::rules::{
-    DeferredChange, Group, Likeness, OnReport, RuleLocator, RuleStates, anchors, ended_by, groups,
+    CallGroup, DeferredChange, Likeness, OnReport, RuleLocator, RuleStates, anchors, ended_by, groups,
 };
 use crate::engine::secrets::{Disclosure, Leak, Remembered, Unknown, is_about_a_secret, is_outgoing, leaks};
 use crate::engine::state::RunningCall;
@@ -64,7 +64,7 @@ impl Checker for CompositionCheck {
                 concerning(call).for_each(|composition| self.advance(composition, call, running, postings));
             }
             CheckEvent::CallReported { running, report } => {
-                self.states.settle(running.deferred_by(Self::NAME), &running.call, report.outcome, postings);
+                self.states.apply_deferred(running.deferred_by(Self::NAME), &running.call, report.outcome, postings);
             }
             _ => {}
         }
@@ -92,7 +92,7 @@ impl CompositionCheck {
         readings: Readings,
         now: Timestamp,
     ) -> Vec<CallRef> {
-        let Some(state) = self.states.reader(locator, readings).state(Group::All) else { return Vec::new() };
+        let Some(state) = self.states.reader(locator, readings).state(CallGroup::All) else { return Vec::new() };
         let (steps, since) = (composition.pattern.len(), locator.horizon(now));
         if composition.ordered {
             return (1..steps).rev().find_map(|length| state.chain(length, since)).unwrap_or_default();
@@ -125,13 +125,13 @@ impl CompositionCheck {
                 state.cover(&(0..=last).filter(|step| *step != closing).collect::<Vec<_>>(), since())
             };
             if rule.same.is_empty() {
-                return earlier_in(Group::All);
+                return earlier_in(CallGroup::All);
             }
             // A call that cannot be compared, this one or an earlier, might agree with any other.
-            let unlike = anchors(rule, &candidate).into_iter().map(|own| Group::Anchored { absolute: !own });
-            let vague = unlike.chain([Group::Vague]).any(|group| reader.has_call(group, since()));
+            let unlike = anchors(rule, &candidate).into_iter().map(|own| CallGroup::Anchored { absolute: !own });
+            let vague = unlike.chain([CallGroup::Vague]).any(|group| reader.has_call(group, since()));
             let own = groups(rule, &candidate, Likeness::Loose).filter(|_| !vague);
-            own.unwrap_or_else(|| vec![Group::All]).into_iter().find_map(earlier_in)
+            own.unwrap_or_else(|| vec![CallGroup::All]).into_iter().find_map(earlier_in)
         })
     }
 
@@ -154,16 +154,16 @@ impl CompositionCheck {
         };
         let (remembered, keep) = if *ordered { (last, Keep::Chain) } else { (last + 1, Keep::Latest(last)) };
         for (step, _) in pattern.iter().enumerate().take(remembered).filter(|(_, step)| step.prohibits(candidate)) {
-            mark(Group::All, step, keep);
+            mark(CallGroup::All, step, keep);
             if rule.same.is_empty() {
                 continue;
             }
             for absolute in anchors(rule, candidate) {
-                mark(Group::Anchored { absolute }, 0, Keep::Latest(1));
+                mark(CallGroup::Anchored { absolute }, 0, Keep::Latest(1));
             }
             match groups(rule, candidate, Likeness::Loose) {
                 Some(groups) => groups.into_iter().for_each(|group| mark(group, step, keep)),
-                None => mark(Group::Vague, 0, Keep::Latest(1)),
+                None => mark(CallGroup::Vague, 0, Keep::Latest(1)),
             }
         }
         if rule.until.as_ref().is_some_and(|until| until.permits(candidate)) {

@@ -4,7 +4,7 @@ use super::checker::{CheckEvent, CheckInput, Checker, FoldContext, ReportedCall}
 use super::findings::Findings;
 use super::missing_payloads::{Doubt, ReplayedCall};
 use crate::engine::call::Call;
-use crate::engine::rules::{DeferredChange, Group, Likeness, OnReport, RuleStates, ended_by, groups};
+use crate::engine::rules::{CallGroup, DeferredChange, Likeness, OnReport, RuleStates, ended_by, groups};
 use crate::engine::state::RunningCall;
 use crate::ledger::{Keep, LaneChange, Posting, RowKey};
 use crate::policy::{Rule, Sequence};
@@ -46,7 +46,7 @@ impl Checker for SequenceCheck {
                 concerning(call).for_each(|sequence| self.advance(sequence, call, running, postings));
             }
             CheckEvent::CallReported { running, report } => {
-                self.states.settle(running.deferred_by(Self::NAME), &running.call, report.outcome, postings);
+                self.states.apply_deferred(running.deferred_by(Self::NAME), &running.call, report.outcome, postings);
             }
             _ => {}
         }
@@ -91,7 +91,7 @@ impl SequenceCheck {
             addresses().for_each(|address| self.states.change(address, change.clone(), postings));
         }
         if rule.until.as_ref().is_some_and(|until| until.permits(candidate)) {
-            for group in ended_by(rule, candidate, Likeness::Strict).unwrap_or_else(|| vec![Group::All]) {
+            for group in ended_by(rule, candidate, Likeness::Strict).unwrap_or_else(|| vec![CallGroup::All]) {
                 self.states.change(locator.address(group), LaneChange::Forget { before: at }, postings);
             }
         }

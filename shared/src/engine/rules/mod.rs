@@ -4,4 +4,4 @@ mod progress;
 mod same;
 
 pub(crate) use progress::{DeferredChange, OnReport, RuleLocator, RuleStates};
-pub(crate) use same::{Group, Likeness, anchors, ended_by, groups};
+pub(crate) use same::{CallGroup, Likeness, anchors, ended_by, groups};

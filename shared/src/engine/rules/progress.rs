@@ -1,13 +1,13 @@
 //! Where a rule's progress is kept, and how it is read and changed.
 //!
-//! A rule has one state for each [`Group`] of calls. A rule `across: subject` keeps them in the ledger, and any other
-//! in the session.
+//! A rule has one state for each [`CallGroup`]. A rule `across: subject` keeps them in the ledger, and any other in the
+//! session.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::same::{Group, Likeness, groups};
+use super::same::{CallGroup, Likeness, groups};
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::engine::active_policy::{ActivePolicy, subject_row};
@@ -37,7 +37,7 @@ pub(crate) struct StateKey {
     rule: Fingerprint,
     /// Only for a rule `across: agent`.
     agent: Option<AgentNumber>,
-    group: Group,
+    group: CallGroup,
 }
 
 /// A change to a rule's state that waits for the outcome of a running call.
@@ -88,7 +88,7 @@ impl RuleStates {
     }
 
     /// Makes the changes that waited for this call's outcome.
-    pub(crate) fn settle(
+    pub(crate) fn apply_deferred(
         &mut self,
         deferred: impl Iterator<Item = DeferredChange>,
         call: &Arc<CallRef>,
@@ -126,19 +126,19 @@ pub(crate) struct RuleLocator<'a> {
 }
 
 impl RuleLocator<'_> {
-    pub(crate) fn address(self, group: Group) -> StateAddress {
+    pub(crate) fn address(self, group: CallGroup) -> StateAddress {
         let rule = self.rule.fingerprint;
         let row = |kind: &[u8], values: &[u8]| StateAddress::Ledger(subject_row(self.subject, rule, [kind, values]));
         match (&self.rule.across, group) {
             (Across::Agent, _) => StateAddress::Session(StateKey { rule, agent: Some(self.agent), group }),
             (Across::Session, _) => StateAddress::Session(StateKey { rule, agent: None, group }),
-            (Across::Subject, Group::All) => row(b"all", &[]),
-            (Across::Subject, Group::Vague | Group::Anchored { .. }) => row(b"vague", &[]),
+            (Across::Subject, CallGroup::All) => row(b"all", &[]),
+            (Across::Subject, CallGroup::Vague | CallGroup::Anchored { .. }) => row(b"vague", &[]),
             // Any value may be a secret to one session and not to the next, and both must find the same row.
-            (Across::Subject, Group::Agreeing(values)) if self.active.has_secrets() => {
+            (Across::Subject, CallGroup::Agreeing(values)) if self.active.has_secrets() => {
                 row(b"same", &self.active.peppered(values).0)
             }
-            (Across::Subject, Group::Agreeing(values)) => row(b"same", &values.0),
+            (Across::Subject, CallGroup::Agreeing(values)) => row(b"same", &values.0),
         }
     }
 
@@ -147,8 +147,11 @@ impl RuleLocator<'_> {
         if self.rule.across != Across::Subject {
             return;
         }
-        let own = groups(self.rule, call, likeness).unwrap_or_default().into_iter().filter(|own| *own != Group::All);
-        rows.extend([Group::All, Group::Vague].into_iter().chain(own).filter_map(|group| self.address(group).row()));
+        let own =
+            groups(self.rule, call, likeness).unwrap_or_default().into_iter().filter(|own| *own != CallGroup::All);
+        rows.extend(
+            [CallGroup::All, CallGroup::Vague].into_iter().chain(own).filter_map(|group| self.address(group).row()),
+        );
     }
 
     /// The oldest call that `within` still counts.
@@ -166,7 +169,7 @@ pub(crate) struct RuleReader<'a> {
 }
 
 impl<'a> RuleReader<'a> {
-    pub(crate) fn state(self, group: Group) -> Option<&'a Lane> {
+    pub(crate) fn state(self, group: CallGroup) -> Option<&'a Lane> {
         match self.locator.address(group) {
             StateAddress::Session(key) => self.states.states.get(&key),
             StateAddress::Ledger(row) => self.readings.lane(row),
@@ -174,12 +177,12 @@ impl<'a> RuleReader<'a> {
     }
 
     /// Whether a call that is not older than `since` stands at the group's first step.
-    pub(crate) fn has_call(self, group: Group, since: Timestamp) -> bool {
+    pub(crate) fn has_call(self, group: CallGroup, since: Timestamp) -> bool {
         self.state(group).is_some_and(|state| state.newest_first(0, since).next().is_some())
     }
 
     /// The oldest call that counts in any group, by `within` and by an `until` that concerned them all.
     pub(crate) fn since(self, now: Timestamp) -> Timestamp {
-        self.locator.horizon(now).max(self.state(Group::All).map_or(Timestamp::default(), Lane::forgotten))
+        self.locator.horizon(now).max(self.state(CallGroup::All).map_or(Timestamp::default(), Lane::forgotten))
     }
 }

@@ -12,7 +12,7 @@ use crate::value::{Base, Location, Value};
 const MAX_GROUPS: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Group {
+pub(crate) enum CallGroup {
     /// Every call, whatever its `same` arguments.
     All,
     /// The calls whose `same` arguments cannot be compared.
@@ -34,9 +34,9 @@ pub(crate) enum Likeness {
 }
 
 /// The groups that a call falls in, one for each combination of its `same` values, or `None` if that cannot be told.
-pub(crate) fn groups(rule: &Rule, call: &Candidate, likeness: Likeness) -> Option<Vec<Group>> {
+pub(crate) fn groups(rule: &Rule, call: &Candidate, likeness: Likeness) -> Option<Vec<CallGroup>> {
     if rule.same.is_empty() {
-        return Some(vec![Group::All]);
+        return Some(vec![CallGroup::All]);
     }
     let mut combinations = vec![Hasher::default()];
     for name in &rule.same {
@@ -53,13 +53,13 @@ pub(crate) fn groups(rule: &Rule, call: &Candidate, likeness: Likeness) -> Optio
     let mut fingerprints: Vec<Fingerprint> = combinations.iter().map(Hasher::finish).collect();
     fingerprints.sort_unstable();
     fingerprints.dedup();
-    Some(fingerprints.into_iter().map(Group::Agreeing).collect())
+    Some(fingerprints.into_iter().map(CallGroup::Agreeing).collect())
 }
 
 /// The groups whose memory an `until` call ends: those that agree with it or, if its tool lacks the arguments, all.
-pub(crate) fn ended_by(rule: &Rule, call: &Candidate, likeness: Likeness) -> Option<Vec<Group>> {
+pub(crate) fn ended_by(rule: &Rule, call: &Candidate, likeness: Likeness) -> Option<Vec<CallGroup>> {
     let has_them = rule.same.iter().all(|name| call.tool.arg(name).is_some());
-    if has_them { groups(rule, call, likeness) } else { Some(vec![Group::All]) }
+    if has_them { groups(rule, call, likeness) } else { Some(vec![CallGroup::All]) }
 }
 
 /// For each kind of path among the call's `same` values, whether it is absolute. Empty where the kinds cannot mix.

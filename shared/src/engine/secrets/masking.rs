@@ -71,9 +71,16 @@ impl<'a> Masker<'a> {
         }
     }
 
-    /// `call` is the one that is reported, if it was running.
-    pub(crate) fn mask_report(&mut self, report: &mut Reported, call: Option<&Arc<CallRef>>) {
+    /// `find` gives the call that is reported, if it was running. It is called only if the result may bring a secret.
+    pub(crate) fn mask_report<'c>(
+        &mut self,
+        report: &mut Reported,
+        find: impl FnOnce(&Reported) -> Option<&'c Arc<CallRef>>,
+    ) {
         let active = self.active;
+        let brings_secret = |result: &Payload| result.is_secret() || !result.credentials().is_empty();
+        let call =
+            if active.has_secrets() || report.result.as_ref().is_some_and(brings_secret) { find(report) } else { None };
         if let Some(result) = &report.result {
             self.memory.add_credentials(result.credentials(), call);
         }

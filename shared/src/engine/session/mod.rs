@@ -74,8 +74,9 @@ impl Session {
                 });
             }
             Change::Reported(report) => {
-                let running = calls.unreported(&CallKey::new(report.agent, &report.call));
-                masker.mask_report(report, running.map(|running| &running.call));
+                masker.mask_report(report, |report| {
+                    Some(&calls.unreported(&CallKey::new(report.agent, &report.call))?.call)
+                });
             }
             Change::Opened(opened) => {
                 masker.mask_notes(&mut opened.terms.name);
@@ -238,7 +239,7 @@ impl Session {
     /// A turn that decided a call of this tool would first run the model. A caller that must not wait for that runs
     /// [`Self::listening`] elsewhere.
     pub fn needs_listening_for(&self, active: &ActivePolicy, tool: &str) -> bool {
-        self.has_unheard_words(active) && self.unsettled_tool(active, tool).is_some()
+        self.has_unheard_words(active) && self.tool_for_the_model(active, tool).is_some()
     }
 
     /// The model's work on the words that it has yet to read, if there are any.
@@ -262,7 +263,7 @@ impl Session {
         recorded: Option<&Paraphrase>,
     ) -> Option<Paraphrase> {
         let model = active.sentence_model()?;
-        let tool = self.unsettled_tool(active, tool)?;
+        let tool = self.tool_for_the_model(active, tool)?;
         if let Some(recorded) = recorded.filter(|recorded| recorded.basis == model.basis) {
             return Some(recorded.clone());
         }
@@ -274,7 +275,7 @@ impl Session {
 
     /// The tool's index, if the built-in scorer finds neither a request for it nor a refusal. Only then has the model
     /// a say.
-    fn unsettled_tool(&self, active: &ActivePolicy, tool: &str) -> Option<usize> {
+    fn tool_for_the_model(&self, active: &ActivePolicy, tool: &str) -> Option<usize> {
         let (tool, words) = (active.policy.tool(tool)?, &self.state.words);
         let phrases = active.phrases(tool)?;
         let is_asked = words.score(phrases).score >= active.policy.intent.allow_at;

@@ -115,7 +115,7 @@ impl Decider<'_> {
             readings,
             paraphrase,
         };
-        if let Err(TooManyHeld) = state.approvals.settle(&mut decided, || call.content()) {
+        if let Err(TooManyHeld) = state.approvals.assign(&mut decided, || call.content()) {
             decided.findings.push(too_many_held());
         }
         if decided.verdict == Verdict::Deny {

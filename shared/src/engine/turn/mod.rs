@@ -98,11 +98,11 @@ impl<'a> Turn<'a> {
         Ok(())
     }
 
-    /// The only way that a turn changes anything.
     pub(crate) fn record(&mut self, change: Change) -> Result<(), LedgerError> {
         self.record_cached(change, CallCache::default())
     }
 
+    /// The only way that a turn changes anything. `cache` spares a decision's call being read again.
     fn record_cached(&mut self, mut change: Change, cache: CallCache) -> Result<(), LedgerError> {
         let postings = self.session.apply_new(self.active, self.now, &mut change, cache);
         self.events.push(Event { session: self.session.id().clone(), at: self.now, change });

@@ -6,7 +6,7 @@ use crate::engine::active_policy::ActivePolicy;
 use crate::engine::approvals::Approval;
 use crate::engine::checks::Checks;
 use crate::engine::ids::AgentNumber;
-use crate::engine::rules::{Group, RuleLocator};
+use crate::engine::rules::{CallGroup, RuleLocator};
 use crate::engine::state::{Agent, SharedState};
 use crate::ledger::{Ledger, LedgerError, Readings, RowKey};
 use crate::policy::{Composition, Limit};
@@ -99,7 +99,8 @@ impl<'a> Viewer<'a> {
         let (active, subject) = (self.active, self.session.header.subject.as_ref());
         let locator = |composition: &'a Composition| RuleLocator { rule: &composition.rule, active, subject, agent };
         let compositions = active.policy.compositions.iter().filter(|composition| composition.pattern.len() > 1);
-        let rows: Vec<RowKey> = compositions.clone().filter_map(|it| locator(it).address(Group::All).row()).collect();
+        let rows: Vec<RowKey> =
+            compositions.clone().filter_map(|it| locator(it).address(CallGroup::All).row()).collect();
         let readings = self.ledger.read(&rows, self.now)?;
         let progress = compositions.map(|composition| RuleProgress {
             rule: composition.rule.name.clone(),
