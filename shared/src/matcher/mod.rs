@@ -11,7 +11,6 @@ use rust_decimal::Decimal;
 
 pub(crate) use self::patterns::Patterns;
 use crate::Text;
-pub(crate) use crate::value::folding::fold_case;
 pub use crate::value::folding::same_but_for_case;
 use crate::value::{ArgType, Listed, PartJudge, Parts, Place, Truth, Value, ValueUse};
 

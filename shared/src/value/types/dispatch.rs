@@ -76,8 +76,7 @@ macro_rules! arg_types {
                 match self { $(Self::$name(value) => Self::$name(<$definition>::readable_part(value)),)* }
             }
 
-            /// Whether a part could not be read, and is left to a person.
-            pub fn needs_a_person(&self) -> bool {
+            pub(crate) fn needs_a_person(&self) -> bool {
                 match self { $(Self::$name(value) => <$definition>::needs_a_person(value),)* }
             }
 
