@@ -23,6 +23,5 @@ mod syntax;
 pub use self::compile::MAX_POLICY_BYTES;
 pub use self::compiled::*;
 pub use self::lint::Warning;
-pub(crate) use self::syntax::Position;
 pub use self::syntax::{PolicyError, SourceFile};
 pub use crate::value::glob::Names;

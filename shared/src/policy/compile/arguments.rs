@@ -43,12 +43,12 @@ pub(super) fn argument(entry: &MapEntry, compiler: &mut Compiler) -> Result<ArgS
         }
         spec.bounds.min.get_or_insert_with(|| Bound { limit: Decimal::ZERO, line: compiler.line_if_any(entry.at) });
     }
-    refuse_idle_keys(&fields, arg_type)?;
+    refuse_keys_without_effect(&fields, arg_type)?;
     fields.read("default", |node| check_default(node, &spec))?;
     Ok(spec)
 }
 
-fn refuse_idle_keys(fields: &Fields, arg_type: ArgType) -> Result<()> {
+fn refuse_keys_without_effect(fields: &Fields, arg_type: ArgType) -> Result<()> {
     let keys = [
         ("recursive", arg_type.names_files(), ArgType::Path),
         ("unreadable", arg_type.properties().may_be_unreadable, ArgType::Command),

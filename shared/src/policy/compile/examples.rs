@@ -131,7 +131,7 @@ fn example_call(policy: &Policy, called: &Node, fields: &Fields, agents: &[Text]
     let answer = fields.read("answer", |node| node.choice("answer", Answer::ALL))?;
     let extent = fields.read("for", |node| node.choice("extent", Extent::ALL))?;
     let outcome = fields.read("outcome", |node| node.choice("outcome", Outcome::ALL))?;
-    refuse_idle_keys(fields, expect, answer)?;
+    refuse_keys_without_effect(fields, expect, answer)?;
 
     // A misspelt name would be denied, and a test that expects a denial would pass for the wrong reason.
     let (name, tool) = (called.name()?, policy.tool(called.text()?));
@@ -185,7 +185,7 @@ fn actor(fields: &Fields, agents: &[Text]) -> Result<u32> {
     number.ok_or_else(|| node.at.unknown("agent", name, agents.iter().map(Text::as_str), "`delegate` to it first"))
 }
 
-fn refuse_idle_keys(fields: &Fields, expect: Verdict, answer: Option<Answer>) -> Result<()> {
+fn refuse_keys_without_effect(fields: &Fields, expect: Verdict, answer: Option<Answer>) -> Result<()> {
     let runs = expect == Verdict::Allow || answer == Some(Answer::Allow);
     let needs: [(&[&str], bool, &str); 4] = [
         (&["check", "rule"], expect != Verdict::Allow, "`expect: ask` or `expect: deny`"),

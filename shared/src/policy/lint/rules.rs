@@ -6,8 +6,8 @@ use crate::policy::syntax::{Node, Problem, quoted};
 
 /// Why a step selects no call.
 #[derive(Clone, Copy)]
-enum Obstacle {
-    NoCaller,
+enum NoCall {
+    NobodyMayCall,
     OutOfRange,
 }
 
@@ -18,42 +18,42 @@ pub(super) fn composition(
     node: &Node,
 ) -> Option<Problem> {
     let mut steps = composition.pattern.iter().zip(node.listed("pattern"));
-    let (obstacle, step, node) = steps.find_map(|(step, node)| Some((obstacle(policy, callers, step)?, step, node)))?;
-    never_fires(policy, &composition.rule, obstacle, step, node)
+    let (cause, step, node) = steps.find_map(|(step, node)| Some((why_no_call(policy, callers, step)?, step, node)))?;
+    never_fires(policy, &composition.rule, cause, step, node)
 }
 
 pub(super) fn sequence(policy: &Policy, callers: &Callers, sequence: &Sequence, node: &Node) -> Option<Problem> {
     let Sequence { rule, call, needs, .. } = sequence;
-    match obstacle(policy, callers, call) {
-        Some(obstacle) => never_fires(policy, rule, obstacle, call, node.get("call")?),
-        None => Some(obstacle(policy, callers, needs)?.warning(rule, "can never be satisfied", node.get("needs")?)),
+    match why_no_call(policy, callers, call) {
+        Some(cause) => never_fires(policy, rule, cause, call, node.get("call")?),
+        None => Some(why_no_call(policy, callers, needs)?.warning(rule, "can never be satisfied", node.get("needs")?)),
     }
 }
 
-fn obstacle(policy: &Policy, callers: &Callers, step: &Step) -> Option<Obstacle> {
+fn why_no_call(policy: &Policy, callers: &Callers, step: &Step) -> Option<NoCall> {
     let mut callable = step
         .selections(&policy.tools)
         .filter(|(tool, selector)| callers.of_tool(tool).iter().any(|role| selector.admits_role(&role.name)))
         .peekable();
     if callable.peek().is_none() {
-        return Some(Obstacle::NoCaller);
+        return Some(NoCall::NobodyMayCall);
     }
-    callable.all(|(tool, selector)| selector.is_out_of_range(tool)).then_some(Obstacle::OutOfRange)
+    callable.all(|(tool, selector)| selector.is_out_of_range(tool)).then_some(NoCall::OutOfRange)
 }
 
-fn never_fires(policy: &Policy, rule: &Rule, obstacle: Obstacle, step: &Step, node: &Node) -> Option<Problem> {
+fn never_fires(policy: &Policy, rule: &Rule, cause: NoCall, step: &Step, node: &Node) -> Option<Problem> {
     // A shared file's rules cover its own tools, which a policy need not use.
     let is_shared = node.at.file > 0 && step.selections(&policy.tools).all(|(tool, _)| policy.is_included(tool));
-    match obstacle {
-        Obstacle::NoCaller if is_shared => None,
-        _ => Some(obstacle.warning(rule, "can never fire", node)),
+    match cause {
+        NoCall::NobodyMayCall if is_shared => None,
+        _ => Some(cause.warning(rule, "can never fire", node)),
     }
 }
 
-impl Obstacle {
+impl NoCall {
     fn warning(self, rule: &Rule, result: &str, step: &Node) -> Problem {
         let (why, advice) = match self {
-            Self::NoCaller => {
+            Self::NobodyMayCall => {
                 ("no agent can make this call", "check its `action` and `role` against what the roles may call")
             }
             Self::OutOfRange => {

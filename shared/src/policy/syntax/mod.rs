@@ -10,7 +10,6 @@ pub(super) mod yaml;
 
 pub use self::error::PolicyError;
 pub(super) use self::node::{MapEntry, Node, NodeContent};
-pub(crate) use self::problem::Position;
 pub use self::problem::SourceFile;
-pub(super) use self::problem::{Problem, Result, quoted};
+pub(super) use self::problem::{Position, Problem, Result, quoted};
 pub(super) use self::slips::{Items, PatternSource, refuse_several_names};

@@ -82,6 +82,9 @@ impl Value {
 }
 
 /// The values that one type holds inside its own, such as the paths in a command.
+///
+/// For `{path: MATCHER}`, the command's type picks the paths and combines their answers, in `Holds::judge_parts`. It
+/// lies below the matcher, so it gets those answers through a [`PartJudge`].
 #[derive(Debug)]
 pub(crate) struct Parts {
     pub holder: ArgType,
