@@ -11,9 +11,12 @@ use crate::digest::Fingerprint;
 use crate::ids::AgentId;
 use crate::time::Timestamp;
 
+/// One check's objection to a call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
+    /// The one that objects.
     pub check: Check,
+    /// `ask` or `deny`.
     pub verdict: Verdict,
     /// It was recorded and did not act.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -25,16 +28,19 @@ pub struct Finding {
     /// The name of the composition, sequence or lasting budget.
     #[serde(default, skip_serializing_if = "is_default")]
     pub rule: Option<Text>,
+    /// Where the policy says so, if it does in one place.
     #[serde(default, skip_serializing_if = "is_default")]
     pub line: Option<PolicyLine>,
     /// The agent whose role, scope or budget is responsible.
     #[serde(default, skip_serializing_if = "is_default")]
     pub ancestor: Option<AgentId>,
+    /// The value that is at fault, if one is.
     #[serde(default, skip_serializing_if = "is_default")]
     pub argument: Option<ArgumentRef>,
     /// The earlier calls that led to it, oldest first.
     #[serde(default, skip_serializing_if = "is_default")]
     pub causes: Vec<CallRef>,
+    /// For a finding of `intent` that a score led to.
     #[serde(default, skip_serializing_if = "is_default")]
     pub score: Option<IntentScore>,
     /// What an approval `for: session` would lift. Without one, the finding will ask again.
@@ -42,15 +48,19 @@ pub struct Finding {
     pub lift: Option<Lift>,
 }
 
+/// A place in one of a policy's files.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct PolicyLine {
+    /// As the policy was loaded, or as an `include` led to it.
     pub file: Text,
+    /// From 1.
     pub line: u32,
 }
 
 /// Where in a call's arguments a value stands.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ArgumentRef {
+    /// As the policy writes it, which may be a path into the arguments.
     pub name: Text,
     /// Which of the values that the name reaches, from 0, where there may be several.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -60,21 +70,29 @@ pub struct ArgumentRef {
     pub span: Option<(u32, u32)>,
 }
 
+/// An earlier call, with enough to show it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct CallRef {
+    /// The one that made it.
     pub agent: AgentId,
     /// The agent's name, or else its role.
     pub label: Text,
+    /// The id that its adapter gave it.
     pub call: Text,
+    /// The one that was called.
     pub tool: Text,
     /// When it was decided.
     pub at: Timestamp,
 }
 
+/// How closely the user's words ask for a tool, with the policy's thresholds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct IntentScore {
+    /// Higher is closer.
     pub score: f32,
+    /// From here up, the tool counts as asked for.
     pub allow_at: f32,
+    /// Under this the call is denied, and otherwise it is held.
     pub deny_below: f32,
     /// The closest of the user's clauses.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -84,6 +102,7 @@ pub struct IntentScore {
 /// A finding that an operator can switch off for the rest of a session.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Lift {
+    /// The same for every finding that it lifts. `lift.revoke` takes it.
     pub id: Fingerprint,
     /// Completes "stop asking about …". A target's value is the finding's.
     pub about: Text,
@@ -92,8 +111,10 @@ pub struct Lift {
 /// A finding with the text that it points at.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Explained {
+    /// Its fields stand beside these in JSON.
     #[serde(flatten)]
     pub finding: Finding,
+    /// The text of the finding's `argument`, unless that is erased.
     #[serde(default, skip_serializing_if = "is_default")]
     pub value: Option<Text>,
     /// Where a doubtful value was first seen.
@@ -101,13 +122,17 @@ pub struct Explained {
     pub origin: Option<Origin>,
 }
 
+/// Where a value stood in an earlier result.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Origin {
     /// The call whose result held the value.
     #[serde(flatten)]
     pub call: CallRef,
+    /// A little of the text before it.
     pub before: Text,
+    /// As it was written there.
     pub value: Text,
+    /// A little of the text after it.
     pub after: Text,
 }
 

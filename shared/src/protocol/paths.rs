@@ -1,30 +1,15 @@
-//! `command.paths`, which lets an adapter with no shell parser resolve a command's links as the Rust client does.
+//! Answers `command.paths`, which needs nothing but its parameters.
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
-
 use super::rpc::RpcError;
-use crate::Text;
+use super::{CommandPaths, PathWords};
 use crate::value::path_words;
 
 const MAX_COMMANDS_BYTES: usize = 256 << 10;
 /// Each word repeats the folder of any `cd`, so a short request could otherwise get a long reply.
 const REPLY_BYTES_PER_BYTE: usize = 8;
 const MIN_REPLY_BYTES: usize = 32 << 10;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct CommandPaths {
-    pub commands: Vec<Text>,
-}
-
-/// The keys under which the gate looks for the commands' `links`, in the order in which to resolve them.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct PathWords {
-    pub names: Vec<Text>,
-    pub globs: Vec<Text>,
-}
 
 impl CommandPaths {
     /// Parses each command, which can be slow.
@@ -34,7 +19,8 @@ impl CommandPaths {
             return Err(RpcError::invalid_params(format!("`commands` may hold {MAX_COMMANDS_BYTES} bytes")));
         }
         let limit = MIN_REPLY_BYTES + REPLY_BYTES_PER_BYTE * bytes;
-        let (mut words, mut seen, mut reply_bytes) = (PathWords::default(), BTreeSet::new(), 0);
+        let (mut words, mut seen, mut reply_bytes) =
+            (PathWords { names: Vec::new(), globs: Vec::new() }, BTreeSet::new(), 0);
         for word in self.commands.iter().flat_map(|command| path_words(command)) {
             if !seen.insert((word.text.clone(), word.is_glob)) {
                 continue;
@@ -52,6 +38,7 @@ impl CommandPaths {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Text;
 
     fn words(commands: &[&str]) -> Result<PathWords, RpcError> {
         CommandPaths { commands: commands.iter().map(|command| Text::from(*command)).collect() }.words()

@@ -1,22 +1,25 @@
-//! Sessions, agents, decisions and approvals as an operator sees them.
+//! Sessions, agents, decisions, approvals and keys as an operator sees them.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Check, Effect, Ending, Explained, Lift, Mode, Outcome, Verdict, is_default};
+use super::{Answer, CallRef, Check, Effect, Ending, Explained, KeyKind, Lift, Mode, Outcome, Verdict, is_default};
 use crate::Text;
 use crate::amount::Amount;
 use crate::digest::Fingerprint;
 use crate::ids::{AgentId, ApprovalId, SessionId};
 use crate::json::Json;
-use crate::protocol::CallRef;
 use crate::time::{Duration, Timestamp};
 
+/// Which policy is in force, and how the gate stands.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Status {
     /// Of the policy in force.
     pub hash: Fingerprint,
+    /// Of the policy's root file.
     pub path: Text,
+    /// That of the policy as a whole.
     pub mode: Mode,
+    /// When this daemon put it in force.
     pub loaded: Timestamp,
     /// Why the file on disk is not in force: `FILE:LINE:COLUMN: cause`.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -29,6 +32,7 @@ pub struct Status {
     pub daemons: Vec<DaemonView>,
 }
 
+/// One of the daemons that share a store, as it last described itself.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DaemonView {
     /// `HOST:PORT`.
@@ -40,39 +44,53 @@ pub struct DaemonView {
     pub lag: Option<Text>,
 }
 
+/// A session and its tree of agents.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SessionView {
+    /// Each of its agents' ids begins with this.
     pub session: SessionId,
+    /// The person or tenant that it works for, if it was opened with one.
     #[serde(default, skip_serializing_if = "is_default")]
     pub subject: Option<Text>,
     /// The start of the user's first words.
     #[serde(default, skip_serializing_if = "is_default")]
     pub task: Option<Text>,
+    /// An operator has paused this session. A pause of the whole gate does not show here.
     #[serde(default, skip_serializing_if = "is_default")]
     pub paused: bool,
     /// In the order of their numbers, so the root is first and a parent comes before its children.
     pub agents: Vec<AgentView>,
 }
 
+/// An agent in one row.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AgentView {
+    /// The root's number is 0.
     pub agent: AgentId,
+    /// Absent for the root.
     #[serde(default, skip_serializing_if = "is_default")]
     pub parent: Option<AgentId>,
+    /// By its name in the policy.
     pub role: Text,
+    /// What its adapter called it, if anything.
     #[serde(default, skip_serializing_if = "is_default")]
     pub name: Option<Text>,
+    /// When it was opened or delegated to.
     pub started: Timestamp,
+    /// Absent while it is live.
     #[serde(default, skip_serializing_if = "is_default")]
     pub ended: Option<Ending>,
     /// How many of its decisions were `allow`.
     pub allowed: u64,
+    /// How many were `deny`.
     pub denied: u64,
+    /// Absent until it has made a call.
     #[serde(default, skip_serializing_if = "is_default")]
     pub last: Option<LastCall>,
 }
 
 impl AgentView {
+    /// Its name, or else its role.
     pub fn label(&self) -> &Text {
         self.name.as_ref().unwrap_or(&self.role)
     }
@@ -85,15 +103,21 @@ impl AgentView {
     }
 }
 
+/// An agent's latest decision.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LastCall {
+    /// The one that was called.
     pub tool: Text,
+    /// `ask` if the call was held.
     pub verdict: Verdict,
+    /// When it was decided.
     pub at: Timestamp,
 }
 
+/// What an agent may do, and why.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AgentDetail {
+    /// As a list of sessions shows it.
     pub agent: AgentView,
     /// All of the user's words, in the order said.
     pub words: Vec<Text>,
@@ -103,15 +127,20 @@ pub struct AgentDetail {
     pub tools: Vec<Text>,
     /// Every budget that binds it.
     pub budgets: Vec<Gauge>,
+    /// The compositions that earlier calls have advanced.
     pub rules: Vec<RuleProgress>,
     /// What operators have lifted for its session.
     pub lifts: Vec<Lifted>,
 }
 
+/// One agent in a chain of delegation, and how it narrows what reaches it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Hop {
+    /// The root, the described agent, or one between them.
     pub agent: AgentId,
+    /// Its name, or else its role.
     pub label: Text,
+    /// By its name in the policy.
     pub role: Text,
     /// What its parent told it to do. A model wrote this.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -123,20 +152,26 @@ pub struct Hop {
     /// The limits on arguments that its role and scope add, such as `create_payout.amount: max 200`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub limits: Vec<Text>,
+    /// When its `ttl` runs out, if it has one.
     #[serde(default, skip_serializing_if = "is_default")]
     pub expires: Option<Timestamp>,
 }
 
+/// How much of one budget is used.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Gauge {
+    /// What it counts, such as `usd`.
     pub meter: Text,
     /// The label of the agent whose budget it is, or the name of a lasting budget.
     pub owner: Text,
     /// It outlives sessions.
     #[serde(default, skip_serializing_if = "is_default")]
     pub lasting: bool,
+    /// Within the window, if there is one.
     pub spent: Amount,
+    /// In the meter's unit.
     pub limit: Amount,
+    /// The window that the limit is for. Without one, spending never runs out.
     #[serde(default, skip_serializing_if = "is_default")]
     pub per: Option<Duration>,
     /// No budget on this meter has less left.
@@ -150,20 +185,26 @@ pub struct Gauge {
 /// How far a composition has advanced.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RuleProgress {
+    /// Its name in the policy.
     pub rule: Text,
+    /// How many its pattern has in all.
     pub steps: u32,
     /// The calls that match its steps so far.
     pub armed_by: Vec<CallRef>,
 }
 
+/// A finding that an operator has switched off for a session.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lifted {
+    /// Its fields stand beside these in JSON.
     #[serde(flatten)]
     pub lift: Lift,
     /// The target, where it is one.
     #[serde(default, skip_serializing_if = "is_default")]
     pub value: Option<Text>,
+    /// The name of the operator's key.
     pub by: Text,
+    /// When the approval was given.
     pub at: Timestamp,
 }
 
@@ -172,14 +213,19 @@ pub struct Lifted {
 pub struct DecisionView {
     /// Rises with each decision, though not by one.
     pub decision: u64,
+    /// When it was decided.
     pub at: Timestamp,
+    /// The one that made the call.
     pub agent: AgentId,
     /// The agent's name, or else its role.
     pub label: Text,
+    /// The id that its adapter gave the call.
     pub call: Text,
+    /// The one that was called, whether or not the policy has it.
     pub tool: Text,
     /// The start of the arguments, ending in `…` if there is more.
     pub preview: Text,
+    /// What the agent was told.
     pub verdict: Verdict,
     /// The stricter verdict that findings in audit mode would have given.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -187,6 +233,7 @@ pub struct DecisionView {
     /// The check behind `would`, or else behind the verdict.
     #[serde(default, skip_serializing_if = "is_default")]
     pub check: Option<Check>,
+    /// That check's finding, in a line for the operator.
     #[serde(default, skip_serializing_if = "is_default")]
     pub message: Option<Text>,
     /// The approval that it opened or took over, or whose grant it used.
@@ -194,8 +241,10 @@ pub struct DecisionView {
     pub approval: Option<ApprovalId>,
 }
 
+/// A decision with all that the record has about its call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DecisionDetail {
+    /// As a list shows it.
     pub decision: DecisionView,
     /// Absent once erased.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -204,41 +253,60 @@ pub struct DecisionDetail {
     pub policy: Fingerprint,
     /// Every other check passed, except that none runs after a finding of `identity` or `tool`.
     pub findings: Vec<Explained>,
+    /// What the call costs, on each meter.
     #[serde(default, skip_serializing_if = "is_default")]
     pub charges: Vec<Charge>,
+    /// For a held call that an operator has answered.
     #[serde(default, skip_serializing_if = "is_default")]
     pub answer: Option<AnswerView>,
+    /// Absent until the call is reported.
     #[serde(default, skip_serializing_if = "is_default")]
     pub outcome: Option<Outcome>,
 }
 
+/// What a call costs on one meter.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Charge {
+    /// What is counted, such as `usd`.
     pub meter: Text,
+    /// In the meter's unit.
     pub amount: Amount,
     /// The report's `cost` replaces it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub estimate: bool,
 }
 
+/// An operator's answer to a held call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AnswerView {
+    /// An `allow` is only a grant, and the other checks run again when it is collected.
     pub verdict: Answer,
+    /// The name of the operator's key.
     pub by: Text,
+    /// When it was given.
     pub at: Timestamp,
+    /// What the operator wrote with it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub note: Option<Text>,
 }
 
+/// A held call, with what a person needs in order to answer it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ApprovalView {
+    /// What `approval.resolve` takes.
     pub approval: ApprovalId,
+    /// The one that the call is held in.
     pub session: SessionId,
+    /// The one that made the call.
     pub agent: AgentId,
+    /// The id that its adapter gave the call.
     pub call: Text,
+    /// The one that would run.
     pub tool: Text,
+    /// Absent if the policy does not have the tool.
     #[serde(default, skip_serializing_if = "is_default")]
     pub effect: Option<Effect>,
+    /// In full, but for secrets, which are masked.
     pub args: Json,
     /// Where relative paths in the arguments start.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -246,9 +314,13 @@ pub struct ApprovalView {
     /// What the paths in the arguments really name.
     #[serde(default, skip_serializing_if = "is_default")]
     pub links: Option<Json>,
+    /// Why it is held.
     pub findings: Vec<Explained>,
+    /// When it was first held.
     pub asked: Timestamp,
+    /// When it lapses if nobody answers.
     pub expires: Timestamp,
+    /// The person or tenant that its session works for.
     #[serde(default, skip_serializing_if = "is_default")]
     pub subject: Option<Text>,
     /// The user's words, in the order said.
@@ -257,4 +329,22 @@ pub struct ApprovalView {
     pub chain: Vec<Text>,
     /// The budgets that the call would be charged to.
     pub budgets: Vec<Gauge>,
+}
+
+/// A key without its secret.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KeyView {
+    /// The record gives it as the `by` of what the key does.
+    pub name: Text,
+    /// It settles which methods the key may call.
+    pub kind: KeyKind,
+    /// The only root roles that it may open, if it is limited.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub roles: Option<Vec<Text>>,
+    /// The only subjects that it may work for, if it is limited.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub subjects: Option<Vec<Text>>,
+    /// The two keys in the state folder have no such time.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub added: Option<Timestamp>,
 }

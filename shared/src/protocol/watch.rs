@@ -10,29 +10,28 @@ use crate::Text;
 use crate::ids::{AgentId, ApprovalId, SessionId};
 use crate::time::Timestamp;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Watch {
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub cursor: Option<Text>,
-}
-
+/// The result of `watch`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct News {
+    /// To send with the next `watch`. It outlives restarts.
     pub cursor: Text,
     /// The daemon's clock, for countdowns.
     pub now: Timestamp,
+    /// As it is now, whether or not it has changed.
     pub status: Status,
     /// The key that asked.
     pub key: Text,
+    /// Of that key, so that a console knows whether it may act.
     pub kind: KeyKind,
     /// Replaces all that the viewer knew. It comes when there was no cursor, or one that cannot be followed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub snapshot: Option<Snapshot>,
+    /// What has happened since the cursor, oldest first.
     #[serde(default, skip_serializing_if = "is_default")]
     pub updates: Vec<Update>,
 }
 
+/// How things stand, for a viewer to apply updates to.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Snapshot {
     /// Every live session and the last few that ended, oldest first.
@@ -41,44 +40,66 @@ pub struct Snapshot {
     pub decisions: Vec<DecisionView>,
 }
 
+/// One thing that happened in a session.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Update {
+    /// A session has started, with its root agent.
     Opened(SessionView),
+    /// An agent has started below another.
     Delegated(AgentView),
     /// More of the user's words.
     Said {
+        /// The one that they were said in.
         session: SessionId,
+        /// Only the new words.
         text: Text,
     },
+    /// A call was decided, or a held one was decided again.
     Decided(DecisionView),
+    /// An adapter has said what came of a call.
     Reported {
+        /// The one that made the call.
         agent: AgentId,
+        /// The id that it was authorized under.
         call: Text,
+        /// The result itself is not sent to viewers.
         outcome: Outcome,
     },
+    /// An operator has answered a held call.
     Answered {
+        /// It no longer waits.
         approval: ApprovalId,
+        /// After an `allow`, the call is decided again when its grant is collected.
         verdict: Answer,
+        /// The name of the operator's key.
         by: Text,
     },
+    /// An approval ran out of time.
     Lapsed {
+        /// It can no longer be answered or used.
         approval: ApprovalId,
     },
     /// The agent has ended, with all below it that were live. Their approvals no longer wait.
     Ended {
+        /// If it is the root, the session has ended.
         agent: AgentId,
+        /// The same for all of them.
         ending: Ending,
     },
     /// The root is live again, and so are the agents that went idle.
     Reopened {
+        /// It keeps its id and its history.
         session: SessionId,
         /// The session as it last ended, for a viewer that has forgotten it.
         #[serde(default, skip_serializing_if = "is_default")]
         was: Option<SessionView>,
     },
+    /// An operator has paused or resumed a session.
     Paused {
+        /// A pause of the whole gate shows in the status instead.
         session: SessionId,
+        /// `false` if it was resumed.
         paused: bool,
     },
     /// Something else changed in a session, or a newer daemon sent a kind of update that this client does not know.

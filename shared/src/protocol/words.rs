@@ -10,9 +10,12 @@ macro_rules! words {
         }
 
         impl $name {
+            /// In the order of their declaration.
             pub const ALL: &[Self] = &[$(Self::$variant),*];
+            /// The word of each of `ALL`.
             pub const WORDS: &[&str] = &[$($word),*];
 
+            /// As it is written in JSON, in YAML and on screen.
             pub fn word(self) -> &'static str {
                 match self {
                     $(Self::$variant => $word,)*
@@ -41,33 +44,47 @@ pub(crate) use words;
 words! {
     /// Ordered from the loosest to the strictest.
     Verdict {
+        /// The tool may run.
         Allow = "allow",
+        /// The call is held for a person.
         Ask = "ask",
+        /// The tool must not run.
         Deny = "deny",
     }
 }
 
 words! {
+    /// What a tool does, as its policy declares.
     Effect {
+        /// It changes nothing.
         Read = "read",
+        /// It makes or changes something.
         Write = "write",
+        /// It passes data to someone else.
         Send = "send",
+        /// It destroys something.
         Delete = "delete",
+        /// It moves money.
         Pay = "pay",
     }
 }
 
 words! {
+    /// What came of a call, as its adapter reports.
     Outcome {
+        /// The tool ran and returned.
         Ok = "ok",
         /// The tool certainly had no effect.
         Failed = "failed",
+        /// The tool may have had its effect, as after a timeout.
         Unknown = "unknown",
     }
 }
 
 words! {
+    /// Whether the findings of a policy, or of a part of one, count.
     Mode {
+        /// Findings hold and deny calls.
         Enforce = "enforce",
         /// Findings are recorded and do not act.
         Audit = "audit",
@@ -79,7 +96,9 @@ words! {
 words! {
     /// An operator's answer to a held call.
     Answer {
+        /// Grants the call.
         Allow = "allow",
+        /// Refuses the call.
         Deny = "deny",
     }
 }
@@ -87,7 +106,9 @@ words! {
 words! {
     /// How long an operator's `allow` lasts.
     Extent {
+        /// For this call alone.
         Once = "once",
+        /// Its findings are also lifted for the rest of the session, where they can be.
         Session = "session",
     }
 }
@@ -95,7 +116,9 @@ words! {
 words! {
     /// Why an agent is no longer live.
     Ending {
+        /// Its adapter closed it.
         Closed = "closed",
+        /// An operator revoked it, or the key that opened its session.
         Revoked = "revoked",
         /// Its `ttl` ran out.
         Expired = "expired",
@@ -105,8 +128,11 @@ words! {
 }
 
 words! {
+    /// Which methods a key may call.
     KeyKind {
+        /// May open sessions, and use the other agent methods.
         Agent = "agent",
+        /// May use all the operator methods.
         Operator = "operator",
         /// May use the operator methods that change nothing.
         Viewer = "viewer",

@@ -1,0 +1,346 @@
+//! The table of methods: each one's name, parameters and result. Clients take their types from it, and the daemon its
+//! dispatch.
+
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+use super::method::{Method, Route, is_default, methods};
+use super::{
+    Admitted, AgentDetail, Answer, ApprovalView, Check, Decision, DecisionDetail, DecisionView, Done, Extent, KeyKind,
+    KeyView, News, Outcome, PolicyFile, SessionView, Status, Verdict,
+};
+use crate::Text;
+use crate::digest::Fingerprint;
+use crate::ids::{AgentId, ApprovalId, SessionId};
+use crate::json::{Json, lenient};
+use crate::time::{Duration, Timestamp};
+
+methods! {
+    // What adapters call on an agent's behalf.
+
+    /// It starts a session with its root agent, or joins one.
+    #[derive(Default)]
+    "session.open": OpenSession {
+        /// One that the policy marks as `root`.
+        role: Text,
+        /// The user's own words, never a model's.
+        task: Option<Text> = default,
+        /// What operators see in place of the role.
+        name: Option<Text> = default,
+        /// Limits on tools and arguments on top of the role's, written as in a role.
+        scope: Option<Json> = default,
+        /// Limits on spending on top of the role's, written as in a role.
+        budget: Option<Json> = default,
+        /// The session ends after this long.
+        ttl: Option<Duration> = default,
+        /// Asking again with this name, and the same role and subject, returns the same session with another token.
+        join: Option<Text> = default,
+        /// The person or tenant that the agent works for. Sessions without one share one.
+        subject: Option<Text> = default,
+        /// The absolute folder that relative paths start from.
+        cwd: Option<Text> = default,
+        /// The absolute folder that `~` stands for.
+        home: Option<Text> = default,
+        /// `{KIND: [VALUE, …]}`: values that need no other source in this session.
+        known: Option<Json> = default,
+        /// If the session ends by going idle, the next use of one of its tokens opens it again, with its history.
+        reopen: bool = default,
+    } => Admitted,
+
+    /// It adds to the user's words.
+    "session.say": Say {
+        /// The root agent's.
+        token: Text,
+        /// The user's own words, never a model's.
+        text: Text,
+    } => Done,
+
+    /// It starts an agent below another.
+    #[derive(Default)]
+    "agent.delegate": Delegate {
+        /// The parent's.
+        token: Text,
+        /// One that the parent's role may delegate to.
+        role: Text,
+        /// Written by a model, so it is shown and counts for nothing.
+        task: Option<Text> = default,
+        /// What operators see in place of the role.
+        name: Option<Text> = default,
+        /// Limits on tools and arguments, which can only narrow what the parent passes down.
+        scope: Option<Json> = default,
+        /// Limits on spending, on top of the role's and every ancestor's.
+        budget: Option<Json> = default,
+        /// The agent, and all below it, ends after this long.
+        ttl: Option<Duration> = default,
+        /// Asking again with this name, and the same role and parent, returns the same agent with another token.
+        join: Option<Text> = default,
+    } => Admitted,
+
+    /// It ends an agent and all below it.
+    "agent.close": Close {
+        /// That of the agent to end.
+        token: Text,
+        /// A session that can be reopened only goes idle, and not even that while it has an unfinished call.
+        idle: bool = default,
+    } => Done,
+
+    /// It asks whether a tool may run, and is answered at once.
+    #[derive(Default)]
+    "call.authorize": Authorize {
+        /// The calling agent's.
+        token: Text,
+        /// An id that is new for each of the agent's calls. Sending it again repeats the decision.
+        call: Text,
+        /// By its name in the policy.
+        tool: Text,
+        /// An object, exactly as the tool would get it.
+        args: Json,
+        /// The absolute folder that relative paths start from, in place of the session's.
+        cwd: Option<Text> = default,
+        /// `{PATH AS WRITTEN: PATH or [PATH, …]}`: what links and globs really name.
+        links: Option<Json> = default,
+    } => Decision,
+
+    /// It is answered once the call is no longer held.
+    "call.await": Await {
+        /// The calling agent's.
+        token: Text,
+        /// The id that the call was authorized under.
+        call: Text,
+    } => Decision,
+
+    /// It says what came of a call that was allowed.
+    "call.report": Report {
+        /// The calling agent's.
+        token: Text,
+        /// The id that the call was authorized under.
+        call: Text,
+        /// `failed` gives back what the call was charged.
+        outcome: Outcome,
+        /// What the tool returned.
+        #[serde(deserialize_with = "any_result")]
+        result: Option<Json> = default,
+        /// The tool returned more than `result` holds, as when it was too large to send.
+        unread: bool = default,
+        /// `{METER: NUMBER}`, for the meters that the call only estimated.
+        cost: Option<Json> = default,
+    } => Done,
+
+    /// It asks which tools are worth showing to a model, and needs no session.
+    "role.tools": RoleTools {
+        /// By its name in the policy.
+        role: Text,
+        /// The names of those that the adapter has.
+        tools: Vec<Text>,
+    } => Usable {
+        /// Those that the policy and the role both list, or all in audit mode.
+        tools: Vec<Text>,
+    },
+
+    /// It lets an adapter with no shell parser resolve a command's links as the Rust client does.
+    "command.paths": CommandPaths {
+        /// Lines of shell.
+        commands: Vec<Text>,
+    } => PathWords {
+        /// The plain paths that the gate looks up in `links`, in the order in which to resolve them.
+        names: Vec<Text>,
+        /// Likewise, the patterns.
+        globs: Vec<Text>,
+    },
+
+    // What operators and viewers call to look.
+
+    /// It follows the gate as it works.
+    #[derive(Default)]
+    "watch": Watch {
+        /// That of the last result. Without one, the result is a snapshot.
+        cursor: Option<Text> = default,
+    } => News,
+
+    #[derive(Default)]
+    "policy.status": GetStatus {} => Status,
+
+    #[derive(Default)]
+    "policy.read": ReadPolicy {} => PolicyFile,
+
+    /// It lists every live session.
+    #[derive(Default)]
+    "session.list": ListSessions {
+        /// Also list this many of the sessions that ended last.
+        ended: u32 = default,
+    } => Sessions {
+        /// Oldest first.
+        sessions: Vec<SessionView>,
+    },
+
+    /// They say which sessions are wanted. With nothing set, all are.
+    #[derive(Default)]
+    "session.export": Selection {
+        /// Only these, unless the list is empty.
+        sessions: Vec<SessionId> = default,
+        /// Only this user's.
+        subject: Option<Text> = default,
+        /// Only those that were opened at or after this time.
+        since: Option<Timestamp> = default,
+        /// Only those that were opened before this time.
+        until: Option<Timestamp> = default,
+    } => Exported {
+        /// JSON Lines, as `remit export` writes them.
+        recording: String,
+    },
+
+    "agent.describe": DescribeAgent {
+        /// It may have ended.
+        agent: AgentId,
+    } => AgentDetail,
+
+    /// It pages back through the store. The filters must all hold.
+    #[derive(Default)]
+    "decision.list": ListDecisions {
+        /// Only decisions with a lower id.
+        before: Option<u64> = default,
+        /// The most that a page may hold.
+        limit: Option<u32> = default,
+        /// Only those of this session's agents.
+        session: Option<SessionId> = default,
+        /// Only this agent's, and not those of the agents below it.
+        agent: Option<AgentId> = default,
+        /// Only those with this verdict, or that would have had it but for audit mode.
+        verdict: Option<Verdict> = default,
+        /// Only those that this check is behind.
+        check: Option<Check> = default,
+        /// Only calls to the tool with exactly this name.
+        tool: Option<Text> = default,
+        /// Part of the agent's label, the tool, the preview or the message, in any case.
+        text: Option<Text> = default,
+    } => Decisions {
+        /// Newest first. One request searches only so far, so a page can be short or empty and still have a next.
+        decisions: Vec<DecisionView>,
+        /// The `before` of the next page, unless this one reached the start of the store.
+        next: Option<u64> = default,
+    },
+
+    "decision.describe": DescribeDecision {
+        /// Its id, as a [`DecisionView`] gives it.
+        decision: u64,
+    } => DecisionDetail,
+
+    /// It lists the calls that are held.
+    #[derive(Default)]
+    "approval.list": ListApprovals {} => Approvals {
+        /// Oldest first.
+        approvals: Vec<ApprovalView>,
+    },
+
+    #[derive(Default)]
+    "key.list": ListKeys {} => Keys {
+        /// Those in force, oldest first.
+        keys: Vec<KeyView>,
+    },
+
+    // What only operators call, to act.
+
+    /// It answers a held call. The first answer wins.
+    "approval.resolve": Resolve {
+        /// One that still waits.
+        approval: ApprovalId,
+        /// An `allow` is a grant, which the agent has yet to collect.
+        verdict: Answer,
+        /// The agent receives it with a denial.
+        note: Option<Text> = default,
+        /// It is `for` in JSON, and `once` if absent.
+        #[serde(rename = "for")]
+        extent: Option<Extent> = default,
+    } => Done,
+
+    /// It undoes part of an approval `for: session`.
+    "lift.revoke": RevokeLift {
+        /// The one that the approval was given in.
+        session: SessionId,
+        /// The lift's `id`.
+        lift: Fingerprint,
+    } => Done,
+
+    "agent.revoke": Revoke {
+        /// It ends, with all below it.
+        agent: AgentId,
+    } => Done,
+
+    /// It gives a session the user's words, as `session.say` does.
+    "session.brief": Brief {
+        /// A live one.
+        session: SessionId,
+        /// They count as the user's own.
+        text: Text,
+    } => Done,
+
+    /// A paused session's calls are denied, and its held calls go on waiting.
+    "session.pause": PauseSession {
+        /// A live one.
+        session: SessionId,
+        /// `false` resumes it.
+        paused: bool,
+    } => Done,
+
+    /// It pauses every session, also those to come.
+    "gate.pause": PauseGate {
+        /// `false` resumes them.
+        paused: bool,
+    } => Done,
+
+    /// It replaces the policy's root file.
+    "policy.publish": PublishPolicy {
+        /// The whole file, which must load.
+        text: Text,
+        /// The fingerprint of the file that the text was made from.
+        base: Fingerprint,
+    } => Done,
+
+    "key.add": AddKey {
+        /// Up to 64 letters, digits and `-_.@`, which no key in force has.
+        name: Text,
+        /// It settles which methods the key may call.
+        kind: KeyKind,
+        /// The only root roles that an agent key may open.
+        roles: Option<Vec<Text>> = default,
+        /// The only subjects that an agent key may work for.
+        subjects: Option<Vec<Text>> = default,
+    } => NewKey {
+        /// Shown once: the daemon keeps only its hash.
+        key: Text,
+    },
+
+    /// The sessions that the key opened are revoked with it.
+    "key.revoke": RevokeKey {
+        /// That of a key from `key.add`, and not one of the state folder's two.
+        name: Text,
+    } => Done,
+}
+
+/// The tool has run, so a result that is not strict JSON is taken as text and not refused.
+fn any_result<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Json>, D::Error> {
+    Ok(Option::<&RawValue>::deserialize(deserializer)?.map(|source| lenient::reportable(source.get())))
+}
+
+impl Selection {
+    /// No session is left out.
+    pub fn is_everything(&self) -> bool {
+        is_default(self)
+    }
+}
+
+impl ListDecisions {
+    /// Whether a decision meets the filters. `before` and `limit` are not looked at.
+    pub fn selects(&self, view: &DecisionView) -> bool {
+        let holds = |text: &Text| {
+            let (text, message) = (text.to_lowercase(), view.message.clone().unwrap_or_default());
+            [&view.label, &view.tool, &view.preview, &message].iter().any(|field| field.to_lowercase().contains(&text))
+        };
+        self.session.as_ref().is_none_or(|session| *session == view.agent.session)
+            && self.agent.as_ref().is_none_or(|agent| *agent == view.agent)
+            && self.verdict.is_none_or(|verdict| verdict == view.verdict || Some(verdict) == view.would)
+            && self.check.is_none_or(|check| Some(check) == view.check)
+            && self.tool.as_ref().is_none_or(|tool| *tool == view.tool)
+            && self.text.as_ref().is_none_or(holds)
+    }
+}

@@ -1,0 +1,67 @@
+//! The results that several methods share, or that have behaviour of their own.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Check, Verdict, is_default};
+use crate::Text;
+use crate::digest::Fingerprint;
+use crate::ids::{AgentId, ApprovalId, SessionId};
+
+/// The result of a method that has nothing to say: `{}`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Done {}
+
+/// An agent that was started or joined.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Admitted {
+    /// The one that the agent belongs to.
+    pub session: SessionId,
+    /// How operators and the record name it. It is no secret.
+    pub agent: AgentId,
+    /// Lets its holder act as the agent, so it must never reach the model.
+    pub token: Text,
+}
+
+/// The gate's answer about a call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Decision {
+    /// The tool may run only on `allow`.
+    pub verdict: Verdict,
+    /// The check behind an `ask` or a `deny`. It is absent when the gate itself has failed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub check: Option<Check>,
+    /// Tells the model what to do next.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reason: Option<Text>,
+    /// What an operator answers, if the call was held.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub approval: Option<ApprovalId>,
+}
+
+impl Decision {
+    /// An `allow` with nothing more to say.
+    pub const ALLOW: Self = Self { verdict: Verdict::Allow, check: None, reason: None, approval: None };
+
+    /// `reason` is for the model.
+    pub fn deny(check: Check, reason: impl Into<Text>) -> Self {
+        Self { verdict: Verdict::Deny, check: Some(check), reason: Some(reason.into()), approval: None }
+    }
+}
+
+/// The policy's root file as it is on disk, whether or not it loads.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PolicyFile {
+    /// On the machine of the daemon that loaded it.
+    pub path: Text,
+    /// The root file alone, without what it includes.
+    pub text: Text,
+    /// The `base` for publishing an edit of this text.
+    pub fingerprint: Fingerprint,
+}
+
+impl PolicyFile {
+    /// Works out the fingerprint from the text.
+    pub fn new(path: Text, text: Text) -> Self {
+        Self { fingerprint: Fingerprint::of(&[text.as_bytes()]), path, text }
+    }
+}
