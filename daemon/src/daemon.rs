@@ -1,24 +1,29 @@
 //! Starts the parts of a daemon, and stops them.
 
+#![deny(missing_docs)]
+
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-use remit_client::SOCKET;
+use remit_shared::policy::Policy;
+use remit_socket::SOCKET;
 use tokio::sync::oneshot;
 
-use crate::gate::Gate;
+use crate::cluster::{Cluster, Membership};
+use crate::gate::{Gate, Standalone, Topology};
 use crate::keys::Keyring;
 use crate::monitor::{Metered, Monitor};
+use crate::net::{self, Certificate, Listeners, Server};
 use crate::reload::{SavedPolicy, Trigger, Watcher};
-use crate::retention::Janitor;
-use crate::roster::Roster;
-use crate::runner::Runner;
-use crate::server::{Certificate, Listeners, Server};
+use crate::retention::RetentionTask;
+use crate::rpc::handler::Services;
+use crate::runner::{Handle, Runner};
 use crate::state_folder::{LastPolicy, StateFolder};
 use crate::store::Readers;
-use crate::system_time::Time;
-use crate::{Config, StartError, opening, server};
+use crate::time::Time;
+use crate::{Config, StartError, opening};
 
 /// A daemon that runs on a thread of its own. Dropping it shuts it down cleanly.
 #[derive(Debug)]
@@ -38,53 +43,45 @@ impl Daemon {
         let certificate = config.tls.as_ref().map(Certificate::load).transpose()?;
         let saved = config.policy.as_deref().map(SavedPolicy::read).transpose()?;
         let (policy, snapshot) = saved.map(|saved| (saved.policy, saved.snapshot)).unzip();
-        let folder = StateFolder::claim(&config.state)?;
-        let port = server::listen(address).map_err(|cause| StartError::Listen { address, cause })?;
+        let folder = StateFolder::lock(&config.state)?;
+        let port = net::listen(address).map_err(|cause| StartError::Listen { address, cause })?;
         let address = port.local_addr()?;
         let url = url_of(address, certificate.as_ref());
 
-        let (monitor, readers) = (Arc::new(Monitor::new()), Readers::of(&config.state, config.store.clone())?);
-        let is_shared = readers.url().is_some();
-        let store = Metered { store: opening::store(config, &folder, &readers)?, monitor: monitor.clone() };
-        let (agent_key, operator_key) = (folder.key("agent")?, folder.key("operator")?);
+        let readers = Readers::of(&config.state, config.store.clone())?;
+        let Deployment { topology, policy_file, last_policy, member_address } =
+            Deployment::of(config, &readers, address);
         let saved_hash = policy.as_ref().map(|policy| policy.hash);
-        let prepared = opening::policy(policy, config, &readers)?;
-        let (time, possible) = Time::start(&config.state, &readers)?;
-        let keyring = Keyring::new(&agent_key, &operator_key, folder.agent_key_replaced(&agent_key, time.now())?);
-        let mut gate = Gate::start(store, prepared, keyring.clone(), opening::sync_mode(config, &readers), time.now())?;
-        possible.into_iter().for_each(|possible| gate.may_have_started_at(possible));
+        let StartedGate { gate, runner, handle, keyring } = start_gate(config, &folder, &readers, topology, policy)?;
+        if let Some(last_policy) = &last_policy {
+            folder.note_shared_record()?;
+            saved_hash.map(|hash| last_policy.write(hash)).transpose()?;
+        }
 
-        is_shared.then(|| folder.note_shared_record()).transpose()?;
-        let last_policy = is_shared.then(|| LastPolicy::of(&config.state));
-        last_policy.as_ref().zip(saved_hash).map(|(last_policy, hash)| last_policy.write(hash)).transpose()?;
-
-        let (runner, handle) = Runner::new(&gate, time, readers.clone(), monitor);
         let watch = |snapshot| Watcher::start(snapshot, config, handle.clone(), readers.clone(), last_policy);
         let watcher = snapshot.map(watch).transpose()?;
         let trigger = watcher.as_ref().map(Watcher::trigger);
-        let janitor = Janitor { retention: config.retention, gate: handle.clone(), readers: readers.clone() };
-        let roster = is_shared.then(|| Roster::new(address, handle.clone(), readers.clone()));
-        let own_policy = config.policy.clone().filter(|_| !is_shared);
+        let retention = RetentionTask { retention: config.retention, gate: handle.clone(), readers: readers.clone() };
+        let services = Services::new(handle.clone(), keyring, readers.clone(), policy_file);
         // Last, so that clients are not left waiting on a daemon that is still starting.
         let sockets = [config.state.join(SOCKET)].into_iter().chain(config.socket.clone());
-        let sockets = sockets.map(|path| server::listen_at(&path));
+        let sockets = sockets.map(|path| net::listen_at(&path));
         let (sockets, socket_files): (_, Vec<_>) = sockets.collect::<Result<_, _>>()?;
         let listeners = Listeners { port, certificate, sockets };
-        folder.publish(&url)?;
+        folder.write_url(&url)?;
 
         let (stop, stopped) = oneshot::channel();
         let thread = std::thread::Builder::new().name("gate".into()).spawn(move || {
             let _held = (watcher, socket_files, folder);
             tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-                let server = Server::start(listeners, handle, keyring, readers, own_policy)?;
-                tokio::spawn(janitor.run());
-                let signing = roster.clone().map(|roster| tokio::spawn(roster.run()));
+                let server = Server::start(listeners, services, readers.clone())?;
+                tokio::spawn(retention.run());
+                let membership = member_address.map(|address| Membership::join(address, handle, readers));
                 // Dropping the runner would refuse the calls that wait. Left unanswered, they are sent again.
                 let runner = tokio::spawn(runner.run(gate, stopped)).await;
                 server.close().await;
-                if let Some((roster, signing)) = roster.zip(signing) {
-                    signing.abort();
-                    roster.leave().await;
+                if let Some(membership) = membership {
+                    membership.leave().await;
                 }
                 Ok(runner.flatten().map(drop)?)
             })
@@ -106,9 +103,69 @@ impl Daemon {
         self.trigger.iter().for_each(Trigger::reload);
     }
 
+    /// The address of its port, as a client on this machine reaches it.
     pub fn url(&self) -> &str {
         &self.url
     }
+}
+
+/// All that a daemon is started with differently when it is one of a cluster.
+struct Deployment {
+    topology: Box<dyn Topology>,
+    /// The file that `policy.publish` replaces. A cluster publishes to its store.
+    policy_file: Option<PathBuf>,
+    /// Where a member notes the policy that it last loaded from its file.
+    last_policy: Option<LastPolicy>,
+    /// The address by which a member is listed.
+    member_address: Option<SocketAddr>,
+}
+
+impl Deployment {
+    fn of(config: &Config, readers: &Readers, address: SocketAddr) -> Self {
+        match readers.url() {
+            None => Self {
+                topology: Box::new(Standalone::default()),
+                policy_file: config.policy.clone(),
+                last_policy: None,
+                member_address: None,
+            },
+            Some(_) => Self {
+                topology: Box::new(Cluster::default()),
+                policy_file: None,
+                last_policy: Some(LastPolicy::of(&config.state)),
+                member_address: Some(address),
+            },
+        }
+    }
+}
+
+struct StartedGate {
+    gate: Gate,
+    runner: Runner,
+    handle: Handle,
+    keyring: Keyring,
+}
+
+/// Opens the store, and records the policy in it. `saved` is the policy in the daemon's file, if it has one.
+fn start_gate(
+    config: &Config,
+    folder: &StateFolder,
+    readers: &Readers,
+    topology: Box<dyn Topology>,
+    saved: Option<Policy>,
+) -> Result<StartedGate, StartError> {
+    let monitor = Arc::new(Monitor::new());
+    let store = Box::new(Metered { store: opening::store(config, folder, readers)?, monitor: monitor.clone() });
+    let (agent_key, operator_key) = (folder.key("agent")?, folder.key("operator")?);
+    let (policy, sync) = (opening::policy(saved, config, readers)?, opening::sync_mode(config, readers));
+    let (time, possible_start) = Time::start(&config.state, readers)?;
+    let keyring = Keyring::new(&agent_key, &operator_key, folder.agent_key_replaced(&agent_key, time.now())?);
+    let mut gate = Gate::start(store, topology, policy, keyring.clone(), sync, time.now())?;
+    if let Some(possible) = possible_start {
+        gate.may_have_started_at(possible);
+    }
+    let (runner, handle) = Runner::new(&gate, time, readers.clone(), monitor);
+    Ok(StartedGate { gate, runner, handle, keyring })
 }
 
 /// Where a client on this machine finds the daemon.

@@ -1,29 +1,31 @@
-//! Finds what is old enough to remove, on other threads, and hands it to the gate a little at a time.
+//! Finds what is old enough to erase or prune, on other threads, and hands it to the gate a little at a time.
 
 use std::time::Duration;
 
+use remit_shared::ids::SessionId;
 use remit_shared::protocol::rpc::RpcError;
+use remit_shared::record::Change;
 use remit_shared::time;
 use remit_shared::visible::Visible;
 
-use crate::Retention;
-use crate::gate::Command;
+use crate::config::Retention;
+use crate::gate::{Halt, Scope, State, Task};
 use crate::runner::Handle;
-use crate::store::{Depth, Reader, Readers, Removal};
+use crate::store::{Depth, Readers, Removal, Write, retention};
 
 const SHORTEST_REST: Duration = Duration::from_millis(100);
 const LONGEST_REST: Duration = Duration::from_secs(3600);
 /// On a full disk, every call may be waiting for it.
 const REST_AFTER_FAILURE: Duration = Duration::from_secs(10);
 
-pub struct Janitor {
+pub struct RetentionTask {
     pub retention: Retention,
     pub gate: Handle,
     pub readers: Readers,
 }
 
-impl Janitor {
-    /// With nothing to remove it still makes one round, to finish what an earlier daemon began.
+impl RetentionTask {
+    /// With nothing to delete it still makes one round, to finish what an earlier daemon began.
     pub async fn run(self) {
         let shortest = self.retention.erase_after.into_iter().chain(self.retention.prune_after).min();
         loop {
@@ -39,71 +41,99 @@ impl Janitor {
 
     async fn round(&self) -> Result<(), RpcError> {
         let Retention { erase_after, prune_after } = self.retention;
-        let has_swept = self.sweep().await?;
+        let has_deleted = self.finish_deletions().await?;
         if let Some(age) = prune_after {
-            self.remove_sessions(Depth::Prune, age).await?;
+            self.apply_to_old_sessions(Depth::Prune, age).await?;
             self.expire_rows(age).await?;
         }
         if let Some(age) = erase_after {
-            self.remove_sessions(Depth::Erase, age).await?;
+            self.apply_to_old_sessions(Depth::Erase, age).await?;
         }
         // In every round, since a reader may have kept the last from doing it.
-        if has_swept || erase_after.or(prune_after).is_some() {
-            self.remove(Removal::Scrub).await?;
+        if has_deleted || erase_after.or(prune_after).is_some() {
+            self.commit(Removal::Scrub).await?;
         }
         Ok(())
     }
 
-    async fn remove_sessions(&self, depth: Depth, age: time::Duration) -> Result<(), RpcError> {
-        let (before, mut removed) = (self.gate.settled_time() - age, 0);
+    async fn apply_to_old_sessions(&self, depth: Depth, age: time::Duration) -> Result<(), RpcError> {
+        let (before, mut count) = (self.gate.time.settled() - age, 0);
         loop {
-            let sessions = self.readers.read(move |reader| reader.due(depth, before)).await?;
+            let sessions = self.readers.read(move |reader| retention::due(reader, depth, before)).await?;
             if sessions.is_empty() {
                 break;
             }
-            removed += sessions.len();
-            self.remove(Removal::Begin(depth, sessions)).await?;
-            self.sweep().await?;
+            count += sessions.len();
+            self.gate.submit(Task::new(Scope::Everything, move |state| begin(state, depth, sessions.clone()))).await?;
+            self.finish_deletions().await?;
         }
         match depth {
-            _ if removed == 0 => {}
-            Depth::Erase => tracing::info!(sessions = removed, "erased the arguments and results of old sessions"),
-            Depth::Prune => tracing::info!(sessions = removed, "pruned old sessions"),
+            _ if count == 0 => {}
+            Depth::Erase => tracing::info!(sessions = count, "erased the arguments and results of old sessions"),
+            Depth::Prune => tracing::info!(sessions = count, "pruned old sessions"),
         }
         Ok(())
     }
 
-    /// Returns whether there was anything to sweep.
-    async fn sweep(&self) -> Result<bool, RpcError> {
-        let unswept = self.readers.read(Reader::unswept).await?;
-        for (session, depth) in &unswept {
+    /// Deletes what the record says is erased or pruned, and returns whether there was any.
+    async fn finish_deletions(&self) -> Result<bool, RpcError> {
+        let unfinished = self.readers.read(retention::unfinished).await?;
+        for (session, depth) in &unfinished {
             let mut seq = 0;
             loop {
                 let session = session.clone();
-                let (positions, reached) = self.readers.read(move |reader| reader.sweepings(&session, seq)).await?;
+                let (positions, reached) =
+                    self.readers.read(move |reader| retention::positions_to_delete(reader, &session, seq)).await?;
                 if positions.is_empty() {
                     break;
                 }
-                self.remove(Removal::Sweep(*depth, positions)).await?;
+                self.commit(Removal::Sweep(*depth, positions)).await?;
                 seq = reached;
             }
-            self.remove(Removal::Swept(*depth, session.clone())).await?;
+            self.commit(Removal::Swept(*depth, session.clone())).await?;
         }
-        Ok(!unswept.is_empty())
+        Ok(!unfinished.is_empty())
     }
 
     async fn expire_rows(&self, age: time::Duration) -> Result<(), RpcError> {
-        let (now, mut row) = (self.gate.settled_time(), 0);
-        while let Some((rows, reached)) = self.readers.read(move |reader| reader.expired(row, now - age, now)).await? {
+        let (now, mut row) = (self.gate.time.settled(), 0);
+        while let Some((rows, reached)) =
+            self.readers.read(move |reader| retention::expired_rows(reader, row, now - age, now)).await?
+        {
             if !rows.is_empty() {
-                self.remove(Removal::Expire(rows, now - age)).await?;
+                self.commit(Removal::Expire(rows, now - age)).await?;
             }
             row = reached;
         }
         Ok(())
     }
 
-    async fn remove(&self, removal: Removal) -> Result<(), RpcError> {
-        self.gate.submit(Command::Remove(removal)).await.map(drop)
+    async fn commit(&self, step: Removal) -> Result<(), RpcError> {
+        let commit = Task::new(Scope::Retention, move |state| {
+            state.store.stage(Write::Removal(step.clone()));
+            Ok(state.commit()?)
+        });
+        self.gate.submit(commit).await
     }
+}
+
+/// Has the record say which sessions are erased or pruned, before anything of theirs is deleted.
+fn begin(state: &mut State, depth: Depth, mut sessions: Vec<SessionId>) -> Result<(), Halt> {
+    // A seal is how the record knows how many events a pruned session had.
+    if sessions.iter().any(|session| state.store.is_unsealed(session)) {
+        state.record_seal()?;
+        return Err(Halt::Unfinished);
+    }
+    // One may have been reopened since it was found to be due.
+    let reopened = state.store.reader()?.live_among(&sessions)?;
+    sessions.retain(|session| !reopened.contains(session));
+    if sessions.is_empty() {
+        return Ok(state.commit()?);
+    }
+    state.store.forget_tokens();
+    state.store.stage(Write::Removal(Removal::Begin(depth, sessions.clone())));
+    Ok(state.record(match depth {
+        Depth::Erase => Change::Erased { sessions },
+        Depth::Prune => Change::Pruned { sessions },
+    })?)
 }

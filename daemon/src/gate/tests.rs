@@ -1,16 +1,25 @@
 //! What the gate keeps in memory and what it loads, which no client can see.
 
-use remit_shared::engine::Request;
+use remit_shared::engine::ActivePolicy;
+use remit_shared::ids::SessionId;
 use remit_shared::policy::Policy;
-use remit_shared::protocol::{Admitted, Ending};
+use remit_shared::protocol::rpc::RpcError;
+use remit_shared::protocol::{Admitted, Authorize, Close, Ending, Verdict};
+use remit_shared::time::{Duration, Timestamp};
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use tokio::sync::oneshot;
 
 use super::*;
-use crate::keys::{hash_of, new_secret};
+use crate::config::SyncMode;
+use crate::keys::{Keyring, hash_of, new_secret};
+use crate::rpc::Agent;
+use crate::rpc::handler::{Handler, Plan, Work};
+use crate::rpc::methods::session;
+use crate::rpc::views::{held_calls, live_sessions};
 use crate::state_folder::DATABASE;
-use crate::store::Readers;
 use crate::store::sqlite::Sqlite;
+use crate::store::{Readers, search};
 
 const POLICY: &str = "version: 1
 tools:
@@ -20,18 +29,12 @@ roles: {main: {root: true, tools: ['*'], budget: {usd: 100}}}
 limits: {idle: 1d}";
 
 struct Driver {
-    gate: Gate<Sqlite, ()>,
+    gate: Gate,
     readers: Readers,
     /// Asked for, and not yet run.
     loads: Vec<Load>,
     loaded: usize,
     now: Timestamp,
-}
-
-impl Ticket for () {
-    fn is_abandoned(&self) -> bool {
-        false
-    }
 }
 
 impl Driver {
@@ -41,25 +44,29 @@ impl Driver {
         let active = ActivePolicy::new(Policy::parse("p.yaml", POLICY).unwrap(), Default::default());
         let prepared = readers.with(|reader| Prepared::new(active, reader)).unwrap();
         let now = Timestamp::default() + Duration::from_secs(1_800_000_000);
-        let mut gate = Gate::start(store, prepared, Keyring::new("a", "o", None), SyncMode::Never, now).unwrap();
-        gate.set_key_limits(limits);
+        let (topology, keyring) = (Box::new(Standalone::default()), Keyring::new("a", "o", None));
+        let mut gate = Gate::start(Box::new(store), topology, prepared, keyring, SyncMode::Never, now).unwrap();
+        gate.sessions().set_key_limits(limits);
         Self { gate, readers, loads: Vec::new(), loaded: 0, now }
     }
 
     /// Runs only as many loads as the reply needs, the newest first.
-    fn submit(&mut self, command: Command) -> Result<Reply, RpcError> {
-        let mut input = Input::Job(Job { command, key: None, ticket: () });
+    fn submit<R: Send + 'static>(&mut self, plan: impl Plan<R>) -> Result<R, RpcError> {
+        let (ticket, mut replied) = oneshot::channel();
+        let Work::Job(job) = plan.into_work(None, ticket) else { panic!("it is not for the gate") };
+        let mut input = Input::Job(job);
         loop {
-            let mut output = self.gate.step(vec![input], self.now);
-            self.loads.append(&mut output.loads);
-            if let Some(((), reply)) = output.replies.pop() {
+            let output = self.gate.step(vec![input], self.now);
+            self.loads.extend(output.loads);
+            output.replies.into_iter().for_each(|reply| reply.send());
+            if let Ok(reply) = replied.try_recv() {
                 return reply;
             }
             input = self.next_load().unwrap();
         }
     }
 
-    fn next_load(&mut self) -> Option<Input<()>> {
+    fn next_load(&mut self) -> Option<Input> {
         let load = self.loads.pop()?;
         self.loaded += 1;
         Some(Input::Loaded(Box::new(load.run(&self.readers))))
@@ -74,33 +81,26 @@ impl Driver {
     }
 
     fn open(&mut self, by: &str, task: &str) -> Result<Admitted, RpcError> {
-        let (request, token) = (Box::new(read(json!({"role": "main", "task": task}))), new_secret("token"));
-        let session = SessionId(hash_of(&token).short().into());
-        let Reply::Admitted(admitted) = self.submit(Command::Open { request, session, token, by: by.into() })? else {
-            panic!("it was not admitted")
-        };
-        Ok(admitted)
+        let (request, token) = (read(json!({"role": "main", "task": task})), new_secret("token"));
+        let fresh = SessionId(hash_of(&token).short().into());
+        self.submit(session::open(request, by.into(), fresh, token))
     }
 
     fn call(&mut self, agent: &Admitted, call: &str, tool: &str) -> Result<Verdict, RpcError> {
-        let request =
-            Request::new(read(json!({"token": "", "call": call, "tool": tool, "args": {}})), Default::default());
-        let command = Command::Agent { token: hash_of(&agent.token), action: Action::Authorize(request.unwrap()) };
-        let Reply::Decision(decision) = self.submit(command)? else { panic!("it was not decided") };
-        Ok(decision.verdict)
+        let request: Authorize = read(json!({"token": agent.token, "call": call, "tool": tool, "args": {}}));
+        Ok(self.submit(request.plan(Agent)?)?.verdict)
     }
 
     fn close(&mut self, agent: &Admitted) {
-        self.submit(Command::Agent { token: hash_of(&agent.token), action: Action::Close }).unwrap();
+        self.submit(Close { token: agent.token.clone(), idle: false }.plan(Agent).unwrap()).unwrap();
     }
 
     fn live(&mut self) -> usize {
-        let Ok(Reply::Sessions { live, .. }) = self.submit(Command::Sessions) else { panic!("there is no list") };
-        live.len()
+        self.submit(live_sessions()).unwrap().sessions.len()
     }
 
-    fn whole(&self, agents: &[Admitted]) -> Vec<bool> {
-        agents.iter().map(|agent| self.gate.cache.residents.get(&agent.session).is_some()).collect()
+    fn whole(&mut self, agents: &[Admitted]) -> Vec<bool> {
+        agents.iter().map(|agent| self.gate.sessions().table().get(&agent.session).is_some()).collect()
     }
 }
 
@@ -122,7 +122,7 @@ fn held_calls_are_listed_after_a_restart_without_loading_the_other_sessions() {
     drop(driver);
 
     let mut driver = Driver::start(&state, KeyLimits::default());
-    let Ok(Reply::Approvals(approvals)) = driver.submit(Command::Approvals) else { panic!("there is no list") };
+    let approvals = driver.submit(held_calls()).unwrap();
     assert_eq!((approvals.len(), driver.loaded), (2, 2));
     assert_eq!(driver.live(), 29);
 }
@@ -143,7 +143,7 @@ fn an_evicted_session_is_still_listed_bound_and_timed() {
     assert_eq!((driver.call(&first[0], "b", "pay"), driver.loaded), (Ok(Verdict::Deny), 1));
 
     driver.wait("2d");
-    let ended = driver.readers.with(|reader| reader.ended_sessions(driver.gate.time(), 100)).unwrap();
+    let ended = driver.readers.with(|reader| search::ended_sessions(reader, driver.gate.time(), 100)).unwrap();
     assert_eq!(ended.iter().filter(|view| view.agents[0].ended == Some(Ending::Idle)).count(), 12);
 }
 

@@ -2,81 +2,85 @@
 
 use std::collections::BTreeSet;
 
-use remit_shared::record::Change;
+use remit_shared::ids::SessionId;
 use remit_shared::time::{Duration, Timestamp};
 
-use super::rounds::MAX_ROUND;
-use super::{Gate, Halt, Ticket};
-use crate::store::{Claim, Store, StoreError};
+use super::execute;
+use super::job::{Halt, StoreFailure};
+use super::state::State;
+use super::topology::Topology;
+use crate::store::{Claim, StoreError};
 
-/// The longest that an idle gate goes without hearing what the others have written.
-const NEWS_EVERY: Duration = Duration::from_millis(100);
+/// How long timers rest after the store has failed, so that they do not spin on it.
+const BACKOFF: Duration = Duration::from_secs(1);
+/// The most sessions whose timers share a commit.
+const MAX_DUE: usize = 128;
 
-impl<S: Store, T: Ticket> Gate<S, T> {
-    /// When `step` next has something to do with no input.
-    pub fn deadline(&self) -> Option<Timestamp> {
-        let recovery = self.doubt.as_ref().map(|_| self.clock);
-        let sessions = self.cache.deadline().filter(|_| self.lag.is_none());
-        let due = [sessions, self.books.seal_due(), self.news_due(), recovery].into_iter().flatten().min();
-        due.map(|due| due.max(self.timers_rest_until)).into_iter().chain(self.compile_due()).min()
+#[derive(Default)]
+pub struct Timers {
+    rest_until: Timestamp,
+}
+
+impl Timers {
+    /// When there is next something to do.
+    pub fn deadline(&self, state: &State, topology: &dyn Topology) -> Option<Timestamp> {
+        let recovery = state.is_uncertain().then(|| state.now());
+        let sessions = state.sessions.deadline().filter(|_| !state.policy.is_outdated());
+        let due = [sessions, state.store.seal_due(), topology.poll_due(), recovery].into_iter().flatten().min();
+        due.map(|due| due.max(self.rest_until))
     }
 
-    pub(super) fn fire_timers(&mut self) -> Result<(), String> {
-        let now = self.clock;
+    pub fn back_off(&mut self, now: Timestamp) {
+        self.rest_until = now + BACKOFF;
+    }
+
+    /// Does all that is due. There must be nothing uncommitted, and it leaves nothing so.
+    pub fn fire(&self, state: &mut State, topology: &mut dyn Topology) -> Result<(), StoreFailure> {
+        let now = state.now();
+        if now < self.rest_until {
+            return Ok(());
+        }
         let is_due = |due: Option<Timestamp>| due.is_some_and(|due| due <= now);
-        self.recover().map_err(|error| error.to_string())?;
-        if is_due(self.news_due()) {
-            self.claim(Claim::Nothing).map_err(|error| error.to_string())?;
+        topology.recover(state)?;
+        if is_due(topology.poll_due()) {
+            topology.claim(state, Claim::Nothing)?;
         }
-        if is_due(self.books.seal_due()) {
-            self.seal_if(|gate| is_due(gate.books.seal_due())).map_err(|error| error.to_string())?;
+        if is_due(state.store.seal_due()) {
+            seal_if(state, topology, is_due)?;
         }
-        self.cache.retry_loads(now);
-        while self.lag.is_none() {
-            let due: BTreeSet<_> = std::iter::from_fn(|| self.cache.next_due(now)).take(MAX_ROUND).collect();
+        state.sessions.retry_loads(now);
+        while !state.policy.is_outdated() {
+            let due: BTreeSet<_> = std::iter::from_fn(|| state.sessions.next_due(now)).take(MAX_DUE).collect();
             if due.is_empty() {
                 break;
             }
-            let claimed = self.claim(Claim::Sessions(due.clone(), BTreeSet::new())).map_err(|error| error.to_string());
-            let fired = claimed.and_then(|()| {
-                due.iter().try_for_each(|id| match self.turn(id, |_| Ok(())) {
-                    Err(Halt::Store(cause)) => Err(cause),
-                    _ => Ok(()),
-                })
-            });
+            let turned = give_turns(state, topology, &due);
             // Those that did not get their turn must get it later.
-            due.iter().for_each(|id| self.cache.update(id, &self.active, now));
-            fired?;
-            self.try_commit().map_err(|error| error.to_string())?;
+            due.iter().for_each(|id| state.sessions.update(id, state.policy.active(), now));
+            turned?;
+            state.commit()?;
+            topology.after_commit(state)?;
         }
         Ok(())
     }
+}
 
-    /// Seals the heads of the sessions that have moved. There must be nothing uncommitted.
-    pub fn seal(&mut self) {
-        if let Err(error) = self.seal_if(|gate| gate.books.seal_due().is_some()) {
-            self.abort(&error.to_string());
-        }
-    }
+/// Seals the sessions' heads, if that is still wanted once other gates' seals are known. `is_wanted` is told when the
+/// next seal is due. There must be nothing uncommitted.
+pub fn seal_if(
+    state: &mut State,
+    topology: &mut dyn Topology,
+    is_wanted: impl FnOnce(Option<Timestamp>) -> bool,
+) -> Result<(), StoreError> {
+    topology.claim(state, Claim::Everything)?;
+    if is_wanted(state.store.seal_due()) { state.record_seal() } else { state.commit() }
+}
 
-    /// Tries the store with a real commit: a seal, even of nothing.
-    pub(super) fn probe(&mut self) {
-        self.commit();
-        if let Err(error) = self.seal_if(|_| true) {
-            self.abort(&error.to_string());
-        }
-    }
-
-    pub(super) fn seal_anyway(&mut self) -> Result<(), StoreError> {
-        self.record(self.books.seal().unwrap_or(Change::Sealed { heads: Vec::new() }))
-    }
-
-    fn seal_if(&mut self, is_wanted: impl Fn(&Self) -> bool) -> Result<(), StoreError> {
-        self.claim(Claim::Everything)?;
-        if is_wanted(self) { self.seal_anyway() } else { self.try_commit() }
-    }
-
-    fn news_due(&self) -> Option<Timestamp> {
-        self.books.store.is_shared().then(|| self.last_news + NEWS_EVERY)
-    }
+/// A turn fires its session's timers before it does anything else.
+fn give_turns(state: &mut State, topology: &mut dyn Topology, due: &BTreeSet<SessionId>) -> Result<(), StoreFailure> {
+    topology.claim(state, Claim::Sessions(due.clone(), BTreeSet::new()))?;
+    due.iter().try_for_each(|id| match execute::turn(state, id, |_| Ok(())) {
+        Err(Halt::Failed(failure)) => Err(failure),
+        _ => Ok(()),
+    })
 }

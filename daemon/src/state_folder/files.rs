@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use remit_client::SOCKET;
+use remit_socket::SOCKET;
 
 /// The name of the SQLite database in a state folder.
 pub const DATABASE: &str = "remit.db";

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::path::Path;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use remit_shared::protocol::KeyView;
@@ -13,17 +13,16 @@ use super::rules::Rules;
 use super::sabotage::Sabotage;
 use super::store::{Fault, Faulty, Weather};
 use super::transcript::{DAY, Time};
-use super::wire::Ticket;
 use crate::SyncMode;
-use crate::clock::{Clock, Skew};
-use crate::gate::{Gate, Input, KeyLimits, Load, Output, Prepared};
+use crate::gate::{Gate, Input, KeyLimits, Load, Output, Prepared, Standalone};
 use crate::keys::Keyring;
 use crate::store::{Reader, Readers};
+use crate::time::clock::{Clock, Skew};
 
 pub struct Host {
     process: Option<Process>,
     state: TempDir,
-    pub weather: Rc<RefCell<Weather>>,
+    pub weather: Arc<Mutex<Weather>>,
     pub sabotage: Option<Sabotage>,
     pub time: Time,
     /// What the system's clock says, in milliseconds.
@@ -37,7 +36,7 @@ pub struct Host {
 }
 
 struct Process {
-    gate: Gate<Faulty, Ticket>,
+    gate: Gate,
     clock: RefCell<Clock>,
     started: u64,
     keyring: Keyring,
@@ -51,7 +50,7 @@ impl Host {
         // In some runs, every session that can be is evicted.
         let evict_bytes = if weather.rng.u8(..3) == 0 { 0 } else { KeyLimits::default().evict_bytes };
         let (skew, key_limits) = (Skew::default(), KeyLimits { evict_bytes, ..KeyLimits::default() });
-        let weather = Rc::new(RefCell::new(weather));
+        let weather = Arc::new(Mutex::new(weather));
         Self {
             process: None,
             state,
@@ -74,7 +73,7 @@ impl Host {
     pub fn restart(&mut self, rules: Rules) {
         self.process = None;
         while self.process.is_none() {
-            self.weather.borrow_mut().has_crashed = false;
+            self.weather.lock().unwrap().has_crashed = false;
             let store = Faulty::open(self.state(), self.weather.clone(), self.sabotage);
             let (readers, keyring) =
                 (Readers::of(self.state(), None).unwrap(), Keyring::new("agent", "operator", None));
@@ -82,15 +81,16 @@ impl Host {
             let (mut clock, possible) =
                 Clock::start(readers.with(Reader::latest_time).unwrap(), self.wall(), self.skew);
             let (prepared, now) = (self.prepare_with(&readers, rules), clock.now(Duration::ZERO));
-            let Ok(mut gate) = Gate::start(store, prepared, keyring.clone(), sync, now) else { continue };
+            let (store, topology) = (Box::new(store), Box::new(Standalone::default()));
+            let Ok(mut gate) = Gate::start(store, topology, prepared, keyring.clone(), sync, now) else { continue };
             possible.into_iter().for_each(|possible| gate.may_have_started_at(possible));
-            gate.set_key_limits(self.key_limits);
+            gate.sessions().set_key_limits(self.key_limits);
             clock.advance_to(gate.time(), Duration::ZERO);
             self.process = Some(Process { clock: clock.into(), gate, started: self.time.real, keyring, readers });
         }
     }
 
-    pub fn step(&mut self, inputs: Vec<Input<Ticket>>) -> Output<Ticket> {
+    pub fn step(&mut self, inputs: Vec<Input>) -> Output {
         let now = self.now();
         let skew = self.process().clock.borrow().skew(self.uptime());
         self.skew = skew;
@@ -106,8 +106,8 @@ impl Host {
         Some(due.0.saturating_sub(self.now().0).div_ceil(1000))
     }
 
-    pub fn load(&self, load: Load) -> Input<Ticket> {
-        let fails = self.weather.borrow_mut().brings(Fault::Load);
+    pub fn load(&self, load: Load) -> Input {
+        let fails = self.weather.lock().unwrap().brings(Fault::Load);
         let readers =
             if fails { &Readers::of(&self.state().join("nowhere"), None).unwrap() } else { &self.process().readers };
         Input::Loaded(Box::new(load.run(readers)))

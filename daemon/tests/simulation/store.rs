@@ -1,8 +1,7 @@
 //! The real SQLite store, behind faults.
 
-use std::cell::RefCell;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex};
 
 use fastrand::Rng;
 use remit_shared::ledger::RowKey;
@@ -53,7 +52,7 @@ const FAULTS: [(Fault, &str, f64); 8] = [
 pub struct Faulty {
     store: Sqlite,
     state: PathBuf,
-    weather: Rc<RefCell<Weather>>,
+    weather: Arc<Mutex<Weather>>,
     sabotage: Option<Sabotage>,
 }
 
@@ -84,20 +83,16 @@ impl Weather {
 }
 
 impl Faulty {
-    pub fn open(state: &Path, weather: Rc<RefCell<Weather>>, sabotage: Option<Sabotage>) -> Self {
+    pub fn open(state: &Path, weather: Arc<Mutex<Weather>>, sabotage: Option<Sabotage>) -> Self {
         Self { store: open(state), state: state.into(), weather, sabotage }
     }
 
     fn reading(&mut self) -> Result<&mut Sqlite, StoreError> {
-        self.weather.borrow_mut().permit(Fault::Read).map(|()| &mut self.store)
+        self.weather.lock().unwrap().permit(Fault::Read).map(|()| &mut self.store)
     }
 }
 
 impl Store for Faulty {
-    fn is_shared(&self) -> bool {
-        false
-    }
-
     fn bookmark(&mut self) -> Result<Bookmark, StoreError> {
         self.reading()?.bookmark()
     }
@@ -121,7 +116,7 @@ impl Store for Faulty {
 
     /// Nothing is really flushed, which would only be slow.
     fn commit(&mut self, writes: &[Write], flush: bool) -> Result<Option<u64>, StoreError> {
-        let mut weather = self.weather.borrow_mut();
+        let mut weather = self.weather.lock().unwrap();
         weather.permit(Fault::Commit)?;
         weather.has_crashed = weather.brings(Fault::Crash);
         // The gate's own events are rare, and most hangs on them.

@@ -1,102 +1,191 @@
-//! Stands in for a connection: it makes the gate's commands with no randomness, and reads its replies.
+//! Stands in for connections: it has the real methods plan their work with no randomness, and reads their replies.
 
-use std::cell::Cell;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use remit_shared::digest::Hash;
 use remit_shared::engine;
 use remit_shared::protocol::rpc::RpcError;
-use remit_shared::protocol::{ApprovalView, Decision, KeyKind, KeyView, Verdict};
+use remit_shared::protocol::{
+    Admitted, ApprovalView, Await, Close, Decision, KeyKind, KeyView, PauseGate, Report, Resolve, Revoke, RevokeKey,
+    Verdict,
+};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::transcript::{Agent, Answer, Question, Request, Terms};
-use crate::gate::{self, Action, Command, Order, Reply};
+use super::transcript::{Answer, Question, Request, Terms};
+use crate::gate::execute::{Call, Decide};
+use crate::gate::{self, Input, Prepared};
 use crate::keys::hash_of;
+use crate::rpc::handler::{Handler, Plan, Work};
+use crate::rpc::methods::{agent, key, session};
+use crate::rpc::views::{held_calls, live_sessions};
+use crate::rpc::{Agent, Operator};
 
+#[derive(Default)]
+pub struct Wire {
+    /// Every one of the run, by its number.
+    exchanges: Vec<Exchange>,
+    answers: Arc<Mutex<Vec<(usize, Answer)>>>,
+}
+
+/// A request as its client sees it.
 #[derive(Clone)]
-pub struct Ticket {
+pub struct Exchange {
     pub request: Rc<Request>,
+    is_closed: Arc<AtomicBool>,
+}
+
+/// The gate's end of an exchange.
+struct Line {
+    number: usize,
+    is_closed: Arc<AtomicBool>,
+    answers: Arc<Mutex<Vec<(usize, Answer)>>>,
+}
+
+/// A line, and how to read the reply that comes by it.
+struct Ticket<R>(Line, fn(R) -> Answer);
+
+impl Wire {
+    /// `serial` differs for each request of a run.
+    pub fn request(&mut self, exchange: Exchange, serial: usize) -> Input {
+        let request = exchange.request.clone();
+        let line = self.connect(exchange);
+        match &*request {
+            Request::Admit(terms) => line.admit(terms, serial),
+            Request::Authorize(call) => {
+                let params = json!({"token": "", "call": call.id, "tool": call.deed.tool(), "args": call.deed.args()});
+                let request = engine::Request::new(read(params), Hash::default()).unwrap();
+                line.job(Decide::new(hash_of(&call.agent.terms.token), Call::New(request)), decision)
+            }
+            Request::Await(call) => {
+                let request: Await = read(json!({"token": call.agent.terms.token, "call": call.id}));
+                line.job(request.plan(Agent).unwrap(), decision)
+            }
+            Request::Report(call, outcome) => line
+                .call::<Report>(Agent, json!({"token": call.agent.terms.token, "call": call.id, "outcome": outcome})),
+            Request::Close(agent) => line.call::<Close>(Agent, json!({"token": agent.terms.token})),
+            Request::Revoke(agent) => line.call::<Revoke>(operator(), json!({"agent": agent.id})),
+            Request::Sessions => line.job(live_sessions(), done),
+            Request::Approvals => line.job(held_calls(), |held| Answer::Approvals(held.iter().map(question).collect())),
+            Request::Resolve(question, verdict) => {
+                line.call::<Resolve>(operator(), json!({"approval": question.approval, "verdict": verdict}))
+            }
+            Request::Pause(paused) => line.call::<PauseGate>(operator(), json!({"paused": paused})),
+            Request::AddKey(name) => {
+                let request = read(json!({"name": name, "kind": "viewer"}));
+                line.job(key::add(request, format!("secret{serial}").into(), "operator".into()), done)
+            }
+            Request::RevokeKey(name) => line.call::<RevokeKey>(operator(), json!({"name": name})),
+            Request::Reload => panic!("a policy does not come by a connection"),
+        }
+    }
+
+    pub fn reload(&mut self, prepared: Prepared) -> Input {
+        let line = self.connect(Exchange::new(Rc::new(Request::Reload)));
+        Input::Policy(Box::new(prepared), Box::new(|result| line.answer(result.map(done).map_err(RpcError::refused))))
+    }
+
+    /// Those that were sent since this was last asked, in order.
+    pub fn take_answers(&mut self) -> Vec<(Exchange, Answer)> {
+        self.answers
+            .lock()
+            .unwrap()
+            .drain(..)
+            .map(|(number, answer)| (self.exchanges[number].clone(), answer))
+            .collect()
+    }
+
+    fn connect(&mut self, exchange: Exchange) -> Line {
+        let (number, is_closed) = (self.exchanges.len(), exchange.is_closed.clone());
+        self.exchanges.push(exchange);
+        Line { number, is_closed, answers: self.answers.clone() }
+    }
+}
+
+impl Exchange {
+    pub fn new(request: Rc<Request>) -> Self {
+        Self { request, is_closed: Arc::default() }
+    }
+
     /// It was answered, or its connection was dropped.
-    pub is_closed: Rc<Cell<bool>>,
+    pub fn is_closed(&self) -> bool {
+        self.is_closed.load(Ordering::Relaxed)
+    }
+
+    pub fn close(&self) {
+        self.is_closed.store(true, Ordering::Relaxed);
+    }
 }
 
-impl gate::Ticket for Ticket {
+impl Line {
+    fn admit(self, terms: &Terms, serial: usize) -> Input {
+        let admitted = |admitted: Admitted| Answer::Admitted(admitted.agent.to_string());
+        let mut params = json!({"budget": terms.budget.map(|usd| json!({"usd": usd})), "ttl": terms.ttl.map(|ttl| format!("{ttl}ms"))});
+        let token = terms.token.as_str().into();
+        if let Some(parent) = &terms.parent {
+            (params["token"], params["role"]) = (json!(parent.terms.token), json!("worker"));
+            return self.job(agent::delegate(read(params), token), admitted);
+        }
+        (params["role"], params["subject"]) = (json!("lead"), json!(terms.subject));
+        params["join"] = json!(terms.joins.then_some("shared"));
+        self.job(session::open(read(params), "agent".into(), format!("s{serial}").as_str().into(), token), admitted)
+    }
+
+    fn call<M: Handler>(self, caller: M::Caller, params: Value) -> Input {
+        self.job(read::<M>(params).plan(caller).unwrap(), done)
+    }
+
+    fn job<R: 'static>(self, plan: impl Plan<R>, read_reply: fn(R) -> Answer) -> Input {
+        let Work::Job(job) = plan.into_work(None, Ticket(self, read_reply)) else { panic!("it is not for the gate") };
+        Input::Job(job)
+    }
+
+    fn answer(self, reply: Result<Answer, RpcError>) {
+        let answer = match reply {
+            Ok(answer) => answer,
+            Err(error) if names_the_store(&error.message) => Answer::Unavailable,
+            Err(error) => Answer::Refused(error.message),
+        };
+        self.answers.lock().unwrap().push((self.number, answer));
+    }
+}
+
+impl<R: 'static> gate::Ticket<R> for Ticket<R> {
     fn is_abandoned(&self) -> bool {
-        self.is_closed.get()
+        self.0.is_closed.load(Ordering::Relaxed)
+    }
+
+    fn send(self, reply: Result<R, RpcError>) {
+        self.0.answer(reply.map(self.1));
     }
 }
 
-/// `serial` differs for each request of a run.
-pub fn command(request: &Request, serial: usize) -> Command {
-    match request {
-        Request::Admit(terms) => admit(terms, serial),
-        Request::Authorize(call) => {
-            let params = json!({"token": "", "call": call.id, "tool": call.deed.tool(), "args": call.deed.args()});
-            as_agent(&call.agent, Action::Authorize(engine::Request::new(read(params), Hash::default()).unwrap()))
-        }
-        Request::Await(call) => as_agent(&call.agent, Action::Await(call.id.as_str().into())),
-        Request::Report(call, outcome) => as_agent(
-            &call.agent,
-            Action::Report { call: call.id.as_str().into(), outcome: read(json!(outcome)), result: None, cost: None },
-        ),
-        Request::Close(agent) => as_agent(agent, Action::Close),
-        Request::Revoke(agent) => as_operator(Order::Revoke(agent.id.parse().unwrap())),
-        Request::Sessions => Command::Sessions,
-        Request::Approvals => Command::Approvals,
-        Request::Resolve(question, verdict) => {
-            as_operator(Order::Resolve(read(json!({"approval": question.approval, "verdict": verdict}))))
-        }
-        Request::Pause(paused) => as_operator(Order::PauseGate(*paused)),
-        Request::AddKey(name) => as_operator(Order::AddKey {
-            request: read(json!({"name": name, "kind": "viewer"})),
-            secret: format!("secret{serial}").into(),
-        }),
-        Request::RevokeKey(name) => as_operator(Order::RevokeKey(name.as_str().into())),
-        Request::Reload => panic!("a policy does not come by a connection"),
+fn decision(decision: Decision) -> Answer {
+    match decision {
+        Decision { verdict: Verdict::Allow, .. } => Answer::Allow,
+        Decision { verdict: Verdict::Ask, .. } => Answer::Ask,
+        Decision { reason: Some(reason), .. } if names_the_store(&reason) => Answer::Unavailable,
+        Decision { check, .. } => Answer::Deny(check.unwrap().to_string()),
     }
 }
 
-pub fn answer(reply: Result<Reply, RpcError>) -> Answer {
-    let names_the_store = |reason: &str| reason.contains("cannot keep its record");
-    match reply {
-        Ok(Reply::Admitted(admitted)) => Answer::Admitted(admitted.agent.to_string()),
-        Ok(Reply::Decision(Decision { verdict: Verdict::Allow, .. })) => Answer::Allow,
-        Ok(Reply::Decision(Decision { verdict: Verdict::Ask, .. })) => Answer::Ask,
-        Ok(Reply::Decision(Decision { reason: Some(reason), .. })) if names_the_store(&reason) => Answer::Unavailable,
-        Ok(Reply::Decision(Decision { check, .. })) => Answer::Deny(check.unwrap().to_string()),
-        Ok(Reply::Approvals(approvals)) => Answer::Approvals(approvals.iter().map(question).collect()),
-        Ok(_) => Answer::Done,
-        Err(error) if names_the_store(&error.message) => Answer::Unavailable,
-        Err(error) => Answer::Refused(error.message),
-    }
+fn done<R>(_: R) -> Answer {
+    Answer::Done
+}
+
+fn names_the_store(reason: &str) -> bool {
+    reason.contains("cannot keep its record")
 }
 
 fn question(ApprovalView { approval, agent, args, .. }: &ApprovalView) -> Question {
     Question { approval: approval.to_string(), agent: agent.to_string(), args: args.to_string().parse().unwrap() }
 }
 
-fn admit(terms: &Terms, serial: usize) -> Command {
-    let mut params =
-        json!({"budget": terms.budget.map(|usd| json!({"usd": usd})), "ttl": terms.ttl.map(|ttl| format!("{ttl}ms"))});
-    let token = terms.token.as_str().into();
-    if let Some(parent) = &terms.parent {
-        (params["token"], params["role"]) = (json!(""), json!("worker"));
-        return as_agent(parent, Action::Delegate { request: read(params), token });
-    }
-    (params["role"], params["subject"]) = (json!("lead"), json!(terms.subject));
-    params["join"] = json!(terms.joins.then_some("shared"));
-    Command::Open { request: read(params), session: format!("s{serial}").as_str().into(), token, by: "agent".into() }
-}
-
-fn as_agent(agent: &Agent, action: Action) -> Command {
-    Command::Agent { token: hash_of(&agent.terms.token), action }
-}
-
-fn as_operator(order: Order) -> Command {
+fn operator() -> Operator {
     let key = KeyView { name: "operator".into(), kind: KeyKind::Operator, roles: None, subjects: None, added: None };
-    Command::Operator { key: Arc::new(key), order }
+    Operator(Arc::new(key))
 }
 
 fn read<T: DeserializeOwned>(value: Value) -> T {

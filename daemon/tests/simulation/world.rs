@@ -11,8 +11,8 @@ use super::rules::{IDLE, Rules};
 use super::sabotage::Sabotage;
 use super::store::{Fault, Weather};
 use super::transcript::{Agent, Answer, Call, DAY, Deed, Entry, MINUTE, Request, SECOND, Terms, Transcript};
-use super::wire::{self, Ticket};
-use crate::gate::{Input, Job, Load};
+use super::wire::{Exchange, Wire};
+use crate::gate::{Input, Load};
 
 const ROUNDS: usize = 400;
 /// A gate that wakes this often with nothing to do is spinning.
@@ -27,12 +27,13 @@ pub struct World {
     rules: Rules,
     reload: Reload,
     /// On their way to the gate.
-    requests: Vec<Input<Ticket>>,
+    requests: Vec<Input>,
     /// Asked for, and not yet begun.
     loads: Vec<Load>,
     /// Loads and policies that were read from the store, which may since have moved on.
-    errands: Vec<Input<Ticket>>,
-    open: Vec<Ticket>,
+    errands: Vec<Input>,
+    wire: Wire,
+    open: Vec<Exchange>,
     allowed: HashSet<String>,
 }
 
@@ -57,6 +58,7 @@ impl World {
             requests: Vec::new(),
             loads: Vec::new(),
             errands: Vec::new(),
+            wire: Wire::default(),
             open: Vec::new(),
             allowed: HashSet::new(),
         };
@@ -93,8 +95,8 @@ impl World {
             self.send(request);
         }
         if !self.open.is_empty() && self.brings(Fault::Connection) {
-            let ticket = self.open.swap_remove(self.rng.usize(..self.open.len()));
-            self.hang_up(&ticket);
+            let exchange = self.open.swap_remove(self.rng.usize(..self.open.len()));
+            self.hang_up(&exchange);
         }
         let begun = self.loads.extract_if(.., |_| self.rng.u8(..4) > 0);
         self.errands.extend(begun.map(|load| self.host.load(load)));
@@ -115,20 +117,21 @@ impl World {
         self.host.set_back(back);
     }
 
-    fn step(&mut self, inputs: Vec<Input<Ticket>>) {
+    fn step(&mut self, inputs: Vec<Input>) {
         let output = self.host.step(inputs);
-        if self.host.weather.borrow().has_crashed || self.brings(Fault::Crash) {
+        if self.host.weather.lock().unwrap().has_crashed || self.brings(Fault::Crash) {
             return self.restart();
         }
         self.loads.extend(output.loads);
-        for (ticket, reply) in output.replies {
-            self.deliver(&ticket, wire::answer(reply));
+        output.replies.into_iter().for_each(|reply| reply.send());
+        for (exchange, answer) in self.wire.take_answers() {
+            self.deliver(&exchange, answer);
         }
-        self.open.retain(|ticket| !ticket.is_closed.get());
+        self.open.retain(|exchange| !exchange.is_closed());
     }
 
     fn restart(&mut self) {
-        std::mem::take(&mut self.open).iter().for_each(|ticket| self.hang_up(ticket));
+        std::mem::take(&mut self.open).iter().for_each(|exchange| self.hang_up(exchange));
         (self.requests, self.loads, self.errands, self.reload) = (Vec::new(), Vec::new(), Vec::new(), Reload::Done);
         self.host.pass(self.rng.u64(..5 * SECOND));
         self.host.restart(self.rules);
@@ -140,35 +143,30 @@ impl World {
     fn begin_reload(&mut self) {
         if self.reload == Reload::Due {
             self.reload = Reload::UnderWay;
-            let ticket = Ticket { request: Rc::new(Request::Reload), is_closed: Rc::default() };
-            self.errands.push(Input::Policy(Box::new(self.host.prepare(self.rules)), ticket));
+            self.errands.push(self.wire.reload(self.host.prepare(self.rules)));
         }
     }
 
     fn send(&mut self, request: Rc<Request>) {
         self.note(Entry::Sent(request.clone()));
-        let ticket = Ticket { request, is_closed: Rc::default() };
-        if self.host.sabotage.is_some_and(|sabotage| sabotage.swallows(&ticket.request)) {
-            return self.deliver(&ticket, Answer::Done);
+        let exchange = Exchange::new(request);
+        if self.host.sabotage.is_some_and(|sabotage| sabotage.swallows(&exchange.request)) {
+            return self.deliver(&exchange, Answer::Done);
         }
-        self.open.push(ticket.clone());
-        self.requests.push(Input::Job(Job {
-            command: wire::command(&ticket.request, self.transcript.len()),
-            key: None,
-            ticket,
-        }));
+        self.open.push(exchange.clone());
+        self.requests.push(self.wire.request(exchange, self.transcript.len()));
     }
 
-    fn deliver(&mut self, ticket: &Ticket, mut answer: Answer) {
-        if let Request::Reload = *ticket.request {
+    fn deliver(&mut self, exchange: &Exchange, mut answer: Answer) {
+        if let Request::Reload = *exchange.request {
             self.reload = if answer == Answer::Done { Reload::Done } else { Reload::Due };
             return self.note(if answer == Answer::Done { Entry::InForce } else { Entry::Fault("failed reload") });
         }
-        if ticket.is_closed.get() || self.brings(Fault::Connection) {
-            return self.hang_up(ticket);
+        if exchange.is_closed() || self.brings(Fault::Connection) {
+            return self.hang_up(exchange);
         }
         if let (Some(Sabotage::KeepsGrants), Request::Authorize(call) | Request::Await(call)) =
-            (self.host.sabotage, &*ticket.request)
+            (self.host.sabotage, &*exchange.request)
         {
             let like = format!("{} {:?}", call.agent.id, call.deed);
             match answer {
@@ -177,22 +175,23 @@ impl World {
                 _ => {}
             }
         }
-        ticket.is_closed.set(true);
-        self.clients.hear(&ticket.request, &answer);
-        let flushed = self.host.weather.borrow().flushed;
-        self.note(Entry::Answered { request: ticket.request.clone(), answer, flushed });
+        exchange.close();
+        self.clients.hear(&exchange.request, &answer);
+        let flushed = self.host.weather.lock().unwrap().flushed;
+        self.note(Entry::Answered { request: exchange.request.clone(), answer, flushed });
     }
 
-    fn hang_up(&mut self, ticket: &Ticket) {
-        if !ticket.is_closed.replace(true) {
-            self.clients.retry(&ticket.request);
-            self.note(Entry::Lost(ticket.request.clone()));
+    fn hang_up(&mut self, exchange: &Exchange) {
+        if !exchange.is_closed() {
+            exchange.close();
+            self.clients.retry(&exchange.request);
+            self.note(Entry::Lost(exchange.request.clone()));
         }
     }
 
     /// Leaves the gate alone until every session has idled out, and then does honest work.
     fn recover(&mut self) {
-        self.host.weather.borrow_mut().calm();
+        self.host.weather.lock().unwrap().calm();
         self.wait(1);
         self.note(Entry::Calm);
         self.send(Rc::new(Request::Pause(false)));
@@ -230,11 +229,11 @@ impl World {
     }
 
     fn brings(&mut self, fault: Fault) -> bool {
-        self.host.weather.borrow_mut().brings(fault)
+        self.host.weather.lock().unwrap().brings(fault)
     }
 
     fn note(&mut self, entry: Entry) {
-        let (time, faults) = (self.host.time, std::mem::take(&mut self.host.weather.borrow_mut().happened));
+        let (time, faults) = (self.host.time, std::mem::take(&mut self.host.weather.lock().unwrap().happened));
         self.transcript.extend(faults.into_iter().map(Entry::Fault).chain([entry]).map(|entry| (time, entry)));
     }
 }

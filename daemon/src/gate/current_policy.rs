@@ -1,0 +1,130 @@
+//! The policy that the gate decides under, and what operators are told of it.
+
+use remit_shared::Text;
+use remit_shared::digest::Fingerprint;
+use remit_shared::engine::ActivePolicy;
+use remit_shared::protocol::{DaemonView, Mode, Status};
+use remit_shared::record::PolicyLoaded;
+use remit_shared::time::{Duration, Timestamp};
+use remit_shared::value::Protected;
+use remit_shared::visible::Visible;
+
+const COMPILE_AGAIN_AFTER: Duration = Duration::from_secs(10);
+
+pub struct CurrentPolicy {
+    active: ActivePolicy,
+    status: Status,
+    pending: Option<Pending>,
+}
+
+/// A policy that is in force in the store, and that this gate has yet to compile. It decides nothing meanwhile, since
+/// it would not keep up the ledger rows that the policy needs.
+struct Pending {
+    loaded: PolicyLoaded,
+    /// None while it is being compiled.
+    compile_at: Option<Timestamp>,
+    failure: Option<Text>,
+}
+
+impl CurrentPolicy {
+    pub fn new(active: ActivePolicy, paused: bool, now: Timestamp) -> Self {
+        let mut current = Self { status: status_of(&active, now), active, pending: None };
+        current.set_paused(paused);
+        current
+    }
+
+    pub fn active(&self) -> &ActivePolicy {
+        &self.active
+    }
+
+    pub fn status(&self) -> &Status {
+        &self.status
+    }
+
+    /// Whether the store has put another policy in force, which is still to be compiled.
+    pub fn is_outdated(&self) -> bool {
+        self.pending.is_some()
+    }
+
+    /// Why the policy in force cannot be compiled, if it has been tried.
+    pub fn failure(&self) -> Option<&Text> {
+        self.pending.as_ref()?.failure.as_ref()
+    }
+
+    /// The hash and the protected files of the policy in force, whether or not it is compiled.
+    pub fn in_force(&self) -> (Fingerprint, &Protected) {
+        match &self.pending {
+            Some(Pending { loaded, .. }) => (loaded.hash, &loaded.protected),
+            None => (self.active.policy.hash, &self.active.protected),
+        }
+    }
+
+    /// The policy in force as the record has it.
+    pub fn to_record(&self) -> PolicyLoaded {
+        self.pending.as_ref().map_or_else(|| self.active.to_record(), |pending| pending.loaded.clone())
+    }
+
+    pub fn set_paused(&mut self, paused: bool) {
+        (self.status.paused, self.active.paused) = (paused, paused);
+    }
+
+    /// Says why the file on disk is not in force, or that it is.
+    pub fn set_file_error(&mut self, error: Option<Text>) {
+        self.status.error = error;
+    }
+
+    pub fn set_daemons(&mut self, daemons: Vec<DaemonView>) {
+        self.status.daemons = daemons;
+    }
+
+    /// Returns the policy that it replaces.
+    pub fn replace(&mut self, active: ActivePolicy, now: Timestamp) -> ActivePolicy {
+        let (paused, daemons) = (self.status.paused, std::mem::take(&mut self.status.daemons));
+        let replaced = std::mem::replace(self, Self::new(active, paused, now));
+        self.set_daemons(daemons);
+        self.announce();
+        replaced.active
+    }
+
+    /// Takes the store's word for which policy is in force.
+    pub fn follow(&mut self, loaded: PolicyLoaded, now: Timestamp) {
+        match &mut self.pending {
+            _ if loaded.hash == self.active.policy.hash => {
+                (self.active.protected, self.pending) = (loaded.protected, None);
+            }
+            Some(pending) if pending.loaded.hash == loaded.hash => pending.loaded = loaded,
+            pending => *pending = Some(Pending { loaded, compile_at: Some(now), failure: None }),
+        }
+    }
+
+    pub fn compile_due(&self) -> Option<Timestamp> {
+        self.pending.as_ref()?.compile_at
+    }
+
+    /// The policy to compile now, if one is due.
+    pub fn start_compile(&mut self, now: Timestamp) -> Option<PolicyLoaded> {
+        let pending = self.pending.as_mut()?;
+        pending.compile_at.take_if(|due| *due <= now).map(|_| pending.loaded.clone())
+    }
+
+    /// Notes why the policy in force did not compile, and has it tried again later.
+    pub fn fail_compile(&mut self, cause: &str, now: Timestamp) {
+        let Some(pending) = &mut self.pending else { return };
+        let failure = format!("it cannot load the policy in force: {cause}");
+        tracing::error!("denying every call, as {}", Visible(&failure));
+        (pending.failure, pending.compile_at) = (Some(failure.into()), Some(now + COMPILE_AGAIN_AFTER));
+    }
+
+    /// Logs which policy is in force.
+    pub fn announce(&self) {
+        tracing::info!(policy = %self.status.hash.short(), path = %Visible(&self.status.path), "a policy is in force");
+        if self.status.mode == Mode::Audit {
+            tracing::warn!("AUDIT MODE: the policy's findings are recorded, and stop nothing");
+        }
+    }
+}
+
+fn status_of(ActivePolicy { policy, .. }: &ActivePolicy, loaded: Timestamp) -> Status {
+    let path = policy.files.first().map(|file| file.name.clone()).unwrap_or_default();
+    Status { hash: policy.hash, path, mode: policy.mode, loaded, error: None, paused: false, daemons: Vec::new() }
+}
