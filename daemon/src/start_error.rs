@@ -9,7 +9,8 @@ use crate::policy_file::{PolicyFileError, StoredPolicyError};
 use crate::state_folder::{FileError, FolderError};
 use crate::store::StoreError;
 
-/// Why a daemon cannot start, or a record cannot be migrated. Each message says what to do about it, where that is known.
+/// Why a daemon cannot start, or a record cannot be migrated. Each message says what to do about it, where that is
+/// known.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum StartError {

@@ -48,7 +48,8 @@ impl Attempt {
         let deadline = Instant::now() + patience;
         loop {
             settle(&attempt.snapshot);
-            // In this order: a file that has no writer, and then still reads the same, was whole when it was first read.
+            // In this order: a file that has no writer, and then still reads the same, was whole when it was first
+            // read.
             let open = writers.first_open(attempt.snapshot.paths());
             let changed = attempt.snapshot.first_changed();
             let Some(path) = open.or(changed).map(Path::to_owned) else { return attempt };

@@ -1,7 +1,7 @@
 //! Tells whether a program still has a file open for writing. Only Linux says.
 //!
-//! It takes two sources. Events show any user's writes, but only since the watch began. `/proc` shows every file that is
-//! open now, but only in the processes that this user may inspect.
+//! It takes two sources. Events show any user's writes, but only since the watch began. `/proc` shows every file that
+//! is open now, but only in the processes that this user may inspect.
 
 use std::collections::HashMap;
 use std::fs::Metadata;

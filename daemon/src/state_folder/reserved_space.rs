@@ -30,7 +30,8 @@ impl ReservedSpace {
         self.free().checked_sub(self.bytes.max(bytes) - self.held)
     }
 
-    /// Holds this much, or as much of it as the disk has. Where the file system cannot hold space, the daemon still leaves it free.
+    /// Holds this much, or as much of it as the disk has. Where the file system cannot hold space, the daemon still
+    /// leaves it free.
     pub fn hold(&mut self, bytes: u64) {
         self.bytes = self.bytes.max(bytes);
         let most = self.bytes.min(self.free().saturating_add(self.held));

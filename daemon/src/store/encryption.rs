@@ -1,7 +1,7 @@
 //! Encrypts the payloads that hold secrets, under a key that is kept beside the database and not in it.
 //!
-//! Under a policy that marks no secrets, a payload is stored with a fallback: its masked copy, in the clear. So a credential
-//! that an agent happens to meet does not make the record depend on the key.
+//! Under a policy that marks no secrets, a payload is stored with a fallback: its masked copy, in the clear. So a
+//! credential that an agent happens to meet does not make the record depend on the key.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -111,21 +111,17 @@ pub struct Key {
 impl Key {
     /// The salt is encrypted too, as with it the event's digest would confirm a guess.
     pub fn encrypt(&self, payload: &Payload) -> Result<Vec<u8>, StoreError> {
-        let failed = || StoreError::Unencryptable;
-        let ((salt, text), (_, masked)) = payload.content().zip(payload.shown().content()).ok_or_else(failed)?;
+        let ((salt, text), (_, masked)) =
+            payload.content().zip(payload.shown().content()).ok_or(StoreError::Unencryptable)?;
+        let encrypt = |parts: &[&[u8]]| self.encrypt_bytes(&parts.concat(), payload).ok_or(StoreError::Unencryptable);
         let Some(digest) = payload.fallback_digest() else {
             // Compact JSON has no line break in it.
-            return self
-                .encrypt_bytes(&[&salt.0, text.as_bytes(), b"\n", masked.as_bytes()].concat(), payload)
-                .ok_or_else(failed);
+            return encrypt(&[&salt.0, text.as_bytes(), b"\n", masked.as_bytes()]);
         };
         // A held call's arguments are stored again when its grant is collected, perhaps by a daemon that lacks them.
         let (id, encrypted) = match payload.is_locked() {
             true => Default::default(),
-            false => (
-                self.pepper.id(),
-                self.encrypt_bytes(&[&salt.0, text.as_bytes()].concat(), payload).ok_or_else(failed)?,
-            ),
+            false => (self.pepper.id(), encrypt(&[&salt.0, text.as_bytes()])?),
         };
         Ok([FALLBACK.as_slice(), &digest.0, &id.0, masked.as_bytes(), b"\n", &encrypted].concat())
     }

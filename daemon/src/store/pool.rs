@@ -15,10 +15,10 @@ const MAX_READS: usize = 8;
 
 /// Its clones share the connections.
 #[derive(Clone, Debug)]
-pub struct Readers(Arc<Pool>);
+pub struct Readers(Arc<PoolState>);
 
 #[derive(Debug)]
-struct Pool {
+struct PoolState {
     location: Location,
     idle: Mutex<Vec<StoredRecord>>,
     permits: tokio::sync::Semaphore,
@@ -27,7 +27,7 @@ struct Pool {
 impl Readers {
     /// Without `url`, the state folder says where the record is.
     pub fn of(state: &Path, url: Option<PostgresUrl>) -> Result<Self, StoreError> {
-        Ok(Self(Arc::new(Pool {
+        Ok(Self(Arc::new(PoolState {
             location: Location::of(state, url)?,
             idle: Mutex::default(),
             permits: tokio::sync::Semaphore::new(MAX_READS),

@@ -25,7 +25,8 @@ pub enum Depth {
 /// One commit's worth of retention's work.
 #[derive(Clone, Debug)]
 pub enum Removal {
-    /// Lets no more be added to these ended sessions, and notes in the table `sweeps` that their deletion is unfinished.
+    /// Lets no more be added to these ended sessions, and notes in the table `sweeps` that their deletion is
+    /// unfinished.
     Begin(Depth, Vec<SessionId>),
     /// Deletes what is at these positions.
     Sweep(Depth, Vec<u64>),

@@ -37,8 +37,8 @@ pub(super) fn verify_shared<E: From<StoreError>>(
     reader.database().snapshot(|| check_events(reader, Verifier::new(saved).of_many_gates(), visit))
 }
 
-/// Checks every chain, seal and payload, and visits each event that has passed. Retention may be at work, so this must be
-/// called within a snapshot.
+/// Checks every chain, seal and payload, and visits each event that has passed. Retention may be at work, so this must
+/// be called within a snapshot.
 pub(super) fn check_events<E: From<StoreError>>(
     reader: &Reader,
     mut verifier: Verifier,

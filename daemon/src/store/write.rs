@@ -16,7 +16,7 @@ use super::reader::{Bookmark, Reader, Stored};
 use super::retention::Removal;
 use super::sql::{Statement, values};
 
-/// The most events that one claim brings.
+/// The most events that one claim returns.
 pub const MAX_NEWS: usize = 1024;
 
 /// The one connection that a gate writes through.
@@ -33,7 +33,7 @@ pub trait Store {
     /// Waits until no other gate holds any part of the claim, and holds it until the next commit or release. Returns
     /// the events that follow a position.
     fn claim(&mut self, claim: &Claim, after: u64) -> Result<Vec<Stored>, StoreError>;
-    /// Those of these ledger rows that exist. Under a claim, it adds them all to that.
+    /// Those of these ledger rows that exist. Under a claim, it locks them all, also those that do not.
     fn rows(&mut self, keys: &[RowKey]) -> Result<Vec<StoredRow>, StoreError>;
     /// Writes all or nothing, and returns the position of the last event written, if any was. It fails if a session or
     /// a row is no longer as the writes expect. A failure does not prove that nothing was written.
@@ -67,6 +67,7 @@ pub struct StoredRow {
 pub enum Write {
     Event {
         event: Event,
+        /// The JSON that `head` covers.
         body: String,
         head: Head,
     },

@@ -27,7 +27,8 @@ const TABLES: [Table; 8] = [
     ("families", "family, current, memory", "bytea bigint bigint"),
 ];
 
-/// It verifies the record, copies it, and verifies the copy. `progress` is told the share of the verifying that is done.
+/// It verifies the record, copies it, and verifies the copy. `progress` is told the share of the verifying that is
+/// done.
 pub fn migrate(
     source: &Reader<rusqlite::Connection>,
     url: &PostgresUrl,

@@ -24,7 +24,8 @@ pub struct PostgresUrl {
     pub(super) certificates: Certificates,
 }
 
-/// Why a text is not a [`PostgresUrl`]. It quotes no value, since a password with a stray character in it could be anywhere.
+/// Why a text is not a [`PostgresUrl`]. It quotes no value, since a password with a stray character in it could be
+/// anywhere.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("this is not a store's address: {0}")]
 pub struct BadUrl(String);

@@ -19,10 +19,12 @@ use crate::store::reader::{Bookmark, Payloads, Reader, Stored, select_events};
 use crate::store::sql::{Database, FromRow, Statement, Value, values};
 use crate::store::write::{Claim, MAX_NEWS, Store, StoredPayload, StoredRow, Write};
 
+/// How long the server may take to answer. Every agent waits meanwhile.
 const WRITER_PATIENCE: Duration = Duration::from_secs(5);
 /// Requests that come this soon after a failure to connect are refused without another try.
 const RECONNECT_AFTER: Duration = Duration::from_millis(250);
-/// A daemon that stops in mid-transaction loses its locks, and one that waits longer than that looks into it.
+/// A daemon that stops in mid-transaction loses its locks, and one that waits longer than that ends the other's
+/// connection.
 const WRITER_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '3s'; SET lock_timeout = '3200ms'; \
     SET plan_cache_mode = force_generic_plan; \
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
