@@ -65,11 +65,6 @@ pub(crate) fn load_stored(loaded: &PolicyLoaded, readers: &Readers) -> Result<Ac
     Ok(active)
 }
 
-#[allow(dead_code, reason = "its callers are moving to `load_stored`")]
-pub(crate) fn compile(loaded: &PolicyLoaded, readers: &Readers) -> Result<Box<ActivePolicy>, remit_shared::Text> {
-    load_stored(loaded, readers).map(Box::new).map_err(|error| error.to_string().into())
-}
-
 /// Why a policy on the disk does not load.
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum PolicyFileError {

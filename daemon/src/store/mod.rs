@@ -14,7 +14,6 @@
 mod encryption;
 mod error;
 mod export;
-mod old_calls;
 mod pool;
 pub mod postgres;
 mod reader;

@@ -16,11 +16,6 @@ pub trait Database: Send + std::fmt::Debug {
         self.visit_rows(query, values, visit)
     }
 
-    #[allow(dead_code, reason = "the server is about to be told this when it starts")]
-    fn is_shared(&self) -> bool {
-        false
-    }
-
     fn is_in_transaction(&self) -> bool;
 
     /// Begins a transaction that only reads, and that sees no later commit.

@@ -21,11 +21,6 @@ pub const MAX_NEWS: usize = 1024;
 
 /// The one connection that a gate writes through.
 pub trait Store {
-    /// Whether other gates write to it too.
-    #[allow(dead_code, reason = "the gate is about to be told this when it starts")]
-    fn is_shared(&self) -> bool {
-        false
-    }
     /// What the gate needs in order to carry on, at its start or after a failure.
     fn bookmark(&mut self) -> Result<Bookmark, StoreError>;
     /// It reads through the same connection, so within a claim it sees all that was committed before.

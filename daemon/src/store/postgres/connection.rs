@@ -162,10 +162,6 @@ impl Database for Connection {
         Ok(())
     }
 
-    fn is_shared(&self) -> bool {
-        true
-    }
-
     fn is_in_transaction(&self) -> bool {
         self.in_transaction.get()
     }

@@ -87,10 +87,6 @@ impl Postgres {
 }
 
 impl Store for Postgres {
-    fn is_shared(&self) -> bool {
-        true
-    }
-
     /// The only place where it connects again, so the gate knows when the server may have forgotten commits.
     fn bookmark(&mut self) -> Result<Bookmark, StoreError> {
         self.reconnect()?;
