@@ -14,7 +14,7 @@ const READ_ROWS: &str = include_str!("../../daemon/src/store/postgres/read_rows.
 const WRITE_ROWS: &str = include_str!("../../daemon/src/store/postgres/write_rows.sql");
 const APPEND: &str = include_str!("../../daemon/src/store/postgres/append.sql");
 /// It finds nothing, where a daemon is sent all that the others have written.
-const NEWS: &str = "SELECT * FROM events WHERE position > 1e18::bigint ORDER BY position LIMIT 1024";
+const NEW_EVENTS: &str = "SELECT * FROM events WHERE position > 1e18::bigint ORDER BY position LIMIT 1024";
 const SETTINGS: &str = "-c search_path=remit -c enable_seqscan=off -c jit=off -c plan_cache_mode=force_generic_plan";
 
 pub struct Postgres {
@@ -83,7 +83,7 @@ fn script(calls: usize) -> String {
     let rows = and_each("1::bigint, 2, 3", &format!("hashtextextended({key}::text, 0)"));
     [
         "\\set seq :seq + 1\n".into(),
-        trip(&["BEGIN".into(), with(LOCK, &[sessions, and_each("0", "1")]), NEWS.into()]),
+        trip(&["BEGIN".into(), with(LOCK, &[sessions, and_each("0", "1")]), NEW_EVENTS.into()]),
         trip(&[with(LOCK, &[rows, and_each("0, 0, 1", "1")]), with(READ_ROWS, &[families.clone(), ids.clone()])]),
         trip(&[
             with(

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use remit_client::{Address, Client, StateDir};
-use remit_daemon::{PostgresUrl, Reader};
+use remit_daemon::{PostgresUrl, StoredRecord};
 
 use crate::failure::Failure;
 
@@ -39,9 +39,9 @@ impl Record {
         self.store.as_deref().filter(|url| !url.is_empty()).map(str::parse).transpose().map_err(Failure::new)
     }
 
-    pub fn reader(&self) -> Result<Reader, Failure> {
+    pub fn reader(&self) -> Result<StoredRecord, Failure> {
         let state = self.state.locate()?.0;
-        Ok(self.store()?.map_or_else(|| Reader::open(&state), |url| Reader::open_postgres(&state, url))?)
+        Ok(self.store()?.map_or_else(|| StoredRecord::open(&state), |url| StoredRecord::open_postgres(&state, url))?)
     }
 }
 

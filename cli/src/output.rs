@@ -72,7 +72,7 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
 }
 
 /// In the local time zone, to the second.
-pub fn local_time(moment: Timestamp) -> String {
-    let time = jiff::Timestamp::from_microsecond(moment.0.cast_signed()).unwrap_or_default();
+pub fn local_time(at: Timestamp) -> String {
+    let time = jiff::Timestamp::from_microsecond(at.0.cast_signed()).unwrap_or_default();
     time.to_zoned(jiff::tz::TimeZone::system()).strftime("%F %T").to_string()
 }

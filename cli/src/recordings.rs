@@ -6,8 +6,9 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use indicatif::ProgressBar;
+use remit_shared::protocol::Selection;
 use remit_shared::record::Event;
-use remit_shared::recording::{self, RecordingError, Selection, Writer};
+use remit_shared::recording::{self, RecordingError, Writer};
 
 use crate::failure::Failure;
 use crate::output;
@@ -48,7 +49,7 @@ pub fn progress(doing: &'static str, paths: &[impl AsRef<Path>]) -> ProgressBar 
 }
 
 /// Writes the selected sessions of a stored record, and returns how many there were.
-pub fn export(record: &remit_daemon::Reader, selection: Selection, output: impl Write) -> Result<usize, Failure> {
+pub fn export(record: &remit_daemon::StoredRecord, selection: Selection, output: impl Write) -> Result<usize, Failure> {
     let mut writer = Writer::from_record(BufWriter::new(output), selection.clone(), record.is_complete()?)?;
     let bar = output::progress("Exporting", record.last_position()?);
     // A recording has hashes of its own, which must not come to vouch for an altered record.

@@ -6,7 +6,7 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use remit_shared::Text;
 use remit_shared::ids::SessionId;
-use remit_shared::recording::Selection;
+use remit_shared::protocol::Selection;
 use remit_shared::time::{Duration, Timestamp};
 
 use crate::failure::{CliResult, Failure};
@@ -21,10 +21,10 @@ pub struct Select {
     #[arg(long)]
     subject: Option<Text>,
     /// Only sessions opened since then: 24h (ago), 2026-12-01, or 2026-12-01T09:30
-    #[arg(long, value_name = "TIME", value_parser = moment)]
+    #[arg(long, value_name = "TIME", value_parser = timestamp)]
     since: Option<Timestamp>,
     /// Only sessions opened before then
-    #[arg(long, value_name = "TIME", value_parser = moment)]
+    #[arg(long, value_name = "TIME", value_parser = timestamp)]
     until: Option<Timestamp>,
 }
 
@@ -46,7 +46,7 @@ pub fn expect_found<'a>(selection: &Selection, found: impl Iterator<Item = &'a S
 }
 
 /// A time without an offset is local.
-fn moment(text: &str) -> Result<Timestamp, &'static str> {
+fn timestamp(text: &str) -> Result<Timestamp, &'static str> {
     let ago = |duration: Duration| {
         jiff::Timestamp::now().checked_sub(SignedDuration::from_micros(duration.micros().cast_signed())).ok()
     };

@@ -3,8 +3,6 @@
 //! [`Client::request`] sends any method of the protocol. An adapter asks through [`Client::authorize`]
 //! and [`Client::wait`], which always come back with a decision.
 
-#![deny(missing_docs)]
-
 mod client;
 mod connection;
 mod dial;
@@ -18,4 +16,3 @@ pub use client::Client;
 pub use error::Error;
 pub use links::{aliased_links, links};
 pub use location::{Address, StateDir};
-pub use remit_socket::{SOCKET, ShortPath};

@@ -1,7 +1,5 @@
 //! What a daemon is started with.
 
-#![deny(missing_docs)]
-
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 

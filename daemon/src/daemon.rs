@@ -1,7 +1,5 @@
 //! Starts the parts of a daemon, and stops them.
 
-#![deny(missing_docs)]
-
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -21,7 +19,7 @@ use crate::retention::RetentionTask;
 use crate::rpc::handler::Services;
 use crate::runner::{Handle, Runner};
 use crate::state_folder::{LastPolicy, StateFolder};
-use crate::store::Readers;
+use crate::store::ReaderPool;
 use crate::time::Time;
 use crate::{Config, StartError, opening};
 
@@ -48,7 +46,7 @@ impl Daemon {
         let address = port.local_addr()?;
         let url = url_of(address, certificate.as_ref());
 
-        let readers = Readers::of(&config.state, config.store.clone())?;
+        let readers = ReaderPool::of(&config.state, config.store.clone())?;
         let Deployment { topology, policy_file, last_policy, member_address } =
             Deployment::of(config, &readers, address);
         let saved_hash = policy.as_ref().map(|policy| policy.hash);
@@ -121,7 +119,7 @@ struct Deployment {
 }
 
 impl Deployment {
-    fn of(config: &Config, readers: &Readers, address: SocketAddr) -> Self {
+    fn of(config: &Config, readers: &ReaderPool, address: SocketAddr) -> Self {
         match readers.url() {
             None => Self {
                 topology: Box::new(Standalone::default()),
@@ -150,7 +148,7 @@ struct StartedGate {
 fn start_gate(
     config: &Config,
     folder: &StateFolder,
-    readers: &Readers,
+    readers: &ReaderPool,
     topology: Box<dyn Topology>,
     saved: Option<Policy>,
 ) -> Result<StartedGate, StartError> {

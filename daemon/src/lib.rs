@@ -29,7 +29,7 @@ pub use opening::migrate;
 pub use policy_file::{PolicyFileError, read_draft, read_policy, read_policy_text};
 pub use start_error::StartError;
 pub use state_folder::{DATABASE, is_state_file};
-pub use store::{BadUrl, PostgresUrl, StoreError, Stored, StoredRecord as Reader, Verified};
+pub use store::{BadUrl, PostgresUrl, StoreError, StoredEvent, StoredRecord, Verified};
 
 /// The JSON-RPC wrapping of messages, which the fuzz targets test without a daemon.
 #[doc(hidden)]

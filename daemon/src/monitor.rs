@@ -12,7 +12,7 @@ use prometheus_client::registry::{Metric, Registry};
 use remit_shared::ledger::RowKey;
 use remit_shared::protocol::{Check, Decision, Mode, Status, Verdict};
 
-use crate::store::{Bookmark, Claim, Reader, Store, StoreError, Stored, StoredRow, Write};
+use crate::store::{Claim, Reader, ResumePoint, Store, StoreError, StoredEvent, StoredRow, Write};
 
 const BUCKETS_SECONDS: [f64; 16] =
     [25e-6, 50e-6, 1e-4, 2.5e-4, 5e-4, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 5.0];
@@ -168,11 +168,11 @@ impl Store for Metered {
     }
 
     /// A gate that cannot reach its server never gets as far as a commit.
-    fn bookmark(&mut self) -> Result<Bookmark, StoreError> {
-        self.store.bookmark().inspect_err(|cause| self.monitor.failed(cause.to_string()))
+    fn resume_point(&mut self) -> Result<ResumePoint, StoreError> {
+        self.store.resume_point().inspect_err(|cause| self.monitor.failed(cause.to_string()))
     }
 
-    fn claim(&mut self, claim: &Claim, after: u64) -> Result<Vec<Stored>, StoreError> {
+    fn claim(&mut self, claim: &Claim, after: u64) -> Result<Vec<StoredEvent>, StoreError> {
         self.store.claim(claim, after)
     }
 

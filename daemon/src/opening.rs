@@ -1,7 +1,5 @@
 //! Chooses the store and the policy that a daemon starts with, and moves a record from one store to the other.
 
-#![deny(missing_docs)]
-
 use std::path::{Path, PathBuf};
 
 use remit_shared::policy::Policy;
@@ -11,7 +9,7 @@ use crate::gate::Prepared;
 use crate::state_folder::{DATABASE, LastPolicy, StateFolder};
 use crate::store::postgres::{self, Postgres};
 use crate::store::sqlite::{self, Sqlite};
-use crate::store::{PostgresUrl, Reader, Readers, Store, StoreError, StoredRecord, Verified};
+use crate::store::{PostgresUrl, Reader, ReaderPool, Store, StoreError, StoredRecord, Verified};
 use crate::{Config, StartError, SyncMode, policy_file};
 
 /// Copies a state folder's record to an empty PostgreSQL database, and points the folder there. `progress` is told how
@@ -31,7 +29,7 @@ pub fn migrate(state: &Path, to: &PostgresUrl, progress: impl FnMut(u64, u64)) -
 pub(crate) fn store(
     config: &Config,
     folder: &StateFolder,
-    readers: &Readers,
+    readers: &ReaderPool,
 ) -> Result<Box<dyn Store + Send>, StartError> {
     match readers.url() {
         Some(url) => Ok(Box::new(shared_store(url, folder, readers)?)),
@@ -41,12 +39,12 @@ pub(crate) fn store(
 }
 
 /// PostgreSQL keeps an unflushed commit in its own memory, so even a crash of that program would lose it.
-pub(crate) fn sync_mode(config: &Config, readers: &Readers) -> SyncMode {
+pub(crate) fn sync_mode(config: &Config, readers: &ReaderPool) -> SyncMode {
     if readers.url().is_some() && config.sync == SyncMode::Effects { SyncMode::Always } else { config.sync }
 }
 
 /// Chooses between the policy in the daemon's file and the one that is in force in a shared store.
-pub(crate) fn policy(saved: Option<Policy>, config: &Config, readers: &Readers) -> Result<Prepared, StartError> {
+pub(crate) fn policy(saved: Option<Policy>, config: &Config, readers: &ReaderPool) -> Result<Prepared, StartError> {
     let in_force = readers.url().map(|_| readers.with(Reader::policy)).transpose()?.flatten();
     let saved = match (saved, in_force) {
         (None, None) => return Err(StartError::NoPolicy),
@@ -60,7 +58,7 @@ pub(crate) fn policy(saved: Option<Policy>, config: &Config, readers: &Readers) 
     Ok(readers.with(|reader| Prepared::new(config.activate(saved), reader))?)
 }
 
-fn shared_store(url: &PostgresUrl, folder: &StateFolder, readers: &Readers) -> Result<Postgres, StartError> {
+fn shared_store(url: &PostgresUrl, folder: &StateFolder, readers: &ReaderPool) -> Result<Postgres, StartError> {
     if folder.has_own_record() {
         return Err(StartError::Unmigrated(folder.path().into()));
     }
@@ -95,7 +93,7 @@ fn sound_database(folder: &StateFolder) -> Result<PathBuf, StartError> {
 }
 
 /// Whether the file holds a policy that was already put in force.
-fn is_old(saved: &Policy, config: &Config, readers: &Readers) -> Result<bool, StoreError> {
+fn is_old(saved: &Policy, config: &Config, readers: &ReaderPool) -> Result<bool, StoreError> {
     match LastPolicy::of(&config.state).read() {
         Some(last) => Ok(last == saved.hash),
         None => readers.with(|reader| reader.was_in_force(saved.hash)),
@@ -107,7 +105,7 @@ fn inherit(
     in_force: &PolicyLoaded,
     saved: Option<Policy>,
     config: &Config,
-    readers: &Readers,
+    readers: &ReaderPool,
 ) -> Result<Prepared, StartError> {
     let active = match saved {
         Some(saved) if saved.hash == in_force.hash => config.activate(saved),

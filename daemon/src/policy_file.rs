@@ -1,7 +1,5 @@
 //! Loading a policy, from the disk or from the copy that a shared store holds.
 
-#![deny(missing_docs)]
-
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -11,7 +9,7 @@ use remit_shared::policy::{MAX_POLICY_BYTES, Policy, PolicyError};
 use remit_shared::record::PolicyLoaded;
 
 use crate::model;
-use crate::store::{Reader, Readers, StoreError};
+use crate::store::{Reader, ReaderPool, StoreError};
 
 /// Loads the policy at `path`, with the files that it includes and the sentence model that it names.
 pub fn read_policy(path: &Path) -> Result<Policy, PolicyFileError> {
@@ -58,7 +56,7 @@ pub(crate) fn read_included(path: &Path) -> Result<String, String> {
 }
 
 /// Loads a policy that a shared store holds.
-pub(crate) fn load_stored(loaded: &PolicyLoaded, readers: &Readers) -> Result<ActivePolicy, StoredPolicyError> {
+pub(crate) fn load_stored(loaded: &PolicyLoaded, readers: &ReaderPool) -> Result<ActivePolicy, StoredPolicyError> {
     let policy = Policy::from_files(&loaded.files).and_then(model::load)?;
     let mut active = ActivePolicy::new(policy, loaded.protected.clone());
     active.pepper = Some(readers.with(Reader::checked_pepper)?);

@@ -11,7 +11,7 @@ use remit_shared::visible::Visible;
 use crate::config::Retention;
 use crate::gate::{Halt, Scope, State, Task};
 use crate::runner::Handle;
-use crate::store::{Depth, Readers, Removal, Write, retention};
+use crate::store::{ReaderPool, RetentionKind, RetentionStep, Write, retention};
 
 const SHORTEST_REST: Duration = Duration::from_millis(100);
 const LONGEST_REST: Duration = Duration::from_secs(3600);
@@ -21,7 +21,7 @@ const REST_AFTER_FAILURE: Duration = Duration::from_secs(10);
 pub struct RetentionTask {
     pub retention: Retention,
     pub gate: Handle,
-    pub readers: Readers,
+    pub readers: ReaderPool,
 }
 
 impl RetentionTask {
@@ -43,34 +43,36 @@ impl RetentionTask {
         let Retention { erase_after, prune_after } = self.retention;
         let has_deleted = self.finish_deletions().await?;
         if let Some(age) = prune_after {
-            self.apply_to_old_sessions(Depth::Prune, age).await?;
+            self.apply_to_old_sessions(RetentionKind::Prune, age).await?;
             self.expire_rows(age).await?;
         }
         if let Some(age) = erase_after {
-            self.apply_to_old_sessions(Depth::Erase, age).await?;
+            self.apply_to_old_sessions(RetentionKind::Erase, age).await?;
         }
         // In every round, since a reader may have kept the last from doing it.
         if has_deleted || erase_after.or(prune_after).is_some() {
-            self.commit(Removal::Scrub).await?;
+            self.commit(RetentionStep::EmptyLog).await?;
         }
         Ok(())
     }
 
-    async fn apply_to_old_sessions(&self, depth: Depth, age: time::Duration) -> Result<(), RpcError> {
+    async fn apply_to_old_sessions(&self, kind: RetentionKind, age: time::Duration) -> Result<(), RpcError> {
         let (before, mut count) = (self.gate.time.settled() - age, 0);
         loop {
-            let sessions = self.readers.read(move |reader| retention::due(reader, depth, before)).await?;
+            let sessions = self.readers.read(move |reader| retention::due(reader, kind, before)).await?;
             if sessions.is_empty() {
                 break;
             }
             count += sessions.len();
-            self.gate.submit(Task::new(Scope::Everything, move |state| begin(state, depth, sessions.clone()))).await?;
+            self.gate.submit(Task::new(Scope::Everything, move |state| begin(state, kind, sessions.clone()))).await?;
             self.finish_deletions().await?;
         }
-        match depth {
+        match kind {
             _ if count == 0 => {}
-            Depth::Erase => tracing::info!(sessions = count, "erased the arguments and results of old sessions"),
-            Depth::Prune => tracing::info!(sessions = count, "pruned old sessions"),
+            RetentionKind::Erase => {
+                tracing::info!(sessions = count, "erased the arguments and results of old sessions")
+            }
+            RetentionKind::Prune => tracing::info!(sessions = count, "pruned old sessions"),
         }
         Ok(())
     }
@@ -78,7 +80,7 @@ impl RetentionTask {
     /// Deletes what the record says is erased or pruned, and returns whether there was any.
     async fn finish_deletions(&self) -> Result<bool, RpcError> {
         let unfinished = self.readers.read(retention::unfinished).await?;
-        for (session, depth) in &unfinished {
+        for (session, kind) in &unfinished {
             let mut seq = 0;
             loop {
                 let session = session.clone();
@@ -87,10 +89,10 @@ impl RetentionTask {
                 if positions.is_empty() {
                     break;
                 }
-                self.commit(Removal::Sweep(*depth, positions)).await?;
+                self.commit(RetentionStep::Delete(*kind, positions)).await?;
                 seq = reached;
             }
-            self.commit(Removal::Swept(*depth, session.clone())).await?;
+            self.commit(RetentionStep::Finish(*kind, session.clone())).await?;
         }
         Ok(!unfinished.is_empty())
     }
@@ -101,16 +103,16 @@ impl RetentionTask {
             self.readers.read(move |reader| retention::expired_rows(reader, row, now - age, now)).await?
         {
             if !rows.is_empty() {
-                self.commit(Removal::Expire(rows, now - age)).await?;
+                self.commit(RetentionStep::ExpireRows(rows, now - age)).await?;
             }
             row = reached;
         }
         Ok(())
     }
 
-    async fn commit(&self, step: Removal) -> Result<(), RpcError> {
+    async fn commit(&self, step: RetentionStep) -> Result<(), RpcError> {
         let commit = Task::new(Scope::Retention, move |state| {
-            state.store.stage(Write::Removal(step.clone()));
+            state.store.stage(Write::RetentionStep(step.clone()));
             Ok(state.commit()?)
         });
         self.gate.submit(commit).await
@@ -118,7 +120,7 @@ impl RetentionTask {
 }
 
 /// Has the record say which sessions are erased or pruned, before anything of theirs is deleted.
-fn begin(state: &mut State, depth: Depth, mut sessions: Vec<SessionId>) -> Result<(), Halt> {
+fn begin(state: &mut State, kind: RetentionKind, mut sessions: Vec<SessionId>) -> Result<(), Halt> {
     // A seal is how the record knows how many events a pruned session had.
     if sessions.iter().any(|session| state.store.is_unsealed(session)) {
         state.record_seal()?;
@@ -131,9 +133,9 @@ fn begin(state: &mut State, depth: Depth, mut sessions: Vec<SessionId>) -> Resul
         return Ok(state.commit()?);
     }
     state.store.forget_tokens();
-    state.store.stage(Write::Removal(Removal::Begin(depth, sessions.clone())));
-    Ok(state.record(match depth {
-        Depth::Erase => Change::Erased { sessions },
-        Depth::Prune => Change::Pruned { sessions },
+    state.store.stage(Write::RetentionStep(RetentionStep::Begin(kind, sessions.clone())));
+    Ok(state.record(match kind {
+        RetentionKind::Erase => Change::Erased { sessions },
+        RetentionKind::Prune => Change::Pruned { sessions },
     })?)
 }

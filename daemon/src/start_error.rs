@@ -1,7 +1,5 @@
 //! Why a daemon does not start.
 
-#![deny(missing_docs)]
-
 use std::net::SocketAddr;
 use std::path::PathBuf;
 

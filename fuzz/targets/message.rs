@@ -2,9 +2,7 @@
 
 #![no_main]
 
-#[path = "../../daemon/src/server/envelope.rs"]
-mod envelope;
-
+use remit_daemon::envelope;
 use remit_fuzz::record;
 use remit_shared::engine::{Fault, MemoryEngine, Request};
 use remit_shared::ids::AgentId;

@@ -1,7 +1,5 @@
 //! Exact quantities: numbers as they were written, and the amounts that meters add up.
 
-#![deny(missing_docs)]
-
 use std::fmt;
 use std::ops::{Add, Sub};
 use std::str::FromStr;

@@ -1,7 +1,5 @@
 //! BLAKE3 digests: long ones for the record's chains, short ones for naming things.
 
-#![deny(missing_docs)]
-
 use std::fmt;
 use std::str::FromStr;
 

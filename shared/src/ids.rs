@@ -1,7 +1,5 @@
 //! The names of sessions, agents and approvals. Each begins with its session's, so none needs an index to be found.
 
-#![deny(missing_docs)]
-
 use std::fmt;
 use std::str::FromStr;
 

@@ -1,7 +1,5 @@
 //! The fixed limits on one session. `docs/limits.md` lists them with the daemon's.
 
-#![deny(missing_docs)]
-
 /// Calls waiting for an operator.
 pub const MAX_HELD_CALLS: usize = 32;
 /// The root and every sub-agent, also those that have ended.

@@ -1,7 +1,5 @@
 //! Points in time and lengths of it, as plain numbers.
 
-#![deny(missing_docs)]
-
 use std::fmt;
 use std::ops::{Add, Sub};
 use std::str::FromStr;

@@ -1,7 +1,5 @@
 //! The one way that text from users and agents reaches a terminal or a log.
 
-#![deny(missing_docs)]
-
 use std::fmt::{self, Write};
 
 /// Shows control, bidirectional and invisible characters as escapes, so that the text cannot move the cursor, reorder

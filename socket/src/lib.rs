@@ -2,8 +2,6 @@
 //!
 //! The daemon and the client both need its name and a way to reach it, and neither depends on the other.
 
-#![deny(missing_docs)]
-
 use std::any::Any;
 use std::fs::File;
 use std::io;

@@ -4,8 +4,6 @@
 //! or a terminal, or reads the time: `feed`, `replayer`, `editor` and `terminal` do, and `driver` joins them.
 //! What passes between the two sides is in `messages`.
 
-#![deny(missing_docs)]
-
 mod app;
 mod driver;
 mod editor;

@@ -2,8 +2,8 @@
 
 use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::protocol::{
-    AgentDetail, ApprovalView, Brief, DecisionDetail, Decisions, ListDecisions, News, PauseGate, PauseSession,
-    PolicyFile, PublishPolicy, Resolve, Revoke, RevokeLift,
+    AgentDetail, ApprovalView, Brief, DecisionDetail, Decisions, ListDecisions, PauseGate, PauseSession, PolicyFile,
+    PublishPolicy, Resolve, Revoke, RevokeLift, WatchReply,
 };
 
 use crate::editor::EditorError;
@@ -53,7 +53,7 @@ pub enum Event {
 
 #[derive(Debug)]
 pub struct Changes {
-    pub news: News,
+    pub news: WatchReply,
     /// All that wait, if that may have changed. The list is never older than the news.
     pub approvals: Option<Vec<ApprovalView>>,
 }

@@ -1,8 +1,6 @@
 //! What the Rust adapters have in common. [`Lifecycle`] takes a call from its decision to its report, and [`Returned`]
 //! takes a result out of its host's wrapper. `adapters/cases.json` holds both, and the Python package, to one behaviour.
 
-#![deny(missing_docs)]
-
 mod handover;
 mod lifecycle;
 mod private_file;

@@ -52,10 +52,10 @@ impl Conversation {
         let _ = File::open(self.folder()).and_then(|folder| folder.set_modified(SystemTime::now()));
     }
 
-    pub fn others_active_since(&self, moment: SystemTime) -> io::Result<Vec<Self>> {
+    pub fn others_active_since(&self, time: SystemTime) -> io::Result<Vec<Self>> {
         let active = |PrivateFile(folder)| {
             let id = percent_decode_str(folder.file_name()?.to_str()?.strip_prefix(&self.prefix)?).decode_utf8_lossy();
-            (id != *self.id && folder.metadata().ok()?.modified().ok()? >= moment).then(|| self.other(id.into()))
+            (id != *self.id && folder.metadata().ok()?.modified().ok()? >= time).then(|| self.other(id.into()))
         };
         Ok(PrivateFile::all_in(&self.all)?.into_iter().filter_map(active).collect())
     }

@@ -4,8 +4,6 @@
 //! to the gate, and the [`Host`] words any objection as a [`Reply`]. [`Settings`] tells the host to run the hook.
 //! Only `hosts/` knows one host from another.
 
-#![deny(missing_docs)]
-
 mod config;
 mod conversation;
 mod error;

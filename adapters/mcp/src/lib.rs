@@ -3,8 +3,6 @@
 //! `message` reads the wire, `stdio` speaks to the client, `gate` to the daemon, `server` to the real server, and
 //! `relay` joins them. [`ToolLister`] uses the same connection to a server to ask for its tools.
 
-#![deny(missing_docs)]
-
 mod folders;
 mod gate;
 mod lister;

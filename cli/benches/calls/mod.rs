@@ -12,8 +12,8 @@ use remit_shared::engine::MemoryEngine;
 use remit_shared::ids::AgentId;
 use remit_shared::json::Json;
 use remit_shared::policy::Policy;
-use remit_shared::protocol::{Delegate, Ending, OpenSession, Outcome, Verdict};
-use remit_shared::recording::{Selection, Writer};
+use remit_shared::protocol::{Delegate, Ending, OpenSession, Outcome, Selection, Verdict};
+use remit_shared::recording::Writer;
 use remit_shared::time::Duration;
 
 pub type Fallible<T> = Result<T, Box<dyn Error>>;

@@ -5,7 +5,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
 use clap::Args;
-use remit_daemon::{DATABASE, Reader};
+use remit_daemon::{DATABASE, StoredRecord};
 use serde_json::json;
 
 use super::verify::verify_record;
@@ -39,7 +39,7 @@ impl Backup {
         partial.persist_noclobber(&path).map_err(|error| failed(error.error))?;
         File::open(&self.folder).and_then(|folder| folder.sync_all()).map_err(failed)?;
 
-        let copy = verify_record(&Reader::open(&self.folder)?, None);
+        let copy = verify_record(&StoredRecord::open(&self.folder)?, None);
         let copy =
             copy.map_err(|failure| Failure::new(format!("wrote {}, but {}", path.display(), failure.cause())))?;
         let summary = json!({"file": path.to_string_lossy(), "events": copy.events, "sessions": copy.sessions, "head": copy.head});

@@ -7,9 +7,8 @@ use std::sync::mpsc::{channel, sync_channel};
 use clap::Args;
 use remit_daemon::read_policy;
 use remit_shared::ids::SessionId;
-use remit_shared::protocol::Verdict;
+use remit_shared::protocol::{Selection, Verdict};
 use remit_shared::record::{Change, Event, Payload};
-use remit_shared::recording::Selection;
 use remit_shared::replay::{self, Changed, Group, Report, Undetermined};
 
 use crate::failure::{CliResult, Failure};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use remit_daemon::{Reader, Verified};
+use remit_daemon::{StoredRecord, Verified};
 use remit_shared::record::{Change, RecordHead};
 use serde_json::json;
 
@@ -71,7 +71,7 @@ impl Verify {
     }
 }
 
-pub fn verify_record(record: &Reader, saved: Option<RecordHead>) -> Result<Verified, Failure> {
+pub fn verify_record(record: &StoredRecord, saved: Option<RecordHead>) -> Result<Verified, Failure> {
     let bar = output::progress("Verifying", record.last_position()?);
     record.verify(saved, move |stored| {
         bar.set_position(stored.position);

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use remit_client::{Client, StateDir};
-use remit_daemon::Reader;
-use remit_shared::recording::Selection;
+use remit_daemon::StoredRecord;
+use remit_shared::protocol::Selection;
 use remit_tui::Options;
 use tokio::time::sleep;
 
@@ -28,7 +28,7 @@ const STEP: Duration = Duration::from_millis(1200);
 
 /// Writes out the scripts of a headless run, each of which was one session.
 pub fn record(state: &StateDir, folder: &Path) -> CliResult {
-    let (reader, mut sessions) = (Reader::open(&state.0)?, Vec::new());
+    let (reader, mut sessions) = (StoredRecord::open(&state.0)?, Vec::new());
     reader.scan(|stored| {
         sessions.extend(Selection::default().opens(&stored.event).then_some(stored.event.session));
         CliResult::Ok(())

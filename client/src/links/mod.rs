@@ -47,7 +47,7 @@ pub fn aliased_links(
         note(text, if is_glob(text) { TextKind::NameOrGlob } else { TextKind::Name });
     }
     for word in texts.into_iter().flat_map(|text| path_words(text)) {
-        let glob = if word.is_sweep { TextKind::WholeFolder } else { TextKind::ShellGlob };
+        let glob = if word.is_recursive { TextKind::WholeFolder } else { TextKind::ShellGlob };
         note(&word.text, if word.is_glob { glob } else { TextKind::ShellName });
     }
     let list = |names: BTreeSet<PathBuf>| names.iter().map(|name| Json::from(&*name.to_string_lossy())).collect();

@@ -10,20 +10,20 @@ use remit_shared::protocol::DaemonView;
 use tokio::task::JoinHandle;
 
 use crate::runner::Handle;
-use crate::store::{Reader, Readers, roster};
+use crate::store::{Reader, ReaderPool, roster};
 
 const REPORT_EVERY: Duration = Duration::from_secs(1);
 
 /// This daemon's entry in the store's list of daemons.
 pub struct Membership {
     name: Text,
-    readers: Readers,
+    readers: ReaderPool,
     reporting: JoinHandle<()>,
 }
 
 impl Membership {
     /// Starts a task that keeps the entry current.
-    pub fn join(address: SocketAddr, gate: Handle, readers: Readers) -> Self {
+    pub fn join(address: SocketAddr, gate: Handle, readers: ReaderPool) -> Self {
         let name = Text::from(format!("{}:{}", gethostname::gethostname().display(), address.port()));
         Self { reporting: tokio::spawn(report(name.clone(), gate, readers.clone())), name, readers }
     }
@@ -35,7 +35,7 @@ impl Membership {
 }
 
 /// A failure is not logged here, since the gate meets it too.
-async fn report(name: Text, gate: Handle, readers: Readers) {
+async fn report(name: Text, gate: Handle, readers: ReaderPool) {
     loop {
         let current = gate.status.borrow().clone();
         let outage = gate.monitor.outage().map(|(_, cause)| format!("it cannot commit: {cause}").into());

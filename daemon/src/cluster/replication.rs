@@ -10,7 +10,7 @@ use remit_shared::time::{Duration, Timestamp};
 
 use crate::gate::execute::{ends_earlier_tokens, settles_an_approval};
 use crate::gate::{Batching, Job, Scope, State, Topology};
-use crate::store::{Claim, MAX_NEWS, StoreError, Stored};
+use crate::store::{Claim, MAX_CLAIM_EVENTS, StoreError, StoredEvent};
 
 /// Each session of a batch takes a lock, and a server has room for a few thousand.
 const MAX_BATCH: usize = 128;
@@ -85,7 +85,7 @@ impl Cluster {
         // A gate that is far behind lets go between pages, so that it holds up no other.
         loop {
             let events = state.store.claim(claim.clone())?;
-            let is_last_page = events.len() < MAX_NEWS;
+            let is_last_page = events.len() < MAX_CLAIM_EVENTS;
             follow(state, events)?;
             if is_last_page {
                 self.last_poll = state.now();
@@ -133,7 +133,7 @@ fn rows_of(state: &mut State, batch: &[Job]) -> Result<Vec<RowKey>, StoreError> 
 }
 
 /// Applies events that other gates have committed.
-fn follow(state: &mut State, events: Vec<Stored>) -> Result<(), StoreError> {
+fn follow(state: &mut State, events: Vec<StoredEvent>) -> Result<(), StoreError> {
     for stored in events {
         state.store.follow(&stored);
         state.advance_to(stored.event.at);
@@ -146,7 +146,7 @@ fn follow(state: &mut State, events: Vec<Stored>) -> Result<(), StoreError> {
     Ok(())
 }
 
-fn follow_session(state: &mut State, stored: Stored) {
+fn follow_session(state: &mut State, stored: StoredEvent) {
     if ends_earlier_tokens(&stored.event) {
         state.store.forget_tokens();
     }

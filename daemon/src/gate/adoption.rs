@@ -10,7 +10,7 @@ use remit_shared::value::Protected;
 
 use super::state::State;
 use super::topology::Topology;
-use crate::store::{Claim, Reader, StoreError, Stored, Write};
+use crate::store::{Claim, Reader, StoreError, StoredEvent, Write};
 
 /// A policy that is ready to be put in force.
 pub struct Prepared {
@@ -47,7 +47,7 @@ impl Prepared {
         if missing.is_empty() {
             return Ok(Self { active, base: None, new_rows: None, is_inherited: false });
         }
-        if !reader.is_whole()? {
+        if !reader.has_all_payloads()? {
             tracing::warn!(
                 "the policy has a new lasting budget, key or rule, which counts only what retention has left"
             );
@@ -150,12 +150,12 @@ fn record(state: &mut State, Prepared { active, new_rows, .. }: Prepared) -> Res
     if !needed.iter().all(|family| current.contains_key(family)) {
         return Err(StoreError::Refused("another policy was published meanwhile; try again".into()));
     }
-    state.store.stage(Write::Families(active.memories()));
+    state.store.stage(Write::Families(active.retention_times()));
     state.store.fill(rows, state.now())?;
     state.record_policy(active)
 }
 
-fn add_to(history: &mut History, stored: &Stored, reader: &Reader) -> Result<(), StoreError> {
+fn add_to(history: &mut History, stored: &StoredEvent, reader: &Reader) -> Result<(), StoreError> {
     if history.lacks(&stored.event) {
         reader.session(&stored.event.session, |earlier| {
             if earlier.position < stored.position {

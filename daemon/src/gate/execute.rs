@@ -42,8 +42,8 @@ impl Decide {
         let active = state.policy.active();
         let session = active.policy.model.as_ref().and_then(|_| state.sessions.table().get(id));
         session.is_some_and(|session| match &self.call {
-            Call::New(request) => session.needs_listening_for(active, &request.tool),
-            Call::Held(_) => session.has_unheard_words(active),
+            Call::New(request) => session.needs_embedding_for(active, &request.tool),
+            Call::Held(_) => session.has_words_to_embed(active),
         })
     }
 }

@@ -9,7 +9,7 @@ use remit_shared::record::{Change, Event, GATE, Head};
 use remit_shared::time::{Duration, Timestamp};
 
 use crate::config::SyncMode;
-use crate::store::{Bookmark, Claim, Reader, Store, StoreError, Stored, StoredRow, Write};
+use crate::store::{Claim, Reader, ResumePoint, Store, StoreError, StoredEvent, StoredRow, Write};
 
 /// The longest that a session's head goes unsealed.
 const SEAL_AFTER: Duration = Duration::from_secs(10);
@@ -30,7 +30,7 @@ pub struct StagedStore {
     /// None for a gate that has the store to itself, and so never claims.
     claim: Option<Claim>,
     /// The events that other gates committed just before this one's.
-    missed: Vec<Stored>,
+    missed: Vec<StoredEvent>,
     writes: Vec<Write>,
     /// The sessions that the batch has changed in memory.
     touched: HashSet<SessionId>,
@@ -47,12 +47,12 @@ pub struct StagedStore {
 }
 
 impl StagedStore {
-    pub fn new(store: Box<dyn Store + Send>, sync: SyncMode, bookmark: Bookmark, now: Timestamp) -> Self {
+    pub fn new(store: Box<dyn Store + Send>, sync: SyncMode, resume_point: ResumePoint, now: Timestamp) -> Self {
         Self {
             store,
             sync,
-            position: bookmark.position,
-            latest: bookmark.latest,
+            position: resume_point.position,
+            latest: resume_point.latest,
             needs_flush: false,
             claim: None,
             missed: Vec::new(),
@@ -63,8 +63,8 @@ impl StagedStore {
             changed_rows: HashSet::default(),
             tokens: HashMap::default(),
             removed_tokens: HashSet::default(),
-            gate_head: bookmark.gate,
-            unsealed: bookmark.unsealed,
+            gate_head: resume_point.gate,
+            unsealed: resume_point.unsealed,
             unsealed_since: now,
         }
     }
@@ -83,18 +83,18 @@ impl StagedStore {
         self.store.reader()
     }
 
-    pub fn bookmark(&mut self) -> Result<Bookmark, StoreError> {
-        self.store.bookmark()
+    pub fn resume_point(&mut self) -> Result<ResumePoint, StoreError> {
+        self.store.resume_point()
     }
 
     /// Carries on from a store that is not as was known.
-    pub fn resume(&mut self, Bookmark { position, latest, gate, unsealed, .. }: Bookmark) {
+    pub fn resume(&mut self, ResumePoint { position, latest, gate, unsealed, .. }: ResumePoint) {
         (self.position, self.latest, self.gate_head, self.unsealed) = (position, latest, gate, unsealed);
         self.forget_tokens();
     }
 
     /// Drops the batch, and waits until this gate has the claim. Returns the next of the events that it has not seen.
-    pub fn claim(&mut self, claim: Claim) -> Result<Vec<Stored>, StoreError> {
+    pub fn claim(&mut self, claim: Claim) -> Result<Vec<StoredEvent>, StoreError> {
         self.claim = Some(Claim::Nothing);
         self.discard();
         let unseen = self.store.claim(&claim, self.position)?;
@@ -242,12 +242,12 @@ impl StagedStore {
     }
 
     /// The events that other gates committed after this one's claim and before its commit.
-    pub fn take_missed(&mut self) -> Vec<Stored> {
+    pub fn take_missed(&mut self) -> Vec<StoredEvent> {
         std::mem::take(&mut self.missed)
     }
 
     /// Takes an event that another gate has committed.
-    pub fn follow(&mut self, stored: &Stored) {
+    pub fn follow(&mut self, stored: &StoredEvent) {
         self.position = self.position.max(stored.position);
         self.note_head(&stored.event, stored.head);
     }
@@ -309,12 +309,12 @@ impl StagedStore {
 
 impl Ledger for StagedStore {
     fn read(&mut self, rows: &[RowKey], now: Timestamp) -> Result<Vec<Reading>, LedgerError> {
-        self.fetch(rows.iter().copied()).map_err(|error| LedgerError(error.to_string()))?;
+        self.fetch(rows.iter().copied()).map_err(|error| LedgerError(error.into()))?;
         Ok(self.rows.readings(rows, now))
     }
 
     fn post(&mut self, postings: Vec<Posting>) -> Result<(), LedgerError> {
-        self.fetch(postings.iter().map(|posting| posting.row)).map_err(|error| LedgerError(error.to_string()))?;
+        self.fetch(postings.iter().map(|posting| posting.row)).map_err(|error| LedgerError(error.into()))?;
         for posting in postings {
             self.changed_rows.insert(posting.row);
             self.rows.enter(posting);

@@ -12,7 +12,7 @@ use super::sessions::{EmbeddingQueue, Loaded, SessionCache};
 use super::staged_store::StagedStore;
 use crate::config::SyncMode;
 use crate::keys::Keyring;
-use crate::store::{Live, Store, StoreError};
+use crate::store::{LiveSession, Store, StoreError};
 
 /// What an operation works on. It holds no job, so an operation can neither see nor answer another.
 pub struct State {
@@ -23,7 +23,7 @@ pub struct State {
     pub keyring: Keyring,
     /// When it started and how late that may really have been, if the length of the stop before was not believed.
     pub unsure_start: Option<(Timestamp, Timestamp)>,
-    /// Never goes back, and never gives two turns the same moment.
+    /// Never goes back, and never gives two turns the same time.
     clock: Timestamp,
     uncertain_commit: Option<UncertainCommit>,
     deferred_drops: Vec<Box<dyn Send>>,
@@ -46,18 +46,18 @@ impl State {
         keyring: Keyring,
         now: Timestamp,
     ) -> Result<Self, StoreError> {
-        let mut bookmark = store.bookmark()?;
-        keyring.restore(std::mem::take(&mut bookmark.keys));
+        let mut resume_point = store.resume_point()?;
+        keyring.restore(std::mem::take(&mut resume_point.keys));
         Ok(Self {
-            sessions: SessionCache::new(std::mem::take(&mut bookmark.live)),
+            sessions: SessionCache::new(std::mem::take(&mut resume_point.live)),
             embeddings: EmbeddingQueue::default(),
-            policy: CurrentPolicy::new(active, bookmark.paused, now),
+            policy: CurrentPolicy::new(active, resume_point.paused, now),
             keyring,
             unsure_start: None,
-            clock: bookmark.latest.max(now),
+            clock: resume_point.latest.max(now),
             uncertain_commit: None,
             deferred_drops: Vec::new(),
-            store: StagedStore::new(store, sync, bookmark, now),
+            store: StagedStore::new(store, sync, resume_point, now),
         })
     }
 
@@ -70,7 +70,7 @@ impl State {
         self.clock = self.clock.max(time);
     }
 
-    /// A moment for a new event, later than every other.
+    /// A time for a new event, later than every other.
     pub fn tick(&mut self) -> Timestamp {
         self.clock = Timestamp(self.clock.max(self.store.latest()).0 + 1);
         self.clock
@@ -126,11 +126,11 @@ impl State {
 
     /// Reads the keys, the pause, the policy and the position from the store again, and returns its live sessions.
     /// The sessions and rows that a failed commit had changed were dropped when it failed.
-    pub fn catch_up(&mut self) -> Result<Vec<Live>, StoreError> {
-        let mut bookmark = self.store.bookmark()?;
+    pub fn catch_up(&mut self) -> Result<Vec<LiveSession>, StoreError> {
+        let mut resume_point = self.store.resume_point()?;
         let stored = self.store.reader()?.policy()?;
-        self.restore_keys(std::mem::take(&mut bookmark.keys));
-        self.policy.set_paused(bookmark.paused);
+        self.restore_keys(std::mem::take(&mut resume_point.keys));
+        self.policy.set_paused(resume_point.paused);
         let intended = self.uncertain_commit.as_mut().and_then(|commit| commit.policy.take());
         if let Some(stored) = stored {
             if let Some(active) = intended.filter(|intended| intended.policy.hash == stored.hash) {
@@ -138,8 +138,8 @@ impl State {
             }
             self.follow_policy(stored, self.clock);
         }
-        let live = std::mem::take(&mut bookmark.live);
-        self.store.resume(bookmark);
+        let live = std::mem::take(&mut resume_point.live);
+        self.store.resume(resume_point);
         Ok(live)
     }
 

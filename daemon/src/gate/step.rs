@@ -6,7 +6,7 @@ use remit_shared::Text;
 use remit_shared::digest::Fingerprint;
 use remit_shared::engine::ActivePolicy;
 use remit_shared::ids::SessionId;
-use remit_shared::paraphrase::{Embeddings, Listening};
+use remit_shared::paraphrase::{EmbeddingJob, Embeddings};
 use remit_shared::protocol::rpc::RpcError;
 use remit_shared::protocol::{DaemonView, Status};
 use remit_shared::record::PolicyLoaded;
@@ -53,7 +53,7 @@ pub struct Output {
     /// Each comes back as [`Input::Loaded`].
     pub loads: Vec<Load>,
     /// It comes back as [`Input::Embeddings`].
-    pub embed: Option<(SessionId, Listening)>,
+    pub embed: Option<(SessionId, EmbeddingJob)>,
     /// It comes back as [`Input::Compiled`].
     pub compile: Option<PolicyLoaded>,
     /// To be freed.

@@ -19,7 +19,7 @@ use crate::rpc::methods::session;
 use crate::rpc::views::{held_calls, live_sessions};
 use crate::state_folder::DATABASE;
 use crate::store::sqlite::Sqlite;
-use crate::store::{Readers, search};
+use crate::store::{ReaderPool, search};
 
 const POLICY: &str = "version: 1
 tools:
@@ -30,7 +30,7 @@ limits: {idle: 1d}";
 
 struct Driver {
     gate: Gate,
-    readers: Readers,
+    readers: ReaderPool,
     /// Asked for, and not yet run.
     loads: Vec<Load>,
     loaded: usize,
@@ -40,7 +40,7 @@ struct Driver {
 impl Driver {
     fn start(state: &TempDir, limits: KeyLimits) -> Self {
         let store = Sqlite::open(&state.path().join(DATABASE)).unwrap();
-        let readers = Readers::of(state.path(), None).unwrap();
+        let readers = ReaderPool::of(state.path(), None).unwrap();
         let active = ActivePolicy::new(Policy::parse("p.yaml", POLICY).unwrap(), Default::default());
         let prepared = readers.with(|reader| Prepared::new(active, reader)).unwrap();
         let now = Timestamp::default() + Duration::from_secs(1_800_000_000);

@@ -29,7 +29,7 @@ use super::routes::{self, Channel};
 use super::tls::Certificate;
 use crate::monitor::Refusal;
 use crate::rpc::handler::Services;
-use crate::store::Readers;
+use crate::store::ReaderPool;
 
 const MAX_REQUEST_BYTES: usize = 16 << 10;
 /// A host that vanishes sends nothing to say so, and its connections would keep their places for ever.
@@ -56,7 +56,7 @@ type Incoming = io::Result<Either<UnixStream, TcpStream>>;
 
 impl Server {
     /// To be called on the gate's thread.
-    pub fn start(listeners: Listeners, services: Services, readers: Readers) -> io::Result<Self> {
+    pub fn start(listeners: Listeners, services: Services, readers: ReaderPool) -> io::Result<Self> {
         let context = Arc::new(Context {
             services: Arc::new(services),
             readers,

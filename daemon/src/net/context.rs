@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::quotas::{ConnectionPermit, Quotas};
 use crate::rpc::Credential;
 use crate::rpc::handler::Services;
-use crate::store::Readers;
+use crate::store::ReaderPool;
 
 /// What a WebSocket runs over.
 pub type Stream = Either<Either<UnixStream, TcpStream>, Box<TlsStream<TcpStream>>>;
@@ -20,7 +20,7 @@ pub type Stream = Either<Either<UnixStream, TcpStream>, Box<TlsStream<TcpStream>
 pub struct Context {
     pub services: Arc<Services>,
     /// For looking up tokens.
-    pub readers: Readers,
+    pub readers: ReaderPool,
     pub quotas: Quotas,
     /// Of the gate's thread.
     pub runtime: runtime::Handle,

@@ -16,7 +16,7 @@ use crate::config::{Config, spellings};
 use crate::gate::Prepared;
 use crate::runner::Handle;
 use crate::state_folder::LastPolicy;
-use crate::store::Readers;
+use crate::store::ReaderPool;
 use crate::{PolicyFileError, StartError};
 
 /// The files are read this often even with no event, since a moved folder or a network file system sends none.
@@ -36,7 +36,7 @@ impl Watcher {
         snapshot: FileSnapshot,
         config: &Config,
         gate: Handle,
-        readers: Readers,
+        readers: ReaderPool,
         last_policy: Option<LastPolicy>,
     ) -> Result<Self, StartError> {
         let ((wake, wakes), writers) = (sync_channel(1), Writers::default());
@@ -103,7 +103,7 @@ struct Reloader {
     root: PathBuf,
     config: Config,
     gate: Handle,
-    readers: Readers,
+    readers: ReaderPool,
     last_policy: Option<LastPolicy>,
     watches: SharedWatches,
     writers: Writers,

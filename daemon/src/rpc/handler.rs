@@ -18,7 +18,7 @@ use crate::gate::{Job, Operation, Ticket};
 use crate::keys::Keyring;
 use crate::monitor::Monitor;
 use crate::runner::Handle;
-use crate::store::Readers;
+use crate::store::ReaderPool;
 
 /// The daemon's side of a method. Every method in the protocol's table must have one, or the daemon does not compile.
 pub trait Handler: Method<Reply: Send + 'static> {
@@ -62,7 +62,7 @@ pub struct Services {
 
 impl Services {
     /// `policy` is the file that `policy.publish` replaces. Without one, it publishes to the store.
-    pub fn new(gate: Handle, keyring: Keyring, readers: Readers, policy: Option<PathBuf>) -> Self {
+    pub fn new(gate: Handle, keyring: Keyring, readers: ReaderPool, policy: Option<PathBuf>) -> Self {
         let publisher = Publisher::new(policy, gate.clone(), readers.clone());
         Self { views: Views::new(gate.clone(), readers), publisher, gate, keyring }
     }

@@ -21,20 +21,20 @@ use super::plans::gate_change;
 use crate::gate::Prepared;
 use crate::policy_file::{self, read_draft, read_policy_text};
 use crate::runner::Handle;
-use crate::store::{Reader, Readers};
+use crate::store::{Reader, ReaderPool};
 
 #[derive(Clone)]
 pub struct Publisher {
     /// None where the store is shared.
     file: Option<PathBuf>,
     gate: Handle,
-    readers: Readers,
+    readers: ReaderPool,
     /// Of two texts with one base, the second must find the policy changed.
     publishing: Arc<Mutex<()>>,
 }
 
 impl Publisher {
-    pub fn new(file: Option<PathBuf>, gate: Handle, readers: Readers) -> Self {
+    pub fn new(file: Option<PathBuf>, gate: Handle, readers: ReaderPool) -> Self {
         Self { file, gate, readers, publishing: Arc::default() }
     }
 

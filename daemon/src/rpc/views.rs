@@ -12,14 +12,14 @@ use tokio::sync::{OnceCell, Semaphore};
 
 use crate::gate::{Halt, Operation, Scope, Task, Wait, execute};
 use crate::runner::Handle;
-use crate::store::{Reader, Readers, StoreError, search};
+use crate::store::{Reader, ReaderPool, StoreError, search};
 
 const MAX_ENDED_SESSIONS: u32 = 10_000;
 const MAX_PARALLEL_READS: usize = 4;
 
 pub struct Views {
     gate: Handle,
-    readers: Readers,
+    readers: ReaderPool,
     reads: Semaphore,
     record_id: OnceCell<String>,
     /// The findings of waiting approvals, with the origins that were found for them.
@@ -34,7 +34,7 @@ pub struct SessionList {
 }
 
 impl Views {
-    pub fn new(gate: Handle, readers: Readers) -> Self {
+    pub fn new(gate: Handle, readers: ReaderPool) -> Self {
         let reads = Semaphore::new(MAX_PARALLEL_READS);
         Self { gate, readers, reads, record_id: OnceCell::new(), traced: Arc::default() }
     }

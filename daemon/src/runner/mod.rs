@@ -21,7 +21,7 @@ use self::fair_queue::{BATCH_COST, FairQueue, Sender};
 use crate::gate::{self, Gate, Input, Job, Operation, Output, Prepared, Scope, Task, Ticket};
 use crate::monitor::Monitor;
 use crate::policy_file;
-use crate::store::{Readers, StoreError};
+use crate::store::{ReaderPool, StoreError};
 use crate::time::Time;
 
 /// Up to here, waking another thread costs more than it saves.
@@ -35,7 +35,7 @@ const LONGEST_SLEEP: Duration = Duration::from_secs(30);
 const PROBE_AFTER: Duration = Duration::from_secs(2);
 
 pub struct Runner {
-    readers: Readers,
+    readers: ReaderPool,
     /// Bounded by the limits on connections and on their requests in flight.
     submissions: mpsc::UnboundedReceiver<Submission>,
     queue: FairQueue<Submission>,
@@ -84,7 +84,7 @@ struct Step {
 }
 
 impl Runner {
-    pub fn new(gate: &Gate, time: Time, readers: Readers, monitor: Arc<Monitor>) -> (Self, Handle) {
+    pub fn new(gate: &Gate, time: Time, readers: ReaderPool, monitor: Arc<Monitor>) -> (Self, Handle) {
         let (sender, submissions) = mpsc::unbounded_channel();
         let first = GateStatus { position: gate.position(), policy: gate.status().clone(), trouble: None };
         let (status, receiver) = watch::channel(first);
@@ -200,7 +200,7 @@ impl Runner {
         }
     }
 
-    fn read_aside(&self, read: impl FnOnce(&Readers) -> Input + Send + 'static) {
+    fn read_aside(&self, read: impl FnOnce(&ReaderPool) -> Input + Send + 'static) {
         let (readers, gate) = (self.readers.clone(), self.handle.clone());
         tokio::spawn(async move { readers.aside(move |readers| gate.send(read(readers))).await });
     }

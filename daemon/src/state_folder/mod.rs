@@ -1,7 +1,5 @@
 //! The folder that holds the database, the two keys and the daemon's address.
 
-#![deny(missing_docs)]
-
 mod files;
 mod last_position;
 mod reserved_space;

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::io;
 
 use remit_shared::ids::SessionId;
+use remit_shared::protocol::Selection;
 use remit_shared::protocol::rpc::RpcError;
 use remit_shared::record::{GATE, Head, excerpt};
-use remit_shared::recording::{Selection, Writer};
+use remit_shared::recording::Writer;
 
 use super::error::StoreError;
-use super::reader::{Payloads, Reader, Stored};
+use super::reader::{Payloads, Reader, StoredEvent};
 use super::sql::values;
 
 const MAX_EXPORT_BYTES: usize = 64 << 20;
@@ -103,7 +104,7 @@ impl Export {
         added
     }
 
-    fn add(&mut self, Stored { event, body, head, .. }: &Stored) -> Result<(), ExportError> {
+    fn add(&mut self, StoredEvent { event, body, head, .. }: &StoredEvent) -> Result<(), ExportError> {
         let (session, payload) = (&event.session, event.change.payload());
         self.bytes += LINE_BYTES;
         if *session != GATE {

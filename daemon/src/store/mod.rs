@@ -9,8 +9,6 @@
 //! 3. each database, in `sqlite` and `postgres`;
 //! 4. `stored_record`, which finds and opens either one, and `pool`.
 
-#![deny(missing_docs)]
-
 mod encryption;
 mod error;
 mod export;
@@ -27,10 +25,10 @@ mod write;
 
 pub use error::StoreError;
 pub use export::export;
-pub use pool::Readers;
+pub use pool::ReaderPool;
 pub use postgres::{BadUrl, PostgresUrl, roster};
-pub use reader::{Bookmark, Live, Reader, Stored};
-pub use retention::{Depth, Removal};
+pub use reader::{LiveSession, Reader, ResumePoint, StoredEvent};
+pub use retention::{RetentionKind, RetentionStep};
 pub use stored_record::{StoredRecord, shared_store};
 pub use verify::Verified;
-pub use write::{Claim, MAX_NEWS, Store, StoredRow, Write};
+pub use write::{Claim, MAX_CLAIM_EVENTS, Store, StoredRow, Write};

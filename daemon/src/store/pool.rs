@@ -15,7 +15,7 @@ const MAX_READS: usize = 8;
 
 /// Its clones share the connections.
 #[derive(Clone, Debug)]
-pub struct Readers(Arc<PoolState>);
+pub struct ReaderPool(Arc<PoolState>);
 
 #[derive(Debug)]
 struct PoolState {
@@ -24,7 +24,7 @@ struct PoolState {
     permits: tokio::sync::Semaphore,
 }
 
-impl Readers {
+impl ReaderPool {
     /// Without `url`, the state folder says where the record is.
     pub fn of(state: &Path, url: Option<PostgresUrl>) -> Result<Self, StoreError> {
         Ok(Self(Arc::new(PoolState {

@@ -57,14 +57,14 @@ impl Reader {
     }
 
     /// Visits every event in the order stored.
-    pub fn scan<E: From<StoreError>>(&self, visit: impl FnMut(Stored) -> Result<(), E>) -> Result<(), E> {
+    pub fn scan<E: From<StoreError>>(&self, visit: impl FnMut(StoredEvent) -> Result<(), E>) -> Result<(), E> {
         self.scan_with(Payloads::All, visit)
     }
 
     pub(super) fn scan_with<E: From<StoreError>>(
         &self,
         payloads: Payloads,
-        mut visit: impl FnMut(Stored) -> Result<(), E>,
+        mut visit: impl FnMut(StoredEvent) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut failure = Ok(());
         self.visit_events("events", "TRUE ORDER BY position", values![], payloads, |stored| {
@@ -75,7 +75,7 @@ impl Reader {
     }
 
     /// Visits the events that follow a position, up to and with another.
-    pub fn between(&self, after: u64, through: u64, mut visit: impl FnMut(Stored)) -> Result<(), StoreError> {
+    pub fn between(&self, after: u64, through: u64, mut visit: impl FnMut(StoredEvent)) -> Result<(), StoreError> {
         let condition = "position > ?1 AND position <= ?2 ORDER BY position";
         self.visit_events("events", condition, values![after, through], Payloads::All, |stored| {
             visit(stored);
@@ -84,7 +84,7 @@ impl Reader {
     }
 
     /// Visits the events of one session, in order.
-    pub fn session(&self, id: &SessionId, mut visit: impl FnMut(Stored)) -> Result<(), StoreError> {
+    pub fn session(&self, id: &SessionId, mut visit: impl FnMut(StoredEvent)) -> Result<(), StoreError> {
         // Part of a pruned session may remain for a while.
         let condition = "session = ?1 AND EXISTS (SELECT 1 FROM sessions WHERE id = ?1) ORDER BY seq";
         self.visit_events("chains", condition, values![id], Payloads::All, |stored| {
@@ -101,13 +101,13 @@ impl Reader {
         condition: &'static str,
         values: Vec<Value>,
         payloads: Payloads,
-        mut visit: impl FnMut(Stored) -> Result<bool, StoreError>,
+        mut visit: impl FnMut(StoredEvent) -> Result<bool, StoreError>,
     ) -> Result<(), StoreError> {
         let query = select_events(source, condition, payloads);
         self.database.scan(&query, values, |row| visit(self.event_in(row, payloads)?))
     }
 
-    pub(super) fn event_in(&self, row: EventRow, payloads: Payloads) -> Result<Stored, StoreError> {
+    pub(super) fn event_in(&self, row: EventRow, payloads: Payloads) -> Result<StoredEvent, StoreError> {
         let (session, position, length, at, body, hash, has_payload, salt, mut content) = row;
         if has_payload && content.is_none() {
             content = self.database.find("SELECT body FROM payloads WHERE position = ?1", values![position])?;
@@ -121,21 +121,21 @@ impl Reader {
                 None => self.key_file.decrypt(&self.database, &content, payload)?.then_some(()).ok_or_else(altered)?,
             }
         }
-        Ok(Stored { position, event: Event { session, at, change }, body, head: Head { length, hash } })
+        Ok(StoredEvent { position, event: Event { session, at, change }, body, head: Head { length, hash } })
     }
 }
 
 /// What the gate looks up.
 impl Reader {
-    pub(super) fn bookmark(&self) -> Result<Bookmark, StoreError> {
+    pub(super) fn resume_point(&self) -> Result<ResumePoint, StoreError> {
         let database = &self.database;
         database.snapshot(|| {
             let live = database.list("SELECT id, held FROM sessions WHERE ended IS NULL", values![])?;
-            let mut point = Bookmark {
+            let mut point = ResumePoint {
                 paused: database.find("SELECT paused FROM gate", values![])?.unwrap_or_default(),
-                live: live.into_iter().map(|(session, is_held)| Live { session, is_held }).collect(),
+                live: live.into_iter().map(|(session, is_held)| LiveSession { session, is_held }).collect(),
                 keys: self.keys()?,
-                ..Bookmark::default()
+                ..ResumePoint::default()
             };
             let seal = r#"SELECT position FROM chains WHERE session = 'gate' AND body LIKE '{"sealed"%'
                           ORDER BY seq DESC LIMIT 1"#;
@@ -210,7 +210,7 @@ impl Reader {
     }
 
     /// Whether it also has all their arguments and results.
-    pub fn is_whole(&self) -> Result<bool, StoreError> {
+    pub fn has_all_payloads(&self) -> Result<bool, StoreError> {
         Ok(self.database.find("SELECT pruned + erased FROM gate", values![])? == Some(false))
     }
 
@@ -234,7 +234,7 @@ impl Reader {
 
 /// An event as it is stored.
 #[derive(Debug)]
-pub struct Stored {
+pub struct StoredEvent {
     /// Its place among all events, from 1.
     pub position: u64,
     /// It has its payload, unless retention has erased that.
@@ -247,7 +247,7 @@ pub struct Stored {
 
 /// Where a record stands, for a gate that is to carry on from there.
 #[derive(Debug, Default)]
-pub struct Bookmark {
+pub struct ResumePoint {
     /// Of the last event, or 0.
     pub position: u64,
     /// No event is later.
@@ -256,7 +256,7 @@ pub struct Bookmark {
     pub gate: Head,
     /// Whether every session is paused.
     pub paused: bool,
-    pub live: Vec<Live>,
+    pub live: Vec<LiveSession>,
     /// The sessions that have had events since the last seal.
     pub unsealed: HashMap<SessionId, Head>,
     pub keys: Vec<(Digest, KeyView)>,
@@ -264,7 +264,7 @@ pub struct Bookmark {
 
 /// A session that has not ended.
 #[derive(Debug)]
-pub struct Live {
+pub struct LiveSession {
     pub session: SessionId,
     /// A call may be held in it.
     pub is_held: bool,

@@ -15,7 +15,7 @@ const ROWS_SCANNED_AT_ONCE: u64 = 10_000;
 
 /// What retention takes from a session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Depth {
+pub enum RetentionKind {
     /// Its arguments and results.
     Erase,
     /// All of it.
@@ -24,56 +24,62 @@ pub enum Depth {
 
 /// One commit's worth of retention's work.
 #[derive(Clone, Debug)]
-pub enum Removal {
+pub enum RetentionStep {
     /// Lets no more be added to these ended sessions, and notes in the table `sweeps` that their deletion is
     /// unfinished.
-    Begin(Depth, Vec<SessionId>),
+    Begin(RetentionKind, Vec<SessionId>),
     /// Deletes what is at these positions.
-    Sweep(Depth, Vec<u64>),
+    Delete(RetentionKind, Vec<u64>),
     /// Notes that nothing is left to delete from the session.
-    Swept(Depth, SessionId),
+    Finish(RetentionKind, SessionId),
     /// Deletes these rows of the ledger, but for those written since that time.
-    Expire(Vec<u64>, Timestamp),
+    ExpireRows(Vec<u64>, Timestamp),
     /// Empties SQLite's write-ahead log, which still holds what was deleted.
-    Scrub,
+    EmptyLog,
 }
 
-impl Removal {
+impl RetentionStep {
     pub(super) fn statements(&self) -> Vec<Statement> {
         match self {
             Self::Begin(kind, sessions) => sessions.iter().flat_map(|session| begin(*kind, session)).collect(),
-            Self::Sweep(kind, positions) => {
-                let events = (*kind == Depth::Prune).then_some("DELETE FROM events WHERE position = ?1");
+            Self::Delete(kind, positions) => {
+                let events = (*kind == RetentionKind::Prune).then_some("DELETE FROM events WHERE position = ?1");
                 let deletes = ["DELETE FROM payloads WHERE position = ?1"].into_iter().chain(events);
                 deletes.flat_map(|delete| positions.iter().map(move |position| (delete, values![*position]))).collect()
             }
             // Another daemon may have begun to prune what this one was erasing.
-            Self::Swept(kind, session) => {
-                vec![("DELETE FROM sweeps WHERE session = ?1 AND prune = ?2", values![session, *kind == Depth::Prune])]
+            Self::Finish(kind, session) => {
+                vec![(
+                    "DELETE FROM sweeps WHERE session = ?1 AND prune = ?2",
+                    values![session, *kind == RetentionKind::Prune],
+                )]
             }
-            Self::Expire(rows, before) => {
+            Self::ExpireRows(rows, before) => {
                 let delete = "DELETE FROM ledger WHERE number = ?1 AND at < ?2";
                 rows.iter().map(|row| (delete, values![*row, *before])).collect()
             }
             // That cannot be done in a transaction.
-            Self::Scrub => Vec::new(),
+            Self::EmptyLog => Vec::new(),
         }
     }
 }
 
 /// Some of the sessions that ended before a time, and that have yet to be erased or pruned.
-pub fn due(reader: &Reader, kind: Depth, before: Timestamp) -> Result<Vec<SessionId>, StoreError> {
+pub fn due(reader: &Reader, kind: RetentionKind, before: Timestamp) -> Result<Vec<SessionId>, StoreError> {
     let query = match kind {
-        Depth::Erase => "SELECT id FROM sessions WHERE ended < ?1 AND erased = 0 LIMIT ?2",
-        Depth::Prune => "SELECT id FROM sessions WHERE ended < ?1 LIMIT ?2",
+        RetentionKind::Erase => "SELECT id FROM sessions WHERE ended < ?1 AND erased = 0 LIMIT ?2",
+        RetentionKind::Prune => "SELECT id FROM sessions WHERE ended < ?1 LIMIT ?2",
     };
     reader.database().column(query, values![before, SESSIONS_AT_ONCE])
 }
 
 /// The sessions whose deletion was begun and not finished.
-pub fn unfinished(reader: &Reader) -> Result<Vec<(SessionId, Depth)>, StoreError> {
+pub fn unfinished(reader: &Reader) -> Result<Vec<(SessionId, RetentionKind)>, StoreError> {
     let begun = reader.database().list("SELECT session, prune FROM sweeps", values![])?;
-    Ok(begun.into_iter().map(|(id, prune)| (id, if prune { Depth::Prune } else { Depth::Erase })).collect())
+    Ok(begun
+        .into_iter()
+        .map(|(id, prune)| (id, if prune { RetentionKind::Prune } else { RetentionKind::Erase }))
+        .collect())
 }
 
 /// The positions of a few of a session's events after `seq`, with the `seq` of the last.
@@ -110,16 +116,16 @@ pub fn expired_rows(
     Ok(Some((rows, reached)))
 }
 
-fn begin(kind: Depth, session: &SessionId) -> impl Iterator<Item = Statement> {
+fn begin(kind: RetentionKind, session: &SessionId) -> impl Iterator<Item = Statement> {
     let (of_session, of_gate): (&[&str], _) = match kind {
-        Depth::Erase => (
+        RetentionKind::Erase => (
             &[
                 "INSERT INTO sweeps VALUES (?1, 0) ON CONFLICT DO NOTHING",
                 "UPDATE sessions SET erased = 1 WHERE id = ?1",
             ],
             "UPDATE gate SET erased = 1",
         ),
-        Depth::Prune => (
+        RetentionKind::Prune => (
             &[
                 "INSERT INTO sweeps VALUES (?1, 1) ON CONFLICT (session) DO UPDATE SET prune = 1",
                 "DELETE FROM sessions WHERE id = ?1",

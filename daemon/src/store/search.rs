@@ -11,7 +11,7 @@ use remit_shared::record::{Change, Decided};
 use remit_shared::time::Timestamp;
 
 use super::error::StoreError;
-use super::reader::{Payloads, Reader, Stored};
+use super::reader::{Payloads, Reader, StoredEvent};
 use super::sql::values;
 
 const DEFAULT_PAGE: u32 = 100;
@@ -77,7 +77,7 @@ pub fn decision(reader: &Reader, position: u64) -> Result<Option<DecisionDetail>
         found = Some(stored);
         Ok(false)
     })?;
-    let Some(Stored { event, head, .. }) = found else { return Ok(None) };
+    let Some(StoredEvent { event, head, .. }) = found else { return Ok(None) };
     let Change::Decided(decided) = &event.change else { return Ok(None) };
     let mut detail = DecisionDetail {
         decision: decided.view(&event.session, event.at, position),
@@ -162,7 +162,7 @@ fn find_answer_and_outcome(
     let (first, last) = (seq.saturating_sub(MAX_SEARCHED_EVENTS), seq + MAX_SEARCHED_EVENTS);
     let values = values![session, first, last, serde_json::to_string(&decided.call)?];
     let is_own = |agent: u32, call: &Text| agent == decided.agent && *call == decided.call;
-    reader.visit_events("chains", condition, values, Payloads::Inputs, |Stored { event, .. }| {
+    reader.visit_events("chains", condition, values, Payloads::Inputs, |StoredEvent { event, .. }| {
         match event.change {
             Change::Answered(answer) if Some(answer.approval) == approval => {
                 detail.answer =

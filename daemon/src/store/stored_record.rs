@@ -10,7 +10,7 @@ use remit_shared::record::{Pepper, RecordHead};
 use super::encryption::KeyFile;
 use super::error::StoreError;
 use super::postgres::{self, PostgresUrl};
-use super::reader::{Reader, Stored};
+use super::reader::{Reader, StoredEvent};
 use super::sql::values;
 use super::sqlite;
 use super::verify::{Verified, verify_shared};
@@ -38,7 +38,7 @@ impl StoredRecord {
     }
 
     /// Visits every event in the order stored, with its payload decrypted. It stops at the first error.
-    pub fn scan<E: From<StoreError>>(&self, visit: impl FnMut(Stored) -> Result<(), E>) -> Result<(), E> {
+    pub fn scan<E: From<StoreError>>(&self, visit: impl FnMut(StoredEvent) -> Result<(), E>) -> Result<(), E> {
         self.reader().scan(visit)
     }
 
@@ -47,7 +47,7 @@ impl StoredRecord {
     pub fn verify<E: From<StoreError>>(
         &self,
         saved: Option<RecordHead>,
-        visit: impl FnMut(&Stored) -> Result<(), E>,
+        visit: impl FnMut(&StoredEvent) -> Result<(), E>,
     ) -> Result<Verified, E> {
         match &self.0 {
             Opened::Sqlite(reader) => sqlite::verify(reader, saved, visit),

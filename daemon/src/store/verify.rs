@@ -4,7 +4,7 @@ use remit_shared::record::{Payload, RecordHead, Verifier};
 use serde::Serialize;
 
 use super::error::StoreError;
-use super::reader::{Payloads, Reader, Stored};
+use super::reader::{Payloads, Reader, StoredEvent};
 use super::sql::values;
 
 const RETENTION_EVENTS: &str = r#"session = 'gate' AND (body LIKE '{"erased"%' OR body LIKE '{"pruned"%')"#;
@@ -32,7 +32,7 @@ pub struct Verified {
 pub(super) fn verify_shared<E: From<StoreError>>(
     reader: &Reader,
     saved: Option<RecordHead>,
-    visit: impl FnMut(&Stored) -> Result<(), E>,
+    visit: impl FnMut(&StoredEvent) -> Result<(), E>,
 ) -> Result<Verified, E> {
     reader.database().snapshot(|| check_events(reader, Verifier::new(saved).of_many_gates(), visit))
 }
@@ -42,7 +42,7 @@ pub(super) fn verify_shared<E: From<StoreError>>(
 pub(super) fn check_events<E: From<StoreError>>(
     reader: &Reader,
     mut verifier: Verifier,
-    mut visit: impl FnMut(&Stored) -> Result<(), E>,
+    mut visit: impl FnMut(&StoredEvent) -> Result<(), E>,
 ) -> Result<Verified, E> {
     reader.visit_events("chains", RETENTION_EVENTS, values![], Payloads::Inputs, |stored| {
         verifier.excuse(&stored.event.change);

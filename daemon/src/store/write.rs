@@ -12,22 +12,22 @@ use remit_shared::record::{Change, Event, Head, Salt};
 use remit_shared::time::{Duration, Timestamp};
 
 use super::error::StoreError;
-use super::reader::{Bookmark, Reader, Stored};
-use super::retention::Removal;
+use super::reader::{Reader, ResumePoint, StoredEvent};
+use super::retention::RetentionStep;
 use super::sql::{Statement, values};
 
 /// The most events that one claim returns.
-pub const MAX_NEWS: usize = 1024;
+pub const MAX_CLAIM_EVENTS: usize = 1024;
 
 /// The one connection that a gate writes through.
 pub trait Store {
     /// What the gate needs in order to carry on, at its start or after a failure.
-    fn bookmark(&mut self) -> Result<Bookmark, StoreError>;
+    fn resume_point(&mut self) -> Result<ResumePoint, StoreError>;
     /// It reads through the same connection, so within a claim it sees all that was committed before.
     fn reader(&mut self) -> Result<&Reader, StoreError>;
     /// Waits until no other gate holds any part of the claim, and holds it until the next commit or release. Returns
     /// the events that follow a position.
-    fn claim(&mut self, claim: &Claim, after: u64) -> Result<Vec<Stored>, StoreError>;
+    fn claim(&mut self, claim: &Claim, after: u64) -> Result<Vec<StoredEvent>, StoreError>;
     /// Those of these ledger rows that exist. Under a claim, it locks them all, also those that do not.
     fn rows(&mut self, keys: &[RowKey]) -> Result<Vec<StoredRow>, StoreError>;
     /// Writes all or nothing, and returns the position of the last event written, if any was. It fails if a session or
@@ -101,7 +101,7 @@ pub enum Write {
         key: KeyView,
     },
     KeyRevoked(Text),
-    Removal(Removal),
+    RetentionStep(RetentionStep),
 }
 
 impl Write {
@@ -133,7 +133,7 @@ impl Write {
                 ("INSERT INTO keys VALUES (?1, ?2, ?3)", values![key.name.as_str(), *hash, serde_json::to_string(key)?])
             }
             Self::KeyRevoked(name) => ("DELETE FROM keys WHERE name = ?1", values![name.as_str()]),
-            Self::Removal(step) => return Ok(step.statements()),
+            Self::RetentionStep(step) => return Ok(step.statements()),
         }])
     }
 }

@@ -9,7 +9,7 @@ use rustix::time::{ClockId, clock_gettime};
 
 use super::clock::{Clock, Skew};
 use crate::state_folder::replace;
-use crate::store::{Reader, Readers, StoreError, roster};
+use crate::store::{Reader, ReaderPool, StoreError, roster};
 
 const SKEW: &str = "clock-skew";
 /// The one that goes on while the machine sleeps.
@@ -30,7 +30,7 @@ pub struct Time {
 
 impl Time {
     /// If the length of the stop is not believed, it also gives the time that it may be.
-    pub fn start(state: &Path, readers: &Readers) -> Result<(Self, Option<Timestamp>), StoreError> {
+    pub fn start(state: &Path, readers: &ReaderPool) -> Result<(Self, Option<Timestamp>), StoreError> {
         let (file, is_own) = (state.join(SKEW), readers.url().is_none());
         let skew = std::fs::read(&file).ok().and_then(|saved| serde_json::from_slice(&saved).ok()).unwrap_or_default();
         let latest = readers.with(Reader::latest_time)?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use remit_client::Client;
-use remit_daemon::{Config, Daemon, Reader, StoreError, read_policy};
+use remit_daemon::{Config, Daemon, StoreError, StoredRecord, read_policy};
 use remit_shared::Text;
 use remit_shared::json::Json;
 use remit_shared::policy::Policy;
@@ -74,8 +74,8 @@ impl Office {
 
     fn record(&self) -> Vec<Event> {
         let mut events = Vec::new();
-        let reader = Reader::open(&self.path("state")).unwrap();
-        let keep = |stored: remit_daemon::Stored| {
+        let reader = StoredRecord::open(&self.path("state")).unwrap();
+        let keep = |stored: remit_daemon::StoredEvent| {
             events.push(stored.event);
             Ok::<_, StoreError>(())
         };

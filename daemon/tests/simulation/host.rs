@@ -16,7 +16,7 @@ use super::transcript::{DAY, Time};
 use crate::SyncMode;
 use crate::gate::{Gate, Input, KeyLimits, Load, Output, Prepared, Standalone};
 use crate::keys::Keyring;
-use crate::store::{Reader, Readers};
+use crate::store::{Reader, ReaderPool};
 use crate::time::clock::{Clock, Skew};
 
 pub struct Host {
@@ -40,7 +40,7 @@ struct Process {
     clock: RefCell<Clock>,
     started: u64,
     keyring: Keyring,
-    readers: Readers,
+    readers: ReaderPool,
 }
 
 impl Host {
@@ -76,7 +76,7 @@ impl Host {
             self.weather.lock().unwrap().has_crashed = false;
             let store = Faulty::open(self.state(), self.weather.clone(), self.sabotage);
             let (readers, keyring) =
-                (Readers::of(self.state(), None).unwrap(), Keyring::new("agent", "operator", None));
+                (ReaderPool::of(self.state(), None).unwrap(), Keyring::new("agent", "operator", None));
             let sync = if self.sabotage == Some(Sabotage::NeverFlushes) { SyncMode::Never } else { SyncMode::Effects };
             let (mut clock, possible) =
                 Clock::start(readers.with(Reader::latest_time).unwrap(), self.wall(), self.skew);
@@ -109,7 +109,7 @@ impl Host {
     pub fn load(&self, load: Load) -> Input {
         let fails = self.weather.lock().unwrap().brings(Fault::Load);
         let readers =
-            if fails { &Readers::of(&self.state().join("nowhere"), None).unwrap() } else { &self.process().readers };
+            if fails { &ReaderPool::of(&self.state().join("nowhere"), None).unwrap() } else { &self.process().readers };
         Input::Loaded(Box::new(load.run(readers)))
     }
 
@@ -156,7 +156,7 @@ impl Host {
         Timestamp(self.wall * 1000)
     }
 
-    fn prepare_with(&self, readers: &Readers, rules: Rules) -> Prepared {
+    fn prepare_with(&self, readers: &ReaderPool, rules: Rules) -> Prepared {
         readers.with(|reader| Prepared::new(Sabotage::active(self.sabotage, rules), reader)).unwrap()
     }
 

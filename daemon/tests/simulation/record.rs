@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::auditor::{Breach, Law};
 use super::transcript::{Agent, Answer, Call, Deed, Entry, Request, Transcript};
-use crate::{Reader, StoreError};
+use crate::{StoreError, StoredRecord};
 
 pub struct Record {
     /// The position of each fact, such as `allow s1.0 call7`.
@@ -28,7 +28,7 @@ pub struct Event {
 impl Record {
     pub fn read(state: &Path) -> Self {
         let mut record = Self { facts: HashMap::new(), events: Vec::new(), breaches: Vec::new() };
-        let (reader, mut replay) = (Reader::open(state).unwrap(), Replay::new(None));
+        let (reader, mut replay) = (StoredRecord::open(state).unwrap(), Replay::new(None));
         if let Err(error) = reader.verify(None, |_| Ok::<_, StoreError>(())) {
             record.breaches.push((Law::TheRecordVerifies, error.to_string()));
         }

@@ -10,7 +10,7 @@ use remit_shared::record::GATE;
 use super::sabotage::Sabotage;
 use crate::state_folder::DATABASE;
 use crate::store::sqlite::Sqlite;
-use crate::store::{Bookmark, Claim, Reader, Store, StoreError, Stored, StoredRow, Write};
+use crate::store::{Claim, Reader, ResumePoint, Store, StoreError, StoredEvent, StoredRow, Write};
 
 /// What goes wrong in a run, and how often. It outlasts the gate's crashes.
 pub struct Weather {
@@ -93,15 +93,15 @@ impl Faulty {
 }
 
 impl Store for Faulty {
-    fn bookmark(&mut self) -> Result<Bookmark, StoreError> {
-        self.reading()?.bookmark()
+    fn resume_point(&mut self) -> Result<ResumePoint, StoreError> {
+        self.reading()?.resume_point()
     }
 
     fn reader(&mut self) -> Result<&Reader, StoreError> {
         self.reading()?.reader()
     }
 
-    fn claim(&mut self, claim: &Claim, after: u64) -> Result<Vec<Stored>, StoreError> {
+    fn claim(&mut self, claim: &Claim, after: u64) -> Result<Vec<StoredEvent>, StoreError> {
         self.reading()?.claim(claim, after)
     }
 

@@ -77,11 +77,11 @@ impl ActivePolicy {
 
     /// The families of ledger rows that the policy needs. A new one must be filled from history before it is read.
     pub fn families(&self) -> BTreeSet<Fingerprint> {
-        self.memories().into_keys().collect()
+        self.retention_times().into_keys().collect()
     }
 
     /// For each family, how long a row counts after it was last written. None is for ever.
-    pub fn memories(&self) -> BTreeMap<Fingerprint, Option<Duration>> {
+    pub fn retention_times(&self) -> BTreeMap<Fingerprint, Option<Duration>> {
         let policy = &self.policy;
         let lasting_rules = policy.rules().filter(|rule| rule.across == Across::Subject);
         let keys = self.tools.iter().filter_map(|tool| Some((tool.key_family?, Some(policy.limits.keys))));
@@ -131,7 +131,7 @@ pub(super) fn subject_row(subject: Option<&Text>, family: Fingerprint, parts: [&
 fn key_family_of(tool: &Tool) -> Option<Fingerprint> {
     let key = tool.args.get(tool.idempotency_key?)?;
     let sort = if key.secret { "secret key" } else { "key" };
-    Some(Fingerprint::of(&[sort, &tool.name, &key.name, &key.kind.to_string()].map(str::as_bytes)))
+    Some(Fingerprint::of(&[sort, &tool.name, &key.name, &key.arg_type.to_string()].map(str::as_bytes)))
 }
 
 /// Its name and its limit are no part of it, so that changing them keeps what was spent.

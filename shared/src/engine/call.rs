@@ -185,8 +185,8 @@ impl Known for Call<'_> {
         self.knowledge.knows(kind, value)
     }
 
-    fn doubts(&self, kind: &str, value: &Value, recursive: bool) -> bool {
-        self.knowledge.doubts(kind, value, recursive)
+    fn may_know(&self, kind: &str, value: &Value, recursive: bool) -> bool {
+        self.knowledge.may_know(kind, value, recursive)
     }
 }
 

@@ -14,8 +14,6 @@
 //! | `state` | Holds what every check may read: the agents, the calls and the parts below. |
 //! | `approvals`, `provenance`, `rules`, `secrets` | Each keeps one kind of history. |
 
-#![deny(missing_docs)]
-
 mod active_policy;
 mod approvals;
 mod call;

@@ -2,8 +2,6 @@
 //!
 //! Words are read once, as they arrive, into indexes. A decision then costs a few lookups however much was said.
 
-#![deny(missing_docs)]
-
 mod grammar;
 mod lexicon;
 mod memory;

@@ -2,8 +2,6 @@
 //!
 //! `serde_json::Value` does neither, so the gate and the tool could read one message differently.
 
-#![deny(missing_docs)]
-
 pub mod lenient;
 mod value;
 

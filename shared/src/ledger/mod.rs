@@ -3,13 +3,11 @@
 //! The engine names the rows that a decision needs and gets their values. Applying an event yields postings, and a
 //! row is a fold of the postings made to it.
 
-#![deny(missing_docs)]
-
 mod rule_state;
 mod uses;
 mod window;
 
-pub(crate) use rule_state::{Keep, Lane, LaneChange};
+pub(crate) use rule_state::{Keep, RuleState, RuleStateChange};
 pub(crate) use uses::Use;
 pub use uses::Uses;
 pub(crate) use window::Spending;
@@ -34,7 +32,7 @@ pub trait Ledger {
 /// The store could not give a row, so the call cannot be decided.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct LedgerError(pub String);
+pub struct LedgerError(pub Box<dyn std::error::Error + Send + Sync>);
 
 /// Names a row without giving away what it counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -55,7 +53,7 @@ pub enum Row {
     Uses(Uses),
     /// The progress of a rule `across: subject`.
     #[serde(rename = "lane")]
-    Lane(Lane),
+    RuleState(RuleState),
 }
 
 /// What one decision found in one row. It is recorded with the decision.
@@ -64,20 +62,20 @@ pub struct Reading {
     /// The row that was read. One that does not exist gives no reading.
     pub row: RowKey,
     /// Its value at the time of the decision.
-    pub value: Seen,
+    pub value: RowValue,
 }
 
 /// As much of a row as a decision depends on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Seen {
+pub enum RowValue {
     /// The charges that were still within the budget's window.
     Spent(Amount),
     /// The whole of a [`Row::Uses`].
     Uses(Uses),
     /// The whole state of the rule.
     #[serde(rename = "lane")]
-    Lane(Lane),
+    RuleState(RuleState),
 }
 
 /// A change to one row, which comes of applying an event.
@@ -85,12 +83,12 @@ pub enum Seen {
 pub struct Posting {
     /// The row to change, which is made if it does not exist.
     pub row: RowKey,
-    pub(crate) entry: Entry,
+    pub(crate) change: RowChange,
 }
 
 /// What a posting does to its row.
 #[derive(Clone, Debug)]
-pub(crate) enum Entry {
+pub(crate) enum RowChange {
     Spend {
         per: Option<Duration>,
         spending: Spending,
@@ -101,40 +99,40 @@ pub(crate) enum Entry {
         at: Timestamp,
         outcome: Outcome,
     },
-    Lane(LaneChange),
+    RuleState(RuleStateChange),
 }
 
 impl Row {
-    /// The row after `entry`. A family's rows are all of one kind, so only an absent row fails to match.
-    pub(crate) fn posted(row: Option<Self>, entry: Entry) -> Self {
-        match (row, entry) {
-            (Some(Self::Window(mut window)), Entry::Spend { spending, .. }) => {
+    /// The row after `change`. A family's rows are all of one kind, so only an absent row fails to match.
+    pub(crate) fn posted(row: Option<Self>, change: RowChange) -> Self {
+        match (row, change) {
+            (Some(Self::Window(mut window)), RowChange::Spend { spending, .. }) => {
                 window.add(spending);
                 Self::Window(window)
             }
-            (Some(Self::Uses(uses)), Entry::Use(made)) => Self::Uses(uses.with(made)),
-            (Some(Self::Uses(uses)), Entry::Settle { at, outcome }) => Self::Uses(uses.settled(at, outcome)),
-            (Some(Self::Lane(mut lane)), Entry::Lane(change)) => {
-                lane.change(change);
-                Self::Lane(lane)
+            (Some(Self::Uses(uses)), RowChange::Use(made)) => Self::Uses(uses.with(made)),
+            (Some(Self::Uses(uses)), RowChange::Settle { at, outcome }) => Self::Uses(uses.settled(at, outcome)),
+            (Some(Self::RuleState(mut rule_state)), RowChange::RuleState(change)) => {
+                rule_state.change(change);
+                Self::RuleState(rule_state)
             }
-            (_, entry) => Self::posted(Some(Self::empty_for(&entry)), entry),
+            (_, change) => Self::posted(Some(Self::empty_for(&change)), change),
         }
     }
 
-    fn empty_for(entry: &Entry) -> Self {
-        match entry {
-            Entry::Spend { per, .. } => Self::Window(Window::new(*per)),
-            Entry::Use(_) | Entry::Settle { .. } => Self::Uses(Uses::default()),
-            Entry::Lane(_) => Self::Lane(Lane::default()),
+    fn empty_for(change: &RowChange) -> Self {
+        match change {
+            RowChange::Spend { per, .. } => Self::Window(Window::new(*per)),
+            RowChange::Use(_) | RowChange::Settle { .. } => Self::Uses(Uses::default()),
+            RowChange::RuleState(_) => Self::RuleState(RuleState::default()),
         }
     }
 
-    pub(crate) fn seen(&self, now: Timestamp) -> Seen {
+    pub(crate) fn seen(&self, now: Timestamp) -> RowValue {
         match self {
-            Self::Window(window) => Seen::Spent(window.spent(now)),
-            Self::Uses(uses) => Seen::Uses(uses.clone()),
-            Self::Lane(lane) => Seen::Lane(lane.clone()),
+            Self::Window(window) => RowValue::Spent(window.spent(now)),
+            Self::Uses(uses) => RowValue::Uses(uses.clone()),
+            Self::RuleState(rule_state) => RowValue::RuleState(rule_state.clone()),
         }
     }
 }
@@ -145,8 +143,8 @@ pub struct Rows(pub HashMap<RowKey, Row>);
 
 impl Rows {
     /// Changes the posting's row, and makes it first if it is not here.
-    pub fn enter(&mut self, Posting { row, entry }: Posting) {
-        let posted = Row::posted(self.0.remove(&row), entry);
+    pub fn enter(&mut self, Posting { row, change }: Posting) {
+        let posted = Row::posted(self.0.remove(&row), change);
         self.0.insert(row, posted);
     }
 
@@ -173,22 +171,22 @@ pub(crate) struct Readings<'a>(pub &'a [Reading]);
 
 impl<'a> Readings<'a> {
     pub fn spent(self, row: RowKey) -> Amount {
-        if let Some(Seen::Spent(spent)) = self.find(row) { *spent } else { Amount::ZERO }
+        if let Some(RowValue::Spent(spent)) = self.find(row) { *spent } else { Amount::ZERO }
     }
 
     pub fn uses(self, row: RowKey) -> &'a [Use] {
-        if let Some(Seen::Uses(uses)) = self.find(row) { uses.all() } else { &[] }
+        if let Some(RowValue::Uses(uses)) = self.find(row) { uses.all() } else { &[] }
     }
 
-    pub fn lane(self, row: RowKey) -> Option<&'a Lane> {
-        if let Some(Seen::Lane(lane)) = self.find(row) { Some(lane) } else { None }
+    pub fn rule_state(self, row: RowKey) -> Option<&'a RuleState> {
+        if let Some(RowValue::RuleState(rule_state)) = self.find(row) { Some(rule_state) } else { None }
     }
 
     pub fn reading(self, row: RowKey) -> Option<&'a Reading> {
         self.0.iter().find(|reading| reading.row == row)
     }
 
-    fn find(self, row: RowKey) -> Option<&'a Seen> {
+    fn find(self, row: RowKey) -> Option<&'a RowValue> {
         self.reading(row).map(|reading| &reading.value)
     }
 }

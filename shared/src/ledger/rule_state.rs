@@ -16,7 +16,7 @@ const MAX_UNSETTLED: usize = 64;
 
 /// How far one rule has got, for one group of calls.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Lane {
+pub struct RuleState {
     /// The calls that met each step, oldest first.
     steps: Vec<Vec<Mark>>,
     /// Calls before this time do not count.
@@ -33,7 +33,7 @@ struct Mark {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum LaneChange {
+pub(crate) enum RuleStateChange {
     /// A call has met a step.
     Mark { step: usize, call: Arc<CallRef>, settled: bool, keep: Keep },
     /// The call that was allowed at that time can no longer fail.
@@ -56,7 +56,7 @@ pub(crate) enum Keep {
     Latest(usize),
 }
 
-impl Lane {
+impl RuleState {
     pub(crate) fn forgotten(&self) -> Timestamp {
         self.forgotten
     }
@@ -119,20 +119,20 @@ impl Lane {
         self
     }
 
-    pub(crate) fn change(&mut self, change: LaneChange) {
+    pub(crate) fn change(&mut self, change: RuleStateChange) {
         match change {
-            LaneChange::Mark { step, call, settled, keep } => self.mark(step, Mark { call, settled }, keep),
-            LaneChange::Settle { at, keep } => {
+            RuleStateChange::Mark { step, call, settled, keep } => self.mark(step, Mark { call, settled }, keep),
+            RuleStateChange::Settle { at, keep } => {
                 self.steps.iter_mut().flatten().filter(|mark| mark.call.at == at).for_each(|mark| mark.settled = true);
                 self.compact(keep);
             }
-            LaneChange::Retract { at } => self.retain(|mark| mark.settled || mark.call.at != at),
-            LaneChange::Forget { before } => {
+            RuleStateChange::Retract { at } => self.retain(|mark| mark.settled || mark.call.at != at),
+            RuleStateChange::Forget { before } => {
                 self.forgotten = self.forgotten.max(before);
                 self.retain(|mark| mark.call.at >= before);
             }
-            LaneChange::UseNewest => _ = self.steps.first_mut().and_then(Vec::pop),
-            LaneChange::UseOldest { since } => {
+            RuleStateChange::UseNewest => _ = self.steps.first_mut().and_then(Vec::pop),
+            RuleStateChange::UseOldest { since } => {
                 let since = since.max(self.forgotten);
                 if let Some(marks) = self.steps.first_mut() {
                     let used = marks.partition_point(|mark| mark.call.at < since);
@@ -186,10 +186,10 @@ mod tests {
     use super::*;
     use crate::ids::SessionId;
 
-    fn mark(state: &mut Lane, step: usize, at: u64, settled: bool, keep: Keep) {
+    fn mark(state: &mut RuleState, step: usize, at: u64, settled: bool, keep: Keep) {
         let (agent, name) = (SessionId::from("s").agent(0), crate::Text::default());
         let call = CallRef { agent, label: name.clone(), call: name.clone(), tool: name, at: Timestamp(at) };
-        state.change(LaneChange::Mark { step, call: Arc::new(call), settled, keep });
+        state.change(RuleStateChange::Mark { step, call: Arc::new(call), settled, keep });
     }
 
     fn times(calls: Option<Vec<CallRef>>) -> Option<Vec<u64>> {
@@ -198,19 +198,19 @@ mod tests {
 
     #[test]
     fn an_earlier_match_takes_over_from_one_that_failed() {
-        let mut state = Lane::default();
+        let mut state = RuleState::default();
         for (step, at, settled) in [(0, 1, true), (1, 2, true), (0, 3, true), (1, 4, false), (0, 5, true)] {
             mark(&mut state, step, at, settled, Keep::Chain);
         }
         assert_eq!(times(state.chain(2, Timestamp(0))), Some(vec![3, 4]));
-        state.change(LaneChange::Retract { at: Timestamp(4) });
+        state.change(RuleStateChange::Retract { at: Timestamp(4) });
         assert_eq!(times(state.chain(2, Timestamp(0))), Some(vec![1, 2]));
         assert_eq!(times(state.chain(2, Timestamp(2))), None);
     }
 
     #[test]
     fn one_call_cannot_cover_two_steps() {
-        let mut state = Lane::default();
+        let mut state = RuleState::default();
         mark(&mut state, 0, 2, true, Keep::Latest(2));
         mark(&mut state, 1, 2, true, Keep::Latest(2));
         assert_eq!(times(state.cover(&[0, 1], Timestamp(0))), None);
@@ -221,7 +221,7 @@ mod tests {
     #[test]
     fn the_state_does_not_grow_with_history() {
         for settled in [true, false] {
-            let mut state = Lane::default();
+            let mut state = RuleState::default();
             (0..10_000).for_each(|at| mark(&mut state, at as usize % 3, at, settled, Keep::Chain));
             assert!(state.steps.iter().flatten().count() <= if settled { 6 } else { 6 * (MAX_UNSETTLED + 1) });
             assert!(state.chain(3, Timestamp(9990)).is_some());

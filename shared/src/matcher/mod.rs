@@ -1,7 +1,5 @@
 //! The one matcher. It answers yes, no or unknown; only its caller knows whether that permits or prohibits.
 
-#![deny(missing_docs)]
-
 mod patterns;
 
 use std::fmt;
@@ -46,7 +44,7 @@ pub trait Known {
     fn knows(&self, kind: &str, value: &Value) -> bool;
 
     /// Whether a value that it does not know cannot be shown to be apart from those that it does.
-    fn doubts(&self, _kind: &str, _value: &Value, _recursive: bool) -> bool {
+    fn may_know(&self, _kind: &str, _value: &Value, _recursive: bool) -> bool {
         false
     }
 }
@@ -99,7 +97,7 @@ impl Matcher {
 
 /// A path that is not known as it stands is judged by the files that it names.
 fn judge_known(kind: &str, value: &Value, recursive: bool, known: &dyn Known) -> Truth {
-    let judge = |value: &Value| Truth::by_readings(known.knows(kind, value), || known.doubts(kind, value, recursive));
+    let judge = |value: &Value| Truth::by_readings(known.knows(kind, value), || known.may_know(kind, value, recursive));
     match value {
         Value::Path(path) if !known.knows(kind, value) => {
             let answers = path.files().map(|files| files.map(|file| judge(&Value::Path(file))));

@@ -46,7 +46,7 @@ struct ScoredRequest {
 
 /// The work of bringing [`Embeddings`] up to date, which may be done on another thread.
 #[derive(Debug)]
-pub struct Listening {
+pub struct EmbeddingJob {
     vectors: Arc<ToolVectors>,
     embeddings: Embeddings,
     /// The messages to embed, each with its number.
@@ -60,14 +60,14 @@ impl Embeddings {
     }
 
     /// None unless they are [behind](Self::is_behind).
-    pub(crate) fn listening(&self, model: &SentenceModel, words: &Words) -> Option<Listening> {
+    pub(crate) fn embedding_job(&self, model: &SentenceModel, words: &Words) -> Option<EmbeddingJob> {
         let vectors = model.vectors().filter(|_| self.is_behind(model, words))?.clone();
         let messages = words.forgotten() + words.said().len();
         let oldest = messages.saturating_sub(MAX_MESSAGES).max(words.forgotten());
         let requests = self.requests.iter().filter(|request| request.message >= oldest).cloned().collect();
         let pending = (words.forgotten()..).zip(words.said()).skip(self.messages.max(oldest) - words.forgotten());
         let pending = pending.map(|(number, text)| (number, text.clone())).collect();
-        Some(Listening { vectors, embeddings: Self { basis: model.basis, messages, requests }, pending })
+        Some(EmbeddingJob { vectors, embeddings: Self { basis: model.basis, messages, requests }, pending })
     }
 
     /// Ignores work that was begun under other wording, or has been overtaken.
@@ -87,7 +87,7 @@ impl Embeddings {
     }
 }
 
-impl Listening {
+impl EmbeddingJob {
     /// Runs the model on each new message, and blocks until it is done.
     pub fn run(mut self) -> Embeddings {
         for (number, message) in std::mem::take(&mut self.pending) {

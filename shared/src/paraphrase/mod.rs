@@ -3,13 +3,11 @@
 //! The model runs behind [`Embed`], as the store does behind the ledger. Its numbers differ from one machine to the
 //! next, so a decision records the [`Paraphrase`] that it used.
 
-#![deny(missing_docs)]
-
 mod embeddings;
 mod model;
 mod tool_vectors;
 
-pub use embeddings::{Embeddings, Listening, Paraphrase};
+pub use embeddings::{EmbeddingJob, Embeddings, Paraphrase};
 pub use model::SentenceModel;
 pub(crate) use tool_vectors::ToolWording;
 pub use tool_vectors::{Embed, ModelError, Vector};

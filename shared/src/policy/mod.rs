@@ -12,8 +12,6 @@
 //! | `compile` | Turns the tree into a policy, and a request's scope and budget into limits. |
 //! | `lint` | Warns of holes in a policy that loads. |
 
-#![deny(missing_docs)]
-
 mod compile;
 mod compiled;
 mod keys;

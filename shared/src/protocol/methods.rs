@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use super::method::{Method, Route, is_default, methods};
 use super::{
     Admitted, AgentDetail, Answer, ApprovalView, Check, Decision, DecisionDetail, DecisionView, Done, Extent, KeyKind,
-    KeyView, News, Outcome, PolicyFile, SessionView, Status, Verdict,
+    KeyView, Outcome, PolicyFile, SessionView, Status, Verdict, WatchReply,
 };
 use crate::Text;
 use crate::digest::Fingerprint;
@@ -155,7 +155,7 @@ methods! {
     "watch": Watch {
         /// That of the last result. Without one, the result is a snapshot.
         cursor: Option<Text> = default,
-    } => News,
+    } => WatchReply,
 
     #[derive(Default)]
     "policy.status": GetStatus {} => Status,

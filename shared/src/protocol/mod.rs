@@ -3,8 +3,6 @@
 //! Parameters refuse unknown fields, since a misspelt limit must not pass for no limit. Results accept them, so that
 //! an older client keeps working. A field that is absent, empty or false is mostly left out of the JSON.
 
-#![deny(missing_docs)]
-
 mod check;
 mod finding;
 mod method;

@@ -12,7 +12,7 @@ use crate::time::Timestamp;
 
 /// The result of `watch`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct News {
+pub struct WatchReply {
     /// To send with the next `watch`. It outlives restarts.
     pub cursor: Text,
     /// The daemon's clock, for countdowns.

@@ -3,8 +3,6 @@
 //! An [`Event`] holds only the digest of its [`Payload`]. Each session's events form a chain that ends in a [`Head`],
 //! and a [`Verifier`] checks those chains.
 
-#![deny(missing_docs)]
-
 mod chain;
 mod event;
 mod payload;

@@ -167,13 +167,13 @@ impl Payload {
     }
 
     /// Marks the payload as secret, and keeps the copy that may be shown.
-    pub(crate) fn conceal(&mut self, masked: Json) {
+    pub(crate) fn set_masked(&mut self, masked: Json) {
         let copy = Self::new(masked, Salt::default());
         self.masked = Some(Arc::new(Masked { copy, content_digest: None, replaces_content: false }));
     }
 
-    /// As `conceal`, but the masked copy is to be stored in the clear, for a reader that lacks the key.
-    pub(crate) fn conceal_with_fallback(&mut self, masked: Json) {
+    /// As `set_masked`, but the masked copy is to be stored in the clear, for a reader that lacks the key.
+    pub(crate) fn set_masked_with_fallback(&mut self, masked: Json) {
         let (copy, content_digest) = (Self::new(masked, Salt::default()), Some(self.digest));
         self.digest = with_fallback(self.digest, copy.content().map_or("", |(_, text)| text));
         self.masked = Some(Arc::new(Masked { copy, content_digest, replaces_content: false }));

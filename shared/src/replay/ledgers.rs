@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::amount::Amount;
 use crate::ids::SessionId;
-use crate::ledger::{Lane, Ledger, LedgerError, Posting, Reading, Readings, Row, RowKey, Rows, Seen, Uses};
+use crate::ledger::{Ledger, LedgerError, Posting, Reading, Readings, Row, RowKey, RowValue, Rows, RuleState, Uses};
 use crate::protocol::CallRef;
 use crate::time::Timestamp;
 
@@ -44,18 +44,20 @@ impl Ledgers {
     }
 
     /// Adds to `own` the part of a recorded reading that is the work of sessions which the record lacks.
-    fn with_absent(&self, own: Option<Seen>, recorded: &Reading, now: Timestamp) -> Option<Seen> {
+    fn with_absent(&self, own: Option<RowValue>, recorded: &Reading, now: Timestamp) -> Option<RowValue> {
         let Some(present) = &self.present else { return own };
         let is_absent = |call: &CallRef| !present.contains(&call.agent.session);
         Some(match (own, &recorded.value) {
-            (own, Seen::Spent(total)) => {
-                let spent = |seen| if let Some(Seen::Spent(spent)) = seen { spent } else { Amount::ZERO };
-                Seen::Spent(spent(own) + (*total - spent(self.was(&recorded.row).map(|row| row.seen(now)))))
+            (own, RowValue::Spent(total)) => {
+                let spent = |seen| if let Some(RowValue::Spent(spent)) = seen { spent } else { Amount::ZERO };
+                RowValue::Spent(spent(own) + (*total - spent(self.was(&recorded.row).map(|row| row.seen(now)))))
             }
-            (Some(Seen::Uses(own)), Seen::Uses(all)) => Seen::Uses(own.merged_with(all, is_absent)),
-            (Some(Seen::Lane(own)), Seen::Lane(all)) => Seen::Lane(own.merged_with(all, is_absent)),
-            (_, Seen::Uses(all)) => Seen::Uses(Uses::default().merged_with(all, is_absent)),
-            (_, Seen::Lane(all)) => Seen::Lane(Lane::default().merged_with(all, is_absent)),
+            (Some(RowValue::Uses(own)), RowValue::Uses(all)) => RowValue::Uses(own.merged_with(all, is_absent)),
+            (Some(RowValue::RuleState(own)), RowValue::RuleState(all)) => {
+                RowValue::RuleState(own.merged_with(all, is_absent))
+            }
+            (_, RowValue::Uses(all)) => RowValue::Uses(Uses::default().merged_with(all, is_absent)),
+            (_, RowValue::RuleState(all)) => RowValue::RuleState(RuleState::default().merged_with(all, is_absent)),
         })
     }
 }
@@ -86,7 +88,7 @@ impl Ledger for LedgerView<'_> {
                 was.entry(key).or_insert_with(|| now.0.get(&key).cloned());
             }
             if let Some(row) = was.get_mut(&key).filter(|_| self.version != LedgerVersion::Now) {
-                *row = Some(Row::posted(row.take(), posting.entry.clone()));
+                *row = Some(Row::posted(row.take(), posting.change.clone()));
             }
             if self.version != LedgerVersion::Was {
                 now.enter(posting);

@@ -2,8 +2,6 @@
 //!
 //! State is built from the new verdicts, so one change can cause others. `docs/replay.md` says what is assumed.
 
-#![deny(missing_docs)]
-
 mod answers;
 mod ledgers;
 mod report;
@@ -19,9 +17,8 @@ use crate::Text;
 use crate::engine::{ActivePolicy, Fault, MissingFromLedger, Turn};
 use crate::ids::{AgentId, SessionId};
 use crate::policy::{Policy, PolicyError};
-use crate::protocol::{AgentDetail, SessionView, Verdict};
+use crate::protocol::{AgentDetail, Selection, SessionView, Verdict};
 use crate::record::{Change, Decided, Event, GATE, Pepper, PolicyLoaded};
-use crate::recording::Selection;
 use crate::time::Timestamp;
 use crate::value::Protected;
 

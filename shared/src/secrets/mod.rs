@@ -2,8 +2,6 @@
 //!
 //! This matches values. It does not follow data: a secret that is paraphrased, cut up or enciphered gets past it.
 
-#![deny(missing_docs)]
-
 pub(crate) mod credentials;
 mod fields;
 mod folding;

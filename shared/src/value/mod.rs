@@ -3,8 +3,6 @@
 //! Each type reads JSON strictly, so that the gate and the tool agree on what was sent. `types` has a file for each,
 //! and the other modules are what those files share.
 
-#![deny(missing_docs)]
-
 mod command;
 pub(crate) mod folding;
 pub(crate) mod glob;

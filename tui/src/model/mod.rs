@@ -8,7 +8,9 @@ use std::collections::VecDeque;
 use jiff::tz::TimeZone;
 use remit_shared::Text;
 use remit_shared::ids::{ApprovalId, SessionId};
-use remit_shared::protocol::{ApprovalView, DecisionView, KeyKind, LastCall, Mode, News, SessionView, Status, Update};
+use remit_shared::protocol::{
+    ApprovalView, DecisionView, KeyKind, LastCall, Mode, SessionView, Status, Update, WatchReply,
+};
 use remit_shared::time::Timestamp;
 
 pub use self::rate::Rate;
@@ -37,7 +39,7 @@ pub struct Model {
 
 impl Model {
     /// Knows nothing yet but whom the news is from.
-    pub fn new(news: &News, zone: TimeZone) -> Self {
+    pub fn new(news: &WatchReply, zone: TimeZone) -> Self {
         Self { status: news.status.clone(), key: news.key.clone(), kind: news.kind, now: news.now, ..Self::empty(zone) }
     }
 
@@ -58,7 +60,7 @@ impl Model {
         }
     }
 
-    pub fn apply(&mut self, news: News) {
+    pub fn apply(&mut self, news: WatchReply) {
         (self.status, self.key, self.kind, self.now) = (news.status, news.key, news.kind, news.now);
         if let Some(snapshot) = news.snapshot {
             (self.sessions, self.decisions, self.rate) = Default::default();

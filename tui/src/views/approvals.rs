@@ -6,7 +6,7 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use remit_shared::ids::ApprovalId;
-use remit_shared::protocol::{Answer, ApprovalView, Extent, News, Update};
+use remit_shared::protocol::{Answer, ApprovalView, Extent, Update, WatchReply};
 
 use super::dialog::Question;
 use super::parts::{WIDE, card, decision};
@@ -42,7 +42,7 @@ struct Finished {
 
 impl ApprovalsView {
     /// Takes note of news, and perhaps a new list, that the model is about to apply.
-    pub fn observe(&mut self, news: &News, list: Option<&[ApprovalView]>, model: &Model) {
+    pub fn observe(&mut self, news: &WatchReply, list: Option<&[ApprovalView]>, model: &Model) {
         if let Some((before, list)) = self.selection(model).zip(list) {
             match list.iter().find(|approval| approval.approval == before.approval) {
                 Some(after) if after == before => {}

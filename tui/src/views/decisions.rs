@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
-use remit_shared::protocol::{DecisionDetail, DecisionView, Decisions, ListDecisions, News, Update, Verdict};
+use remit_shared::protocol::{DecisionDetail, DecisionView, Decisions, ListDecisions, Update, Verdict, WatchReply};
 
 use super::dialog::{Question, filter};
 use super::parts::decision;
@@ -43,7 +43,7 @@ pub struct DecisionsView {
 
 impl DecisionsView {
     /// Takes note of news that the model is about to apply.
-    pub fn observe(&mut self, news: &News) {
+    pub fn observe(&mut self, news: &WatchReply) {
         let shown = self.selection().cloned();
         for update in &news.updates {
             let changes_detail = match (update, &shown) {

@@ -3,7 +3,7 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use remit_shared::ids::AgentId;
-use remit_shared::protocol::{AgentDetail, News};
+use remit_shared::protocol::{AgentDetail, WatchReply};
 
 use super::dialog::Question;
 use super::parts::tree::{self, Tree};
@@ -31,7 +31,7 @@ pub struct SessionsView {
 
 impl SessionsView {
     /// Takes note of news that the model is about to apply.
-    pub fn observe(&mut self, news: &News, model: &Model) {
+    pub fn observe(&mut self, news: &WatchReply, model: &Model) {
         let Some(Request::Agent(shown)) = self.asked.get() else { return };
         // Any session can spend from a lasting budget.
         let shared = self.detail_of(shown).is_some_and(|detail| detail.budgets.iter().any(|gauge| gauge.lasting));

@@ -1,4 +1,4 @@
-"""What the paths in a call really name. The gate reads no disk, so this looks for it, as `client/src/links.rs` does."""
+"""What the paths in a call really name. The gate reads no disk, so this looks for it, as `client/src/links/` does."""
 
 import fnmatch
 import os

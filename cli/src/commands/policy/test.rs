@@ -8,8 +8,8 @@ use remit_daemon::read_policy;
 use remit_shared::Text;
 use remit_shared::engine::ActivePolicy;
 use remit_shared::policy::Example;
-use remit_shared::protocol::{Mode, PolicyLine};
-use remit_shared::recording::{Selection, Writer};
+use remit_shared::protocol::{Mode, PolicyLine, Selection};
+use remit_shared::recording::Writer;
 use serde::Serialize;
 
 use super::runner::{Mismatch, Runner, print_finding};

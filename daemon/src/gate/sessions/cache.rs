@@ -14,7 +14,7 @@ use remit_shared::time::{Duration, Timestamp};
 
 use super::load::{Load, Loaded};
 use super::table::{CachedSession, SessionTable};
-use crate::store::{Live, StoreError, Stored};
+use crate::store::{LiveSession, StoreError, StoredEvent};
 
 /// Loads under way for sessions that nobody waits on. More would take the cores from the gate and from urgent loads.
 const BACKGROUND_LOADS: usize = 1;
@@ -32,7 +32,7 @@ pub struct SessionCache {
     backlog: BTreeSet<SessionId>,
     urgent: BTreeSet<SessionId>,
     /// Each with the events that other gates have added since its load was asked for.
-    loading: HashMap<SessionId, Vec<Stored>>,
+    loading: HashMap<SessionId, Vec<StoredEvent>>,
     /// Those whose load failed. They are left out of lists, so that one damaged session does not stop the console.
     failed: BTreeSet<SessionId>,
     retry_at: Timestamp,
@@ -52,7 +52,7 @@ pub enum Wait {
 }
 
 impl SessionCache {
-    pub fn new(live: Vec<Live>) -> Self {
+    pub fn new(live: Vec<LiveSession>) -> Self {
         let mut cache = Self {
             table: SessionTable::default(),
             missing: HashSet::default(),
@@ -72,8 +72,8 @@ impl SessionCache {
     }
 
     /// Has the sessions that the store says are live folded afresh.
-    pub fn expect(&mut self, live: Vec<Live>) {
-        for Live { session, is_held } in live {
+    pub fn expect(&mut self, live: Vec<LiveSession>) {
+        for LiveSession { session, is_held } in live {
             self.reload(&session);
             self.held.extend(is_held.then_some(session));
         }
@@ -180,7 +180,7 @@ impl SessionCache {
     }
 
     /// Takes an event that another gate has added. Returns whether its session is in memory.
-    pub fn follow(&mut self, stored: Stored, active: &ActivePolicy, now: Timestamp) -> bool {
+    pub fn follow(&mut self, stored: StoredEvent, active: &ActivePolicy, now: Timestamp) -> bool {
         let id = stored.event.session.clone();
         let is_expected = || {
             self.loading.contains_key(&id)
@@ -206,7 +206,7 @@ impl SessionCache {
         true
     }
 
-    fn follow_absent(&mut self, stored: Stored) {
+    fn follow_absent(&mut self, stored: StoredEvent) {
         let (id, change) = (stored.event.session.clone(), &stored.event.change);
         if matches!(change, Change::Decided(decided) if decided.approval.is_some()) {
             self.held.insert(id.clone());

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use remit_shared::engine::ActivePolicy;
 use remit_shared::ids::SessionId;
-use remit_shared::paraphrase::{Embeddings, Listening};
+use remit_shared::paraphrase::{EmbeddingJob, Embeddings};
 
 use super::cache::SessionCache;
 
@@ -22,7 +22,7 @@ impl EmbeddingQueue {
     /// Queues a session if it has words that are not embedded.
     pub fn offer(&mut self, id: &SessionId, sessions: &SessionCache, active: &ActivePolicy) {
         if active.policy.model.is_some()
-            && sessions.table().get(id).is_some_and(|session| session.has_unheard_words(active))
+            && sessions.table().get(id).is_some_and(|session| session.has_words_to_embed(active))
         {
             self.backlog.insert(id.clone());
         }
@@ -34,7 +34,11 @@ impl EmbeddingQueue {
     }
 
     /// There must be nothing uncommitted, so that no words are embedded that the record may yet lose.
-    pub fn start_next(&mut self, sessions: &mut SessionCache, active: &ActivePolicy) -> Option<(SessionId, Listening)> {
+    pub fn start_next(
+        &mut self,
+        sessions: &mut SessionCache,
+        active: &ActivePolicy,
+    ) -> Option<(SessionId, EmbeddingJob)> {
         while !self.is_busy {
             let urgent = self.urgent.pop_front();
             let is_awaited = urgent.is_some();
@@ -44,7 +48,7 @@ impl EmbeddingQueue {
                 sessions.load_if_awaited(&id);
                 continue;
             };
-            if let Some(work) = session.listening(active).filter(|_| is_awaited || session.is_live()) {
+            if let Some(work) = session.embedding_job(active).filter(|_| is_awaited || session.is_live()) {
                 self.is_busy = true;
                 return Some((id, work));
             }
@@ -56,7 +60,7 @@ impl EmbeddingQueue {
     pub fn finish(&mut self, id: &SessionId, found: Embeddings, sessions: &mut SessionCache, active: &ActivePolicy) {
         self.is_busy = false;
         if let Some(cached) = sessions.get_mut(id) {
-            cached.session.hear(active, found);
+            cached.session.update_embeddings(active, found);
         }
         self.offer(id, sessions, active);
         sessions.release(id);

@@ -4,7 +4,7 @@ use remit_shared::engine::{ActivePolicy, Session};
 use remit_shared::ids::SessionId;
 use remit_shared::record::{Head, Tampering};
 
-use crate::store::{Reader, Readers, StoreError};
+use crate::store::{Reader, ReaderPool, StoreError};
 
 /// A session to fold, under the policy that was in force when it was asked for.
 pub struct Load {
@@ -27,7 +27,7 @@ impl Loaded {
 }
 
 impl Load {
-    pub fn run(self, readers: &Readers) -> Loaded {
+    pub fn run(self, readers: &ReaderPool) -> Loaded {
         let folded = readers.with(|reader| self.fold(reader));
         Loaded { id: self.id, generation: self.generation, folded }
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use remit_shared::digest::Fingerprint;
 use remit_shared::protocol::rpc::RpcError;
-use remit_shared::protocol::{KeyView, ListDecisions, News, Snapshot, Status, Watch};
+use remit_shared::protocol::{KeyView, ListDecisions, Snapshot, Status, Watch, WatchReply};
 
 use crate::rpc::access::Viewer;
 use crate::rpc::handler::{Handler, Plan, Services, query};
@@ -23,13 +23,17 @@ const SNAPSHOT_ENDED_SESSIONS: u32 = 20;
 impl Handler for Watch {
     type Caller = Viewer;
 
-    fn plan(self, viewer: Viewer) -> Result<impl Plan<News>, RpcError> {
+    fn plan(self, viewer: Viewer) -> Result<impl Plan<WatchReply>, RpcError> {
         Ok(query(|services| async move { watch(self.cursor.as_deref(), &viewer.key, &services).await }))
     }
 }
 
 /// A cursor is `RECORD-POSITION-STATUS`: which record a viewer has seen, how much of it, and with which status.
-async fn watch(cursor: Option<&str>, key: &KeyView, Services { gate, views, .. }: &Services) -> Result<News, RpcError> {
+async fn watch(
+    cursor: Option<&str>,
+    key: &KeyView,
+    Services { gate, views, .. }: &Services,
+) -> Result<WatchReply, RpcError> {
     let record = views.record_id().await?;
     let mut current = gate.status.clone();
     let latest = current.borrow().position;
@@ -50,7 +54,7 @@ async fn watch(cursor: Option<&str>, key: &KeyView, Services { gate, views, .. }
     };
     let status = current.borrow().policy.clone();
     let cursor = format!("{record}-{position}-{}", fingerprint_of(&status)).into();
-    Ok(News { cursor, now: gate.time.now(), status, key: key.name.clone(), kind: key.kind, snapshot, updates })
+    Ok(WatchReply { cursor, now: gate.time.now(), status, key: key.name.clone(), kind: key.kind, snapshot, updates })
 }
 
 /// With the position that it stands at.

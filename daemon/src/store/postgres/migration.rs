@@ -5,7 +5,7 @@ use super::dialect::columns;
 use super::url::PostgresUrl;
 use super::{locks, schema};
 use crate::store::error::StoreError;
-use crate::store::reader::{Reader, Stored};
+use crate::store::reader::{Reader, StoredEvent};
 use crate::store::sql::{Database, Value, values};
 use crate::store::sqlite;
 use crate::store::verify::{Verified, verify_shared};
@@ -36,7 +36,7 @@ pub fn migrate(
 ) -> Result<Verified, StoreError> {
     let target = Reader::new(schema::open_to_write(url)?, source.key_file().clone());
     let (mut done, total) = (0, 2 * source.as_dyn().last_position()?);
-    let mut count = |_: &Stored| {
+    let mut count = |_: &StoredEvent| {
         done += 1;
         progress(done, total);
         Ok::<_, StoreError>(())

@@ -15,9 +15,9 @@ use super::url::PostgresUrl;
 use super::{locks, schema};
 use crate::store::encryption::KeyFile;
 use crate::store::error::StoreError;
-use crate::store::reader::{Bookmark, Payloads, Reader, Stored, select_events};
+use crate::store::reader::{Payloads, Reader, ResumePoint, StoredEvent, select_events};
 use crate::store::sql::{Database, FromRow, Statement, Value, values};
-use crate::store::write::{Claim, MAX_NEWS, Store, StoredPayload, StoredRow, Write};
+use crate::store::write::{Claim, MAX_CLAIM_EVENTS, Store, StoredPayload, StoredRow, Write};
 
 /// How long the server may take to answer. Every agent waits meanwhile.
 const WRITER_PATIENCE: Duration = Duration::from_secs(5);
@@ -49,8 +49,11 @@ impl Postgres {
         let (connection, key_file) = (schema::open_to_write(url)?, KeyFile::of(state));
         key_file.ensure_key(&connection)?;
         let reader = Reader::new(connection, key_file);
-        let later_events =
-            select_events("events", &format!("position > ?1 ORDER BY position LIMIT {MAX_NEWS}"), Payloads::All);
+        let later_events = select_events(
+            "events",
+            &format!("position > ?1 ORDER BY position LIMIT {MAX_CLAIM_EVENTS}"),
+            Payloads::All,
+        );
         Ok(Self { url: url.clone(), reader, later_events, row_locks: 0, has_seen_events: false, unreachable: None })
     }
 
@@ -88,9 +91,9 @@ impl Postgres {
 
 impl Store for Postgres {
     /// The only place where it connects again, so the gate knows when the server may have forgotten commits.
-    fn bookmark(&mut self) -> Result<Bookmark, StoreError> {
+    fn resume_point(&mut self) -> Result<ResumePoint, StoreError> {
         self.reconnect()?;
-        let point = self.reader.as_dyn().bookmark()?;
+        let point = self.reader.as_dyn().resume_point()?;
         if self.has_seen_events && point.position == 0 {
             return Err(StoreError::Emptied(self.url.to_string()));
         }
@@ -101,7 +104,7 @@ impl Store for Postgres {
         Ok(&self.reader)
     }
 
-    fn claim(&mut self, claim: &Claim, after: u64) -> Result<Vec<Stored>, StoreError> {
+    fn claim(&mut self, claim: &Claim, after: u64) -> Result<Vec<StoredEvent>, StoreError> {
         self.row_locks = 0;
         self.has_seen_events |= after > 0;
         let locks = locks::of_claim(claim).into_iter().flat_map(|locks| [("BEGIN", values![]), locks]);

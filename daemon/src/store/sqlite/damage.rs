@@ -8,7 +8,7 @@ use rusqlite::{Connection, OpenFlags, ffi};
 use super::connection::has_tables;
 use super::log::log_of;
 use crate::store::error::{StoreError, is_corruption};
-use crate::store::reader::{Reader, Stored};
+use crate::store::reader::{Reader, StoredEvent};
 use crate::store::verify::{Verified, check_events};
 
 /// A larger file is only sampled, so that the time to start does not grow with the record.
@@ -36,7 +36,7 @@ pub fn check_file(path: &Path, has_served: bool) -> Result<(), StoreError> {
 pub fn verify<E: From<StoreError>>(
     reader: &Reader<Connection>,
     saved: Option<RecordHead>,
-    visit: impl FnMut(&Stored) -> Result<(), E>,
+    visit: impl FnMut(&StoredEvent) -> Result<(), E>,
 ) -> Result<Verified, E> {
     let database = reader.database();
     reader.as_dyn().database().snapshot(|| {

@@ -15,8 +15,8 @@ use super::space::SpaceCheck;
 use crate::state_folder::{FileError, PositionFile, ReservedSpace};
 use crate::store::encryption::KeyFile;
 use crate::store::error::StoreError;
-use crate::store::reader::{Bookmark, Reader, Stored};
-use crate::store::retention::Removal;
+use crate::store::reader::{Reader, ResumePoint, StoredEvent};
+use crate::store::retention::RetentionStep;
 use crate::store::sql::Database;
 use crate::store::write::{Claim, Store, StoredPayload, StoredRow, Write};
 
@@ -86,7 +86,7 @@ impl Sqlite {
                     }
                 }
                 Write::Row { key, row, version, at } => appender.put_row(database, *key, row, *version, *at)?,
-                Write::Removal(Removal::Expire(rows, _)) => appender.forget_deleted(database, rows)?,
+                Write::RetentionStep(RetentionStep::ExpireRows(rows, _)) => appender.forget_deleted(database, rows)?,
                 _ => {}
             }
         }
@@ -114,11 +114,11 @@ impl Sqlite {
 }
 
 impl Store for Sqlite {
-    fn bookmark(&mut self) -> Result<Bookmark, StoreError> {
+    fn resume_point(&mut self) -> Result<ResumePoint, StoreError> {
         self.release();
         // A commit that reported failure may have moved the ends of the tables.
         self.appender = None;
-        self.reader.as_dyn().bookmark()
+        self.reader.as_dyn().resume_point()
     }
 
     fn reader(&mut self) -> Result<&Reader, StoreError> {
@@ -126,7 +126,7 @@ impl Store for Sqlite {
     }
 
     /// No other gate writes here, so there is nothing to lock or to learn.
-    fn claim(&mut self, _: &Claim, _: u64) -> Result<Vec<Stored>, StoreError> {
+    fn claim(&mut self, _: &Claim, _: u64) -> Result<Vec<StoredEvent>, StoreError> {
         Ok(Vec::new())
     }
 
@@ -156,7 +156,7 @@ impl Store for Sqlite {
         if let Some(last) = last {
             self.position_file.advance(last, flush);
         }
-        if matches!(writes, [Write::Removal(Removal::Scrub)]) {
+        if matches!(writes, [Write::RetentionStep(RetentionStep::EmptyLog)]) {
             self.log.empty(self.reader.database())?;
         }
         if let Err(cause) = self.log.checkpoint_if_due(self.reader.database()) {

@@ -83,14 +83,14 @@ fn own_files(call: &Call, spec: &ArgSpec, argument: &Argument) -> Option<Finding
 
 /// Audit mode lets a malformed argument through, and the tool may yet make sense of the paths in it.
 fn hides_own_files(call: &Call, spec: &ArgSpec) -> bool {
-    if call.active.policy.mode != Mode::Audit || !spec.kind.names_files() {
+    if call.active.policy.mode != Mode::Audit || !spec.arg_type.names_files() {
         return false;
     }
     let mut texts = Vec::new();
     for written in call.input.args().map(|args| args.values_at(&spec.name)).unwrap_or_default() {
         written.each_text(&mut |text| texts.push(text));
     }
-    let reaches = |text: &Text| match Value::read(spec.kind, &Json::Text(text.clone()), &call.context().place) {
+    let reaches = |text: &Text| match Value::read(spec.arg_type, &Json::Text(text.clone()), &call.context().place) {
         Ok(value) => value.is_unresolved() || value.reaches(&call.active.protected, spec.recursive),
         Err(_) => !text.is_empty(),
     };

@@ -10,7 +10,7 @@ use crate::amount::Amount;
 use crate::engine::call::Call;
 use crate::engine::ids::AgentNumber;
 use crate::engine::state::{Agent, RunningCall};
-use crate::ledger::{Entry, Posting, RowKey, Spending, Window};
+use crate::ledger::{Posting, RowChange, RowKey, Spending, Window};
 use crate::policy::{CALLS, Limit, Policy};
 use crate::protocol::{Charge, Check, Finding, Mode, Outcome, Verdict};
 use crate::record::Reported;
@@ -127,7 +127,7 @@ impl BudgetCheck {
         for (budget, row) in active.lasting_budgets(session.header.subject.as_ref(), |counted| counted == meter) {
             // Budgets that differ only in their limits share a row.
             if postings.iter().skip(first).all(|posting| posting.row != row) {
-                postings.push(Posting { row, entry: Entry::Spend { per: budget.limit.per, spending } });
+                postings.push(Posting { row, change: RowChange::Spend { per: budget.limit.per, spending } });
             }
         }
     }

@@ -11,7 +11,7 @@ use crate::engine::rules::{
 };
 use crate::engine::secrets::{Disclosure, Leak, Remembered, Unknown, is_about_a_secret, is_outgoing, leaks};
 use crate::engine::state::RunningCall;
-use crate::ledger::{Keep, LaneChange, Posting, Readings, RowKey};
+use crate::ledger::{Keep, Posting, Readings, RowKey, RuleStateChange};
 use crate::policy::{Candidate, Composition, Rule, Tool};
 use crate::protocol::{CallRef, Charge, Check, Finding, Verdict};
 use crate::time::Timestamp;
@@ -149,7 +149,7 @@ impl CompositionCheck {
         let locator = call.locator(rule);
         let mut mark = |group, step, keep| {
             let (address, call) = (locator.address(group), running.call.clone());
-            self.states.change(address, LaneChange::Mark { step, call, settled: false, keep }, postings);
+            self.states.change(address, RuleStateChange::Mark { step, call, settled: false, keep }, postings);
             running.defer(Self::NAME, DeferredChange { address, on_report: OnReport::Confirm(keep) });
         };
         let (remembered, keep) = if *ordered { (last, Keep::Chain) } else { (last + 1, Keep::Latest(last)) };
@@ -240,7 +240,7 @@ fn may_hold_missing_secret(ReplayedCall { call, tool, was, missing, first_policy
         (arguments, if missing.result { tool.secret.clone() } else { Vec::new() })
     };
     let ways_out = |tool: &Tool| {
-        let urls = tool.args.iter().filter(|spec| spec.kind == ArgType::Url);
+        let urls = tool.args.iter().filter(|spec| spec.arg_type == ArgType::Url);
         (tool.effect, urls.map(|spec| spec.name.clone()).collect::<Vec<_>>())
     };
     let was_clear = |first: &ActivePolicy| {

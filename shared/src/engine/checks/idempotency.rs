@@ -5,7 +5,7 @@ use super::findings::Findings;
 use super::missing_payloads::{Doubt, ReplayedCall};
 use crate::engine::call::Call;
 use crate::engine::state::RunningCall;
-use crate::ledger::{Entry, Posting, RowKey, Seen, Use};
+use crate::ledger::{Posting, RowChange, RowKey, RowValue, Use};
 use crate::policy::Argument;
 use crate::protocol::{CallRef, Charge, Check, Finding, Outcome, Verdict};
 
@@ -48,7 +48,7 @@ impl Checker for IdempotencyCheck {
         let Some(family) = call.active.key_family(tool) else { return Vec::new() };
         let last = replayed.missing_from_ledger.and_then(|last_allowed| last_allowed.get(call.name));
         let is_remembered = last.is_some_and(|last| *last + call.active.policy.limits.keys > *now);
-        let was_used = was.readings.iter().any(|it| matches!(&it.value, Seen::Uses(by) if !by.all().is_empty()));
+        let was_used = was.readings.iter().any(|it| matches!(&it.value, RowValue::Uses(by) if !by.all().is_empty()));
         let first_family =
             || (replayed.first_policy)().and_then(|first| first.key_family(first.policy.tool(call.name)?));
         let is_doubted =
@@ -63,7 +63,7 @@ impl Checker for IdempotencyCheck {
                 let Some(row) = running.key_row else { return };
                 let content = if call.input.is_secret() { active.peppered(*content) } else { *content };
                 let made = Use { call: CallRef::clone(&running.call), content, outcome: None };
-                postings.push(Posting { row, entry: Entry::Use(made) });
+                postings.push(Posting { row, change: RowChange::Use(made) });
             }
             CheckEvent::CallOverdue(running) => postings.extend(settlement(running, Outcome::Unknown)),
             CheckEvent::CallReported { running, report } => postings.extend(settlement(running, report.outcome)),
@@ -98,5 +98,5 @@ fn judge(input: &CheckInput, made: &Use) -> Finding {
 }
 
 fn settlement(running: &RunningCall, outcome: Outcome) -> Option<Posting> {
-    running.key_row.map(|row| Posting { row, entry: Entry::Settle { at: running.call.at, outcome } })
+    running.key_row.map(|row| Posting { row, change: RowChange::Settle { at: running.call.at, outcome } })
 }

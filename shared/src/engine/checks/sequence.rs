@@ -6,7 +6,7 @@ use super::missing_payloads::{Doubt, ReplayedCall};
 use crate::engine::call::Call;
 use crate::engine::rules::{CallGroup, DeferredChange, Likeness, OnReport, RuleStates, ended_by, groups};
 use crate::engine::state::RunningCall;
-use crate::ledger::{Keep, LaneChange, Posting, RowKey};
+use crate::ledger::{Keep, Posting, RowKey, RuleStateChange};
 use crate::policy::{Rule, Sequence};
 use crate::protocol::{Charge, Check, Finding, Verdict};
 
@@ -86,13 +86,16 @@ impl SequenceCheck {
             // The oldest is the best to use up, as it expires first. But a state with `same` values does not hear of an
             // `until` that concerned them all, and there only the newest is sure to count.
             let sure = rule.same.is_empty() || rule.until.is_none();
-            let change =
-                if sure { LaneChange::UseOldest { since: locator.horizon(at) } } else { LaneChange::UseNewest };
+            let change = if sure {
+                RuleStateChange::UseOldest { since: locator.horizon(at) }
+            } else {
+                RuleStateChange::UseNewest
+            };
             addresses().for_each(|address| self.states.change(address, change.clone(), postings));
         }
         if rule.until.as_ref().is_some_and(|until| until.permits(candidate)) {
             for group in ended_by(rule, candidate, Likeness::Strict).unwrap_or_else(|| vec![CallGroup::All]) {
-                self.states.change(locator.address(group), LaneChange::Forget { before: at }, postings);
+                self.states.change(locator.address(group), RuleStateChange::Forget { before: at }, postings);
             }
         }
         if needs.permits(candidate) {

@@ -66,7 +66,7 @@ impl Known for Knowledge<'_> {
             || self.policy.knows(kind, value, &self.place)
     }
 
-    fn doubts(&self, kind: &str, value: &Value, recursive: bool) -> bool {
+    fn may_know(&self, kind: &str, value: &Value, recursive: bool) -> bool {
         let is_near = |(kind, path): (&Kind, String)| {
             let next = kind.folded.range::<String, _>(&path..).next();
             next.is_some_and(|known| *known == path || (recursive && known.starts_with(&path)))

@@ -13,7 +13,7 @@ use crate::digest::Fingerprint;
 use crate::engine::active_policy::{ActivePolicy, subject_row};
 use crate::engine::ids::AgentNumber;
 use crate::engine::weight::MARK_BYTES;
-use crate::ledger::{Entry, Keep, Lane, LaneChange, Posting, Readings, RowKey};
+use crate::ledger::{Keep, Posting, Readings, RowChange, RowKey, RuleState, RuleStateChange};
 use crate::policy::{Across, Candidate, Rule};
 use crate::protocol::{CallRef, Outcome};
 use crate::time::Timestamp;
@@ -21,7 +21,7 @@ use crate::time::Timestamp;
 /// The states that a session keeps for the rules of one check.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct RuleStates {
-    states: HashMap<StateKey, Lane>,
+    states: HashMap<StateKey, RuleState>,
     /// The sizes of the states, summed.
     size: usize,
 }
@@ -72,7 +72,7 @@ impl RuleStates {
     }
 
     /// Changes a state of the session's, or posts the change to the ledger.
-    pub(crate) fn change(&mut self, address: StateAddress, change: LaneChange, postings: &mut Vec<Posting>) {
+    pub(crate) fn change(&mut self, address: StateAddress, change: RuleStateChange, postings: &mut Vec<Posting>) {
         match address {
             StateAddress::Session(key) => {
                 let state = self.states.entry(key).or_default();
@@ -83,7 +83,7 @@ impl RuleStates {
                     self.states.remove(&key);
                 }
             }
-            StateAddress::Ledger(row) => postings.push(Posting { row, entry: Entry::Lane(change) }),
+            StateAddress::Ledger(row) => postings.push(Posting { row, change: RowChange::RuleState(change) }),
         }
     }
 
@@ -97,11 +97,11 @@ impl RuleStates {
     ) {
         for DeferredChange { address, on_report } in deferred {
             let change = match (on_report, outcome) {
-                (OnReport::Confirm(_), Outcome::Failed) => LaneChange::Retract { at: call.at },
-                (OnReport::Confirm(keep), _) => LaneChange::Settle { at: call.at, keep },
-                (OnReport::Forget, Outcome::Ok) => LaneChange::Forget { before: call.at },
+                (OnReport::Confirm(_), Outcome::Failed) => RuleStateChange::Retract { at: call.at },
+                (OnReport::Confirm(keep), _) => RuleStateChange::Settle { at: call.at, keep },
+                (OnReport::Forget, Outcome::Ok) => RuleStateChange::Forget { before: call.at },
                 (OnReport::Count(keep), Outcome::Ok) => {
-                    LaneChange::Mark { step: 0, call: call.clone(), settled: true, keep }
+                    RuleStateChange::Mark { step: 0, call: call.clone(), settled: true, keep }
                 }
                 (OnReport::Forget | OnReport::Count(_), _) => continue,
             };
@@ -169,10 +169,10 @@ pub(crate) struct RuleReader<'a> {
 }
 
 impl<'a> RuleReader<'a> {
-    pub(crate) fn state(self, group: CallGroup) -> Option<&'a Lane> {
+    pub(crate) fn state(self, group: CallGroup) -> Option<&'a RuleState> {
         match self.locator.address(group) {
             StateAddress::Session(key) => self.states.states.get(&key),
-            StateAddress::Ledger(row) => self.readings.lane(row),
+            StateAddress::Ledger(row) => self.readings.rule_state(row),
         }
     }
 
@@ -183,6 +183,6 @@ impl<'a> RuleReader<'a> {
 
     /// The oldest call that counts in any group, by `within` and by an `until` that concerned them all.
     pub(crate) fn since(self, now: Timestamp) -> Timestamp {
-        self.locator.horizon(now).max(self.state(CallGroup::All).map_or(Timestamp::default(), Lane::forgotten))
+        self.locator.horizon(now).max(self.state(CallGroup::All).map_or(Timestamp::default(), RuleState::forgotten))
     }
 }

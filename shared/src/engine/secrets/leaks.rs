@@ -30,7 +30,7 @@ pub(crate) fn is_about_a_secret(finding: &Finding) -> bool {
 
 /// Whether a call of the tool could carry a secret out.
 pub(crate) fn is_outgoing(tool: &Tool) -> bool {
-    tool.effect == Effect::Send || tool.args.iter().any(|spec| spec.kind == ArgType::Url)
+    tool.effect == Effect::Send || tool.args.iter().any(|spec| spec.arg_type == ArgType::Url)
 }
 
 /// Each argument that would carry a secret out: any of a `send`, and a URL of any tool, since fetching it sends it.
@@ -77,7 +77,7 @@ impl Leak<'_> {
 }
 
 fn urls_in<'a>(tool: &'a Tool, args: &'a Json) -> impl Iterator<Item = (&'a Text, &'a Json)> {
-    let urls = tool.args.iter().filter(|spec| spec.kind == ArgType::Url);
+    let urls = tool.args.iter().filter(|spec| spec.arg_type == ArgType::Url);
     urls.flat_map(|spec| args.values_at(&spec.name).into_iter().map(|value| (&spec.name, value)))
 }
 
@@ -151,7 +151,7 @@ fn destinations(tool: &Tool, args: &Json) -> Vec<Destination> {
         let spec = tool.arg(name).and_then(|index| tool.args.get(index));
         let is_target = spec.is_some_and(|spec| spec.targets.iter().any(|target| target.aim == Aim::Value));
         let is_recipient = is_target || RECIPIENTS.contains(&name.as_str());
-        for text in scalars_in(value).into_iter().filter(|_| spec.is_none_or(|spec| spec.kind != ArgType::Url)) {
+        for text in scalars_in(value).into_iter().filter(|_| spec.is_none_or(|spec| spec.arg_type != ArgType::Url)) {
             let is_word = !text.is_empty() && !text.contains(char::is_whitespace);
             let written = match text.contains("://") {
                 true if is_word => host_of(text),

@@ -166,7 +166,7 @@ impl<'a> Masker<'a> {
 
     /// Only a policy that marks secrets makes the record depend on the key.
     fn mark_secret(&self, payload: &mut Payload, masked: Json) {
-        if self.active.has_secrets() { payload.conceal(masked) } else { payload.conceal_with_fallback(masked) }
+        if self.active.has_secrets() { payload.set_masked(masked) } else { payload.set_masked_with_fallback(masked) }
     }
 }
 

@@ -15,7 +15,7 @@ use super::state::{CallState, SharedState};
 use crate::Text;
 use crate::ids::SessionId;
 use crate::ledger::{Posting, RowKey};
-use crate::paraphrase::{Embeddings, Listening, Paraphrase};
+use crate::paraphrase::{EmbeddingJob, Embeddings, Paraphrase};
 use crate::protocol::{Ending, SessionView};
 use crate::record::{Change, Decided, Payload, Terms, excerpt};
 use crate::time::Timestamp;
@@ -232,23 +232,23 @@ impl Session {
 /// When the sentence model is asked, and where its score comes from.
 impl Session {
     /// The model has yet to read some of the user's words.
-    pub fn has_unheard_words(&self, active: &ActivePolicy) -> bool {
+    pub fn has_words_to_embed(&self, active: &ActivePolicy) -> bool {
         active.sentence_model().is_some_and(|model| self.embeddings.is_behind(model, &self.state.words))
     }
 
     /// A turn that decided a call of this tool would first run the model. A caller that must not wait for that runs
     /// [`Self::listening`] elsewhere.
-    pub fn needs_listening_for(&self, active: &ActivePolicy, tool: &str) -> bool {
-        self.has_unheard_words(active) && self.tool_for_the_model(active, tool).is_some()
+    pub fn needs_embedding_for(&self, active: &ActivePolicy, tool: &str) -> bool {
+        self.has_words_to_embed(active) && self.tool_for_the_model(active, tool).is_some()
     }
 
     /// The model's work on the words that it has yet to read, if there are any.
-    pub fn listening(&self, active: &ActivePolicy) -> Option<Listening> {
-        self.embeddings.listening(active.sentence_model()?, &self.state.words)
+    pub fn embedding_job(&self, active: &ActivePolicy) -> Option<EmbeddingJob> {
+        self.embeddings.embedding_job(active.sentence_model()?, &self.state.words)
     }
 
     /// Takes the result of that work.
-    pub fn hear(&mut self, active: &ActivePolicy, embeddings: Embeddings) {
+    pub fn update_embeddings(&mut self, active: &ActivePolicy, embeddings: Embeddings) {
         if let Some(model) = active.sentence_model() {
             self.embeddings.update(model, embeddings);
         }
@@ -267,8 +267,8 @@ impl Session {
         if let Some(recorded) = recorded.filter(|recorded| recorded.basis == model.basis) {
             return Some(recorded.clone());
         }
-        if let Some(listening) = self.listening(active) {
-            self.hear(active, listening.run());
+        if let Some(embedding_job) = self.embedding_job(active) {
+            self.update_embeddings(active, embedding_job.run());
         }
         self.embeddings.paraphrase(model, tool)
     }

@@ -24,7 +24,7 @@ pub(super) fn argument(entry: &MapEntry, compiler: &mut Compiler) -> Result<ArgS
     let unreadable = fields.read("unreadable", |node| node.choice("setting", UNREADABLE_SETTINGS))?;
     let mut spec = ArgSpec {
         name: entry.key.clone(),
-        kind: arg_type,
+        arg_type,
         line: compiler.line(entry.at),
         list: fields.flag("list")?,
         recursive: fields.flag("recursive")?,
@@ -169,7 +169,7 @@ impl WrittenBounds {
     }
 
     fn check(&self, spec: &ArgSpec, compiler: &mut Compiler) -> Result<()> {
-        let arg_type = spec.kind;
+        let arg_type = spec.arg_type;
         for bound in self.within.iter().chain(&self.outside) {
             compiler.check(&bound.limit, arg_type)?;
         }

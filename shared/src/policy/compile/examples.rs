@@ -212,7 +212,7 @@ fn value_of(node: &Node, tool: Option<&Tool>, path: &str) -> Json {
         NodeContent::List(items) => Json::List(items.iter().map(|item| value_of(item, tool, path)).collect()),
         NodeContent::Mapping(entries) => Json::Object(entries.iter().map(member).collect()),
         NodeContent::Scalar { text, plain, .. } => {
-            let arg_type = tool.and_then(|tool| tool.spec(path)).map_or(ArgType::Any, |(_, spec)| spec.kind);
+            let arg_type = tool.and_then(|tool| tool.spec(path)).map_or(ArgType::Any, |(_, spec)| spec.arg_type);
             let is_typed = *plain && arg_type.form() != JsonForm::String;
             let number = || Json::parse(text).ok().filter(|json| matches!(json, Json::Number(_)));
             let typed = node.as_boolean().map(Json::Boolean).or_else(number).filter(|_| is_typed);

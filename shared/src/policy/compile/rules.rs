@@ -120,11 +120,15 @@ impl<'a, 'c> RuleCompiler<'a, 'c> {
             specs.extend(ending.filter_map(|index| Some(tool(index)?.spec(name)?.1)));
             // Values of two types are spelt differently, so they might never be found to agree.
             let differ = |[left, right]: &&[&ArgSpec; 2]| {
-                left.kind != right.kind && !(left.kind.is_numeric() && right.kind.is_numeric())
+                left.arg_type != right.arg_type && !(left.arg_type.is_numeric() && right.arg_type.is_numeric())
             };
             if let Some([left, right]) = specs.array_windows().find(differ) {
-                let cause =
-                    format!("{} is {} in one tool and {} in another", quoted(&left.name), left.kind, right.kind);
+                let cause = format!(
+                    "{} is {} in one tool and {} in another",
+                    quoted(&left.name),
+                    left.arg_type,
+                    right.arg_type
+                );
                 return Err(item.at.problem(cause, "give it one type, so that its values can be compared"));
             }
         }
@@ -192,7 +196,7 @@ fn condition(
     })?;
     let written = non_empty(value).and_then(|_| compiler.matcher(value))?;
     for spec in specs {
-        compiler.check(&written, spec.kind)?;
+        compiler.check(&written, spec.arg_type)?;
     }
     Ok((name.into(), written.matcher))
 }

@@ -77,8 +77,8 @@ fn arguments(entries: &[MapEntry], compiler: &mut Compiler) -> Result<Vec<ArgSpe
     for entry in entries {
         let holds =
             |outer: &&ArgSpec| entry.key.strip_prefix(outer.name.as_str()).is_some_and(|it| it.starts_with('.'));
-        if let Some(outer) = args.iter().filter(holds).find(|outer| outer.kind.form() != JsonForm::Any) {
-            let cause = format!("{} has type {}, so it has no fields", quoted(&outer.name), outer.kind);
+        if let Some(outer) = args.iter().filter(holds).find(|outer| outer.arg_type.form() != JsonForm::Any) {
+            let cause = format!("{} has type {}, so it has no fields", quoted(&outer.name), outer.arg_type);
             return Err(entry.at.problem(cause, "list only its fields, or give it `type: any`"));
         }
     }
@@ -87,7 +87,7 @@ fn arguments(entries: &[MapEntry], compiler: &mut Compiler) -> Result<Vec<ArgSpe
 
 fn key_argument(node: &Node, tool: &Tool) -> Result<usize> {
     let (index, spec) = named_argument(node.text()?, node, &tool.args)?;
-    if spec.list || spec.default.is_some() || spec.kind.form() == JsonForm::Boolean {
+    if spec.list || spec.default.is_some() || spec.arg_type.form() == JsonForm::Boolean {
         let cause = format!("{} cannot tell one call from another", quoted(&spec.name));
         return Err(node.at.problem(cause, "an idempotency key is one value with no default, usually text"));
     }
@@ -111,8 +111,8 @@ fn cost(MapEntry { key: meter, at, value, .. }: &MapEntry, tool: &Tool) -> Resul
 fn cost_argument(node: &Node, tool: &Tool) -> Result<usize> {
     let (index, spec) = named_argument(node.text()?, node, &tool.args)?;
     let name = quoted(&spec.name);
-    if !spec.kind.is_numeric() {
-        let cause = format!("{name} cannot be a cost: its type is {}", spec.kind);
+    if !spec.arg_type.is_numeric() {
+        let cause = format!("{name} cannot be a cost: its type is {}", spec.arg_type);
         return Err(node.at.problem(cause, "make it money, number or integer"));
     }
     if spec.optional && spec.default.is_none() {

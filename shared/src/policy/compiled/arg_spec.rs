@@ -16,7 +16,7 @@ pub struct ArgSpec {
     /// Dotted, for a field inside an object.
     pub name: Text,
     /// Its `type`, which for a list is that of each item.
-    pub kind: ArgType,
+    pub arg_type: ArgType,
     /// Where its name is written.
     pub line: PolicyLine,
     /// A call gives a list of values, even for one.
@@ -105,7 +105,7 @@ impl ArgSpec {
     }
 
     fn read_value(&self, json: &Json, place: &Place) -> Result<Value, &'static str> {
-        Value::read(self.kind, json, place)
+        Value::read(self.arg_type, json, place)
             .map(|value| if self.asks_if_unreadable { value.readable_part() } else { value })
     }
 
@@ -142,12 +142,12 @@ impl ArgSpec {
             _ if self.list => return Err(Malformed::whole("must be a list")),
             _ => std::slice::from_ref(leaf),
         };
-        let most = self.kind.properties().max_items;
+        let most = self.arg_type.properties().max_items;
         if values.len() + items.len() > most {
             return Err(Malformed::whole(format_smolstr!("may have at most {most} items")));
         }
         for item in items {
-            if *item == Json::Null && self.kind.form() != JsonForm::Any {
+            if *item == Json::Null && self.arg_type.form() != JsonForm::Any {
                 return Err(Malformed::whole("must not hold null"));
             }
             let value = self.read_value(item, place);

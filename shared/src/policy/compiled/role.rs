@@ -144,7 +144,7 @@ impl ArgLimit {
             return breach(if invalid { "is limited, and cannot be read" } else { "is limited, so it must be given" });
         };
         if let Some(left) = work_left {
-            let Some(rest) = left.checked_sub(bounds.work(spec.kind, argument)) else {
+            let Some(rest) = left.checked_sub(bounds.work(spec.arg_type, argument)) else {
                 return breach("is too large to be compared with so many patterns");
             };
             *left = rest;

@@ -69,7 +69,7 @@ fn unkeyed(tool: &Tool, at: Position) -> Option<Problem> {
 
 fn sends_anywhere(policy: &Policy, tool: &Tool, at: Position) -> Vec<Problem> {
     let name = quoted(&tool.name);
-    let addresses: Vec<_> = tool.args.iter().filter(|spec| spec.kind.properties().is_address).collect();
+    let addresses: Vec<_> = tool.args.iter().filter(|spec| spec.arg_type.properties().is_address).collect();
     if !addresses.is_empty() {
         let warning = |spec: &ArgSpec| {
             let cause = format!("nothing limits where {name} sends by {}", quoted(&spec.name));
@@ -78,7 +78,7 @@ fn sends_anywhere(policy: &Policy, tool: &Tool, at: Position) -> Vec<Problem> {
         return addresses.into_iter().filter(|spec| is_open(policy, tool, &[spec])).map(warning).collect();
     }
     let may_say_where =
-        |spec: &&ArgSpec| spec.kind.form() != JsonForm::Boolean && !CONTENT_NAMES.contains(&spec.name.as_str());
+        |spec: &&ArgSpec| spec.arg_type.form() != JsonForm::Boolean && !CONTENT_NAMES.contains(&spec.name.as_str());
     let candidates: Vec<_> = tool.args.iter().filter(may_say_where).collect();
     if (tool.other_args || !candidates.is_empty()) && is_open(policy, tool, &candidates) {
         let advice = "list the argument that says where under `args`, with a `target` or an `in`";

@@ -29,7 +29,7 @@ pub(super) fn by_shell(shell: &mut Shell, assignment: &Assignment) -> Word {
             for (index, written) in elements {
                 index.iter().for_each(|index| expansion::expression(shell, &index.value));
                 // Bash reads a subscript up to its `]`, over any spaces.
-                shell.script.opaque |= index.is_none() && written.value.starts_with('[');
+                shell.script.unreadable |= index.is_none() && written.value.starts_with('[');
                 for value in expansion::arguments(shell, &written.value) {
                     shell.assign(name, &value);
                     written_value(shell, &value);
@@ -49,7 +49,7 @@ pub(super) fn by_program<'a>(shell: &mut Shell, word: &'a Word) -> &'a str {
         return target;
     }
     // Unlike the shell's own assignments, these are split into words and matched against files.
-    shell.script.opaque |= match word.form {
+    shell.script.unreadable |= match word.form {
         Form::Literal => false,
         Form::Glob => target.contains(['*', '?', '[']),
         Form::Computed => !word.text.contains('='),
@@ -64,7 +64,7 @@ pub(super) fn by_program<'a>(shell: &mut Shell, word: &'a Word) -> &'a str {
 /// A name that is only looked up.
 pub(super) fn tested_name(shell: &mut Shell, word: &Word) {
     if word.is_computed() {
-        shell.script.opaque |= word.text.contains('[');
+        shell.script.unreadable |= word.text.contains('[');
         shell.need(word, VariableContent::Plain);
     } else {
         variable_name(shell, &word.text);
@@ -78,7 +78,7 @@ pub(super) fn variable_name<'a>(shell: &mut Shell, text: &'a str) -> &'a str {
     match subscript.strip_suffix(']') {
         Some("@" | "*") => {}
         Some(index) => expansion::expression(shell, index),
-        None => shell.script.opaque = true,
+        None => shell.script.unreadable = true,
     }
     name
 }

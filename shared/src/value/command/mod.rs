@@ -14,8 +14,6 @@
 //! | `programs` | What a builtin or a program makes of its words |
 //! | `walk` | The syntax tree, from the top |
 
-#![deny(missing_docs)]
-
 mod assignments;
 mod expansion;
 mod programs;
@@ -30,7 +28,7 @@ use std::sync::Arc;
 pub(crate) use self::expansion::expand_braces;
 pub use self::script::PathWord;
 use self::script::Script;
-pub(crate) use self::script::Simple;
+pub(crate) use self::script::SimpleCommand;
 use self::shell::Shell;
 use self::walk::Walker;
 pub(crate) use self::word::{Form, Word, abbreviates};
@@ -54,7 +52,7 @@ struct ParsedCommand {
     /// For each of the script's operands, what it names from each folder that the shell may be in.
     operands: Vec<Vec<Path>>,
     /// The hidden files that the adapter found in the folders that are read whole.
-    swept: Vec<Path>,
+    hidden_files: Vec<Path>,
 }
 
 impl Command {
@@ -74,8 +72,9 @@ impl Command {
         let resolve =
             |word: &PathWord| Path::new(&word.text, word.is_glob, &cwd, place.home, links.get(&word.text).copied());
         let operands = written.iter().map(|words| words.iter().map(resolve).collect()).collect();
-        let swept = std::mem::take(&mut script.hidden_file_globs).iter().map(resolve).filter(Path::is_linked).collect();
-        let parsed = Arc::new(ParsedCommand { text: text.clone(), cwd, script, operands, swept });
+        let hidden_files =
+            std::mem::take(&mut script.hidden_file_globs).iter().map(resolve).filter(Path::is_linked).collect();
+        let parsed = Arc::new(ParsedCommand { text: text.clone(), cwd, script, operands, hidden_files });
         Ok(Self { parsed, is_readable_part: false })
     }
 
@@ -85,12 +84,12 @@ impl Command {
 
     /// Whether a part could not be read, and is left to a person.
     pub(crate) fn needs_a_person(&self) -> bool {
-        self.script().opaque && self.is_readable_part
+        self.script().unreadable && self.is_readable_part
     }
 
     /// Whether it may run commands that could not be read, and patterns must allow for them.
     pub(crate) fn may_run_anything(&self) -> bool {
-        self.script().opaque && !self.is_readable_part
+        self.script().unreadable && !self.is_readable_part
     }
 
     /// The line as the caller wrote it.
@@ -106,8 +105,8 @@ impl Command {
         &self.parsed.operands
     }
 
-    pub(crate) fn swept(&self) -> &[Path] {
-        &self.parsed.swept
+    pub(crate) fn hidden_files(&self) -> &[Path] {
+        &self.parsed.hidden_files
     }
 
     /// The same text is another command in another folder, or once a link leads elsewhere.
@@ -194,8 +193,8 @@ mod tests {
     #[test]
     fn a_git_alias_is_seen_after_any_option_with_a_value() {
         for option in ["-C .", "--attr-source HEAD", "--shallow-file list", "--super-prefix lib/"] {
-            assert!(walk::read(&format!("git {option} -c alias.st=status st")).opaque, "{option}");
-            assert!(!walk::read(&format!("git {option} status")).opaque, "{option}");
+            assert!(walk::read(&format!("git {option} -c alias.st=status st")).unreadable, "{option}");
+            assert!(!walk::read(&format!("git {option} status")).unreadable, "{option}");
         }
     }
 }

@@ -7,9 +7,9 @@ use crate::Text;
 #[derive(Debug, Default)]
 pub(crate) struct Script {
     /// Those of every branch. One that another runs, or that gives it a word, comes before that other.
-    pub commands: Vec<Simple>,
+    pub commands: Vec<SimpleCommand>,
     /// It may run commands besides these.
-    pub opaque: bool,
+    pub unreadable: bool,
     /// It sets a variable that changes what a program's name means, such as `PATH`.
     pub redefines_programs: bool,
     /// It may name paths besides its operands.
@@ -24,7 +24,7 @@ pub(crate) struct Script {
 
 /// One program or builtin, with its arguments.
 #[derive(Debug)]
-pub(crate) struct Simple {
+pub(crate) struct SimpleCommand {
     /// As written, less a system folder such as `/usr/bin/`.
     pub program: Text,
     pub arguments: Vec<Word>,
@@ -40,5 +40,5 @@ pub struct PathWord {
     /// The shell will expand it.
     pub is_glob: bool,
     /// It is `DIR/*/.*ENDING` for a folder that is read whole, so an adapter may add what it finds deeper in `DIR`.
-    pub is_sweep: bool,
+    pub is_recursive: bool,
 }

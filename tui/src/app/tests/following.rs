@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use remit_shared::protocol::{DecisionView, Decisions, Ending, News, Snapshot, Update};
+use remit_shared::protocol::{DecisionView, Decisions, Ending, Snapshot, Update, WatchReply};
 
 use super::{Console, story};
 use crate::messages::{Changes, Event, Request};
@@ -54,7 +54,7 @@ fn a_frozen_stream_holds_still_and_then_catches_up() {
 fn after_a_restart_the_store_fills_the_stream_with_no_gap_or_repeat() {
     let mut console = Console::new();
     let snapshot = Snapshot { sessions: vec![], decisions: (107..110).map(numbered).collect() };
-    let news = News { snapshot: Some(snapshot), ..story::news() };
+    let news = WatchReply { snapshot: Some(snapshot), ..story::news() };
     console.press("2").receive(Event::Offline("gone".into())).requests.clear();
     console.receive(Event::Changed(Changes { news, approvals: Some(vec![]) }));
     while let Some(Request::Page(query)) = console.requests.pop() {

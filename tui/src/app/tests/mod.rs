@@ -13,7 +13,7 @@ use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyModifiers};
 use jiff::tz::TimeZone;
 use ratatui::buffer::{Buffer, CellWidth};
 use ratatui::layout::Rect;
-use remit_shared::protocol::{ApprovalView, Decisions, News, Update};
+use remit_shared::protocol::{ApprovalView, Decisions, Update, WatchReply};
 
 use super::App;
 use crate::messages::{Action, Changes, Event, Request};
@@ -108,7 +108,7 @@ impl Console {
     }
 
     fn hear(&mut self, updates: Vec<Update>, approvals: Option<Vec<ApprovalView>>) -> &mut Self {
-        let news = News { updates, now: self.app.daemon.model().now, ..story::news() };
+        let news = WatchReply { updates, now: self.app.daemon.model().now, ..story::news() };
         self.receive(Event::Changed(Changes { news, approvals }))
     }
 

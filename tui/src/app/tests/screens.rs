@@ -1,7 +1,7 @@
 //! Every view and dialog, as it looks.
 
 use ratatui::style::{Color, Modifier};
-use remit_shared::protocol::{DaemonView, DecisionView, KeyKind, Mode, News, Snapshot, Update, Verdict};
+use remit_shared::protocol::{DaemonView, DecisionView, KeyKind, Mode, Snapshot, Update, Verdict, WatchReply};
 
 use super::replay::{self, Bench};
 use super::{Console, story};
@@ -118,7 +118,7 @@ pub(super) fn all() -> Vec<(&'static str, Bench)> {
 }
 
 fn empty() -> Console {
-    let news = News { snapshot: Some(Snapshot::default()), ..story::news() };
+    let news = WatchReply { snapshot: Some(Snapshot::default()), ..story::news() };
     Console::showing(Changes { news, approvals: None }, Some("Edit /tmp/demo/policy.yaml to see a reload."))
 }
 

@@ -17,7 +17,7 @@ pub fn at(second: u64) -> Timestamp {
     Timestamp(NOON + second * 1_000_000)
 }
 
-pub fn news() -> News {
+pub fn news() -> WatchReply {
     let status = json!({"hash": HASH, "path": "/etc/remit/policy.yaml", "mode": "enforce", "loaded": at(0)});
     parse(json!({"cursor": "", "now": at(60), "status": status, "key": "operator", "kind": "operator"}))
 }
@@ -41,7 +41,7 @@ pub fn first() -> Changes {
     let snapshot = Snapshot { sessions: vec![old, report, pay], decisions: vec![] };
     let updates = decisions().into_iter().map(Update::Decided).collect();
     Changes {
-        news: News { snapshot: Some(snapshot), updates, ..news() },
+        news: WatchReply { snapshot: Some(snapshot), updates, ..news() },
         approvals: Some(vec![payout(), drop_table()]),
     }
 }

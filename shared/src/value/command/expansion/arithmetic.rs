@@ -13,7 +13,7 @@ type ReadDollar = fn(&mut Shell, &mut Chars) -> Word;
 
 /// Reads to after `end`, or else to the end of the text.
 pub(super) fn read(shell: &mut Shell, rest: &mut Chars, end: Option<char>, dollar: ReadDollar) {
-    shell.nested(|shell| shell.script.opaque |= terms(shell, rest, end, dollar).is_none());
+    shell.nested(|shell| shell.script.unreadable |= terms(shell, rest, end, dollar).is_none());
 }
 
 /// None if the expression is unreadable.

@@ -60,7 +60,7 @@ pub(super) fn expression(shell: &mut Shell, text: &str) {
 pub(super) fn evaluated_word(shell: &mut Shell, word: &Word) {
     match word.literal() {
         Some(text) if !word.tilde => expression(shell, text),
-        _ => shell.script.opaque |= !(word.is_number && word.text.is_empty()),
+        _ => shell.script.unreadable |= !(word.is_number && word.text.is_empty()),
     }
 }
 
@@ -73,18 +73,18 @@ fn unquote(shell: &mut Shell, rest: &mut Chars, quoting: Quoting, word: &mut Unq
             '"' if bare => unquote(shell, rest, Quoting::Double, word),
             '\'' if bare => word.push(up_to(shell, rest, '\'').chars()),
             // Bash removes the quotes and some backslashes inside `${…}` before it looks for expansions there.
-            '\\' if word.in_parameter => shell.script.opaque = true,
+            '\\' if word.in_parameter => shell.script.unreadable = true,
             '\\' => match rest.next() {
                 Some('\n') => {}
                 Some(escaped) if bare || "$`\"\\".contains(escaped) => word.push([escaped]),
                 other => word.push(std::iter::once('\\').chain(other)),
             },
             // The parser took for one word what the shell would not.
-            ' ' | '\t' | '\n' | ';' | '&' | '|' | '<' | '>' | '(' | ')' if bare => shell.script.opaque = true,
+            ' ' | '\t' | '\n' | ';' | '&' | '|' | '<' | '>' | '(' | ')' if bare => shell.script.unreadable = true,
             '$' => dollar(shell, rest, quoting, word),
             '`' => backquotes(shell, rest, quoting, word),
             '{' if bare && is_brace_list(rest.as_str()) => {
-                shell.script.opaque |= braces::gives_punctuation(rest.as_str());
+                shell.script.unreadable |= braces::gives_punctuation(rest.as_str());
                 word.has_list = true;
                 word.compute(quoting, None);
             }
@@ -95,7 +95,7 @@ fn unquote(shell: &mut Shell, rest: &mut Chars, quoting: Quoting, word: &mut Unq
             _ => word.push([character]),
         }
     }
-    shell.script.opaque |= quoting == Quoting::Double;
+    shell.script.unreadable |= quoting == Quoting::Double;
 }
 
 /// Reads what follows a `$`.
@@ -117,8 +117,8 @@ fn dollar(shell: &mut Shell, rest: &mut Chars, quoting: Quoting, word: &mut Unqu
             parameter(shell, name, rest.as_str(), quoting, word);
         }
         // Each of these can join the `$` to a bracket that is written apart from it.
-        _ if word.in_parameter || rest.as_str().starts_with("\\\n") => shell.script.opaque = true,
-        Some(',' | '}') if bare && word.has_list => shell.script.opaque = true,
+        _ if word.in_parameter || rest.as_str().starts_with("\\\n") => shell.script.unreadable = true,
+        Some(',' | '}') if bare && word.has_list => shell.script.unreadable = true,
         // A shell without these quotes keeps the `$`.
         Some('\'' | '"') if bare && shell.may_be_posix => {
             word.compute(Quoting::Double, None);
@@ -138,7 +138,7 @@ fn dollar(shell: &mut Shell, rest: &mut Chars, quoting: Quoting, word: &mut Unqu
 fn backquotes(shell: &mut Shell, rest: &mut Chars, quoting: Quoting, word: &mut Unquoted) {
     let inner = up_to(shell, rest, '`');
     // A backslash in here is removed or kept by rules that shells disagree on.
-    shell.script.opaque |= inner.contains('\\');
+    shell.script.unreadable |= inner.contains('\\');
     shell.in_subshell(|shell| shell.run_text(inner));
     word.compute(quoting, None);
 }
@@ -149,7 +149,7 @@ fn parenthesis(shell: &mut Shell, rest: &mut Chars, quoting: Quoting, word: &mut
         *rest = expression.chars();
         arithmetic(shell, rest, Some(')'));
         // Otherwise it is a subshell, whose commands were taken for variables.
-        shell.script.opaque |= rest.next() != Some(')');
+        shell.script.unreadable |= rest.next() != Some(')');
         return number(shell, quoting, Form::Computed, word);
     }
     let (output, after) = shell.run_substitution(rest.as_str());
@@ -178,7 +178,7 @@ fn ansi_quoted(shell: &mut Shell, rest: &mut Chars, word: &mut Unquoted) {
             '\'' => return,
             '\\' => {
                 // To a shell without `$'…'`, the quotes end here.
-                shell.script.opaque |= shell.may_be_posix && rest.as_str().starts_with('\'');
+                shell.script.unreadable |= shell.may_be_posix && rest.as_str().starts_with('\'');
                 match escapes::decode(rest) {
                     Some(decoded) => word.push([decoded]),
                     None => word.compute(Quoting::Double, None),
@@ -187,7 +187,7 @@ fn ansi_quoted(shell: &mut Shell, rest: &mut Chars, word: &mut Unquoted) {
             _ => word.push([character]),
         }
     }
-    shell.script.opaque = true;
+    shell.script.unreadable = true;
 }
 
 /// The value of a parameter, unchanged. `after` is the rest of the word.
@@ -235,11 +235,11 @@ fn braced_parameter(shell: &mut Shell, rest: &mut Chars, quoting: Quoting, word:
     let is_whole = skip(rest, &["}"]);
     // `${!x}` takes the value of `x` as a name, which may have a subscript.
     let lists_names = prefix == Some('!') && if is_whole { is_list } else { !is_element && skip(rest, &["@}", "*}"]) };
-    shell.script.opaque |= name.is_empty() || (prefix.is_some() && !is_whole && !lists_names);
+    shell.script.unreadable |= name.is_empty() || (prefix.is_some() && !is_whole && !lists_names);
     let keeps_value = match prefix {
         Some('#') => return number(shell, quoting, Form::Computed, word),
         Some(_) => {
-            shell.script.opaque |= !lists_names;
+            shell.script.unreadable |= !lists_names;
             false
         }
         None if is_whole && !is_list && !is_element => return parameter(shell, name, rest.as_str(), quoting, word),
@@ -266,7 +266,7 @@ fn operator(shell: &mut Shell, name: &str, rest: &mut Chars, quoting: Quoting) -
         arithmetic(shell, rest, Some('}'));
     } else {
         // That leaves `@P`, which runs what the value holds, and whatever bash does not know.
-        shell.script.opaque |= !skip(rest, &["@Q}", "@E}", "@A}", "@a}", "@U}", "@u}", "@L}", "@K}", "@k}"]);
+        shell.script.unreadable |= !skip(rest, &["@Q}", "@E}", "@A}", "@a}", "@U}", "@u}", "@L}", "@K}", "@k}"]);
     }
     false
 }
@@ -288,7 +288,7 @@ fn operator_word(shell: &mut Shell, rest: &mut Chars, quoting: Quoting) -> Word 
             _ => word.push([character]),
         }
     }
-    shell.script.opaque = true;
+    shell.script.unreadable = true;
     Word::unknown()
 }
 
@@ -302,7 +302,7 @@ fn number(shell: &mut Shell, quoting: Quoting, form: Form, word: &mut Unquoted) 
 /// Reads to after `end`, and gives what came before it.
 fn up_to<'a>(shell: &mut Shell, rest: &mut Chars<'a>, end: char) -> &'a str {
     let found = rest.as_str().split_once(end);
-    shell.script.opaque |= found.is_none();
+    shell.script.unreadable |= found.is_none();
     let (inner, after) = found.unwrap_or_default();
     *rest = after.chars();
     inner

@@ -45,10 +45,10 @@ pub(super) fn named(name: &str) -> Option<Builtin> {
         "shopt" => shopt,
         "hash" | "jobs" => |shell, _, arguments| {
             let is_harmless = |word: &Word| matches!(word.literal(), Some("-l" | "-p" | "-r" | "-s"));
-            shell.script.opaque |= !matches!(arguments, [] | [_]) || !arguments.iter().all(is_harmless);
+            shell.script.unreadable |= !matches!(arguments, [] | [_]) || !arguments.iter().all(is_harmless);
         },
         // These run text, or rename programs, in ways that are not followed.
-        "alias" | "bind" | "compgen" | "complete" | "enable" | "fc" => |shell, _, _| shell.script.opaque = true,
+        "alias" | "bind" | "compgen" | "complete" | "enable" | "fc" => |shell, _, _| shell.script.unreadable = true,
         _ if DECLARERS.contains(&name) => declare,
         _ => return None,
     })
@@ -68,7 +68,7 @@ pub(super) fn evaluate(shell: &mut Shell, words: &[Word]) {
     }
     match words.map(Word::literal).collect::<Option<Vec<_>>>() {
         Some(words) => shell.run_text(&words.join(" ")),
-        None => shell.script.opaque = true,
+        None => shell.script.unreadable = true,
     }
 }
 
@@ -85,7 +85,7 @@ fn change_folder(shell: &mut Shell, name: &str, arguments: &[Word]) {
 }
 
 fn source(shell: &mut Shell, name: &str, arguments: &[Word]) {
-    shell.script.opaque |= !after_dashes(arguments).first().is_some_and(Word::is_script_file);
+    shell.script.unreadable |= !after_dashes(arguments).first().is_some_and(Word::is_script_file);
     paths::note_operands(shell, name, arguments);
 }
 
@@ -103,7 +103,7 @@ fn test_arguments(shell: &mut Shell, _: &str, arguments: &[Word]) {
     for word in arguments {
         match word.form {
             Form::Literal if may_be_name => assignments::tested_name(shell, word),
-            Form::Glob => shell.script.opaque |= may_be_name || word.may_be("-v"),
+            Form::Glob => shell.script.unreadable |= may_be_name || word.may_be("-v"),
             Form::Computed | Form::Split if may_be_name || word.form == Form::Split => {
                 assignments::tested_name(shell, word)
             }
@@ -141,7 +141,9 @@ fn named_by_option<'a>(shell: &mut Shell, arguments: &'a [Word], letter: char) -
         [only] if letter == 'v' && only.form == Form::Computed => {}
         [first, ..] if first.form != Form::Literal && !first.is_number => match first.text.chars().next() {
             None => shell.need(first, VariableContent::Plain),
-            Some(start) => shell.script.opaque |= start == '-' || (first.form == Form::Glob && "*?[".contains(start)),
+            Some(start) => {
+                shell.script.unreadable |= start == '-' || (first.form == Form::Glob && "*?[".contains(start))
+            }
         },
         _ => {}
     }
@@ -157,10 +159,10 @@ fn fill(shell: &mut Shell, name: &str, arguments: &[Word]) {
         _ => options(arguments, "CcdnOsu"),
     };
     shell.variables.has_array |= matches!(name, "mapfile" | "readarray");
-    shell.script.opaque |= arguments.iter().any(|word| matches!(word.form, Form::Split | Form::Glob));
+    shell.script.unreadable |= arguments.iter().any(|word| matches!(word.form, Form::Split | Form::Glob));
     for (letter, value) in &options {
         // It names a command to run for each line.
-        shell.script.opaque |= *letter == 'C';
+        shell.script.unreadable |= *letter == 'C';
         if let Some(array) = value.as_ref().filter(|_| *letter == 'a') {
             shell.variables.has_array = true;
             filled(shell, array);
@@ -179,7 +181,7 @@ fn fill(shell: &mut Shell, name: &str, arguments: &[Word]) {
 
 /// A word that names a variable, which gets a value that is not known.
 fn filled(shell: &mut Shell, word: &Word) {
-    shell.script.opaque |= word.form != Form::Literal || word.tilde;
+    shell.script.unreadable |= word.form != Form::Literal || word.tilde;
     let name = assignments::variable_name(shell, &word.text);
     shell.assign(name, &Word::unknown());
 }
@@ -189,10 +191,10 @@ fn declare(shell: &mut Shell, name: &str, arguments: &[Word]) {
     let has = |letters: &[char]| arguments.iter().filter(is_option).any(|word| word.text.contains(letters));
     let (has_array, is_integer) = (has(&['a', 'A']), has(&['i']));
     // After `-n`, one variable stands for another.
-    shell.script.opaque |= has(&['n']) && name != "export";
+    shell.script.unreadable |= has(&['n']) && name != "export";
     shell.variables.has_array |= has_array;
     for word in arguments.iter().filter(|word| !is_option(word)) {
-        shell.script.opaque |= word.tilde;
+        shell.script.unreadable |= word.tilde;
         let variable = assignments::by_program(shell, word);
         if is_integer {
             shell.variables.need(variable, VariableContent::Number);
@@ -209,10 +211,10 @@ fn set(shell: &mut Shell, _: &str, arguments: &[Word]) {
     while let Some(word) = rest.next() {
         let letters = word.literal().and_then(|text| text.strip_prefix(['-', '+']));
         let Some(letters) = letters.filter(|letters| !matches!(*letters, "" | "-")) else {
-            shell.script.opaque |= word.form != Form::Literal && !word.is_number;
+            shell.script.unreadable |= word.form != Form::Literal && !word.is_number;
             break;
         };
-        shell.script.opaque |= !letters.chars().all(|letter| match letter {
+        shell.script.unreadable |= !letters.chars().all(|letter| match letter {
             'o' => rest.next().is_none_or(is_harmless_option),
             _ => SET_LETTERS.contains(letter),
         });
@@ -226,7 +228,7 @@ fn shopt(shell: &mut Shell, _: &str, arguments: &[Word]) {
             Some("-s" | "-u" | "-p" | "-q") => {}
             Some(name) if SHOPT_NAMES.contains(&name) => {}
             Some(name) if SHOPT_NAMES_FOR_PATHS.contains(&name) => shell.script.hides_paths = true,
-            _ => shell.script.opaque = true,
+            _ => shell.script.unreadable = true,
         }
     }
 }

@@ -7,7 +7,7 @@ mod wrappers;
 pub(super) use self::builtins::DECLARERS;
 use self::wrappers::{Wrapper, filled_in, up_to_terminator, with_input};
 use super::assignments;
-use super::script::Simple;
+use super::script::SimpleCommand;
 use super::shell::{Shell, VariableContent};
 use super::word::{Form, Word};
 use crate::value::folding::fold_case;
@@ -16,7 +16,7 @@ const SYSTEM_FOLDERS: &[&str] =
     &["/bin/", "/usr/bin/", "/usr/local/bin/", "/sbin/", "/usr/sbin/", "/opt/homebrew/bin/"];
 const SHELLS: &[&str] = &["sh", "bash", "dash", "ash", "ksh", "zsh"];
 /// These run text in ways that are not followed.
-const OPAQUE: &[&str] = &["csh", "fish", "flock", "parallel", "pwsh", "runuser", "script", "su", "tcsh", "watch"];
+const UNREADABLE: &[&str] = &["csh", "fish", "flock", "parallel", "pwsh", "runuser", "script", "su", "tcsh", "watch"];
 /// Bash reads these as syntax in some places where the parser does not, such as after `! time`.
 const RESERVED: &[&str] = &["!", "[[", "{", "case", "coproc", "for", "function", "if", "select", "until", "while"];
 /// These run a command that starts at one of their arguments.
@@ -70,10 +70,10 @@ pub(super) fn run(shell: &mut Shell, words: &[Word], caller: Caller) {
         return;
     }
     let Some(written) = first.literal().filter(|_| shell.has_room_for_command()) else {
-        shell.script.opaque = true;
+        shell.script.unreadable = true;
         return paths::note_operands(shell, "", arguments);
     };
-    shell.script.opaque |= may_be_syntax(written);
+    shell.script.unreadable |= may_be_syntax(written);
     let program = without_system_folder(written);
     let transparent = match builtins::named(written).filter(|_| caller == Caller::Shell) {
         Some(read) => {
@@ -100,7 +100,11 @@ pub(super) fn run_unparsed(shell: &mut Shell, words: &[Word], start: Option<usiz
 
 /// Every simple command of a script passes through here, once its words are expanded and what it runs is taken in.
 fn complete(shell: &mut Shell, program: &str, arguments: &[Word], needs_permission: bool) {
-    shell.script.commands.push(Simple { program: program.into(), arguments: arguments.to_vec(), needs_permission });
+    shell.script.commands.push(SimpleCommand {
+        program: program.into(),
+        arguments: arguments.to_vec(),
+        needs_permission,
+    });
 }
 
 /// Tells whether the program does nothing but run a command that has now been taken in.
@@ -118,7 +122,7 @@ fn follow(shell: &mut Shell, program: &str, arguments: &[Word]) -> bool {
         ("find", _) => find(shell, arguments),
         ("git", _) => git(shell, arguments),
         _ if RUNNERS.contains(&name) && !shell.is_guessing() => guess(shell, arguments),
-        _ => shell.script.opaque |= OPAQUE.contains(&name),
+        _ => shell.script.unreadable |= UNREADABLE.contains(&name),
     }
     paths::note_operands(shell, name, arguments);
     paths::note_hidden_files(shell, name, arguments);
@@ -128,7 +132,7 @@ fn follow(shell: &mut Shell, program: &str, arguments: &[Word]) -> bool {
 /// Tells whether the wrapper needs no permission of its own.
 fn run_wrapped(shell: &mut Shell, name: &str, wrapper: &Wrapper, arguments: &[Word]) -> bool {
     let Some((own, command)) = wrapper.split(arguments) else {
-        shell.script.opaque = true;
+        shell.script.unreadable = true;
         paths::note_operands(shell, name, arguments);
         return false;
     };
@@ -172,7 +176,7 @@ fn start_shell(shell: &mut Shell, name: &str, arguments: &[Word]) -> bool {
         _ => understood = false,
     }
     paths::note_operands(shell, "sh", &rest.cloned().collect::<Vec<_>>());
-    shell.script.opaque |= !understood;
+    shell.script.unreadable |= !understood;
     has_text
 }
 
@@ -194,7 +198,7 @@ fn find(shell: &mut Shell, arguments: &[Word]) {
         let precedes_command = last_end > Some(index + 1) && rest.first().is_some_and(|it| !it.text.starts_with('-'));
         let may_be_action = precedes_command && FIND_ACTIONS.iter().any(|action| word.may_be(action));
         if may_be_action || word.form == Form::Split {
-            shell.script.opaque |= may_be_action && !word.text.is_empty();
+            shell.script.unreadable |= may_be_action && !word.text.is_empty();
             shell.need(word, VariableContent::Plain);
         }
     }
@@ -208,7 +212,7 @@ fn git(shell: &mut Shell, arguments: &[Word]) {
         let value = fold_case(if takes_value { rest.next().map_or("", |word| &word.text) } else { "" });
         let is_harmless = ["user.", "color.", "advice.", "commit.gpgsign="].iter().any(|it| value.starts_with(it));
         shell.script.redefines_programs |= option.text == "-c" && !is_harmless;
-        shell.script.opaque |= option.text.starts_with("--config-env")
+        shell.script.unreadable |= option.text.starts_with("--config-env")
             || option.text.starts_with("--exec-path=")
             || (option.text == "-c" && (value.starts_with("alias.") || !value.contains('=')));
     }
@@ -222,7 +226,7 @@ fn guess(shell: &mut Shell, arguments: &[Word]) {
         let is_value = previous.starts_with("--") && previous.len() > 2 && !previous.contains('=');
         previous = &word.text;
         if !(is_value || word.is_number || previous.starts_with('-') || RUNNER_VERBS.contains(&previous)) {
-            shell.script.opaque |= word.form != Form::Literal;
+            shell.script.unreadable |= word.form != Form::Literal;
             break;
         }
     }
@@ -232,7 +236,7 @@ fn guess(shell: &mut Shell, arguments: &[Word]) {
     for (start, _) in starts.by_ref().take(MAX_GUESSES) {
         shell.guessing(|shell| shell.nested(|shell| run(shell, arguments.split_at(start).1, Caller::Program)));
     }
-    shell.script.opaque |= starts.next().is_some();
+    shell.script.unreadable |= starts.next().is_some();
 }
 
 pub(super) fn without_system_folder(program: &str) -> &str {

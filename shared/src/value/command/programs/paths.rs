@@ -102,9 +102,9 @@ fn note_globs(shell: &mut Shell, folder: &Word, ending: &str) {
         shell.script.hides_paths = true;
         return;
     }
-    for (levels, is_sweep) in [("", false), ("/*", true)] {
+    for (levels, is_recursive) in [("", false), ("/*", true)] {
         let paths = shell.paths_of(folder, &format!("{}{levels}/.*{ending}", folder.text), true);
-        shell.script.hidden_file_globs.extend(paths.into_iter().map(|path| PathWord { is_sweep, ..path }));
+        shell.script.hidden_file_globs.extend(paths.into_iter().map(|path| PathWord { is_recursive, ..path }));
     }
 }
 

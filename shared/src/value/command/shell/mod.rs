@@ -85,8 +85,8 @@ impl Shell {
     /// What the line does, once all of it has been read.
     pub fn finish(self) -> Script {
         let Self { mut script, variables, .. } = self;
-        script.opaque |= !variables.hold_what_is_needed();
-        script.hides_paths |= script.opaque;
+        script.unreadable |= !variables.hold_what_is_needed();
+        script.hides_paths |= script.unreadable;
         script.moves_home = variables.is_assigned("HOME");
         script.operands.sort_unstable();
         script.operands.dedup();
@@ -106,7 +106,7 @@ impl Shell {
     /// Goes one level deeper. Past the limit, `walk` is left out and the line is unreadable.
     pub fn nested(&mut self, walk: impl FnOnce(&mut Self)) {
         if self.used.nesting == MAX_NESTING {
-            self.script.opaque = true;
+            self.script.unreadable = true;
             return;
         }
         self.used.nesting += 1;
@@ -136,7 +136,7 @@ impl Shell {
     /// Tells whether there is room for this many more words. If not, the line is unreadable.
     pub fn take_words(&mut self, count: usize) -> bool {
         self.used.words += count;
-        self.script.opaque |= !self.has_room_for_words();
+        self.script.unreadable |= !self.has_room_for_words();
         self.has_room_for_words()
     }
 
@@ -166,14 +166,14 @@ impl Shell {
         match &word.sources {
             _ if word.is_number => {}
             Sources::Variables(names) => names.iter().for_each(|name| self.variables.need(name, content)),
-            Sources::Unknown => self.script.opaque = true,
+            Sources::Unknown => self.script.unreadable = true,
         }
     }
 
     /// Takes in an assignment, with what it means for the programs that the line runs.
     pub fn assign(&mut self, name: &str, value: &Word) {
         self.variables.assign(name, value);
-        self.script.opaque |= variables::hides_commands(name, value);
+        self.script.unreadable |= variables::hides_commands(name, value);
         self.script.hides_paths |= matches!(name, "CDPATH" | "GLOBIGNORE");
         if !variables::holds_command(name) {
             self.script.redefines_programs |= variables::is_loader(name);
@@ -213,13 +213,13 @@ impl Shell {
     /// What `text`, which comes from `word`, names from each folder. Past the limits, the line is unreadable.
     pub fn paths_of(&mut self, word: &Word, text: &str, is_glob: bool) -> Vec<PathWord> {
         if self.used.paths >= MAX_PATHS || self.used.path_bytes > MAX_BYTES_OF_PATHS {
-            self.script.opaque = true;
+            self.script.unreadable = true;
             return Vec::new();
         }
         let Folders { known, lost } = self.folders.joined(word, text);
         self.used.paths += known.len();
         self.used.path_bytes += known.iter().map(Text::len).sum::<usize>();
         self.script.hides_paths |= lost || (self.defers_commands && !is_absolute(word, text));
-        known.into_iter().map(|text| PathWord { text, is_glob, is_sweep: false }).collect()
+        known.into_iter().map(|text| PathWord { text, is_glob, is_recursive: false }).collect()
     }
 }

@@ -107,7 +107,7 @@ fn walk_command(shell: &mut Shell, command: &ast::Command) {
         }
         ast::Command::ExtendedTest(test, redirects) => {
             walk_redirects(shell, redirects.as_ref());
-            shell.script.opaque |= shell.may_be_posix;
+            shell.script.unreadable |= shell.may_be_posix;
             walk_test(shell, &test.expr);
         }
     }
@@ -117,7 +117,7 @@ fn walk_compound(shell: &mut Shell, compound: &Compound) {
     match compound {
         Compound::BraceGroup(group) => walk_list(shell, &group.list),
         Compound::Subshell(subshell) => shell.in_subshell(|shell| walk_list(shell, &subshell.list)),
-        Compound::Arithmetic(_) => shell.script.opaque = true,
+        Compound::Arithmetic(_) => shell.script.unreadable = true,
         Compound::Coprocess(coprocess) => walk_coprocess(shell, coprocess),
         Compound::ArithmeticForClause(clause) => {
             let parts = [&clause.initializer, &clause.condition, &clause.updater];
@@ -155,13 +155,13 @@ fn walk_compound(shell: &mut Shell, compound: &Compound) {
 
 fn walk_coprocess(shell: &mut Shell, coprocess: &ast::CoprocessCommand) {
     if let Some(name) = &coprocess.name {
-        shell.script.opaque |= !name.value.chars().all(in_name);
+        shell.script.unreadable |= !name.value.chars().all(in_name);
         shell.variables.has_array = true;
         shell.assign(&name.value, &Word::implied("0"));
     }
     // The parser takes `coproc NAME [[ … ]]` for a simple command.
     if let ast::Command::Simple(ast::SimpleCommand { suffix: Some(suffix), .. }) = &*coprocess.body {
-        shell.script.opaque |= matches!(suffix.0.first(), Some(Item::Word(word)) if word.value == "[[");
+        shell.script.unreadable |= matches!(suffix.0.first(), Some(Item::Word(word)) if word.value == "[[");
     }
     shell.in_subshell(|shell| walk_command(shell, &coprocess.body));
 }
@@ -188,7 +188,7 @@ fn walk_test(shell: &mut Shell, test: &Test) {
             Test::BinaryTest(predicate, left, right) if is_arithmetic(predicate) => {
                 for written in [&left.value, &right.value] {
                     let unquoted = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-                    shell.script.opaque |= written.starts_with('~');
+                    shell.script.unreadable |= written.starts_with('~');
                     expansion::expression(shell, unquoted.unwrap_or(written));
                 }
             }
@@ -215,7 +215,7 @@ fn walk_simple(shell: &mut Shell, simple: &ast::SimpleCommand) {
     let mut redirects_both = false;
     for item in simple.suffix.iter().flat_map(|suffix| &suffix.0) {
         // Without bash's `&>`, what follows it is another command.
-        shell.script.opaque |= redirects_both && shell.may_be_posix;
+        shell.script.unreadable |= redirects_both && shell.may_be_posix;
         redirects_both |= matches!(item, Item::IoRedirect(Redirect::OutputAndError(..)));
         match item {
             Item::AssignmentWord(assignment, _) if DECLARERS.contains(&program) => {
@@ -265,7 +265,7 @@ fn walk_redirect(shell: &mut Shell, redirect: &Redirect) {
 /// A rough reading, so that a syntax error does not hide what is plainly written. It takes each stretch between two
 /// operators for a command, whatever quotes it is in.
 fn read_roughly(shell: &mut Shell, text: &str) {
-    shell.script.opaque = true;
+    shell.script.unreadable = true;
     for stretch in text.split(|c| matches!(c, '\n' | '`') || (is_operator(c) && !matches!(c, '<' | '>'))) {
         let written = stretch.split([' ', '\t', '<', '>']).filter(|word| !word.is_empty());
         let unquoted = written.map(|word| Word::implied(&word.replace(['"', '\'', '\\'], "").replace("$HOME/", "~/")));

@@ -13,7 +13,7 @@ pub(super) fn duplicate(shell: &mut Shell, written: &str) {
     }
     let word = expansion::word(shell, written);
     let is_plain = word.text.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
-    shell.script.opaque |= !is_plain || written.starts_with('-');
+    shell.script.unreadable |= !is_plain || written.starts_with('-');
     if word.form != Form::Literal {
         shell.need(&word, VariableContent::Number);
     }
@@ -25,15 +25,15 @@ pub(super) fn here_document(shell: &mut Shell, document: &ast::IoHereDocument) {
     let end = brush_parser::unquote_str(mark);
     // The parser also drops the quotes and backslashes that are inside quotes.
     if end.contains(['$', '`']) || expansion::word(shell, mark).literal() != Some(&end) {
-        shell.script.opaque = true;
+        shell.script.unreadable = true;
     }
     // Bash can end it elsewhere than the parser does: after joining continued lines, or in a substitution at any line
     // that starts with the mark and holds a `)`.
     let joined = if document.requires_expansion { text.replace("\\\n", "") } else { text.clone() };
     let mut rests = joined.lines().filter_map(|line| line.trim_start_matches('\t').strip_prefix(&end));
-    shell.script.opaque |= rests.any(|rest| rest.is_empty() || rest.contains(')'));
+    shell.script.unreadable |= rests.any(|rest| rest.is_empty() || rest.contains(')'));
     if document.requires_expansion {
-        shell.script.opaque |= text.ends_with("\\\n");
+        shell.script.unreadable |= text.ends_with("\\\n");
         expansion::document(shell, text);
     }
 }

@@ -10,7 +10,7 @@ use super::definition::{BadPattern, Holds, PartKey, Properties, Separator, TypeD
 use super::path::PathType;
 use crate::Text;
 use crate::json::Json;
-use crate::value::command::{Command, Form, Simple, pattern_words};
+use crate::value::command::{Command, Form, SimpleCommand, pattern_words};
 use crate::value::folding::fold_case;
 use crate::value::glob::Glob;
 use crate::value::path::Path;
@@ -73,7 +73,7 @@ impl TypeDefinition for CommandType {
     }
 
     fn judged_bytes(command: &Command) -> usize {
-        let paths = command.operands().iter().flatten().chain(command.swept());
+        let paths = command.operands().iter().flatten().chain(command.hidden_files());
         command.as_str().len() + paths.map(Path::judged_bytes).sum::<usize>()
     }
 
@@ -105,7 +105,7 @@ impl Holds<PathType> for CommandType {
     /// Whether any operand or redirection matches. For `path`, so may what the command computes or finds in a folder.
     fn judge_parts(command: &Command, key: &str, judge_each: impl Fn(&[&Path]) -> Vec<Truth>) -> Truth {
         let finds_match = || {
-            let found: Vec<&Path> = command.swept().iter().collect();
+            let found: Vec<&Path> = command.hidden_files().iter().collect();
             judge_each(&found).into_iter().any(|answer| answer != Truth::No)
         };
         match judge_operands(command, &judge_each) {
@@ -148,7 +148,7 @@ impl CommandPattern {
         Ok(Self { program: whole, base_name, words: globs, loose_words })
     }
 
-    fn begins(&self, simple: &Simple) -> bool {
+    fn begins(&self, simple: &SimpleCommand) -> bool {
         // A glob such as `scripts/*` must not be left through `..`.
         let fits = |glob: &Glob, text: &str| {
             glob.matches(text) && (matches!(glob, Glob::Literal(_)) || text.split('/').all(|segment| segment != ".."))
