@@ -143,18 +143,18 @@ impl Follower {
 
     /// Lists the approvals after the news and delivers both together, so that no late list brings an answered one back.
     async fn poll(&mut self) -> Result<Changes, Error> {
-        let news = self.client.request(&Watch { cursor: self.cursor.clone() }).await?;
+        let watched = self.client.request(&Watch { cursor: self.cursor.clone() }).await?;
         let listing = Instant::now();
         let mut approvals = None;
-        if news.snapshot.is_some() || news.updates.iter().any(|update| self.touches_an_approval(update)) {
+        if watched.snapshot.is_some() || watched.updates.iter().any(|update| self.touches_an_approval(update)) {
             let list = self.client.request(&ListApprovals {}).await?.approvals;
             self.held = list.iter().map(|approval| approval.session.clone()).collect();
             approvals = Some(list);
         }
         // A long list is fetched less often.
         self.pause = (listing.elapsed() * 4).clamp(POLL_PAUSE, RECONNECT_PAUSE);
-        self.cursor = Some(news.cursor.clone());
-        Ok(Changes { news, approvals })
+        self.cursor = Some(watched.cursor.clone());
+        Ok(Changes { watched, approvals })
     }
 
     /// Whatever happens in a held call's session may end it, or change the words and budgets on its card.

@@ -53,7 +53,7 @@ pub enum Event {
 
 #[derive(Debug)]
 pub struct Changes {
-    pub news: WatchReply,
+    pub watched: WatchReply,
     /// All that wait, if that may have changed. The list is never older than the news.
     pub approvals: Option<Vec<ApprovalView>>,
 }

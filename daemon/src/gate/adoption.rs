@@ -99,7 +99,7 @@ pub fn adopt(state: &mut State, topology: &mut dyn Topology, mut prepared: Prepa
     if (prepared.active.policy.hash, &prepared.active.protected) == (hash, protected) {
         state.commit()?;
     } else {
-        record(state, prepared)?;
+        store_policy(state, prepared)?;
     }
     state.policy.set_file_error(None);
     Ok(Adoption::InForce)
@@ -108,7 +108,7 @@ pub fn adopt(state: &mut State, topology: &mut dyn Topology, mut prepared: Prepa
 /// Records the policy that a gate starts with, unless it is to take that of the gates that it joins.
 pub fn adopt_at_start(state: &mut State, topology: &mut dyn Topology, prepared: Prepared) -> Result<(), StoreError> {
     topology.claim(state, Claim::Everything)?;
-    let Some(mut running) = topology.running_policy(state)? else { return record(state, prepared) };
+    let Some(mut running) = topology.running_policy(state)? else { return store_policy(state, prepared) };
     // The first release put it in force, and a replay must know where its rules for secrets ended.
     let is_from_first_release = !std::mem::replace(&mut running.all_secrets, true);
     state.follow_policy(running.clone(), state.now());
@@ -137,7 +137,7 @@ pub fn protect(state: &mut State, paths: &[Text]) -> Result<(), StoreError> {
 }
 
 /// Commits a policy with the ledger rows that it newly needs.
-fn record(state: &mut State, Prepared { active, new_rows, .. }: Prepared) -> Result<(), StoreError> {
+fn store_policy(state: &mut State, Prepared { active, new_rows, .. }: Prepared) -> Result<(), StoreError> {
     let (reader, mut needed, mut rows) = (state.store.reader()?, active.families(), Default::default());
     if let Some(NewRows { families, mut history, position }) = new_rows {
         let mut later = Vec::new();

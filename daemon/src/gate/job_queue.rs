@@ -20,11 +20,11 @@ pub struct JobQueue {
     waiting_for_all: Vec<Job>,
     /// Their replies may leave once the batch is committed.
     uncommitted: Vec<Job>,
-    replies: Vec<Reply>,
+    replies: Vec<PendingReply>,
 }
 
 /// A reply that may leave, since all that it rests on is committed.
-pub struct Reply(Answered);
+pub struct PendingReply(Answered);
 
 enum Answered {
     Job(Job),
@@ -97,18 +97,18 @@ impl JobQueue {
     }
 
     pub fn answer_committed(&mut self) {
-        self.replies.extend(self.uncommitted.drain(..).map(|job| Reply(Answered::Job(job))));
+        self.replies.extend(self.uncommitted.drain(..).map(|job| PendingReply(Answered::Job(job))));
     }
 
     pub fn answer_adoption(&mut self, ticket: AdoptionTicket, result: Result<(), StoreError>) {
-        self.replies.push(Reply(Answered::Adoption(ticket, result)));
+        self.replies.push(PendingReply(Answered::Adoption(ticket, result)));
     }
 
     /// A refusal rests on nothing, so it needs no commit.
     pub fn refuse(&mut self, jobs: impl IntoIterator<Item = Job>, why: Unavailable) {
         for mut job in jobs {
             job.refuse(why);
-            self.replies.push(Reply(Answered::Job(job)));
+            self.replies.push(PendingReply(Answered::Job(job)));
         }
     }
 
@@ -122,12 +122,12 @@ impl JobQueue {
         self.refuse(jobs, why);
     }
 
-    pub fn take_replies(&mut self) -> Vec<Reply> {
+    pub fn take_replies(&mut self) -> Vec<PendingReply> {
         std::mem::take(&mut self.replies)
     }
 }
 
-impl Reply {
+impl PendingReply {
     pub fn send(self) {
         match self.0 {
             Answered::Job(job) => job.send_reply(),

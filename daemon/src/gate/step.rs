@@ -15,7 +15,7 @@ use remit_shared::visible::Visible;
 
 use super::adoption::{self, Prepared};
 use super::job::{Halt, Job, Scope, StoreFailure, Unavailable};
-use super::job_queue::{AdoptionTicket, JobQueue, Reply};
+use super::job_queue::{AdoptionTicket, JobQueue, PendingReply};
 use super::sessions::{Load, Loaded, Wait};
 use super::state::State;
 use super::timers::{Timers, seal_if};
@@ -49,7 +49,7 @@ pub enum Input {
 
 /// What a step leaves for its caller. All but the replies is slow, and is for other threads.
 pub struct Output {
-    pub replies: Vec<Reply>,
+    pub replies: Vec<PendingReply>,
     /// Each comes back as [`Input::Loaded`].
     pub loads: Vec<Load>,
     /// It comes back as [`Input::Embeddings`].

@@ -100,8 +100,12 @@ async fn identify(request: &Request, context: &Context) -> Result<Holder, HttpEr
     if let Some(key) = context.services.keyring.find(&hash) {
         return Ok(Holder::Key(hash, key.kind));
     }
-    // A key that another daemon has just added is in the store before it is in the keyring. Any read has the gate catch up.
-    let find = move |reader: &Reader| Ok((reader.token(&hash)?, reader.has_key(&hash)?));
+    // A key that another daemon has just added is in the store before it is in the keyring. Submitting a read makes
+    // the gate load new keys.
+    let find = move |reader: &Reader| match reader.token(&hash)? {
+        Some(agent) => Ok((Some(agent), false)),
+        None => Ok((None, reader.has_key(&hash)?)),
+    };
     match context.readers.read(find).await {
         Ok((Some(agent), _)) => Ok(Holder::Session(agent.session)),
         Ok((None, true))

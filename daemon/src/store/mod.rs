@@ -24,7 +24,7 @@ mod verify;
 mod write;
 
 pub use error::StoreError;
-pub use export::export;
+pub use export::{ExportError, export};
 pub use pool::ReaderPool;
 pub use postgres::{BadUrl, PostgresUrl, roster};
 pub use reader::{LiveSession, Reader, ResumePoint, StoredEvent};

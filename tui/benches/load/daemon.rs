@@ -72,7 +72,7 @@ async fn serve(listener: tokio::net::TcpListener, state: &State) -> Result<()> {
                     (load_began.get_or_insert_with(Instant::now).elapsed().as_secs_f64() * DECISIONS_A_SECOND) as u64;
                 updates.extend((state.delivered.swap(due, Relaxed)..due).flat_map(updates_for));
             }
-            socket.send(reply(id, news("updates", updates.into()))).await?;
+            socket.send(reply(id, watched("updates", updates.into()))).await?;
         }
     }
 }
@@ -84,7 +84,7 @@ fn answer(request: &Value) -> Option<Value> {
         "watch" if param("cursor").is_some() => return None,
         "watch" => {
             let sessions: Vec<_> = (0..SESSIONS).map(session).collect();
-            news("snapshot", json!({"sessions": sessions, "decisions": Vec::from_iter((0..500).map(decision))}))
+            watched("snapshot", json!({"sessions": sessions, "decisions": Vec::from_iter((0..500).map(decision))}))
         }
         "approval.list" => json!({"approvals": []}),
         "agent.describe" => json!({"agent": agent(0, 0), "words": ["Reconcile the accounts for March."], "chain": [],
@@ -134,7 +134,7 @@ fn decision(id: u64) -> Value {
         "message": denied.then_some("lead does not pass this path down")})
 }
 
-fn news(field: &str, content: Value) -> Value {
+fn watched(field: &str, content: Value) -> Value {
     let status = json!({"hash": "0".repeat(32), "path": "policy.yaml", "mode": "enforce", "loaded": 0});
     json!({"cursor": "next", "now": now(), "status": status, "key": "operator", "kind": "operator", field: content})
 }

@@ -48,9 +48,9 @@ impl DaemonState {
     }
 
     /// Says whether a call has been held that was not before.
-    pub fn apply(&mut self, Changes { news, approvals }: Changes, now: Instant) -> bool {
-        (self.clock, self.connection) = ((news.now, now), Connection::Online);
-        self.model.apply(news);
+    pub fn apply(&mut self, Changes { watched, approvals }: Changes, now: Instant) -> bool {
+        (self.clock, self.connection) = ((watched.now, now), Connection::Online);
+        self.model.apply(watched);
         let Some(approvals) = approvals else { return false };
         let known: HashSet<_> = self.model.approvals.iter().map(|held| &held.approval).collect();
         let has_new = approvals.iter().any(|held| !known.contains(&held.approval));

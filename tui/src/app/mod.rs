@@ -48,7 +48,7 @@ pub struct App {
 /// Starting, and what the loop takes after each step.
 impl App {
     pub fn new(first: Changes, banner: Option<String>, zone: TimeZone, now: Instant) -> Self {
-        let mut app = Self::with(DaemonState::online(Model::new(&first.news, zone), now), banner, now);
+        let mut app = Self::with(DaemonState::online(Model::new(&first.watched, zone), now), banner, now);
         app.apply(first);
         app
     }
@@ -218,7 +218,7 @@ impl App {
     }
 
     fn apply(&mut self, changes: Changes) {
-        let (policy, from_snapshot) = (changes.news.status.hash, changes.news.snapshot.is_some());
+        let (policy, from_snapshot) = (changes.watched.status.hash, changes.watched.snapshot.is_some());
         if policy != self.daemon.model().status.hash {
             self.notices.show(&format!("✓ A new policy is in force: {}", policy.short()), theme::GOOD, self.now);
         }

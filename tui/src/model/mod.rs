@@ -39,8 +39,14 @@ pub struct Model {
 
 impl Model {
     /// Knows nothing yet but whom the news is from.
-    pub fn new(news: &WatchReply, zone: TimeZone) -> Self {
-        Self { status: news.status.clone(), key: news.key.clone(), kind: news.kind, now: news.now, ..Self::empty(zone) }
+    pub fn new(watched: &WatchReply, zone: TimeZone) -> Self {
+        Self {
+            status: watched.status.clone(),
+            key: watched.key.clone(),
+            kind: watched.kind,
+            now: watched.now,
+            ..Self::empty(zone)
+        }
     }
 
     /// Knows of no gate, and may only watch.
@@ -60,14 +66,14 @@ impl Model {
         }
     }
 
-    pub fn apply(&mut self, news: WatchReply) {
-        (self.status, self.key, self.kind, self.now) = (news.status, news.key, news.kind, news.now);
-        if let Some(snapshot) = news.snapshot {
+    pub fn apply(&mut self, watched: WatchReply) {
+        (self.status, self.key, self.kind, self.now) = (watched.status, watched.key, watched.kind, watched.now);
+        if let Some(snapshot) = watched.snapshot {
             (self.sessions, self.decisions, self.rate) = Default::default();
             snapshot.sessions.into_iter().for_each(|session| self.sessions.open(session));
             snapshot.decisions.into_iter().for_each(|decision| self.remember(decision));
         }
-        news.updates.into_iter().for_each(|update| self.update(update));
+        watched.updates.into_iter().for_each(|update| self.update(update));
     }
 
     pub fn show_only(&mut self, session: SessionView) {

@@ -42,7 +42,7 @@ struct Finished {
 
 impl ApprovalsView {
     /// Takes note of news, and perhaps a new list, that the model is about to apply.
-    pub fn observe(&mut self, news: &WatchReply, list: Option<&[ApprovalView]>, model: &Model) {
+    pub fn observe(&mut self, watched: &WatchReply, list: Option<&[ApprovalView]>, model: &Model) {
         if let Some((before, list)) = self.selection(model).zip(list) {
             match list.iter().find(|approval| approval.approval == before.approval) {
                 Some(after) if after == before => {}
@@ -55,7 +55,7 @@ impl ApprovalsView {
             }
         }
         if let Some(finished) = self.finished.as_mut().filter(|finished| finished.ending.is_none()) {
-            finished.ending = news.updates.iter().find_map(|update| ending(&finished.approval, update));
+            finished.ending = watched.updates.iter().find_map(|update| ending(&finished.approval, update));
         }
     }
 

@@ -43,9 +43,9 @@ pub struct DecisionsView {
 
 impl DecisionsView {
     /// Takes note of news that the model is about to apply.
-    pub fn observe(&mut self, news: &WatchReply) {
+    pub fn observe(&mut self, watched: &WatchReply) {
         let shown = self.selection().cloned();
-        for update in &news.updates {
+        for update in &watched.updates {
             let changes_detail = match (update, &shown) {
                 (Update::Decided(decision), _) if self.filter.selects(decision) => {
                     self.arrive(decision);

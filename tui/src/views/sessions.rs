@@ -31,14 +31,15 @@ pub struct SessionsView {
 
 impl SessionsView {
     /// Takes note of news that the model is about to apply.
-    pub fn observe(&mut self, news: &WatchReply, model: &Model) {
+    pub fn observe(&mut self, watched: &WatchReply, model: &Model) {
         let Some(Request::Agent(shown)) = self.asked.get() else { return };
         // Any session can spend from a lasting budget.
         let shared = self.detail_of(shown).is_some_and(|detail| detail.budgets.iter().any(|gauge| gauge.lasting));
         let touched = |update| shared || session_of(update).is_none_or(|session| *session == shown.session);
         // A poll that comes back empty is a chance to see sliding windows move on.
-        let quiet = news.updates.is_empty();
-        if quiet || news.snapshot.is_some() || news.status != model.status || news.updates.iter().any(touched) {
+        let quiet = watched.updates.is_empty();
+        if quiet || watched.snapshot.is_some() || watched.status != model.status || watched.updates.iter().any(touched)
+        {
             self.asked.forget();
         }
     }

@@ -53,10 +53,10 @@ impl Tabs {
     }
 
     /// Shows every view the changes that the model is about to apply.
-    pub fn observe(&mut self, Changes { news, approvals }: &Changes, model: &Model) {
-        self.sessions.observe(news, model);
-        self.decisions.observe(news);
-        self.approvals.observe(news, approvals.as_deref(), model);
+    pub fn observe(&mut self, Changes { watched, approvals }: &Changes, model: &Model) {
+        self.sessions.observe(watched, model);
+        self.decisions.observe(watched);
+        self.approvals.observe(watched, approvals.as_deref(), model);
     }
 
     /// The model has applied them, and has started again `from_snapshot` if they held one.

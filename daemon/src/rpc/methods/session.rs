@@ -16,7 +16,7 @@ use crate::keys::new_secret;
 use crate::rpc::access::{AgentKey, Operator, Viewer};
 use crate::rpc::handler::{Handler, Plan, query};
 use crate::rpc::plans::{Growth, agent_turn, session_turn};
-use crate::store::{Write, export};
+use crate::store::{ExportError, Write, export};
 
 impl Handler for OpenSession {
     type Caller = AgentKey;
@@ -108,7 +108,12 @@ impl Handler for Selection {
 
     fn plan(self, _: Viewer) -> Result<impl Plan<Exported>, RpcError> {
         Ok(query(|services| async move {
-            let recording = services.views.read(move |reader| Ok(export(reader, self))).await??;
+            // The pool must see a failure of the store, so that it drops that connection.
+            let exported = services.views.read(move |reader| match export(reader, self) {
+                Err(ExportError::Store(error)) => Err(error),
+                other => Ok(other),
+            });
+            let recording = exported.await??;
             Ok(Exported { recording })
         }))
     }

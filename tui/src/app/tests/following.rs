@@ -54,9 +54,9 @@ fn a_frozen_stream_holds_still_and_then_catches_up() {
 fn after_a_restart_the_store_fills_the_stream_with_no_gap_or_repeat() {
     let mut console = Console::new();
     let snapshot = Snapshot { sessions: vec![], decisions: (107..110).map(numbered).collect() };
-    let news = WatchReply { snapshot: Some(snapshot), ..story::news() };
+    let watched = WatchReply { snapshot: Some(snapshot), ..story::watched() };
     console.press("2").receive(Event::Offline("gone".into())).requests.clear();
-    console.receive(Event::Changed(Changes { news, approvals: Some(vec![]) }));
+    console.receive(Event::Changed(Changes { watched, approvals: Some(vec![]) }));
     while let Some(Request::Page(query)) = console.requests.pop() {
         let before = query.before.unwrap();
         let decisions = (100..before).rev().take(3).map(numbered).collect();

@@ -108,8 +108,8 @@ impl Console {
     }
 
     fn hear(&mut self, updates: Vec<Update>, approvals: Option<Vec<ApprovalView>>) -> &mut Self {
-        let news = WatchReply { updates, now: self.app.daemon.model().now, ..story::news() };
-        self.receive(Event::Changed(Changes { news, approvals }))
+        let watched = WatchReply { updates, now: self.app.daemon.model().now, ..story::watched() };
+        self.receive(Event::Changed(Changes { watched, approvals }))
     }
 
     /// Answers the requests so far from the story.

@@ -118,8 +118,8 @@ pub(super) fn all() -> Vec<(&'static str, Bench)> {
 }
 
 fn empty() -> Console {
-    let news = WatchReply { snapshot: Some(Snapshot::default()), ..story::news() };
-    Console::showing(Changes { news, approvals: None }, Some("Edit /tmp/demo/policy.yaml to see a reload."))
+    let watched = WatchReply { snapshot: Some(Snapshot::default()), ..story::watched() };
+    Console::showing(Changes { watched, approvals: None }, Some("Edit /tmp/demo/policy.yaml to see a reload."))
 }
 
 /// Everything that the header can warn of, at once.
@@ -127,10 +127,10 @@ fn troubled() -> Console {
     let mut first = story::first();
     let post = story::decision_detail(20).decision;
     let audited = DecisionView { decision: 55, verdict: Verdict::Allow, would: Some(Verdict::Deny), ..post };
-    first.news.updates.push(Update::Decided(audited));
-    (first.news.key, first.news.kind) = ("wall".into(), KeyKind::Viewer);
-    (first.news.status.mode, first.news.status.paused) = (Mode::Audit, true);
-    first.news.status.error = Some("/etc/remit/policy.yaml:12:5: no set is named `merchant`".into());
+    first.watched.updates.push(Update::Decided(audited));
+    (first.watched.key, first.watched.kind) = ("wall".into(), KeyKind::Viewer);
+    (first.watched.status.mode, first.watched.status.paused) = (Mode::Audit, true);
+    first.watched.status.error = Some("/etc/remit/policy.yaml:12:5: no set is named `merchant`".into());
     let mut console = Console::showing(first, None);
     console.receive(Event::Offline("the connection broke".into())).press("2").serve();
     console
@@ -144,7 +144,7 @@ fn a_daemon_that_lags_is_named_with_its_policy_and_the_cause() {
         policy: Default::default(),
         lag: lag.map(Into::into),
     };
-    first.news.status.daemons = vec![daemon("east:7341", None), daemon("west:7341", Some("it has fallen silent"))];
+    first.watched.status.daemons = vec![daemon("east:7341", None), daemon("west:7341", Some("it has fallen silent"))];
     let alert = "1 OF 2 DAEMONS BEHIND · west:7341 has policy 00000000 · it has fallen silent";
     Console::showing(first, None).resize(SIZES[1]).shows(alert).shows("2 daemons");
 }

@@ -17,7 +17,7 @@ pub fn at(second: u64) -> Timestamp {
     Timestamp(NOON + second * 1_000_000)
 }
 
-pub fn news() -> WatchReply {
+pub fn watched() -> WatchReply {
     let status = json!({"hash": HASH, "path": "/etc/remit/policy.yaml", "mode": "enforce", "loaded": at(0)});
     parse(json!({"cursor": "", "now": at(60), "status": status, "key": "operator", "kind": "operator"}))
 }
@@ -41,7 +41,7 @@ pub fn first() -> Changes {
     let snapshot = Snapshot { sessions: vec![old, report, pay], decisions: vec![] };
     let updates = decisions().into_iter().map(Update::Decided).collect();
     Changes {
-        news: WatchReply { snapshot: Some(snapshot), updates, ..news() },
+        watched: WatchReply { snapshot: Some(snapshot), updates, ..watched() },
         approvals: Some(vec![payout(), drop_table()]),
     }
 }
@@ -87,7 +87,7 @@ pub fn drop_table() -> ApprovalView {
 }
 
 pub fn agent_detail(id: &AgentId) -> AgentDetail {
-    let sessions = first().news.snapshot.unwrap().sessions;
+    let sessions = first().watched.snapshot.unwrap().sessions;
     let session = sessions.iter().find(|session| session.session == id.session).unwrap_or(&sessions[0]);
     let hops = json!([
         {"agent": "pay.0", "label": "lead", "role": "lead", "withholds": ["drop_table", "http_post"]},
