@@ -104,7 +104,17 @@ words! {
 }
 
 words! {
-    /// How long an operator's `allow` lasts.
+    /// Who may answer a held call.
+    Group {
+        /// The session's own user, through the adapter.
+        User = "user",
+        /// Every operator key.
+        Operators = "operators",
+    }
+}
+
+words! {
+    /// How long an `allow` lasts.
     Extent {
         /// For this call alone.
         Once = "once",
