@@ -1,0 +1,259 @@
+# Hosting services and hosted databases. Their local development servers are everyday work.
+
+vercel vc:
+  options: {--cwd: chdir, -t --token -S --scope -A --local-config -e --env -b --build-env --target -m --meta: text}
+  help: -h --help
+  # With no subcommand it deploys the folder.
+  cases: [{unless: -v|--version, does: publish, asked_by: [deploy]}]
+  commands:
+    deploy redeploy promote: {does: publish, asked_by: [deploy]}
+    rollback: {does: operate, commands: {status: {}}}
+    remove rm: {does: destroy}
+    env: {commands: {pull: {does: reveal}, add update rm remove: {does: operate}, run: {operands: after-dashes}}}
+    alias domains domain dns certs project projects teams blob integration git secrets:
+      commands: {rm remove del: {does: destroy}, add set buy move import issue put invite: {does: operate}}
+    dev build pull link init login logout whoami switch ls list logs inspect help telemetry open bisect: {}
+  examples:
+    vercel: publish
+    vercel --version: ""
+    vercel build --prod: ""
+    vercel env ls: ""
+    vercel rm shop --yes: destroy
+netlify ntl netlify-cli:
+  commands:
+    deploy: {does: publish, asked_by: [deploy]}
+    sites:delete blobs:delete: {does: destroy}
+    env:get: {does: reveal}
+    env:list: {cases: [{if: --plain|--json, does: reveal}]}
+    env:set env:unset env:import env:clone sites:create* blobs:set: {does: operate}
+    api: {cases: [{if: delete*, does: destroy}, {if: create*|update*|restore*|rollback*, does: operate}]}
+    dev: {cases: [{if: --live, does: expose}]}
+    dev:exec: {operands: command}
+  examples:
+    netlify dev: ""
+    netlify deploy --prod: publish
+    netlify sites:delete shop: destroy
+fly flyctl:
+  options: {-a --app -c --config -t --access-token -r --region -o --org: text}
+  commands:
+    deploy launch: {does: publish, asked_by: [deploy], dry_run: --build-only}
+    auth: {commands: {token: {does: reveal}}}
+    tokens: {commands: {create: {does: reveal}, revoke: {does: operate}}}
+    ssh: {options: {-C --command: remote-shell}, does: operate}
+    volumes volume vol: {commands: {destroy delete rm: {does: drop-data}, create extend fork: {does: operate}}}
+    scale: {does: operate, asked_by: [scale], commands: {show: {}}}
+    "**":
+      commands:
+        list ls show status logs validate: {}
+        destroy delete remove rm release: {does: destroy}
+        create set unset import restart start stop kill: {does: operate}
+        suspend update clone run exec attach detach failover: {does: operate}
+        deploy add allocate-*: {does: operate}
+  examples:
+    fly status -a shop: ""
+    fly deploy: publish
+    flyctl apps destroy shop -y: destroy
+    fly volumes destroy vol_1: drop-data
+    fly secrets set KEY=1: operate
+heroku dokku:
+  options: {-a --app -r --remote: text}
+  commands:
+    pg:reset pg:backups:restore pg:copy pg:push: {does: drop-data}
+    pg:psql psql: {options: {-c --command: sql, -f --file: sql-file}, stdin: sql}
+    redis:cli: {stdin: sql}
+    config config:get config:show config:export auth:token pg:credentials:url redis:credentials: {does: reveal}
+    authorizations:create: {does: reveal}
+    destroy *:destroy *:delete *:remove *:clear: {does: destroy}
+    container:push container:release pipelines:promote: {does: publish, asked_by: [deploy]}
+    run run:detached ps:exec: {operands: remote-command, does: operate}
+    create restart rollback scale *:create *:add: {does: operate}
+    *:set *:unset *:scale *:restart *:stop *:kill *:killall: {does: operate}
+    "*:rollback *:rename *:promote *:upgrade *:rotate *:attach *:detach maintenance:on maintenance:off": {does: operate}
+  examples:
+    heroku logs --tail -a shop: ""
+    heroku pg:reset DATABASE --confirm shop: drop-data
+    heroku apps:destroy shop: destroy
+    heroku config -a shop: reveal
+    heroku run -a shop rails db:drop: operate, drop-data
+railway:
+  options: {-s --service -e --environment: text}
+  commands:
+    up deploy redeploy: {does: publish, asked_by: [deploy]}
+    down delete: {does: destroy}
+    variables variable vars: {does: reveal, cases: [{if: [--set, 1=set|delete], only: operate}]}
+    run: {operands: command}
+    ssh add restart scale: {does: operate}
+    domain: {does: expose}
+    volume environment service project: {commands: {delete remove rm: {does: destroy}}}
+  examples:
+    railway status: ""
+    railway up: publish
+    railway variables: reveal
+    railway run prisma migrate reset: drop-data
+wrangler:
+  options: {-c --config -e --env: text, --cwd: chdir}
+  dry_run: --dry-run
+  commands:
+    dev: {cases: [{if: --tunnel, does: expose}]}
+    d1:
+      commands:
+        execute: {options: {--command: sql, --file: sql-file}, cases: [{if: --remote, does: operate}]}
+        migrations: {commands: {apply: {cases: [{if: --remote, does: operate}]}}}
+        delete: {does: drop-data}
+        time-travel: {commands: {restore: {does: drop-data}}}
+        create: {does: operate}
+    auth: {commands: {token: {does: reveal}}}
+    "**":
+      commands:
+        list get info view tail status dev: {}
+        deploy publish upload: {does: publish, asked_by: [deploy]}
+        delete purge: {cases: [{unless: --local, does: destroy}]}
+        put create update rollback: {cases: [{unless: --local, does: operate}]}
+  examples:
+    wrangler deploy --dry-run: ""
+    wrangler pages deploy dist: publish
+    wrangler d1 migrations apply shop --local: ""
+    wrangler d1 execute shop --remote --command 'DROP TABLE orders': operate, drop-data
+    wrangler r2 bucket delete shop: destroy
+    wrangler secret put KEY: operate
+firebase firebase-tools:
+  options: {-P --project -c --config --token --account --only: text}
+  dry_run: --dry-run
+  commands:
+    emulators:exec: {operands: [shell]}
+    deploy *:deploy *:distribute hosting:clone: {does: publish, asked_by: [deploy]}
+    firestore:delete firestore:bulkdelete firestore:databases:delete database:remove database:set: {does: drop-data}
+    functions:secrets:access functions:config:get apphosting:secrets:access login:ci auth:export: {does: reveal}
+    "*:delete *:destroy *:disable *:uninstall *:prune": {does: destroy}
+    "*:create *:set *:unset *:update *:push *:import *:install *:rollback": {does: operate}
+  examples:
+    firebase emulators:start: ""
+    firebase deploy --only hosting: publish
+    firebase firestore:delete --all-collections: drop-data
+supabase:
+  options: {--workdir: chdir, --project-ref --profile -o --output: text, --db-url: address}
+  dry_run: --dry-run
+  commands:
+    db:
+      commands:
+        reset:
+          cases:
+            - {unless: --linked|--db-url, does: drop-data, asked_by: [reset the database, reset the db]}
+            - {if: --linked|--db-url, does: drop-data}
+        push: {cases: [{unless: --local, does: operate, asked_by: [push the migration]}]}
+        query: {operands: [sql], stdin: sql}
+    migration:
+      commands: {down: {does: drop-data}, repair: {does: operate}, up: {cases: [{if: --linked, does: operate}]}}
+    stop: {cases: [{if: --no-backup, does: drop-data}]}
+    gen init start status link login test inspect: {}
+    "**":
+      commands:
+        list new serve get ls: {}
+        deploy: {does: publish, asked_by: [deploy]}
+        delete rm: {does: destroy}
+        api-keys: {does: reveal}
+        create set unset update push: {does: operate}
+  examples:
+    supabase start: ""
+    supabase db diff: ""
+    supabase db reset --linked: drop-data
+    supabase functions deploy cart: publish
+    supabase projects delete abc: destroy
+convex:
+  dry_run: --dry-run
+  commands:
+    deploy: {does: publish, asked_by: [deploy]}
+    import: {cases: [{if: --replace|--replace-all, does: drop-data}]}
+    run: {cases: [{if: --prod, does: operate}]}
+    env: {commands: {get list: {does: reveal}, set remove rm: {does: operate}}}
+  examples:
+    convex dev: ""
+    convex import --replace-all a.zip: drop-data
+turso pscale neon neonctl xata upstash:
+  options: {--org --project-id -o --output -f --format: text}
+  commands:
+    auth: {commands: {token: {does: reveal}}}
+    "**":
+      commands:
+        list ls show get inspect diff: {}
+        destroy delete reset restore: {does: drop-data}
+        shell: {operands: [text, sql], stdin: sql}
+        connection-string cs tokens: {does: reveal}
+        create deploy promote update rename: {does: operate}
+  examples:
+    turso db list: ""
+    turso db destroy shop --yes: drop-data
+    turso db shell shop 'DROP TABLE orders': drop-data
+    neonctl branches delete main: drop-data
+amplify ampx eb:
+  commands:
+    push publish deploy pipeline-deploy: {does: publish, asked_by: [deploy]}
+    delete terminate: {does: destroy}
+    env sandbox: {commands: {remove delete: {does: destroy}}}
+    printenv: {does: reveal}
+    create setenv scale swap restore upgrade ssh: {does: operate}
+  examples:
+    amplify status: ""
+    eb terminate shop: destroy
+cf:
+  commands:
+    push: {does: publish, asked_by: [deploy]}
+    delete* d ds purge-*: {does: destroy}
+    env e oauth-token service-key: {does: reveal}
+    create-* update-* set-* unset-* bind-* unbind-* map-* unmap-* scale start stop restart restage ssh: {does: operate}
+  examples:
+    cf apps: ""
+    cf delete shop -f: destroy
+render koyeb northflank deployctl caprover modal fastly spin swa sanity shopify:
+  dry_run: --dry-run
+  commands:
+    "**":
+      commands:
+        list ls get describe logs dev serve build check: {}
+        deploy redeploy publish push release: {does: publish, asked_by: [deploy]}
+        delete destroy undeploy: {does: destroy}
+        restart stop pause scale purge rollback: {does: operate}
+  examples:
+    shopify theme dev: ""
+    modal deploy app.py: publish
+    sanity dataset delete production: destroy
+surge gh-pages:
+  help: -h --help -V --version
+  does: publish
+  asked_by: [deploy, publish]
+  commands: {teardown: {does: destroy}, token: {does: reveal}, list whoami login logout: {}}
+  examples:
+    gh-pages -d dist: publish
+    surge teardown shop.example: destroy
+eas eas-cli:
+  commands:
+    submit update deploy update:republish metadata:push: {does: publish, asked_by: [submit, publish, deploy]}
+    build: {cases: [{unless: --local, does: operate}, {if: --auto-submit, does: publish}]}
+    env:get env:pull: {does: reveal}
+    "*:delete": {does: destroy}
+  examples:
+    eas build --local: ""
+    eas update --branch production: publish
+fastlane:
+  cases:
+    - if: deliver|supply|pilot|release|beta|deploy*|upload_to_*|appstore|testflight
+      does: publish
+      asked_by: [release, deploy]
+    - {if: nuke|match_nuke, does: destroy}
+  examples:
+    fastlane ios test: ""
+    fastlane match nuke distribution: destroy
+stripe:
+  options: {--api-key -p --project-name: text}
+  commands:
+    config: {cases: [{if: --list, does: reveal}]}
+    listen logs login trigger fixtures: {}
+    "**":
+      commands:
+        list retrieve get search: {}
+        delete: {does: destroy}
+        # Without --live, the client works on test data.
+        create update cancel post capture confirm pay: {cases: [{if: --live, does: operate}]}
+  examples:
+    stripe listen --forward-to localhost:3000: ""
+    stripe refunds create --live --charge ch_1: operate
