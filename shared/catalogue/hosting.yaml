@@ -67,7 +67,7 @@ heroku dokku:
     container:push container:release pipelines:promote: {does: publish, asked_by: [deploy]}
     run run:detached ps:exec: {operands: remote-command, does: operate}
     create restart rollback scale *:create *:add: {does: operate}
-    *:set *:unset *:scale *:restart *:stop *:kill *:killall: {does: operate}
+    "*:set *:unset *:scale *:restart *:stop *:kill *:killall": {does: operate}
     "*:rollback *:rename *:promote *:upgrade *:rotate *:attach *:detach maintenance:on maintenance:off": {does: operate}
   examples:
     heroku logs --tail -a shop: ""
