@@ -17,9 +17,8 @@ prisma:
 drizzle-kit:
   commands:
     push push:*: {cases: [{if: --force, does: drop-data}]}
-    drop: {does: drop-data}
   examples:
-    drizzle-kit generate: ""
+    drizzle-kit drop: ""
     drizzle-kit push --force: drop-data
 knex:
   options: {--knexfile --env --cwd --client: text, --connection: address}

@@ -17,7 +17,7 @@ pub use self::path::Path;
 pub(crate) use self::path::{Base, Location};
 pub use self::place::{Place, Protected};
 pub(crate) use self::truth::Truth;
-pub use self::types::{ArgType, Url, Value};
+pub use self::types::{ArgType, Patch, Url, Value, patch_paths};
 pub(crate) use self::types::{
     BadPattern, JsonForm, Listed, PartJudge, Parts, Separator, TriedInTurn, TypedPatterns, ValueUse,
 };

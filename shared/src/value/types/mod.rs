@@ -11,6 +11,7 @@ mod definition;
 mod dispatch;
 mod email;
 mod number;
+mod patch;
 mod path;
 mod text;
 mod url;
@@ -22,6 +23,7 @@ use rust_decimal::Decimal;
 pub(crate) use self::definition::{BadPattern, JsonForm, Separator, TriedInTurn, ValueUse};
 use self::definition::{Holds, PartKey, Properties, TypeDefinition};
 use self::dispatch::arg_types;
+pub use self::patch::{Patch, patch_paths};
 pub use self::url::Url;
 use super::command::Command;
 use super::path::Path;
@@ -40,6 +42,7 @@ arg_types! {
     Url(Url): url::UrlType;
     Email(Text): email::EmailType;
     Command(Command): command::CommandType, holding path::PathType;
+    Patch(Patch): patch::PatchType;
     Any(Json): any::AnyType;
 }
 
