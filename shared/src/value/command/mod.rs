@@ -15,6 +15,7 @@
 //! | `walk` | The syntax tree, from the top |
 
 mod assignments;
+mod deeds;
 mod expansion;
 mod programs;
 mod script;
@@ -25,6 +26,7 @@ mod word;
 
 use std::sync::Arc;
 
+pub use self::deeds::{BadEntry, CATALOGUE_VERSION, Needs, Programs, Run, RunWord, needs};
 pub(crate) use self::expansion::expand_braces;
 pub use self::script::PathWord;
 use self::script::Script;

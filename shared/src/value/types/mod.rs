@@ -24,11 +24,11 @@ pub(crate) use self::definition::{BadPattern, JsonForm, Separator, TriedInTurn, 
 use self::definition::{Holds, PartKey, Properties, TypeDefinition};
 use self::dispatch::arg_types;
 pub use self::patch::{Patch, patch_paths};
-pub use self::url::Url;
 use super::command::Command;
 use super::path::Path;
 use super::place::{Place, Protected};
 use super::truth::Truth;
+use super::url::Url;
 use crate::Text;
 use crate::json::Json;
 

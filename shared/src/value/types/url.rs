@@ -1,8 +1,6 @@
-//! `url`: an http(s) address that every parser sends to the same host.
+//! `url`: an http(s) address, as `value::url` reads it.
 //!
 //! A pattern has a host and, only if they are written, a scheme, a port and whole leading path segments.
-
-use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 use url::Host;
@@ -14,6 +12,7 @@ use crate::value::folding::fold_case;
 use crate::value::glob::{BadGlob, Glob, Names};
 use crate::value::place::Place;
 use crate::value::truth::Truth;
+use crate::value::url::{Url, fold_host};
 
 const MAX_URL_BYTES: usize = 64 << 10;
 
@@ -57,78 +56,6 @@ impl TypeDefinition for UrlType {
         let host = after.split('/').next().unwrap_or_default();
         let is_name = host.rsplit_once('.').is_some_and(|(_, last)| last.starts_with(char::is_alphabetic));
         is_name || after.contains("://") || text.contains(' ') || !before.contains('/')
-    }
-}
-
-/// A `url` argument. One that was written without a scheme is taken as https.
-#[derive(Clone, Debug)]
-pub struct Url(Arc<ParsedUrl>);
-
-#[derive(Debug)]
-struct ParsedUrl {
-    url: url::Url,
-    host: Text,
-}
-
-impl Url {
-    fn parse(text: &str) -> Option<Self> {
-        let is_web = |scheme: &str| ["http", "https"].iter().any(|web| scheme.eq_ignore_ascii_case(web));
-        let after_scheme = text.split_once("://").filter(|(scheme, _)| is_web(scheme)).map(|(_, rest)| rest);
-        let authority = after_scheme.unwrap_or(text).split(['/', '?', '#']).next()?;
-        // Browsers repair all of these, and other clients repair them differently.
-        let doubtful = authority.is_empty()
-            || authority.ends_with(':')
-            || authority.contains(['@', '%', ' '])
-            || text.ends_with(' ')
-            || text.contains(|c: char| c.is_control() || c == '\\');
-        if doubtful {
-            return None;
-        }
-        let url = match after_scheme {
-            Some(_) => url::Url::parse(text).ok()?,
-            None => url::Url::parse(&format!("https://{text}")).ok()?,
-        };
-        let host = fold_host(url.host()?);
-        Some(Self(Arc::new(ParsedUrl { url, host })))
-    }
-
-    /// The whole URL, as the URL standard spells it.
-    pub fn as_str(&self) -> &str {
-        self.0.url.as_str()
-    }
-
-    /// `http` or `https`.
-    pub fn scheme(&self) -> &str {
-        self.0.url.scheme()
-    }
-
-    /// In lower case and without a final dot. A name beyond ASCII is in Punycode.
-    pub fn host(&self) -> &str {
-        &self.0.host
-    }
-
-    /// The scheme's usual port, if none was written.
-    pub fn port(&self) -> Option<u16> {
-        self.0.url.port_or_known_default()
-    }
-
-    /// It starts with `/`, is still percent-encoded, and leaves out the query.
-    pub fn path(&self) -> &str {
-        self.0.url.path()
-    }
-
-    /// The path and the query, which are what the host is asked for.
-    pub(crate) fn resource(&self) -> &str {
-        &self.0.url[url::Position::BeforePath..url::Position::AfterQuery]
-    }
-}
-
-/// One spelling for each host: no final dot, and no IPv4 address dressed as IPv6.
-fn fold_host(host: Host<impl AsRef<str>>) -> Text {
-    match host {
-        Host::Domain(name) => name.as_ref().trim_end_matches('.').into(),
-        Host::Ipv4(address) => address.to_string().into(),
-        Host::Ipv6(address) => address.to_canonical().to_string().into(),
     }
 }
 
