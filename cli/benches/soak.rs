@@ -68,7 +68,7 @@ async fn pay(gate: Client, next: &impl Fn() -> Option<u64>, done: &Cell<u64>) ->
             let Some(number) = next() else { return Ok(()) };
             let args = Json::parse(&format!(r#"{{"account":"acct_1","amount":"12.50","key":"invoice-{number}"}}"#))?;
             let (call, tool) = (format!("toolu_{number:024}").into(), "create_payout".into());
-            let request = Authorize { token: token.clone(), call, tool, args, cwd: None, links: None };
+            let request = Authorize { token: token.clone(), call, tool, args, ..Authorize::default() };
             let decision = gate.authorize(&request).await;
             if decision.verdict != Verdict::Allow {
                 return Err(format!("payout {number} was not allowed: {:?}", decision.reason).into());

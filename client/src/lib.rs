@@ -8,11 +8,16 @@ mod connection;
 mod dial;
 mod error;
 mod failover;
+mod files;
 mod links;
 mod location;
+mod lookup;
+mod places;
 mod tls;
 
 pub use client::Client;
 pub use error::Error;
-pub use links::{aliased_links, links};
+pub use links::aliased_links;
 pub use location::{Address, StateDir};
+pub use lookup::{Found, Lookup};
+pub use places::places;

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use remit_fuzz::probe::{Answer, Probe};
 use remit_shared::value::{ArgType, Place, Protected, Value, path_words};
 
-const PLACE: Place = Place { session_cwd: Some("/work/app"), home: Some("/home/me"), call_cwd: None, links: None };
+const PLACE: Place = Place { session_cwd: Some("/work/app"), home: Some("/home/me"), ..Place::NOWHERE };
 
 static PUSH: LazyLock<Probe> = LazyLock::new(|| Probe::new("command", "[git push, rm -rf]").unwrap());
 static SECRET: LazyLock<Probe> = LazyLock::new(|| Probe::new("command", "{path: '**/.env'}").unwrap());

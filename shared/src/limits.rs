@@ -34,5 +34,11 @@ pub const MAX_TERMS_BYTES: usize = 256 << 10;
 pub const MAX_ALL_TASKS_BYTES: usize = 32 << 20;
 /// Their scopes and budgets together, as JSON.
 pub const MAX_ALL_BOUNDS_BYTES: usize = 4 << 20;
+/// The files in one call's `scripts`.
+pub const MAX_SCRIPTS: usize = 64;
+/// Their names and texts together.
+pub const MAX_ALL_SCRIPTS_BYTES: usize = 1 << 20;
+/// The folders of one kind in `places`.
+pub const MAX_PLACES: usize = 256;
 /// Findings of one check with one verdict, in one decision.
 pub const MAX_FINDINGS: usize = 32;

@@ -5,7 +5,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use remit_client::{Client, Error};
+use remit_client::{Client, Error, Found};
 use remit_shared::Text;
 use remit_shared::ids::ApprovalId;
 use remit_shared::json::Json;
@@ -44,6 +44,9 @@ pub enum Refusal {
     /// A link changed during the hold, so what was approved is not what would run.
     #[error("The call was not run: its paths name other files than when it was held. Call again.")]
     LinksChanged,
+    /// Likewise for a script that it runs.
+    #[error("The call was not run: a script that it runs has changed since it was held. Call again.")]
+    ScriptsChanged,
     /// Why the call never reached the gate.
     #[error(
         "The call was not run, because Remit could not decide it: {0}. Do not work around this: tell the user, and \
@@ -70,18 +73,18 @@ impl Lifecycle {
 
     /// `Ok` means that the call may run, and must then be reported.
     ///
-    /// `links` gives the request's links from its arguments, once before asking and once more after a hold. A held call
-    /// waits for at most `hold`, through restarts of the daemon, and no longer once `caller_left` is ready.
+    /// `look` gives the request's links and scripts from its arguments, once before asking and once more after a hold.
+    /// A held call waits for at most `hold`, through restarts of the daemon, and no longer once `caller_left` is ready.
     pub async fn decide(
         &self,
         mut request: Authorize,
-        links: impl Fn(&Json) -> Option<Json>,
+        look: impl Fn(&Json) -> Found,
         hold: Duration,
         caller_left: impl Future,
     ) -> Result<(), Refusal> {
         let (started, mut caller_left) = (Instant::now(), pin!(caller_left));
         self.catch_up().await.map_err(|cause| Refusal::Undecided(cause.to_string()))?;
-        request.links = links(&request.args);
+        Found { links: request.links, scripts: request.scripts } = look(&request.args);
         let mut held = None;
         loop {
             let decision = self.daemon.authorize(&request).await;
@@ -101,8 +104,12 @@ impl Lifecycle {
         let refusal = match held {
             // It left while the last request was on its way.
             Some(held) if caller_left.now_or_never().is_some() => held,
-            Some(_) if links(&request.args) != request.links => Refusal::LinksChanged,
-            _ => return Ok(()),
+            Some(_) => match look(&request.args) {
+                now if now.scripts != request.scripts => Refusal::ScriptsChanged,
+                now if now.links != request.links => Refusal::LinksChanged,
+                _ => return Ok(()),
+            },
+            None => return Ok(()),
         };
         // If this is lost, the call stays charged, which errs on the safe side.
         let _ = self.report(request.token, request.call, Outcome::Failed, Returned::default()).await;

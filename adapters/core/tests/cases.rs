@@ -9,6 +9,7 @@ use std::time::Duration;
 use futures_util::{SinkExt, StreamExt};
 use remit_adapter_core::{Lifecycle, Refusal, Returned};
 use remit_client::Client;
+use remit_client::Found;
 use remit_shared::json::Json;
 use remit_shared::protocol::{Authorize, MAX_MESSAGE_BYTES};
 use serde_json::{Value, json};
@@ -71,11 +72,12 @@ async fn decide(lifecycle: &Lifecycle, call: &Value, caller_left: &Notify) -> &'
     let (id, args) = (call["call"].as_str().unwrap().into(), Json::empty_object());
     let request = Authorize { token: "token".into(), call: id, tool: "tool".into(), args, ..Authorize::default() };
     let resolutions = Mutex::new(call["links"].as_array().into_iter().flatten());
-    let links = |_: &Json| resolutions.lock().unwrap().next().and_then(json_of);
-    match lifecycle.decide(request, links, millis(&call["hold_ms"]), caller_left.notified()).await {
+    let look = |_: &Json| Found { links: resolutions.lock().unwrap().next().and_then(json_of), scripts: None };
+    match lifecycle.decide(request, look, millis(&call["hold_ms"]), caller_left.notified()).await {
         Ok(()) => "runs",
         Err(Refusal::Held(_)) => "held",
         Err(Refusal::LinksChanged) => "links changed",
+        Err(Refusal::ScriptsChanged) => "scripts changed",
         Err(Refusal::Denied(_) | Refusal::Undecided(_)) => "denied",
     }
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::task::Poll;
 
 use remit_adapter_core::Lifecycle;
+use remit_client::Found;
 use remit_shared::Text;
 use remit_shared::json::Json;
 use remit_shared::limits::MAX_WORDS_BYTES;
@@ -86,10 +87,18 @@ impl<'a> Session<'a> {
         self.reports.catch_up().await?;
         let ToolCall { id, tool, args } = call.clone();
         let (token, folders) = (self.token().await?, Folders::of(self.event, self.config));
-        let cwd = Some(text(&folders.cwd));
-        let request = Authorize { token: token.clone(), call: id.clone(), tool: tool.clone(), args, cwd, links: None };
-        let links = |args: &Json| self.host.links(&tool, args, &folders);
-        Lifecycle::new(self.config.client.clone()).decide(request, links, self.config.hold, host_has_gone()).await?;
+        let (cwd, places) = (Some(text(&folders.cwd)), Some(folders.places()));
+        let request = Authorize {
+            token: token.clone(),
+            call: id.clone(),
+            tool: tool.clone(),
+            args,
+            cwd,
+            places,
+            ..Authorize::default()
+        };
+        let look = |args: &Json| Found { links: self.host.links(&tool, args, &folders), scripts: None };
+        Lifecycle::new(self.config.client.clone()).decide(request, look, self.config.hold, host_has_gone()).await?;
         let (conversation, agent) = (self.event.conversation.clone(), self.event.agent_id().cloned());
         self.reports.begin(&Call { id, tool, token, conversation, agent })
     }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use remit_client::{Found, Lookup};
 use remit_shared::Text;
 use remit_shared::json::Json;
 use remit_shared::value::path_words;
@@ -98,15 +99,16 @@ impl Folders {
         }
     }
 
-    pub(crate) fn links(&self, args: &Json) -> Option<Json> {
-        let from = |folder| remit_client::links(args, folder, self.home.as_deref());
+    /// The scripts are those of the working folder.
+    pub(crate) fn look(&self, tool: &str, args: &Json) -> Found {
+        let from = |folder| Lookup::new(folder, self.home.as_deref()).find(tool, args);
         let (own, bases) = (from(&self.cwd), self.bases());
         if bases.is_empty() {
             return own;
         }
         let mut all: BTreeMap<Text, Vec<Json>> = BTreeMap::new();
         let paths = relative_paths(args);
-        for links in bases.iter().filter_map(|base| from(&base.folder)).chain(own) {
+        for links in bases.iter().filter_map(|base| from(&base.folder).links).chain(own.links) {
             for (written, names) in links.members() {
                 all.entry(written.clone()).or_default().extend(names.values_at(".").into_iter().cloned());
             }
@@ -118,8 +120,9 @@ impl Folders {
                 all.entry(written.clone()).or_default().push(Json::from(&*path.to_string_lossy()));
             }
         }
-        (!all.is_empty())
-            .then(|| Json::Object(all.into_iter().map(|(path, names)| (path, Json::List(names))).collect()))
+        let links = (!all.is_empty())
+            .then(|| Json::Object(all.into_iter().map(|(path, names)| (path, Json::List(names))).collect()));
+        Found { links, scripts: own.scripts }
     }
 
     /// Those besides the working folder. Roots take the place of the command line's default.

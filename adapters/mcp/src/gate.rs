@@ -184,9 +184,11 @@ impl Gate {
             tool: self.policy_name(&call.tool),
             args: call.args.clone(),
             cwd: folders.map(|folders| text_of(&folders.cwd)),
-            links: None,
+            ..Authorize::default()
         };
-        self.lifecycle.decide(request, |args| folders?.links(args), self.config.hold, wanted).await.map(|()| roots)
+        let tool = request.tool.clone();
+        let look = |args: &Json| folders.map(|folders| folders.look(&tool, args)).unwrap_or_default();
+        self.lifecycle.decide(request, look, self.config.hold, wanted).await.map(|()| roots)
     }
 
     async fn token_for(&self, call: &CallName) -> Result<Text, Error> {

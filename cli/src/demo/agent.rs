@@ -46,7 +46,7 @@ impl<'a> Agent<'a> {
             (&self.context.client, self.token.clone(), Text::from(self.calls.get().to_string()));
         let (tool, args) = (tool.into(), exact(&args)?);
         let mut decision = client
-            .authorize(&Authorize { token: token.clone(), call: call.clone(), tool, args, cwd: None, links: None })
+            .authorize(&Authorize { token: token.clone(), call: call.clone(), tool, args, ..Authorize::default() })
             .await;
         if decision.verdict == Verdict::Ask {
             decision = client.wait(&Await { token: token.clone(), call: call.clone() }).await;

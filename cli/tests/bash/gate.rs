@@ -24,7 +24,7 @@ impl Gate {
     /// The project is also the home folder.
     pub fn shown(line: &str, project: &Path) -> Self {
         let args = Json::Object(vec![("line".into(), line.into())]);
-        let links = remit_client::links(&args, project, Some(project));
+        let links = remit_client::Lookup::new(project, Some(project)).find("", &args).links;
         Self { args, project: project.to_str().unwrap().into(), links }
     }
 
@@ -34,7 +34,7 @@ impl Gate {
             format!("version: 1\n{tools}\nroles: {{}}\ncompositions: [{{name: r, pattern: [{{line: {matcher}}}]}}]");
         let policy = Policy::parse("p.yaml", &text).unwrap_or_else(|error| panic!("{matcher}: {error}"));
         let project = Some(self.project.as_str());
-        let place = Place { session_cwd: project, call_cwd: None, home: project, links: self.links.as_ref() };
+        let place = Place { session_cwd: project, home: project, links: self.links.as_ref(), ..Place::NOWHERE };
         let (tool, step) = (&policy.tools[0], &policy.compositions[0].pattern[0]);
         let args = &tool.read(&self.args, &place);
         let call =

@@ -171,7 +171,8 @@ fn explain_agrees_with_the_daemon_on_links_globs_and_the_gates_files() {
         ("shell", json!({"line": "cat no*"}), "deny"),
     ];
     for (number, (tool, args, verdict)) in calls.into_iter().enumerate() {
-        let links = remit_client::links(&remit_shared::json::Json::parse(&args.to_string()).unwrap(), &cwd, None);
+        let exact = remit_shared::json::Json::parse(&args.to_string()).unwrap();
+        let links = remit_client::Lookup::new(&cwd, None).find(tool, &exact).links;
         let call =
             json!({"token": agent.token, "call": number.to_string(), "tool": tool, "args": args, "links": links});
         let explained = gate.json(&["policy", "explain", "policy.yaml", tool, &args.to_string()]);

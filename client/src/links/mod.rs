@@ -20,11 +20,7 @@ const ANYWHERE: &str = "~unresolved";
 
 /// The `links` of a call: each string in `args` is read as a path and as a command, since only the policy knows which
 /// it is. `cwd` and `home` should hold no links themselves. What is too much to resolve counts against the call.
-pub fn links(args: &Json, cwd: &Path, home: Option<&Path>) -> Option<Json> {
-    aliased_links(args, cwd, home, &|_| None)
-}
-
-/// As [`links`], where a path also stands for the name that `alias` gives it.
+/// A path also stands for the name that `alias` gives it.
 pub fn aliased_links(
     args: &Json,
     cwd: &Path,
@@ -160,7 +156,7 @@ mod tests {
             symlink(target, root.join(link)).unwrap();
         }
         let args = Json::Object(vec![("any".into(), Json::List(vec![text.into()]))]);
-        let found = links(&args, &root, Some(&root)).unwrap_or_default();
+        let found = aliased_links(&args, &root, Some(&root), &|_| None).unwrap_or_default();
         let own = found.members().iter().filter(|(key, _)| !key.contains(' ')).cloned().collect();
         Json::Object(own).to_string().replace(root.to_str().unwrap(), "@").replace('"', "")
     }
@@ -204,7 +200,7 @@ mod tests {
             std::fs::write(root.join(file), "").unwrap();
         }
         let found = |line: &str, key: &str| {
-            let links = links(&line.into(), &root, None).unwrap();
+            let links = aliased_links(&line.into(), &root, None, &|_| None).unwrap();
             links.get(key).unwrap().to_string().replace(root.to_str().unwrap(), "@").replace('"', "")
         };
         assert_eq!(found("grep -r KEY a", "a/*/.*"), "[@/a/b/c/.env,@/a/site.pem]");

@@ -67,7 +67,7 @@ impl MemoryEngine {
         self.decide(agent, Authorize { call: call.into(), tool: tool.into(), args, ..Authorize::default() })
     }
 
-    /// As `authorize`, for a call that has a `cwd` or `links`. Its token is not read.
+    /// As `authorize`, for a call that has more than its arguments. Its token is not read.
     pub fn decide(&mut self, agent: &AgentId, call: Authorize) -> Result<Decision, Fault> {
         let request = Request::new(call, Salt::default())?;
         self.turn(&agent.session, |turn| turn.authorize(agent.number, request))

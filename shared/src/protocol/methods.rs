@@ -41,6 +41,8 @@ methods! {
         cwd: Option<Text> = default,
         /// The absolute folder that `~` stands for.
         home: Option<Text> = default,
+        /// `{repository: [FOLDER, …], temp: [FOLDER, …]}`: the absolute folders that `$repository` and `$temp` stand for.
+        places: Option<Json> = default,
         /// `{KIND: [VALUE, …]}`: values that need no other source in this session.
         known: Option<Json> = default,
         /// If the session ends by going idle, the next use of one of its tokens opens it again, with its history.
@@ -99,6 +101,10 @@ methods! {
         cwd: Option<Text> = default,
         /// `{PATH AS WRITTEN: PATH or [PATH, …]}`: what links and globs really name.
         links: Option<Json> = default,
+        /// `{PATH AS WRITTEN: TEXT}`: the local files that a command runs, with `null` for one that could not be read.
+        scripts: Option<Json> = default,
+        /// As in `session.open`, in place of the session's.
+        places: Option<Json> = default,
     } => Decision,
 
     /// It is answered once the call is no longer held.

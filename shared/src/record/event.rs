@@ -163,6 +163,9 @@ pub struct Opened {
     /// The folder that `~` stands for.
     #[serde(default, skip_serializing_if = "is_default")]
     pub home: Option<Text>,
+    /// The folders that `$repository` and `$temp` stand for, unless a call gives its own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub places: Option<Json>,
     /// Values that need no other source in this session, as they were sent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub known: Option<Json>,
@@ -209,7 +212,7 @@ pub struct Decided {
     pub call: Text,
     /// The tool's name as it was sent, which the policy may not have.
     pub tool: Text,
-    /// `{args, cwd?, links?}`.
+    /// `{args, cwd?, links?, scripts?, places?}`.
     pub input: Payload,
     /// The hash of the policy that was in force.
     pub policy: Fingerprint,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::Text;
 use crate::digest::{Digest, Fingerprint};
 use crate::json::{Json, lenient};
+use crate::protocol::Authorize;
 use crate::secrets::credentials::{self, Credential, Scan};
 
 /// Random, so that the digest of an erased payload cannot be used to guess it.
@@ -62,8 +63,9 @@ impl Payload {
     }
 
     /// All that a call says beside the tool's name.
-    pub fn input(args: Json, cwd: Option<Text>, links: Option<Json>, salt: Salt) -> Self {
-        let parts = [("args", Some(args)), ("cwd", cwd.map(Json::Text)), ("links", links)];
+    pub(crate) fn input(Authorize { args, cwd, links, scripts, places, .. }: Authorize, salt: Salt) -> Self {
+        let (args, cwd) = (Some(args), cwd.map(Json::Text));
+        let parts = [("args", args), ("cwd", cwd), ("links", links), ("scripts", scripts), ("places", places)];
         Self::new(Json::Object(parts.into_iter().filter_map(|(key, part)| Some((key.into(), part?))).collect()), salt)
     }
 
@@ -78,7 +80,7 @@ impl Payload {
         content.json.get_or_init(|| Json::parse(&content.text).ok()).as_ref()
     }
 
-    /// The arguments, in a call's [input](Self::input).
+    /// The arguments, in a call's input.
     pub fn args(&self) -> Option<&Json> {
         self.json()?.get("args")
     }
@@ -91,6 +93,16 @@ impl Payload {
     /// Where the adapter found that a call's paths lead, if its input says.
     pub fn links(&self) -> Option<&Json> {
         self.json()?.get("links")
+    }
+
+    /// The text of the local files that a call would run, if its input gives any.
+    pub(crate) fn scripts(&self) -> Option<&Json> {
+        self.json()?.get("scripts")
+    }
+
+    /// What `$repository` and `$temp` stand for in a call, if its input says.
+    pub(crate) fn places(&self) -> Option<&Json> {
+        self.json()?.get("places")
     }
 
     /// A result, where text that is JSON is read as JSON.

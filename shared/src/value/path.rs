@@ -108,6 +108,20 @@ impl Path {
     }
 }
 
+impl Place<'_> {
+    /// The files that this program or tool would read from the folders that it goes through, or `None` if the adapter
+    /// did not look. Where the adapter gave up, one of them may be anywhere.
+    pub fn read_by(&self, name: &str) -> Option<Vec<Path>> {
+        let (files, cwd) = (self.links?.get(&Self::reads_key(name))?, Location::of_call(self));
+        let locate = |file: &Json| match file {
+            Json::Text(file) if file.len() <= MAX_PATH_BYTES => cwd.join(file, self.home),
+            _ => Location::LOST,
+        };
+        let path = |file| Path { written: locate(file), linked: Vec::new(), is_glob: false };
+        Some(files.values_at(".").into_iter().map(path).collect())
+    }
+}
+
 impl Location {
     pub const ROOT: Self = Self { base: Base::Root, below: Text::new_static("") };
     pub const SESSION: Self = Self { base: Base::Session, below: Text::new_static("") };
@@ -120,6 +134,12 @@ impl Location {
     pub fn of_call(place: &Place) -> Self {
         let session = Self::of_session(place);
         place.call_cwd.map(|cwd| session.join(cwd, place.home)).unwrap_or(session)
+    }
+
+    /// The folders of one kind in the call's `places`.
+    pub fn of_places(place: &Place, kind: &str) -> Vec<Self> {
+        let folders = place.places.and_then(|places| places.get(kind)).map(|folders| folders.values_at("."));
+        folders.into_iter().flatten().filter_map(Json::scalar).map(|folder| Self::ROOT.walk(folder)).collect()
     }
 
     pub fn of_home(home: Option<&str>) -> Self {

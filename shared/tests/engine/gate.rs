@@ -105,7 +105,7 @@ impl<'a> Agent<'a> {
         self.call_with(tool, args, json!({}))
     }
 
-    /// `more` may give the `call` id, `cwd` and `links`.
+    /// `more` may give the `call` id, `cwd`, `links`, `scripts` and `places`.
     pub fn call_with(&'a self, tool: &str, args: impl ToString, more: Value) -> Call<'a> {
         self.gate.calls.update(|count| count + 1);
         self.send(Authorize {
@@ -114,6 +114,8 @@ impl<'a> Agent<'a> {
             args: exact(args),
             cwd: more["cwd"].as_str().map(Into::into),
             links: more.get("links").map(exact),
+            scripts: more.get("scripts").map(exact),
+            places: more.get("places").map(exact),
             ..Authorize::default()
         })
     }

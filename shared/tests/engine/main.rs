@@ -12,6 +12,7 @@ mod checks;
 mod compositions;
 mod credentials;
 mod delegation;
+mod disk;
 mod edges;
 mod findings;
 mod gate;

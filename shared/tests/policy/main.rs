@@ -19,7 +19,7 @@ use remit_shared::matcher::{Context, NothingKnown};
 use remit_shared::policy::{Arguments, Candidate, Policy, Step};
 use remit_shared::value::Place;
 
-const NOWHERE: Place = Place { session_cwd: None, call_cwd: None, home: None, links: None };
+const NOWHERE: Place = Place::NOWHERE;
 const PROJECT: Place = Place { session_cwd: Some("/work/app"), home: Some("/home/me"), ..NOWHERE };
 
 #[derive(Clone, Copy, Debug, PartialEq)]

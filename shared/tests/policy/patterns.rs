@@ -129,6 +129,29 @@ fn a_pattern_belongs_to_the_session_and_a_value_to_the_call() {
 }
 
 #[test]
+fn a_pattern_may_start_from_each_of_the_places() {
+    let places = json(r#"{"repository": ["/work", "/work/trees/wip", "/srv/fix/"], "temp": "/tmp"}"#);
+    let place = Place { places: Some(&places), ..PROJECT };
+    Probe::new("path", "[$repository, $temp/*]").expect(Yes, place, &["x", "../lib/x", "/srv/fix", "/tmp/a/b"]).expect(
+        No,
+        place,
+        &["/srv", "/srv/fixes", "/tmp", "~/x"],
+    );
+    Probe::new("path", "$repository/.git").expect(Yes, place, &["/work/.git/config", "/work/trees/wip/.git"]).expect(
+        No,
+        place,
+        &[".git", "/work/trees/.git"],
+    );
+    let each = json(r#"["/work/.git/a", "/work/trees/wip/.git"]"#);
+    assert_eq!(Probe::new("path, list: true", "$repository/.git").judge(each, place), Yes);
+}
+
+#[test]
+fn without_places_the_repository_is_the_sessions_folder_and_nothing_is_temporary() {
+    Probe::new("path", "[$repository, $temp]").expect(Yes, PROJECT, &["x"]).expect(No, PROJECT, &["../x", "/tmp/x"]);
+}
+
+#[test]
 fn a_path_that_cannot_be_placed_is_unknown_under_not_too() {
     for matcher in ["data/*", "{not: data/*}"] {
         Probe::new("path", matcher).expect(Unknown, NOWHERE, &["/srv/data/x", "../app/data/x", "~/x", "~/../x"]);

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use remit_client::Lookup;
 use remit_shared::Text;
 use remit_shared::engine::ActivePolicy;
 use remit_shared::json::Json;
 use remit_shared::policy::Act;
-use remit_shared::protocol::{Check, Delegate, Explained, Mode, OpenSession, Verdict};
+use remit_shared::protocol::{Authorize, Check, Delegate, Explained, Mode, OpenSession, Verdict};
 use serde::Serialize;
 
 use super::runner::{Actual, Runner, print_finding};
@@ -41,6 +42,12 @@ pub struct Explain {
     /// What paths and globs really name, as in '{"notes": "/etc/passwd"}' [default: what they name on this disk]
     #[arg(long, value_name = "JSON", value_parser = Json::parse)]
     links: Option<Json>,
+    /// The files that a command runs, as in '{"t.sh": "git push"}' [default: their text on this disk]
+    #[arg(long, value_name = "JSON", value_parser = Json::parse)]
+    scripts: Option<Json>,
+    /// What `$repository` and `$temp` stand for, as in '{"temp": ["/tmp"]}' [default: the folders on this disk]
+    #[arg(long, value_name = "JSON", value_parser = Json::parse)]
+    places: Option<Json>,
     /// Play this test first, and make the call as the root of its last session
     #[arg(long, value_name = "TEST", conflicts_with_all = ["role", "task", "known", "cwd", "home"])]
     after: Option<String>,
@@ -81,8 +88,16 @@ impl Explain {
         let (audit, intent) = (policy.mode == Mode::Audit, policy.intent.mode);
         let (mut runner, caller) = self.prepare(as_served(enforced(policy), &self.file, &self.state)?)?;
         let (cwd, home) = (Path::new(caller.cwd.as_deref().unwrap_or("/")), caller.home.as_deref().map(Path::new));
-        let links = self.links.clone().or_else(|| remit_client::links(&self.args, cwd, home));
-        let actual = runner.decide(caller.number, &self.tool, self.args.clone(), links).map_err(Failure::new)?;
+        let found = Lookup::new(cwd, home).find(&self.tool, &self.args);
+        let call = Authorize {
+            tool: self.tool.as_str().into(),
+            args: self.args.clone(),
+            links: self.links.clone().or(found.links),
+            scripts: self.scripts.clone().or(found.scripts),
+            places: self.places.clone(),
+            ..Authorize::default()
+        };
+        let actual = runner.decide(caller.number, call).map_err(Failure::new)?;
         let checks = Check::ALL.iter().map(|check| Checked::of(*check, &actual, intent)).collect();
         let Actual { verdict, check, reason, .. } = actual;
         self.format.print(&Explanation { verdict, check, reason, audit, checks }, print)
@@ -111,12 +126,14 @@ impl Explain {
             (_, []) => return Err(Failure::new("the policy has no role with `root: true`")),
             _ => return Err(Failure::new(format!("`--role` must start with a root role: {}", roots.join(", ")))),
         };
-        let cwd = Some(real(self.cwd.as_deref().unwrap_or(Path::new("."))));
+        let cwd = real(self.cwd.as_deref().unwrap_or(Path::new(".")));
         let home = self.home.clone().or_else(std::env::home_dir).as_deref().map(real);
+        let places = Some(remit_client::places(Path::new(&cwd), home.as_deref().map(Path::new)));
+        let cwd = Some(cwd);
         let caller = Caller { number: below.len() as u32, cwd: cwd.clone(), home: home.clone() };
         let (task, known) = (self.task.clone(), self.known.clone());
         runner
-            .act(&Act::Open(OpenSession { role, task, known, cwd, home, ..OpenSession::default() }))
+            .act(&Act::Open(OpenSession { role, task, known, cwd, home, places, ..OpenSession::default() }))
             .map_err(Failure::new)?;
         for (by, role) in (0..).zip(below) {
             let request = Delegate { role: role.clone(), ..Delegate::default() };

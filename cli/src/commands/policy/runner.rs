@@ -90,8 +90,8 @@ impl Runner {
         Ok(Actual { verdict: Verdict::Allow, check: None, reason: None, findings: Vec::new() })
     }
 
-    pub fn decide(&mut self, by: u32, tool: &str, args: Json, links: Option<Json>) -> Result<Actual, Fault> {
-        Ok(self.ask(&self.session.agent(by), tool, args, links)?.1)
+    pub fn decide(&mut self, by: u32, call: Authorize) -> Result<Actual, Fault> {
+        Ok(self.ask(&self.session.agent(by), call)?.1)
     }
 
     /// All that the steps so far have recorded.
@@ -101,7 +101,9 @@ impl Runner {
 
     fn call(&mut self, call: &ExampleCall) -> Result<Actual, Fault> {
         let agent = self.session.agent(call.by);
-        let (mut decision, actual) = self.ask(&agent, &call.tool, call.args.clone(), call.links.clone())?;
+        let ExampleCall { tool, args, links, scripts, places, .. } = call.clone();
+        let request = Authorize { tool, args, links, scripts, places, ..Authorize::default() };
+        let (mut decision, actual) = self.ask(&agent, request)?;
         let id = self.last_call();
         if let Some((approval, (verdict, extent))) = decision.approval.clone().zip(call.answer) {
             let answer = Resolve { approval, verdict, note: None, extent: Some(extent) };
@@ -117,17 +119,10 @@ impl Runner {
         Ok(actual)
     }
 
-    fn ask(
-        &mut self,
-        agent: &AgentId,
-        tool: &str,
-        args: Json,
-        links: Option<Json>,
-    ) -> Result<(Decision, Actual), Fault> {
+    fn ask(&mut self, agent: &AgentId, call: Authorize) -> Result<(Decision, Actual), Fault> {
         self.calls += 1;
         let before = self.engine.events().len();
-        let call = Authorize { call: self.last_call(), tool: tool.into(), args, links, ..Authorize::default() };
-        let decision = self.engine.decide(agent, call)?;
+        let decision = self.engine.decide(agent, Authorize { call: self.last_call(), ..call })?;
         let findings = self.engine.events().iter().skip(before).flat_map(findings_in).collect();
         let actual =
             Actual { verdict: decision.verdict, check: decision.check, reason: decision.reason.clone(), findings };

@@ -128,6 +128,8 @@ impl<'a> Masker<'a> {
             if let Some((_, Json::Object(links))) = parts.iter_mut().find(|(name, _)| name == "links") {
                 links.retain(|(written, _)| !hidden.contains(written));
             }
+            // The scripts that a hidden command runs would show what it is.
+            parts.retain(|(name, _)| name != "scripts" || hidden.is_empty());
         }
         parts.iter_mut().for_each(|(_, part)| is_secret |= mask_texts(part, &|text| self.memory.mask(text)));
         is_secret.then_some(Json::Object(parts))

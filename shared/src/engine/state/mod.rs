@@ -13,6 +13,7 @@ use super::secrets::SecretMemory;
 use crate::Text;
 use crate::ids::SessionId;
 use crate::intent::Words;
+use crate::json::Json;
 use crate::record::{Opened, Payload};
 use crate::time::Timestamp;
 use crate::value::Place;
@@ -34,7 +35,15 @@ pub(crate) struct SharedState {
 impl SharedState {
     pub(crate) fn new(id: SessionId, secrets: SecretMemory) -> Self {
         Self {
-            header: Header { id, subject: None, cwd: None, home: None, owner: Text::default(), reopens_on_use: false },
+            header: Header {
+                id,
+                subject: None,
+                cwd: None,
+                home: None,
+                places: None,
+                owner: Text::default(),
+                reopens_on_use: false,
+            },
             agents: Agents::default(),
             calls: Calls::default(),
             approvals: Approvals::default(),
@@ -58,6 +67,7 @@ pub(crate) struct Header {
     pub(crate) subject: Option<Text>,
     pub(crate) cwd: Option<Text>,
     home: Option<Text>,
+    places: Option<Json>,
     /// The name of the key that opened it.
     pub(crate) owner: Text,
     /// Once it has gone idle, using one of its tokens opens it again.
@@ -66,12 +76,13 @@ pub(crate) struct Header {
 
 impl Header {
     pub(crate) fn new(id: SessionId, opened: &Opened) -> Self {
-        let Opened { subject, cwd, home, by, reopen, .. } = opened;
+        let Opened { subject, cwd, home, places, by, reopen, .. } = opened;
         Self {
             id,
             subject: subject.clone(),
             cwd: cwd.clone(),
             home: home.clone(),
+            places: places.clone(),
             owner: by.clone(),
             reopens_on_use: *reopen,
         }
@@ -79,11 +90,22 @@ impl Header {
 
     /// What the session's own paths are relative to.
     pub(crate) fn place(&self) -> Place<'_> {
-        Place { session_cwd: self.cwd.as_deref(), home: self.home.as_deref(), ..Place::default() }
+        Place {
+            session_cwd: self.cwd.as_deref(),
+            home: self.home.as_deref(),
+            places: self.places.as_ref(),
+            ..Place::NOWHERE
+        }
     }
 
-    /// What the paths in a call are relative to, and the links among them.
+    /// What the paths in a call are relative to, and what the adapter found on the disk for it.
     pub(crate) fn place_of<'a>(&'a self, input: &'a Payload) -> Place<'a> {
-        Place { call_cwd: input.cwd().map(Text::as_str), links: input.links(), ..self.place() }
+        Place {
+            call_cwd: input.cwd().map(Text::as_str),
+            links: input.links(),
+            scripts: input.scripts(),
+            places: input.places().or(self.places.as_ref()),
+            ..self.place()
+        }
     }
 }

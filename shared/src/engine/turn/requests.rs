@@ -7,10 +7,14 @@ use crate::engine::fault::{Fault, invalid, refused};
 use crate::engine::state::Agent;
 use crate::intent::Words;
 use crate::json::Json;
-use crate::limits::{MAX_KNOWN_VALUES, MAX_LINE_BYTES, MAX_NAME_BYTES, MAX_TERMS_BYTES, MAX_WORDS_BYTES};
+use crate::limits::{
+    MAX_ALL_SCRIPTS_BYTES, MAX_KNOWN_VALUES, MAX_LINE_BYTES, MAX_NAME_BYTES, MAX_PLACES, MAX_SCRIPTS, MAX_TERMS_BYTES,
+    MAX_WORDS_BYTES,
+};
 use crate::policy::Policy;
 use crate::protocol::{Authorize, Charge, OpenSession};
 use crate::record::{Decided, Opened, Payload, Salt, Terms};
+use crate::value::Place;
 
 /// A call that is well formed, with its payload hashed.
 #[derive(Clone, Debug)]
@@ -19,15 +23,16 @@ pub struct Request {
     pub call: Text,
     /// The tool's name as it was called.
     pub tool: Text,
-    /// The arguments, with the call's `cwd` and `links`.
+    /// The arguments, with the call's `cwd`, `links`, `scripts` and `places`.
     pub input: Payload,
 }
 
 impl Request {
     /// This may be slow for a large call, and can be done before the turn. The token is not read.
-    pub fn new(Authorize { call, tool, args, cwd, links, .. }: Authorize, salt: Salt) -> Result<Self, Fault> {
-        check_length("call", Some(&call), MAX_NAME_BYTES)?;
-        check_length("tool", Some(&tool), MAX_NAME_BYTES)?;
+    pub fn new(request: Authorize, salt: Salt) -> Result<Self, Fault> {
+        let Authorize { call, tool, args, cwd, links, scripts, places, .. } = &request;
+        check_length("call", Some(call), MAX_NAME_BYTES)?;
+        check_length("tool", Some(tool), MAX_NAME_BYTES)?;
         check_folder("cwd", cwd.as_deref())?;
         if call.is_empty() {
             return invalid("`call` must not be empty");
@@ -38,7 +43,9 @@ impl Request {
         if links.as_ref().is_some_and(|links| !links.maps_to_texts()) {
             return invalid("`links` must map each path as written to a path or a list of paths");
         }
-        Ok(Self { call, tool, input: Payload::input(args, cwd, links, salt) })
+        scripts.iter().try_for_each(check_scripts)?;
+        places.iter().try_for_each(check_places)?;
+        Ok(Self { call: call.clone(), tool: tool.clone(), input: Payload::input(request, salt) })
     }
 
     /// The request that led to a decision.
@@ -49,17 +56,18 @@ impl Request {
 
 /// The event that would open a session for this request.
 pub(super) fn read_opening(policy: &Policy, request: OpenSession, by: &Text) -> Result<Opened, Fault> {
-    let OpenSession { role, task, name, scope, budget, ttl, join, subject, cwd, home, known, reopen } = request;
+    let OpenSession { role, task, name, scope, budget, ttl, join, subject, cwd, home, places, known, reopen } = request;
     let terms = Terms { role, name, task, scope, budget, ttl, join };
     check_terms(policy, &terms, MAX_WORDS_BYTES)?;
     check_length("subject", subject.as_deref(), MAX_NAME_BYTES)?;
     check_folder("cwd", cwd.as_deref())?;
     check_folder("home", home.as_deref())?;
+    places.iter().try_for_each(check_places)?;
     known.iter().try_for_each(|known| check_known(policy, known))?;
     if !policy.role(&terms.role).is_some_and(|role| role.root) {
         return refused(format!("the policy has no role {:?} with `root: true`", terms.role));
     }
-    Ok(Opened { terms, whole: None, subject, cwd, home, known, reopen, by: by.clone() })
+    Ok(Opened { terms, whole: None, subject, cwd, home, places, known, reopen, by: by.clone() })
 }
 
 pub(super) fn check_terms(policy: &Policy, terms: &Terms, task_limit: usize) -> Result<(), Fault> {
@@ -131,6 +139,35 @@ fn check_known(policy: &Policy, known: &Json) -> Result<(), Fault> {
     known.each_at("*", &mut |_| count += 1);
     if count > MAX_KNOWN_VALUES {
         return invalid(format!("`known` may hold {MAX_KNOWN_VALUES} values"));
+    }
+    Ok(())
+}
+
+fn check_scripts(scripts: &Json) -> Result<(), Fault> {
+    let files = scripts.members();
+    if !matches!(scripts, Json::Object(_)) || files.iter().any(|(_, text)| !matches!(text, Json::Text(_) | Json::Null))
+    {
+        return invalid("`scripts` must map each path as written to the file's text, or to null");
+    }
+    let bytes: usize = files.iter().map(|(path, text)| path.len() + text.scalar().map_or(0, Text::len)).sum();
+    if files.len() > MAX_SCRIPTS || bytes > MAX_ALL_SCRIPTS_BYTES {
+        return invalid(format!("`scripts` may hold {MAX_SCRIPTS} files, and {MAX_ALL_SCRIPTS_BYTES} bytes in all"));
+    }
+    Ok(())
+}
+
+fn check_places(places: &Json) -> Result<(), Fault> {
+    if !places.maps_to_texts()
+        || places.members().iter().any(|(kind, _)| kind != Place::REPOSITORY && kind != Place::TEMP)
+    {
+        return invalid("`places` must map `repository` and `temp` to lists of folders");
+    }
+    for (kind, folders) in places.members() {
+        let (name, folders) = (format!("places.{kind}"), folders.values_at("."));
+        if folders.len() > MAX_PLACES {
+            return invalid(format!("`{name}` may hold {MAX_PLACES} folders"));
+        }
+        folders.into_iter().try_for_each(|folder| check_folder(&name, folder.scalar().map(Text::as_str)))?;
     }
     Ok(())
 }

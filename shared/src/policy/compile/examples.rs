@@ -7,7 +7,7 @@ use super::matchers::{Compiler, declared_kind};
 use crate::Text;
 use crate::json::Json;
 use crate::policy::compiled::{Act, Example, ExampleCall, Policy, Tool};
-use crate::policy::keys::{ACTS, CALL, DELEGATE, DELEGATION_VERDICTS, Fields, OPEN, SAY, TEST, Table, WAIT};
+use crate::policy::keys::{ACTS, CALL, DELEGATE, DELEGATION_VERDICTS, Fields, OPEN, PLACES, SAY, TEST, Table, WAIT};
 use crate::policy::syntax::{Items, MapEntry, Node, NodeContent, Result, quoted};
 use crate::protocol::{Answer, Check, Delegate, Extent, OpenSession, Outcome, Verdict};
 use crate::value::{ArgType, JsonForm};
@@ -82,19 +82,34 @@ fn opening(policy: &Policy, role: Text, fields: &Fields) -> Result<OpenSession> 
         texts_by_key(entry)
     };
     let known = fields.entries("known")?.iter().map(kind).collect::<Result<Vec<_>>>()?;
-    let folder = |node: &Node| {
-        let folder = Some(node.name()?).filter(|folder| folder.starts_with('/'));
-        folder.ok_or_else(|| node.expected("an absolute path", "start it with `/`"))
-    };
     Ok(OpenSession {
         role,
         task: fields.read("task", Node::name)?,
         subject: fields.read("subject", Node::name)?,
         cwd: fields.read("cwd", folder)?,
         home: fields.read("home", folder)?,
+        places: fields.read("places", places)?,
         known: (!known.is_empty()).then_some(Json::Object(known)),
         ..OpenSession::default()
     })
+}
+
+fn folder(node: &Node) -> Result<Text> {
+    let folder = Some(node.name()?).filter(|folder| folder.starts_with('/'));
+    folder.ok_or_else(|| node.expected("an absolute path", "start it with `/`"))
+}
+
+fn places(node: &Node) -> Result<Json> {
+    let kind = |MapEntry { key, value, .. }: &MapEntry| {
+        let folders = value.one_or_many().iter().map(|node| folder(node).map(Json::Text));
+        Ok((key.clone(), Json::List(folders.collect::<Result<_>>()?)))
+    };
+    node.entries_among(PLACES.what, PLACES.names())?.iter().map(kind).collect::<Result<_>>().map(Json::Object)
+}
+
+/// A script with no text is one that could not be read.
+fn script(MapEntry { key, value, .. }: &MapEntry) -> Result<(Text, Json)> {
+    Ok((key.clone(), if value.is_null() { Json::Null } else { Json::Text(value.text()?.clone()) }))
 }
 
 fn delegation(policy: &Policy, role: &Node, fields: &Fields, agents: &mut Vec<Text>) -> Result<Act> {
@@ -150,11 +165,14 @@ fn example_call(policy: &Policy, called: &Node, fields: &Fields, agents: &[Text]
         Declared::of(policy).check_meter(key, *at).and_then(|()| value.amount())?;
     }
     let links = fields.entries("links")?.iter().map(texts_by_key).collect::<Result<Vec<_>>>()?;
+    let scripts = fields.entries("scripts")?.iter().map(script).collect::<Result<Vec<_>>>()?;
     Ok(ExampleCall {
         by: actor(fields, agents)?,
         tool: name,
         args: fields.get("args").map_or_else(Json::empty_object, |node| value_of(node, tool, "")),
         links: (!links.is_empty()).then_some(Json::Object(links)),
+        scripts: (!scripts.is_empty()).then_some(Json::Object(scripts)),
+        places: fields.read("places", places)?,
         expect,
         check,
         rule: fields.read("rule", |node| rule_name(policy, node))?,

@@ -49,6 +49,10 @@ pub struct ExampleCall {
     pub args: Json,
     /// What its paths and globs really name, as an adapter would say.
     pub links: Option<Json>,
+    /// The text of the files that it runs, as an adapter would send it.
+    pub scripts: Option<Json>,
+    /// What `$repository` and `$temp` stand for, in place of the session's.
+    pub places: Option<Json>,
     /// The verdict before any person answers.
     pub expect: Verdict,
     /// Some finding that gives the verdict must come from this check.

@@ -6,6 +6,7 @@ use super::policy::SCOPE;
 use super::shapes::*;
 use super::table::{Key, Table, key, required};
 use crate::protocol::{Answer, Check, Extent, Outcome, Verdict};
+use crate::value::Place;
 
 /// A delegation is never held for a person.
 pub(crate) const DELEGATION_VERDICTS: &[Verdict] = &[Verdict::Allow, Verdict::Deny];
@@ -31,6 +32,8 @@ pub(crate) const CALL: Table = Table {
         required("call", text, "The tool that is called."),
         key("args", || json!({"type": "object"}), "The call's arguments."),
         key("links", || by_name(texts()), "For each path or glob as written, the files that it really names."),
+        key("scripts", || by_name(either([text(), json!({"type": "null"})])), "The text of each file that it runs."),
+        PLACES_KEY,
         BY,
         required("expect", || words(Verdict::ALL), "The verdict expected."),
         key("check", || words(Check::ALL), "A check that must give the verdict."),
@@ -65,6 +68,16 @@ pub(crate) const OPEN: Table = Table {
     keys: &[&[required("open", text, "Opens another session, with this role.")], SESSION_KEYS],
 };
 
+pub(crate) const PLACES: Table = Table {
+    what: "`places`",
+    keys: &[&[
+        key(Place::REPOSITORY, texts, "The absolute paths of the repository and its worktrees."),
+        key(Place::TEMP, texts, "The absolute paths of the temporary folders."),
+    ]],
+};
+
+const PLACES_KEY: Key = key("places", || PLACES.schema(), "What `$repository` and `$temp` stand for.");
+
 const BY: Key = key("by", text, "The agent that does it. Default: the root.");
 
 const SESSION_KEYS: &[Key] = &[
@@ -73,6 +86,7 @@ const SESSION_KEYS: &[Key] = &[
     key("known", || by_name(texts()), "For each kind, the values known from the start."),
     key("cwd", text, "The absolute path of the working folder."),
     key("home", text, "The absolute path of the home folder."),
+    PLACES_KEY,
 ];
 
 fn act() -> Value {

@@ -88,7 +88,7 @@ impl TypeDefinition for PathType {
 
     /// A file's name may hold spaces and commas, but not ones before the start of a path.
     fn ends_pattern(Separator { before, text, after, .. }: &Separator) -> bool {
-        ["/", "~/", "./", "../", "**"].iter().any(|start| after.starts_with(start))
+        ["/", "~/", "./", "../", "**", "$repository", "$temp"].iter().any(|start| after.starts_with(start))
             || after.strip_prefix('.').is_some_and(|name| name.starts_with(char::is_alphabetic))
             || after.starts_with("*.") && before.contains("*.")
             || after.contains('/') && (text.contains(',') || before.ends_with(['*', '/']))
@@ -113,6 +113,8 @@ enum Anchor {
     Root,
     Session,
     Home,
+    Repository,
+    Temp,
     Anywhere,
 }
 
@@ -138,6 +140,8 @@ enum Relation {
 struct Anchors {
     session: Location,
     home: Location,
+    repository: Vec<Location>,
+    temp: Vec<Location>,
 }
 
 /// The states of a pattern that a path has reached after each of its segments, as written and then in one case.
@@ -147,9 +151,16 @@ struct Visited([SmallVec<[u64; 12]>; 2]);
 impl Anchors {
     fn new(patterns: &[PathPattern], place: &Place) -> Self {
         let uses = |anchor| patterns.iter().any(|pattern| pattern.anchor == anchor);
+        let places = |anchor, kind| if uses(anchor) { Location::of_places(place, kind) } else { Vec::new() };
+        let mut repository = places(Anchor::Repository, Place::REPOSITORY);
+        if repository.is_empty() && uses(Anchor::Repository) {
+            repository.push(Location::of_session(place));
+        }
         Self {
             session: if uses(Anchor::Session) { Location::of_session(place) } else { Location::LOST },
             home: if uses(Anchor::Home) { Location::of_home(place.home) } else { Location::LOST },
+            repository,
+            temp: places(Anchor::Temp, Place::TEMP),
         }
     }
 }
@@ -160,9 +171,12 @@ impl PathPattern {
             _ if text.is_empty() => return Err("write `.` for the session's folder".into()),
             ("", rest) => (Anchor::Root, rest),
             ("~", rest) => (Anchor::Home, rest),
+            ("$repository", rest) => (Anchor::Repository, rest),
+            ("$temp", rest) => (Anchor::Temp, rest),
             ("**", _) => (Anchor::Anywhere, text),
             (first, _) if first.starts_with(['~', '$']) => {
-                return Err("only `~` is expanded: write the folder in full, or put `./` before this name".into());
+                let advice = "write the folder in full, or put `./` before this name";
+                return Err(format!("only `~`, `$repository` and `$temp` are expanded: {advice}").into());
             }
             _ => (Anchor::Session, text),
         };
@@ -189,12 +203,30 @@ impl PathPattern {
     }
 
     fn judge(&self, base: Base, names: &[&str], recursive: bool, anchors: &Anchors, visited: &mut Visited) -> Truth {
+        let from_any = |starts: &[Location]| {
+            // What was visited holds for one start only.
+            let judge = |start| self.judge_from(start, base, names, recursive, &mut Visited::default());
+            Truth::any(starts.iter().map(judge))
+        };
         let root = Location::ROOT;
         let start = match self.anchor {
             Anchor::Root | Anchor::Anywhere => &root,
             Anchor::Session => &anchors.session,
             Anchor::Home => &anchors.home,
+            Anchor::Repository => return from_any(&anchors.repository),
+            Anchor::Temp => return from_any(&anchors.temp),
         };
+        self.judge_from(start, base, names, recursive, visited)
+    }
+
+    fn judge_from(
+        &self,
+        start: &Location,
+        base: Base,
+        names: &[&str],
+        recursive: bool,
+        visited: &mut Visited,
+    ) -> Truth {
         let comparable = match (base, start.base) {
             (Base::Root, Base::Root) => true,
             (Base::Session, Base::Root) => self.anchor == Anchor::Anywhere,
