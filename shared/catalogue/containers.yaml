@@ -12,7 +12,8 @@ docker podman nerdctl finch:
     --security-opt --device --gpus --group-add --runtime --ulimit --sysctl --log-driver --log-opt --pod --cidfile: text
     -m --memory --memory-swap --cpus --cpuset-cpus --pids-limit --shm-size --stop-signal --stop-timeout: text
     --health-cmd --health-interval --health-timeout --health-retries --health-start-period: text
-    --volumes: flag
+    --annotation --attach --cgroupns --cgroup-parent --cpu-shares --detach-keys --dns-search --domainname --uts: text
+    --volumes --detach: flag
   commands:
     run create:
       operands: [text, remote-command]
@@ -21,7 +22,7 @@ docker podman nerdctl finch:
             - --privileged
             - --pid=host
             - --cap-add=ALL|*SYS_ADMIN
-            - -v|--volume=/:*|/etc:*|/root:*|/home:*|*docker.sock*
+            - -v|--volume=/:*|~:*|~/:*|/etc:*|/root:*|/home:*|*docker.sock*
             - --mount=*source=/,*|*src=/,*|*docker.sock*
           does: elevate
         - {if: "-v|--volume=*/.ssh*|*/.aws*|*/.kube*|*/.gnupg*|*/.config/gcloud*", does: reveal}
@@ -43,7 +44,7 @@ docker podman nerdctl finch:
                 - --privileged
                 - --pid=host
                 - --cap-add=ALL|*SYS_ADMIN
-                - -v|--volume=/:*|/etc:*|/root:*|/home:*|*docker.sock*
+                - -v|--volume=/:*|~:*|~/:*|/etc:*|/root:*|/home:*|*docker.sock*
                 - --mount=*source=/,*|*src=/,*|*docker.sock*
               does: elevate
             - {if: "-v|--volume=*/.ssh*|*/.aws*|*/.kube*|*/.gnupg*|*/.config/gcloud*", does: reveal}

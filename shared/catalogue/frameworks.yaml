@@ -22,6 +22,7 @@ rails rake:
     - if: db:rollback*|db:migrate:down*|db:migrate:redo*|VERSION?0
       does: drop-data
       asked_by: [roll back the migration, rollback the migration]
+    - {if: RAILS_ENV?prod* db:*, unless: db:*status|db:version, does: operate}
   examples:
     rails db:create db:migrate: ""
     rails destroy model Cart: ""
@@ -73,6 +74,7 @@ artisan:
       does: drop-data
       asked_by: [reset the database, reset the db]
     migrate:rollback: {does: drop-data, asked_by: [roll back the migration, rollback the migration]}
+    migrate db:seed: {cases: [{if: --env=prod*, does: operate}]}
     queue:clear queue:flush horizon:clear model:prune: {does: drop-data}
     tinker: {options: {--execute: code}, stdin: code}
     db: {stdin: sql}

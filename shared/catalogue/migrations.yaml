@@ -23,13 +23,16 @@ drizzle-kit:
 knex:
   options: {--knexfile --env --cwd --client: text, --connection: address}
   commands:
+    migrate:latest migrate:up seed:run: {cases: [{if: --env=prod*, does: operate}]}
     migrate:rollback migrate:down: {does: drop-data, asked_by: [roll back the migration, rollback the migration]}
   examples:
     knex migrate:latest: ""
+    knex migrate:latest --env production: operate
     knex --env staging migrate:rollback --all: drop-data
 sequelize sequelize-cli:
   options: {--env --config --name: text, --url: address}
   commands:
+    db:migrate db:seed db:seed:all: {cases: [{if: --env=prod*, does: operate}]}
     db:drop db:migrate:undo* db:seed:undo*: {does: drop-data}
   examples:
     sequelize-cli db:migrate: ""
