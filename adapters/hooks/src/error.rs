@@ -1,9 +1,9 @@
 //! What can go wrong while an event is handled, and while settings are edited.
 
 use std::io;
+use std::path::{Path, PathBuf};
 
 use remit_adapter_core::Refusal;
-use remit_shared::json::JsonError;
 
 /// Why an event did not reach the gate, or why its call must not run.
 #[derive(Debug, thiserror::Error)]
@@ -21,7 +21,7 @@ pub enum EventError {
     UnknownOrigin,
 }
 
-/// Why a settings file was left as it was. The message is to follow the file's name.
+/// Why a settings file was left as it was.
 #[derive(Debug, thiserror::Error)]
 pub enum SettingsError {
     /// The file cannot be read or replaced.
@@ -29,7 +29,7 @@ pub enum SettingsError {
     File(#[from] io::Error),
     /// The file does not parse.
     #[error("it is not JSON: {0}")]
-    Syntax(#[from] JsonError),
+    Syntax(String),
     /// A part of the file, and what the host expects it to be.
     #[error("{0} must be {1}")]
     Shape(String, &'static str),
@@ -39,4 +39,21 @@ pub enum SettingsError {
     /// A word of the hook's command holds a NUL.
     #[error("the hook's command cannot be written for a shell: {0}")]
     Command(#[from] shlex::QuoteError),
+    /// A cause that only one host has.
+    #[error("{0}")]
+    Other(String),
+    /// Any of the others, with the file that it is about.
+    #[error("{} was not changed: {}", .0.display(), .1)]
+    In(PathBuf, Box<Self>),
+}
+
+impl SettingsError {
+    /// The error without its file.
+    pub fn cause(&self) -> &Self {
+        if let Self::In(_, cause) = self { cause } else { self }
+    }
+
+    pub(crate) fn in_file(self, path: &Path) -> Self {
+        Self::In(path.into(), Box::new(self))
+    }
 }

@@ -2,18 +2,18 @@
 
 use std::fmt::Display;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use remit_adapter_core::{Refusal, Returned};
 use remit_shared::json::Json;
 
 use crate::conversation::Conversation;
-use crate::error::SettingsError;
 use crate::event::Event;
 use crate::folders::Folders;
+use crate::install::Setup;
 
 /// A coding agent that runs a command, the hook, for each of its events.
-pub trait Host: Sync {
+pub trait Host: Setup + Sync {
     /// Its word on the command line. It also names the host's sessions, and its folder in the state folder.
     fn name(&self) -> &'static str;
 
@@ -44,21 +44,6 @@ pub trait Host: Sync {
 
     /// Takes a tool's result out of the JSON text of its response or error.
     fn returned(&self, tool: &str, response: &str) -> Returned;
-
-    /// The settings file that `install` edits unless it is given another. `None` if there is no home folder.
-    fn default_settings(&self) -> Option<PathBuf>;
-
-    /// Whether a policy knows this settings file by its path. The hook is told of any other, so as to guard it too.
-    fn is_usual_settings(&self, path: &Path) -> bool;
-
-    /// The settings with the words of `command` as their one hook of Remit's, or `None` if they have it.
-    fn install(&self, settings: &str, command: &[&str]) -> Result<Option<String>, SettingsError>;
-
-    /// The settings without Remit's hooks, or `None` if they have none.
-    fn uninstall(&self, settings: &str) -> Result<Option<String>, SettingsError>;
-
-    /// Remit's hooks in these settings, a line for each. The rest is left out, since settings may hold keys.
-    fn own_hooks(&self, settings: &str) -> Result<String, SettingsError>;
 }
 
 /// What a hook has to say against an event. It says nothing to allow, which leaves the user's own rules to act.

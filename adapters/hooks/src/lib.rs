@@ -1,7 +1,7 @@
 //! Puts a coding agent's tool calls behind Remit, through the hooks of its host.
 //!
 //! A host starts one process for each event. Its [`Host`] turns the payload into a neutral event, [`handle`] puts that
-//! to the gate, and the [`Host`] words any objection as a [`Reply`]. [`Settings`] tells the host to run the hook.
+//! to the gate, and the [`Host`] words any objection as a [`Reply`]. [`Setup`] tells the host to run the hook.
 //! Only `hosts/` knows one host from another.
 
 mod config;
@@ -21,6 +21,6 @@ mod unreported;
 pub use config::{Config, LONGEST_HOLD};
 pub use error::SettingsError;
 pub use hook::handle;
-pub use host::{Host, Reply};
+pub use host::{Host, Objection, Reply};
 pub use hosts::HOSTS;
-pub use install::{Edit, Settings};
+pub use install::{Files, HookCommand, Problem, Setup};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use remit_hooks::{Host, Settings};
+use remit_hooks::{Files, HookCommand, Host};
 
 use super::hook::{STARTER_ROLE, host_parser};
 use crate::failure::{CliResult, Failure};
@@ -35,21 +35,23 @@ impl Install {
     pub async fn run(self) -> CliResult {
         let path = self.settings.clone().or_else(|| self.host.default_settings());
         let path = path.ok_or_else(|| Failure::new("there is no home folder; name the file with --settings"))?;
-        let name = path.display();
-        let unchanged = |cause| Failure::new(format!("{name} was not changed: {cause}"));
-        let settings = Settings::read(self.host, &path).map_err(unchanged)?;
-        let edit = match self.undo {
-            true => settings.uninstall(),
-            // The host may run with another `PATH` and environment than this shell's.
-            false => settings.install(&absolute(&std::env::current_exe()?)?, &self.hook_flags(&path)?),
-        };
-        let Some(edit) = edit.map_err(unchanged)? else {
-            return line(format!("{name} {} Remit's hooks.", if self.undo { "has none of" } else { "already has" }));
-        };
-        if !self.dry_run {
-            edit.write().map_err(unchanged)?;
+        let (path, mut files) = (std::path::absolute(path)?, Files::default());
+        // The host may run with another `PATH` and environment than this shell's.
+        let command =
+            HookCommand::new(&absolute(&std::env::current_exe()?)?, self.host.name(), self.hook_flags(&path)?);
+        match self.undo {
+            true => self.host.uninstall(&mut files, &path),
+            false => self.host.install(&mut files, &path, &command),
         }
-        edit.difference().lines().try_for_each(line)?;
+        .map_err(Failure::new)?;
+        if files.changed_paths().is_empty() {
+            let has = if self.undo { "has none of" } else { "already has" };
+            return line(format!("{} {has} Remit's hooks.", path.display()));
+        }
+        if !self.dry_run {
+            files.write().map_err(Failure::new)?;
+        }
+        files.difference(self.host).lines().try_for_each(line)?;
         match (self.dry_run, self.undo) {
             (true, _) => line("Nothing was written."),
             (_, true) => line("Remit's hooks are out."),

@@ -18,7 +18,6 @@ use remit_shared::json::Json;
 use self::aliases::Aliases;
 use self::prompts::ModelLines;
 use crate::conversation::Conversation;
-use crate::error::SettingsError;
 use crate::event::Event;
 use crate::folders::Folders;
 use crate::host::{Host, Objection, Reply};
@@ -72,26 +71,6 @@ impl Host for ClaudeCode {
     fn returned(&self, tool: &str, response: &str) -> Returned {
         let is_wrapped = self.is_mcp(tool) || tool.starts_with("ReadMcpResource");
         if is_wrapped { Returned::mcp(response) } else { Returned::plain(response) }
-    }
-
-    fn default_settings(&self) -> Option<PathBuf> {
-        Some(config_folder().or_else(|| Some(std::env::home_dir()?.join(".claude")))?.join("settings.json"))
-    }
-
-    fn is_usual_settings(&self, path: &Path) -> bool {
-        path.ends_with(".claude/settings.json") || path.ends_with(".claude/settings.local.json")
-    }
-
-    fn install(&self, settings: &str, command: &[&str]) -> Result<Option<String>, SettingsError> {
-        settings::install(settings, &shlex::try_join(command.iter().copied())?)
-    }
-
-    fn uninstall(&self, settings: &str) -> Result<Option<String>, SettingsError> {
-        settings::uninstall(settings)
-    }
-
-    fn own_hooks(&self, settings: &str) -> Result<String, SettingsError> {
-        settings::own_hooks(settings)
     }
 }
 

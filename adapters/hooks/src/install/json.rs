@@ -1,0 +1,199 @@
+//! Reads and edits settings in JSON. What is not changed keeps its order, digits, layout and comments.
+
+use std::path::Path;
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use remit_shared::Text;
+use remit_shared::json::Json;
+
+use crate::error::SettingsError;
+
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// What the host accepts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Syntax {
+    Plain,
+    Commented,
+}
+
+pub type Members = Vec<(Text, Json)>;
+
+/// An empty text is an empty object.
+pub fn parse(text: &str, syntax: Syntax) -> Result<Json, SettingsError> {
+    let mut text = text.trim_start_matches(BYTE_ORDER_MARK).to_owned();
+    if syntax == Syntax::Commented {
+        text = tree(&text)?.children().iter().map(without_comments).collect();
+    }
+    if text.trim().is_empty() { Ok(Json::empty_object()) } else { Json::parse(&text).map_err(not_json) }
+}
+
+/// A file that is missing or does not parse sets nothing.
+pub fn read(path: &Path, syntax: Syntax) -> Json {
+    std::fs::read_to_string(path).ok().and_then(|text| parse(&text, syntax).ok()).unwrap_or_else(Json::empty_object)
+}
+
+pub fn at<'a>(json: &'a Json, keys: &[&str]) -> Option<&'a Json> {
+    keys.iter().try_fold(json, |json, key| json.get(key))
+}
+
+/// The text after `change`, or `None` if that changes nothing.
+pub fn edit(
+    text: &str,
+    syntax: Syntax,
+    change: impl FnOnce(&mut Members) -> Result<(), SettingsError>,
+) -> Result<Option<String>, SettingsError> {
+    let Json::Object(before) = parse(text, syntax)? else { return Err(SettingsError::Shape("it".into(), "an object")) };
+    let mut after = before.clone();
+    change(&mut after)?;
+    if after == before {
+        return Ok(None);
+    }
+    let tree = tree(text.trim_start_matches(BYTE_ORDER_MARK))?;
+    update_object(&tree.object_value_or_set(), &before, &after);
+    Ok(Some(tree.to_string()))
+}
+
+/// The value of a member, which is added last if it is missing.
+pub fn member<'a>(members: &'a mut Members, name: &str, default: Json) -> &'a mut Json {
+    let place = members.iter().position(|(key, _)| key == name);
+    let (place, entry) = place.map_or((members.len(), (name.into(), default)), |place| (place, members.remove(place)));
+    &mut members.insert_mut(place, entry).1
+}
+
+/// Replaces the entries that Remit added to the list at `keys`, which are `old`, by `new`.
+///
+/// An entry that the user has too is added again, so that taking Remit's copy out leaves theirs.
+pub fn replace_entries(
+    settings: &mut Members,
+    keys: &[&str],
+    old: &[String],
+    new: &[String],
+) -> Result<(), SettingsError> {
+    let Some((key, deeper)) = keys.split_first() else { return Ok(()) };
+    let empty = if deeper.is_empty() { Json::List(Vec::new()) } else { Json::empty_object() };
+    let was_left_empty = settings.iter().any(|(name, value)| name == key && *value == empty);
+    match member(settings, key, empty.clone()) {
+        Json::Object(members) if !deeper.is_empty() => replace_entries(members, deeper, old, new)?,
+        Json::List(items) if deeper.is_empty() => replace_items(items, old, new),
+        _ if new.is_empty() => {}
+        _ => {
+            return Err(SettingsError::Shape(
+                format!("`{key}`"),
+                if deeper.is_empty() { "a list" } else { "an object" },
+            ));
+        }
+    }
+    settings.retain(|(name, value)| was_left_empty || name != key || *value != empty);
+    Ok(())
+}
+
+fn replace_items(items: &mut Vec<Json>, old: &[String], new: &[String]) {
+    for gone in old.iter().filter(|entry| !new.contains(entry)) {
+        if let Some(place) = items.iter().rposition(|item| *item == gone.as_str().into()) {
+            items.remove(place);
+        }
+    }
+    for entry in new {
+        let item = entry.as_str().into();
+        if !old.contains(entry) || !items.contains(&item) {
+            items.push(item);
+        }
+    }
+}
+
+fn tree(text: &str) -> Result<CstRootNode, SettingsError> {
+    CstRootNode::parse(text, &ParseOptions::default()).map_err(not_json)
+}
+
+fn not_json(cause: impl ToString) -> SettingsError {
+    SettingsError::Syntax(cause.to_string())
+}
+
+/// Comments become spaces, so that an error names the right line and column.
+fn without_comments(node: &CstNode) -> String {
+    match node {
+        CstNode::Container(container) => container.children().iter().map(without_comments).collect(),
+        _ if node.is_comment() => node.to_string().replace(|it| it != '\n', " "),
+        _ => node.to_string(),
+    }
+}
+
+/// Makes a node that holds `before` hold `after`. False unless both are objects or both are lists.
+fn update(node: &CstNode, before: &Json, after: &Json) -> bool {
+    match (node.as_object(), node.as_array(), before, after) {
+        (Some(object), _, Json::Object(before), Json::Object(after)) => update_object(&object, before, after),
+        (_, Some(list), Json::List(before), Json::List(after)) => update_list(&list, before, after),
+        _ => return false,
+    }
+    true
+}
+
+fn update_object(object: &CstObject, before: &Members, after: &Members) {
+    for (property, (key, old)) in object.properties().into_iter().zip(before) {
+        match after.iter().find(|(name, _)| name == key) {
+            None => property.remove(),
+            Some((_, new)) if new == old || property.value().is_some_and(|node| update(&node, old, new)) => {}
+            Some((_, new)) => property.set_value(input(new)),
+        }
+    }
+    for (place, (key, new)) in after.iter().enumerate() {
+        if !before.iter().any(|(name, _)| name == key) {
+            object.insert(place, key, input(new));
+        }
+    }
+}
+
+fn update_list(list: &CstArray, before: &[Json], after: &[Json]) {
+    let mut wanted = after.iter().peekable();
+    for (place, (node, old)) in list.elements().into_iter().zip(before).enumerate() {
+        let comes_later = |new: &Json| before.iter().skip(place + 1).any(|later| later == new);
+        if wanted.next_if(|&new| new == old || !comes_later(new) && update(&node, old, new)).is_none() {
+            node.remove();
+        }
+    }
+    wanted.for_each(|new| _ = list.append(input(new)));
+}
+
+fn input(json: &Json) -> CstInputValue {
+    match json {
+        Json::Null => CstInputValue::Null,
+        Json::Boolean(value) => CstInputValue::Bool(*value),
+        Json::Number(digits) => CstInputValue::Number(digits.to_string()),
+        Json::Text(text) => CstInputValue::String(text.to_string()),
+        Json::List(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Json::Object(members) => {
+            CstInputValue::Object(members.iter().map(|(key, value)| (key.to_string(), input(value))).collect())
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn replaced(text: &str, old: &[&str], new: &[&str]) -> String {
+        let [old, new] = [old, new].map(|entries| entries.iter().map(ToString::to_string).collect::<Vec<_>>());
+        let change = |settings: &mut Members| replace_entries(settings, &["rules", "deny"], &old, &new);
+        edit(text, Syntax::Commented, change).unwrap().unwrap_or_else(|| text.into())
+    }
+
+    #[test]
+    fn comments_and_layout_survive_an_edit_and_its_undoing() {
+        let text = "// Mine.\n{\n\t\"url\": \"http://a/*b*/\", /* why */\n\t\"n\": 1.50\n}\n";
+        let added = replaced(text, &[], &["a \"b\"\\"]);
+        let parsed = parse(&added, Syntax::Commented).unwrap().to_string();
+        assert_eq!(parsed, r#"{"url":"http://a/*b*/","n":1.50,"rules":{"deny":["a \"b\"\\"]}}"#);
+        assert_eq!(replaced(&added, &["a \"b\"\\"], &[]), text);
+        assert!(parse(text, Syntax::Plain).is_err());
+    }
+
+    #[test]
+    fn an_entry_that_the_user_had_too_stays() {
+        let text = r#"{"rules": {"deny": ["a", "mine"]}}"#;
+        let added = replaced(text, &[], &["a", "b"]);
+        assert_eq!(replaced(&added, &["a", "b"], &["a", "b"]), added);
+        assert_eq!(replaced(&replaced(&added, &["a", "b"], &["c"]), &["c"], &[]), text);
+    }
+}
