@@ -4,7 +4,7 @@ use remit_shared::Text;
 use remit_shared::json::Json;
 
 use super::HookCommand;
-use super::json::{Members, member};
+use super::json::{Members, empties, member};
 use crate::error::SettingsError;
 
 /// Gives each event one group of Remit's, which holds that hook. An equal group stays where it is.
@@ -75,11 +75,4 @@ fn empties_group(group: &mut Json, host: &str) -> bool {
         Json::List(hooks) if key == "hooks" => empties(hooks, |hook| command(hook, host).is_some()),
         _ => false,
     })
-}
-
-/// Removes items, and tells whether that left none. What was empty before is the user's, and stays.
-fn empties<T>(items: &mut Vec<T>, mut goes: impl FnMut(&mut T) -> bool) -> bool {
-    let had_some = !items.is_empty();
-    items.retain_mut(|item| !goes(item));
-    had_some && items.is_empty()
 }

@@ -62,6 +62,13 @@ pub fn member<'a>(members: &'a mut Members, name: &str, default: Json) -> &'a mu
     &mut members.insert_mut(place, entry).1
 }
 
+/// Removes items, and tells whether that left none. What was empty before is the user's, and stays.
+pub fn empties<T>(items: &mut Vec<T>, mut goes: impl FnMut(&mut T) -> bool) -> bool {
+    let had_some = !items.is_empty();
+    items.retain_mut(|item| !goes(item));
+    had_some && items.is_empty()
+}
+
 /// Replaces the entries that Remit added to the list at `keys`, which are `old`, by `new`.
 ///
 /// An entry that the user has too is added again, so that taking Remit's copy out leaves theirs.
@@ -130,16 +137,18 @@ fn update(node: &CstNode, before: &Json, after: &Json) -> bool {
     true
 }
 
+/// A member that has moved is written anew.
 fn update_object(object: &CstObject, before: &Members, after: &Members) {
+    let mut wanted = after.iter().filter(|(key, _)| before.iter().any(|(name, _)| name == key)).peekable();
     for (property, (key, old)) in object.properties().into_iter().zip(before) {
-        match after.iter().find(|(name, _)| name == key) {
+        match wanted.next_if(|(name, _)| name == key) {
             None => property.remove(),
             Some((_, new)) if new == old || property.value().is_some_and(|node| update(&node, old, new)) => {}
             Some((_, new)) => property.set_value(input(new)),
         }
     }
     for (place, (key, new)) in after.iter().enumerate() {
-        if !before.iter().any(|(name, _)| name == key) {
+        if object.get(key).is_none() {
             object.insert(place, key, input(new));
         }
     }
