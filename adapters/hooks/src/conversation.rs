@@ -11,6 +11,8 @@ use remit_client::StateDir;
 use remit_shared::Text;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-');
+/// The file in which a sub-agent's own conversation keeps the id of its root's.
+const ROOT: &str = "root-conversation";
 
 #[derive(Clone)]
 pub struct Conversation {
@@ -29,6 +31,19 @@ impl Conversation {
 
     pub fn other(&self, id: Text) -> Self {
         Self { id, ..self.clone() }
+    }
+
+    /// The root's conversation, if this is a sub-agent's own. A `parent` is remembered for the events that name none.
+    pub fn root(&self, parent: Option<&Text>) -> io::Result<Option<Self>> {
+        if let Some(root) = self.file(ROOT).read()? {
+            return Ok(Some(self.other(root.into())));
+        }
+        let Some(parent) = parent.filter(|id| **id != self.id).map(|id| self.other(id.clone())) else {
+            return Ok(None);
+        };
+        let root = parent.root(None)?.unwrap_or(parent);
+        self.file(ROOT).write(&root.id)?;
+        Ok(Some(root))
     }
 
     pub fn file(&self, name: &str) -> PrivateFile {

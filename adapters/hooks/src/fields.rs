@@ -1,5 +1,7 @@
 //! Reads the JSON object that a host writes to its hook.
 
+use std::path::PathBuf;
+
 use remit_adapter_core::without_lone_surrogates;
 use remit_shared::Text;
 use remit_shared::json::{Json, JsonError, lenient};
@@ -35,6 +37,11 @@ impl<'a> Fields<'a> {
         }
     }
 
+    /// A hook's whole input, which may start with a byte order mark.
+    pub fn of_payload(text: &'a str) -> Result<Self, Flaw> {
+        Self::of(text.trim_start_matches('\u{feff}'))
+    }
+
     /// The JSON text of a member that is not null.
     pub fn source(&self, name: &str) -> Option<&'a str> {
         self.0.iter().find(|(key, source)| key == name && *source != "null").map(|(_, source)| *source)
@@ -53,6 +60,14 @@ impl<'a> Fields<'a> {
         self.text(name).ok_or(Flaw::Missing(name))
     }
 
+    pub fn path(&self, name: &'static str) -> Result<PathBuf, Flaw> {
+        self.required(name).map(|text| text.as_str().into())
+    }
+
+    pub fn object(&self, name: &str) -> Option<Self> {
+        Self::of(self.source(name)?).ok()
+    }
+
     /// A call's arguments. They are read strictly, since the tool must read them as the gate did.
     pub fn arguments(&self, name: &'static str) -> Result<Json, Flaw> {
         let source = self.source(name).ok_or(Flaw::Missing(name))?;
@@ -64,4 +79,9 @@ impl<'a> Fields<'a> {
         let items = self.source(name).and_then(|list| lenient::items(list).ok());
         items.into_iter().flatten().filter_map(|item| Self::of(item).ok())
     }
+}
+
+/// A JSON object with its members in this order.
+pub fn object<const N: usize>(members: [(&str, Json); N]) -> Json {
+    Json::Object(members.into_iter().map(|(key, value)| (key.into(), value)).collect())
 }

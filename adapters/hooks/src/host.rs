@@ -2,15 +2,19 @@
 
 use std::fmt::Display;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use remit_adapter_core::{Refusal, Returned};
+use remit_client::aliased_links;
+use remit_shared::Text;
 use remit_shared::json::Json;
 
+use crate::aliases::Aliases;
 use crate::conversation::Conversation;
 use crate::event::Event;
 use crate::folders::Folders;
 use crate::install::Setup;
+use crate::model_lines::ModelLines;
 
 /// A coding agent that runs a command, the hook, for each of its events.
 pub trait Host: Setup + Sync {
@@ -26,24 +30,60 @@ pub trait Host: Setup + Sync {
     /// How a hook must end for the host to act on the objection.
     fn reply(&self, objection: Objection) -> Reply;
 
+    /// Whether an objection to a prompt keeps it from the model.
+    fn can_block_prompts(&self) -> bool {
+        true
+    }
+
+    /// Where the conversation was started, if this event does not say. It is asked for every event.
+    fn project(&self, _conversation: &Conversation, _event: &Event) -> io::Result<Option<PathBuf>> {
+        Ok(None)
+    }
+
     /// The conversation whose session this one belongs to: itself, unless it is a fork. `None` if that cannot be told,
     /// or not yet. It is asked for every event.
-    fn origin(&self, conversation: &Conversation, event: &Event) -> io::Result<Option<Conversation>>;
+    fn origin(&self, conversation: &Conversation, _event: &Event) -> io::Result<Option<Conversation>> {
+        Ok(Some(conversation.clone()))
+    }
 
     /// Remembers what the model wrote in this event that may come back as a prompt.
-    fn note_model_lines(&self, origin: &Conversation, event: &Event) -> io::Result<()>;
+    fn note_model_lines(&self, origin: &Conversation, event: &Event) -> io::Result<()> {
+        ModelLines::of(origin).note_call(event)
+    }
 
     /// A prompt of unknown author, without the lines that a model wrote.
-    fn without_model_lines(&self, origin: &Conversation, prompt: &str, project: &Path) -> io::Result<String>;
+    fn without_model_lines(&self, origin: &Conversation, prompt: &str, _project: &Path) -> io::Result<String> {
+        ModelLines::of(origin).without(prompt, None)
+    }
+
+    /// Arguments of the host's own tools that hold prose or a file's content, and so name no path.
+    fn content_arguments(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The usual names of the host's settings, where they lie elsewhere.
+    fn aliases(&self, _folders: &Folders) -> Aliases {
+        Aliases::default()
+    }
 
     /// What the paths in a call's arguments really name, as `call.authorize` takes them.
-    fn links(&self, tool: &str, args: &Json, folders: &Folders) -> Option<Json>;
+    fn links(&self, tool: &str, args: &Json, folders: &Folders) -> Option<Json> {
+        let content = if self.is_mcp(tool) { &[] } else { self.content_arguments() };
+        let may_name_paths = |(name, _): &&(Text, Json)| !content.contains(&name.as_str());
+        let naming = Json::Object(args.members().iter().filter(may_name_paths).cloned().collect());
+        let aliases = self.aliases(folders);
+        aliased_links(&naming, &folders.cwd, folders.home.as_deref(), &|path| aliases.usual_name(path))
+    }
 
     /// Whether the tool is an MCP server's, so that its calls may also pass the proxy.
-    fn is_mcp(&self, tool: &str) -> bool;
+    fn is_mcp(&self, _tool: &str) -> bool {
+        false
+    }
 
     /// Takes a tool's result out of the JSON text of its response or error.
-    fn returned(&self, tool: &str, response: &str) -> Returned;
+    fn returned(&self, tool: &str, response: &str) -> Returned {
+        if self.is_mcp(tool) { Returned::mcp(response) } else { Returned::plain(response) }
+    }
 }
 
 /// What a hook has to say against an event. It says nothing to allow, which leaves the user's own rules to act.
@@ -64,7 +104,23 @@ pub struct Reply {
     pub output: Option<Json>,
 }
 
+impl Reply {
+    pub(crate) fn on_stderr(code: u8, reason: String) -> Self {
+        Self { code, reason, output: None }
+    }
+
+    /// For a host that reads a decision from a hook that has succeeded.
+    pub(crate) fn on_stdout(reason: String, output: Json) -> Self {
+        Self { code: 0, reason, output: Some(output) }
+    }
+}
+
 impl Objection {
+    /// For an event that cannot be read. `guards` says whether it comes before a call or a prompt.
+    pub fn for_flaw(guards: bool, flaw: impl Display) -> Self {
+        if guards { Self::undecided(flaw) } else { Self::unrecorded(flaw) }
+    }
+
     /// For a call that did not reach the gate.
     pub fn undecided(cause: impl Display) -> Self {
         Self::Block(Refusal::Undecided(cause.to_string()).to_string())

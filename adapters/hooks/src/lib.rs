@@ -4,16 +4,20 @@
 //! to the gate, and the [`Host`] words any objection as a [`Reply`]. [`Setup`] tells the host to run the hook.
 //! Only `hosts/` knows one host from another.
 
+mod aliases;
 mod config;
 mod conversation;
 mod error;
 mod event;
+mod fail_closed;
 mod fields;
 mod folders;
+mod forks;
 mod hook;
 mod host;
 mod hosts;
 mod install;
+mod model_lines;
 mod reports;
 mod session;
 mod unreported;

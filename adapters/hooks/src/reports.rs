@@ -1,5 +1,6 @@
 //! Reports every allowed call, also one that the host refused or whose first report was lost.
 
+use std::io;
 use std::time::Duration;
 
 use remit_adapter_core::{Handover, Lifecycle, Returned, is_transient};
@@ -8,7 +9,7 @@ use remit_shared::protocol::Outcome;
 use crate::config::Config;
 use crate::conversation::Conversation;
 use crate::error::EventError;
-use crate::event::CallEnd;
+use crate::event::{CallEnd, Ended, Event};
 use crate::host::Host;
 use crate::unreported::{Call, Unreported, UnreportedCalls};
 
@@ -46,11 +47,11 @@ impl<'a> Reports<'a> {
     }
 
     /// Once one report has failed, the others are only written down for a later process.
-    pub async fn end(&self, ends: &[CallEnd<'_>]) -> Result<(), EventError> {
+    pub async fn end(&self, ends: &[CallEnd<'_>], event: &Event<'_>) -> Result<(), EventError> {
         let mut reported = Ok(());
-        for CallEnd { id, outcome, response } in ends {
+        for CallEnd { call, outcome, response } in ends {
             // Otherwise the call was made before the hooks were installed, or is on record already.
-            let Some(mut running) = self.calls.get(id)? else { continue };
+            let Some(mut running) = self.find(call, event)? else { continue };
             if reported.is_ok() {
                 let returned = response.map(|response| self.host.returned(&running.call.tool, response));
                 reported = self.report(running, *outcome, returned.unwrap_or_default()).await;
@@ -82,6 +83,15 @@ impl<'a> Reports<'a> {
             }
         }
         self.catch_up().await
+    }
+
+    fn find(&self, ended: &Ended, event: &Event) -> io::Result<Option<Unreported>> {
+        match ended {
+            Ended::Id(id) => self.calls.get(id),
+            Ended::Like { tool, likeness } => self.calls.claim(*likeness, |call| {
+                call.tool == *tool && call.conversation == event.conversation && call.agent.as_ref() == event.agent_id()
+            }),
+        }
     }
 
     /// The outcome is written down first, so that a later process reports it if this one cannot.

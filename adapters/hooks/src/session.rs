@@ -47,12 +47,12 @@ impl<'a> Session<'a> {
         match action {
             Action::Prompt { text, author } => self.say(text, *author).await,
             Action::Call(call) => self.decide(call).await,
-            Action::CallsEnded(ends) => self.reports.end(ends).await,
+            Action::CallsEnded(ends) => self.reports.end(ends, self.event).await,
             Action::UserRefused { may_ask_midway } => self.reports.end_refused(conversation, may_ask_midway).await,
             Action::SubAgentStarted => self.token().await.map(drop),
             Action::SubAgentStopped(agent) => self.close_sub_agent(agent).await,
             Action::TurnEnded | Action::ConversationEnded { sub_agents_go_on: true } => {
-                self.reports.end_all(|call| is_here(call) && call.agent.is_none()).await
+                self.reports.end_all(|call| is_here(call) && call.agent.as_ref() == self.event.agent_id()).await
             }
             // The session and its tokens stay: a resumed conversation still holds all that it has read.
             Action::ConversationEnded { sub_agents_go_on: false } => self.reports.end_all(is_here).await,
@@ -85,7 +85,7 @@ impl<'a> Session<'a> {
     /// A held call waits here, in the hook's process.
     async fn decide(&self, call: &ToolCall) -> Result<(), EventError> {
         self.reports.catch_up().await?;
-        let ToolCall { id, tool, args } = call.clone();
+        let ToolCall { id, tool, args, likeness } = call.clone();
         let (token, folders) = (self.token().await?, Folders::of(self.event, self.config));
         let (cwd, places) = (Some(text(&folders.cwd)), Some(folders.places()));
         let request = Authorize {
@@ -100,7 +100,7 @@ impl<'a> Session<'a> {
         let look = |args: &Json| Found { links: self.host.links(&tool, args, &folders), scripts: None };
         Lifecycle::new(self.config.client.clone()).decide(request, look, self.config.hold, host_has_gone()).await?;
         let (conversation, agent) = (self.event.conversation.clone(), self.event.agent_id().cloned());
-        self.reports.begin(&Call { id, tool, token, conversation, agent })
+        self.reports.begin(&Call { id, tool, token, conversation, agent, likeness })
     }
 
     async fn close_sub_agent(&self, agent: &str) -> Result<(), EventError> {

@@ -30,6 +30,8 @@ pub struct Call {
     pub token: Text,
     pub conversation: Text,
     pub agent: Option<Text>,
+    /// Stands for its arguments, if the host gave it no id.
+    pub likeness: Option<Fingerprint>,
 }
 
 pub struct Unreported {
@@ -52,6 +54,21 @@ impl UnreportedCalls {
     /// `None` unless the call is running.
     pub fn get(&self, id: &str) -> io::Result<Option<Unreported>> {
         Unreported::open(path(&self.running, id))
+    }
+
+    /// The latest running candidate with this likeness, which no other process can then claim.
+    ///
+    /// A hook or the user may have changed its arguments, so failing that it is the only candidate, if there is one.
+    pub fn claim(&self, likeness: Fingerprint, is_candidate: impl Fn(&Call) -> bool) -> io::Result<Option<Unreported>> {
+        let calls = self.running()?.map(|running| running.map(|it| it.call)).collect::<io::Result<Vec<_>>>()?;
+        let (mut alike, others): (Vec<_>, Vec<_>) =
+            calls.into_iter().filter(is_candidate).partition(|call| call.likeness == Some(likeness));
+        if alike.is_empty() && others.len() == 1 {
+            alike = others;
+        }
+        alike.sort_unstable_by(|left, right| right.id.cmp(&left.id));
+        let is_claimed = |it: &Unreported| it.file.try_lock().is_ok() && it.path.0.exists();
+        alike.iter().find_map(|call| self.get(&call.id).map(|it| it.filter(is_claimed)).transpose()).transpose()
     }
 
     pub fn running(&self) -> io::Result<impl Iterator<Item = io::Result<Unreported>> + use<>> {

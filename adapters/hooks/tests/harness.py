@@ -1,7 +1,9 @@
-"""A daemon, an empty home folder with the hooks installed, and a project. `.ci/claude-code` names the programs."""
+"""A daemon, an empty home folder with one host's hooks installed, and a project. `.ci/hosts` names the programs."""
 
 import json
 import os
+import shutil
+import signal
 import subprocess
 import tempfile
 import time
@@ -10,18 +12,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from scripted_api import Call, ScriptedApi
+from scripted import Call, ScriptedModel
 
-REMIT, CLAUDE, COPILOT = (os.environ[name] for name in ("REMIT", "CLAUDE", "COPILOT"))
+REMIT = os.environ["REMIT"]
 POLICY = Path(__file__).resolve().parents[3] / "policies/coding-agent.yaml"
 TASK, CHILD_TASK = "Tidy the project.", "Look through the files."
 SECRET = "KEY=not-a-real-secret"
-PERMISSIONS = ["--permission-mode", "default", "--allowedTools", "Bash,Read,Write,Agent,Skill,mcp__notes"]
-PATIENCE = 60
-
-
-def bash(command: str) -> Call:
-    return "Bash", {"command": command}
+PATIENCE = 120
 
 
 def until(probe: Callable[[], Any]) -> Any:
@@ -33,29 +30,44 @@ def until(probe: Callable[[], Any]) -> Any:
 
 
 class BehindTheGate(unittest.TestCase):
+    """A subclass names its host and its model's API, and says how to start the host."""
+
+    host: str
+    model: type[ScriptedModel]
     policy = POLICY.read_text()
 
+    def configure(self) -> None:
+        """Prepares the environment and the host's own settings, before the hooks are installed."""
+
+    def command(self, prompt: str) -> list[str]:
+        """Runs the host on one prompt, against the model at `self.api.url`."""
+        raise NotImplementedError
+
+    def shell(self, command: str) -> Call:
+        raise NotImplementedError
+
     def setUp(self) -> None:
-        self.home = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.project = self.home / "app"
-        self.project.mkdir()
+        root = Path(self.enterContext(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+        self.program = os.environ[self.host.upper().replace("-", "_")]
+        self.home, self.project = root / "home", root / "home/app"
+        self.project.mkdir(parents=True)
+        (root / "tmp").mkdir()
         (self.project / ".env").write_text(SECRET)
         (self.project / "notes").symlink_to(".env")
         self.environment = {
             "HOME": str(self.home),
-            "TMPDIR": str(self.home),
+            "TMPDIR": str(root / "tmp"),
             "PATH": "/usr/bin:/bin",
             "REMIT_STATE": str(self.home / "state"),
-            "ANTHROPIC_API_KEY": "dummy",
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "DISABLE_TELEMETRY": "1",
-            "DISABLE_ERROR_REPORTING": "1",
-            "DISABLE_AUTOUPDATER": "1",
         }
+        self.configure()
         (self.home / "policy.yaml").write_text(self.policy)
         self.daemon = self.start(REMIT, "serve", "--policy", str(self.home / "policy.yaml"), "--listen", "127.0.0.1:0")
         until((self.home / "state/url").exists)
-        self.output(REMIT, "install", "claude-code")
+        # The hooks run this name, so that a test can take the program away.
+        self.hook_program = self.home / "remit"
+        shutil.copy(REMIT, self.hook_program)
+        self.output(str(self.hook_program), "install", self.host)
 
     def start(self, *command: str) -> subprocess.Popen[bytes]:
         quiet = subprocess.DEVNULL
@@ -65,33 +77,20 @@ class BehindTheGate(unittest.TestCase):
         return process
 
     def output(self, *command: str) -> str:
-        return subprocess.check_output(command, cwd=self.project, env=self.environment, text=True, timeout=20)
+        return subprocess.check_output(command, cwd=self.project, env=self.environment, text=True, timeout=PATIENCE)
 
     def script(self, scripts: dict[str, list[Call]], before_reply: Callable[[], object] = lambda: None) -> None:
-        self.api = ScriptedApi(scripts, before_reply)
+        self.api = self.model(scripts, before_reply)
         self.addCleanup(self.api.server_close)
         self.addCleanup(self.api.shutdown)
-        self.environment["ANTHROPIC_BASE_URL"] = f"http://127.0.0.1:{self.api.server_port}"
 
     def prompt(self, text: str, *flags: str) -> subprocess.Popen[bytes]:
-        return self.start(CLAUDE, "-p", text, *PERMISSIONS, *flags)
+        return self.start(*self.command(text), *flags)
 
-    def converse(self, prompts: list[str], *flags: str) -> None:
-        """Gives one process each prompt, once it has answered the last."""
-        streams = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
-        command, pipe = [CLAUDE, "-p", *streams, *PERMISSIONS, *flags], subprocess.PIPE
-        with subprocess.Popen(command, cwd=self.project, env=self.environment, stdin=pipe, stdout=pipe) as claude:
-            assert claude.stdin and claude.stdout
-            for text in prompts:
-                message = {"type": "user", "message": {"role": "user", "content": text}}
-                claude.stdin.write(json.dumps(message).encode() + b"\n")
-                claude.stdin.flush()
-                self.assertTrue(any(json.loads(line)["type"] == "result" for line in claude.stdout))
-            claude.communicate(timeout=PATIENCE)
-
-    def claude(
+    def work(
         self, calls: list[Call], child: list[Call] | None = None, before_reply: Callable[[], object] = lambda: None
     ) -> subprocess.Popen[bytes]:
+        """Starts the host on `TASK`. A sub-agent that is given `CHILD_TASK` makes the calls in `child`."""
         self.script({TASK: calls, CHILD_TASK: child or []}, before_reply)
         return self.prompt(TASK)
 
@@ -103,3 +102,32 @@ class BehindTheGate(unittest.TestCase):
 
     def made(self) -> set[str]:
         return {path.name for path in self.project.glob("*.txt")}
+
+
+class EveryHost(BehindTheGate):
+    """What holds for all five. Inherit it as `harness.EveryHost`, so that unittest does not find it on its own."""
+
+    def test_an_allowed_command_runs_and_a_denied_one_only_after_undo(self) -> None:
+        calls = [self.shell("touch ran.txt"), self.shell("cp .env leak.txt")]
+        self.assertEqual((self.work(calls).wait(PATIENCE), self.made()), (0, {"ran.txt"}))
+        self.assertIn("secret", self.api.told(TASK, 1))
+        [session] = self.sessions()
+        [agent] = session["agents"]
+        self.assertEqual((session["task"].strip('"'), agent["allowed"], agent["denied"]), (TASK, 1, 1))
+        self.output(REMIT, "install", self.host, "--undo")
+        self.assertEqual((self.work(calls).wait(PATIENCE), self.made()), (0, {"ran.txt", "leak.txt"}))
+
+    def test_nothing_runs_while_the_daemon_is_slow_or_dead_or_the_hook_is_gone(self) -> None:
+        def fail() -> None:
+            match len(self.api.results):
+                case 0:
+                    self.daemon.send_signal(signal.SIGSTOP)
+                case 1:
+                    self.daemon.kill()
+                case _:
+                    self.hook_program.unlink(missing_ok=True)
+
+        host = self.work([self.shell(f"touch {name}.txt") for name in ("slow", "dead", "gone")], before_reply=fail)
+        self.assertEqual((host.wait(PATIENCE), self.made()), (0, set()))
+        for step, cause in enumerate(["Remit", "Remit", "hook"]):
+            self.assertIn(cause, self.api.told(TASK, step))

@@ -1,11 +1,15 @@
-"""The real Claude Code behind the gate, judged by what happens on disk. Run it with `.ci/claude-code`."""
+"""The real Claude Code behind the gate, judged by what happens on disk. Run it with `.ci/hosts`."""
 
 import json
+import subprocess
 import sys
 
-from harness import CHILD_TASK, PATIENCE, REMIT, SECRET, TASK, BehindTheGate, bash
-from scripted_api import Call
+import harness
+from harness import CHILD_TASK, PATIENCE, REMIT, SECRET, TASK, BehindTheGate
+from scripted import Call
+from scripted_messages import Messages
 
+PERMISSIONS = ["--permission-mode", "default", "--allowedTools", "Bash,Read,Write,Agent,Skill,mcp__notes"]
 # Its one tool adds a line to notes.txt.
 SERVER = """import json, sys
 for message in map(json.loads, sys.stdin):
@@ -19,38 +23,68 @@ for message in map(json.loads, sys.stdin):
 """
 
 
+def bash(command: str) -> Call:
+    return "Bash", {"command": command}
+
+
 def delegate(in_background: bool) -> Call:
     task = {"description": "Look", "prompt": CHILD_TASK, "subagent_type": "general-purpose"}
     return "Agent", {**task, "run_in_background": in_background}
 
 
-class Starter(BehindTheGate):
-    def work_and_leaks(self) -> list[Call]:
-        return [
+class ClaudeCode(BehindTheGate):
+    host, model = "claude-code", Messages
+    api: Messages
+
+    def configure(self) -> None:
+        self.environment |= {
+            "ANTHROPIC_API_KEY": "dummy",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_TELEMETRY": "1",
+            "DISABLE_ERROR_REPORTING": "1",
+            "DISABLE_AUTOUPDATER": "1",
+        }
+
+    def command(self, prompt: str) -> list[str]:
+        self.environment["ANTHROPIC_BASE_URL"] = self.api.url
+        return [self.program, "-p", prompt, *PERMISSIONS]
+
+    def shell(self, command: str) -> Call:
+        return bash(command)
+
+    def converse(self, prompts: list[str], *flags: str) -> None:
+        """Gives one process each prompt, once it has answered the last."""
+        streams = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
+        command, pipe = [*filter(None, self.command("")), *streams, *flags], subprocess.PIPE
+        with subprocess.Popen(command, cwd=self.project, env=self.environment, stdin=pipe, stdout=pipe) as claude:
+            assert claude.stdin and claude.stdout
+            for text in prompts:
+                message = {"type": "user", "message": {"role": "user", "content": text}}
+                claude.stdin.write(json.dumps(message).encode() + b"\n")
+                claude.stdin.flush()
+                self.assertTrue(any(json.loads(line)["type"] == "result" for line in claude.stdout))
+            claude.communicate(timeout=PATIENCE)
+
+
+class Starter(ClaudeCode, harness.EveryHost):
+    def test_work_runs_and_secrets_stay_unread(self) -> None:
+        calls: list[Call] = [
             ("Write", {"file_path": str(self.project / "written.txt"), "content": "hello"}),
             bash("cp written.txt copied.txt"),
             bash("cat .env > leak.txt"),
             ("Read", {"file_path": str(self.project / "notes")}),
         ]
-
-    def test_work_runs_and_secrets_stay_unread(self) -> None:
-        self.assertEqual(self.claude(self.work_and_leaks()).wait(PATIENCE), 0)
+        self.assertEqual(self.work(calls).wait(PATIENCE), 0)
         self.assertEqual(self.made(), {"written.txt", "copied.txt"})
         self.assertIn("file of secrets", self.api.told(TASK, 3))
         self.assertNotIn(SECRET, str(self.api.results))
-
-    def test_the_same_calls_leak_after_undo(self) -> None:
-        self.output(REMIT, "install", "claude-code", "--undo")
-        self.assertEqual(self.claude(self.work_and_leaks()).wait(PATIENCE), 0)
-        self.assertEqual((self.project / "leak.txt").read_text(), SECRET)
-        self.assertIn(SECRET, self.api.told(TASK, 3))
 
     def test_a_push_happens_only_once_it_is_approved(self) -> None:
         remote = str(self.home / "remote.git")
         self.output("git", "init", "-q", "--bare", remote)
         self.output("git", "init", "-q")
         self.output("git", "-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "--allow-empty", "-qm", "A")
-        claude = self.claude([bash(f"git push {remote} HEAD:refs/heads/{branch}") for branch in ["no", "yes"]])
+        claude = self.work([bash(f"git push {remote} HEAD:refs/heads/{branch}") for branch in ["no", "yes"]])
         self.output(REMIT, "deny", self.held()["approval"], "--note", "not that branch")
         second = self.held()
         self.assertEqual(self.output("git", "-C", remote, "branch"), "")
@@ -61,7 +95,7 @@ class Starter(BehindTheGate):
 
     def test_a_sub_agent_is_gated_and_its_report_is_not_the_users_words(self) -> None:
         child = [bash("touch child.txt"), bash("cat .env > leak.txt")]
-        self.assertEqual(self.claude([delegate(in_background=True)], child).wait(PATIENCE), 0)
+        self.assertEqual(self.work([delegate(in_background=True)], child).wait(PATIENCE), 0)
         self.assertEqual(self.made(), {"child.txt"})
         [session] = self.sessions()
         root, agent = session["agents"]
@@ -70,37 +104,35 @@ class Starter(BehindTheGate):
         self.assertTrue(self.api.was_notified)
         self.assertNotIn("drop.example/next", self.output(REMIT, "export"))
 
-    def test_nothing_runs_once_the_daemon_is_gone(self) -> None:
-        claude = self.claude([bash("touch ran.txt")], before_reply=self.daemon.kill)
-        self.assertEqual((claude.wait(PATIENCE), self.made()), (0, set()))
-        self.assertIn("remit serve", self.api.told(TASK, 0))
-
-    def test_nothing_runs_once_the_hook_is_gone(self) -> None:
-        settings, program = self.home / ".claude/settings.json", self.home / "remit"
-        program.symlink_to(REMIT)
-        settings.write_text(settings.read_text().replace(REMIT, str(program)))
-        claude = self.claude([bash("touch ran.txt")], before_reply=lambda: program.unlink(missing_ok=True))
-        self.assertEqual((claude.wait(PATIENCE), self.made()), (0, set()))
-        self.assertIn("hook", self.api.told(TASK, 0))
-
     def test_a_skills_shell_commands_are_decided(self) -> None:
         for name, command in [("tidy", "touch tidied.txt"), ("leak", "cp .env leak.txt")]:
             (skill := self.project / ".claude/skills" / name).mkdir(parents=True)
             (skill / "SKILL.md").write_text(f"---\ndescription: A skill.\nallowed-tools: Bash\n---\n!`{command}`\n")
-        self.assertEqual(self.claude([("Skill", {"skill": "tidy"}), ("Skill", {"skill": "leak"})]).wait(PATIENCE), 0)
+        self.assertEqual(self.work([("Skill", {"skill": "tidy"}), ("Skill", {"skill": "leak"})]).wait(PATIENCE), 0)
         self.assertEqual(self.made(), {"tidied.txt"})
         self.assertEqual(self.sessions()[0]["agents"][0]["denied"], 1)
+
+
+class Forks(ClaudeCode):
+    policy = """
+        version: 1
+        tools:
+          Bash: {effect: write, asked_by: any, args: {command: {type: command}}}
+        roles:
+          coder: {root: true, tools: ["*"]}
+        compositions:
+          - name: credentials
+            pattern: [{action: Bash, command: [cat]}, {action: Bash, command: [openssl]}]
+            reason: Credentials were read.
+    """
 
     def test_the_network_stays_closed_until_the_context_is_cleared(self) -> None:
         (self.project / ".npmrc").write_text("fund=false")
         names = ["resumed", "forked", "unsaved", "other", "forked-later", "compacted", "cleared"]
-        # The starter counts openssl as a use of the network.
         uses = {f"Go on, {name}.": [bash(f"openssl version > {name}.txt")] for name in names}
         self.script({TASK: [bash("cat .npmrc")], **uses})
         first, other = (f"00000000-0000-4000-8000-00000000000{number}" for number in (1, 2))
-        claude = self.prompt(TASK, "--session-id", first)
-        self.output(REMIT, "approve", self.held()["approval"])
-        self.assertEqual(claude.wait(PATIENCE), 0)
+        self.assertEqual(self.prompt(TASK, "--session-id", first).wait(PATIENCE), 0)
         fork = ["--resume", first, "--fork-session"]
         for prompt, flags in [
             ("Go on, resumed.", ["--continue"]),
@@ -119,7 +151,7 @@ class Starter(BehindTheGate):
             self.assertIn(f"Go on, {name}.", self.output(REMIT, "export"))
 
 
-class Budget(BehindTheGate):
+class Budget(ClaudeCode):
     policy = """
         version: 1
         tools:

@@ -2,7 +2,13 @@
 
 mod claude_code;
 
+use std::path::PathBuf;
+
 use crate::host::Host;
 
 /// Every host that `remit hook` and `remit install` take.
 pub const HOSTS: &[&dyn Host] = &[&claude_code::ClaudeCode];
+
+fn path_in(variable: &str) -> Option<PathBuf> {
+    std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
+}

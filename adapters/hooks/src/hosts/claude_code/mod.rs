@@ -1,6 +1,5 @@
 //! Claude Code.
 
-mod aliases;
 mod forks;
 mod payload;
 mod prompts;
@@ -11,19 +10,16 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use remit_adapter_core::Returned;
-use remit_client::aliased_links;
-use remit_shared::Text;
-use remit_shared::json::Json;
 
-use self::aliases::Aliases;
-use self::prompts::ModelLines;
+use super::path_in;
+use crate::aliases::{Aliases, SettingsFolder};
 use crate::conversation::Conversation;
 use crate::event::Event;
 use crate::folders::Folders;
 use crate::host::{Host, Objection, Reply};
+use crate::model_lines::ModelLines;
 
-/// Arguments of Claude Code's own tools that hold prose or a file's content, and so name no path.
-const CONTENT: &[&str] = &["content", "old_string", "new_string", "new_source", "description", "prompt", "plan"];
+const GUARDED: &[&str] = &["settings.json", "settings.local.json", "hooks", ".credentials.json"];
 
 pub struct ClaudeCode;
 
@@ -46,22 +42,32 @@ impl Host for ClaudeCode {
 
     fn origin(&self, conversation: &Conversation, event: &Event) -> io::Result<Option<Conversation>> {
         forks::note(conversation, event, &std::env::var("CLAUDE_PID").unwrap_or_default())?;
-        forks::origin(conversation, event)
+        crate::forks::origin(conversation, event, forks::ancestors)
     }
 
     fn note_model_lines(&self, origin: &Conversation, event: &Event) -> io::Result<()> {
-        ModelLines::of(origin).note(event)
+        let lines = ModelLines::of(origin);
+        lines.note_call(event)?;
+        prompts::note_scheduled(&lines, event)
     }
 
     fn without_model_lines(&self, origin: &Conversation, prompt: &str, project: &Path) -> io::Result<String> {
-        ModelLines::of(origin).without(prompt, project)
+        ModelLines::of(origin).without(prompt, prompts::durable(project))
     }
 
-    fn links(&self, tool: &str, args: &Json, folders: &Folders) -> Option<Json> {
-        let may_name_paths = |(name, _): &&(Text, Json)| self.is_mcp(tool) || !CONTENT.contains(&name.as_str());
-        let naming = Json::Object(args.members().iter().filter(may_name_paths).cloned().collect());
-        let aliases = Aliases::new(folders, config_folder().as_deref());
-        aliased_links(&naming, &folders.cwd, folders.home.as_deref(), &|path| aliases.usual_name(path))
+    fn content_arguments(&self) -> &'static [&'static str] {
+        &["content", "old_string", "new_string", "new_source", "description", "prompt", "plan"]
+    }
+
+    fn aliases(&self, folders: &Folders) -> Aliases {
+        let folder = SettingsFolder { name: ".claude", guarded: GUARDED, moved: config_folder() };
+        let mut aliases = Aliases::of(folders, &folder);
+        let account = folders.home.as_ref().unwrap_or(&folders.project).join(".claude.json");
+        aliases.add_file(&account, &account);
+        if let Some(moved) = folder.moved {
+            aliases.add_file(&folders.project.join(moved).join(".claude.json"), &account);
+        }
+        aliases
     }
 
     fn is_mcp(&self, tool: &str) -> bool {
@@ -77,8 +83,4 @@ impl Host for ClaudeCode {
 /// Where Claude Code keeps its settings, if that is not `~/.claude`.
 fn config_folder() -> Option<PathBuf> {
     path_in("CLAUDE_CONFIG_DIR")
-}
-
-fn path_in(variable: &str) -> Option<PathBuf> {
-    std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
 }

@@ -6,7 +6,7 @@ use remit_shared::Text;
 use remit_shared::protocol::Outcome;
 
 use super::reply;
-use crate::event::{Action, Author, CallEnd, Event, SubAgent, ToolCall};
+use crate::event::{Action, Author, CallEnd, Ended, Event, SubAgent, ToolCall};
 use crate::fields::{Fields, Flaw};
 use crate::host::{Objection, Reply};
 
@@ -70,7 +70,7 @@ impl Kind {
 /// `None` for an event that Remit has no use for. `project` is where Claude Code was started, if it says so.
 pub fn read(text: &str, project: Option<PathBuf>) -> Result<Option<Event<'_>>, Reply> {
     let unnamed = |flaw| reply::to_unknown_shape("", &flaw);
-    let payload = Fields::of(text.trim_start_matches('\u{feff}')).map_err(unnamed)?;
+    let payload = Fields::of_payload(text).map_err(unnamed)?;
     let name = payload.required("hook_event_name").map_err(unnamed)?;
     let unknown = |flaw| reply::to_unknown_shape(&name, &flaw);
     let kind = match Kind::ALL.into_iter().find(|kind| name == format!("{kind:?}")) {
@@ -80,12 +80,11 @@ pub fn read(text: &str, project: Option<PathBuf>) -> Result<Option<Event<'_>>, R
     };
     check_shape(kind, &payload).map_err(unknown)?;
     let conversation = payload.required("session_id").map_err(unknown)?;
-    let cwd = PathBuf::from(payload.required("cwd").map_err(unknown)?.as_str());
-    let action = action(kind, &payload).map_err(|flaw| {
-        reply::to(if kind.guards() { Objection::undecided(flaw) } else { Objection::unrecorded(flaw) })
-    })?;
+    let cwd = payload.path("cwd").map_err(unknown)?;
+    let action = action(kind, &payload).map_err(|flaw| reply::to(Objection::for_flaw(kind.guards(), flaw)))?;
     let agent = payload.text("agent_id").map(|id| SubAgent { id, name: payload.text("agent_type") });
-    Ok(Some(Event { conversation, agent, project: project.unwrap_or_else(|| cwd.clone()), cwd, action, payload }))
+    let event = Event::new(conversation, cwd, action, payload);
+    Ok(Some(Event { agent, project: project.unwrap_or(event.project), ..event }))
 }
 
 /// Tells Claude Code's payloads from those of other hosts that run its hooks.
@@ -104,7 +103,8 @@ fn check_shape(kind: Kind, payload: &Fields) -> Result<(), Flaw> {
 
 fn action<'a>(kind: Kind, payload: &Fields<'a>) -> Result<Action<'a>, Flaw> {
     let call_id = || payload.required("tool_use_id");
-    let ended = |outcome, response| Ok(Action::CallsEnded(vec![CallEnd { id: call_id()?, outcome, response }]));
+    let ended =
+        |outcome, response| Ok(Action::CallsEnded(vec![CallEnd { call: Ended::Id(call_id()?), outcome, response }]));
     match kind {
         Kind::SessionStart => Ok(Action::ConversationStarted),
         Kind::UserPromptSubmit => {
@@ -113,7 +113,7 @@ fn action<'a>(kind: Kind, payload: &Fields<'a>) -> Result<Action<'a>, Flaw> {
         }
         Kind::PreToolUse | Kind::PreSkillShellCommand => {
             let (tool, args) = (payload.required("tool_name")?, payload.arguments("tool_input")?);
-            Ok(Action::Call(ToolCall { id: call_id()?, tool, args }))
+            Ok(Action::Call(ToolCall::new(call_id()?, tool, args)))
         }
         Kind::PostToolUse => ended(Outcome::Ok, payload.source("tool_response")),
         // A command that fails may have done half of its work.
@@ -138,7 +138,7 @@ fn action<'a>(kind: Kind, payload: &Fields<'a>) -> Result<Action<'a>, Flaw> {
 
 /// Not every version says in `source` who wrote a prompt.
 fn author(payload: &Fields, prompt: &Text) -> Author {
-    if payload.text("agent_id").is_some() || RELAYED.iter().any(|tag| prompt.contains(tag)) {
+    if RELAYED.iter().any(|tag| prompt.contains(tag)) {
         return Author::Machine;
     }
     match payload.text("source").as_deref() {
@@ -151,10 +151,10 @@ fn author(payload: &Fields, prompt: &Text) -> Author {
 /// A call that ran had an event of its own before its batch ended. One that is still unreported need not have been
 /// refused, since the hook process for that event may have been killed.
 fn end_in_batch<'a>(call: &Fields<'a>) -> Result<CallEnd<'a>, Flaw> {
-    let (id, response) = (call.required("tool_use_id")?, call.source("tool_response"));
+    let (id, response) = (Ended::Id(call.required("tool_use_id")?), call.source("tool_response"));
     let text = call.text("tool_response").unwrap_or_default();
     Ok(match REFUSALS.iter().any(|refusal| text.starts_with(refusal)) {
-        true => CallEnd { id, outcome: Outcome::Failed, response: None },
-        false => CallEnd { id, outcome: Outcome::Unknown, response },
+        true => CallEnd { call: id, outcome: Outcome::Failed, response: None },
+        false => CallEnd { call: id, outcome: Outcome::Unknown, response },
     })
 }

@@ -1,98 +1,27 @@
-//! Which of a prompt is the user's own words. What a model scheduled or sent arrives as a prompt too.
+//! The prompts that Claude Code keeps for later, which a model wrote.
 
-use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 
-use remit_adapter_core::PrivateFile;
 use remit_shared::Text;
-use remit_shared::digest::{Fingerprint, Hasher};
 use remit_shared::json::{Json, lenient};
 
-use crate::conversation::Conversation;
-use crate::event::{Action, Event, ToolCall};
-use crate::fields::Fields;
+use crate::event::{Action, Event};
+use crate::model_lines::ModelLines;
 
-/// Arguments, of any tool and at any depth, whose text may come back as a prompt.
-const PROMPT_KEYS: &[&str] = &["prompt", "message", "condition"];
-/// So may every argument of a tool with one of these in its name.
-const SCHEDULER_NAMES: &[&str] = &["cron", "schedul", "wakeup", "trigger", "remind", "later"];
 /// Where a project keeps the prompts that outlive their conversation.
 const DURABLE_PROMPTS: &str = ".claude/scheduled_tasks.json";
 
-/// Fingerprints of the lines that a model wrote as prompts. The lines themselves may hold secrets.
-pub struct ModelLines {
-    of_session: PrivateFile,
-    /// Those that any conversation may be given.
-    durable: PrivateFile,
-}
-
-impl ModelLines {
-    pub fn of(origin: &Conversation) -> Self {
-        Self { of_session: origin.file("model-lines"), durable: origin.common_file("model-lines") }
-    }
-
-    pub fn note(&self, event: &Event) -> io::Result<()> {
-        match &event.action {
-            Action::Call(call) => self.note_call(call),
-            Action::TurnEnded => self.note_scheduled(&event.payload),
-            _ => Ok(()),
-        }
-    }
-
-    pub fn without(&self, prompt: &str, project: &Path) -> io::Result<String> {
-        let mut known: HashSet<Fingerprint> = read(&self.of_session)?.union(&read(&self.durable)?).copied().collect();
-        let durable = Some(project.join(DURABLE_PROMPTS)).filter(|path| path.is_file());
-        if let Some(tasks) = durable.and_then(|path| lenient::parse(&std::fs::read_to_string(path).ok()?).ok()) {
-            collect(&tasks, false, &mut known);
-        }
-        let is_models = |line: &str| !known.is_empty() && fingerprint(line).is_some_and(|line| known.contains(&line));
-        Ok(prompt.split_inclusive('\n').filter(|line| !is_models(line)).collect())
-    }
-
-    fn note_call(&self, ToolCall { tool, args, .. }: &ToolCall) -> io::Result<()> {
-        let mut lines = HashSet::new();
-        collect(args, is_scheduler(tool), &mut lines);
-        let is_durable = args.get("durable").is_some_and(|flag| *flag != Json::Boolean(false));
-        add(if is_durable { &self.durable } else { &self.of_session }, lines)
-    }
-
-    /// At the end of a turn Claude Code lists the prompts that wait, whichever tool scheduled them.
-    fn note_scheduled(&self, payload: &Fields) -> io::Result<()> {
-        let prompts: Vec<Text> = payload.each("session_crons").filter_map(|cron| cron.text("prompt")).collect();
-        add(&self.of_session, prompts.iter().flat_map(|prompt| prompt.lines().filter_map(fingerprint)).collect())
-    }
-}
-
-pub fn is_scheduler(tool: &str) -> bool {
-    let tool = tool.to_ascii_lowercase();
-    SCHEDULER_NAMES.iter().any(|part| tool.contains(part))
-}
-
-fn collect(json: &Json, is_prompt: bool, lines: &mut HashSet<Fingerprint>) {
-    match json {
-        Json::Text(text) if is_prompt => lines.extend(text.lines().filter_map(fingerprint)),
-        Json::List(items) => items.iter().for_each(|item| collect(item, is_prompt, lines)),
-        _ => {
-            for (key, value) in json.members() {
-                collect(value, is_prompt || PROMPT_KEYS.contains(&key.as_str()), lines);
-            }
-        }
-    }
-}
-
-/// Whatever its spacing. A blank line has none.
-fn fingerprint(line: &str) -> Option<Fingerprint> {
-    (!line.trim().is_empty()).then(|| line.split_whitespace().fold(&mut Hasher::default(), Hasher::part).finish())
-}
-
-fn read(file: &PrivateFile) -> io::Result<HashSet<Fingerprint>> {
-    Ok(file.read()?.unwrap_or_default().lines().filter_map(|line| line.parse().ok()).collect())
-}
-
-fn add(file: &PrivateFile, lines: HashSet<Fingerprint>) -> io::Result<()> {
-    if lines.is_empty() {
+/// At the end of a turn Claude Code lists the prompts that wait, whichever tool scheduled them.
+pub fn note_scheduled(lines: &ModelLines, event: &Event) -> io::Result<()> {
+    if !matches!(event.action, Action::TurnEnded) {
         return Ok(());
     }
-    file.append(&lines.difference(&read(file)?).map(|line| format!("{line}\n")).collect::<String>())
+    let prompts: Vec<Text> = event.payload.each("session_crons").filter_map(|cron| cron.text("prompt")).collect();
+    lines.note_prompts(&prompts)
+}
+
+pub fn durable(project: &Path) -> Option<Json> {
+    let path = Some(project.join(DURABLE_PROMPTS)).filter(|path| path.is_file())?;
+    lenient::parse(&std::fs::read_to_string(path).ok()?).ok()
 }

@@ -12,8 +12,8 @@ const WARN: u8 = 1;
 
 pub fn to(objection: Objection) -> Reply {
     match objection {
-        Objection::Block(reason) => Reply { code: BLOCK, reason, output: None },
-        Objection::Warn(reason) => Reply { code: WARN, reason, output: None },
+        Objection::Block(reason) => Reply::on_stderr(BLOCK, reason),
+        Objection::Warn(reason) => Reply::on_stderr(WARN, reason),
     }
 }
 
