@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use remit_adapter_core::{Refusal, Returned};
-use remit_client::aliased_links;
+use remit_client::Found;
 use remit_shared::Text;
 use remit_shared::json::Json;
 
@@ -66,13 +66,13 @@ pub trait Host: Setup + Sync {
         Aliases::default()
     }
 
-    /// What the paths in a call's arguments really name, as `call.authorize` takes them.
-    fn links(&self, tool: &str, args: &Json, folders: &Folders) -> Option<Json> {
+    /// What the disk says of a call's arguments: what their paths really name, and the scripts that they run.
+    fn look(&self, tool: &str, args: &Json, folders: &Folders) -> Found {
         let content = if self.is_mcp(tool) { &[] } else { self.content_arguments() };
         let may_name_paths = |(name, _): &&(Text, Json)| !content.contains(&name.as_str());
         let naming = Json::Object(args.members().iter().filter(may_name_paths).cloned().collect());
         let aliases = self.aliases(folders);
-        aliased_links(&naming, &folders.cwd, folders.home.as_deref(), &|path| aliases.usual_name(path))
+        folders.look(tool, &naming, &|path| aliases.usual_name(path))
     }
 
     /// Whether the tool is an MCP server's, so that its calls may also pass the proxy.

@@ -6,7 +6,6 @@ use std::path::Path;
 use std::task::Poll;
 
 use remit_adapter_core::Lifecycle;
-use remit_client::Found;
 use remit_shared::Text;
 use remit_shared::json::Json;
 use remit_shared::limits::MAX_WORDS_BYTES;
@@ -97,7 +96,7 @@ impl<'a> Session<'a> {
             places,
             ..Authorize::default()
         };
-        let look = |args: &Json| Found { links: self.host.links(&tool, args, &folders), scripts: None };
+        let look = |args: &Json| self.host.look(&tool, args, &folders);
         Lifecycle::new(self.config.client.clone()).decide(request, look, self.config.hold, host_has_gone()).await?;
         let (conversation, agent) = (self.event.conversation.clone(), self.event.agent_id().cloned());
         self.reports.begin(&Call { id, tool, token, conversation, agent, likeness })
