@@ -1,0 +1,62 @@
+# Task runners, test runners, compilers and linters.
+
+make gmake:
+  options: {-C --directory: chdir, -f --file --makefile: makefile, -I -o -W: text}
+  keys: {"*": text}
+  operands: make-target...
+  default: ""
+  dry_run: -n --dry-run --just-print -q --question
+  examples:
+    make -n deploy: ""
+    make deploy: publish
+just task go-task mage earthly:
+  options: {-d --dir --working-directory: chdir, -f --justfile -t --taskfile: text}
+  keys: {"*": text}
+  verbs: true
+  dry_run: -n --dry --dry-run -l --list --list-all --summary -s --show
+  examples:
+    just test: ""
+    just deploy: publish
+mise rtx asdf:
+  options: {-C --cd: chdir}
+  verbs: true
+  commands:
+    run r: {verbs: true, dry_run: -n --dry-run}
+    exec x:
+      options: {-c --command: shell}
+      operands: command
+      cases: [{if: 1=*@*, operands: after-dashes}]
+    install i use u upgrade up plugin plugins: {operands: package, does: install}
+    ls list tasks which where current doctor trust prune uninstall reshim activate env settings: {}
+  examples:
+    mise run test: ""
+    mise exec -- git push: publish
+    mise x node@22 -- npm publish: publish
+bazel bazelisk buck2 pants:
+  commands: {run: {cases: [{if: "*deploy*|*push*|*publish*", does: publish}]}, publish: {does: publish}}
+  examples:
+    bazel test //deploy/...: ""
+    bazel run //app:push: publish
+cmake:
+  options: {-S -B --build -G -D --target --config --preset --install: text, --prefix: write}
+  examples:
+    cmake --build build --target clean: ""
+
+# Their operands are tests and patterns, whose names say nothing of what the run does.
+pytest py.test unittest nose2 jest vitest mocha ava tap jasmine karma playwright cypress wdio rspec cucumber phpunit pest behat ctest bats gotestsum ginkgo nextest:
+  examples:
+    pytest -k 'drop or delete' tests/test_deploy.py: ""
+tsc vue-tsc svelte-check eslint biome oxlint stylelint prettier dprint knip markdownlint markdownlint-cli2 cspell codespell ruff black isort flake8 pylint mypy pyright bandit py_compile compileall rustfmt gofmt goimports gofumpt golangci-lint staticcheck govulncheck rubocop standardrb phpstan psalm php-cs-fixer pint phpcs ktlint swiftlint swiftformat clang-format clang-tidy shellcheck shfmt yamllint actionlint hadolint:
+  operands: scan
+  examples:
+    eslint --fix src/deploy.ts: read src/deploy.ts
+    gofmt -w $(git diff --name-only): ""
+gcc g++ cc c++ clang clang++ rustc javac swiftc kotlinc:
+  style: words
+  options: {-o: write}
+  operands: scan
+  examples:
+    gcc -o /usr/bin/a a.c: write /usr/bin/a, read a.c
+vite next nuxt nuxi astro svelte-kit webpack rollup esbuild tsup parcel nest storybook ninja meson xcodebuild uvicorn gunicorn http.server:
+  examples:
+    vite build --mode production: ""
