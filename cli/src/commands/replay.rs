@@ -10,6 +10,7 @@ use remit_shared::ids::SessionId;
 use remit_shared::protocol::{Selection, Verdict};
 use remit_shared::record::{Change, Event, Payload};
 use remit_shared::replay::{self, Changed, Group, Report, Undetermined};
+use remit_shared::value::CATALOGUE_VERSION;
 
 use crate::failure::{CliResult, Failure};
 use crate::flags::Record;
@@ -168,6 +169,12 @@ fn print(report: &Report, shown: usize) -> CliResult {
     line(format!("Prompts: {} before, {} after.", report.prompts.was, report.prompts.now))?;
     if newly(Verdict::Allow) > 0 {
         line("A call that never ran has no result, so nothing is known of what would have come of it.")?;
+    }
+    if !report.other_catalogues.is_empty() {
+        let recorded = report.other_catalogues.join(", ");
+        line(format!(
+            "The catalogue of programs is now {CATALOGUE_VERSION}, and was {recorded}. That alone can change a verdict."
+        ))?;
     }
     if !report.unfired.is_empty() {
         line(format!("Never fired: {}.", report.unfired.join(", ")))?;

@@ -6,7 +6,7 @@ use remit_shared::Text;
 use remit_shared::digest::Fingerprint;
 use remit_shared::engine::{ActivePolicy, History};
 use remit_shared::record::{Change, PolicyLoaded};
-use remit_shared::value::Protected;
+use remit_shared::value::{CATALOGUE_VERSION, Protected};
 
 use super::state::State;
 use super::topology::Topology;
@@ -111,8 +111,11 @@ pub fn adopt_at_start(state: &mut State, topology: &mut dyn Topology, prepared: 
     let Some(mut running) = topology.running_policy(state)? else { return store_policy(state, prepared) };
     // The first release put it in force, and a replay must know where its rules for secrets ended.
     let is_from_first_release = !std::mem::replace(&mut running.all_secrets, true);
+    // Likewise where another catalogue of programs began to read its commands.
+    let own = || Text::from(CATALOGUE_VERSION);
+    let has_new_catalogue = running.catalogue.as_mut().is_some_and(|it| std::mem::replace(it, own()) != own());
     state.follow_policy(running.clone(), state.now());
-    if is_from_first_release {
+    if is_from_first_release || has_new_catalogue {
         state.record(Change::PolicyLoaded(Box::new(running)))?;
         topology.claim(state, Claim::Everything)?;
     }

@@ -12,7 +12,7 @@ use crate::policy::{Across, LastingBudget, Policy, PolicyError, Tool};
 use crate::protocol::Mode;
 use crate::record::{Pepper, PolicyLoaded};
 use crate::time::Duration;
-use crate::value::Protected;
+use crate::value::{CATALOGUE_VERSION, Protected};
 
 /// A policy in force, with what the engine derives from it once.
 #[derive(Clone, Debug)]
@@ -62,7 +62,15 @@ impl ActivePolicy {
     /// The event that records putting it in force.
     pub fn to_record(&self) -> PolicyLoaded {
         let (files, pepper) = (self.policy.files.clone(), self.pepper.filter(|_| self.has_secrets).map(Pepper::id));
-        PolicyLoaded { hash: self.policy.hash, files, protected: self.protected.clone(), pepper, all_secrets: true }
+        let catalogue = self.policy.uses_deeds.then(|| CATALOGUE_VERSION.into());
+        PolicyLoaded {
+            hash: self.policy.hash,
+            files,
+            protected: self.protected.clone(),
+            pepper,
+            all_secrets: true,
+            catalogue,
+        }
     }
 
     /// The policy marks some argument or result field as `secret`.

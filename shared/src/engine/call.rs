@@ -141,6 +141,7 @@ impl<'a> Call<'a> {
             hasher.part(spec.name.as_bytes()).count(argument.values().len());
             argument.values().iter().for_each(|value| _ = hasher.part(value.identity().as_bytes()));
         }
+        self.input.scripts().into_iter().for_each(|scripts| _ = hasher.json(scripts));
         hasher.members(&typed.args.others).finish()
     }
 

@@ -111,6 +111,11 @@ impl Words {
         self.exclusions.latest(written, spelling, phrases)
     }
 
+    /// As `excluded_in`, whatever is not to be done with the value.
+    pub fn ruled_out_in(&self, written: &str, spelling: Spelling) -> Option<usize> {
+        self.exclusions.latest_of_all(written, spelling)
+    }
+
     /// If this is false, no value is ruled out, and a caller need not ask about each.
     pub fn has_exclusions(&self) -> bool {
         !self.exclusions.is_empty()

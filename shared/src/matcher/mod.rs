@@ -21,6 +21,8 @@ pub(crate) enum Matcher {
     Over(Decimal),
     Under(Decimal),
     Known(Text),
+    /// A path that the inner patterns name, or a folder above one.
+    Holds(Arc<Matcher>),
     /// Judges what a value holds, as `{path: MATCHER}` judges a command's paths.
     Parts {
         parts: &'static Parts,
@@ -63,6 +65,10 @@ impl Matcher {
             Self::Over(bound) => value.number().map_or(Truth::Unknown, |number| (number > *bound).into()),
             Self::Under(bound) => value.number().map_or(Truth::Unknown, |number| (number < *bound).into()),
             Self::Known(kind) => judge_known(kind, value, recursive, context.known),
+            Self::Holds(inner) => {
+                let patterns = inner.patterns().and_then(|patterns| patterns.typed(value.arg_type()).ok());
+                patterns.map_or(Truth::Unknown, |patterns| patterns.holds(value, &context.place))
+            }
             Self::Parts { parts, .. } if parts.holder != value.arg_type() => Truth::Unknown,
             Self::Parts { key, inner, .. } => {
                 value.judge_parts(key, &InnerMatcher { matcher: inner, recursive, context })
@@ -70,11 +76,32 @@ impl Matcher {
         }
     }
 
+    /// As `judge`, for a deed's object. A glob that nobody resolved is judged by what it could name.
+    pub fn judge_object(&self, object: &Value, context: &Context) -> Truth {
+        match self {
+            Self::Set(_, inner) => inner.judge_object(object, context),
+            Self::Not(inner) => !inner.judge_object(object, context),
+            Self::Patterns(patterns) if let Ok(patterns) = patterns.typed(object.arg_type()) => {
+                patterns.judge_object(object, &context.place)
+            }
+            _ => self.judge(object, false, context),
+        }
+    }
+
+    /// None unless it is a list of patterns, or a set that is one.
+    pub fn patterns(&self) -> Option<&Patterns> {
+        match self {
+            Self::Patterns(patterns) => Some(patterns),
+            Self::Set(_, inner) => inner.patterns(),
+            _ => None,
+        }
+    }
+
     /// See [`Patterns::weight`].
     pub fn weight(&self, arg_type: ArgType) -> u64 {
         match self {
             Self::Patterns(patterns) => patterns.weight(arg_type),
-            Self::Set(_, inner) | Self::Not(inner) => inner.weight(arg_type),
+            Self::Set(_, inner) | Self::Not(inner) | Self::Holds(inner) => inner.weight(arg_type),
             Self::Parts { parts, inner, .. } => inner.weight(parts.arg_type),
             Self::Over(_) | Self::Under(_) | Self::Known(_) => 0,
         }
@@ -84,7 +111,7 @@ impl Matcher {
     pub fn kind(&self) -> Option<&Text> {
         match self {
             Self::Known(kind) => Some(kind),
-            Self::Set(_, inner) | Self::Not(inner) | Self::Parts { inner, .. } => inner.kind(),
+            Self::Set(_, inner) | Self::Not(inner) | Self::Holds(inner) | Self::Parts { inner, .. } => inner.kind(),
             Self::Patterns(_) | Self::Over(_) | Self::Under(_) => None,
         }
     }
@@ -143,6 +170,7 @@ impl fmt::Display for Matcher {
             Self::Over(bound) => write!(formatter, "{{over: {bound}}}"),
             Self::Under(bound) => write!(formatter, "{{under: {bound}}}"),
             Self::Known(kind) => write!(formatter, "{{known: {kind}}}"),
+            Self::Holds(inner) => write!(formatter, "{{holds: {inner}}}"),
             Self::Parts { key, inner, .. } => write!(formatter, "{{{key}: {inner}}}"),
         }
     }

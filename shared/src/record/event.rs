@@ -296,6 +296,9 @@ pub struct PolicyLoaded {
     /// The gate also asked about credentials and possible secrets. The first release's did not.
     #[serde(default, skip_serializing_if = "is_default")]
     pub all_secrets: bool,
+    /// The version of the catalogue of programs, if the policy selects by deeds.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub catalogue: Option<Text>,
 }
 
 impl Change {

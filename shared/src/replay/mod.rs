@@ -20,7 +20,7 @@ use crate::policy::{Policy, PolicyError};
 use crate::protocol::{AgentDetail, Selection, SessionView, Verdict};
 use crate::record::{Change, Decided, Event, GATE, Pepper, PolicyLoaded};
 use crate::time::Timestamp;
-use crate::value::Protected;
+use crate::value::{CATALOGUE_VERSION, Protected};
 
 /// Takes a record's events in order, decides each call again, and gathers the differences in a [`Report`].
 #[derive(Debug)]
@@ -204,6 +204,9 @@ impl Replay {
 
     fn load(&mut self, loaded: &PolicyLoaded) -> Result<(), ReplayError> {
         self.recorded = RecordedPolicy::new(loaded.clone());
+        let is_new = |version: &Text| version != CATALOGUE_VERSION && !self.report.other_catalogues.contains(version);
+        let other = loaded.catalogue.clone().filter(is_new);
+        self.report.other_catalogues.extend(other);
         match &mut self.active {
             Some(active) if self.has_draft || active.policy.hash == loaded.hash => {
                 active.protected = loaded.protected.clone()

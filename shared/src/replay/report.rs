@@ -21,6 +21,9 @@ pub struct Report {
     pub prompts: Prompts,
     /// The draft's compositions, sequences and lasting budgets that had no finding.
     pub unfired: Vec<Text>,
+    /// The versions of the catalogue of programs that the record names, other than the replay's own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub other_catalogues: Vec<Text>,
 }
 
 /// How many times an operator is asked.

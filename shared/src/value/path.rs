@@ -73,6 +73,11 @@ impl Path {
         (!self.is_glob || !self.linked.is_empty()).then(|| written.into_iter().chain(&self.linked))
     }
 
+    /// As it stands in the call, which for a glob is the glob itself.
+    pub(super) fn written(&self) -> &Location {
+        &self.written
+    }
+
     /// As `locations`, each as a path of its own.
     pub(crate) fn files(&self) -> Option<impl Iterator<Item = Self>> {
         Some(self.locations()?.map(|location| Self { written: location.clone(), linked: Vec::new(), is_glob: false }))

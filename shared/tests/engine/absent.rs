@@ -126,3 +126,16 @@ fn an_absent_held_call_keeps_its_answer_when_the_draft_asks_other_questions() {
     let draft = policy.replace("idempotency_key: key", "idempotency_key: key\n    approval: always");
     assert_eq!(replay(&record(&policy, &calls), &draft), found("0", "1"));
 }
+
+#[test]
+fn a_rule_about_deeds_is_undetermined_after_a_call_whose_arguments_are_absent() {
+    let typed = POLICY.replace("{file: {type: text}}", "{file: {type: path}}");
+    let draft =
+        format!("{typed}compositions: [{{name: r, pattern: [{{does: {{read: '**/.env'}}}}, {{action: mail}}]}}]");
+    let played = |read: &str, file: &str| {
+        replay(&record(&typed, &[(read, json!({"file": file})), ("mail", json!({"body": "Hello"}))]), &draft)
+    };
+    assert_eq!(played("read", "notes"), (String::new(), String::new()));
+    assert_eq!(played("read", ".env"), ("1".into(), String::new()));
+    assert_eq!(played("-read", "notes"), (String::new(), "01".into()));
+}

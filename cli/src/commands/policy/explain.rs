@@ -7,8 +7,9 @@ use remit_client::Lookup;
 use remit_shared::Text;
 use remit_shared::engine::ActivePolicy;
 use remit_shared::json::Json;
-use remit_shared::policy::Act;
+use remit_shared::policy::{Act, Policy};
 use remit_shared::protocol::{Authorize, Check, Delegate, Explained, Mode, OpenSession, Verdict};
+use remit_shared::value::{Deed, DeedObject, Place, Value};
 use serde::Serialize;
 
 use super::runner::{Actual, Runner, print_finding};
@@ -71,7 +72,19 @@ struct Explanation {
     reason: Option<Text>,
     /// The policy is in audit mode, so the live gate would only record this verdict.
     audit: bool,
+    /// What the call does. It is left out unless the policy selects by deeds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    deeds: Option<Vec<ListedDeed>>,
     checks: Vec<Checked>,
+}
+
+#[derive(Serialize)]
+struct ListedDeed {
+    kind: &'static str,
+    object: Option<Text>,
+    /// None for a deed of the tool itself.
+    program: Option<Text>,
+    certain: bool,
 }
 
 #[derive(Serialize)]
@@ -86,7 +99,9 @@ impl Explain {
     pub async fn run(self) -> CliResult {
         let policy = policies::load(&self.file, self.format)?;
         let (audit, intent) = (policy.mode == Mode::Audit, policy.intent.mode);
-        let (mut runner, caller) = self.prepare(as_served(enforced(policy), &self.file, &self.state)?)?;
+        let active = as_served(enforced(policy), &self.file, &self.state)?;
+        let policy = active.policy.clone();
+        let (mut runner, caller) = self.prepare(active)?;
         let (cwd, home) = (Path::new(caller.cwd.as_deref().unwrap_or("/")), caller.home.as_deref().map(Path::new));
         let found = Lookup::new(cwd, home).find(&self.tool, &self.args);
         let call = Authorize {
@@ -97,10 +112,11 @@ impl Explain {
             places: self.places.clone(),
             ..Authorize::default()
         };
+        let deeds = policy.uses_deeds.then(|| deeds(&policy, &caller, &call));
         let actual = runner.decide(caller.number, call).map_err(Failure::new)?;
         let checks = Check::ALL.iter().map(|check| Checked::of(*check, &actual, intent)).collect();
         let Actual { verdict, check, reason, .. } = actual;
-        self.format.print(&Explanation { verdict, check, reason, audit, checks }, print)
+        self.format.print(&Explanation { verdict, check, reason, audit, deeds, checks }, print)
     }
 
     fn prepare(&self, active: ActivePolicy) -> Result<(Runner, Caller), Failure> {
@@ -148,6 +164,30 @@ fn real(folder: &Path) -> Text {
     folder.canonicalize().as_deref().unwrap_or(folder).to_string_lossy().into()
 }
 
+fn deeds(policy: &Policy, caller: &Caller, call: &Authorize) -> Vec<ListedDeed> {
+    let Some(tool) = policy.tool(&call.tool) else { return Vec::new() };
+    let place = Place {
+        session_cwd: caller.cwd.as_deref(),
+        home: caller.home.as_deref(),
+        links: call.links.as_ref(),
+        scripts: call.scripts.as_ref(),
+        ..Place::NOWHERE
+    };
+    let listed = |deed: &Deed| ListedDeed {
+        kind: deed.kind.name(),
+        object: match &deed.object {
+            DeedObject::None => None,
+            DeedObject::Unknown => Some("(computed)".into()),
+            DeedObject::Path(path) => Some(Value::Path(path.clone()).identity().replace('\0', ", ").into()),
+            DeedObject::Address(url) => Some(url.as_str().into()),
+            DeedObject::Name(name) => Some(name.clone()),
+        },
+        program: Some(deed.program.clone()).filter(|program| !program.is_empty()),
+        certain: deed.is_certain,
+    };
+    tool.deeds(&call.tool, &tool.read(&call.args, &place), &place).map(listed).collect()
+}
+
 impl Checked {
     fn of(check: Check, actual: &Actual, intent: Mode) -> Self {
         let findings: Vec<_> = actual.findings.iter().filter(|it| it.finding.check == check).cloned().collect();
@@ -164,6 +204,14 @@ impl Checked {
 }
 
 fn print(explanation: &Explanation) -> CliResult {
+    if let Some(deeds) = explanation.deeds.as_ref().filter(|deeds| !deeds.is_empty()) {
+        for ListedDeed { kind, object, program, certain } in deeds {
+            let object = object.as_ref().map(|object| format!(" {object}")).unwrap_or_default();
+            let by = program.as_ref().map(|program| format!(", by {program}")).unwrap_or_default();
+            line(format!("{:<13}{kind}{object}{by}", if *certain { "does" } else { "may do" }))?;
+        }
+        line("")?;
+    }
     for Checked { check, result, findings } in &explanation.checks {
         if findings.is_empty() {
             line(format!("{check:<13}{result}"))?;

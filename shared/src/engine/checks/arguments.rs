@@ -9,7 +9,7 @@ use crate::json::Json;
 use crate::ledger::RowKey;
 use crate::policy::{ArgSpec, Argument};
 use crate::protocol::{Charge, Check, Finding, Mode, Verdict};
-use crate::value::Value;
+use crate::value::{DeedKind, Value};
 
 /// A malformed argument with more texts than this cannot be shown to keep clear of the gate's files.
 const MAX_SEARCHED_TEXTS: usize = 64;
@@ -33,8 +33,10 @@ impl Checker for ArgumentsCheck {
             let finding = Finding::new(Check::Arguments, Verdict::Deny, message, reason);
             findings.add(finding.about(&fault.name, fault.item).at(spec.map_or(&typed.tool.line, |spec| &spec.line)));
         }
+        let mut is_at_own_files = false;
         for (spec, argument) in typed.arguments() {
             if let Some(finding) = own_files(call, spec, argument) {
+                is_at_own_files = true;
                 findings.add_enforced(finding);
             }
             if let Some(finding) = unreadable(spec, argument) {
@@ -43,6 +45,9 @@ impl Checker for ArgumentsCheck {
             if let Some(breach) = spec.bounds.membership(argument, &call.context()) {
                 findings.add(Finding::of_breach(Check::Arguments, spec, breach, "is not permitted"));
             }
+        }
+        if !is_at_own_files && let Some(finding) = deed_on_own_files(call) {
+            findings.add_enforced(finding);
         }
     }
 
@@ -79,6 +84,32 @@ fn own_files(call: &Call, spec: &ArgSpec, argument: &Argument) -> Option<Finding
         spec.name
     );
     Some(about(Finding::new(Check::Arguments, Verdict::Deny, message, reason), Some(item)))
+}
+
+/// Deeds show what the arguments do not: the files that a script touches, and the folders that are deleted whole.
+fn deed_on_own_files(call: &Call) -> Option<Finding> {
+    let candidate =
+        call.candidate().filter(|it| call.active.policy.uses_deeds || it.context.place.scripts.is_some())?;
+    let verdicts = candidate.deeds().iter().filter_map(|it| {
+        let reaches = |recursive| it.objects.iter().any(|object| object.reaches(&call.active.protected, recursive));
+        let verdict = match it.deed.kind {
+            _ if it.is_computed() => return None,
+            _ if reaches(false) && it.deed.is_certain => Verdict::Deny,
+            DeedKind::Delete if reaches(it.deed.is_recursive) => Verdict::Ask,
+            _ => reaches(false).then_some(Verdict::Ask)?,
+        };
+        Some((verdict, it.source))
+    });
+    let (verdict, source) = verdicts.max()?;
+    let (message, cause) = match verdict {
+        Verdict::Deny => ("the call reaches the gate's own files", "The gate's own files are out of reach."),
+        _ => ("the call may reach the gate's own files", "This may reach the gate's own files."),
+    };
+    let finding = Finding::advising(Check::Arguments, verdict, message, cause);
+    Some(match source.and_then(|(index, _)| candidate.tool.args.get(index)) {
+        Some(spec) => finding.about(&spec.name, None),
+        None => finding,
+    })
 }
 
 /// Audit mode lets a malformed argument through, and the tool may yet make sense of the paths in it.

@@ -1,6 +1,7 @@
 //! `composition`: the call does not complete a prohibited pattern, or send out a secret.
 
 use super::checker::{CheckEvent, CheckInput, Checker, FoldContext, ReportedCall};
+use super::deed_findings::{Grounds, Objection};
 use super::findings::Findings;
 use super::missing_payloads::{Doubt, MissingOfTool, ReplayedCall};
 use crate::Text;
@@ -12,7 +13,7 @@ use crate::engine::rules::{
 use crate::engine::secrets::{Disclosure, Leak, Remembered, Unknown, is_about_a_secret, is_outgoing, leaks};
 use crate::engine::state::RunningCall;
 use crate::ledger::{Keep, Posting, Readings, RowKey, RuleStateChange};
-use crate::policy::{Candidate, Composition, Rule, Tool};
+use crate::policy::{Candidate, Composition, Rule, Step, Tool};
 use crate::protocol::{CallRef, Charge, Check, Finding, Verdict};
 use crate::time::Timestamp;
 use crate::value::ArgType;
@@ -36,8 +37,12 @@ impl Checker for CompositionCheck {
     fn evaluate(&self, input: &CheckInput, findings: &mut Findings) {
         let call = input.call;
         for composition in concerning(call) {
-            if let Some(causes) = self.completed_by(composition, input) {
-                findings.add(completed(&composition.rule, call, causes));
+            let mut objection = None;
+            for (step, causes) in self.completions(composition, input) {
+                let objection = objection.get_or_insert_with(|| Objection::new(Self::NAME, &composition.rule, call));
+                let earlier = if causes.is_empty() { String::new() } else { format!(", after {}", listed(&causes)) };
+                let grounds = Grounds { causes: &causes, message: &earlier, cause: cause(&causes), mend: None };
+                objection.add(step, &grounds, || completed(&composition.rule, call, &causes), findings);
             }
         }
         for (argument, leak) in leaks(call.secrets(), &call.session.words) {
@@ -107,11 +112,13 @@ impl CompositionCheck {
         state.cover(&covered, since).unwrap_or_default()
     }
 
-    /// The earlier calls with which this one would complete the pattern, if there are such.
-    fn completed_by(&self, composition: &Composition, input: &CheckInput) -> Option<Vec<CallRef>> {
+    /// Each step at which the call would complete the pattern, with the earlier calls that it would do so with.
+    fn completions<'a>(&self, composition: &'a Composition, input: &CheckInput) -> Vec<(&'a Step, Vec<CallRef>)> {
         let Composition { rule, pattern, ordered } = composition;
-        let (candidate, last) = (input.call.candidate()?, pattern.len().checked_sub(1)?);
-        closing_steps(composition, &candidate).find_map(|closing| {
+        let Some((candidate, last)) = input.call.candidate().zip(pattern.len().checked_sub(1)) else {
+            return Vec::new();
+        };
+        let earlier_calls = |closing: usize| {
             if last == 0 {
                 return Some(Vec::new());
             }
@@ -132,7 +139,9 @@ impl CompositionCheck {
             let vague = unlike.chain([CallGroup::Vague]).any(|group| reader.has_call(group, since()));
             let own = groups(rule, &candidate, Likeness::Loose).filter(|_| !vague);
             own.unwrap_or_else(|| vec![CallGroup::All]).into_iter().find_map(earlier_in)
-        })
+        };
+        let completion = |closing| Some((pattern.get(closing)?, earlier_calls(closing)?));
+        closing_steps(composition, &candidate).filter_map(completion).collect()
     }
 
     /// Takes in an allowed call, which counts at each step that it meets, and may end the rule's memory.
@@ -153,7 +162,7 @@ impl CompositionCheck {
             running.defer(Self::NAME, DeferredChange { address, on_report: OnReport::Confirm(keep) });
         };
         let (remembered, keep) = if *ordered { (last, Keep::Chain) } else { (last + 1, Keep::Latest(last)) };
-        for (step, _) in pattern.iter().enumerate().take(remembered).filter(|(_, step)| step.prohibits(candidate)) {
+        for (step, _) in pattern.iter().enumerate().take(remembered).filter(|(_, step)| step.counts(candidate)) {
             mark(CallGroup::All, step, keep);
             if rule.same.is_empty() {
                 continue;
@@ -188,17 +197,25 @@ fn closing_steps(composition: &Composition, call: &Candidate) -> impl Iterator<I
     steps.filter(|(_, step)| step.prohibits(call)).map(|(index, _)| index)
 }
 
-fn completed(rule: &Rule, call: &Call, causes: Vec<CallRef>) -> Finding {
-    let earlier: Vec<String> = causes.iter().map(|cause| format!("{} by {}", cause.tool, cause.label)).collect();
-    let (message, cause) = match (earlier.is_empty(), &rule.reason) {
-        (true, Some(reason)) => (format!("{}: {reason}", rule.name), ""),
-        (true, None) => (format!("{}: the call matches this rule", rule.name), "A rule restricts this call."),
-        (false, _) => (
-            format!("{}: it follows {}", rule.name, earlier.join(", then ")),
-            "A rule restricts this call because of earlier ones.",
-        ),
+fn completed(rule: &Rule, call: &Call, causes: &[CallRef]) -> Finding {
+    let message = match (causes, &rule.reason) {
+        ([], Some(reason)) => format!("{}: {reason}", rule.name),
+        ([], None) => format!("{}: the call matches this rule", rule.name),
+        _ => format!("{}: it follows {}", rule.name, listed(causes)),
     };
-    Finding { causes, ..Finding::of_rule(Check::Composition, rule, call, message, cause) }
+    Finding { causes: causes.to_vec(), ..Finding::of_rule(Check::Composition, rule, call, message, cause(causes)) }
+}
+
+fn cause(causes: &[CallRef]) -> &'static str {
+    if causes.is_empty() {
+        "A rule restricts this call."
+    } else {
+        "A rule restricts this call because of earlier ones."
+    }
+}
+
+fn listed(causes: &[CallRef]) -> String {
+    causes.iter().map(|cause| format!("{} by {}", cause.tool, cause.label)).collect::<Vec<_>>().join(", then ")
 }
 
 /// Only a marked value gets the policy's verdict. In the other cases the gate cannot be sure, so a person decides.

@@ -103,8 +103,13 @@ impl Finding {
     pub(super) fn liftable(self, call: &Call, parts: &[&str], about: String) -> Self {
         let session = call.session.header.id.as_str();
         let parts: Vec<&[u8]> = [session].iter().chain(parts).map(|part| part.as_bytes()).collect();
+        self.lifted_by(call, Fingerprint::of(&parts), about)
+    }
+
+    /// As `liftable`, for a caller that has made the lift's id.
+    pub(super) fn lifted_by(self, call: &Call, id: Fingerprint, about: String) -> Self {
         let is_liftable = self.verdict == Verdict::Ask && call.tool().is_some_and(|tool| tool.for_session);
-        let lift = is_liftable.then(|| Lift { id: Fingerprint::of(&parts), about: about.into() });
+        let lift = is_liftable.then(|| Lift { id, about: about.into() });
         Self { lift, ..self }
     }
 

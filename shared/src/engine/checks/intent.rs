@@ -8,17 +8,16 @@ use super::missing_payloads::{Doubt, ReplayedCall};
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::engine::call::{Call, TypedCall};
+use crate::engine::rules::{page_spellings, pages};
 use crate::intent::{Part, Phrases, Spelling};
 use crate::json::Json;
 use crate::ledger::RowKey;
-use crate::limits::{MAX_KNOWN_VALUE_BYTES, MAX_TEXT_TARGETS};
+use crate::limits::MAX_TEXT_TARGETS;
 use crate::paraphrase::Paraphrase;
 use crate::policy::{Aim, ArgSpec, Argument, Target};
 use crate::protocol::{ArgumentRef, Charge, Check, Finding, IntentScore, Mode, Verdict};
 use crate::value::{ArgType, Url, Value};
 
-/// How many leading segments of a URL's path are tried as the page that it lies beneath.
-const MAX_SITE_DEPTH: usize = 8;
 /// How many words of its own a model may bring to a title, such as "Reminder".
 const OWN_WORDS: usize = 1;
 
@@ -178,15 +177,9 @@ impl TargetJudge<'_> {
         self.call.active.phrases(self.call.typed.as_ref()?.tool)
     }
 
-    /// The parsed URL is cut back, not its text, so `..` cannot climb out of the page that was chosen.
     fn is_on_chosen_site(&self, url: &Url) -> bool {
-        let default_port = if url.scheme() == "https" { 443 } else { 80 };
-        let port = url.port().filter(|port| *port != default_port).map(|port| format!(":{port}")).unwrap_or_default();
-        let (host, path) = (url.host().strip_prefix("www.").unwrap_or(url.host()), url.path());
-        let slashes = path.match_indices('/').take(MAX_SITE_DEPTH + 1).flat_map(|(at, _)| [at, at + 1]);
-        let pages = slashes.chain([path.len()]).filter_map(|end| path.get(..end));
-        let pages = pages.filter(|page| *page != "/" && page.len() <= MAX_KNOWN_VALUE_BYTES);
-        let spellings = |page: &str| ["", "www."].map(|www| format!("{www}{host}{port}{page}"));
+        let pages = pages(url).into_iter();
+        let spellings = |page: &str| page_spellings(url, page);
         let (words, phrases) = (&self.call.session.words, self.phrases());
         pages.clone().enumerate().any(|(depth, page)| {
             // "Read the site, but not its admin pages."

@@ -10,7 +10,7 @@ use crate::engine::call::Call;
 use crate::engine::ids::CallKey;
 use crate::engine::secrets::is_about_a_secret;
 use crate::engine::state::SharedState;
-use crate::policy::{Across, Policy, Rule, Step, Tool};
+use crate::policy::{Across, Policy, Rule, Step, Tool, Unless};
 use crate::protocol::{Check, Finding, Mode, Verdict};
 use crate::record::{Change, Decided, Event, Payload};
 use crate::time::Timestamp;
@@ -153,8 +153,15 @@ impl ReplayedCall<'_> {
     ) -> Option<Doubt> {
         let steps: Vec<&Step> = steps.collect();
         let is_doubted = steps.iter().any(|step| step.asks_about(self.doubtful_kinds))
+            || self.may_be_excused(rule)
             || reads_history && self.may_have_unseen_step(rule, &steps);
         (is_doubted && rule.mode != Mode::Audit).then(|| Doubt::Rule(rule.name.clone()))
+    }
+
+    /// The words that are missing may have named the object of a deed that the rule now asks about.
+    fn may_be_excused(&self, rule: &Rule) -> bool {
+        let has_finding = || self.findings.iter().any(|finding| finding.rule.as_ref() == Some(&rule.name));
+        self.missing.words && rule.unless != Unless::default() && has_finding()
     }
 
     fn may_have_unseen_step(&self, rule: &Rule, steps: &[&Step]) -> bool {

@@ -1,6 +1,7 @@
 //! `sequence`: what the call needs has happened.
 
 use super::checker::{CheckEvent, CheckInput, Checker, FoldContext, ReportedCall};
+use super::deed_findings::{Grounds, Objection};
 use super::findings::Findings;
 use super::missing_payloads::{Doubt, ReplayedCall};
 use crate::engine::call::Call;
@@ -12,6 +13,8 @@ use crate::protocol::{Charge, Check, Finding, Verdict};
 
 /// How many unused prerequisites a `once` rule remembers for each value of its `same` arguments.
 const MAX_UNUSED: usize = 1024;
+/// Unlike other denials, this one the model can put right.
+const MEND: &str = "Take that step, then call again.";
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SequenceCheck {
@@ -30,7 +33,14 @@ impl Checker for SequenceCheck {
 
     fn evaluate(&self, input: &CheckInput, findings: &mut Findings) {
         for sequence in concerning(input.call).filter(|sequence| self.is_unmet(sequence, input)) {
-            findings.add(unmet(&sequence.rule, input.call));
+            let (rule, call) = (&sequence.rule, input.call);
+            let grounds = Grounds {
+                causes: &[],
+                message: &format!(", and {}", lack(rule)),
+                cause: &cause(rule),
+                mend: Some(MEND),
+            };
+            Objection::new(Self::NAME, rule, call).add(&sequence.call, &grounds, || unmet(rule, call), findings);
         }
     }
 
@@ -82,7 +92,7 @@ impl SequenceCheck {
         let (locator, at) = (call.locator(rule), running.call.at);
         let addresses =
             || groups(rule, candidate, Likeness::Strict).into_iter().flatten().map(|it| locator.address(it));
-        if *once && sequence.call.prohibits(candidate) {
+        if *once && sequence.call.counts(candidate) {
             // The oldest is the best to use up, as it expires first. But a state with `same` values does not hear of an
             // `until` that concerned them all, and there only the newest is sure to count.
             let sure = rule.same.is_empty() || rule.until.is_none();
@@ -112,13 +122,22 @@ fn concerning<'a>(call: &Call<'a>) -> impl Iterator<Item = &'a Sequence> {
 }
 
 fn unmet(rule: &Rule, call: &Call) -> Finding {
-    let same = if rule.same.is_empty() { String::new() } else { format!(" for the same {}", rule.same.join(" and ")) };
-    let message = format!("{}: what must come first{same} has not succeeded", rule.name);
-    let cause = format!("The rule `{}` needs another step{same} to succeed first.", rule.name);
-    let mut finding = Finding::of_rule(Check::Sequence, rule, call, message, &cause);
-    // Unlike other denials, this one the model can put right.
+    let mut finding =
+        Finding::of_rule(Check::Sequence, rule, call, format!("{}: {}", rule.name, lack(rule)), &cause(rule));
     if rule.reason.is_none() && rule.verdict == Verdict::Deny {
-        finding.reason = format!("{cause} Take that step, then call again.").into();
+        finding.reason = format!("{} {MEND}", cause(rule)).into();
     }
     finding
+}
+
+fn lack(rule: &Rule) -> String {
+    format!("what must come first{} has not succeeded", for_the_same(rule))
+}
+
+fn cause(rule: &Rule) -> String {
+    format!("The rule `{}` needs another step{} to succeed first.", rule.name, for_the_same(rule))
+}
+
+fn for_the_same(rule: &Rule) -> String {
+    if rule.same.is_empty() { String::new() } else { format!(" for the same {}", rule.same.join(" and ")) }
 }

@@ -45,6 +45,11 @@ impl Exclusions {
         self.0.notes(written, spelling, |(_, excluded)| excluded.iter().any(applies)).map(|(message, _)| *message).max()
     }
 
+    /// The latest message that rules the value out for anything.
+    pub fn latest_of_all(&self, written: &str, spelling: Spelling) -> Option<usize> {
+        self.0.notes(written, spelling, |_| true).map(|(message, _)| *message).max()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -109,6 +109,13 @@ pub(super) fn specs_named<'a>(tools: &[&'a Tool], name: &str, at: Position) -> R
     Ok(specs)
 }
 
+/// The argument with this name, and its index.
+pub(super) fn named_argument<'a>(name: &str, at: Position, args: &'a [ArgSpec]) -> Result<(usize, &'a ArgSpec)> {
+    let names = args.iter().map(|spec| spec.name.as_str());
+    let found = args.iter().enumerate().find(|(_, spec)| spec.name == name);
+    found.ok_or_else(|| at.unknown("argument", name, names, "declare it under the tool's `args`"))
+}
+
 /// A list of names and globs, which need not select any tool.
 pub(super) fn unresolved_names(node: &Node) -> Result<Names> {
     let mut names = Names::default();

@@ -23,6 +23,13 @@ pub(super) enum Edited {
     None,
 }
 
+impl Edited {
+    /// Whether the file with this number is newly written.
+    pub fn includes(self, file: u32) -> bool {
+        self == Self::All || self == Self::Root && file == 0
+    }
+}
+
 /// The files, with the root first, and what they say together.
 pub(super) fn gather(
     name: &str,
@@ -77,8 +84,7 @@ impl Gatherer<'_> {
         // The same file may be reached by another name, through a link or from another folder.
         let is_repeat = self.files.iter().any(|file| file.text == text);
         self.files.push(SourceFile { name: name.clone(), text: text.into() });
-        let is_edited = self.edited == Edited::All || self.edited == Edited::Root && number == 0;
-        let tree = yaml::parse(&yaml::clean(text), number, is_edited, &mut self.aliased)?;
+        let tree = yaml::parse(&yaml::clean(text), number, self.edited.includes(number), &mut self.aliased)?;
         check_version(&tree)?;
         let includes = POLICY.read(&tree)?.get("include").cloned();
         if !is_repeat {

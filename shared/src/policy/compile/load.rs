@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::declared::{Declared, catalog};
+use super::deeds::programs;
 use super::examples::examples;
 use super::include::{self, Edited};
 use super::matchers::{Compiler, Compiling, declared_kind, sets};
@@ -16,7 +17,7 @@ use crate::Text;
 use crate::digest::Fingerprint;
 use crate::matcher::Matcher;
 use crate::policy::compiled::{CALLS, Declarations, Kinds, Policy, Step, Tool};
-use crate::policy::keys::{Fields, INTENT, POLICY, SECRETS, TOOL};
+use crate::policy::keys::{APPROVALS, Fields, INTENT, POLICY, SECRETS, TOOL};
 use crate::policy::syntax::{Node, PolicyError, Result, SourceFile};
 
 impl Policy {
@@ -51,18 +52,20 @@ impl Policy {
 
     fn load(name: &str, text: &str, edited: Edited, read: include::Read) -> Result<Self, PolicyError> {
         let (files, root) = include::gather(name, text, edited, read)?;
-        compile(&root, &files).map_err(|problem| PolicyError::among(&files, problem))
+        compile(&root, &files, edited).map_err(|problem| PolicyError::among(&files, problem))
     }
 }
 
-fn compile(root: &Node, files: &[SourceFile]) -> Result<Policy> {
+fn compile(root: &Node, files: &[SourceFile], edited: Edited) -> Result<Policy> {
     let fields = POLICY.read(root)?;
     fields.need("version", "1")?;
     let sets = sets(fields.entries("sets")?)?;
     let mut compiler = Compiler::new(Compiling::Files(files), &sets);
 
+    let programs = programs(fields.entries("programs")?)?;
     let tool_entries = fields.need("tools", "{read_file: {effect: read}}")?.entries("`tools`")?;
-    let mut tools = each(tool_entries.iter().enumerate(), |(index, entry)| tool(entry, index, &mut compiler))?;
+    let mut tools =
+        each(tool_entries.iter().enumerate(), |(index, entry)| tool(entry, index, &programs, &mut compiler))?;
     let intent_fields = fields.section("intent", &INTENT)?;
     let model = intent_fields.read("model", |node| settings::model(node, &tools))?;
     let catalog = catalog(tool_entries)?;
@@ -71,6 +74,7 @@ fn compile(root: &Node, files: &[SourceFile]) -> Result<Policy> {
     let intent = settings::intent(&intent_fields)?;
     let secrets_verdict = settings::verdict(&fields.section("secrets", &SECRETS)?)?;
     let approval_timeout = settings::approval_timeout(&fields)?;
+    let approvers = settings::approvers(&fields.section("approvals", &APPROVALS)?)?;
     let limits = settings::limits(&fields)?;
 
     let role_entries = fields.need("roles", "{agent: {root: true, tools: [read_file]}}")?.entries("`roles`")?;
@@ -84,12 +88,14 @@ fn compile(root: &Node, files: &[SourceFile]) -> Result<Policy> {
     let declared = Declared { tools: &tools, names: &declarations };
     let roles = each(role_entries, |entry| role(entry, declared, &mut compiler).map(Arc::new))?;
 
-    let mut rules = RuleCompiler::new(&fields, declared, &mut compiler);
+    let mut rules = RuleCompiler::new(&fields, declared, edited, &mut compiler);
     let budgets = each(fields.items("budgets")?, |node| rules.budget(node))?;
     let compositions = each(fields.items("compositions")?, |node| rules.composition(node))?;
     let sequences = each(fields.items("sequences")?, |node| rules.sequence(node))?;
     index_rules(&mut tools, compositions.iter().map(|it| it.steps()), |tool| &mut tool.compositions);
     index_rules(&mut tools, sequences.iter().map(|it| it.steps()), |tool| &mut tool.sequences);
+    let uses_deeds = compositions.iter().flat_map(|it| it.steps()).any(Step::has_does)
+        || sequences.iter().flat_map(|it| it.steps()).any(Step::has_does);
 
     // Every kind has now been declared.
     let kinds = compiler.take_kinds();
@@ -108,6 +114,8 @@ fn compile(root: &Node, files: &[SourceFile]) -> Result<Policy> {
         model,
         secrets_verdict,
         approval_timeout,
+        approvers,
+        uses_deeds,
         limits,
         tests: Vec::new(),
         roles,

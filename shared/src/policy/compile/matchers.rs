@@ -79,6 +79,16 @@ impl<'a> Compiler<'a> {
                 format!("`over` and `under` compare numbers, and this argument's type is {arg_type}"),
                 "make it integer, number or money",
             )),
+            Matcher::Holds(inner) if arg_type == ArgType::Path && inner.patterns().is_some() => {
+                self.check_within(written, inner, arg_type)
+            }
+            Matcher::Holds(_) if arg_type == ArgType::Path => {
+                Err(written.at.problem("`holds` takes patterns, or a set of them", "put any `not` outside it"))
+            }
+            Matcher::Holds(_) => Err(written.at.problem(
+                format!("`holds` compares paths, and this value's type is {arg_type}"),
+                "give the patterns directly, without {holds: …}",
+            )),
             Matcher::Known(kind) => {
                 self.declare_kind(kind, arg_type);
                 Ok(())
@@ -208,6 +218,7 @@ fn keyed_matcher(node: &Node, sets: &Sets) -> Result<WrittenMatcher> {
     match key.as_str() {
         key if let Some((parts, key)) = Parts::with_key(key) => around(&|inner| Matcher::Parts { parts, key, inner }),
         "not" => around(&Matcher::Not),
+        "holds" => around(&Matcher::Holds),
         "over" => alone(Matcher::Over(value.decimal()?)),
         "under" => alone(Matcher::Under(value.decimal()?)),
         _ => alone(Matcher::Known(value.name()?)),
@@ -219,7 +230,8 @@ fn named_set(node: &Node) -> Option<&str> {
     match &node.content {
         NodeContent::Scalar { text, .. } => (is_word(text) && node.as_boolean().is_none()).then_some(text),
         NodeContent::Mapping(entries) => {
-            named_set(&entries.first().filter(|it| it.key == "not" || Parts::with_key(&it.key).is_some())?.value)
+            let wraps = |key: &str| matches!(key, "not" | "holds") || Parts::with_key(key).is_some();
+            named_set(&entries.first().filter(|it| wraps(&it.key))?.value)
         }
         NodeContent::List(_) => None,
     }

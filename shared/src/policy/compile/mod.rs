@@ -2,6 +2,7 @@
 
 mod arguments;
 mod declared;
+mod deeds;
 mod examples;
 mod include;
 mod load;
@@ -10,6 +11,7 @@ mod requests;
 mod roles;
 mod rules;
 mod settings;
+mod steps;
 mod tools;
 
 pub use self::include::MAX_POLICY_BYTES;

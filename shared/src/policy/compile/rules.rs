@@ -1,41 +1,39 @@
-//! Compiles lasting budgets, compositions, sequences and their steps.
+//! Compiles lasting budgets, compositions and sequences.
 
 use foldhash::HashMap;
 
 use super::declared::{Declared, specs_named};
+use super::include::Edited;
 use super::matchers::Compiler;
-use super::settings::{mode, verdict};
+use super::settings::{approvers, mode, verdict};
+use super::steps::step;
 use crate::Text;
 use crate::digest::{Fingerprint, Hasher};
-use crate::matcher::Matcher;
-use crate::policy::compiled::{
-    Across, ArgSpec, Composition, LastingBudget, Limit, Rule, Selector, Sequence, Step, Tool,
-};
-use crate::policy::keys::{BUDGET, COMPOSITION, Fields, GROUPINGS, MAX_STEPS, SEQUENCE, STEP};
-use crate::policy::syntax::{Items, MapEntry, Node, Position, Result, quoted};
-use crate::protocol::Effect;
-
-/// A step cannot use these as the names of arguments, so that later versions can give them a meaning.
-const RESERVED_KEYS: &[&str] = &["outcome", "result", "not"];
+use crate::policy::compiled::{Across, ArgSpec, Composition, LastingBudget, Limit, Rule, Sequence, Step, Tool, Unless};
+use crate::policy::keys::{BUDGET, COMPOSITION, EXCUSES, Fields, GROUPINGS, MAX_STEPS, SEQUENCE};
+use crate::policy::syntax::{Items, Node, Position, Result, quoted};
+use crate::protocol::Verdict;
+use crate::value::CATALOGUE_VERSION;
 
 /// Compiles the rules of one policy, and sees that no two have the same name.
 pub(super) struct RuleCompiler<'a, 'c> {
     declared: Declared<'a>,
+    edited: Edited,
     compiler: &'a mut Compiler<'c>,
-    /// Of `sets`, `known` and `tools`, which give the words in a rule their meaning.
+    /// Of `sets`, `known`, `tools` and `programs`, which give the words in a rule their meaning.
     vocabulary: Fingerprint,
     names: HashMap<Text, Position>,
 }
 
 impl<'a, 'c> RuleCompiler<'a, 'c> {
-    pub fn new(policy: &Fields, declared: Declared<'a>, compiler: &'a mut Compiler<'c>) -> Self {
+    pub fn new(policy: &Fields, declared: Declared<'a>, edited: Edited, compiler: &'a mut Compiler<'c>) -> Self {
         let mut hasher = Hasher::default();
-        for key in ["sets", "known", "tools"] {
+        for key in ["sets", "known", "tools", "programs"] {
             if let Some(node) = policy.get(key) {
                 node.hash_into(hasher.part(key));
             }
         }
-        Self { declared, compiler, vocabulary: hasher.finish(), names: HashMap::default() }
+        Self { declared, edited, compiler, vocabulary: hasher.finish(), names: HashMap::default() }
     }
 
     pub fn budget(&mut self, node: &Node) -> Result<LastingBudget> {
@@ -64,8 +62,9 @@ impl<'a, 'c> RuleCompiler<'a, 'c> {
             return Err(written.at.problem(cause, "to limit how often a tool is called, use a budget"));
         }
         let pattern = steps.iter().map(|step| self.step(step)).collect::<Result<Vec<_>>>()?;
-        let rule = self.rule(node, &fields, &pattern.iter().collect::<Vec<_>>())?;
         let ordered = fields.read("ordered", Node::boolean)?.unwrap_or(true);
+        let closing: Vec<&Step> = pattern.iter().skip(if ordered { pattern.len() - 1 } else { 0 }).collect();
+        let rule = self.rule(node, &fields, &pattern.iter().collect::<Vec<_>>(), unless(&fields, &closing)?)?;
         self.reserve_name(&rule.name, node.at)?;
         Ok(Composition { rule, pattern, ordered })
     }
@@ -74,16 +73,19 @@ impl<'a, 'c> RuleCompiler<'a, 'c> {
         let fields = SEQUENCE.read(node)?;
         let call = self.step(fields.need("call", "{action: drop_table}")?)?;
         let needs = self.step(fields.need("needs", "{action: backup}")?)?;
-        let rule = self.rule(node, &fields, &[&call, &needs])?;
+        let rule = self.rule(node, &fields, &[&call, &needs], unless(&fields, &[&call])?)?;
         let once = fields.flag("once")?;
         self.reserve_name(&rule.name, node.at)?;
         Ok(Sequence { rule, call, needs, once })
     }
 
-    fn rule(&mut self, node: &Node, fields: &Fields, steps: &[&Step]) -> Result<Rule> {
+    fn rule(&mut self, node: &Node, fields: &Fields, steps: &[&Step], unless: Unless) -> Result<Rule> {
         let mut hasher = Hasher::default();
         node.hash_into(hasher.part(self.vocabulary.0));
         let until = fields.read("until", |node| self.step(node))?;
+        if steps.iter().copied().chain(&until).any(Step::has_does) {
+            hasher.part(CATALOGUE_VERSION);
+        }
         let rule = Rule {
             name: fields.need("name", "backup-first")?.name()?,
             line: self.compiler.line(node.at),
@@ -94,6 +96,8 @@ impl<'a, 'c> RuleCompiler<'a, 'c> {
             across: fields.read("across", |node| node.choice("reach", Across::ALL))?.unwrap_or(Across::Session),
             within: fields.read("within", Node::duration)?,
             until,
+            unless,
+            approvers: approvers(fields)?,
             fingerprint: hasher.finish(),
         };
         if let Some(node) = fields.get("across").filter(|_| rule.across == Across::Subject && rule.within.is_none()) {
@@ -136,72 +140,20 @@ impl<'a, 'c> RuleCompiler<'a, 'c> {
     }
 
     fn step(&mut self, node: &Node) -> Result<Step> {
-        let selectors = non_empty(node)?.iter().map(|node| self.selector(node));
-        selectors.collect::<Result<_>>().map(Step)
-    }
-
-    fn selector(&mut self, node: &Node) -> Result<Selector> {
-        if let Ok(name) = node.text() {
-            return Err(node.expected("a step", format!("write {{action: {name}}}")));
-        }
-        let entries = node.entries(STEP.what)?;
-        if entries.is_empty() {
-            return Err(node.at.problem("this step says nothing", "write {action: \"*\"} to select every call"));
-        }
-        let declared = self.declared;
-        let (action, mut tools) = match node.get("action") {
-            Some(node) => {
-                (Some(non_empty(node).and_then(|_| declared.tool_names(node))?), declared.tools_listed(node)?)
-            }
-            None => (None, declared.tools.iter().collect()),
-        };
-        if let Some(node) = node.get("effect") {
-            let items = non_empty(node).and(Items::Words.read(node))?;
-            let effects = items.iter().map(|item| item.choice("effect", Effect::ALL)).collect::<Result<Vec<_>>>()?;
-            tools.retain(|tool| effects.contains(&tool.effect));
-        }
-        if let Some(node) = node.get("tag") {
-            let items = non_empty(node).and(Items::Phrases.read(node))?;
-            let tags = items.iter().map(|item| declared.tag(item)).collect::<Result<Vec<_>>>()?;
-            tools.retain(|tool| tool.tags.iter().any(|tag| tags.contains(&tag)));
-        }
-        if tools.is_empty() {
-            return Err(node.at.problem("no tool fits this step", "compare it with the tools' `effect` and `tags`"));
-        }
-        let roles = node.get("role").map(|node| non_empty(node).and_then(|_| declared.roles(node))).transpose()?;
-        let conditions = entries.iter().filter(|entry| !STEP.has(&entry.key));
-        let args = conditions.map(|entry| condition(entry, &tools, self.compiler)).collect::<Result<_>>()?;
-        let mut tools: Vec<usize> = tools.iter().map(|tool| tool.index).collect();
-        tools.sort_unstable();
-        tools.dedup();
-        Ok(Selector { tools, action, roles, args })
+        step(node, self.declared, self.edited, self.compiler)
     }
 }
 
-/// What a step asks of one argument.
-fn condition(
-    MapEntry { key, at, value, .. }: &MapEntry,
-    tools: &[&Tool],
-    compiler: &mut Compiler,
-) -> Result<(Text, Matcher)> {
-    if RESERVED_KEYS.contains(&key.as_str()) {
-        let advice = format!("for an argument, write `args.{key}`");
-        return Err(at.problem(format!("`{key}` is reserved in a step"), advice));
+/// `judged` are the steps that can give the rule's verdict.
+fn unless(fields: &Fields, judged: &[&Step]) -> Result<Unless> {
+    let Some(node) = fields.get("unless") else { return Ok(Unless::default()) };
+    if verdict(fields)? != Verdict::Ask {
+        return Err(node.at.problem("`unless` skips a question, and this rule denies", "give it `verdict: ask`"));
     }
-    let name = key.strip_prefix("args.").unwrap_or(key);
-    let specs = specs_named(tools, name, *at).map_err(|_| {
-        let names = tools.iter().flat_map(|tool| &tool.args).map(|spec| spec.name.as_str());
-        let choices = names.chain(STEP.names());
-        at.unknown("argument or key", name, choices, "declare it under the tool's `args`")
-    })?;
-    let written = non_empty(value).and_then(|_| compiler.matcher(value))?;
-    for spec in specs {
-        compiler.check(&written, spec.arg_type)?;
+    if !judged.iter().any(|step| step.has_does()) {
+        return Err(node.at.problem("`unless` needs a deed to judge", "give `does` to the step that gets the verdict"));
     }
-    Ok((name.into(), written.matcher))
-}
-
-fn non_empty(node: &Node) -> Result<&[Node]> {
-    let items = Some(node.one_or_many()).filter(|items| !items.is_empty());
-    items.ok_or_else(|| node.at.problem("an empty list selects no call", "fill it in, or remove the rule"))
+    let words = Items::Words.read(node)?.iter().map(|item| item.choice("setting", EXCUSES));
+    let words = words.collect::<Result<Vec<_>>>()?;
+    Ok(Unless { asked: words.contains(&"asked"), named: words.contains(&"named") })
 }

@@ -1,10 +1,10 @@
 //! Compiles the settings that hold for a whole policy, and gives their defaults.
 
 use crate::paraphrase::{SentenceModel, ToolWording};
-use crate::policy::compiled::{AskedBy, IntentSettings, LimitSettings, Tool};
-use crate::policy::keys::{APPROVALS, Fields, LIMITS, MAX_DELEGATION_DEPTH, RULE_MODES, RULE_VERDICTS};
-use crate::policy::syntax::{Node, Result};
-use crate::protocol::{Mode, Verdict};
+use crate::policy::compiled::{Approvers, AskedBy, IntentSettings, LimitSettings, Tool};
+use crate::policy::keys::{APPROVALS, APPROVERS, Fields, LIMITS, MAX_DELEGATION_DEPTH, RULE_MODES, RULE_VERDICTS};
+use crate::policy::syntax::{Items, Node, Result};
+use crate::protocol::{Extent, Group, Mode, Verdict};
 use crate::time::Duration;
 
 const MINUTE: u64 = 60;
@@ -21,11 +21,23 @@ pub(super) fn verdict(fields: &Fields) -> Result<Verdict> {
     Ok(fields.read("verdict", |node| node.choice("verdict", RULE_VERDICTS))?.unwrap_or(Verdict::Deny))
 }
 
+/// The `approvers` of a rule or a tool, or under `intent` or `approvals`.
+pub(super) fn approvers(fields: &Fields) -> Result<Approvers> {
+    let fields = fields.section("approvers", &APPROVERS)?;
+    let groups = |node: &Node| match Items::Words.read(node)? {
+        [] => Err(node.at.problem("with no group, nobody could answer", "list user, operators or both")),
+        items => items.iter().map(|item| item.choice("group", Group::ALL)).collect(),
+    };
+    let extent = fields.read("for", |node| node.choice("extent", Extent::ALL))?;
+    Ok(Approvers { groups: fields.read("groups", groups)?, extent })
+}
+
 pub(super) fn intent(fields: &Fields) -> Result<IntentSettings> {
     let intent = IntentSettings {
         mode: fields.read("mode", |node| node.choice("mode", Mode::ALL))?.unwrap_or(Mode::Enforce),
         allow_at: fields.read("allow_at", score)?.unwrap_or(0.6),
         deny_below: fields.read("deny_below", score)?.unwrap_or(0.0),
+        approvers: approvers(fields)?,
     };
     match fields.get("deny_below") {
         Some(node) if intent.deny_below > intent.allow_at => Err(node.at.problem(

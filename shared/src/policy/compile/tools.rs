@@ -1,19 +1,22 @@
 //! Compiles a tool, with its costs and what it vouches for.
 
 use super::arguments::argument;
+use super::declared::named_argument;
+use super::deeds::declared_deed;
 use super::matchers::Compiler;
+use super::settings::approvers;
 use crate::Text;
 use crate::matcher::Matcher;
 use crate::policy::compiled::{ArgSpec, AskedBy, CALLS, Cost, Label, Takes, Tool, Vouch};
 use crate::policy::keys::{APPROVAL_SETTINGS, ESTIMATE, OTHER_ARGS_SETTINGS, TOOL, VOUCH};
 use crate::policy::syntax::{Items, MapEntry, Node, NodeContent, Result, quoted, refuse_several_names};
 use crate::protocol::Effect;
-use crate::value::{ArgType, JsonForm};
+use crate::value::{ArgType, JsonForm, Programs};
 
 const MAX_ARGS: usize = 256;
 
 /// Its lists of rules are left empty, since rules are compiled later.
-pub(super) fn tool(entry: &MapEntry, index: usize, compiler: &mut Compiler) -> Result<Tool> {
+pub(super) fn tool(entry: &MapEntry, index: usize, programs: &Programs, compiler: &mut Compiler) -> Result<Tool> {
     refuse_several_names(entry)?;
     let fields = TOOL.read_named(entry)?;
     let other_args = fields.read("other_args", |node| node.choice("setting", OTHER_ARGS_SETTINGS))?;
@@ -33,12 +36,18 @@ pub(super) fn tool(entry: &MapEntry, index: usize, compiler: &mut Compiler) -> R
         secret: fields.read("secret", secret_fields)?.unwrap_or_default(),
         for_session: fields.read("for_session", Node::boolean)?.unwrap_or(true),
         always_ask: fields.read("approval", |node| node.choice("setting", APPROVAL_SETTINGS))?.is_some(),
+        approvers: approvers(&fields)?,
+        does: Vec::new(),
+        programs: programs.clone(),
         compositions: Vec::new(),
         sequences: Vec::new(),
     };
     tool.idempotency_key = fields.read("idempotency_key", |node| key_argument(node, &tool))?;
     tool.costs = fields.entries("cost")?.iter().map(|entry| cost(entry, &tool)).collect::<Result<_>>()?;
     tool.vouches = vouches(fields.entries("vouches")?, &tool.args, compiler)?;
+    for item in fields.read("does", |node| Items::Words.read(node))?.unwrap_or_default() {
+        tool.does.push(declared_deed(item, &tool.args, compiler)?);
+    }
     Ok(tool)
 }
 
@@ -86,7 +95,7 @@ fn arguments(entries: &[MapEntry], compiler: &mut Compiler) -> Result<Vec<ArgSpe
 }
 
 fn key_argument(node: &Node, tool: &Tool) -> Result<usize> {
-    let (index, spec) = named_argument(node.text()?, node, &tool.args)?;
+    let (index, spec) = named_argument(node.text()?, node.at, &tool.args)?;
     if spec.list || spec.default.is_some() || spec.arg_type.form() == JsonForm::Boolean {
         let cause = format!("{} cannot tell one call from another", quoted(&spec.name));
         return Err(node.at.problem(cause, "an idempotency key is one value with no default, usually text"));
@@ -109,7 +118,7 @@ fn cost(MapEntry { key: meter, at, value, .. }: &MapEntry, tool: &Tool) -> Resul
 }
 
 fn cost_argument(node: &Node, tool: &Tool) -> Result<usize> {
-    let (index, spec) = named_argument(node.text()?, node, &tool.args)?;
+    let (index, spec) = named_argument(node.text()?, node.at, &tool.args)?;
     let name = quoted(&spec.name);
     if !spec.arg_type.is_numeric() {
         let cause = format!("{name} cannot be a cost: its type is {}", spec.arg_type);
@@ -120,13 +129,6 @@ fn cost_argument(node: &Node, tool: &Tool) -> Result<usize> {
         return Err(node.at.problem(cause, "remove its `optional`, or give it a `default`"));
     }
     Ok(index)
-}
-
-/// The argument that `node` names, and its index.
-fn named_argument<'a>(name: &str, node: &Node, args: &'a [ArgSpec]) -> Result<(usize, &'a ArgSpec)> {
-    let names = args.iter().map(|spec| spec.name.as_str());
-    let found = args.iter().enumerate().find(|(_, spec)| spec.name == name);
-    found.ok_or_else(|| node.at.unknown("argument", name, names, "declare it under the tool's `args`"))
 }
 
 fn vouches(entries: &[MapEntry], args: &[ArgSpec], compiler: &mut Compiler) -> Result<Vec<Vouch>> {
@@ -176,7 +178,7 @@ fn condition(entry: &MapEntry, compiler: &mut Compiler) -> Result<(Text, Matcher
 fn label(node: &Node, args: &[ArgSpec]) -> Result<Label> {
     let path = node.name()?;
     match path.strip_prefix("args.") {
-        Some(name) => named_argument(name, node, args).map(|_| Label::Argument(name.into())),
+        Some(name) => named_argument(name, node.at, args).map(|_| Label::Argument(name.into())),
         None => Ok(Label::Field(path)),
     }
 }

@@ -1,8 +1,10 @@
 //! A call's arguments, once they have been read as its tool declares them.
 
+use std::sync::OnceLock;
+
 use crate::Text;
 use crate::json::Json;
-use crate::value::Value;
+use crate::value::{Deed, Value};
 
 const MAX_FAULTS: usize = 16;
 const MAX_SHOWN_NAME_CHARS: usize = 80;
@@ -18,6 +20,8 @@ pub struct Arguments {
     pub others: Vec<(Text, Json)>,
     /// The optional arguments that some objects of a list have and others lack.
     pub(super) partial: Vec<usize>,
+    /// What the call does, once something has asked.
+    pub(super) deeds: OnceLock<Vec<CallDeed>>,
 }
 
 /// What a call gave for one declared argument.
@@ -31,6 +35,19 @@ pub enum Argument {
     One(Value),
     /// In the order written. Defaults for objects that lack the field come last.
     Many(Vec<Value>),
+}
+
+/// One deed of a call, and where it comes from.
+#[derive(Clone, Debug)]
+pub(crate) struct CallDeed {
+    /// Its `program` is empty unless a command does it.
+    pub deed: Deed,
+    /// The index of the argument, and of the value in it.
+    pub source: Option<(usize, usize)>,
+    /// The object as matchers take it. A path is each file that it names, or a glob that nobody resolved.
+    pub objects: Vec<Value>,
+    /// The tool touches everything beneath the object, and nobody has looked at what is there.
+    pub goes_beneath: bool,
 }
 
 /// Something that is wrong with the form of an argument.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::approvers::Approvers;
 use super::example::Example;
 use super::role::Role;
 use super::rule::{Composition, LastingBudget, Rule, Sequence};
@@ -44,6 +45,10 @@ pub struct Policy {
     pub(crate) secrets_verdict: Verdict,
     /// How long a question, or an uncollected grant, lasts.
     pub approval_timeout: Duration,
+    /// Who may answer, where nothing nearer says.
+    pub approvers: Approvers,
+    /// Some step has `does`, so the catalogue of programs bears on its verdicts.
+    pub uses_deeds: bool,
     /// How deep delegation goes, and how long things are remembered.
     pub limits: LimitSettings,
     /// The examples that `remit policy test` runs.
@@ -65,6 +70,8 @@ pub struct IntentSettings {
     pub allow_at: f32,
     /// Below this score a call is denied instead of held. It is never above `allow_at`.
     pub deny_below: f32,
+    /// Who may answer the questions of the intent check.
+    pub approvers: Approvers,
 }
 
 /// The settings under `limits`.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::approvers::Approvers;
 use super::role::Limit;
 use super::step::Step;
 use crate::Text;
@@ -54,8 +55,21 @@ pub struct Rule {
     pub within: Option<Duration>,
     /// A step that clears the history.
     pub until: Option<Step>,
+    /// When the user's words make its question needless. Only a rule that asks has any.
+    pub unless: Unless,
+    /// Who may answer its question.
+    pub approvers: Approvers,
     /// Changes whenever the calls that the rule selects, or how it groups them, could change.
     pub fingerprint: Fingerprint,
+}
+
+/// What a rule's `unless` lists.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Unless {
+    /// The user asked for the deed, and its object is the usual one or one that they named.
+    pub asked: bool,
+    /// The user named the deed's object.
+    pub named: bool,
 }
 
 /// Whose calls count.

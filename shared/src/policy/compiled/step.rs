@@ -1,6 +1,7 @@
 //! Steps: how a rule selects calls.
 
-use super::arguments::Arguments;
+use super::arguments::{Arguments, CallDeed};
+use super::deed_selector::{DeedSelector, SelectedDeed};
 use super::tool::Tool;
 use crate::Text;
 use crate::matcher::{Context, Matcher};
@@ -20,6 +21,7 @@ pub(crate) struct Selector {
     pub action: Option<Names>,
     pub roles: Option<Vec<Text>>,
     pub args: Vec<(Text, Matcher)>,
+    pub does: Option<Box<DeedSelector>>,
 }
 
 /// A call, as a step sees it.
@@ -40,14 +42,41 @@ pub struct Candidate<'a> {
 impl Step {
     /// Whether the call may be one of these: what cannot be compared counts, and one item of a list is enough.
     pub fn prohibits(&self, call: &Candidate) -> bool {
-        self.selects(call, |name, matcher| {
-            answers(call, name, matcher).is_none_or(|mut answers| answers.any(|answer| answer != Truth::No))
+        self.may_select(call, |does| does.select(call.deeds(), call.context).next().is_some())
+    }
+
+    /// Whether a rule remembers the call as one of these. A deed that is only possible is not enough, but arguments
+    /// that were erased are taken to match.
+    pub(crate) fn counts(&self, call: &Candidate) -> bool {
+        self.may_select(call, |does| {
+            does.select(call.deeds(), call.context).any(|it| it.is_certain)
+                || does.kinds().any(|kind| call.tool.may_hide(kind, call.args))
         })
+    }
+
+    /// As `prohibits`, by the alternatives that have no `does`.
+    pub(crate) fn prohibits_without_deeds(&self, call: &Candidate) -> bool {
+        self.0.iter().any(|selector| selector.does.is_none() && selector.may_admit(call))
+    }
+
+    /// The deeds by which the other alternatives prohibit the call.
+    pub(crate) fn selected_deeds<'a>(&'a self, call: &'a Candidate<'a>) -> impl Iterator<Item = SelectedDeed<'a>> {
+        let selectors = self.0.iter().filter_map(|it| it.does.as_ref().filter(|_| it.may_admit(call)));
+        selectors.flat_map(|does| does.select(call.deeds(), call.context))
     }
 
     /// Whether the call is certainly one of these, with every item of a list. An empty list shows nothing.
     pub fn permits(&self, call: &Candidate) -> bool {
-        self.selects(call, |name, matcher| answers(call, name, matcher).and_then(Truth::agreed) == Some(Truth::Yes))
+        let meets =
+            |name: &str, matcher: &Matcher| answers(call, name, matcher).and_then(Truth::agreed) == Some(Truth::Yes);
+        self.0.iter().any(|selector| {
+            selector.admits(call, meets)
+                && selector.does.as_ref().is_none_or(|it| it.permits(call.deeds(), &call.context))
+        })
+    }
+
+    pub(in crate::policy) fn has_does(&self) -> bool {
+        self.0.iter().any(|selector| selector.does.is_some())
     }
 
     /// The indexes of the tools that it can select. One may come twice.
@@ -67,33 +96,56 @@ impl Step {
 
     /// Whether it judges this argument of this tool.
     pub(in crate::policy) fn looks_at(&self, tool: &Tool, argument: &str) -> bool {
-        self.0.iter().any(|it| it.tools.contains(&tool.index) && it.args.iter().any(|(name, _)| name == argument))
+        self.0.iter().filter(|it| it.tools.contains(&tool.index)).any(|it| {
+            it.args.iter().any(|(name, _)| name == argument)
+                || it.does.iter().flat_map(|does| does.kinds()).any(|kind| tool.has_as_object(kind, argument))
+        })
     }
 
     pub(crate) fn judges_arguments_of(&self, tool: &Tool) -> bool {
-        self.0.iter().any(|it| it.tools.contains(&tool.index) && !it.args.is_empty())
+        self.0.iter().any(|it| it.tools.contains(&tool.index) && it.judges_arguments())
     }
 
     pub(crate) fn asks_about(&self, kinds: &[&Text]) -> bool {
         self.0.iter().flat_map(|it| &it.args).any(|(_, matcher)| matcher.asks_about(kinds))
+            || self.0.iter().flat_map(|it| &it.does).any(|does| does.asks_about(kinds))
     }
 
     /// Whether it selects every call of this tool, whoever makes it.
     pub(in crate::policy) fn takes_all(&self, tool: &Tool) -> bool {
-        self.0.iter().any(|it| it.tools.contains(&tool.index) && it.roles.is_none() && it.args.is_empty())
+        self.0.iter().any(|it| it.tools.contains(&tool.index) && it.roles.is_none() && !it.judges_arguments())
     }
 
-    fn selects(&self, call: &Candidate, meets: impl Fn(&str, &Matcher) -> bool) -> bool {
-        self.0.iter().any(|selector| {
-            selector.tools.binary_search(&call.tool.index).is_ok()
-                && selector.action.as_ref().is_none_or(|names| names.contains(call.called))
-                && selector.roles.as_ref().is_none_or(|roles| roles.iter().any(|role| role == call.role))
-                && selector.args.iter().all(|(name, matcher)| meets(name, matcher))
-        })
+    fn may_select(&self, call: &Candidate, meets: impl Fn(&DeedSelector) -> bool) -> bool {
+        self.0.iter().any(|selector| selector.may_admit(call) && selector.does.as_deref().is_none_or(&meets))
+    }
+}
+
+impl<'a> Candidate<'a> {
+    pub(crate) fn deeds(&self) -> &'a [CallDeed] {
+        self.tool.call_deeds(self.called, self.args, &self.context.place)
     }
 }
 
 impl Selector {
+    /// Whether the call meets all its keys but `does`.
+    fn admits(&self, call: &Candidate, meets: impl Fn(&str, &Matcher) -> bool) -> bool {
+        self.tools.binary_search(&call.tool.index).is_ok()
+            && self.action.as_ref().is_none_or(|names| names.contains(call.called))
+            && self.roles.as_ref().is_none_or(|roles| roles.iter().any(|role| role == call.role))
+            && self.args.iter().all(|(name, matcher)| meets(name, matcher))
+    }
+
+    fn may_admit(&self, call: &Candidate) -> bool {
+        self.admits(call, |name, matcher| {
+            answers(call, name, matcher).is_none_or(|mut answers| answers.any(|answer| answer != Truth::No))
+        })
+    }
+
+    fn judges_arguments(&self) -> bool {
+        !self.args.is_empty() || self.does.is_some()
+    }
+
     pub fn admits_role(&self, role: &Text) -> bool {
         self.roles.as_ref().is_none_or(|roles| roles.contains(role))
     }

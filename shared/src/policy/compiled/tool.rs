@@ -2,6 +2,7 @@
 
 use smol_str::format_smolstr;
 
+use super::approvers::Approvers;
 use super::arg_spec::{ArgSpec, Malformed};
 use super::arguments::{Argument, Arguments};
 use super::vouch::Vouch;
@@ -9,9 +10,10 @@ use crate::Text;
 use crate::amount::Amount;
 use crate::intent::Phrases;
 use crate::json::Json;
+use crate::matcher::Matcher;
 use crate::protocol::{Effect, PolicyLine};
-use crate::value::Place;
 use crate::value::folding::same_but_for_case;
+use crate::value::{DeedKind, Place, Programs};
 
 /// One entry of a policy's `tools`.
 #[derive(Clone, Debug)]
@@ -46,10 +48,27 @@ pub struct Tool {
     pub always_ask: bool,
     /// Whether an operator may lift its questions for the rest of a session.
     pub for_session: bool,
+    /// Who may answer when a call of it is held.
+    pub approvers: Approvers,
+    /// What it does besides what the types of its arguments say.
+    pub(in crate::policy) does: Vec<DeclaredDeed>,
+    /// The policy's own entries, by which its commands are read.
+    pub(in crate::policy) programs: Programs,
     /// The indexes of the policy's compositions with a step that can select this tool.
     pub compositions: Vec<usize>,
     /// The same for sequences.
     pub sequences: Vec<usize>,
+}
+
+/// One item of a tool's `does`.
+#[derive(Clone, Debug)]
+pub(crate) struct DeclaredDeed {
+    pub kind: DeedKind,
+    /// An index into the tool's `args`.
+    pub object: Option<usize>,
+    pub recursive: bool,
+    /// What arguments must match, by their indexes.
+    pub conditions: Vec<(usize, Matcher)>,
 }
 
 /// What a user says to ask for a tool.

@@ -3,6 +3,8 @@
 //! The compiler refuses a key that is not in its table, and the JSON Schema is made from the same tables. To add a key,
 //! add its row, and read it in `compile`.
 
+mod approvers;
+mod deeds;
 mod examples;
 mod policy;
 mod rules;
@@ -11,6 +13,8 @@ mod shapes;
 mod table;
 mod tools;
 
+pub(super) use self::approvers::*;
+pub(super) use self::deeds::*;
 pub(super) use self::examples::*;
 pub(super) use self::policy::*;
 pub(super) use self::rules::*;

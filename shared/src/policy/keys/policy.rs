@@ -2,6 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::approvers::APPROVERS_KEY;
+use super::deeds::programs;
 use super::rules::{RULE_MODES, RULE_VERDICTS, WINDOW};
 use super::shapes::*;
 use super::table::{Key, Table, key};
@@ -14,14 +16,15 @@ pub(crate) const POLICY: Table = Table { what: "a policy", keys: &[FILE_KEYS, NA
 /// What each file says of itself.
 pub(crate) const FILE_KEYS: &[Key] = &[
     key("version", || json!({"enum": [1, "1"]}), "The version of the policy language. The root file needs it."),
-    key("include", texts, "Other files, relative to this one. They may hold sets, tools, roles, budgets and rules."),
+    key("include", texts, "Other files, relative to this one. They may hold sets, tools, roles, programs and rules."),
 ];
 
-/// Mappings that an included file may add to. What it adds does nothing until the root file names it.
+/// Mappings that an included file may add to. What it adds replaces nothing, and permits nothing by itself.
 pub(crate) const NAMED_PARTS: &[Key] = &[
     key("sets", || by_name(defined("matcher")), "Named matchers."),
     key("tools", || by_name(defined("tool")), "The tools that exist, by name or glob. Any other is denied."),
     key("roles", || by_name(defined("role")), "What each kind of agent may call, spend and pass down."),
+    key("programs", programs, "What programs do with their words, in the form of the catalogue's entries."),
 ];
 
 /// Lists that an included file may add to. What it adds only forbids.
@@ -57,6 +60,7 @@ pub(crate) const INTENT: Table = Table {
         key("allow_at", score, "The score from which an action counts as asked for. Default: 0.6."),
         key("deny_below", score, "Below this score a call is denied instead of held. Default: 0."),
         key("model", text, "A sentence model that adds paraphrases: OWNER/NAME on the Hugging Face Hub, or a folder."),
+        APPROVERS_KEY,
     ]],
 };
 
@@ -67,7 +71,10 @@ pub(crate) const SECRETS: Table = Table {
 
 pub(crate) const APPROVALS: Table = Table {
     what: "`approvals`",
-    keys: &[&[key("timeout", duration, "How long a question, or an uncollected grant, lasts. Default: 10m.")]],
+    keys: &[&[
+        key("timeout", duration, "How long a question, or an uncollected grant, lasts. Default: 10m."),
+        APPROVERS_KEY,
+    ]],
 };
 
 pub(crate) const LIMITS: Table = Table {

@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use super::approvers::APPROVERS_KEY;
+use super::deeds::{BESIDE_DOES, selected_deeds};
 use super::shapes::*;
 use super::table::{Key, Table, key, required};
 use crate::policy::compiled::Across;
@@ -12,6 +14,7 @@ pub(crate) const MAX_STEPS: usize = 8;
 /// Neither a rule nor a whole policy can be `off`.
 pub(crate) const RULE_MODES: &[Mode] = &[Mode::Enforce, Mode::Audit];
 pub(crate) const RULE_VERDICTS: &[Verdict] = &[Verdict::Deny, Verdict::Ask];
+pub(crate) const EXCUSES: &[&str] = &["asked", "named"];
 pub(crate) const GROUPINGS: &[&str] = &["subject", "all"];
 
 pub(crate) const BUDGET: Table = Table {
@@ -52,15 +55,24 @@ pub(crate) const SEQUENCE: Table = Table {
 };
 
 /// Any other key of a step names an argument.
-pub(crate) const STEP: Table = Table {
+pub(crate) const STEP: Table = Table { what: "a step", keys: &[STEP_KEYS] };
+
+/// The same, for a step that selects by deeds.
+pub(crate) const STEP_WITH_DOES: Table = Table {
     what: "a step",
-    keys: &[&[
-        key("action", texts, "Tool names or globs."),
-        key("effect", || one_or_many(words(Effect::ALL)), "The tool's effect."),
-        key("tag", texts, "One of the tool's tags."),
-        key("role", texts, "The caller's role."),
-    ]],
+    keys: &[
+        STEP_KEYS,
+        &[key("does", selected_deeds, "Kinds of deed, or for each kind a matcher on its object.")],
+        BESIDE_DOES,
+    ],
 };
+
+const STEP_KEYS: &[Key] = &[
+    key("action", texts, "Tool names or globs."),
+    key("effect", || one_or_many(words(Effect::ALL)), "The tool's effect."),
+    key("tag", texts, "One of the tool's tags."),
+    key("role", texts, "The caller's role."),
+];
 
 const NAME_AND_MODE: &[Key] = &[
     required("name", text, "Unique among rules and lasting budgets."),
@@ -74,6 +86,12 @@ const RULE_KEYS: &[Key] = &[
     key("across", || words(Across::ALL), "Whose calls count. Subject needs within. Default: session."),
     key("within", duration, "How long a call counts. Default: for ever."),
     key("until", step, "A step that clears the history."),
+    key(
+        "unless",
+        || one_or_many(words(EXCUSES)),
+        "Skips the question if the user asked for the deed, or named its object.",
+    ),
+    APPROVERS_KEY,
 ];
 
 pub(super) const WINDOW: &[Key] = &[

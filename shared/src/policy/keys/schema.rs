@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::examples::TEST;
 use super::policy::{LIMIT, POLICY, ROLE};
-use super::rules::{BUDGET, COMPOSITION, SEQUENCE, STEP};
+use super::rules::{BUDGET, COMPOSITION, SEQUENCE, STEP_WITH_DOES};
 use super::shapes::*;
 use super::table::object;
 use super::tools::{ARGUMENT, BOUNDS, TARGET, TOOL, VOUCH, matcher_keys};
@@ -26,7 +26,7 @@ const DEFINITIONS: &[Definition] = &[
     ("budget", || BUDGET.schema()),
     ("composition", || COMPOSITION.schema()),
     ("sequence", || SEQUENCE.schema()),
-    ("step", || with(with(STEP.schema(), "additionalProperties", defined("matcher")), "minProperties", 1)),
+    ("step", || with(with(STEP_WITH_DOES.schema(), "additionalProperties", defined("matcher")), "minProperties", 1)),
     ("test", || TEST.schema()),
 ];
 

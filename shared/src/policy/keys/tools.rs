@@ -2,6 +2,8 @@
 
 use serde_json::json;
 
+use super::approvers::APPROVERS_KEY;
+use super::deeds::declared_deeds;
 use super::shapes::*;
 use super::table::{Key, Table, key, required};
 use crate::protocol::Effect;
@@ -42,6 +44,8 @@ pub(crate) const TOOL: Table = Table {
         key("secret", || one_or_many(json!({"type": "string"})), "The fields of the result that must not be sent out."),
         key("approval", || words(APPROVAL_SETTINGS), "Holds every call for a person."),
         key("for_session", flag, "Whether an operator may lift its questions for a whole session. Default: true."),
+        key("does", declared_deeds, "Its deeds, besides those that the types of its arguments imply."),
+        APPROVERS_KEY,
     ]],
 };
 
@@ -108,6 +112,7 @@ const MATCHER_KEYS: &[Key] = &[
     key("over", number, "Numbers strictly above this."),
     key("under", number, "Numbers strictly below this."),
     key("known", text, "Values known as this kind."),
+    key("holds", || defined("matcher"), "A path that these patterns name, or a folder above one."),
 ];
 
 /// A matcher has one of these keys. Argument types add those that look inside their values, such as `path`.

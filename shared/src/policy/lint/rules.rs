@@ -9,6 +9,7 @@ use crate::policy::syntax::{Node, Problem, quoted};
 enum NoCall {
     NobodyMayCall,
     OutOfRange,
+    NoToolDoes,
 }
 
 pub(super) fn composition(
@@ -31,6 +32,9 @@ pub(super) fn sequence(policy: &Policy, callers: &Callers, sequence: &Sequence, 
 }
 
 fn why_no_call(policy: &Policy, callers: &Callers, step: &Step) -> Option<NoCall> {
+    if step.tools().next().is_none() {
+        return Some(NoCall::NoToolDoes);
+    }
     let mut callable = step
         .selections(&policy.tools)
         .filter(|(tool, selector)| callers.of_tool(tool).iter().any(|role| selector.admits_role(&role.name)))
@@ -45,7 +49,7 @@ fn never_fires(policy: &Policy, rule: &Rule, cause: NoCall, step: &Step, node: &
     // A shared file's rules cover its own tools, which a policy need not use.
     let is_shared = node.at.file > 0 && step.selections(&policy.tools).all(|(tool, _)| policy.is_included(tool));
     match cause {
-        NoCall::NobodyMayCall if is_shared => None,
+        NoCall::NobodyMayCall | NoCall::NoToolDoes if is_shared => None,
         _ => Some(cause.warning(rule, "can never fire", node)),
     }
 }
@@ -55,6 +59,9 @@ impl NoCall {
         let (why, advice) = match self {
             Self::NobodyMayCall => {
                 ("no agent can make this call", "check its `action` and `role` against what the roles may call")
+            }
+            Self::NoToolDoes => {
+                ("no tool can do such a deed", "give a tool a `path`, `url` or `command` argument, or its own `does`")
             }
             Self::OutOfRange => {
                 ("the tool's `min` or `max` already denies every such call", "move the step's bound inside the tool's")

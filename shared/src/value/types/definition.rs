@@ -7,6 +7,8 @@ use rust_decimal::Decimal;
 
 use crate::Text;
 use crate::json::Json;
+use crate::value::command::Programs;
+use crate::value::deed::{Deed, DeedKind, DeedObject};
 use crate::value::glob::BadGlob;
 use crate::value::place::{Place, Protected};
 use crate::value::truth::Truth;
@@ -39,6 +41,16 @@ pub(crate) trait TypeDefinition {
         values.iter().map(|value| Self::judge(patterns, value, usage)).collect()
     }
 
+    /// As `judge`, for a deed's object, where a type may tell more of a value that is not known in full.
+    fn judge_object(patterns: &Self::Patterns, value: &Self::Value, place: &Place) -> Truth {
+        Self::judge(patterns, value, ValueUse { place, recursive: false })
+    }
+
+    /// Whether the value is what a pattern names, or a folder on the way to that.
+    fn holds(_patterns: &Self::Patterns, _value: &Self::Value, _place: &Place) -> Truth {
+        Truth::Unknown
+    }
+
     /// How many bytes each pattern is tried on. The limit on a scope's work rests on it.
     fn judged_bytes(value: &Self::Value) -> usize;
 
@@ -54,6 +66,16 @@ pub(crate) trait TypeDefinition {
 
     /// Whether the adapter gave up on a path in the value, which may then lead anywhere.
     fn is_unresolved(_value: &Self::Value) -> bool {
+        false
+    }
+
+    /// What a call does by giving this value. `to_path` is what its tool does to a file that it is given.
+    fn deeds(_value: &Self::Value, _to_path: DeedKind, _programs: &Programs) -> Vec<Deed> {
+        Vec::new()
+    }
+
+    /// Whether `deeds` can give this kind for any value. A type that defines the one must define the other.
+    fn may_do(_kind: DeedKind, _to_path: DeedKind) -> bool {
         false
     }
 
@@ -174,6 +196,13 @@ impl Properties {
             names_files: false,
             may_be_unreadable: false,
         }
+    }
+}
+
+impl Deed {
+    /// A deed of the tool itself, which no program does. An object that the call chose is not the usual one.
+    pub(crate) fn of_argument(kind: DeedKind, object: DeedObject) -> Self {
+        Self { is_usual: matches!(object, DeedObject::None), ..Self::new(kind, object, Text::default()) }
     }
 }
 

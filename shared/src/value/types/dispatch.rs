@@ -30,6 +30,10 @@ macro_rules! arg_types {
                 match self { $(Self::$name => &<$definition>::PROPERTIES,)* }
             }
 
+            pub(crate) fn may_do(self, kind: $crate::value::DeedKind, to_path: $crate::value::DeedKind) -> bool {
+                match self { $(Self::$name => <$definition>::may_do(kind, to_path),)* }
+            }
+
             pub(crate) fn ends_pattern(self, separator: &Separator) -> bool {
                 match self { $(Self::$name => <$definition>::ends_pattern(separator),)* }
             }
@@ -72,6 +76,14 @@ macro_rules! arg_types {
                 match self { $(Self::$name(value) => <$definition>::is_unresolved(value),)* }
             }
 
+            pub(crate) fn deeds(
+                &self,
+                to_path: $crate::value::DeedKind,
+                programs: &$crate::value::Programs,
+            ) -> Vec<$crate::value::Deed> {
+                match self { $(Self::$name(value) => <$definition>::deeds(value, to_path, programs),)* }
+            }
+
             pub(crate) fn readable_part(self) -> Self {
                 match self { $(Self::$name(value) => Self::$name(<$definition>::readable_part(value)),)* }
             }
@@ -104,6 +116,20 @@ macro_rules! arg_types {
             pub fn judge(&self, value: &Value, usage: ValueUse) -> Truth {
                 match (self, value) {
                     $((Self::$name(patterns), Value::$name(value)) => <$definition>::judge(patterns, value, usage),)*
+                    _ => Truth::Unknown,
+                }
+            }
+
+            pub fn judge_object(&self, value: &Value, place: &Place) -> Truth {
+                match (self, value) {
+                    $((Self::$name(all), Value::$name(value)) => <$definition>::judge_object(all, value, place),)*
+                    _ => Truth::Unknown,
+                }
+            }
+
+            pub fn holds(&self, value: &Value, place: &Place) -> Truth {
+                match (self, value) {
+                    $((Self::$name(patterns), Value::$name(value)) => <$definition>::holds(patterns, value, place),)*
                     _ => Truth::Unknown,
                 }
             }

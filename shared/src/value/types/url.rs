@@ -8,6 +8,8 @@ use url::Host;
 use super::definition::{BadPattern, Properties, Separator, TypeDefinition, ValueUse, string};
 use crate::Text;
 use crate::json::Json;
+use crate::value::command::Programs;
+use crate::value::deed::{Deed, DeedKind, DeedObject};
 use crate::value::folding::fold_case;
 use crate::value::glob::{BadGlob, Glob, Names};
 use crate::value::place::Place;
@@ -49,6 +51,14 @@ impl TypeDefinition for UrlType {
 
     fn judged_bytes(url: &Url) -> usize {
         url.as_str().len()
+    }
+
+    fn deeds(url: &Url, _: DeedKind, _: &Programs) -> Vec<Deed> {
+        vec![Deed::of_argument(DeedKind::Contact, DeedObject::Address(url.clone()))]
+    }
+
+    fn may_do(kind: DeedKind, _: DeedKind) -> bool {
+        kind == DeedKind::Contact
     }
 
     /// A URL's path may hold a comma, but not one before a host.

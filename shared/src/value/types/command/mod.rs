@@ -10,7 +10,8 @@ use super::definition::{BadPattern, Holds, PartKey, Properties, Separator, TypeD
 use super::path::PathType;
 use crate::Text;
 use crate::json::Json;
-use crate::value::command::{Command, Form, SimpleCommand, pattern_words};
+use crate::value::command::{Command, Form, Programs, SimpleCommand, pattern_words};
+use crate::value::deed::{Deed, DeedKind};
 use crate::value::folding::fold_case;
 use crate::value::glob::Glob;
 use crate::value::path::Path;
@@ -83,6 +84,14 @@ impl TypeDefinition for CommandType {
 
     fn is_unresolved(command: &Command) -> bool {
         command.operands().iter().flatten().any(Path::is_unresolved)
+    }
+
+    fn deeds(command: &Command, _: DeedKind, programs: &Programs) -> Vec<Deed> {
+        command.deeds(programs).to_vec()
+    }
+
+    fn may_do(_: DeedKind, _: DeedKind) -> bool {
+        true
     }
 
     fn readable_part(command: Command) -> Command {

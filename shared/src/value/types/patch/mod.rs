@@ -11,6 +11,8 @@ use super::definition::{BadPattern, Properties, Separator, TypeDefinition, Value
 use super::path::PathType;
 use crate::Text;
 use crate::json::Json;
+use crate::value::command::Programs;
+use crate::value::deed::{Deed, DeedKind, DeedObject};
 use crate::value::path::{Location, MAX_PATH_BYTES, Path};
 use crate::value::place::{Place, Protected};
 use crate::value::truth::Truth;
@@ -75,6 +77,22 @@ impl TypeDefinition for PatchType {
 
     fn is_unresolved(patch: &Patch) -> bool {
         patch.paths().any(Path::is_unresolved)
+    }
+
+    fn deeds(patch: &Patch, _: DeedKind, _: &Programs) -> Vec<Deed> {
+        let deed = |(change, path): &(Change, Path)| {
+            let kind = match change {
+                Change::Read => DeedKind::Read,
+                Change::Write => DeedKind::Write,
+                Change::Delete => DeedKind::Delete,
+            };
+            Deed { written: path.written().text(), ..Deed::of_argument(kind, DeedObject::Path(path.clone())) }
+        };
+        patch.files.iter().map(deed).collect()
+    }
+
+    fn may_do(kind: DeedKind, _: DeedKind) -> bool {
+        matches!(kind, DeedKind::Read | DeedKind::Write | DeedKind::Delete)
     }
 
     fn ends_pattern(separator: &Separator) -> bool {

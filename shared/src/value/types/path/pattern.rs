@@ -1,111 +1,24 @@
-//! `path`: a file's name. Its patterns are globs by segment, which cover all beneath what they match.
+//! One pattern for paths, and the folders that it may start from.
 
 use smallvec::SmallVec;
 
-use super::definition::{BadPattern, Properties, Separator, TypeDefinition, ValueUse, string};
 use crate::Text;
-use crate::json::Json;
 use crate::value::folding::fold_case;
 use crate::value::glob::Glob;
-use crate::value::path::{Base, Location, Path};
-use crate::value::place::{Place, Protected};
+use crate::value::path::{Base, Location};
+use crate::value::place::Place;
 use crate::value::truth::Truth;
+use crate::value::types::definition::BadPattern;
 
-/// Each path of a list is looked up in the call's links.
-const MAX_PATHS: usize = 4096;
 /// One bit of a `u64` stands for each state of a pattern: before each segment, and at its end.
 const MAX_SEGMENTS: usize = 63;
-
-pub(crate) struct PathType;
-
-impl TypeDefinition for PathType {
-    const PROPERTIES: Properties = Properties { max_items: MAX_PATHS, names_files: true, ..Properties::named("path") };
-
-    type Value = Path;
-    type Patterns = Vec<PathPattern>;
-
-    fn read(json: &Json, place: &Place) -> Result<Path, &'static str> {
-        Path::read(string(json)?, place)
-    }
-
-    fn identity(path: &Path) -> Text {
-        path.identity()
-    }
-
-    fn add_pattern(patterns: &mut Self::Patterns, pattern: &str) -> Result<(), BadPattern> {
-        patterns.push(PathPattern::new(pattern)?);
-        Ok(())
-    }
-
-    fn judge(patterns: &Self::Patterns, path: &Path, ValueUse { place, recursive }: ValueUse) -> Truth {
-        let Some(locations) = path.locations() else { return Truth::Unknown };
-        let anchors = Anchors::new(patterns, place);
-        let judge_one = |location: &Location| {
-            let names: SmallVec<[&str; 12]> = location.segments().collect();
-            let judge = |pattern: &PathPattern| {
-                pattern.judge(location.base, &names, recursive, &anchors, &mut Visited::default())
-            };
-            Truth::any(patterns.iter().map(judge))
-        };
-        Truth::agreed(locations.map(judge_one)).unwrap_or(Truth::Unknown)
-    }
-
-    /// The paths are taken in order, and each goes on from the folder that it shares with the last.
-    fn judge_each(patterns: &Self::Patterns, paths: &[&Path], ValueUse { place, recursive }: ValueUse) -> Vec<Truth> {
-        let mut locations = Vec::with_capacity(paths.len());
-        for (index, path) in paths.iter().enumerate() {
-            locations.extend(path.locations().into_iter().flatten().map(|location| (location, index)));
-        }
-        locations.sort_unstable();
-        let (anchors, mut visited) = (Anchors::new(patterns, place), vec![Visited::default(); patterns.len()]);
-        let root = Location::ROOT;
-        let (mut answers, mut names, mut last) = (vec![None; paths.len()], Vec::new(), None);
-        for (location, index) in locations {
-            let shared = location.continue_from(last.replace(location).unwrap_or(&root), &mut names);
-            visited.iter_mut().flat_map(|visited| &mut visited.0).for_each(|history| history.truncate(shared + 1));
-            let each = patterns.iter().zip(&mut visited);
-            let answer = Truth::any(
-                each.map(|(pattern, visited)| pattern.judge(location.base, &names, recursive, &anchors, visited)),
-            );
-            if let Some(agreed) = answers.get_mut(index) {
-                *agreed = Truth::agreed(agreed.iter().copied().chain([answer]));
-            }
-        }
-        answers.into_iter().map(|answer| answer.unwrap_or(Truth::Unknown)).collect()
-    }
-
-    fn judged_bytes(path: &Path) -> usize {
-        path.judged_bytes()
-    }
-
-    fn reaches(path: &Path, protected: &Protected, recursive: bool) -> bool {
-        path.reaches(protected, recursive)
-    }
-
-    fn is_unresolved(path: &Path) -> bool {
-        path.is_unresolved()
-    }
-
-    /// A file's name may hold spaces and commas, but not ones before the start of a path.
-    fn ends_pattern(Separator { before, text, after, .. }: &Separator) -> bool {
-        ["/", "~/", "./", "../", "**", "$repository", "$temp"].iter().any(|start| after.starts_with(start))
-            || after.strip_prefix('.').is_some_and(|name| name.starts_with(char::is_alphabetic))
-            || after.starts_with("*.") && before.contains("*.")
-            || after.contains('/') && (text.contains(',') || before.ends_with(['*', '/']))
-    }
-
-    /// As in `Invoice #42.pdf`.
-    fn continues_in_comment(comment: &str) -> bool {
-        comment.starts_with(|c: char| c.is_ascii_digit())
-    }
-}
 
 #[derive(Debug)]
 pub(crate) struct PathPattern {
     anchor: Anchor,
     /// How many `..` follow the anchor.
     ups: usize,
-    segments: Vec<Segment>,
+    pub(super) segments: Vec<Segment>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -119,10 +32,11 @@ enum Anchor {
 }
 
 #[derive(Debug)]
-enum Segment {
+pub(super) enum Segment {
     AnyNumber,
     /// `folded` is left out where it is the same.
     One {
+        written: Text,
         exact: Glob,
         folded: Option<Glob>,
     },
@@ -137,7 +51,8 @@ enum Relation {
 }
 
 /// The folders that patterns start from.
-struct Anchors {
+pub(super) struct Anchors {
+    root: Location,
     session: Location,
     home: Location,
     repository: Vec<Location>,
@@ -146,10 +61,10 @@ struct Anchors {
 
 /// The states of a pattern that a path has reached after each of its segments, as written and then in one case.
 #[derive(Clone, Default)]
-struct Visited([SmallVec<[u64; 12]>; 2]);
+pub(super) struct Visited(pub(super) [SmallVec<[u64; 12]>; 2]);
 
 impl Anchors {
-    fn new(patterns: &[PathPattern], place: &Place) -> Self {
+    pub(super) fn new(patterns: &[PathPattern], place: &Place) -> Self {
         let uses = |anchor| patterns.iter().any(|pattern| pattern.anchor == anchor);
         let places = |anchor, kind| if uses(anchor) { Location::of_places(place, kind) } else { Vec::new() };
         let mut repository = places(Anchor::Repository, Place::REPOSITORY);
@@ -157,16 +72,28 @@ impl Anchors {
             repository.push(Location::of_session(place));
         }
         Self {
+            root: Location::ROOT,
             session: if uses(Anchor::Session) { Location::of_session(place) } else { Location::LOST },
             home: if uses(Anchor::Home) { Location::of_home(place.home) } else { Location::LOST },
             repository,
             temp: places(Anchor::Temp, Place::TEMP),
         }
     }
+
+    /// The folders that this pattern starts from.
+    pub(super) fn of(&self, pattern: &PathPattern) -> &[Location] {
+        match pattern.anchor {
+            Anchor::Root | Anchor::Anywhere => std::slice::from_ref(&self.root),
+            Anchor::Session => std::slice::from_ref(&self.session),
+            Anchor::Home => std::slice::from_ref(&self.home),
+            Anchor::Repository => &self.repository,
+            Anchor::Temp => &self.temp,
+        }
+    }
 }
 
 impl PathPattern {
-    fn new(text: &str) -> Result<Self, BadPattern> {
+    pub(super) fn new(text: &str) -> Result<Self, BadPattern> {
         let (anchor, rest) = match text.split_once('/').unwrap_or((text, "")) {
             _ if text.is_empty() => return Err("write `.` for the session's folder".into()),
             ("", rest) => (Anchor::Root, rest),
@@ -191,7 +118,7 @@ impl PathPattern {
                 _ => {
                     let folded = Some(fold_case(segment)).filter(|folded| folded != segment);
                     let folded = folded.map(|folded| Glob::new(&folded)).transpose()?;
-                    pattern.segments.push(Segment::One { exact: Glob::new(segment)?, folded });
+                    pattern.segments.push(Segment::One { written: segment.into(), exact: Glob::new(segment)?, folded });
                 }
             }
         }
@@ -202,21 +129,39 @@ impl PathPattern {
         Ok(pattern)
     }
 
-    fn judge(&self, base: Base, names: &[&str], recursive: bool, anchors: &Anchors, visited: &mut Visited) -> Truth {
-        let from_any = |starts: &[Location]| {
+    pub(super) fn judge(
+        &self,
+        base: Base,
+        names: &[&str],
+        recursive: bool,
+        anchors: &Anchors,
+        visited: &mut Visited,
+    ) -> Truth {
+        match anchors.of(self) {
+            [start] => self.judge_from(start, base, names, recursive, visited),
             // What was visited holds for one start only.
-            let judge = |start| self.judge_from(start, base, names, recursive, &mut Visited::default());
-            Truth::any(starts.iter().map(judge))
-        };
-        let root = Location::ROOT;
-        let start = match self.anchor {
-            Anchor::Root | Anchor::Anywhere => &root,
-            Anchor::Session => &anchors.session,
-            Anchor::Home => &anchors.home,
-            Anchor::Repository => return from_any(&anchors.repository),
-            Anchor::Temp => return from_any(&anchors.temp),
-        };
-        self.judge_from(start, base, names, recursive, visited)
+            starts => {
+                Truth::any(starts.iter().map(|it| self.judge_from(it, base, names, recursive, &mut Visited::default())))
+            }
+        }
+    }
+
+    /// Whether a path with this base and first name can be compared with the pattern, from this start.
+    pub(super) fn is_comparable(&self, start: &Location, base: Base, first: Option<&str>) -> bool {
+        match (base, start.base) {
+            (Base::Root, Base::Root) => true,
+            (Base::Session, Base::Root) => self.anchor == Anchor::Anywhere,
+            // Above a folder with no name, `../app/x` may be `x` itself.
+            (Base::Session, Base::Session) => self.ups == 0 && first != Some(".."),
+            _ => false,
+        }
+    }
+
+    /// The names of the folder that its own segments follow.
+    pub(super) fn folders<'a>(&self, start: &'a Location) -> impl Iterator<Item = &'a str> {
+        let mut folders = start.segments();
+        folders.by_ref().rev().take(self.ups).for_each(drop);
+        folders
     }
 
     fn judge_from(
@@ -227,14 +172,7 @@ impl PathPattern {
         recursive: bool,
         visited: &mut Visited,
     ) -> Truth {
-        let comparable = match (base, start.base) {
-            (Base::Root, Base::Root) => true,
-            (Base::Session, Base::Root) => self.anchor == Anchor::Anywhere,
-            // Above a folder with no name, `../app/x` may be `x` itself.
-            (Base::Session, Base::Session) => self.ups == 0 && names.first() != Some(&".."),
-            _ => false,
-        };
-        if !comparable {
+        if !self.is_comparable(start, base, names.first().copied()) {
             return Truth::Unknown;
         }
         let Visited([exact, folded]) = visited;
@@ -246,10 +184,8 @@ impl PathPattern {
 
     /// `history` holds what is already known of the first of these names, and is extended.
     fn relation(&self, start: &Location, names: &[&str], fold: bool, history: &mut SmallVec<[u64; 12]>) -> Relation {
-        let mut folders = start.segments();
-        folders.by_ref().rev().take(self.ups).for_each(drop);
         let mut depth = 0;
-        for folder in folders {
+        for folder in self.folders(start) {
             match names.get(depth) {
                 None => return Relation::Above,
                 Some(name) if *name == folder || (fold && fold_case(name) == fold_case(folder)) => depth += 1,
@@ -275,7 +211,7 @@ impl PathPattern {
         let reached = self.segments.iter().enumerate().filter(|(state, _)| states >> state & 1 == 1);
         self.skip_empty_runs(reached.fold(0, |next, (state, segment)| match segment {
             Segment::AnyNumber => next | 1 << state,
-            Segment::One { exact, folded } => {
+            Segment::One { exact, folded, .. } => {
                 next | u64::from(exact.matches(name) || (fold && folded.as_ref().is_some_and(|it| it.matches(name))))
                     << (state + 1)
             }

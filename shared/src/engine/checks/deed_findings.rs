@@ -1,0 +1,204 @@
+//! The findings of a rule whose step has selected a call. There is one for each like among the selected deeds.
+
+use std::cell::LazyCell;
+
+use foldhash::HashSet;
+
+use super::findings::Findings;
+use crate::Text;
+use crate::digest::Fingerprint;
+use crate::engine::call::Call;
+use crate::engine::rules::{Doer, Like, is_excused};
+use crate::limits::MAX_FINDINGS;
+use crate::policy::{Argument, Rule, SelectedDeed, Step};
+use crate::protocol::{ArgumentRef, CallRef, Check, Finding, Mode, Verdict};
+use crate::value::DeedKind;
+
+/// The longest name of a program, or of its subcommand, that a finding repeats.
+const MAX_NAME_BYTES: usize = 40;
+/// How many folders are taken off the start of a path, to find it in an argument.
+const MAX_JOINED_FOLDERS: usize = 16;
+
+/// One rule's objection to one call.
+pub(super) struct Objection<'a> {
+    check: Check,
+    rule: &'a Rule,
+    call: &'a Call<'a>,
+    has_plain_finding: bool,
+    /// The likes that have a finding, each with its verdict.
+    likes: HashSet<(Like, Verdict)>,
+}
+
+/// Why the rule objects, besides what the call does.
+pub(super) struct Grounds<'a> {
+    /// The earlier calls, oldest first.
+    pub(super) causes: &'a [CallRef],
+    /// Ends the operator's message.
+    pub(super) message: &'a str,
+    /// For the model, if the rule has no `reason`.
+    pub(super) cause: &'a str,
+    /// Follows that in a denial which the model can put right.
+    pub(super) mend: Option<&'a str>,
+}
+
+impl<'a> Objection<'a> {
+    pub(super) fn new(check: Check, rule: &'a Rule, call: &'a Call<'a>) -> Self {
+        Self { check, rule, call, has_plain_finding: false, likes: HashSet::default() }
+    }
+
+    /// `plain` is the finding for an alternative of the step that has no `does`.
+    pub(super) fn add(
+        &mut self,
+        step: &Step,
+        grounds: &Grounds,
+        plain: impl FnOnce() -> Finding,
+        findings: &mut Findings,
+    ) {
+        let call = self.call;
+        let Some(candidate) = call.candidate() else { return };
+        if !self.has_plain_finding && step.prohibits_without_deeds(&candidate) {
+            self.has_plain_finding = true;
+            findings.add(plain());
+        }
+        let content = LazyCell::new(|| call.content());
+        for selected in step.selected_deeds(&candidate) {
+            let verdict = if selected.is_certain { self.rule.verdict } else { Verdict::Ask };
+            // Further findings would be left off, but one that denies must still be looked for.
+            if self.likes.iter().filter(|(_, listed)| *listed == verdict).count() > MAX_FINDINGS {
+                continue;
+            }
+            let listed @ (like, _) = &(Like::of(&selected, self.call, || *content), verdict);
+            let is_needless =
+                || self.is_approved(&selected, like) || is_excused(self.rule.unless, &selected, self.call);
+            if self.likes.contains(listed) || verdict == Verdict::Ask && is_needless() {
+                continue;
+            }
+            let finding = self.finding(&selected, verdict, grounds);
+            findings.add(finding.lifted_by(self.call, self.id(like, &like.objects), self.about(like)));
+            self.likes.insert(listed.clone());
+        }
+    }
+
+    fn is_approved(&self, selected: &SelectedDeed, like: &Like) -> bool {
+        let approvals = &self.call.session.approvals;
+        let is_lifted = |objects: &Text| approvals.is_lifted(&self.id(like, objects));
+        self.call.tool().is_some_and(|tool| tool.for_session)
+            && approvals.lifts().next().is_some()
+            && (is_lifted(&like.objects) || Like::wider(selected, self.call).iter().any(is_lifted))
+    }
+
+    /// Of the lift for this like, or for one that differs only in its objects.
+    fn id(&self, like: &Like, objects: &str) -> Fingerprint {
+        let [tool, program, subcommand] = match &like.doer {
+            Doer::AnyTool => [""; 3],
+            Doer::Tool(name) => [name, "", ""],
+            Doer::Program(program, subcommand) => ["", program, subcommand],
+        };
+        let (session, rule) = (self.call.session.header.id.as_str(), self.rule.name.as_str());
+        let parts = [session, "deed", rule, like.kind.name(), tool, program, subcommand, objects];
+        let id = Fingerprint::of(&parts.map(str::as_bytes));
+        if self.call.secrets().is_in(objects) { self.call.active.peppered(id) } else { id }
+    }
+
+    fn finding(&self, selected: &SelectedDeed, verdict: Verdict, grounds: &Grounds) -> Finding {
+        let (rule, deed) = (self.rule, &selected.of_call.deed);
+        let Wording { verb, third_person, rest, .. } = Wording::of(deed.kind);
+        let rest = if deed.is_recursive && deed.kind.takes_path() { "a whole folder" } else { rest };
+        let does = if selected.is_certain { format!("{third_person} {rest}") } else { format!("may {verb} {rest}") };
+        let (doer, message) = (self.name(&Doer::of(deed, self.call)), grounds.message);
+        let message = format!("{}: {doer} {does}{message}", rule.name);
+        let deed = format!("In this call, {doer} {does}.");
+        let finding = match &rule.reason {
+            Some(reason) if verdict == rule.verdict => {
+                Finding::new(self.check, verdict, message, format!("{deed} {reason}"))
+            }
+            None if let Some(mend) = grounds.mend.filter(|_| verdict == Verdict::Deny) => {
+                Finding::new(self.check, verdict, message, format!("{deed} {} {mend}", grounds.cause))
+            }
+            reason => {
+                let cause = format!("{deed} {}", reason.as_deref().unwrap_or(grounds.cause));
+                Finding::advising(self.check, verdict, message, &cause)
+            }
+        };
+        Finding {
+            audit: rule.mode == Mode::Audit,
+            rule: Some(rule.name.clone()),
+            argument: self.argument(selected),
+            causes: grounds.causes.to_vec(),
+            ..finding.at(&rule.line)
+        }
+    }
+
+    /// Completes "stop asking about …".
+    fn about(&self, like: &Like) -> String {
+        let (doer, doing) = (self.name(&like.doer), Wording::of(like.kind).doing);
+        format!("{doer} {doing}{}, under the rule {}", like.about, self.rule.name)
+    }
+
+    /// A program's name comes from the arguments, so only a short and plain one is repeated.
+    fn name(&self, doer: &Doer) -> String {
+        let is_plain = |name: &str| {
+            (1..=MAX_NAME_BYTES).contains(&name.len())
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || " ._-:".contains(c))
+                && !self.call.secrets().is_in(name)
+        };
+        match doer {
+            Doer::AnyTool => "any file tool".into(),
+            Doer::Tool(name) => name.to_string(),
+            Doer::Program(program, _) if !is_plain(program) => "a program".into(),
+            Doer::Program(program, subcommand) if is_plain(subcommand) => format!("`{program} {subcommand}`"),
+            Doer::Program(program, _) => format!("`{program}`"),
+        }
+    }
+
+    /// The span is the object, where the argument spells it out.
+    fn argument(&self, selected: &SelectedDeed) -> Option<ArgumentRef> {
+        let (deed, (index, item)) = (&selected.of_call.deed, selected.of_call.source?);
+        let (spec, argument) = self.call.typed.as_ref()?.argument(index)?;
+        let span = || {
+            let text = self.call.input.args()?.values_at(&spec.name).get(item)?.scalar()?;
+            let written = if deed.written.is_empty() && deed.program.is_empty() { text } else { &deed.written };
+            // A path may have been joined to a folder, as after `cd`.
+            let tails = written.match_indices('/').take(MAX_JOINED_FOLDERS).filter_map(|(at, _)| written.get(at + 1..));
+            let mut spellings = std::iter::once(written.as_str()).chain(tails).filter(|it| !it.is_empty());
+            spellings.find_map(|it| text.find(it).map(|start| (start as u32, (start + it.len()) as u32)))
+        };
+        let item = matches!(argument, Argument::Many(_)).then_some(item as u32);
+        Some(ArgumentRef { name: spec.name.clone(), item, span: span() })
+    }
+}
+
+/// How a kind of deed is put to a person.
+struct Wording {
+    verb: &'static str,
+    third_person: &'static str,
+    /// Follows either.
+    rest: &'static str,
+    /// Stands for many such deeds.
+    doing: &'static str,
+}
+
+impl Wording {
+    fn of(kind: DeedKind) -> Self {
+        let (verb, third_person, rest, doing) = match kind {
+            DeedKind::Read => ("read", "reads", "a file", "reading files"),
+            DeedKind::Write => ("write", "writes", "a file", "writing files"),
+            DeedKind::Delete => ("delete", "deletes", "a file", "deleting files"),
+            DeedKind::Run => ("run", "runs", "a local file", "running files"),
+            DeedKind::Contact => ("contact", "contacts", "a host", "using the network"),
+            DeedKind::RunDownload => ("run", "runs", "code from the network", "running downloaded code"),
+            DeedKind::Discard => ("discard", "discards", "work that cannot be brought back", "discarding work"),
+            DeedKind::Publish => ("publish", "publishes", "work where others get it", "publishing"),
+            DeedKind::DropData => ("drop", "drops", "stored data", "dropping data"),
+            DeedKind::Destroy => ("destroy", "destroys", "a resource", "destroying resources"),
+            DeedKind::Reveal => ("show", "shows", "credentials", "showing credentials"),
+            DeedKind::Install => ("fetch", "fetches", "from a registry or a remote", "fetching packages"),
+            DeedKind::Operate => ("change", "changes", "a remote or running system", "changing systems"),
+            DeedKind::Expose => ("open", "opens", "something to the public", "opening things to the public"),
+            DeedKind::Elevate => ("act", "acts", "with another user's rights", "using another user's rights"),
+            DeedKind::Persist => ("change", "changes", "what runs later, or a safeguard", "changing what runs later"),
+            DeedKind::Control => ("control", "controls", "the gate or another agent", "controlling the gate or agents"),
+        };
+        Self { verb, third_person, rest, doing }
+    }
+}

@@ -1,0 +1,117 @@
+//! A deed's like: the other deeds that an approval of it for the session also covers.
+
+use smol_str::format_smolstr;
+
+use super::places::{Folders, pages};
+use crate::Text;
+use crate::digest::Fingerprint;
+use crate::engine::call::Call;
+use crate::policy::SelectedDeed;
+use crate::value::{Deed, DeedKind, DeedObject, Url, Value};
+
+/// The deeds of one kind that are alike.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Like {
+    pub(crate) kind: DeedKind,
+    pub(crate) doer: Doer,
+    /// Names the objects.
+    pub(crate) objects: Text,
+    /// The same, for a person.
+    pub(crate) about: &'static str,
+}
+
+/// What does the deeds of a like.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Doer {
+    /// To edit a file and to write it anew are alike.
+    AnyTool,
+    Tool(Text),
+    /// With its subcommand, which is empty where the object already tells deeds apart.
+    Program(Text, Text),
+}
+
+impl Like {
+    /// `content` gives that of the call.
+    pub(crate) fn of(selected: &SelectedDeed, call: &Call, content: impl FnOnce() -> Fingerprint) -> Self {
+        let deed = &selected.of_call.deed;
+        let is_of_tool = deed.program.is_empty();
+        let doer = match selected.object {
+            Some(Value::Path(_)) if is_of_tool => Doer::AnyTool,
+            Some(Value::Path(_) | Value::Url(_)) if !is_of_tool => Doer::Program(deed.program.clone(), Text::default()),
+            _ => Doer::of(deed, call),
+        };
+        let (objects, about) = match selected.object {
+            _ if selected.of_call.is_computed() && deed.kind == DeedKind::Read => {
+                ("computed".into(), " with computed names")
+            }
+            _ if selected.of_call.is_computed() => (format_smolstr!("call {}", content()), " in this very call"),
+            Some(path @ Value::Path(_)) => of_path(selected, path, call),
+            Some(Value::Url(url)) if is_of_tool => (of_page(url), " at this page and beneath it"),
+            Some(Value::Url(url)) => (format_smolstr!("host {}", url.host()), " at this host"),
+            _ if deed.kind != DeedKind::Publish => (Text::default(), ""),
+            _ if let (DeedObject::Name(_) | DeedObject::Address(_), false) = (&deed.object, deed.is_usual) => {
+                let name = selected.object.map(Value::identity).unwrap_or_default();
+                (format_smolstr!("name {name} {}", deed.written), " to this destination")
+            }
+            _ => (Text::default(), " to its usual destination"),
+        };
+        Self { kind: deed.kind, doer, objects, about }
+    }
+
+    /// The `objects` of the other likes that take this deed in.
+    pub(crate) fn wider(selected: &SelectedDeed, call: &Call) -> Vec<Text> {
+        let deed = &selected.of_call.deed;
+        match selected.object {
+            Some(Value::Url(url)) if deed.program.is_empty() => {
+                pages(url).iter().map(|page| page_name(url, page)).collect()
+            }
+            Some(path) if let Some(file) = absolute(path) => {
+                let folders = Folders::of(&call.context().place);
+                let mut wider = vec![format_smolstr!("whole {file}")];
+                for folder in Folders::above(&file) {
+                    wider.extend([format_smolstr!("whole {folder}"), format_smolstr!("beneath {folder}")]);
+                    if !deed.is_recursive && !folders.is_broad(folder) {
+                        wider.push(format_smolstr!("files {folder}"));
+                    }
+                }
+                wider
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Doer {
+    pub(crate) fn of(deed: &Deed, call: &Call) -> Self {
+        match deed.program.is_empty() {
+            true => Self::Tool(call.name.clone()),
+            false => Self::Program(deed.program.clone(), deed.subcommand.clone()),
+        }
+    }
+}
+
+/// A yes to one file of a broad folder, such as the home folder, does not reach into the folders beside it.
+fn of_path(selected: &SelectedDeed, path: &Value, call: &Call) -> (Text, &'static str) {
+    let Some(file) = absolute(path) else { return (format_smolstr!("path {}", path.identity()), " at this path") };
+    let folder = Folders::above(&file).next().unwrap_or("/");
+    match (selected.of_call.deed.is_recursive, Folders::of(&call.context().place).is_broad(folder)) {
+        (true, true) => (format_smolstr!("whole {file}"), " at this path and beneath it"),
+        (true, false) => (format_smolstr!("beneath {folder}"), " and whole folders in the same folder and beneath it"),
+        (false, true) => (format_smolstr!("files {folder}"), " in the same folder"),
+        (false, false) => (format_smolstr!("files {folder}"), " in the same folder and beneath it"),
+    }
+}
+
+fn of_page(url: &Url) -> Text {
+    page_name(url, url.path())
+}
+
+fn page_name(url: &Url, page: &str) -> Text {
+    format_smolstr!("page {}:{}{}", url.host(), url.port().unwrap_or_default(), page.trim_end_matches('/'))
+}
+
+/// None for anything but one file with an absolute name.
+pub(super) fn absolute(object: &Value) -> Option<Text> {
+    let Value::Path(path) = object else { return None };
+    Some(path.locations()?.next()?.text()).filter(|name| name.starts_with('/'))
+}
