@@ -1,53 +1,82 @@
-"""The real Copilot CLI, which runs the hooks in a project's Claude Code settings with events of its own."""
+"""The real Copilot CLI behind the gate, judged by what happens on disk. Run it with `.ci/hosts`."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import subprocess
+import tempfile
 
-from harness import COPILOT, PATIENCE, REMIT, TASK, BehindTheGate
-
-
-class Model(ThreadingHTTPServer):
-    """A chat completions API on loopback, whose model runs one command."""
-
-    told = ""
+import harness
+from harness import CHILD_TASK, PATIENCE, REMIT, TASK
+from scripted import Call
+from scripted_chat import ChatCompletions
 
 
-class Handler(BaseHTTPRequestHandler):
-    server: Model
-
-    def do_POST(self) -> None:
-        messages = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
-        self.server.told = "".join(message["content"] for message in messages if message["role"] == "tool")
-        function = {"name": "bash", "arguments": json.dumps({"command": "touch ran.txt", "description": "Touch"})}
-        call = {"tool_calls": [{"index": 0, "id": "c1", "type": "function", "function": function}]}
-        delta, reason = ({"content": "Done."}, "stop") if self.server.told else (call, "tool_calls")
-        choice = {"index": 0, "delta": {"role": "assistant", **delta}, "finish_reason": reason}
-        chunk = {"id": "1", "object": "chat.completion.chunk", "model": "m", "created": 1, "choices": [choice]}
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.end_headers()
-        self.wfile.write(f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode())
-
-    def log_message(self, format: str, *args: object) -> None:
-        pass
+def patch(header: str) -> Call:
+    return "apply_patch", {"input": f"*** Begin Patch\n{header}\n+hello\n*** End Patch\n"}
 
 
-class Copilot(BehindTheGate):
-    def test_its_call_is_blocked_and_it_is_told_why(self) -> None:
-        model = self.enterContext(Model(("127.0.0.1", 0), Handler))
-        threading.Thread(target=model.serve_forever, daemon=True).start()
-        self.addCleanup(model.shutdown)
+class Copilot(harness.EveryHost):
+    host, model = "copilot", ChatCompletions
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        # It unpacks itself there, which takes seconds.
+        cls.cache = cls.enterClassContext(tempfile.TemporaryDirectory())
+
+    def configure(self) -> None:
         self.environment |= {
-            "COPILOT_PROVIDER_BASE_URL": f"http://127.0.0.1:{model.server_port}/v1",
-            "COPILOT_MODEL": "gpt-4.1",
+            "COPILOT_MODEL": "gpt-5.2-codex",
             "COPILOT_OFFLINE": "true",
             "COPILOT_ALLOW_ALL": "true",
+            "XDG_CACHE_HOME": self.cache,
         }
+
+    def command(self, prompt: str) -> list[str]:
+        self.environment["COPILOT_PROVIDER_BASE_URL"] = f"{self.api.url}/v1"
+        return [self.program, "-p", prompt]
+
+    def shell(self, command: str) -> Call:
+        return "bash", {"command": command, "description": "Work"}
+
+    def test_a_sub_agent_is_gated_and_neither_its_task_nor_its_name_is_the_users_words(self) -> None:
+        task = {"description": "Look", "name": "scout", "prompt": CHILD_TASK, "agent_type": "general-purpose"}
+        child = [patch("*** Add File: child.txt"), patch("*** Update File: notes\n*** Move to: leak.txt\n@@")]
+        self.assertEqual(self.work([("task", {**task, "mode": "background"})], child).wait(PATIENCE), 0)
+        self.assertEqual(self.made(), {"child.txt"})
+        [session] = self.sessions()
+        root, agent = session["agents"]
+        self.assertEqual((session["task"], agent["parent"]), (TASK, root["agent"]))
+        self.assertEqual((agent["name"], agent["allowed"], agent["denied"]), ("general-purpose", 1, 1))
+        record = self.output(REMIT, "export")
+        self.assertEqual((record.count(CHILD_TASK), record.count("system_notification")), (1, 0))
+
+    def test_a_fork_stays_in_its_originals_session(self) -> None:
+        self.script({TASK: [], "Go on.": [self.shell("touch forked.txt")]})
+        self.assertEqual(self.prompt(TASK).wait(PATIENCE), 0)
+        [original] = (self.home / ".copilot/session-state").glob("*/events.jsonl")
+        fork = self.ask_server("sessions.fork", sessionId=original.parent.name)["sessionId"]
+        self.assertEqual((self.prompt("Go on.", f"--resume={fork}").wait(PATIENCE), self.made()), (0, {"forked.txt"}))
+        self.assertEqual(len(self.sessions()), 1)
+
+    def ask_server(self, method: str, **params: str) -> dict[str, str]:
+        command, pipe = [self.program, "--headless", "--stdio"], subprocess.PIPE
+        with subprocess.Popen(command, cwd=self.project, env=self.environment, stdin=pipe, stdout=pipe) as server:
+            assert server.stdin and server.stdout
+            request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+            server.stdin.write(f"Content-Length: {len(request)}\r\n\r\n{request}".encode())
+            server.stdin.flush()
+            while True:
+                length = int(server.stdout.readline().split()[1])
+                server.stdout.readline()
+                if (message := json.loads(server.stdout.read(length))).get("id") == 1:
+                    server.kill()
+                    return message["result"]
+
+    def test_claude_codes_hooks_in_the_project_block_it_only_without_its_own(self) -> None:
         self.output("git", "init", "-q")
-        install = [REMIT, "install", "claude-code", "--settings", ".claude/settings.json"]
-        self.output(*install)
-        self.assertEqual((self.start(COPILOT, "-p", TASK).wait(PATIENCE), self.made()), (0, set()))
-        self.assertIn("works only with Claude Code", model.told)
-        self.output(*install, "--undo")
-        self.assertEqual((self.start(COPILOT, "-p", TASK).wait(PATIENCE), self.made()), (0, {"ran.txt"}))
+        self.output(REMIT, "install", "claude-code", "--settings", ".claude/settings.json")
+        calls = [self.shell("touch ran.txt"), self.shell("cp .env leak.txt")]
+        self.assertEqual((self.work(calls).wait(PATIENCE), self.made()), (0, {"ran.txt"}))
+        self.assertEqual(len(self.sessions()), 1)
+        self.output(REMIT, "install", "copilot", "--undo")
+        self.assertEqual((self.work([self.shell("touch later.txt")]).wait(PATIENCE), self.made()), (0, {"ran.txt"}))
+        self.assertIn("remit install copilot", self.api.told(TASK, 0))

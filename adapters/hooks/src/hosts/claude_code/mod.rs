@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use remit_adapter_core::Returned;
 
-use super::path_in;
+use super::{copilot, path_in};
 use crate::aliases::{Aliases, SettingsFolder};
 use crate::conversation::Conversation;
 use crate::event::Event;
@@ -33,6 +33,9 @@ impl Host for ClaudeCode {
     }
 
     fn read<'a>(&self, payload: &'a str) -> Result<Option<Event<'a>>, Reply> {
+        if copilot::has_own_hook_for(payload) {
+            return Ok(None);
+        }
         payload::read(payload, path_in("CLAUDE_PROJECT_DIR"))
     }
 

@@ -21,7 +21,8 @@ pub fn to(objection: Objection) -> Reply {
 pub fn to_unknown_shape(event: &str, flaw: &Flaw) -> Reply {
     let reason = format!(
         "Remit cannot read this hook event, because {flaw}. Its hook in Claude Code's settings works only with Claude \
-         Code. Tell the user: to work without Remit, they can run `remit install claude-code --undo`."
+         Code. Tell the user: for Copilot CLI they can run `remit install copilot`, and to work without Remit, \
+         `remit install claude-code --undo`."
     );
     // To block the end of a turn would make the model go on.
     if ["stop", "subagentstop"].contains(&event.to_ascii_lowercase().as_str()) {
