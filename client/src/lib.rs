@@ -6,18 +6,23 @@
 mod client;
 mod connection;
 mod dial;
+mod disk;
 mod error;
 mod failover;
 mod files;
+mod found;
 mod links;
 mod location;
 mod lookup;
 mod places;
+mod scripts;
+mod search;
+mod secret_files;
 mod tls;
 
 pub use client::Client;
 pub use error::Error;
-pub use links::aliased_links;
+pub use found::Found;
 pub use location::{Address, StateDir};
-pub use lookup::{Found, Lookup};
+pub use lookup::Lookup;
 pub use places::places;

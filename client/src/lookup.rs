@@ -1,8 +1,6 @@
-//! All that an adapter reads from the disk for one call, since the gate reads no disk.
+//! The folders from which the disk is read for one call.
 
 use std::path::{Path, PathBuf};
-
-use remit_shared::json::Json;
 
 /// Where a call is made. The folders should hold no links themselves.
 #[derive(Clone, Copy)]
@@ -17,24 +15,23 @@ pub struct Lookup<'a> {
     pub alias: &'a dyn Fn(&Path) -> Option<PathBuf>,
 }
 
-/// The parts of `call.authorize` that come from the disk.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Found {
-    /// What the call's paths really name, and the likely secrets that its searches would show.
-    pub links: Option<Json>,
-    /// The text of the local files that it would run.
-    pub scripts: Option<Json>,
-}
-
 impl<'a> Lookup<'a> {
     /// For a session that started in `cwd`, and paths that have no other names.
     pub fn new(cwd: &'a Path, home: Option<&'a Path>) -> Self {
         Self { cwd, project: cwd, home, alias: &|_| None }
     }
 
-    /// Each string in `args` is read as a path and as a command, since only the policy knows which it is. What is too
-    /// much to resolve counts against the call.
-    pub fn find(&self, _tool: &str, args: &Json) -> Found {
-        Found { links: crate::links::aliased_links(args, self.cwd, self.home, self.alias), scripts: None }
+    /// The folder that a path starts from, and the rest of it. `None` for a home folder that is not known.
+    pub(crate) fn split<'t>(&self, text: &'t str) -> Option<(&'a Path, &'t str)> {
+        match (text.strip_prefix('~'), self.home) {
+            (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with('/') => Some((home, rest)),
+            (Some(rest), _) if !rest.starts_with('$') => None,
+            _ if text.starts_with('/') => Some((Path::new("/"), text)),
+            _ => Some((self.cwd, text)),
+        }
+    }
+
+    pub(crate) fn locate(&self, text: &str) -> Option<PathBuf> {
+        self.split(text).map(|(start, rest)| start.join(rest.trim_start_matches('/')))
     }
 }

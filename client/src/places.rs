@@ -40,6 +40,13 @@ pub(crate) fn is_too_wide(folder: &Path, home: Option<&Path>) -> bool {
     folder.parent().is_none() || home.is_some_and(|home| home.starts_with(folder))
 }
 
+/// The top of the worktree that holds a folder, and the file that lists what git tracks in it.
+pub(crate) fn git_index(folder: &Path) -> Option<(PathBuf, PathBuf)> {
+    let root = folder.ancestors().find(|folder| folder.join(".git").exists())?;
+    let marker = root.join(".git");
+    Some((root.to_owned(), pointer(&marker, "gitdir: ").unwrap_or(marker).join("index")))
+}
+
 /// The folder of git's that all the worktrees of the repository at `root` share.
 fn shared_folder(root: &Path) -> Option<PathBuf> {
     let marker = root.join(".git");

@@ -6,6 +6,7 @@ mod bench;
 mod commands;
 mod damage;
 mod demo;
+mod disk;
 mod examples;
 mod fleet;
 mod guide;

@@ -1,6 +1,5 @@
 //! Following links and listing folders, within limits for one call.
 
-use std::collections::VecDeque;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
@@ -9,19 +8,12 @@ use remit_shared::value::is_same_name;
 
 /// Looks at the disk for one call: links read, and entries of folders.
 const MAX_LOOKS: usize = 50_000;
-/// Entries looked through for one call in the folders that it reads whole.
-/// What lies beyond is not found, since to ask about every large folder would stop ordinary searches.
-const MAX_ENTRIES: usize = 10_000;
-/// Other people's code, and build output. They are large, and their keys are public or for tests.
-const SKIPPED: &[&str] = &["node_modules", "site-packages", "target", "vendor"];
-const KEY_ENDINGS: &[&str] = &[".key", ".p12", ".pem", ".pfx"];
 /// Linux's limit on the links in one path.
 const MAX_HOPS: usize = 40;
 
 /// How much more of the disk a call may have looked at. Its methods give `None` where they cannot tell.
 pub struct Disk {
     looks_left: usize,
-    entries_left: usize,
 }
 
 /// What a wildcard at the start of a name does with hidden files.
@@ -33,13 +25,13 @@ pub enum Hidden {
 
 impl Default for Disk {
     fn default() -> Self {
-        Self::with_limits(MAX_LOOKS, MAX_ENTRIES)
+        Self::with_limit(MAX_LOOKS)
     }
 }
 
 impl Disk {
-    pub fn with_limits(looks: usize, entries: usize) -> Self {
-        Self { looks_left: looks, entries_left: entries }
+    pub fn with_limit(looks: usize) -> Self {
+        Self { looks_left: looks }
     }
 
     /// Each link that a path leads through and where it ends, which need not exist yet. Without links, nothing.
@@ -141,31 +133,6 @@ impl Disk {
         }
         paths.retain(|path| path.symlink_metadata().is_ok());
         Some(paths)
-    }
-
-    /// The hidden files and the keys whose names end in `ending`, nearest first. The adapter does not know the policy,
-    /// and cannot send every name, so it sends those that secrets usually have.
-    pub fn likely_secrets(&mut self, folders: Vec<PathBuf>, ending: &str) -> Vec<PathBuf> {
-        let (mut found, mut pending) = (Vec::new(), VecDeque::from(folders));
-        while let Some(folder) = pending.pop_front() {
-            for entry in folder.read_dir().into_iter().flatten().flatten() {
-                let Some(left) = self.entries_left.checked_sub(1) else { return found };
-                self.entries_left = left;
-                let name = entry.file_name();
-                let name = name.to_string_lossy();
-                let is_key = name.starts_with("id_") || KEY_ENDINGS.iter().any(|ending| name.ends_with(ending));
-                if (name.starts_with('.') || is_key) && name.ends_with(ending) {
-                    found.push(entry.path().components().collect());
-                }
-                if !name.starts_with('.')
-                    && !SKIPPED.contains(&&*name)
-                    && entry.file_type().is_ok_and(|kind| kind.is_dir())
-                {
-                    pending.push_back(entry.path());
-                }
-            }
-        }
-        found
     }
 
     fn look(&mut self) -> Option<()> {

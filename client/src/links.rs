@@ -1,15 +1,15 @@
 //! What the paths in a call really name. The gate reads no disk, so an adapter looks for it.
 
-mod disk;
-
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
 use remit_shared::Text;
 use remit_shared::json::Json;
-use remit_shared::value::path_words;
+use remit_shared::value::{PathWord, Place};
 
-use self::disk::{Disk, Hidden, is_glob};
+use crate::disk::{Disk, Hidden, is_glob};
+use crate::lookup::Lookup;
+use crate::search::{Search, Walker};
 
 /// Names that one path or glob may stand for.
 const MAX_NAMES: usize = 4096;
@@ -18,45 +18,12 @@ const MAX_PATH_BYTES: usize = 4096;
 /// The gate takes another user's home for a place that could be anywhere.
 const ANYWHERE: &str = "~unresolved";
 
-/// The `links` of a call: each string in `args` is read as a path and as a command, since only the policy knows which
-/// it is. `cwd` and `home` should hold no links themselves. What is too much to resolve counts against the call.
-/// A path also stands for the name that `alias` gives it.
-pub fn aliased_links(
-    args: &Json,
-    cwd: &Path,
-    home: Option<&Path>,
-    alias: &dyn Fn(&Path) -> Option<PathBuf>,
-) -> Option<Json> {
-    let mut texts = Vec::new();
-    strings(args, &mut texts);
-    let mut resolver = Resolver { cwd, home, alias, disk: Disk::default() };
-    let mut found: BTreeMap<Text, BTreeSet<PathBuf>> = BTreeMap::new();
-    let mut note = |text: &Text, kind| match resolver.names(text, kind) {
-        Some(names) if names.is_empty() && !matches!(kind, TextKind::ShellGlob | TextKind::WholeFolder) => {}
-        Some(names) => found.entry(text.clone()).or_default().extend(names),
-        None => found.entry(text.clone()).or_default().extend([ANYWHERE.into()]),
-    };
-    // Short ones first, so that a file's content cannot use up the looks that its path needs.
-    texts.sort_unstable_by_key(|text| (text.len(), *text));
-    texts.dedup();
-    for text in texts.iter().filter(|text| (1..=MAX_PATH_BYTES).contains(&text.len())) {
-        note(text, if is_glob(text) { TextKind::NameOrGlob } else { TextKind::Name });
-    }
-    for word in texts.into_iter().flat_map(|text| path_words(text)) {
-        let glob = if word.is_recursive { TextKind::WholeFolder } else { TextKind::ShellGlob };
-        note(&word.text, if word.is_glob { glob } else { TextKind::ShellName });
-    }
-    let list = |names: BTreeSet<PathBuf>| names.iter().map(|name| Json::from(&*name.to_string_lossy())).collect();
-    (!found.is_empty())
-        .then(|| Json::Object(found.into_iter().map(|(text, names)| (text, Json::List(list(names)))).collect()))
-}
-
-fn strings<'a>(value: &'a Json, found: &mut Vec<&'a Text>) {
-    match value {
-        Json::Text(text) => found.push(text),
-        Json::List(items) => items.iter().for_each(|item| strings(item, found)),
-        _ => value.members().iter().for_each(|(_, value)| strings(value, found)),
-    }
+/// The `links` of one call, as far as they are found.
+pub struct Links<'a> {
+    lookup: Lookup<'a>,
+    disk: Disk,
+    walker: Walker,
+    found: BTreeMap<Text, BTreeSet<PathBuf>>,
 }
 
 /// How the program that is given a text would take it.
@@ -68,30 +35,66 @@ enum TextKind {
     ShellName,
     /// Its wildcards pass over hidden files.
     ShellGlob,
-    /// A shell's glob for the hidden files one level down in a folder, to which likely secrets deeper down are added.
-    WholeFolder,
 }
 
-/// Finds what the texts of one call stand for. Its methods give `None` where they cannot tell.
-struct Resolver<'a> {
-    cwd: &'a Path,
-    home: Option<&'a Path>,
-    alias: &'a dyn Fn(&Path) -> Option<PathBuf>,
-    disk: Disk,
-}
+impl<'a> Links<'a> {
+    pub fn new(lookup: Lookup<'a>) -> Self {
+        Self { lookup, disk: Disk::default(), walker: Walker::default(), found: BTreeMap::new() }
+    }
 
-impl Resolver<'_> {
-    /// What `text` stands for besides itself.
-    fn names(&mut self, text: &str, kind: TextKind) -> Option<Vec<PathBuf>> {
-        if kind == TextKind::WholeFolder {
-            return self.whole_folder(text);
+    /// A whole argument, which may be a path or a glob.
+    pub fn add_argument(&mut self, text: &Text) {
+        self.add(text, if is_glob(text) { TextKind::NameOrGlob } else { TextKind::Name });
+    }
+
+    pub fn add_name(&mut self, name: &Text) {
+        self.add(name, TextKind::Name);
+    }
+
+    /// A word of a command. A folder that is read whole is looked through, unless it `is_covered` by a search.
+    pub fn add_word(&mut self, word: &PathWord, is_covered: impl Fn(&Path) -> bool) {
+        self.add(&word.text, if word.is_glob { TextKind::ShellGlob } else { TextKind::ShellName });
+        if let Some((folder, ending)) = word.text.rsplit_once("/*/.*").filter(|_| word.is_recursive) {
+            let secrets = self.secrets_beneath(folder, ending, is_covered);
+            self.note_files(word.text.clone(), secrets);
         }
-        let (start, rest) = match (text.strip_prefix('~'), self.home) {
-            (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with('/') => (home, rest),
-            (Some(rest), _) if !rest.starts_with('$') => return (kind != TextKind::ShellGlob).then(Vec::new),
-            _ if text.starts_with('/') => (Path::new("/"), text),
-            _ => (self.cwd, text),
-        };
+    }
+
+    /// The files that a program or tool would read from the folders that it goes through, if that could be told.
+    pub fn add_reads(&mut self, name: &str, files: Option<Vec<PathBuf>>) {
+        self.note_files(Place::reads_key(name), files);
+    }
+
+    pub fn into_json(self) -> Option<Json> {
+        let list = |names: BTreeSet<PathBuf>| names.iter().map(|name| Json::from(&*name.to_string_lossy())).collect();
+        let members: Vec<_> = self.found.into_iter().map(|(text, names)| (text, Json::List(list(names)))).collect();
+        (!members.is_empty()).then_some(Json::Object(members))
+    }
+
+    fn add(&mut self, text: &Text, kind: TextKind) {
+        let is_word = matches!(kind, TextKind::ShellName | TextKind::ShellGlob);
+        if !is_word && !(1..=MAX_PATH_BYTES).contains(&text.len()) {
+            return;
+        }
+        match self.names(text, kind) {
+            Some(names) if names.is_empty() && kind != TextKind::ShellGlob => {}
+            names => self.note(text.clone(), names),
+        }
+    }
+
+    fn note_files(&mut self, key: Text, files: Option<Vec<PathBuf>>) {
+        let with_aliases = |file: PathBuf| (self.lookup.alias)(&file).into_iter().chain([file]);
+        let names = files.map(|files| files.into_iter().flat_map(with_aliases).collect());
+        self.note(key, names);
+    }
+
+    fn note(&mut self, key: Text, names: Option<Vec<PathBuf>>) {
+        self.found.entry(key).or_default().extend(names.unwrap_or_else(|| vec![ANYWHERE.into()]));
+    }
+
+    /// What `text` stands for besides itself, or `None` if that cannot be told.
+    fn names(&mut self, text: &str, kind: TextKind) -> Option<Vec<PathBuf>> {
+        let Some((start, rest)) = self.lookup.split(text) else { return (kind != TextKind::ShellGlob).then(Vec::new) };
         let written = start.join(rest.trim_start_matches('/'));
         let mut names = self.disk.follow(&written)?;
         // Many programs, and `cd`, remove each `..` with the name before it, and only then follow links.
@@ -111,21 +114,25 @@ impl Resolver<'_> {
                 names.push(path);
             }
         }
-        let aliases: Vec<PathBuf> = names.iter().chain([&written]).filter_map(|name| (self.alias)(name)).collect();
+        let aliases: Vec<PathBuf> =
+            names.iter().chain([&written]).filter_map(|name| (self.lookup.alias)(name)).collect();
         names.extend(aliases);
         names.extend((kind == TextKind::NameOrGlob).then_some(written));
         (names.len() <= MAX_NAMES).then_some(names)
     }
 
-    fn whole_folder(&mut self, glob: &str) -> Option<Vec<PathBuf>> {
-        let (folder, ending) = glob.rsplit_once("/*/.*")?;
-        let mut names = self.names(glob, TextKind::ShellGlob)?;
+    fn secrets_beneath(
+        &mut self,
+        folder: &str,
+        ending: &str,
+        is_covered: impl Fn(&Path) -> bool,
+    ) -> Option<Vec<PathBuf>> {
         // As a glob, even a plain name gives its whole path.
-        let folders = self.names(&format!("{folder}/"), TextKind::ShellGlob)?;
-        let found = self.disk.likely_secrets(folders, ending);
-        let aliases: Vec<PathBuf> = found.iter().filter_map(|name| (self.alias)(name)).collect();
-        names.extend(found.into_iter().chain(aliases));
-        (names.len() <= MAX_NAMES).then_some(names)
+        let mut roots = self.names(&format!("{folder}/"), TextKind::ShellGlob)?;
+        roots.retain(|root| !is_covered(root));
+        let mut found = self.walker.secrets(&Search { roots, ..Search::default() })?;
+        found.retain(|file| file.to_string_lossy().ends_with(ending));
+        Some(found)
     }
 }
 
@@ -142,6 +149,7 @@ mod tests {
     use std::os::unix::fs::symlink;
 
     use super::*;
+    use crate::files::tests::Scratch;
 
     /// The links of one argument in a small project, whose folder is written `@`.
     fn resolved(text: &str) -> String {
@@ -156,7 +164,7 @@ mod tests {
             symlink(target, root.join(link)).unwrap();
         }
         let args = Json::Object(vec![("any".into(), Json::List(vec![text.into()]))]);
-        let found = aliased_links(&args, &root, Some(&root), &|_| None).unwrap_or_default();
+        let found = Lookup::new(&root, Some(&root)).find("", &args).links.unwrap_or_default();
         let own = found.members().iter().filter(|(key, _)| !key.contains(' ')).cloned().collect();
         Json::Object(own).to_string().replace(root.to_str().unwrap(), "@").replace('"', "")
     }
@@ -193,19 +201,16 @@ mod tests {
 
     #[test]
     fn a_folder_that_is_read_whole_shows_its_keys_and_deep_hidden_files() {
-        let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap();
-        for file in ["a/b/c/.env", "a/b/c/notes.txt", "a/site.pem", "a/node_modules/x/.env", "b/id_rsa"] {
-            std::fs::create_dir_all(root.join(file).parent().unwrap()).unwrap();
-            std::fs::write(root.join(file), "").unwrap();
-        }
-        let found = |line: &str, key: &str| {
-            let links = aliased_links(&line.into(), &root, None, &|_| None).unwrap();
-            links.get(key).unwrap().to_string().replace(root.to_str().unwrap(), "@").replace('"', "")
+        let files = ["a/b/c/.env", "a/b/c/notes.txt", "a/site.pem", "a/node_modules/x/.env", "b/id_rsa"];
+        let scratch = Scratch::new(&files.map(|file| (file, "")));
+        let found = |glob: &str, is_covered| {
+            let mut links = Links::new(Lookup::new(&scratch.root, None));
+            links.add_word(&PathWord { text: glob.into(), is_glob: true, is_recursive: true }, |_| is_covered);
+            scratch.short(links.into_json().unwrap().get(glob).unwrap())
         };
-        assert_eq!(found("grep -r KEY a", "a/*/.*"), "[@/a/b/c/.env,@/a/site.pem]");
-        assert_eq!(found("grep --recur KEY --include='*.pem'", "./*/.*pem"), "[@/a/site.pem]");
-        assert_eq!(found("grep -r KEY --include='*.txt'", "./*/.*txt"), "[]");
+        assert_eq!(found("a/*/.*", false), "[@/a/b/c/.env,@/a/site.pem]");
+        assert_eq!(found("./*/.*pem", false), "[@/a/site.pem]");
+        assert_eq!([found("./*/.*txt", false), found("a/*/.*", true)], ["[]"; 2]);
     }
 
     #[test]
@@ -216,10 +221,7 @@ mod tests {
     #[test]
     fn what_cannot_be_resolved_could_be_anywhere() {
         assert_eq!(resolved("loop"), "{loop:[~unresolved]}");
-        assert_eq!(
-            Resolver { cwd: Path::new("/"), home: None, alias: &|_| None, disk: Disk::with_limits(1, 0) }
-                .names("a/b", TextKind::Name),
-            None
-        );
+        let mut links = Links { disk: Disk::with_limit(1), ..Links::new(Lookup::new(Path::new("/"), None)) };
+        assert_eq!(links.names("a/b", TextKind::Name), None);
     }
 }
