@@ -49,7 +49,8 @@ class Opencode(harness.EveryHost):
     def test_a_fork_stays_in_its_originals_session(self) -> None:
         self.script({TASK: [], "Go on.": [self.shell("touch forked.txt")]})
         self.assertEqual(self.prompt(TASK).wait(PATIENCE), 0)
-        self.assertEqual((self.prompt("Go on.", "--continue", "--fork").wait(PATIENCE), self.made()), (0, {"forked.txt"}))
+        fork = self.prompt("Go on.", "--continue", "--fork")
+        self.assertEqual((fork.wait(PATIENCE), self.made()), (0, {"forked.txt"}))
         self.assertEqual(len(self.sessions()), 1)
 
     def test_nothing_runs_if_the_plugin_does_not_parse(self) -> None:

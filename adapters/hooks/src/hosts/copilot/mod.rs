@@ -6,6 +6,7 @@ mod settings;
 
 use std::io;
 
+pub use self::settings::Copilot;
 use super::path_in;
 use crate::aliases::{Aliases, SettingsFolder};
 use crate::conversation::Conversation;
@@ -19,8 +20,6 @@ const BLOCK: u8 = 2;
 const WARN: u8 = 1;
 /// Where Copilot was started.
 const PROJECT_VARIABLE: &str = "COPILOT_PROJECT_DIR";
-
-pub struct Copilot;
 
 impl Host for Copilot {
     fn name(&self) -> &'static str {

@@ -6,7 +6,6 @@ use remit_shared::Text;
 use remit_shared::json::Json;
 use serde_json::json;
 
-use super::Copilot;
 use crate::config::TIMEOUT_SECONDS;
 use crate::error::SettingsError;
 use crate::fields::object;
@@ -36,6 +35,8 @@ const PROJECT_SETTINGS: [&str; 4] = [
     ".claude/settings.json",
     ".claude/settings.local.json",
 ];
+
+pub struct Copilot;
 
 impl Setup for Copilot {
     fn default_settings(&self) -> Option<PathBuf> {

@@ -6,6 +6,7 @@ use std::io;
 
 use remit_shared::protocol::Outcome;
 
+pub use self::settings::Opencode;
 use crate::aliases::{Aliases, SettingsFolder};
 use crate::conversation::Conversation;
 use crate::event::{Action, Author, CallEnd, Ended, Event, SubAgent, ToolCall};
@@ -18,8 +19,6 @@ const BLOCK: u8 = 2;
 const WARN: u8 = 1;
 /// An MCP server's tool is named `SERVER_TOOL`, and these only look so.
 const OWN_TOOLS: [&str; 3] = ["apply_patch", "plan_enter", "plan_exit"];
-
-pub struct Opencode;
 
 impl Host for Opencode {
     fn name(&self) -> &'static str {

@@ -8,7 +8,6 @@ use remit_shared::Text;
 use remit_shared::json::Json;
 use serde_json::json;
 
-use super::Opencode;
 use crate::config::TIMEOUT_SECONDS;
 use crate::error::SettingsError;
 use crate::fields::object;
@@ -27,6 +26,8 @@ const COMMAND: &str = "const COMMAND = ";
 const PERMISSION: &str = "permission";
 /// It matches every tool, as `*` does, and so leaves that key to the user.
 const LOCK: &str = "**";
+
+pub struct Opencode;
 
 impl Setup for Opencode {
     fn default_settings(&self) -> Option<PathBuf> {
