@@ -70,6 +70,11 @@ impl Access {
         self.client(Client::agent)
     }
 
+    /// Whether the daemon is reached by its address, and not through the state folder.
+    pub fn is_remote(&self) -> bool {
+        self.url.is_some()
+    }
+
     /// The flags that say the same from any folder and environment.
     pub fn flags(&self) -> Result<Vec<String>, Failure> {
         let mut flags = vec!["--state".into(), absolute(&self.state.locate()?.0)?];

@@ -1,18 +1,22 @@
 //! The `remit` command.
 
+mod background;
 mod bench;
 mod commands;
 mod demo;
+mod doctor;
 mod draft;
 mod eval;
 mod failure;
 mod flags;
+mod hooks;
 mod logging;
 mod output;
 mod output_file;
 mod policies;
 mod recordings;
 mod selection;
+mod starter;
 
 use std::process::ExitCode;
 

@@ -80,6 +80,14 @@ impl Conversation {
     }
 }
 
+/// Removes all that a conversation keeps, and gives its session's token if it had one.
+pub fn forget(state: &StateDir, host: &str, role: &str, id: &str) -> Option<Text> {
+    let conversation = Conversation::new(state, host, role, id.into());
+    let token = conversation.token(None).read().ok().flatten();
+    let _ = std::fs::remove_dir_all(conversation.folder());
+    token.map(Text::from)
+}
+
 fn escaped(name: &str) -> String {
     utf8_percent_encode(name, ESCAPED).to_string()
 }

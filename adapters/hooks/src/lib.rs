@@ -23,6 +23,7 @@ mod session;
 mod unreported;
 
 pub use config::{Config, LONGEST_HOLD};
+pub use conversation::forget;
 pub use error::SettingsError;
 pub use hook::handle;
 pub use host::{Host, Objection, Reply};

@@ -6,6 +6,7 @@ use clap::{Args, ValueEnum};
 use remit_daemon::read_policy_text;
 use remit_tui::{Announce, Options};
 
+use crate::background::{self, Autostart};
 use crate::failure::{CliResult, Failure};
 use crate::flags::Access;
 use crate::policies::LOADER;
@@ -46,6 +47,9 @@ impl Console {
             Some(How::Bell) => Announce::Bell,
             Some(How::Desktop) => Announce::Desktop,
         };
+        // So that it can be opened before the coding agent is.
+        let local = self.access.state.locate().ok().filter(|_| !self.access.is_remote());
+        local.filter(|state| Autostart::read(state).is_some()).iter().try_for_each(background::ensure_running)?;
         Ok(remit_tui::run(self.access.operator()?, Options { announce, banner: None, loader: LOADER }).await?)
     }
 }

@@ -1,27 +1,39 @@
-//! `remit install`: puts the hooks in a coding agent's settings.
+//! `remit install`: puts the hooks in a coding agent's settings, and gives them a policy to start the daemon with.
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use remit_hooks::{Files, HookCommand, Host};
+use remit_client::StateDir;
+use remit_daemon::{read_draft, read_policy};
+use remit_hooks::{Files, HOSTS, HookCommand, Host};
 
-use super::hook::{STARTER_ROLE, host_parser};
+use crate::background::{Autostart, Running, StartLock};
 use crate::failure::{CliResult, Failure};
 use crate::flags::{Access, absolute};
+use crate::hooks::{host_parser, installed_hook, settings_file};
 use crate::output::line;
+use crate::starter::{self, Condition, Starter};
+
+const START: &str = "--start";
 
 #[derive(Args)]
 pub struct Install {
     /// The agent whose settings to change
     #[arg(value_parser = host_parser())]
     host: &'static dyn Host,
-    /// The settings file [default: settings.json in $CLAUDE_CONFIG_DIR, else in ~/.claude]
+    /// The settings file [default: the agent's own, for this user]
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
+    /// The policy that the hooks start the daemon with [default: the last one, else the starter]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["undo", "url", "no_start"])]
+    policy: Option<PathBuf>,
+    /// Have the hooks start no daemon, because you run `remit serve` yourself
+    #[arg(long, conflicts_with = "undo")]
+    no_start: bool,
     /// The role of each session and of its sub-agents
-    #[arg(long, default_value = STARTER_ROLE, conflicts_with = "undo")]
+    #[arg(long, default_value = starter::ROLE, conflicts_with = "undo")]
     role: String,
-    /// Take Remit's hooks out again
+    /// Take Remit's hooks and deny rules out again
     #[arg(long)]
     undo: bool,
     /// Show the change, and do not make it
@@ -31,43 +43,171 @@ pub struct Install {
     access: Access,
 }
 
+/// Who starts the daemon.
+enum Start {
+    /// With this policy.
+    Hooks(PathBuf),
+    /// With the reason, unless the command line is one.
+    User(Option<String>),
+}
+
 impl Install {
     pub async fn run(self) -> CliResult {
-        let path = self.settings.clone().or_else(|| self.host.default_settings());
-        let path = path.ok_or_else(|| Failure::new("there is no home folder; name the file with --settings"))?;
-        let (path, mut files) = (std::path::absolute(path)?, Files::default());
-        // The host may run with another `PATH` and environment than this shell's.
-        let command =
-            HookCommand::new(&absolute(&std::env::current_exe()?)?, self.host.name(), self.hook_flags(&path)?);
-        match self.undo {
-            true => self.host.uninstall(&mut files, &path),
-            false => self.host.install(&mut files, &path, &command),
+        let settings = settings_file(self.host, self.settings.as_deref())?;
+        if self.undo { self.uninstall(&settings) } else { self.install(&settings) }
+    }
+
+    fn install(&self, settings: &Path) -> CliResult {
+        let (state, starter) = (self.access.state.locate()?, Starter::find());
+        let start = self.choose_start(settings, &state, starter.as_ref())?;
+        let command = self.hook_command(settings, &start)?;
+        let mut files = Files::default();
+        self.host.install(&mut files, settings, &command).map_err(Failure::new)?;
+        let starter = starter.filter(|starter| match &start {
+            Start::Hooks(policy) => *policy == starter.path,
+            Start::User(_) => self.no_start && !self.access.is_remote(),
+        });
+        // The hooks come last, since an agent that is running may take them up at once.
+        if !self.dry_run {
+            starter.iter().try_for_each(Starter::write)?;
+            if let Start::Hooks(policy) = &start {
+                set_autostart(&state, policy)?;
+            }
+            files.write().map_err(Failure::new)?;
         }
-        .map_err(Failure::new)?;
-        if files.changed_paths().is_empty() {
-            let has = if self.undo { "has none of" } else { "already has" };
-            return line(format!("{} {has} Remit's hooks.", path.display()));
+        let advice = if self.dry_run { None } else { self.host.activate(settings, &command) };
+        self.show(&files, format!("{} already has Remit's hooks.", settings.display()))?;
+        starter.and_then(|starter| self.about(&starter)).into_iter().try_for_each(line)?;
+        if self.dry_run {
+            return line("Nothing was written.");
         }
+        self.explain(start)?;
+        advice.into_iter().try_for_each(line)
+    }
+
+    fn uninstall(&self, settings: &Path) -> CliResult {
+        let (earlier, mut files) = (installed_hook(self.host, settings), Files::default());
+        self.host.uninstall(&mut files, settings).map_err(Failure::new)?;
         if !self.dry_run {
             files.write().map_err(Failure::new)?;
         }
-        files.difference(self.host).lines().try_for_each(line)?;
-        match (self.dry_run, self.undo) {
+        self.show(&files, format!("{} has none of Remit's hooks.", settings.display()))?;
+        match (self.dry_run, files.changed_paths().is_empty()) {
+            (_, true) => Ok(()),
             (true, _) => line("Nothing was written."),
-            (_, true) => line("Remit's hooks are out."),
-            _ => line(format!(
-                "{} now needs `remit serve` to be running. To undo this, run the same command with --undo.",
-                self.host.title()
-            )),
+            _ => {
+                earlier.as_ref().and_then(|hook| hook.value_of("--state")).map_or(Ok(()), stop_if_unused)?;
+                line("Remit's hooks are out. Your policy and the record stay.")
+            }
         }
     }
 
-    fn hook_flags(&self, settings: &Path) -> Result<Vec<String>, Failure> {
+    /// Hooks never start a daemon in the place of one that the user runs, since its policy may be stricter.
+    fn choose_start(&self, settings: &Path, state: &StateDir, starter: Option<&Starter>) -> Result<Start, Failure> {
+        if self.no_start || self.access.is_remote() {
+            return Ok(Start::User(None));
+        }
+        let policy = match (&self.policy, Autostart::read(state)) {
+            (Some(policy), _) => std::path::absolute(policy)?,
+            (None, Some(autostart)) => autostart.policy,
+            (None, None) if self.user_runs_daemon(settings, state) => {
+                return Ok(Start::User(Some("You run the daemon yourself".into())));
+            }
+            (None, None) => starter
+                .ok_or_else(|| Failure::new("there is no home folder; name a policy with --policy"))?
+                .path
+                .clone(),
+        };
+        let loaded = match starter.filter(|starter| starter.path == policy && starter.is_due()) {
+            Some(_) => read_draft(&policy, starter::TEXT)?,
+            None => read_policy(&policy)?,
+        };
+        if loaded.role(&self.role).is_some_and(|role| role.root) {
+            return Ok(Start::Hooks(policy));
+        }
+        let lack = format!("{} has no root role `{}`", policy.display(), self.role);
+        match self.policy {
+            Some(_) => Err(Failure::new(format!("{lack}; name one with --role"))),
+            None => Ok(Start::User(Some(lack))),
+        }
+    }
+
+    fn user_runs_daemon(&self, settings: &Path, state: &StateDir) -> bool {
+        let starts_none = |hook: HookCommand| !hook.words().iter().any(|word| word == START);
+        let has_served = state.0.join("agent.key").exists();
+        Running::find(state).is_some_and(|running| running.in_background().is_none())
+            || has_served && installed_hook(self.host, settings).is_some_and(starts_none)
+    }
+
+    /// The host may run it with another `PATH` and environment than this shell's.
+    fn hook_command(&self, settings: &Path, start: &Start) -> Result<HookCommand, Failure> {
         let mut flags = vec!["--role".into(), self.role.clone()];
         flags.extend(self.access.flags()?);
+        flags.extend(matches!(start, Start::Hooks(_)).then(|| START.into()));
         if !self.host.is_usual_settings(settings) {
             flags.extend(["--settings".into(), absolute(settings)?]);
         }
-        Ok(flags)
+        Ok(HookCommand::new(&absolute(&std::env::current_exe()?)?, self.host.name(), flags))
     }
+
+    fn show(&self, files: &Files, unchanged: String) -> CliResult {
+        match files.changed_paths().is_empty() {
+            true => line(unchanged),
+            false => files.difference(self.host).lines().try_for_each(line),
+        }
+    }
+
+    fn about(&self, starter: &Starter) -> Option<String> {
+        let (path, is) = (starter.path.display(), if self.dry_run { "would be" } else { "was" });
+        Some(match starter.condition {
+            Condition::Current => return None,
+            Condition::Missing => format!("The starter policy {is} written to {path}. It is yours to edit."),
+            Condition::Earlier => format!("{path} {is} replaced by this version's starter policy."),
+            Condition::Edited => format!(
+                "{path} differs from this version's starter policy, and is kept. To get the starter, move that file \
+                 away and run this again."
+            ),
+        })
+    }
+
+    fn explain(&self, start: Start) -> CliResult {
+        let title = self.host.title();
+        match start {
+            Start::Hooks(policy) => line(format!(
+                "{title} is now behind Remit. Its hooks start the daemon when they need it, with {}.",
+                policy.display()
+            ))?,
+            Start::User(reason) => {
+                let advice = |reason| format!("{reason}, so the hooks will start none unless you add --policy FILE.");
+                reason.map(advice).into_iter().try_for_each(line)?;
+                line(format!("{title} now needs `remit serve` to be running."))?;
+            }
+        }
+        line("`remit doctor` checks the set-up. To undo this, run the same command with --undo.")
+    }
+}
+
+/// A daemon in the background that has another policy or program is stopped, for the next hook to start afresh.
+fn set_autostart(state: &StateDir, policy: &Path) -> CliResult {
+    let mut lock = StartLock::create(state)?;
+    let has_policy = Autostart::read(state).is_some_and(|earlier| earlier.has_policy(policy));
+    lock.write(&Autostart::new(policy.into()))?;
+    let (program, running) = (std::env::current_exe()?, Running::find(state));
+    let differs = |running: &Running| {
+        running
+            .in_background()
+            .is_some_and(|process| !has_policy || process.program != program || process.is_outdated())
+    };
+    running.filter(differs).map_or(Ok(()), |running| running.stop(state))
+}
+
+/// Stops a daemon in the background once no host's usual settings lead to it. Any other hook starts it again.
+fn stop_if_unused(state: &str) -> CliResult {
+    let mut hooks = HOSTS.iter().filter_map(|host| installed_hook(*host, &host.default_settings()?));
+    if hooks.any(|hook| hook.value_of("--state") == Some(state)) {
+        return Ok(());
+    }
+    let state = StateDir(state.into());
+    let _lock = StartLock::take(&state)?;
+    Running::find(&state).filter(|running| running.in_background().is_some()).map_or(Ok(()), |it| it.stop(&state))
 }

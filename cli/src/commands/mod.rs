@@ -6,6 +6,7 @@ mod backup;
 mod bench;
 mod console;
 mod demo;
+mod doctor;
 mod eval;
 mod export;
 mod hook;
@@ -20,6 +21,7 @@ mod replay;
 mod revoke;
 mod serve;
 mod sessions;
+mod stop;
 mod verify;
 
 use std::io::{self, Write};
@@ -31,7 +33,7 @@ use self::list::subcommands;
 use crate::failure::CliResult;
 
 const AFTER_HELP: &str = "\
-New here? Run `remit demo`.
+New here? Run `remit demo`, or guard a coding agent with `remit install`.
 
 Exit codes:
   0  done
@@ -59,6 +61,8 @@ subcommands! {
         Demo(demo::Demo),
         /// Run the daemon that decides and records every call
         Serve(serve::Serve),
+        /// Stop the daemon, such as the one that a coding agent's hooks started
+        Stop(stop::Stop),
         /// Watch live sessions, answer held calls, and try policy edits on a replay
         Console(console::Console),
         /// Put an MCP server behind the gate
@@ -68,6 +72,8 @@ subcommands! {
         Policy(policy::Policy),
         /// Put a coding agent behind the gate, by adding hooks to its settings
         Install(install::Install),
+        /// Check that a coding agent is really behind the gate
+        Doctor(doctor::Doctor),
         /// Handle one event of a coding agent; `install` sets this up
         Hook(hook::Hook),
         /// List sessions and their agents

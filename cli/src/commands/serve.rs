@@ -4,13 +4,15 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use remit_client::StateDir;
 use remit_daemon::{Config, Daemon, Retention, SyncMode, TlsFiles};
 use remit_shared::time::Duration;
 use remit_shared::visible::Visible;
 use sd_notify::NotifyState;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::failure::CliResult;
+use crate::background::{Autostart, Process, Running, StartLock};
+use crate::failure::{CliResult, Failure};
 use crate::flags::Record;
 use crate::logging::LogFormat;
 
@@ -47,6 +49,9 @@ pub struct Serve {
     /// Delete a session this long after it ends; lasting budgets and idempotency keys stay [default: never]
     #[arg(long, value_name = "DURATION")]
     prune_after: Option<Duration>,
+    /// Leave the caller's process group and terminal, and give way to a daemon that is started by hand
+    #[arg(long, hide = true)]
+    background: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -67,11 +72,15 @@ impl Serve {
     }
 
     async fn serve(self) -> CliResult {
+        if self.background {
+            rustix::process::setsid().map_err(std::io::Error::from)?;
+        }
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
         let mut hang_up = signal(SignalKind::hangup())?;
         // Caught, so that a write past a limit on file size fails as on a full disk, and does not end the daemon.
         let _too_large = signal(SIGXFSZ)?;
-        let mut config = Config::new(self.policy, self.record.state.locate()?.0, self.listen);
+        let state = self.record.state.locate()?;
+        let mut config = Config::new(self.policy, state.0.clone(), self.listen);
         config.store = self.record.store()?;
         config.socket = self.socket;
         config.sync = match self.sync {
@@ -81,7 +90,11 @@ impl Serve {
         };
         config.tls = self.tls_cert.zip(self.tls_key).map(|(cert, key)| TlsFiles { cert, key });
         config.retention = Retention { erase_after: self.erase_after, prune_after: self.prune_after };
-        let mut daemon = Daemon::start(&config)?;
+        let mut daemon = if self.background { Daemon::start(&config)? } else { start_by_hand(&config, &state)? };
+        // A daemon must start on a full disk too.
+        if let Err(cause) = Process::note(&state, self.background) {
+            tracing::warn!(%cause, "cannot note which build the daemon is");
+        }
         tracing::info!(url = %daemon.url(), state = %Visible(config.state.display()), "listening");
         if let Err(cause) = sd_notify::notify(&[NotifyState::Ready]) {
             tracing::warn!(%cause, "cannot tell systemd that the daemon is ready");
@@ -97,4 +110,21 @@ impl Serve {
         tracing::info!("shutting down");
         Ok(())
     }
+}
+
+/// Takes the place of a daemon that hooks started.
+fn start_by_hand(config: &Config, state: &StateDir) -> Result<Daemon, Failure> {
+    let lock = StartLock::take(state)?;
+    if let Some(running) = Running::find(state).filter(|running| running.in_background().is_some()) {
+        tracing::info!("stopping the daemon that runs in the background");
+        running.stop(state)?;
+    }
+    let daemon = Daemon::start(config)?;
+    // Otherwise, once this daemon stopped, a hook would quietly put another policy in force.
+    let is_same = |autostart: Autostart| config.policy.as_ref().is_some_and(|policy| autostart.has_policy(policy));
+    if let Some(lock) = lock.filter(|_| !Autostart::read(state).is_some_and(is_same)) {
+        lock.remove()?;
+        tracing::info!("hooks were to start a daemon with another policy, and now start none until `remit install`");
+    }
+    Ok(daemon)
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::harness::{Ran, remit, run};
+use crate::home::{Home, STARTER};
 
 const OWN: &str = r#"{
   "model": "opus",
@@ -30,7 +31,7 @@ const OWN: &str = r#"{
 
 fn install(home: &Path, flags: &[&str]) -> Ran {
     let mut command = remit();
-    command.env("HOME", home).env_remove("CLAUDE_CONFIG_DIR").current_dir(home);
+    command.env("HOME", home).env_remove("CLAUDE_CONFIG_DIR").env_remove("XDG_CONFIG_HOME").current_dir(home);
     run(command.args(["install", "claude-code", "--state", "my state"]).args(flags))
 }
 
@@ -95,4 +96,58 @@ fn it_upgrades_an_earlier_install_and_prints_no_other_setting() {
         assert!(hook["command"].as_str().unwrap().ends_with("/team.json"), "{hook}");
     }
     assert_eq!(change(&["--undo"])["hooks"], json!({"PreToolUse": [{"hooks": [hooks[1]]}]}));
+}
+
+#[test]
+fn it_writes_the_starter_and_renews_it_only_while_it_is_unedited() {
+    let home = Home::new();
+    assert!(home.install(&["--dry-run"]).out.contains("would be written"));
+    assert_eq!(home.path("").read_dir().unwrap().count(), 1, "only the project");
+    home.install(&[]);
+    assert_eq!(fs::read_to_string(home.starter()).unwrap(), STARTER);
+
+    let edited = format!("{STARTER}# Mine.\n");
+    fs::write(home.starter(), &edited).unwrap();
+    assert!(home.install(&[]).out.contains("is kept"));
+    assert_eq!(fs::read_to_string(home.starter()).unwrap(), edited);
+
+    // As if an earlier version had written that text.
+    let hash = remit_shared::digest::Fingerprint::of(&[edited.as_bytes()]);
+    fs::write(home.path(".config/remit/.coding-agent.hash"), hash.to_string()).unwrap();
+    assert!(home.install(&[]).out.contains("was replaced"));
+    assert_eq!(fs::read_to_string(home.starter()).unwrap(), STARTER);
+}
+
+#[test]
+fn it_changes_nothing_for_a_policy_that_the_hooks_could_not_use() {
+    let home = Home::new();
+    home.write("broken.yaml", "version: 1\ntols: {}\n");
+    home.write("desk.yaml", crate::harness::POLICY);
+    for (file, cause) in
+        [("broken.yaml", "broken.yaml:2"), ("desk.yaml", "no root role `coder`"), ("no.yaml", "no.yaml")]
+    {
+        let ran = home.run(&["install", "claude-code", "--policy", &format!("../{file}")]);
+        assert!(ran.code == 1 && ran.err.contains(cause), "{}", ran.err);
+    }
+    assert!(!home.path(".claude").exists() && !home.state().exists());
+}
+
+#[test]
+fn it_denies_the_state_and_the_key_and_takes_out_only_its_own_rules() {
+    let home = Home::new();
+    let (state, key) = (home.path("st[a]te").display().to_string(), home.path("my.key").display().to_string());
+    let own = format!("{:#}\n", json!({"permissions": {"deny": ["Bash(rm *)", format!("Read(/{key})")]}}));
+    home.write(".claude/settings.json", &own);
+    home.install(&["--state", "../earlier"]);
+    home.install(&["--state", &state, "--url", "unix:/run/remit/remit.sock", "--key-file", &key]);
+
+    let (settings, pattern) = (home.settings(), state.replace('[', r"\[").replace(']', r"\]"));
+    let [read_key, edit_key] = ["Read", "Edit"].map(|tool| format!("{tool}(/{key})"));
+    let [read, edit] = ["Read", "Edit"].map(|tool| format!("{tool}(/{pattern}/**)"));
+    assert_eq!(settings["permissions"]["deny"], json!(["Bash(rm *)", read_key, read, edit, read_key, edit_key]));
+    assert_eq!(settings["sandbox"], json!({"filesystem": {"denyRead": [state, key], "denyWrite": [state, key]}}));
+    assert!(!home.hook_line().contains("--start"));
+
+    home.install(&["--undo"]);
+    assert_eq!(fs::read_to_string(home.path(".claude/settings.json")).unwrap(), own);
 }

@@ -2,15 +2,18 @@
 
 #![allow(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
+mod background;
 mod bench;
 mod commands;
 mod damage;
 mod demo;
 mod disk;
+mod doctor;
 mod examples;
 mod fleet;
 mod guide;
 mod harness;
+mod home;
 mod hook;
 mod init;
 mod install;

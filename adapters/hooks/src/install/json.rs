@@ -38,6 +38,20 @@ pub fn at<'a>(json: &'a Json, keys: &[&str]) -> Option<&'a Json> {
     keys.iter().try_fold(json, |json, key| json.get(key))
 }
 
+/// Whether two values are equal but for the order of their members, which a host may change as it saves its settings.
+pub fn is_alike(one: &Json, other: &Json) -> bool {
+    match (one, other) {
+        (Json::List(one), Json::List(other)) => {
+            one.len() == other.len() && one.iter().zip(other).all(|(one, other)| is_alike(one, other))
+        }
+        (Json::Object(members), Json::Object(others)) => {
+            members.len() == others.len()
+                && members.iter().all(|(key, one)| other.get(key).is_some_and(|other| is_alike(one, other)))
+        }
+        _ => one == other,
+    }
+}
+
 /// The text after `change`, or `None` if that changes nothing.
 pub fn edit(
     text: &str,

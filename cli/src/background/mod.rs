@@ -1,0 +1,31 @@
+//! The daemon that hooks start, so that a coding agent needs no second terminal.
+//!
+//! `install` leaves an [`Autostart`] in the state folder. Whoever starts or stops a daemon there first takes the
+//! [`StartLock`], and [`Running`] tells which daemon there is.
+
+mod autostart;
+mod running;
+mod start;
+
+use std::time::{Duration, Instant};
+
+pub use self::autostart::{Autostart, StartLock};
+pub use self::running::{Process, Running};
+pub use self::start::{LOG, ensure_running};
+use crate::failure::Failure;
+
+/// How long a daemon may take to start or to stop.
+const PATIENCE: Duration = Duration::from_secs(20);
+const LOOK_EVERY: Duration = Duration::from_millis(5);
+
+/// Waits until `is_done`. `late` ends the sentence for when it takes too long.
+fn wait(late: &str, mut is_done: impl FnMut() -> Result<bool, Failure>) -> Result<(), Failure> {
+    let started = Instant::now();
+    while !is_done()? {
+        if started.elapsed() > PATIENCE {
+            return Err(Failure::new(format!("after {} seconds, {late}", PATIENCE.as_secs())));
+        }
+        std::thread::sleep(LOOK_EVERY);
+    }
+    Ok(())
+}
