@@ -19,6 +19,8 @@ pub enum LastPosition {
 pub struct PositionFile {
     file: File,
     flushed: u64,
+    /// Whether the folder has never had an event committed.
+    is_new: bool,
 }
 
 impl LastPosition {
@@ -57,17 +59,22 @@ impl fmt::Display for LastPosition {
 
 impl PositionFile {
     pub fn open(state: &Path) -> io::Result<Self> {
-        Ok(Self { file: open_private(&state.join(LAST_POSITION))?, flushed: 0 })
+        let is_new = LastPosition::read(state) == Some(LastPosition::NEW);
+        Ok(Self { file: open_private(&state.join(LAST_POSITION))?, flushed: 0, is_new })
     }
 
     pub fn advance(&mut self, committed: u64, is_flushed: bool) {
+        self.is_new = false;
         self.flushed = if is_flushed { committed } else { self.flushed };
         self.write(LastPosition::Sqlite { committed, flushed: self.flushed });
     }
 
     /// To be called once the log has been moved into the database.
     pub fn mark_closed(&self) {
-        self.write(LastPosition::CLOSED);
+        // After a first start that failed, the next would take the empty record for one that had lost its events.
+        if !self.is_new {
+            self.write(LastPosition::CLOSED);
+        }
     }
 
     /// The commit stands whether or not this works.
