@@ -83,7 +83,9 @@ async fn send(installed: &Installed<'_>, payload: Value) -> Ending {
     let block = installed.host.reply(Objection::Block(String::new()));
     match status.code() {
         Some(0) if stdout.is_empty() => Ending::Allowed,
-        Some(code) if code == i32::from(block.code) => Ending::Stopped(said.into()),
+        // A decision on standard output is to deny or to ask.
+        Some(0) if serde_json::from_str::<Value>(&stdout).is_ok() => Ending::Stopped(said.into()),
+        Some(code) if code != 0 && code == i32::from(block.code) => Ending::Stopped(said.into()),
         _ => Ending::Failed(format!("{status}. {said}")),
     }
 }
@@ -92,7 +94,7 @@ async fn run_hook(installed: &Installed<'_>, payload: Value) -> io::Result<Outpu
     let mut words = installed.command.words().iter();
     let mut command = Command::new(words.next().map_or("", String::as_str));
     // The last `--hold` counts. Nobody is there to answer.
-    command.args(words).args(["--hold", "1ms"]).env_remove("CLAUDE_CODE_SESSION_ATTENDED");
+    command.args(words).args(["--hold", "1ms"]);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut hook = command.current_dir(installed.project).kill_on_drop(true).spawn()?;
     if let Some(mut input) = hook.stdin.take() {
