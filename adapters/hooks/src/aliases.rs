@@ -3,7 +3,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::folders::{Folders, normal, real};
+use crate::folders::Folders;
+use crate::paths::{normal, real};
 
 /// The folder that a host has in the home folder, and may have in a project.
 pub struct SettingsFolder {

@@ -9,7 +9,7 @@ use remit_shared::json::Json;
 use remit_shared::protocol::Outcome;
 
 use crate::fields::Fields;
-use crate::folders::normal;
+use crate::paths::normal;
 
 /// What one hook process was started for.
 pub struct Event<'a> {

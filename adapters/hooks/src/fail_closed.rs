@@ -4,6 +4,8 @@ use std::io::{self, Write};
 use std::time::Duration;
 use std::{process, thread};
 
+use remit_shared::json::Json;
+
 use crate::config::TIMEOUT_SECONDS;
 use crate::host::{Host, Objection, Reply};
 
@@ -21,6 +23,17 @@ pub fn set_deadline(host: &'static dyn Host) -> io::Result<()> {
         process::exit(code.into())
     };
     thread::Builder::new().spawn(refuse).map(drop)
+}
+
+/// A hook's entry for a host that knows `onFailure`. Without that, one that is missing, crashes or runs out of time
+/// lets the tool run.
+pub fn blocking_hook(command: &str, guards: bool) -> Json {
+    let mut hook = vec![("type".into(), "command".into()), ("command".into(), command.into())];
+    if guards {
+        hook.push(("onFailure".into(), "block".into()));
+        hook.push(("timeout".into(), Json::Number(TIMEOUT_SECONDS.to_string().into())));
+    }
+    Json::Object(hook)
 }
 
 /// A line that exits with 2 and a reason if `command` fails in any way, even to start. So a refusal must exit with 0.

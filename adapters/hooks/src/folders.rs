@@ -1,12 +1,13 @@
 //! The folders that a call's paths are judged from.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use remit_client::{Found, Lookup};
 use remit_shared::json::Json;
 
 use crate::config::Config;
 use crate::event::Event;
+use crate::paths::real;
 
 /// Where an agent works. The three folders have their links resolved.
 pub struct Folders {
@@ -33,16 +34,4 @@ impl Folders {
     pub fn look(&self, tool: &str, naming: &Json, alias: &dyn Fn(&Path) -> Option<PathBuf>) -> Found {
         Lookup { cwd: &self.cwd, project: &self.project, home: self.home.as_deref(), alias }.find(tool, naming)
     }
-}
-
-/// Paths are judged after their links are resolved, so the folders that patterns start from must be too.
-pub fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| normal(path))
-}
-
-/// Without `.` and `..`, whatever is on the disk.
-pub fn normal(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    path.components().for_each(|part| if part == Component::ParentDir { _ = normal.pop() } else { normal.push(part) });
-    normal
 }

@@ -105,6 +105,17 @@ pub struct Reply {
 }
 
 impl Reply {
+    /// Hosts that go by the exit code let a tool run after any other.
+    pub(crate) const BLOCK: u8 = 2;
+    const WARN: u8 = 1;
+
+    pub(crate) fn by_exit_code(objection: Objection) -> Self {
+        match objection {
+            Objection::Block(reason) => Self::on_stderr(Self::BLOCK, reason),
+            Objection::Warn(reason) => Self::on_stderr(Self::WARN, reason),
+        }
+    }
+
     pub(crate) fn on_stderr(code: u8, reason: String) -> Self {
         Self { code, reason, output: None }
     }

@@ -18,6 +18,7 @@ mod host;
 mod hosts;
 mod install;
 mod model_lines;
+mod paths;
 mod reports;
 mod session;
 mod unreported;

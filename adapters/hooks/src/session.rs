@@ -16,8 +16,9 @@ use crate::config::Config;
 use crate::conversation::Conversation;
 use crate::error::EventError;
 use crate::event::{Action, Author, Event, SubAgent, ToolCall};
-use crate::folders::{Folders, real};
+use crate::folders::Folders;
 use crate::host::Host;
+use crate::paths::real;
 use crate::reports::Reports;
 use crate::unreported::Call;
 

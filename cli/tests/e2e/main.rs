@@ -15,6 +15,7 @@ mod guide;
 mod harness;
 mod home;
 mod hook;
+mod hosts;
 mod init;
 mod install;
 mod keys;

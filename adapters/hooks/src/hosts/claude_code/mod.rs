@@ -11,13 +11,14 @@ use std::path::{Path, PathBuf};
 
 use remit_adapter_core::Returned;
 
-use super::{copilot, path_in};
+use super::copilot;
 use crate::aliases::{Aliases, SettingsFolder};
 use crate::conversation::Conversation;
 use crate::event::Event;
 use crate::folders::Folders;
 use crate::host::{Host, Objection, Reply};
 use crate::model_lines::ModelLines;
+use crate::paths::path_in;
 
 const GUARDED: &[&str] = &["settings.json", "settings.local.json", "hooks", ".credentials.json"];
 

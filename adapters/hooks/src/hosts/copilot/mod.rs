@@ -7,13 +7,13 @@ mod settings;
 use std::io;
 
 pub use self::settings::Copilot;
-use super::path_in;
 use crate::aliases::{Aliases, SettingsFolder};
 use crate::conversation::Conversation;
 use crate::event::Event;
 use crate::fields::{Fields, object};
 use crate::folders::Folders;
 use crate::host::{Host, Objection, Reply};
+use crate::paths::path_in;
 
 /// This code denies a call even if the shell's start-up files have spoilt the output. Code 0 would then allow it.
 const BLOCK: u8 = 2;

@@ -11,9 +11,9 @@ use serde_json::json;
 use crate::config::TIMEOUT_SECONDS;
 use crate::error::SettingsError;
 use crate::fields::object;
-use crate::hosts::path_in;
 use crate::install::json::{self, Members, Syntax};
 use crate::install::{Files, HookCommand, Problem, Setup};
+use crate::paths::path_in;
 
 pub const HOST: &str = "opencode";
 /// In the home folder.
