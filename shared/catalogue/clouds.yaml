@@ -10,7 +10,7 @@ aws:
       commands:
         export-credentials: {does: reveal}
         get: {cases: [{if: "*secret*|*token*", does: reveal}]}
-        set import: {does: write ~/.aws/config}
+        set import: {does: [write ~/.aws/config]}
     s3:
       options: {--exclude --include --storage-class --content-type --cache-control --sse --grants --expires-in: text}
       commands:
@@ -80,6 +80,7 @@ gcloud:
         deploy:
           does: publish
           asked_by: [deploy]
+          commands: {"**": {commands: {list describe: {}}}}
           cases: [{if: --allow-unauthenticated, does: expose}]
         cp mv rsync scp:
           operands: [read-or-host..., write-or-host]
@@ -99,6 +100,7 @@ gcloud:
   examples:
     gcloud config set project shop: ""
     gcloud run services list: ""
+    gcloud deploy releases list: ""
     gcloud --project shop compute instances delete web: destroy
     gcloud beta run deploy web --source .: publish
     gcloud secrets versions access latest --secret db: reveal
@@ -154,10 +156,10 @@ az:
       cases: [{if: -m|--method=delete, does: destroy}, {if: -m|--method=put|post|patch, does: operate}]
     "**":
       commands:
-        secret keys credential appsettings connection-string admin-key:
+        secret: {commands: {show download: {does: reveal}, delete purge: {does: destroy}, set: {does: operate}}}
+        keys credential appsettings connection-string admin-key:
           commands:
-            list: {does: "reveal?"}
-            show download: {does: reveal}
+            list show: {does: reveal}
             delete purge: {does: destroy}
             set create reset renew regenerate: {does: operate}
         show-connection-string list-keys list-connection-strings list-publishing-* generate-sas: {does: reveal}
@@ -227,7 +229,7 @@ rclone:
   examples:
     rclone ls store:shop: ""
     rclone purge store:shop: destroy
-    rclone sync store:shop store:copy -n: contact
+    rclone sync store:shop store:copy -n: ""
 s3cmd s5cmd azcopy b2:
   dry_run: -n --dry-run
   commands:

@@ -26,14 +26,12 @@ docker podman nerdctl finch:
             - --mount=*source=/,*|*src=/,*|*docker.sock*
           does: elevate
         - {if: "-v|--volume=*/.ssh*|*/.aws*|*/.kube*|*/.gnupg*|*/.config/gcloud*", does: reveal}
-    exec: {operands: [text, remote-command]}
+    exec: {operands: [text, remote-command], cases: [{if: 2=cat last=*.env|/run/secrets/*, does: reveal}]}
     cp: {cases: [{unless: "1=*:*", operands: [read]}, {unless: "2=*:*", operands: [text, write]}]}
     rm remove:
       options: {-v: flag}
       cases:
         - {if: -v|--volumes, does: drop-data}
-        # A computed list, such as `$(docker ps -aq)`, takes in other projects' containers.
-        - {if: "-f|--force *", unless: "?*", does: "destroy?"}
         - {if: -a|--all, does: destroy}
     container:
       commands:
@@ -48,14 +46,12 @@ docker podman nerdctl finch:
                 - --mount=*source=/,*|*src=/,*|*docker.sock*
               does: elevate
             - {if: "-v|--volume=*/.ssh*|*/.aws*|*/.kube*|*/.gnupg*|*/.config/gcloud*", does: reveal}
-        exec: {operands: [text, remote-command]}
+        exec: {operands: [text, remote-command], cases: [{if: 2=cat last=*.env|/run/secrets/*, does: reveal}]}
         cp: {cases: [{unless: "1=*:*", operands: [read]}, {unless: "2=*:*", operands: [text, write]}]}
         rm remove:
           options: {-v: flag}
           cases:
             - {if: -v|--volumes, does: drop-data}
-            # A computed list, such as `$(docker ps -aq)`, takes in other projects' containers.
-            - {if: "-f|--force *", unless: "?*", does: "destroy?"}
             - {if: -a|--all, does: destroy}
     pull: {does: install}
     push: {does: publish, asked_by: [push the image, publish the image]}
@@ -99,7 +95,7 @@ docker podman nerdctl finch:
         rm: {options: {-f -v: flag}, cases: [{if: -v|--volumes, does: drop-data}]}
         up: {cases: [{if: -V|--renew-anon-volumes, does: drop-data}]}
         logs: {options: {-f: flag}}
-        exec run: {operands: [text, remote-command]}
+        exec run: {operands: [text, remote-command], cases: [{if: 2=cat last=*.env|/run/secrets/*, does: reveal}]}
         pull: {does: install}
         push publish: {does: publish, asked_by: [push the image, publish the image]}
         build: {cases: [{if: --push, does: publish}]}
@@ -108,7 +104,7 @@ docker podman nerdctl finch:
     docker run -v /:/host alpine: elevate
     docker exec -u postgres db psql -c 'DROP TABLE orders': drop-data
     docker rm -f web: ""
-    docker rm -f $(docker ps -aq): destroy?
+    docker exec web cat /app/.env: reveal
     docker rm -fv db: drop-data
     docker cp .env web:/app: read .env
     docker build -t shop .: ""
@@ -135,7 +131,7 @@ docker-compose podman-compose:
     rm: {options: {-f -v: flag}, cases: [{if: -v|--volumes, does: drop-data}]}
     up: {cases: [{if: -V|--renew-anon-volumes, does: drop-data}]}
     logs: {options: {-f: flag}}
-    exec run: {operands: [text, remote-command]}
+    exec run: {operands: [text, remote-command], cases: [{if: 2=cat last=*.env|/run/secrets/*, does: reveal}]}
     pull: {does: install}
     push publish: {does: publish, asked_by: [push the image, publish the image]}
     build: {cases: [{if: --push, does: publish}]}

@@ -50,21 +50,21 @@ pg_restore:
     pg_restore --list shop.dump: read shop.dump
     pg_restore -c -d shop shop.dump: read shop.dump, drop-data
 mysql mariadb mycli:
-  # The value of -p is joined to it, so that option is not listed.
-  options: {-e --execute --init-command: sql, -h --host: host, -u --user -P --port -D --database -S --socket: text}
-  operands: [address]
+  options: {-e --execute --init-command: sql, -h --host: host, -u --user -p -P --port -D --database -S --socket: text}
+  # A bare -p takes no value. It is read as taking the next word, which leaves the query of `-p -e QUERY` an operand.
+  operands: sql
   stdin: sql
   examples:
-    mysql -u root shop -e 'SHOW TABLES': ""
+    mysql -u root -phunter2 shop -e 'SHOW TABLES': ""
     mysql -u root -p -e 'DROP DATABASE shop': drop-data
 mysqladmin mariadb-admin:
-  options: {-h --host: host, -u --user -P --port -S --socket: text}
-  cases: [{if: drop, does: drop-data}, {if: shutdown|kill|password, does: operate}]
+  options: {-h --host: host, -u --user -p -P --port -S --socket: text}
+  cases: [{if: [drop, -p=drop], does: drop-data}, {if: shutdown|kill|password, does: operate}]
   examples:
     mysqladmin ping: ""
     mysqladmin -u root -f drop shop: drop-data
 mysqldump mariadb-dump mysqlshow mysqlcheck:
-  options: {-h --host: host, -r --result-file: write, -u --user -P --port -S --socket: text}
+  options: {-h --host: host, -r --result-file: write, -u --user -p -P --port -S --socket: text}
   examples:
     mysqldump --add-drop-table shop -r shop.sql: write shop.sql
 sqlite3 sqlite litecli:

@@ -8,7 +8,8 @@ rails rake:
     # `destroy` undoes a generator.
     generate g destroy d new server s test t test:* spec routes: {}
     assets:* tmp:* log:* db:test:* clean clobber: {}
-    runner r: {operands: [code], stdin: code}
+    db:drop db:reset: {does: drop-data, asked_by: [reset the database, reset the db, drop the database]}
+    runner r: {operands: [code], stdin: code, cases: [{if: "*delete_all*|*destroy_all*|*truncate*", does: drop-data}]}
     console c: {stdin: code}
     dbconsole db: {stdin: sql}
     credentials:show credentials:fetch secrets:show: {does: reveal}
@@ -18,7 +19,6 @@ rails rake:
         - db:drop*|db:reset*|db:purge*|db:truncate_all
         - db:seed:replant|db:migrate:reset|db:schema:load*|db:structure:load
       does: drop-data
-      asked_by: [reset the database, reset the db, drop the database]
     - if: db:rollback*|db:migrate:down*|db:migrate:redo*|VERSION?0
       does: drop-data
       asked_by: [roll back the migration, rollback the migration]
@@ -27,6 +27,7 @@ rails rake:
     rails db:create db:migrate: ""
     rails destroy model Cart: ""
     rake db:create db:schema:load: drop-data
+    rails runner 'Order.delete_all': drop-data
     rails credentials:show: reveal
     rake release: publish
 manage.py django-admin django-admin.py django:
@@ -35,7 +36,10 @@ manage.py django-admin django-admin.py django:
   commands:
     flush reset_db reset_schema: {does: drop-data, asked_by: [reset the database, flush the database]}
     migrate: {cases: [{if: 2=zero, unless: --plan|--fake, does: drop-data}]}
-    shell shell_plus: {options: {-c --command: code}, stdin: code}
+    shell shell_plus:
+      options: {-c --command: code}
+      stdin: code
+      cases: [{if: "-c|--command=*.delete()*", does: drop-data}]
     dbshell: {options: {-c -e: sql}, stdin: sql}
     dumpdata: {options: {-o --output: write}}
     diffsettings print_settings: {does: reveal}
@@ -58,13 +62,11 @@ php php5* php7* php8*:
   options: {-r -B -R -E: code, -f -F: code-file, -d -c -S -t: text}
   operands: [code-file, text...]
   stdin: code
-  cases:
-    - {if: 1=artisan|*/artisan|*bin/console|*bin/cake|spark|yii|*composer.phar|*vendor/bin/*, operands: command}
-    - {if: -l, operands: read...}
+  cases: [{if: -l, operands: read...}]
   examples:
     php -v: ""
     php -l src/Cart.php: read src/Cart.php
-    php artisan db:wipe: drop-data
+    php artisan db:wipe: run artisan, drop-data
 artisan:
   options: {--env --database: text}
   dry_run: --pretend
@@ -76,7 +78,10 @@ artisan:
     migrate:rollback: {does: drop-data, asked_by: [roll back the migration, rollback the migration]}
     migrate db:seed: {cases: [{if: --env=prod*, does: operate}]}
     queue:clear queue:flush horizon:clear model:prune: {does: drop-data}
-    tinker: {options: {--execute: code}, stdin: code}
+    tinker:
+      options: {--execute: code}
+      stdin: code
+      cases: [{if: "--execute=*truncate(*|*delete(*|*::drop*", does: drop-data}]
     db: {stdin: sql}
     env:decrypt config:show: {does: reveal}
     make:* *:clear *:publish *:list test serve: {}

@@ -86,7 +86,7 @@ ansible-playbook ansible-pull:
   options: {-i --inventory -l --limit -t --tags -u --user --vault-password-file -e --extra-vars: text}
   does: operate
   asked_by: [run the playbook, deploy]
-  dry_run: -C --check --syntax-check --list-hosts --list-tasks --list-tags
+  dry_run: -C --check --syntax-check --list-hosts --list-tasks --list-tags --version
   examples:
     ansible-playbook -i live site.yml: operate
     ansible-playbook site.yml --check --diff: ""

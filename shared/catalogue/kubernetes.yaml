@@ -33,7 +33,7 @@ kubectl oc kubecolor k:
     expose: {does: operate, cases: [{if: --type=LoadBalancer|NodePort, does: expose}]}
     rollout: {commands: {restart undo pause resume: {does: operate}}}
     port-forward proxy: {cases: [{if: "--address=0.0.0.0*|::", does: expose}]}
-    config: {commands: {view: {cases: [{if: --raw|--flatten, does: reveal}]}, delete-*: {does: write ~/.kube/config}}}
+    config: {commands: {view: {cases: [{if: --raw|--flatten, does: reveal}]}, delete-*: {does: [write ~/.kube/config]}}}
     whoami: {cases: [{if: -t|--show-token, does: reveal}]}
     view-secret extract: {does: reveal}
   examples:
