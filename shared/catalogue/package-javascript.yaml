@@ -44,7 +44,7 @@ npx pnpx bunx:
   cases: [{if: "1=http://*|https://*|github:*|gist:*|git+*", does: run-download}]
   examples:
     npx -y rimraf@5 dist: install, delete dist
-    npx github:a/b: install, run-download
+    npx github:a/b: install, contact github.com, run-download
 pnpm:
   help: -h --help
   options:

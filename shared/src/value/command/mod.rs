@@ -13,8 +13,10 @@
 //! | `expansion`, `assignments` | What the shell makes of a word |
 //! | `programs` | What a builtin or a program makes of its words |
 //! | `walk` | The syntax tree, from the top |
+//! | `catalogue`, `deeds` | A second reading, of what the line does, for the rules that ask |
 
 mod assignments;
+mod catalogue;
 mod deeds;
 mod expansion;
 mod programs;
@@ -24,9 +26,11 @@ mod syntax;
 mod walk;
 mod word;
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
 
-pub use self::deeds::{BadEntry, CATALOGUE_VERSION, Needs, Programs, Run, RunWord, needs};
+pub use self::catalogue::BadEntry;
+pub use self::deeds::{Needs, Programs, Run, RunWord};
 pub(crate) use self::expansion::expand_braces;
 pub use self::script::PathWord;
 use self::script::Script;
@@ -35,8 +39,12 @@ use self::shell::Shell;
 use self::walk::Walker;
 pub(crate) use self::word::{Form, Word, abbreviates};
 use super::folding::fold_case;
-use super::{Location, Path, Place, Protected};
+use super::{Deed, Location, Path, Place, Protected};
 use crate::Text;
+use crate::json::Json;
+
+/// A digest of the catalogue's entries.
+pub const CATALOGUE_VERSION: &str = catalogue::VERSION;
 
 /// A command line as one call would run it, with its paths resolved from that call's folder. A clone is cheap.
 #[derive(Clone, Debug)]
@@ -55,6 +63,18 @@ struct ParsedCommand {
     operands: Vec<Vec<Path>>,
     /// The hidden files that the adapter found in the folders that are read whole.
     hidden_files: Vec<Path>,
+    place: KeptPlace,
+    deeds: OnceLock<Vec<Deed>>,
+}
+
+/// What the deeds need of the call's [`Place`]. They are read only if a rule asks for them.
+#[derive(Debug)]
+struct KeptPlace {
+    session_cwd: Option<Text>,
+    call_cwd: Option<Text>,
+    home: Option<Text>,
+    links: Option<Json>,
+    scripts: Option<Json>,
 }
 
 impl Command {
@@ -74,10 +94,39 @@ impl Command {
         let resolve =
             |word: &PathWord| Path::new(&word.text, word.is_glob, &cwd, place.home, links.get(&word.text).copied());
         let operands = written.iter().map(|words| words.iter().map(resolve).collect()).collect();
-        let hidden_files =
+        let mut hidden_files: Vec<Path> =
             std::mem::take(&mut script.hidden_file_globs).iter().map(resolve).filter(Path::is_linked).collect();
-        let parsed = Arc::new(ParsedCommand { text: text.clone(), cwd, script, operands, hidden_files });
-        Ok(Self { parsed, is_readable_part: false })
+        if !links.is_empty() {
+            let programs: BTreeSet<&str> =
+                script.commands.iter().filter_map(|it| it.program.rsplit('/').next()).collect();
+            hidden_files.extend(programs.into_iter().filter_map(|program| place.read_by(program)).flatten());
+        }
+        let place = KeptPlace {
+            session_cwd: place.session_cwd.map(Text::from),
+            call_cwd: place.call_cwd.map(Text::from),
+            home: place.home.map(Text::from),
+            links: place.links.cloned(),
+            scripts: place.scripts.cloned(),
+        };
+        let parsed =
+            ParsedCommand { text: text.clone(), cwd, script, operands, hidden_files, place, deeds: OnceLock::new() };
+        Ok(Self { parsed: Arc::new(parsed), is_readable_part: false })
+    }
+
+    /// What the line does. It is read once, since a `Command` belongs to one policy.
+    pub fn deeds(&self, programs: &Programs) -> &[Deed] {
+        self.parsed.deeds.get_or_init(|| {
+            let KeptPlace { session_cwd, call_cwd, home, links, scripts } = &self.parsed.place;
+            let place = Place {
+                session_cwd: session_cwd.as_deref(),
+                call_cwd: call_cwd.as_deref(),
+                home: home.as_deref(),
+                links: links.as_ref(),
+                scripts: scripts.as_ref(),
+                places: None,
+            };
+            programs.deeds(self.as_str(), &place)
+        })
     }
 
     pub(super) fn readable_part(self) -> Self {
@@ -144,6 +193,15 @@ pub fn path_words(command: &str) -> Vec<PathWord> {
         hidden_file_globs.into_iter().filter(|glob| words.binary_search(glob).is_err()).collect();
     words.extend(globs);
     words
+}
+
+/// What an adapter should look up for a line, given the scripts that it has read so far.
+pub fn needs(line: &str, scripts: Option<&Json>) -> Needs {
+    let mut needs = deeds::needs(line, scripts);
+    let of_deeds = std::mem::replace(&mut needs.paths, path_words(line));
+    let mut seen: BTreeSet<PathWord> = needs.paths.iter().cloned().collect();
+    needs.paths.extend(of_deeds.into_iter().filter(|word| seen.insert(word.clone())));
+    needs
 }
 
 /// The words of a pattern, if it is one simple command with nothing to compute.

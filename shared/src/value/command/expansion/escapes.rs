@@ -4,7 +4,7 @@ use std::str::Chars;
 
 /// Reads what follows a backslash. Gives `None` for a NUL, which ends the text, and for whatever depends on the locale
 /// or on the version of bash.
-pub(super) fn decode(rest: &mut Chars) -> Option<char> {
+pub fn decode(rest: &mut Chars) -> Option<char> {
     if rest.as_str().starts_with(|first: char| first.is_digit(8)) {
         return code(rest, 8, 3);
     }

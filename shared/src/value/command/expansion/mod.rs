@@ -12,6 +12,7 @@ mod unquoted;
 use std::str::Chars;
 
 pub(crate) use self::braces::expand as expand_braces;
+pub(super) use self::escapes::decode as decode_escape;
 use self::unquoted::{Quoting, Unquoted};
 use super::shell::{Output, Shell, VariableContent};
 use super::word::{Form, Sources, Word, in_name};
@@ -113,7 +114,7 @@ fn dollar(shell: &mut Shell, rest: &mut Chars, quoting: Quoting, word: &mut Unqu
             number(shell, quoting, Form::Computed, word);
         }
         Some(first) if in_name(first) || SPECIAL.contains(first) => {
-            let name = name(rest);
+            let name = parameter_name(rest);
             parameter(shell, name, rest.as_str(), quoting, word);
         }
         // Each of these can join the `$` to a bracket that is written apart from it.
@@ -225,7 +226,7 @@ fn braced_parameter(shell: &mut Shell, rest: &mut Chars, quoting: Quoting, word:
         [b'#' | b'!', next, ..] if in_name(char::from(*next)) || b"@*".contains(next) => rest.next(),
         _ => None,
     };
-    let name = name(rest);
+    let name = parameter_name(rest);
     let is_list = skip(rest, &["[@]", "[*]"]);
     let is_element = !is_list && skip(rest, &["["]);
     if is_element {
@@ -321,7 +322,7 @@ fn may_close(after: &str, closer: char) -> bool {
 }
 
 /// Reads a variable's name, digits or a special character.
-fn name<'a>(rest: &mut Chars<'a>) -> &'a str {
+pub(super) fn parameter_name<'a>(rest: &mut Chars<'a>) -> &'a str {
     let text = rest.as_str();
     let length = match text.find(|c| !in_name(c)).unwrap_or(text.len()) {
         0 => usize::from(text.starts_with(|first| SPECIAL.contains(first))),

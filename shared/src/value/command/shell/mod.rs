@@ -7,8 +7,8 @@ use brush_parser::ast::Program;
 
 pub(super) use self::folders::Folders;
 use self::folders::is_absolute;
-pub(super) use self::variables::VariableContent;
 use self::variables::Variables;
+pub(super) use self::variables::{VariableContent, holds_command};
 use super::script::{PathWord, Script};
 use super::syntax;
 use super::word::{Form, Sources, Word};
@@ -175,7 +175,7 @@ impl Shell {
         self.variables.assign(name, value);
         self.script.unreadable |= variables::hides_commands(name, value);
         self.script.hides_paths |= matches!(name, "CDPATH" | "GLOBIGNORE");
-        if !variables::holds_command(name) {
+        if !holds_command(name) {
             self.script.redefines_programs |= variables::is_loader(name);
             return;
         }

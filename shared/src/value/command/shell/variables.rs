@@ -113,7 +113,7 @@ pub(super) fn hides_commands(name: &str, value: &Word) -> bool {
 }
 
 /// Whether programs run its value as a command line, as they do `PAGER`'s.
-pub(super) fn holds_command(name: &str) -> bool {
+pub fn holds_command(name: &str) -> bool {
     COMMAND_SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
 }
 

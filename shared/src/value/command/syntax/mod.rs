@@ -5,7 +5,7 @@ mod tokens;
 
 use std::panic::catch_unwind;
 
-use brush_parser::ast::Program;
+use brush_parser::ast::{self, Program};
 use brush_parser::{ParserOptions, Token};
 
 pub(super) use self::tokens::is_operator;
@@ -84,6 +84,15 @@ pub(super) fn plain_words(text: &str) -> Option<Vec<String>> {
     let mut tokens = tokenize(Some(text.trim()).filter(|text| cost(text) <= MAX_COMMAND_BYTES)?)?;
     while tokens.pop_if(|token| token.to_str() == "\n").is_some() {}
     tokens.into_iter().map(word).collect()
+}
+
+/// What is inside the parentheses, if the one that opens the text closes at its very end.
+pub(super) fn whole_subshell<'a>(program: &'a Program, text: &str) -> Option<&'a ast::CompoundList> {
+    let ast::CompoundListItem(chain, _) = program.complete_commands.first()?.0.first()?;
+    let ast::Command::Compound(ast::CompoundCommand::Subshell(subshell), _) = chain.first.seq.first()? else {
+        return None;
+    };
+    (subshell.loc.end.index == text.chars().count()).then_some(&subshell.list)
 }
 
 fn options() -> ParserOptions {

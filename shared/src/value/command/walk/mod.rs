@@ -11,7 +11,7 @@ use brush_parser::ast::{
 use super::programs::{self, Caller, DECLARERS};
 use super::script::Script;
 use super::shell::{Folders, Interpreter, Output, Shell};
-use super::syntax::is_operator;
+use super::syntax::{is_operator, whole_subshell};
 use super::word::{Word, in_name};
 use super::{assignments, expansion};
 
@@ -276,13 +276,6 @@ fn read_roughly(shell: &mut Shell, text: &str) {
         let start = words.iter().position(|word| !KEYWORDS.contains(&&*word.text) && !word.text.contains('='));
         programs::run_unparsed(shell, &words, start);
     }
-}
-
-/// What is inside the parentheses, if the one that opens the text closes at its very end.
-fn whole_subshell<'a>(program: &'a ast::Program, text: &str) -> Option<&'a ast::CompoundList> {
-    let ast::CompoundListItem(chain, _) = program.complete_commands.first()?.0.first()?;
-    let ast::Command::Compound(Compound::Subshell(subshell), _) = chain.first.seq.first()? else { return None };
-    (subshell.loc.end.index == text.chars().count()).then_some(&subshell.list)
 }
 
 fn is_arithmetic(predicate: &Binary) -> bool {
