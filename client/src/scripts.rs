@@ -35,6 +35,30 @@ const INSTALLED: &[&str] = &[
     "/snap",
     "/usr",
 ];
+/// Likewise in the home folder, with the shell's own files at its top.
+const INSTALLED_AT_HOME: &[&str] = &[
+    ".asdf",
+    ".bun",
+    ".cargo",
+    ".conda",
+    ".config",
+    ".deno",
+    ".fnm",
+    ".ghcup",
+    ".gradle",
+    ".gvm",
+    ".local",
+    ".m2",
+    ".nvm",
+    ".oh-my-zsh",
+    ".opam",
+    ".pyenv",
+    ".rbenv",
+    ".rustup",
+    ".rvm",
+    ".sdkman",
+    ".volta",
+];
 /// What is read there depends on who reads it.
 const DEVICES: &[&str] = &["/dev", "/proc", "/sys"];
 const PACKAGE: &str = "package.json";
@@ -124,12 +148,13 @@ impl<'a> Scripts<'a> {
         Some(text.filter(|text| !is_withheld && fits(text)).map_or(Json::Null, |text| Json::Text(text.into())))
     }
 
-    /// Whether it belongs to the system, or to a hidden part of the home folder such as `~/.nvm` or `~/.zshrc`.
+    /// Whether it belongs to the system, or to the user's tools, as `~/.nvm` and `~/.zshrc` do.
     fn is_installed(&self, real: &Path) -> bool {
         let Lookup { project, home, .. } = *self.lookup;
         let below_home = home.and_then(|home| real.strip_prefix(home).ok());
         let is_apart = match below_home {
-            Some(rest) => rest.to_string_lossy().starts_with('.'),
+            Some(rest) if rest.components().count() == 1 => rest.to_string_lossy().starts_with('.'),
+            Some(rest) => INSTALLED_AT_HOME.iter().any(|folder| rest.starts_with(folder)),
             None => INSTALLED.iter().any(|folder| real.starts_with(folder)),
         };
         let holds_it = |folder: &PathBuf| real.starts_with(folder) && !is_too_wide(folder, home);
@@ -261,11 +286,21 @@ mod tests {
             ("app/web/binary", "\x7fELF\0"),
             ("app/web/padded", "echo\ngit pu\0sh"),
             (".nvm/nvm.sh", "rm -rf x"),
-            ("tool.sh", "make"),
+            (".zshrc", "rm -rf x"),
+            (".cache/t.sh", "make"),
         ]);
-        let names =
-            ["binary", "padded", "~/.nvm/nvm.sh", "~/tool.sh", "missing", ".", "/etc/passwd", "/proc/self/status"];
-        assert_eq!(scratch.short(sent(&scratch, &names).unwrap()), r"{padded:echo\ngit push,~/tool.sh:make}");
+        let names = [
+            "binary",
+            "padded",
+            "~/.nvm/nvm.sh",
+            "~/.zshrc",
+            "~/.cache/t.sh",
+            "missing",
+            ".",
+            "/etc/passwd",
+            "/proc/self/status",
+        ];
+        assert_eq!(scratch.short(sent(&scratch, &names).unwrap()), r"{padded:echo\ngit push,~/.cache/t.sh:make}");
     }
 
     #[test]

@@ -36,14 +36,15 @@ pub fn scp(run: &Invocation) -> Option<Search> {
 
 pub fn rsync(run: &Invocation) -> Option<Search> {
     let options = Options::read(run.words, &RSYNC);
-    if !options.has("-a -r --archive --recursive") || options.has("-n --dry-run --list-only") {
+    if !options.has("-a -r --archive --recursive") {
         return None;
     }
     // An earlier rule of another kind may keep what an `--exclude` leaves out.
     let has_others = options.has("-F -f --filter --include --include-from");
     let filters = if has_others { Vec::new() } else { excluding(run, options.values("--exclude")) };
     let follows_links = options.has("-L --copy-links --copy-unsafe-links");
-    Some(Search { filters, follows_links, ..run.through(options.operands.split_last()?.1) })
+    let only_names = options.has("-n --dry-run --list-only");
+    Some(Search { only_names, filters, follows_links, ..run.through(options.operands.split_last()?.1) })
 }
 
 pub fn tar(run: &Invocation) -> Option<Search> {

@@ -34,7 +34,7 @@ type Files = Option<Vec<PathBuf>>;
 pub struct Searches<'a> {
     lookup: Lookup<'a>,
     disk: Disk,
-    /// For each program or tool whose ways are known.
+    /// For each program or tool that goes through folders.
     found: BTreeMap<Text, Files>,
     pending: Vec<(Text, Search)>,
 }
@@ -52,6 +52,7 @@ impl<'a> Searches<'a> {
     }
 
     pub fn add_run(&mut self, Run { program, words, folders, is_piped_into }: &Run) {
+        // Each gives `None` if its options do not take it into folders.
         let read: fn(&Invocation) -> Option<Search> = match program.as_str() {
             "grep" | "ggrep" | "egrep" | "fgrep" | "rgrep" => programs::grep,
             "rg" => programs::ripgrep,
@@ -79,11 +80,11 @@ impl<'a> Searches<'a> {
             paths.into_iter().flatten().filter_map(|path| path.canonicalize().ok()).collect()
         };
         for cwd in folders.iter().filter_map(|folder| lookup.locate(folder)?.canonicalize().ok()) {
-            let search = read(&Invocation { program, words, cwd, is_piped_into: *is_piped_into, locate: &locate });
-            self.pending.extend(search.map(|search| (program.clone(), search)));
+            let run = Invocation { program, words, cwd, is_piped_into: *is_piped_into, locate: &locate };
+            let Some(search) = read(&run) else { continue };
+            self.pending.push((program.clone(), search));
+            self.found.entry(program.clone()).or_insert(Some(Vec::new())).take_if(|_| is_too_wide.get());
         }
-        let files = self.found.entry(program.clone()).or_insert(Some(Vec::new()));
-        files.take_if(|_| is_too_wide.get());
     }
 
     /// Whether a program whose ways are known goes through this folder.

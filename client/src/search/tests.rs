@@ -29,8 +29,8 @@ fn project() -> Scratch {
 }
 
 fn reads(scratch: &Scratch, name: &str, tool: &str, args: &Json) -> String {
-    let links = Lookup::new(&scratch.root, None).find(tool, args).links.unwrap();
-    let files = links.get(&Place::reads_key(name)).unwrap().values_at(".");
+    let links = Lookup::new(&scratch.root, None).find(tool, args).links.unwrap_or_default();
+    let files = links.get(&Place::reads_key(name)).map(|files| files.values_at(".")).unwrap_or_default();
     files.iter().map(|file| scratch.short(file).replace("@/", "")).collect::<Vec<_>>().join(" ")
 }
 
