@@ -20,6 +20,7 @@ use remit_shared::json::Json;
 use remit_shared::value::{Run, RunWord};
 
 use self::programs::Invocation;
+use self::walk::is_skipped;
 pub use self::walk::{Search, Walker};
 use crate::disk::{Disk, Hidden};
 use crate::lookup::Lookup;
@@ -77,7 +78,8 @@ impl<'a> Searches<'a> {
                 false => Some(vec![start.join(rest.trim_start_matches('/'))]),
             };
             is_too_wide.set(is_too_wide.get() || paths.is_none());
-            paths.into_iter().flatten().filter_map(|path| path.canonicalize().ok()).collect()
+            let paths = paths.into_iter().flatten().filter(|path| !(word.is_glob && is_skipped(path)));
+            paths.filter_map(|path| path.canonicalize().ok()).collect()
         };
         for cwd in folders.iter().filter_map(|folder| lookup.locate(folder)?.canonicalize().ok()) {
             let run = Invocation { program, words, cwd, is_piped_into: *is_piped_into, locate: &locate };

@@ -154,13 +154,18 @@ impl Search {
     }
 }
 
+/// Whether a folder is passed over, unless a search names it.
+pub fn is_skipped(folder: &Path) -> bool {
+    folder.file_name().is_some_and(|name| SKIPPED.iter().any(|skipped| name == *skipped))
+}
+
 fn is_kept(entry: &DirEntry, filters: &[Filter]) -> bool {
     let (name, is_folder) = (entry.file_name().to_string_lossy(), entry.file_type().is_some_and(|kind| kind.is_dir()));
     let meets = |Filter { glob, entries, .. }: &&Filter| {
         *entries != if is_folder { Entries::Files } else { Entries::Folders }
             && if glob.as_str().contains('/') { glob.matches_path(entry.path()) } else { glob.matches(&name) }
     };
-    !(is_folder && SKIPPED.contains(&&*name)) && filters.iter().rfind(meets).is_none_or(|filter| filter.keeps)
+    !(is_folder && is_skipped(entry.path())) && filters.iter().rfind(meets).is_none_or(|filter| filter.keeps)
 }
 
 /// Git's list of the files that it tracks, in which each path stands whole before a NUL.
