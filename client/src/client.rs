@@ -226,5 +226,5 @@ fn denial(error: &Error) -> Decision {
         _ => "Do not work around this: tell the user, and try again once they have put it right.",
     };
     let reason = format!("The call was not run, because Remit could not decide it: {error}. {advice}");
-    Decision { verdict: Verdict::Deny, check: None, reason: Some(reason.into()), approval: None }
+    Decision::undecided(reason)
 }

@@ -9,7 +9,7 @@ use remit_client::{Client, Error, Found};
 use remit_shared::Text;
 use remit_shared::ids::ApprovalId;
 use remit_shared::json::Json;
-use remit_shared::protocol::{Authorize, Outcome, Report, Verdict};
+use remit_shared::protocol::{Answer, AnswerCall, Authorize, Outcome, Report, Verdict};
 use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep, timeout};
 
@@ -77,15 +77,28 @@ impl Lifecycle {
     /// A held call waits for at most `hold`, through restarts of the daemon, and no longer once `caller_left` is ready.
     pub async fn decide(
         &self,
-        mut request: Authorize,
+        request: Authorize,
         look: impl Fn(&Json) -> Found,
         hold: Duration,
         caller_left: impl Future,
     ) -> Result<(), Refusal> {
+        self.decide_or_ask(request, look, hold, caller_left, || false).await.map(drop)
+    }
+
+    /// As `decide`, except that a call which the user may answer is not held if `host_asks`. It then gives a question,
+    /// and may run only once the user has said yes to that.
+    pub async fn decide_or_ask(
+        &self,
+        mut request: Authorize,
+        look: impl Fn(&Json) -> Found,
+        hold: Duration,
+        caller_left: impl Future,
+        host_asks: impl Fn() -> bool,
+    ) -> Result<Option<Text>, Refusal> {
         let (started, mut caller_left) = (Instant::now(), pin!(caller_left));
         self.catch_up().await.map_err(|cause| Refusal::Undecided(cause.to_string()))?;
         Found { links: request.links, scripts: request.scripts } = look(&request.args);
-        let mut held = None;
+        let (mut held, mut question, mut is_attended) = (None, None, None);
         loop {
             let decision = self.daemon.authorize(&request).await;
             let denied = || Refusal::Denied(decision.reason.clone().unwrap_or_else(|| "Remit denied the call.".into()));
@@ -96,6 +109,18 @@ impl Lifecycle {
                 (Verdict::Deny, _) if held.is_some() && decision.check.is_none() => denied(),
                 _ => return Err(denied()),
             };
+            if let Some(asked) = decision.question.filter(|_| *is_attended.get_or_insert_with(&host_asks)) {
+                let (token, call) = (request.token.clone(), request.call.clone());
+                let answer = AnswerCall { token, call, verdict: Answer::Host, extent: Some(asked.extent) };
+                let sent = self.daemon.request(&answer).await;
+                // If only the reply was lost, the call is now allowed and nobody has been asked.
+                if sent.as_ref().err().is_none_or(is_transient) {
+                    question = Some(asked.text);
+                }
+                if sent.is_ok() {
+                    continue;
+                }
+            }
             let left = hold.saturating_sub(started.elapsed());
             if left.is_zero() || timeout(left.min(RETRY_EVERY), &mut caller_left).await.is_ok() {
                 return Err(unanswered);
@@ -107,9 +132,9 @@ impl Lifecycle {
             Some(_) => match look(&request.args) {
                 now if now.scripts != request.scripts => Refusal::ScriptsChanged,
                 now if now.links != request.links => Refusal::LinksChanged,
-                _ => return Ok(()),
+                _ => return Ok(question),
             },
-            None => return Ok(()),
+            None => return Ok(None),
         };
         // If this is lost, the call stays charged, which errs on the safe side.
         let _ = self.report(request.token, request.call, Outcome::Failed, Returned::default()).await;

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use remit_adapter_core::Refusal;
+use remit_shared::Text;
 
 /// Why an event did not reach the gate, or why its call must not run.
 #[derive(Debug, thiserror::Error)]
@@ -19,6 +20,11 @@ pub enum EventError {
          Tell the user, who can resume the original, fork it with its transcript saved, or start a new conversation."
     )]
     UnknownOrigin,
+    /// The call may run only if the user says yes to this question.
+    #[error("the call needs the user's yes")]
+    NeedsYes(Text),
+    #[error("The call was not run: the user was asked about a call with this id before. Call again.")]
+    AskedBefore,
 }
 
 /// Why a settings file was left as it was.

@@ -96,6 +96,16 @@ pub enum Ended {
     Like { tool: Text, likeness: Fingerprint },
 }
 
+impl Action<'_> {
+    /// The model has stopped, or is yet to go on.
+    pub fn is_between_turns(&self) -> bool {
+        matches!(
+            self,
+            Self::Prompt { .. } | Self::UserRefused { .. } | Self::TurnEnded | Self::ConversationEnded { .. }
+        )
+    }
+}
+
 impl<'a> Event<'a> {
     /// An event of a root agent that is still in the folder where it started.
     pub fn new(conversation: Text, cwd: PathBuf, action: Action<'a>, payload: Fields<'a>) -> Self {

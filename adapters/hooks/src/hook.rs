@@ -35,7 +35,10 @@ pub async fn handle<E: Display>(
     let config = configure().map_err(|cause| host.reply(fail_closed(host, &event, cause)))?;
     route(host, &config, &mut event).await.map_err(|error| {
         host.reply(match error {
-            EventError::Refused(_) | EventError::UnknownOrigin => Objection::Block(error.to_string()),
+            EventError::NeedsYes(question) => return host.ask(&question),
+            EventError::Refused(_) | EventError::UnknownOrigin | EventError::AskedBefore => {
+                Objection::Block(error.to_string())
+            }
             EventError::Daemon(_) | EventError::Files(_) => fail_closed(host, &event, error),
         })
     })

@@ -30,6 +30,21 @@ pub trait Host: Setup + Sync {
     /// How a hook must end for the host to act on the objection.
     fn reply(&self, objection: Objection) -> Reply;
 
+    /// Whether the host is sure to put a question about this call to a person, and to run it only on a yes.
+    fn asks_user(&self, _event: &Event, _folders: &Folders) -> bool {
+        false
+    }
+
+    /// How a hook must end for the host to put that question.
+    fn ask(&self, _question: &str) -> Reply {
+        self.reply(Objection::undecided("this host cannot ask its user"))
+    }
+
+    /// The ids of the latest calls that the user refused before they began, if no event says so.
+    fn refused_calls(&self, _event: &Event) -> Vec<Text> {
+        Vec::new()
+    }
+
     /// Whether an objection to a prompt keeps it from the model.
     fn can_block_prompts(&self) -> bool {
         true
@@ -94,7 +109,7 @@ pub enum Objection {
     Warn(String),
 }
 
-/// How a hook process ends when it objects.
+/// How a hook process ends when it objects, or has a question.
 pub struct Reply {
     /// The exit code.
     pub code: u8,

@@ -1,7 +1,8 @@
 //! Reports every allowed call, also one that the host refused or whose first report was lost.
 
 use std::io;
-use std::time::Duration;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
 
 use remit_adapter_core::{Handover, Lifecycle, Returned, is_transient};
 use remit_shared::protocol::Outcome;
@@ -9,9 +10,13 @@ use remit_shared::protocol::Outcome;
 use crate::config::Config;
 use crate::conversation::Conversation;
 use crate::error::EventError;
-use crate::event::{CallEnd, Ended, Event};
+use crate::event::{Action, CallEnd, Ended, Event};
 use crate::host::Host;
 use crate::unreported::{Call, Unreported, UnreportedCalls};
+
+/// A host may say which call was refused only a moment after it has said that one was.
+const AWAIT_REFUSAL_FOR: Duration = Duration::from_secs(1);
+const LOOK_EVERY: Duration = Duration::from_millis(25);
 
 /// The reports of one session, which its forks share.
 pub struct Reports<'a> {
@@ -60,6 +65,33 @@ impl<'a> Reports<'a> {
             }
         }
         reported
+    }
+
+    /// Whether a running call with this id was left to the user, so that the gate's allow does not speak for them.
+    pub fn is_left_to_user(&self, id: &str) -> io::Result<bool> {
+        Ok(self.calls.get(id)?.is_some_and(|running| running.call.host_asks))
+    }
+
+    /// Reports the running calls that the host shows never to have begun.
+    pub async fn end_never_begun(&self, event: &Event<'_>) -> Result<(), EventError> {
+        let running = self.calls.running()?.map(|running| running.map(|it| it.call)).collect::<io::Result<Vec<_>>>()?;
+        if running.is_empty() {
+            return Ok(());
+        }
+        let is_awaited = matches!(event.action, Action::UserRefused { .. }) && running.iter().any(|it| it.host_asks);
+        let started = Instant::now();
+        let refused = loop {
+            let mut refused = self.host.refused_calls(event);
+            refused.retain(|id| running.iter().any(|call| call.id == *id));
+            if !refused.is_empty() || !is_awaited || started.elapsed() > AWAIT_REFUSAL_FOR {
+                break refused;
+            }
+            sleep(LOOK_EVERY);
+        };
+        for id in refused {
+            self.calls.get(&id)?.map_or(Ok(()), |mut call| self.calls.end(&mut call, Outcome::Failed))?;
+        }
+        self.catch_up().await
     }
 
     /// The user said no to the host's question. The event names no call, so this is certain only if there is one.

@@ -44,6 +44,9 @@ impl<'a> Session<'a> {
         let Event { action, conversation, .. } = self.event;
         let is_here = |call: &Call| call.conversation == *conversation;
         self.host.note_model_lines(&self.origin, self.event)?;
+        if action.is_between_turns() {
+            self.reports.end_never_begun(self.event).await?;
+        }
         match action {
             Action::Prompt { text, author } => self.say(text, *author).await,
             Action::Call(call) => self.decide(call).await,
@@ -82,7 +85,7 @@ impl<'a> Session<'a> {
         self.open(Some(words)).await.map(drop)
     }
 
-    /// A held call waits here, in the hook's process.
+    /// A held call waits here, in the hook's process, unless the host can ask its user.
     async fn decide(&self, call: &ToolCall) -> Result<(), EventError> {
         self.reports.catch_up().await?;
         let ToolCall { id, tool, args, likeness } = call.clone();
@@ -98,9 +101,15 @@ impl<'a> Session<'a> {
             ..Authorize::default()
         };
         let look = |args: &Json| self.host.look(&tool, args, &folders);
-        Lifecycle::new(self.config.client.clone()).decide(request, look, self.config.hold, host_has_gone()).await?;
+        let host_asks = || self.host.asks_user(self.event, &folders);
+        let (lifecycle, hold) = (Lifecycle::new(self.config.client.clone()), self.config.hold);
+        let question = lifecycle.decide_or_ask(request, look, hold, host_has_gone(), host_asks).await?;
+        if question.is_none() && self.reports.is_left_to_user(&id)? {
+            return Err(EventError::AskedBefore);
+        }
         let (conversation, agent) = (self.event.conversation.clone(), self.event.agent_id().cloned());
-        self.reports.begin(&Call { id, tool, token, conversation, agent, likeness })
+        self.reports.begin(&Call { id, tool, token, conversation, agent, likeness, host_asks: question.is_some() })?;
+        question.map_or(Ok(()), |question| Err(EventError::NeedsYes(question)))
     }
 
     async fn close_sub_agent(&self, agent: &str) -> Result<(), EventError> {

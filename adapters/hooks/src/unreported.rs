@@ -32,6 +32,9 @@ pub struct Call {
     pub agent: Option<Text>,
     /// Stands for its arguments, if the host gave it no id.
     pub likeness: Option<Fingerprint>,
+    /// It was allowed only for the host to ask the user.
+    #[serde(default)]
+    pub host_asks: bool,
 }
 
 pub struct Unreported {

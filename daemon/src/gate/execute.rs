@@ -37,15 +37,6 @@ impl Decide {
     pub fn new(token: Digest, call: Call) -> Self {
         Self { token, scope: Scope::Agent(token), call }
     }
-
-    fn needs_embeddings(&self, state: &State, id: &SessionId) -> bool {
-        let active = state.policy.active();
-        let session = active.policy.model.as_ref().and_then(|_| state.sessions.table().get(id));
-        session.is_some_and(|session| match &self.call {
-            Call::New(request) => session.needs_embedding_for(active, &request.tool),
-            Call::Held(_) => session.has_words_to_embed(active),
-        })
-    }
 }
 
 impl Operation for Decide {
@@ -69,10 +60,10 @@ impl Operation for Decide {
             return Ok(Decision::unknown_token());
         };
         require_current_policy(state)?;
-        if self.needs_embeddings(state, &session) {
-            state.embeddings.hurry(session.clone());
-            return Err(Halt::Wait(Wait::Session(session)));
-        }
+        await_embeddings(state, &session, |session, active| match &self.call {
+            Call::New(request) => session.needs_embedding_for(active, &request.tool),
+            Call::Held(_) => session.has_words_to_embed(active),
+        })?;
         match &self.call {
             Call::New(request) => {
                 state.sessions.table().check_room(&session)?;
@@ -91,6 +82,21 @@ pub fn agent_of(state: &mut State, token: &Digest) -> Result<AgentId, Halt> {
     let agent = state.store.agent_of(token)?.ok_or_else(|| RpcError::refused("the gate does not know this token"))?;
     require_current_policy(state)?;
     Ok(agent)
+}
+
+/// Halts while a decision would have to run the sentence model on the gate's thread.
+pub fn await_embeddings(
+    state: &mut State,
+    id: &SessionId,
+    is_needed: impl FnOnce(&Session, &ActivePolicy) -> bool,
+) -> Result<(), Halt> {
+    let active = state.policy.active();
+    let session = active.policy.model.as_ref().and_then(|_| state.sessions.table().get(id));
+    if session.is_some_and(|session| is_needed(session, active)) {
+        state.embeddings.hurry(id.clone());
+        return Err(Halt::Wait(Wait::Session(id.clone())));
+    }
+    Ok(())
 }
 
 /// Halts while the policy in force is still to be compiled.

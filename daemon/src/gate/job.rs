@@ -5,8 +5,8 @@ use remit_shared::digest::{Digest, Fingerprint};
 use remit_shared::engine::{ActivePolicy, Fault, Session};
 use remit_shared::ids::SessionId;
 use remit_shared::ledger::{LedgerError, RowKey};
+use remit_shared::protocol::Decision;
 use remit_shared::protocol::rpc::RpcError;
-use remit_shared::protocol::{Decision, Verdict};
 
 use super::sessions::Wait;
 use super::state::State;
@@ -219,9 +219,7 @@ impl<O: Operation, T: Ticket<O::Reply>> AnyJob for TypedJob<O, T> {
 
     fn refuse(&mut self, reason: String) {
         self.stage = Stage::Answered(match O::FROM_DECISION {
-            Some(reply) => {
-                Ok(reply(Decision { verdict: Verdict::Deny, check: None, reason: Some(reason.into()), approval: None }))
-            }
+            Some(reply) => Ok(reply(Decision::undecided(reason))),
             None => Err(RpcError::unavailable(reason)),
         });
     }

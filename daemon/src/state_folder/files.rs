@@ -20,6 +20,8 @@ pub const RESERVED_SPACE: &str = "reserve";
 pub const LOCK: &str = "lock";
 /// Holds the daemon's address while it runs.
 pub const URL: &str = "url";
+/// What the `remit` command keeps there in order to start a daemon.
+const COMMAND_FILES: [&str; 3] = ["autostart", "daemon.log", "last-process"];
 
 /// Whether a daemon keeps a file at this path, or would take one that was put there for its own.
 pub fn is_state_file(path: &Path) -> bool {
@@ -28,7 +30,7 @@ pub fn is_state_file(path: &Path) -> bool {
     let is_in_state =
         || [DATABASE, STORE_URL, LAST_POSITION, AGENT_KEY].iter().any(|it| path.with_file_name(it).is_file());
     name.strip_prefix(DATABASE).is_some_and(|ending| ["", "-wal", "-shm", "-journal"].contains(&ending))
-        || (others.contains(&name) || name.ends_with(".key")) && is_in_state()
+        || (others.contains(&name) || COMMAND_FILES.contains(&name) || name.ends_with(".key")) && is_in_state()
 }
 
 /// Writes a line so that no reader sees half of it.

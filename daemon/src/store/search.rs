@@ -7,7 +7,7 @@ use remit_shared::protocol::{
     AnswerView, CallRef, Check, DecisionDetail, Decisions, Explained, ListDecisions, Origin, Outcome, SessionView,
     Update, Verdict,
 };
-use remit_shared::record::{Change, Decided};
+use remit_shared::record::{Answered, Change, Decided};
 use remit_shared::time::Timestamp;
 
 use super::error::StoreError;
@@ -148,7 +148,7 @@ fn allowed_call(
     Ok(found)
 }
 
-/// Fills in the operator's answer and the outcome, from the events around the decision at `seq`.
+/// Fills in the answer and the outcome, from the events around the decision at `seq`.
 fn find_answer_and_outcome(
     reader: &Reader,
     session: &SessionId,
@@ -165,8 +165,8 @@ fn find_answer_and_outcome(
     reader.visit_events("chains", condition, values, Payloads::Inputs, |StoredEvent { event, .. }| {
         match event.change {
             Change::Answered(answer) if Some(answer.approval) == approval => {
-                detail.answer =
-                    Some(AnswerView { verdict: answer.verdict, by: answer.by, at: event.at, note: answer.note });
+                let Answered { verdict, group, by, note, .. } = *answer;
+                detail.answer = Some(AnswerView { verdict, group, by, at: event.at, note });
             }
             Change::Reported(report) if is_own(report.agent, &report.call) => detail.outcome = Some(report.outcome),
             Change::Overdue { agent, call } if is_own(agent, &call) => detail.outcome = Some(Outcome::Unknown),

@@ -1,4 +1,4 @@
-//! A session's dealings with operators: questions, grants, refusals and lifts.
+//! A session's dealings with people: questions, grants, refusals and lifts.
 //!
 //! [`Approvals::assign`] says which approval a new decision uses, and [`Approvals::apply`] is the only way that any of
 //! them changes.
@@ -12,8 +12,8 @@ use super::weight::payload_weight;
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::limits::MAX_HELD_CALLS;
-use crate::protocol::{Answer, Extent, Finding, Lifted, Verdict};
-use crate::record::{Answered, Decided};
+use crate::protocol::{Answer, Extent, Finding, Group, Lifted, Outcome, Verdict};
+use crate::record::{Answered, Decided, Reported};
 use crate::time::Timestamp;
 
 pub(crate) const LAPSED: &str = "The approval lapsed before it was used. Tell the user, or ask again with a new call.";
@@ -25,9 +25,11 @@ pub(crate) struct Approvals {
     open: BTreeMap<u32, Approval>,
     /// The number of the last one opened.
     last: u32,
-    /// What operators refused since the user last spoke, with their notes.
-    refusals: HashMap<Fingerprint, Option<Text>>,
+    /// What was refused since the user last spoke, with what the agent is told.
+    refusals: HashMap<Fingerprint, Text>,
     lifts: HashMap<Fingerprint, Lifted>,
+    /// What each call that a host is asking about will lift, if its report shows that the user said yes.
+    lifts_on_yes: HashMap<CallKey, Vec<Lifted>>,
 }
 
 #[derive(Clone, Debug)]
@@ -39,6 +41,8 @@ pub(crate) struct Approval {
     pub(crate) latest: Decided,
     pub(crate) asked: Timestamp,
     granted: Option<Timestamp>,
+    /// Set if it was granted only for the host to ask the user. It holds what their yes would lift.
+    host_asks: Option<Vec<Lifted>>,
     content: Fingerprint,
     /// The content without the idempotency key, which is what a refusal covers.
     content_without_key: Fingerprint,
@@ -58,6 +62,7 @@ pub(crate) enum ApprovalEvent<'a> {
     /// A decision takes over or closes the approval that the same request had before, if it had one.
     Decided(&'a Decided),
     Answered(&'a Answered),
+    Reported(&'a Reported),
     /// Its time ran out, or its agent ended.
     Lapsed(u32),
     /// The id of the call that waited on it was used again.
@@ -116,14 +121,16 @@ impl Approvals {
                     latest: decided.clone(),
                     asked: at,
                     granted: None,
+                    host_asks: None,
                     content,
                     content_without_key,
                     weight: 2 * payload_weight(&decided.input),
                 });
             }
+            ApprovalEvent::Reported(report) => self.settle(report),
             ApprovalEvent::UserSpoke => self.refusals.clear(),
             ApprovalEvent::LiftRevoked(lift) => _ = self.lifts.remove(lift),
-            ApprovalEvent::AllLiftsRevoked => self.lifts.clear(),
+            ApprovalEvent::AllLiftsRevoked => (self.lifts, self.lifts_on_yes) = Default::default(),
         }
         None
     }
@@ -146,12 +153,12 @@ impl Approvals {
         self.open.is_empty()
     }
 
-    /// What the agent is told, if an operator has refused such a call since the user last spoke.
+    /// What the agent is told, if someone has refused such a call since the user last spoke.
     pub(crate) fn refusal(&self, content_without_key: impl FnOnce() -> Fingerprint) -> Option<Text> {
         if self.refusals.is_empty() {
             return None;
         }
-        self.refusals.get(&content_without_key()).map(|note| refusal_reason(note.as_deref()))
+        self.refusals.get(&content_without_key()).cloned()
     }
 
     pub(crate) fn is_lifted(&self, lift: &Fingerprint) -> bool {
@@ -184,7 +191,9 @@ impl Approvals {
         let others_held = self.waiting().filter(|(number, _)| Some(*number) != earlier.map(|(own, _)| own));
         let was_shown = |it: &Approval| it.content == content() && it.question.covers(decided.questions());
         match earlier.filter(|(_, approval)| was_shown(approval)) {
-            Some((_, approval)) if approval.granted.is_some() => decided.verdict = Verdict::Allow,
+            Some((_, approval)) if approval.granted.is_some() => {
+                (decided.verdict, decided.host_asks) = (Verdict::Allow, approval.host_asks.is_some());
+            }
             Some((number, _)) => decided.approval = Some(number),
             None if others_held.count() < MAX_HELD_CALLS => decided.approval = Some(self.last + 1),
             None => {
@@ -201,7 +210,8 @@ impl Approvals {
         let earlier = std::mem::replace(&mut approval.latest, decided.clone()).call;
         approval.weight = payload_weight(&approval.question.input) + payload_weight(&decided.input);
         if decided.approval != Some(number) {
-            self.open.remove(&number);
+            let lifts = self.open.remove(&number)?.host_asks.filter(|lifts| decided.host_asks && !lifts.is_empty());
+            self.lifts_on_yes.extend(lifts.map(|lifts| (CallKey::new(decided.agent, &decided.call), lifts)));
         }
         (earlier != decided.call).then(|| Release::Denied(CallKey::new(decided.agent, &earlier), TAKEN_OVER.into()))
     }
@@ -209,17 +219,36 @@ impl Approvals {
     fn grant(&mut self, at: Timestamp, answer: &Answered) -> Option<Release> {
         let approval = self.open.get_mut(&answer.approval)?;
         approval.granted = Some(at);
-        for finding in approval.question.questions().filter(|_| answer.extent == Extent::Session) {
+        let lasting = approval.question.questions().filter(|_| answer.extent == Extent::Session);
+        let lifted = |finding: &Finding| {
             let (by, value) = (answer.by.clone(), finding.value_in(&approval.question.input));
-            self.lifts.extend(finding.lift.clone().map(|lift| (lift.id, Lifted { lift, value, by, at })));
+            Some(Lifted { lift: finding.lift.clone()?, value, by, at })
+        };
+        let (lifts, call) = (lasting.filter_map(lifted).collect(), approval.waiting_call());
+        match answer.verdict {
+            Answer::Host => approval.host_asks = Some(lifts),
+            _ => self.lift(lifts),
         }
-        Some(Release::Granted(approval.waiting_call()))
+        Some(Release::Granted(call))
+    }
+
+    /// Only `ok` shows a yes: an unknown outcome may be that of a call that never ran.
+    fn settle(&mut self, report: &Reported) {
+        if self.lifts_on_yes.is_empty() {
+            return;
+        }
+        let lifts = self.lifts_on_yes.remove(&CallKey::new(report.agent, &report.call));
+        self.lift(lifts.filter(|_| report.outcome == Outcome::Ok).unwrap_or_default());
+    }
+
+    fn lift(&mut self, lifts: Vec<Lifted>) {
+        self.lifts.extend(lifts.into_iter().map(|lifted| (lifted.lift.id, lifted)));
     }
 
     fn refuse(&mut self, answer: &Answered) -> Option<Release> {
         let approval = self.open.remove(&answer.approval)?;
-        self.refusals.insert(approval.content_without_key, answer.note.clone());
-        Some(approval.denial(refusal_reason(answer.note.as_deref())))
+        self.refusals.insert(approval.content_without_key, refusal_reason(answer));
+        Some(approval.denial(refusal_reason(answer)))
     }
 }
 
@@ -250,7 +279,10 @@ fn topic(finding: &Finding) -> impl PartialEq {
     (finding.check, &finding.rule, &finding.argument, &finding.lift)
 }
 
-fn refusal_reason(note: Option<&str>) -> Text {
-    let refusal = "An operator refused this call. Do not try it again.";
-    note.map_or_else(|| refusal.into(), |note| format!("{refusal} Their note: {note}").into())
+fn refusal_reason(answer: &Answered) -> Text {
+    let refusal = match answer.group {
+        Group::User => "The user refused this call. Do not try it again.",
+        Group::Operators => "An operator refused this call. Do not try it again.",
+    };
+    answer.note.as_ref().map_or_else(|| refusal.into(), |note| format!("{refusal} Their note: {note}").into())
 }

@@ -84,10 +84,10 @@ impl MemoryEngine {
         self.turn(&agent.session, |turn| turn.report(agent.number, call.into(), outcome, result, None))
     }
 
-    /// Answers for this call alone.
+    /// Answers for this call alone, as whoever may approve it.
     pub fn answer(&mut self, approval: &ApprovalId, verdict: Answer) -> Result<(), Fault> {
         let answer = Resolve { approval: approval.clone(), verdict, note: None, extent: None };
-        self.turn(&approval.session, |turn| turn.resolve(answer, &KEY))
+        self.turn(&approval.session, |turn| turn.stand_in(answer, &KEY))
     }
 
     /// Does anything that the engine can, a microsecond after the last thing done.

@@ -115,6 +115,19 @@ methods! {
         call: Text,
     } => Decision,
 
+    /// It gives the user's answer to a held call whose decision has a `question`.
+    "call.answer": AnswerCall {
+        /// The calling agent's.
+        token: Text,
+        /// The id that the call was authorized under.
+        call: Text,
+        /// After any of them, `call.await` or the same `call.authorize` says whether the call may go on.
+        verdict: Answer,
+        /// It is `for` in JSON, and `once` if absent. With `host`, `session` takes effect once the call reports `ok`.
+        #[serde(rename = "for")]
+        extent: Option<Extent> = default,
+    } => Done,
+
     /// It says what came of a call that was allowed.
     "call.report": Report {
         /// The calling agent's.
@@ -250,7 +263,7 @@ methods! {
     "approval.resolve": Resolve {
         /// One that still waits.
         approval: ApprovalId,
-        /// An `allow` is a grant, which the agent has yet to collect.
+        /// An `allow` is a grant, which the agent has yet to collect. `host` is not for operators.
         verdict: Answer,
         /// The agent receives it with a denial.
         note: Option<Text> = default,

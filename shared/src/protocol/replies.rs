@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Check, Verdict, is_default};
+use super::{Check, Extent, Verdict, is_default};
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::ids::{AgentId, ApprovalId, SessionId};
@@ -36,15 +36,36 @@ pub struct Decision {
     /// What an operator answers, if the call was held.
     #[serde(default, skip_serializing_if = "is_default")]
     pub approval: Option<ApprovalId>,
+    /// Present if the call is held and the session's user may answer it, with `call.answer`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub question: Option<Box<Question>>,
+}
+
+/// What an adapter puts to its user about a held call. It must not reach the model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    /// A few lines that say what the call does and why it is held. They hold no secret and no control character.
+    pub text: Text,
+    /// What an answer `for: session` would stop asking about, if that would spare the user this question.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub covers: Option<Text>,
+    /// The `for` to answer with where the user is offered only yes and no. If it is `session`, the text says so.
+    #[serde(rename = "for")]
+    pub extent: Extent,
 }
 
 impl Decision {
     /// An `allow` with nothing more to say.
-    pub const ALLOW: Self = Self { verdict: Verdict::Allow, check: None, reason: None, approval: None };
+    pub const ALLOW: Self = Self { verdict: Verdict::Allow, check: None, reason: None, approval: None, question: None };
 
     /// `reason` is for the model.
     pub fn deny(check: Check, reason: impl Into<Text>) -> Self {
-        Self { verdict: Verdict::Deny, check: Some(check), reason: Some(reason.into()), approval: None }
+        Self { check: Some(check), ..Self::undecided(reason) }
+    }
+
+    /// The denial that stands in when the gate has failed, or is out of reach. `reason` is for the model.
+    pub fn undecided(reason: impl Into<Text>) -> Self {
+        Self { verdict: Verdict::Deny, reason: Some(reason.into()), ..Self::ALLOW }
     }
 }
 

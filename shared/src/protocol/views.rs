@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, CallRef, Check, Effect, Ending, Explained, KeyKind, Lift, Mode, Outcome, Verdict, is_default};
+use super::{
+    Answer, CallRef, Check, Effect, Ending, Explained, Group, KeyKind, Lift, Mode, Outcome, Verdict, is_default,
+};
 use crate::Text;
 use crate::amount::Amount;
 use crate::digest::Fingerprint;
@@ -202,7 +204,7 @@ pub struct Lifted {
     /// The target, where it is one.
     #[serde(default, skip_serializing_if = "is_default")]
     pub value: Option<Text>,
-    /// The name of the operator's key.
+    /// The name of the operator's key or, for the user's answer, of the adapter's.
     pub by: Text,
     /// When the approval was given.
     pub at: Timestamp,
@@ -239,6 +241,9 @@ pub struct DecisionView {
     /// The approval that it opened or took over, or whose grant it used.
     #[serde(default, skip_serializing_if = "is_default")]
     pub approval: Option<ApprovalId>,
+    /// It was allowed only for the host to ask the user. Its outcome shows what they said.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub host_asks: bool,
 }
 
 /// A decision with all that the record has about its call.
@@ -256,7 +261,7 @@ pub struct DecisionDetail {
     /// What the call costs, on each meter.
     #[serde(default, skip_serializing_if = "is_default")]
     pub charges: Vec<Charge>,
-    /// For a held call that an operator has answered.
+    /// For a held call that has been answered.
     #[serde(default, skip_serializing_if = "is_default")]
     pub answer: Option<AnswerView>,
     /// Absent until the call is reported.
@@ -276,12 +281,15 @@ pub struct Charge {
     pub estimate: bool,
 }
 
-/// An operator's answer to a held call.
+/// An answer to a held call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AnswerView {
     /// An `allow` is only a grant, and the other checks run again when it is collected.
     pub verdict: Answer,
-    /// The name of the operator's key.
+    /// Whose answer it is. It is left out for an operator's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub group: Group,
+    /// The name of the operator's key, or of the adapter's.
     pub by: Text,
     /// When it was given.
     pub at: Timestamp,
@@ -316,6 +324,9 @@ pub struct ApprovalView {
     pub links: Option<Json>,
     /// Why it is held.
     pub findings: Vec<Explained>,
+    /// Who may approve it. An operator may always deny it.
+    #[serde(default = "operators")]
+    pub approvers: Vec<Group>,
     /// When it was first held.
     pub asked: Timestamp,
     /// When it lapses if nobody answers.
@@ -329,6 +340,11 @@ pub struct ApprovalView {
     pub chain: Vec<Text>,
     /// The budgets that the call would be charged to.
     pub budgets: Vec<Gauge>,
+}
+
+/// A daemon of the first release names no approvers.
+fn operators() -> Vec<Group> {
+    vec![Group::Operators]
 }
 
 /// A key without its secret.

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{AgentView, Answer, DecisionView, Ending, KeyKind, Outcome, SessionView, Status, is_default};
+use super::{AgentView, Answer, DecisionView, Ending, Group, KeyKind, Outcome, SessionView, Status, is_default};
 use crate::Text;
 use crate::ids::{AgentId, ApprovalId, SessionId};
 use crate::time::Timestamp;
@@ -66,13 +66,16 @@ pub enum Update {
         /// The result itself is not sent to viewers.
         outcome: Outcome,
     },
-    /// An operator has answered a held call.
+    /// A held call has been answered.
     Answered {
         /// It no longer waits.
         approval: ApprovalId,
         /// After an `allow`, the call is decided again when its grant is collected.
         verdict: Answer,
-        /// The name of the operator's key.
+        /// Whose answer it is. It is left out for an operator's.
+        #[serde(default, skip_serializing_if = "is_default")]
+        group: Group,
+        /// The name of the operator's key, or of the adapter's.
         by: Text,
     },
     /// An approval ran out of time.

@@ -94,21 +94,30 @@ words! {
 }
 
 words! {
-    /// An operator's answer to a held call.
+    /// An answer to a held call.
     Answer {
         /// Grants the call.
         Allow = "allow",
         /// Refuses the call.
         Deny = "deny",
+        /// The host will ask the user, and run the call only on a yes. Its report alone shows what they said.
+        Host = "host",
     }
+}
+
+impl Answer {
+    /// Those that a person gives.
+    pub const YES_OR_NO: &[Self] = &[Self::Allow, Self::Deny];
 }
 
 words! {
     /// Who may answer a held call.
+    #[derive(Default)]
     Group {
         /// The session's own user, through the adapter.
         User = "user",
         /// Every operator key.
+        #[default]
         Operators = "operators",
     }
 }

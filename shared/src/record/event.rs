@@ -11,7 +11,7 @@ use crate::ledger::Reading;
 use crate::paraphrase::Paraphrase;
 use crate::policy::SourceFile;
 use crate::protocol::{
-    Answer, Charge, Check, Ending, Extent, Finding, KeyKind, Outcome, Selection, Verdict, is_default,
+    Answer, Charge, Check, Ending, Extent, Finding, Group, KeyKind, Outcome, Selection, Verdict, is_default,
 };
 use crate::time::{Duration, Timestamp};
 use crate::value::Protected;
@@ -66,7 +66,7 @@ pub enum Change {
         /// The call's id.
         call: Text,
     },
-    /// An operator allowed or denied a held call.
+    /// A held call was answered.
     Answered(Box<Answered>),
     /// A question or a grant waited for `approvals.timeout`.
     Lapsed {
@@ -230,6 +230,9 @@ pub struct Decided {
     /// The call was held before, and this came of collecting its grant.
     #[serde(default, skip_serializing_if = "is_default")]
     pub collected: bool,
+    /// It was allowed only for the host to ask the user.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub host_asks: bool,
     /// What it cost or, if it is held, would cost.
     #[serde(default, skip_serializing_if = "is_default")]
     pub charges: Vec<Charge>,
@@ -261,7 +264,7 @@ pub struct Reported {
     pub cost: Vec<Charge>,
 }
 
-/// An operator's answer to a held call.
+/// An answer to a held call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Answered {
     /// The approval that was answered.
@@ -277,7 +280,10 @@ pub struct Answered {
     /// What the operator wrote with the answer.
     #[serde(default, skip_serializing_if = "is_default")]
     pub note: Option<Text>,
-    /// The name of the operator's key.
+    /// Whose answer it is.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub group: Group,
+    /// The name of the operator's key or, for the user's answer, of the adapter's.
     pub by: Text,
 }
 

@@ -42,7 +42,7 @@ impl Event {
             }
             Change::Answered(answered) => {
                 let (approval, by) = (session.approval(answered.approval), answered.by.clone());
-                Update::Answered { approval, verdict: answered.verdict, by }
+                Update::Answered { approval, verdict: answered.verdict, group: answered.group, by }
             }
             Change::Lapsed { approval } => Update::Lapsed { approval: session.approval(*approval) },
             Change::Ended { agent, ending, .. } => Update::Ended { agent: session.agent(*agent), ending: *ending },
@@ -88,6 +88,7 @@ impl Decided {
             check: cause.map(|finding| finding.check),
             message: cause.map(|finding| finding.message.clone()),
             approval: self.approval.or(self.follows).map(|number| session.approval(number)),
+            host_asks: self.host_asks,
         }
     }
 }

@@ -3,7 +3,7 @@
 use crate::Text;
 use crate::engine::{Fault, Turn};
 use crate::json::Json;
-use crate::protocol::{Answer, Extent, Outcome};
+use crate::protocol::{Answer, Extent, Group, Outcome};
 use crate::record::{Answered, Change, Decided, Payload, Salt};
 
 /// Gives the recorded answer if the question is still one that was `shown`. Otherwise only its verdict is a guide.
@@ -12,7 +12,7 @@ pub(super) fn reuse(turn: &mut Turn, answer: &Answered, shown: Option<&Decided>)
         Some((approval, question)) if shown.is_some_and(|shown| shown.covers(question.questions())) => {
             Ok(turn.record(Change::Answered(Box::new(Answered { approval, ..answer.clone() })))?)
         }
-        _ if answer.verdict == Answer::Allow => grant(turn, answer.agent, &answer.call),
+        _ if answer.verdict != Answer::Deny => grant(turn, answer.agent, &answer.call),
         _ => give_up(turn, answer.agent, &answer.call),
     }
 }
@@ -38,6 +38,7 @@ pub(super) fn give_up(turn: &mut Turn, agent: u32, call: &Text) -> Result<(), Fa
 fn grant(turn: &mut Turn, agent: u32, call: &Text) -> Result<(), Fault> {
     let Some((approval, _)) = turn.session().question(agent, call) else { return Ok(()) };
     let (verdict, extent, by) = (Answer::Allow, Extent::Once, "replay".into());
-    let answer = Answered { approval, agent, call: call.clone(), verdict, extent, note: None, by };
+    let answer =
+        Answered { approval, agent, call: call.clone(), verdict, extent, note: None, group: Group::Operators, by };
     Ok(turn.record(Change::Answered(Box::new(answer)))?)
 }

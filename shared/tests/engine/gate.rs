@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
+use remit_shared::Text;
 use remit_shared::digest::Digest;
 use remit_shared::engine::{ActivePolicy, Fault, MemoryEngine, Request, Turn};
 use remit_shared::ids::AgentId;
@@ -161,6 +162,10 @@ impl Call<'_> {
     pub fn is(self, expected: &str) -> Self {
         assert_eq!(brief(&self.decision), expected, "{:?}", self.decision.reason);
         self
+    }
+
+    pub fn id(&self) -> Text {
+        self.request.call.clone()
     }
 
     /// Sends it again, with the same id.

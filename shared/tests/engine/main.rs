@@ -4,6 +4,7 @@
 
 mod absent;
 mod approvals;
+mod approvers;
 mod audit;
 mod budgets;
 mod bypass;

@@ -66,8 +66,8 @@ fn done(action: &Action) -> String {
     match action {
         Action::Resolve(resolve) => match (resolve.verdict, resolve.extent) {
             (Answer::Deny, _) => format!("Denied {}", resolve.approval),
-            (Answer::Allow, Some(Extent::Session)) => format!("Approved {} for its session", resolve.approval),
-            (Answer::Allow, _) => format!("Approved {}", resolve.approval),
+            (_, Some(Extent::Session)) => format!("Approved {} for its session", resolve.approval),
+            _ => format!("Approved {}", resolve.approval),
         },
         Action::Revoke(revoke) => format!("Revoked {} and all below it", revoke.agent),
         Action::PauseSession(it) => format!("{} session {}", pause(it.paused), it.session),

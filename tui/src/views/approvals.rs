@@ -6,7 +6,7 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use remit_shared::ids::ApprovalId;
-use remit_shared::protocol::{Answer, ApprovalView, Extent, Update, WatchReply};
+use remit_shared::protocol::{Answer, ApprovalView, Extent, Group, Update, WatchReply};
 
 use super::dialog::Question;
 use super::parts::{WIDE, card, decision};
@@ -136,10 +136,12 @@ impl ApprovalsView {
 impl View for ApprovalsView {
     fn offers(&self, command: Command, model: &Model) -> bool {
         let selection = self.selection(model);
+        let approvable = selection.filter(|approval| approval.approvers.contains(&Group::Operators));
         match command {
-            Command::Approve | Command::Deny => selection.is_some(),
+            Command::Deny => selection.is_some(),
+            Command::Approve => approvable.is_some(),
             Command::ApproveForSession => {
-                selection.is_some_and(|approval| approval.findings.iter().any(|it| card::lift(it).is_some()))
+                approvable.is_some_and(|approval| approval.findings.iter().any(|it| card::lift(it).is_some()))
             }
             Command::Back => self.open,
             Command::Open => !self.open && !model.approvals.is_empty(),
@@ -204,10 +206,14 @@ fn countdown(approval: &ApprovalView, model: &Model) -> Phrase {
 
 fn ending(finished: &ApprovalId, update: &Update) -> Option<Phrase> {
     match update {
-        Update::Answered { approval, verdict, by } if approval == finished => Some(match verdict {
-            Answer::Allow => styled(format!("was approved by {by}."), theme::GOOD),
-            Answer::Deny => styled(format!("was denied by {by}."), theme::BAD),
-        }),
+        Update::Answered { approval, verdict, group, by } if approval == finished => {
+            let by = decision::answerer(*group, by);
+            Some(match verdict {
+                Answer::Allow => styled(format!("was approved by {by}."), theme::GOOD),
+                Answer::Deny => styled(format!("was denied by {by}."), theme::BAD),
+                Answer::Host => styled(format!("was {}.", decision::PUT_TO_THE_USER), theme::HELD),
+            })
+        }
         Update::Lapsed { approval } if approval == finished => Some(plain("was denied: nobody answered in time.")),
         _ => None,
     }

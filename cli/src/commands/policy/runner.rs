@@ -107,7 +107,7 @@ impl Runner {
         let id = self.last_call();
         if let Some((approval, (verdict, extent))) = decision.approval.clone().zip(call.answer) {
             let answer = Resolve { approval, verdict, note: None, extent: Some(extent) };
-            self.engine.turn(&agent.session, |turn| turn.resolve(answer, &OPERATOR))?;
+            self.engine.turn(&agent.session, |turn| turn.stand_in(answer, &OPERATOR))?;
             decision = self.engine.resume(&agent, &id)?;
         }
         if decision.verdict == Verdict::Allow {

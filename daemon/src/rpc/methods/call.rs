@@ -1,4 +1,4 @@
-//! A call's life: `call.authorize`, `call.await` and `call.report`.
+//! A call's life: `call.authorize`, `call.await`, `call.answer` and `call.report`.
 
 use std::time::Duration;
 
@@ -9,14 +9,14 @@ use remit_shared::json::Json;
 use remit_shared::ledger::RowKey;
 use remit_shared::limits::MAX_NAME_BYTES;
 use remit_shared::protocol::rpc::RpcError;
-use remit_shared::protocol::{Authorize, Await, Decision, Done, Outcome, Report};
+use remit_shared::protocol::{AnswerCall, Authorize, Await, Decision, Done, Outcome, Report};
 use remit_shared::record::Payload;
 
 use crate::gate::execute::{self, Call, Decide};
 use crate::gate::{Halt, Operation, Scope, State};
 use crate::keys::hash_of;
 use crate::monitor::Monitor;
-use crate::rpc::access::Agent;
+use crate::rpc::access::{Agent, AgentKey};
 use crate::rpc::handler::{Handler, Plan};
 
 impl Handler for Authorize {
@@ -43,14 +43,22 @@ impl Handler for Await {
     const WAITS_LONG: bool = true;
 
     fn plan(self, _: Agent) -> Result<impl Plan<Decision>, RpcError> {
-        if self.call.len() > MAX_NAME_BYTES {
-            return Err(RpcError::invalid_params(format!("`call` may be at most {MAX_NAME_BYTES} bytes long")));
-        }
+        check_id(&self.call)?;
         Ok(Decide::new(hash_of(&self.token), Call::Held(self.call)))
     }
 
     fn measure(decision: &Decision, monitor: &Monitor, _: Duration) {
         monitor.decided(decision, None);
+    }
+}
+
+impl Handler for AnswerCall {
+    type Caller = AgentKey;
+
+    fn plan(self, AgentKey(key): AgentKey) -> Result<impl Plan<Done>, RpcError> {
+        check_id(&self.call)?;
+        let token = hash_of(&self.token);
+        Ok(RecordAnswer { scope: Scope::Agent(token), token, request: self, key: key.name.clone() })
     }
 }
 
@@ -67,6 +75,41 @@ impl Handler for Report {
         result.iter().for_each(Payload::prepare);
         let token = hash_of(&token);
         Ok(RecordOutcome { scope: Scope::Agent(token), token, call, outcome, result, cost })
+    }
+}
+
+fn check_id(call: &str) -> Result<(), RpcError> {
+    if call.len() > MAX_NAME_BYTES {
+        return Err(RpcError::invalid_params(format!("`call` may be at most {MAX_NAME_BYTES} bytes long")));
+    }
+    Ok(())
+}
+
+struct RecordAnswer {
+    scope: Scope,
+    token: Digest,
+    request: AnswerCall,
+    /// The name of the caller's.
+    key: Text,
+}
+
+impl Operation for RecordAnswer {
+    type Reply = Done;
+
+    fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
+    /// The answer `host` decides the call again.
+    fn rows(&self, session: &Session, active: &ActivePolicy, agent: u32) -> Vec<RowKey> {
+        session.rows_to_resume(active, agent, &self.request.call)
+    }
+
+    fn execute(&self, state: &mut State) -> Result<Done, Halt> {
+        let agent = execute::agent_of(state, &self.token)?;
+        execute::await_embeddings(state, &agent.session, Session::has_words_to_embed)?;
+        execute::turn(state, &agent.session, |turn| turn.answer(agent.number, &self.request, &self.key))?;
+        Ok(Done {})
     }
 }
 

@@ -20,7 +20,7 @@ impl Checker for ApprovalCheck {
 
     fn evaluate(&self, CheckInput { call, .. }: &CheckInput, findings: &mut Findings) {
         if let Some(reason) = call.session.approvals.refusal(|| call.content_without_key()) {
-            let message = "an operator refused this call, and the user has said nothing since";
+            let message = "a person refused this call, and the user has said nothing since";
             findings.add(Finding::new(Check::Approval, Verdict::Deny, message, reason));
         }
         if let Some(tool) = call.tool().filter(|tool| tool.always_ask) {
@@ -34,6 +34,11 @@ impl Checker for ApprovalCheck {
     fn doubts(ReplayedCall { call, missing, .. }: &ReplayedCall) -> Vec<Doubt> {
         Doubt::Check(Self::NAME).when(missing.tools.get(call.name).is_some_and(|missing| missing.held_arguments))
     }
+}
+
+pub(crate) fn no_approver() -> Finding {
+    let message = "its findings have no group of `approvers` in common, so nobody could approve it";
+    Finding::advising(Check::Approval, Verdict::Deny, message, "Nobody may approve this call as a whole.")
 }
 
 pub(crate) fn too_many_held() -> Finding {

@@ -21,7 +21,7 @@ mod scope;
 mod sequence;
 mod tool;
 
-pub(crate) use approval::too_many_held;
+pub(crate) use approval::{no_approver, too_many_held};
 pub(crate) use checker::{CheckEvent, CheckInput, FoldContext, ReportedCall};
 pub(crate) use idempotency::REUSED_ID;
 pub(crate) use identity::obstacle;

@@ -148,6 +148,7 @@ impl<'a> Fold<'a> {
     fn reported(&mut self, report: &Reported) {
         let key = CallKey::new(report.agent, &report.call);
         let Some(running) = self.state.calls.advance(&key, CallEvent::Reported) else { return };
+        self.tell_approvals(ApprovalEvent::Reported(report));
         self.state.secrets.note_report(self.active, &running.call, report);
         let context = FoldContext { active: self.active, session: self.state, at: self.at };
         self.checks.apply(CheckEvent::CallReported { running: &running, report }, context, &mut self.postings);

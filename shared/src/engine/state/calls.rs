@@ -152,6 +152,7 @@ impl Decided {
             check: self.check(),
             reason: self.cause().map(|finding| finding.reason.clone()),
             approval: self.approval.map(|number| session.approval(number)),
+            question: None,
         }
     }
 

@@ -1,11 +1,14 @@
 //! Deciding a call, and answering for one that was decided before. Nothing here records anything.
 
+use super::approvers;
 use super::requests::Request;
 use crate::Text;
 use crate::engine::active_policy::ActivePolicy;
 use crate::engine::approvals::{LAPSED, TooManyHeld};
 use crate::engine::call::{Call, CallCache};
-use crate::engine::checks::{CheckInput, Checks, MissingHistory, REUSED_ID, doubts, obstacle, too_many_held};
+use crate::engine::checks::{
+    CheckInput, Checks, MissingHistory, REUSED_ID, doubts, no_approver, obstacle, too_many_held,
+};
 use crate::engine::ids::{AgentNumber, CallKey};
 use crate::engine::session::Session;
 use crate::engine::state::CallState;
@@ -111,10 +114,15 @@ impl Decider<'_> {
             approval: None,
             follows: None,
             collected: occasion == Occasion::Collection,
+            host_asks: false,
             charges,
             readings,
             paraphrase,
         };
+        if decided.verdict == Verdict::Ask && approvers::groups(&active.policy, &decided).is_empty() {
+            decided.verdict = Verdict::Deny;
+            decided.findings.push(no_approver());
+        }
         if let Err(TooManyHeld) = state.approvals.assign(&mut decided, || call.content()) {
             decided.findings.push(too_many_held());
         }

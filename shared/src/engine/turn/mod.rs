@@ -1,13 +1,16 @@
 //! A turn: one request against one session. Every request enters the engine here.
 
+mod answers;
+mod approvers;
 mod decide;
+mod question;
 mod requests;
 mod views;
 
 use self::decide::Decider;
 pub(crate) use self::decide::PendingDecision;
 pub use self::requests::Request;
-use self::requests::{check_joinable, check_note, check_terms, counts_as_new, read_cost, read_opening};
+use self::requests::{check_joinable, check_terms, counts_as_new, read_cost, read_opening};
 use self::views::Viewer;
 use super::active_policy::ActivePolicy;
 use super::call::CallCache;
@@ -21,10 +24,12 @@ use crate::digest::Fingerprint;
 use crate::json::Json;
 use crate::ledger::{Ledger, LedgerError};
 use crate::limits::{MAX_TERMS_BYTES, MAX_WORDS_BYTES};
+use crate::protocol::rpc::{FORBIDDEN, RpcError};
 use crate::protocol::{
-    AgentDetail, ApprovalView, Check, Decision, Delegate, Ending, Extent, OpenSession, Outcome, Resolve,
+    AgentDetail, Answer, AnswerCall, ApprovalView, Check, Decision, Delegate, Ending, Group, OpenSession, Outcome,
+    Resolve,
 };
-use crate::record::{Answered, Change, Decided, Event, Opened, Payload, Reported, Terms};
+use crate::record::{Change, Decided, Event, Opened, Payload, Reported, Terms};
 use crate::time::Timestamp;
 
 const ROOT: u32 = AgentNumber::ROOT.0;
@@ -129,13 +134,15 @@ impl Turn<'_> {
         if pending.decided().is_some_and(|new| !new.collected && new.check() != Some(Check::Identity)) {
             self.session.check_capacity_for_call()?;
         }
-        Ok(self.record_decision(pending)?)
+        let decision = self.record_decision(pending)?;
+        Ok(self.with_question(decision))
     }
 
     /// The decision on a call as it now stands, which is `ask` while it is held. A grant is collected.
     pub fn resume(&mut self, agent: u32, call: &Text) -> Result<Decision, Fault> {
         let pending = self.decider(None).resume(&CallKey::new(agent, call))?;
-        Ok(self.record_decision(pending)?)
+        let decision = self.record_decision(pending)?;
+        Ok(self.with_question(decision))
     }
 
     /// Takes an allowed call's outcome. An agent that has ended may still report, since a late `failed` frees a key and
@@ -304,23 +311,42 @@ impl Turn<'_> {
     }
 }
 
-/// What operators do.
+/// Answers to held calls. A call that is granted runs once its agent collects the grant.
 impl Turn<'_> {
-    /// Answers a question that waits. A call that is granted runs once its agent collects the grant.
-    pub fn resolve(&mut self, Resolve { approval, verdict, note, extent }: Resolve, by: &Text) -> Result<(), Fault> {
-        check_note(note.as_deref())?;
-        let Some((number, waiting)) = self.state().approvals.waiting().find(|(number, _)| *number == approval.number)
-        else {
-            return refused(format!(
-                "approval {approval} is not waiting: it was answered, it lapsed, or its agent ended"
-            ));
-        };
-        let CallKey { agent, call } = waiting.waiting_call();
-        let (extent, note) = (extent.unwrap_or(Extent::Once), note.filter(|note| !note.trim().is_empty()));
-        let answer = Answered { approval: number, agent: agent.0, call, verdict, extent, note, by: by.clone() };
+    /// Gives an operator's answer.
+    pub fn resolve(&mut self, request: Resolve, by: &Text) -> Result<(), Fault> {
+        let answer = answers::to_approval(self.active, self.state(), request, Some(Group::Operators), by)?;
         Ok(self.record(Change::Answered(Box::new(answer)))?)
     }
 
+    /// As `resolve`, for a test or an evaluation, whose answer stands for whoever may approve.
+    pub fn stand_in(&mut self, request: Resolve, by: &Text) -> Result<(), Fault> {
+        let answer = answers::to_approval(self.active, self.state(), request, None, by)?;
+        Ok(self.record(Change::Answered(Box::new(answer)))?)
+    }
+
+    /// Gives the user's answer. The token is not read.
+    pub fn answer(&mut self, agent: u32, request: &AnswerCall, by: &Text) -> Result<(), Fault> {
+        if self.state().header.owner != *by {
+            return Err(RpcError::new(FORBIDDEN, format!("the key {by} did not open this session")).into());
+        }
+        let answer = answers::of_user(self.active, self.state(), agent, request, by)?;
+        self.record(Change::Answered(Box::new(answer)))?;
+        // Nobody has said yes yet, so no grant may be left for another call to use.
+        if request.verdict == Answer::Host { self.resume(agent, &request.call).map(drop) } else { Ok(()) }
+    }
+
+    fn with_question(&self, decision: Decision) -> Decision {
+        let (state, policy) = (self.state(), &self.active.policy);
+        let Some(held) = decision.approval.as_ref().and_then(|id| state.approvals.get(id.number)) else {
+            return decision;
+        };
+        Decision { question: question::for_user(policy, &state.secrets, &held.question).map(Box::new), ..decision }
+    }
+}
+
+/// What else operators do.
+impl Turn<'_> {
     /// Pauses a live session, or lets it go on. Doing so again does nothing.
     pub fn pause(&mut self, paused: bool, by: &Text) -> Result<(), Fault> {
         self.live_agent(ROOT)?;

@@ -1,5 +1,6 @@
 //! A session's agents and approvals as an operator sees them.
 
+use super::approvers;
 use crate::Text;
 use crate::amount::Amount;
 use crate::engine::active_policy::ActivePolicy;
@@ -49,6 +50,7 @@ impl<'a> Viewer<'a> {
             cwd: shown.cwd().or(header.cwd.as_ref()).cloned(),
             links: shown.links().cloned(),
             findings: question.questions().map(|finding| finding.explained(&question.input)).collect(),
+            approvers: approvers::groups(policy, question),
             asked: approval.asked,
             expires: approval.asked + policy.approval_timeout,
             subject: header.subject.clone(),

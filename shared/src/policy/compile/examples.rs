@@ -143,7 +143,7 @@ fn delegation(policy: &Policy, role: &Node, fields: &Fields, agents: &mut Vec<Te
 fn example_call(policy: &Policy, called: &Node, fields: &Fields, agents: &[Text]) -> Result<ExampleCall> {
     let expect = fields.need("expect", "allow")?.choice("verdict", Verdict::ALL)?;
     let check = fields.read("check", |node| node.choice("check", Check::ALL))?;
-    let answer = fields.read("answer", |node| node.choice("answer", Answer::ALL))?;
+    let answer = fields.read("answer", |node| node.choice("answer", Answer::YES_OR_NO))?;
     let extent = fields.read("for", |node| node.choice("extent", Extent::ALL))?;
     let outcome = fields.read("outcome", |node| node.choice("outcome", Outcome::ALL))?;
     refuse_keys_without_effect(fields, expect, answer)?;

@@ -38,7 +38,7 @@ pub(crate) const CALL: Table = Table {
         required("expect", || words(Verdict::ALL), "The verdict expected."),
         key("check", || words(Check::ALL), "A check that must give the verdict."),
         key("rule", text, "A rule or lasting budget that must give the verdict."),
-        key("answer", || words(Answer::ALL), "The operator's answer to a held call."),
+        key("answer", || words(Answer::YES_OR_NO), "The operator's answer to a held call."),
         key("for", || words(Extent::ALL), "How far the approval goes. Default: once."),
         key("outcome", || words(Outcome::ALL), "What is reported if it runs. Default: ok."),
         key("result", anything, "What the tool returns."),

@@ -1,5 +1,6 @@
 //! The console driven by keys and events under a virtual clock, and read from its frames.
 
+mod answers;
 mod following;
 mod replay;
 mod safety;

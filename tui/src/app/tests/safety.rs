@@ -5,7 +5,7 @@ use std::time::Duration;
 use remit_shared::ids::SessionId;
 use remit_shared::json::Json;
 use remit_shared::protocol::{
-    Answer, ApprovalView, Brief, Extent, KeyKind, PauseGate, PauseSession, Resolve, Revoke, RevokeLift, Update,
+    Answer, ApprovalView, Brief, Extent, Group, KeyKind, PauseGate, PauseSession, Resolve, Revoke, RevokeLift, Update,
 };
 
 use super::Console;
@@ -222,7 +222,12 @@ fn hostile_text_is_shown_as_escapes_in_every_place() {
 }
 
 pub fn answered() -> Update {
-    Update::Answered { approval: payout().approval, verdict: Answer::Allow, by: "night-shift".into() }
+    Update::Answered {
+        approval: payout().approval,
+        verdict: Answer::Allow,
+        group: Group::Operators,
+        by: "night-shift".into(),
+    }
 }
 
 fn resolve(id: &str, verdict: Answer) -> Resolve {

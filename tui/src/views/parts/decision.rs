@@ -1,6 +1,6 @@
 //! One decision, in full or as a row in a list.
 
-use remit_shared::protocol::{Answer, Check, DecisionDetail, DecisionView, Outcome, Verdict};
+use remit_shared::protocol::{Answer, Check, DecisionDetail, DecisionView, Group, Outcome, Verdict};
 
 use crate::model::Model;
 use crate::widgets::findings::{self, quoted};
@@ -10,6 +10,7 @@ use crate::widgets::{Page, Phrase, arguments, dim, plain, styled, theme};
 const CHECK_WIDTH: usize = 14;
 const TIME_WIDTH: usize = 9;
 const VERDICT_WIDTH: usize = 8;
+pub const PUT_TO_THE_USER: &str = "put to the user, at the agent's own prompt";
 
 pub fn write(page: &mut Page, detail: &DecisionDetail, model: &Model) {
     let view = &detail.decision;
@@ -45,9 +46,11 @@ pub fn write(page: &mut Page, detail: &DecisionDetail, model: &Model) {
 
 /// The call, and under it the reason, if there is one.
 pub fn row(decision: &DecisionView, model: &Model, width: usize) -> Vec<Phrase> {
-    let style = decision.would.map_or(theme::of(decision.verdict), |_| theme::AUDIT);
+    let style = if decision.host_asks { theme::HELD } else { theme::of(decision.verdict) };
+    let style = decision.would.map_or(style, |_| theme::AUDIT);
     let verdict = match decision.would {
         Some(_) => styled(format!("! {}", decision.verdict), style),
+        None if decision.host_asks => styled("? user", style),
         None => findings::verdict(decision.verdict),
     };
     let call = dim(model.time(decision.at))
@@ -63,7 +66,7 @@ pub fn row(decision: &DecisionView, model: &Model, width: usize) -> Vec<Phrase> 
             .would
             .map(|would| styled(format!(" WOULD {} ", would.word().to_uppercase()), theme::AUDIT_BAR).plain(" "));
         let check = decision.check.map(|check| styled(format!("{check}: "), style));
-        let message = decision.message.as_ref().map(plain);
+        let message = decision.message.as_deref().or(decision.host_asks.then_some(PUT_TO_THE_USER)).map(plain);
         plain(" ".repeat(TIME_WIDTH)).styled("└ ", style).then(would).then(check).then(message)
     });
     [call].into_iter().chain(reason).map(|line| line.fitted(width)).collect()
@@ -74,7 +77,12 @@ pub fn row_height(decision: &DecisionView) -> usize {
 }
 
 fn has_reason(decision: &DecisionView) -> bool {
-    decision.message.is_some() || decision.check.is_some() || decision.would.is_some()
+    decision.message.is_some() || decision.check.is_some() || decision.would.is_some() || decision.host_asks
+}
+
+/// `key` is the operator's, or that of the adapter that passed on the user's answer.
+pub fn answerer(group: Group, key: &str) -> &str {
+    if group == Group::User { "the user" } else { key }
 }
 
 fn result(check: Check, detail: &DecisionDetail) -> Phrase {
@@ -90,12 +98,14 @@ fn result(check: Check, detail: &DecisionDetail) -> Phrase {
 
 fn write_outcome(page: &mut Page, detail: &DecisionDetail, model: &Model) {
     if let Some(answer) = &detail.answer {
+        let by = format!(" by {}", answerer(answer.group, &answer.by));
         let verdict = match answer.verdict {
-            Answer::Allow => styled("approved", theme::GOOD),
-            Answer::Deny => styled("denied", theme::BAD),
+            Answer::Allow => styled("approved", theme::GOOD).plain(by),
+            Answer::Deny => styled("denied", theme::BAD).plain(by),
+            Answer::Host => styled(PUT_TO_THE_USER, theme::HELD).plain(","),
         };
         let note = answer.note.as_ref().map(|note| plain(": ").then(quoted(note)));
-        page.field("Answer", verdict.plain(format!(" by {} at {}", answer.by, model.time(answer.at))).then(note));
+        page.field("Answer", verdict.plain(format!(" at {}", model.time(answer.at))).then(note));
     }
     if !detail.charges.is_empty() {
         let charges = detail.charges.iter().map(|charge| {
@@ -103,7 +113,11 @@ fn write_outcome(page: &mut Page, detail: &DecisionDetail, model: &Model) {
         });
         page.field("Charged", Phrase::join(charges, ", "));
     }
+    let host_asks = detail.answer.as_ref().is_some_and(|answer| answer.verdict == Answer::Host);
     let outcome = match (detail.outcome, detail.decision.verdict) {
+        (Some(Outcome::Ok), _) if host_asks => styled("ok", theme::GOOD).dim(", so the user said yes"),
+        (Some(Outcome::Failed), _) if host_asks => styled("not run", theme::BAD).dim(", as after the user's no"),
+        (None, _) if host_asks => dim("no answer reported yet"),
         (Some(Outcome::Ok), _) => styled("ok", theme::GOOD),
         (Some(Outcome::Failed), _) => styled("failed", theme::BAD).dim(", with no effect"),
         (Some(Outcome::Unknown), _) => styled("unknown", theme::HELD).dim(", so it may have had its effect"),

@@ -1,8 +1,10 @@
 //! Claude Code.
 
+mod attendance;
 mod forks;
 mod payload;
 mod prompts;
+mod refusals;
 mod reply;
 mod settings;
 
@@ -10,6 +12,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use remit_adapter_core::Returned;
+use remit_shared::Text;
 
 use super::copilot;
 use crate::aliases::{Aliases, SettingsFolder};
@@ -42,6 +45,21 @@ impl Host for ClaudeCode {
 
     fn reply(&self, objection: Objection) -> Reply {
         reply::to(objection)
+    }
+
+    fn asks_user(&self, event: &Event, folders: &Folders) -> bool {
+        // Claude Code has no prompt for the commands in a skill.
+        let is_tool = event.payload.is("hook_event_name", "PreToolUse");
+        let own = config_folder().or_else(|| Some(folders.home.as_ref()?.join(".claude")));
+        is_tool && attendance::reaches_a_person(folders, own.as_deref())
+    }
+
+    fn ask(&self, question: &str) -> Reply {
+        reply::asking(question)
+    }
+
+    fn refused_calls(&self, event: &Event) -> Vec<Text> {
+        refusals::in_transcript(event)
     }
 
     fn origin(&self, conversation: &Conversation, event: &Event) -> io::Result<Option<Conversation>> {

@@ -16,9 +16,17 @@ const IGNORED: &str = "Notification UserPromptExpansion StopFailure PreCompact P
     ConfigChange WorktreeCreate WorktreeRemove InstructionsLoaded CwdChanged FileChanged DirectoryAdded MessageDisplay";
 /// Claude Code wraps in these what other agents and background tasks say.
 const RELAYED: &[&str] = &["<task-notification", "<teammate-message", "<channel ", "<cross-session-message"];
-/// How Claude Code's own refusals begin: by a deny rule, for want of a person to ask, and by another hook.
-const REFUSALS: &[&str] =
-    &["Permission to use ", "Claude requested permissions to ", "This command requires approval", "PreToolUse:"];
+/// How Claude Code's own refusals begin: by a deny rule, for want of a person to ask, by another hook, and by a
+/// person, in a sub-agent or with a note. A bare no is worded like the end of a call that was stopped midway.
+const REFUSALS: &[&str] = &[
+    "Permission to use ",
+    "Claude requested permissions to ",
+    "This command requires approval",
+    "PreToolUse:",
+    "Permission for this tool use was denied.",
+    "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was a file edit, the \
+     new_string was NOT written to the file). To tell you how to proceed, the user said:",
+];
 /// These can put a question to the user after they have begun, as the sandbox does for a new host.
 const MAY_ASK_MIDWAY: &[&str] = &["Bash", "PowerShell", "Monitor", "Skill", "Agent", "Workflow"];
 

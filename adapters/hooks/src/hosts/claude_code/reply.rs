@@ -3,7 +3,7 @@
 use remit_shared::Text;
 use remit_shared::json::Json;
 
-use crate::fields::Flaw;
+use crate::fields::{Flaw, object};
 use crate::host::{Objection, Reply};
 
 /// Claude Code lets a tool run after a hook has ended with any other code.
@@ -15,6 +15,16 @@ pub fn to(objection: Objection) -> Reply {
         Objection::Block(reason) => Reply::on_stderr(BLOCK, reason),
         Objection::Warn(reason) => Reply::on_stderr(WARN, reason),
     }
+}
+
+/// Has Claude Code show its own prompt, with this question in it.
+pub fn asking(question: &str) -> Reply {
+    let decision = object([
+        ("hookEventName", "PreToolUse".into()),
+        ("permissionDecision", "ask".into()),
+        ("permissionDecisionReason", question.into()),
+    ]);
+    Reply::on_stdout("the user is asked about this call".into(), object([("hookSpecificOutput", decision)]))
 }
 
 /// Copilot CLI and Cursor run Claude Code's hooks too, with events of their own. `event` is the name in the payload.
