@@ -1,6 +1,6 @@
 //! Deeds on addresses: the host that a URL, a connection string or `user@host:path` leads to.
 
-use super::field::{CALL_FOLDER, COMPUTED, Field};
+use super::field::{CALL_FOLDER, COMPUTED, Field, Stream};
 use super::reader::Reader;
 use crate::value::deed::{DeedKind, DeedObject};
 use crate::value::url::Url;
@@ -11,13 +11,6 @@ const FORGES: &[(&str, &str)] =
     &[("github:", "github.com"), ("gitlab:", "gitlab.com"), ("bitbucket:", "bitbucket.org")];
 
 impl Reader<'_> {
-    pub fn contact(&mut self, address: &str) {
-        match address.strip_prefix("file://") {
-            Some(path) => self.path(DeedKind::Read, &Field::plain(path), false),
-            None => self.address(DeedKind::Contact, address),
-        }
-    }
-
     pub fn address(&mut self, kind: DeedKind, address: &str) {
         if let Some(object) = object_of(address) {
             let written = if matches!(object, DeedObject::Unknown) {
@@ -32,6 +25,14 @@ impl Reader<'_> {
     /// Tells whether text that is about to be run was fetched, and adds that deed if so.
     pub fn runs_download(&mut self, text: &Field) -> bool {
         text.download.as_ref().inspect(|address| self.address(DeedKind::RunDownload, address)).is_some()
+    }
+
+    /// Reads a value that a shell is given to run, unless it was fetched.
+    pub fn read_shell(&mut self, text: &Field, input: &Stream) -> Stream {
+        if self.runs_download(text) {
+            return Stream::unknown();
+        }
+        self.within(|_| {}, |reader| reader.interpreter.read_text(reader, &text.text, input))
     }
 
     /// A package that is named by its address does not come from the registry.

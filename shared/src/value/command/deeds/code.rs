@@ -167,7 +167,7 @@ impl Reader<'_> {
                     .split_once("://")
                     .is_some_and(|(it, rest)| matches!(it, "http" | "https" | "ws" | "wss") && !rest.is_empty())
             {
-                self.contact(text);
+                self.address(DeedKind::Contact, text);
             } else if opens_computed && is_hidden {
                 self.within(|it| it.is_guess = true, |it| it.path(DeedKind::Read, &Field::plain(text), false));
             }
@@ -229,7 +229,7 @@ impl Reader<'_> {
         });
         let words: Vec<Field> = words.map(|tokens| Field::plain(value(tokens, variables))).collect();
         if let Some((program, rest)) = words.split_first() {
-            self.in_subshell(|reader| reader.run_inner(program, rest, &Stream::unconnected()));
+            self.in_subshell(|reader| reader.interpreter.run_inner(reader, program, rest, &Stream::unconnected()));
         }
     }
 }

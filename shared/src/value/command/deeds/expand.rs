@@ -2,13 +2,11 @@
 
 use std::str::Chars;
 
-use super::field::{BREAK, COMPUTED, Field, Shape, Stream, has_wildcard};
+use super::field::{BREAK, COMPUTED, Field, SOME_NUMBER, Shape, Stream, has_wildcard};
+use super::parameters::up_to;
 use super::reader::{MAX_CHOICES, Reader};
 use crate::value::command::expansion::{decode_escape, expand_braces, parameter_name};
 use crate::value::command::syntax;
-
-/// A number that is known only when the line runs names no other file or host than this one does.
-pub const SOME_NUMBER: &str = "0";
 
 /// What encloses the text that is being read.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,7 +20,7 @@ pub enum Quoting {
 }
 
 /// Each text that a word may have so far.
-pub struct Choices(pub Vec<Field>);
+struct Choices(Vec<Field>);
 
 impl Choices {
     fn push(&mut self, character: char) {
@@ -57,7 +55,7 @@ impl Reader<'_> {
         self.expand_up_to(&mut written.chars(), quoting, None)
     }
 
-    pub fn expand_up_to(&mut self, rest: &mut Chars, quoting: Quoting, end: Option<char>) -> Vec<Field> {
+    fn expand_up_to(&mut self, rest: &mut Chars, quoting: Quoting, end: Option<char>) -> Vec<Field> {
         let mut choices = Choices(vec![Field::default()]);
         self.unquote(rest, quoting, end, &mut choices);
         choices.0
@@ -88,7 +86,8 @@ impl Reader<'_> {
                 }
                 '`' => {
                     let text = up_to(rest, '`');
-                    let output = self.captured(|reader| reader.read_text(text, &Stream::unconnected()));
+                    let output =
+                        self.captured(|reader| reader.interpreter.read_text(reader, text, &Stream::unconnected()));
                     self.append(word, vec![output], quoting);
                 }
                 '*' | '?' | '[' if quoting == Quoting::None => {
@@ -140,7 +139,7 @@ impl Reader<'_> {
         }
         if let Some(inner) = text.strip_prefix('{') {
             *rest = inner.chars();
-            return self.braced_parameter(rest);
+            return self.braced_parameter(rest, |reader, rest| reader.expand_up_to(rest, Quoting::Value, Some('}')));
         }
         match parameter_name(rest) {
             "" => vec![Field::plain("$")],
@@ -158,7 +157,7 @@ impl Reader<'_> {
             let program = self.parse(&subshell);
             if let Some(list) = program.as_ref().and_then(|program| syntax::whole_subshell(program, &subshell)) {
                 *rest = text.get(end + 1..).unwrap_or_default().chars();
-                return self.captured(|reader| reader.walk_list(list, &Stream::unconnected()));
+                return self.captured(|reader| reader.interpreter.walk_list(reader, list, &Stream::unconnected()));
             }
             if !self.spend(0) {
                 break;
@@ -166,7 +165,9 @@ impl Reader<'_> {
         }
         let end = closing_parenthesis(text).unwrap_or(text.len());
         *rest = text.get(end + 1..).unwrap_or_default().chars();
-        self.captured(|reader| reader.read_text(text.get(1..end).unwrap_or_default(), &Stream::unconnected()))
+        self.captured(|reader| {
+            reader.interpreter.read_text(reader, text.get(1..end).unwrap_or_default(), &Stream::unconnected())
+        })
     }
 
     /// The output of commands that run in a subshell, less its last line breaks.
@@ -213,11 +214,4 @@ fn ansi_quoted(rest: &mut Chars) -> Field {
         text.push(if character == '\\' { decode_escape(rest).unwrap_or(COMPUTED) } else { character });
     }
     Field::plain(text)
-}
-
-/// Reads to after `end`, and gives what came before it.
-pub fn up_to<'a>(rest: &mut Chars<'a>, end: char) -> &'a str {
-    let (inner, after) = rest.as_str().split_once(end).unwrap_or((rest.as_str(), ""));
-    *rest = after.chars();
-    inner
 }

@@ -9,6 +9,9 @@ pub const CALL_FOLDER: char = '\u{fdd1}';
 /// Parts the fields that one word gives.
 pub const BREAK: char = '\u{fdd2}';
 
+/// A number that is known only when the line runs names no other file or host than this one does.
+pub const SOME_NUMBER: &str = "0";
+
 /// A word once the shell has expanded it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Field {

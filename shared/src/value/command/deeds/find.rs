@@ -24,10 +24,9 @@ impl Reader<'_> {
                     for files in tests.picked(roots) {
                         let length: usize = command.iter().map(|field| field.text.len()).sum();
                         if self.spend(length * (1 + files.text.len() / 16)) {
-                            output =
-                                Some(self.in_subshell(|it| {
-                                    it.run(&filled_in(command, "{}", &files), &Stream::unconnected())
-                                }));
+                            output = Some(self.in_subshell(|it| {
+                                it.interpreter.run(it, &filled_in(command, "{}", &files), &Stream::unconnected())
+                            }));
                         }
                     }
                 }

@@ -4,14 +4,17 @@
 //! otherwise. This one has the same parser, and follows the line as it most likely runs: in order, with the values that
 //! it gives its variables, into the scripts that it starts. What it cannot tell becomes a possible deed.
 //!
+//! Each layer needs only those listed before it:
+//!
 //! | Modules | Job |
 //! |---|---|
-//! | `field`, `reader`, `needs` | What is known so far, and the limits |
-//! | `text`, `walk`, `redirects`, `expand`, `parameters` | The shell's syntax and expansions |
-//! | `run`, `builtins`, `find`, `verbs`, `output` | One command |
-//! | `arguments`, `catalogued`, `roles` | A command that has an entry in the catalogue |
-//! | `paths`, `addresses` | The objects of deeds |
-//! | `scripts`, `makefile`, `code`, `tokens`, `sql` | Files that are run, and other languages |
+//! | `field`, `needs`, `reader` | What is known so far, and the limits |
+//! | `addresses`, `paths` | The objects of deeds |
+//! | `parameters`, `expand`, `redirects` | What the shell makes of a word |
+//! | `sql`, `verbs`, `unknown` | A program that the catalogue lacks |
+//! | `tokens`, `code`, `makefile`, `scripts` | Other languages, and files that are run |
+//! | `find`, `arguments`, `roles`, `catalogued`, `output`, `builtins`, `run` | One command |
+//! | `walk`, `text`, `line` | The shell's syntax, from the top |
 //! | `programs` | A policy's entries, and examples |
 
 mod addresses;
@@ -22,6 +25,7 @@ mod code;
 mod expand;
 mod field;
 mod find;
+mod line;
 mod makefile;
 mod needs;
 mod output;
@@ -36,20 +40,17 @@ mod scripts;
 mod sql;
 mod text;
 mod tokens;
+mod unknown;
 mod verbs;
 mod walk;
 
 pub use self::needs::{Needs, Run, RunWord};
 pub use self::programs::Programs;
-use self::reader::Reader;
 use super::catalogue::Catalogue;
 use crate::json::Json;
 use crate::value::place::Place;
 
 /// What the deeds of a line depend on, by the entries that ship in the binary.
 pub(super) fn needs(line: &str, scripts: Option<&Json>) -> Needs {
-    let (catalogue, place) = (Catalogue::default(), Place { scripts, ..Place::NOWHERE });
-    let mut reader = Reader::new(&catalogue, &place);
-    reader.read_line(line);
-    reader.finish().1
+    line::read(line, &Catalogue::default(), &Place { scripts, ..Place::NOWHERE }).1
 }

@@ -1,7 +1,7 @@
 //! What is known of the output of the programs whose output a line most often uses.
 
-use super::expand::SOME_NUMBER;
-use super::field::{CALL_FOLDER, COMPUTED, Field, Shape, Stream};
+use super::field::{CALL_FOLDER, COMPUTED, Field, SOME_NUMBER, Shape, Stream};
+use super::parameters::usual_folder;
 use super::reader::Reader;
 use crate::value::deed::DeedKind;
 
@@ -70,6 +70,12 @@ impl Reader<'_> {
             ("basename", Some(path)) if path.shape != Shape::Tree && !path.text.ends_with(CALL_FOLDER) => {
                 let ending = operands.get(1).map_or("", |ending| &ending.text);
                 path.part(path.base_name().strip_suffix(ending).unwrap_or(path.base_name()))
+            }
+            ("go", _)
+                if let [_, name] = operands.as_slice()
+                    && let Some(folder) = usual_folder(&name.text) =>
+            {
+                Field::plain(folder)
             }
             ("which", Some(program)) => program.clone(),
             ("git", _) if has_word("--show-toplevel") => Field::plain(CALL_FOLDER),

@@ -2,8 +2,7 @@
 
 use std::str::Chars;
 
-use super::expand::{Quoting, SOME_NUMBER, up_to};
-use super::field::{BREAK, CALL_FOLDER, Field};
+use super::field::{BREAK, CALL_FOLDER, Field, SOME_NUMBER};
 use super::reader::Reader;
 use crate::value::command::catalogue::fits;
 use crate::value::command::expansion::parameter_name;
@@ -32,9 +31,9 @@ impl Reader<'_> {
         }
         let arguments = self.scope.arguments.as_deref();
         Some(vec![match name {
-            "HOME" => Field::plain("~"),
+            _ if let Some(folder) = usual_folder(name) => Field::plain(folder),
             "PWD" => self.working_folder(),
-            "TMPDIR" => Field::plain("/tmp/"),
+
             "CLAUDE_PROJECT_DIR" | "GEMINI_PROJECT_DIR" => Field::plain(CALL_FOLDER),
             "$" | "?" | "#" | "!" | "BASHPID" | "PPID" | "RANDOM" | "SECONDS" | "UID" => Field::plain(SOME_NUMBER),
             "BASH_SOURCE" => arguments?.first()?.clone(),
@@ -43,10 +42,14 @@ impl Reader<'_> {
         }])
     }
 
-    /// Reads from after a `${` to after its `}`.
-    pub fn braced_parameter(&mut self, rest: &mut Chars) -> Vec<Field> {
+    /// Reads from after a `${` to after its `}`. `read_word` reads what follows the operator.
+    pub fn braced_parameter(
+        &mut self,
+        rest: &mut Chars,
+        read_word: fn(&mut Self, &mut Chars) -> Vec<Field>,
+    ) -> Vec<Field> {
         if let Some(prefix) = rest.clone().next().filter(|first| matches!(first, '#' | '!')) {
-            self.expand_up_to(rest, Quoting::Value, Some('}'));
+            read_word(self, rest);
             return vec![if prefix == '#' { Field::plain(SOME_NUMBER) } else { Field::computed() }];
         }
         let name = parameter_name(rest);
@@ -57,7 +60,7 @@ impl Reader<'_> {
         let operators = [":-", ":=", ":?", ":+", "-", "=", "?", "+", "##", "#", "%%", "%"];
         let operator = operators.into_iter().find(|operator| rest.as_str().starts_with(operator)).unwrap_or_default();
         *rest = rest.as_str().get(operator.len()..).unwrap_or_default().chars();
-        let words = self.expand_up_to(rest, Quoting::Value, Some('}'));
+        let words = read_word(self, rest);
         let word = words.first().map_or("", |word| &word.text);
         let is_empty = values.iter().all(|value| value.text.is_empty());
         match operator.trim_start_matches(':') {
@@ -79,6 +82,23 @@ impl Reader<'_> {
             _ => values.iter().map(|value| trimmed(value, operator, word)).collect(),
         }
     }
+}
+
+/// Where a variable of the environment leads unless somebody has moved it.
+pub fn usual_folder(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "HOME" => "~",
+        "TMPDIR" => "/tmp/",
+        "CARGO_HOME" => "~/.cargo",
+        "GOMODCACHE" => "~/go/pkg/mod",
+        "GOPATH" => "~/go",
+        "GOROOT" => "/usr/local/go",
+        "XDG_CACHE_HOME" => "~/.cache",
+        "XDG_CONFIG_HOME" => "~/.config",
+        "XDG_DATA_HOME" => "~/.local/share",
+        "XDG_STATE_HOME" => "~/.local/state",
+        _ => return None,
+    })
 }
 
 /// The value less the start or end that fits the glob.
@@ -108,4 +128,11 @@ pub fn is_secret(name: &str) -> bool {
     let is_public =
         name.contains("PUBLI") || name.rsplit('_').next().is_some_and(|last| PUBLIC_ENDINGS.contains(&last));
     SECRET_URLS.iter().any(|glob| fits(glob, name)) || (name.split('_').any(is_secret_part) && !is_public)
+}
+
+/// Reads to after `end`, and gives what came before it.
+pub fn up_to<'a>(rest: &mut Chars<'a>, end: char) -> &'a str {
+    let (inner, after) = rest.as_str().split_once(end).unwrap_or((rest.as_str(), ""));
+    *rest = after.chars();
+    inner
 }

@@ -5,12 +5,13 @@ use super::reader::Reader;
 use crate::value::command::script::PathWord;
 use crate::value::deed::{DeedKind, DeedObject};
 use crate::value::path::{MAX_PATH_BYTES, Path};
+use crate::value::place::Place;
 
 impl Reader<'_> {
     /// Adds a deed on what the field names.
     pub fn path(&mut self, kind: DeedKind, field: &Field, is_recursive: bool) {
         if let Some(address) = field.text.strip_prefix("/dev/tcp/").or(field.text.strip_prefix("/dev/udp/")) {
-            return self.contact(address.split('/').next().unwrap_or_default());
+            return self.address(DeedKind::Contact, address.split('/').next().unwrap_or_default());
         }
         if self.context.is_remote || field.text.is_empty() || is_device(&field.text) {
             return;
@@ -77,6 +78,11 @@ impl Reader<'_> {
                 self.may_read(found, &text);
             }
         }
+    }
+
+    /// Whether the adapter has listed what the program would show from the folders that it goes through.
+    pub fn has_listed_reads(&self) -> bool {
+        self.links.contains_key(Place::reads_key(&self.context.program).as_str())
     }
 
     pub fn may_read(&mut self, path: Path, written: &str) {

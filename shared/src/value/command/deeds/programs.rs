@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use super::line;
 use super::paths::plain_name;
-use super::reader::Reader;
 use crate::json::Json;
 use crate::value::command::catalogue::{BadEntry, Catalogue, read_yaml};
 use crate::value::deed::Deed;
@@ -51,9 +51,7 @@ impl Programs {
 
     /// What a line does in this place.
     pub fn deeds(&self, line: &str, place: &Place) -> Vec<Deed> {
-        let mut reader = Reader::new(&self.0, place);
-        reader.read_line(line);
-        reader.finish().0
+        line::read(line, &self.0, place).0
     }
 
     fn failed_examples(&self, entry: &Json) -> Vec<BadEntry> {

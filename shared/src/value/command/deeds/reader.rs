@@ -3,10 +3,10 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use brush_parser::ast::{FunctionBody, Program};
+use brush_parser::ast::{CompoundList, FunctionBody, Program};
 use foldhash::HashMap;
 
-use super::field::{Field, Stream};
+use super::field::{COMPUTED, Field, Stream};
 use super::needs::Needs;
 use crate::Text;
 use crate::json::Json;
@@ -27,6 +27,7 @@ pub const MAX_CHOICES: usize = 64;
 
 /// The state that every part of the reading shares. Nothing is ever run.
 pub struct Reader<'a> {
+    pub interpreter: &'static dyn Interpreter,
     pub catalogue: &'a Catalogue,
     pub place: &'a Place<'a>,
     pub cwd: Location,
@@ -44,6 +45,22 @@ pub struct Reader<'a> {
     depth: usize,
     work: usize,
     is_past_limit: bool,
+}
+
+/// Reads commands. Words, programs and scripts can each hold some, and this is how they hand those back to the layers
+/// above them. Each method gives the standard output.
+pub trait Interpreter {
+    fn read_text(&self, reader: &mut Reader, text: &str, input: &Stream) -> Stream;
+
+    fn walk_list(&self, reader: &mut Reader, list: &CompoundList, input: &Stream) -> Stream;
+
+    fn run(&self, reader: &mut Reader, fields: &[Field], input: &Stream) -> Stream;
+
+    /// For a builtin or a catalogued program.
+    fn run_known(&self, reader: &mut Reader, name: &str, arguments: &[Field], input: &Stream) -> Option<Stream>;
+
+    /// For the command that a runner is given, in which a package may stand for its program.
+    fn run_inner(&self, reader: &mut Reader, program: &Field, arguments: &[Field], input: &Stream) -> Stream;
 }
 
 /// What a subshell has its own copy of.
@@ -79,9 +96,10 @@ pub struct Context {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(catalogue: &'a Catalogue, place: &'a Place<'a>) -> Self {
+    pub fn new(interpreter: &'static dyn Interpreter, catalogue: &'a Catalogue, place: &'a Place<'a>) -> Self {
         let links = place.links.iter().flat_map(|links| links.members());
         Self {
+            interpreter,
             catalogue,
             place,
             cwd: Location::of_call(place),
@@ -180,6 +198,15 @@ impl<'a> Reader<'a> {
         self.depth -= 1;
         self.context = outer;
         result
+    }
+
+    /// The deeds that `read` adds are this program's.
+    pub fn as_program<T: Default>(&mut self, name: &str, read: impl FnOnce(&mut Self) -> T) -> T {
+        let program = if name.contains(COMPUTED) { Text::default() } else { name.into() };
+        self.within(
+            |it| (it.program, it.subcommand, it.asked_by) = (program, Text::default(), Default::default()),
+            read,
+        )
     }
 
     /// What `read` does to the folder, the variables and the functions ends with it.

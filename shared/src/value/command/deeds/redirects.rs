@@ -39,7 +39,8 @@ impl Reader<'_> {
                 (None, if *appends { &Kind::Append } else { &Kind::Write }, word)
             }
             Redirect::File(_, kind, Target::ProcessSubstitution(_, subshell)) => {
-                let output = self.captured(|reader| reader.walk_list(&subshell.list, &Stream::unknown()));
+                let output =
+                    self.captured(|reader| reader.interpreter.walk_list(reader, &subshell.list, &Stream::unknown()));
                 if matches!(kind, Kind::Read) {
                     redirected.input = Stream::of(output);
                 }
@@ -81,6 +82,11 @@ impl Reader<'_> {
         Stream::default()
     }
 
+    /// A credential from a variable reaches the output or a file.
+    pub fn shows_secret(&mut self) {
+        self.as_program("echo", |reader| reader.does(DeedKind::Reveal));
+    }
+
     /// Remembers what the line has put in a file, in case it goes on to run that.
     pub fn now_holds(&mut self, file: &Field, content: Field, appends: bool) {
         if is_device(&file.text) || self.context.is_remote || !self.spend(content.text.len()) {
@@ -97,6 +103,11 @@ impl Reader<'_> {
         self.written.insert(plain_name(&path).into(), held);
     }
 
+    /// What the adapter sent for a file. The inner `None` is for one that it could not read.
+    pub fn script_text(&self, path: &str) -> Option<Option<Field>> {
+        Some(self.place.scripts?.get(path)?.scalar().map(|text| Field::plain(text.as_str())))
+    }
+
     /// What comes out of a file.
     pub fn copy_of(&mut self, file: &Field) -> Stream {
         let content = self.written.get(plain_name(&self.located(&file.text))).cloned().unwrap_or_else(Field::computed);
@@ -106,7 +117,8 @@ impl Reader<'_> {
 
     /// The name of the pipe that `<(…)` gives, which is taken for a file that holds the output.
     pub fn process_substitution(&mut self, subshell: &ast::SubshellCommand) -> Field {
-        let output = self.captured(|reader| reader.walk_list(&subshell.list, &Stream::unconnected()));
+        let output =
+            self.captured(|reader| reader.interpreter.walk_list(reader, &subshell.list, &Stream::unconnected()));
         let name = format!("/dev/fd/{}", 63 + self.written.len());
         self.written.insert(name.clone(), output);
         Field::plain(name)

@@ -4,7 +4,6 @@ use super::addresses::{host_of_path, is_address, scheme};
 use super::field::{COMPUTED, Field, Shape, Stream, has_wildcard};
 use super::reader::Reader;
 use super::scripts::Language;
-use super::sql;
 use crate::value::command::catalogue::{Recursion, Role};
 use crate::value::deed::{DeedKind, DeedObject};
 
@@ -81,8 +80,10 @@ impl Reader<'_> {
             Role::Keys => {
                 return Some(self.in_subshell(|it| it.read_shell(&typed(field, rest), &Stream::unconnected())));
             }
-            Role::Command => return Some(self.run_inner(field, rest, input)),
-            Role::RemoteCommand => return Some(self.remotely(|reader| reader.run_inner(field, rest, input))),
+            Role::Command => return Some(self.interpreter.run_inner(self, field, rest, input)),
+            Role::RemoteCommand => {
+                return Some(self.remotely(|reader| reader.interpreter.run_inner(reader, field, rest, input)));
+            }
             Role::RemoteShell => return Some(self.remotely(|reader| reader.read_shell(field, input))),
             Role::PackageScript => {
                 let output = self.package_script(field, rest);
@@ -92,7 +93,9 @@ impl Reader<'_> {
                 return output;
             }
             Role::PackageScriptOrCommand => {
-                return self.package_script(field, rest).or_else(|| Some(self.run_inner(field, rest, input)));
+                return self
+                    .package_script(field, rest)
+                    .or_else(|| Some(self.interpreter.run_inner(self, field, rest, input)));
             }
             Role::MakeTarget => self.make(invocation.with_role(Role::Makefile).last(), field),
         }
@@ -115,9 +118,10 @@ impl Reader<'_> {
         }
     }
 
-    pub fn sql(&mut self, text: &Field) {
-        if self.spend(text.text.len()) && sql::drops_data(&text.text) {
-            self.does(DeedKind::DropData);
+    fn contact(&mut self, address: &str) {
+        match address.strip_prefix("file://") {
+            Some(path) => self.path(DeedKind::Read, &Field::plain(path), false),
+            None => self.address(DeedKind::Contact, address),
         }
     }
 

@@ -67,7 +67,9 @@ impl Reader<'_> {
         if matches!(language, Language::Sql | Language::Sourced) || name.contains(COMPUTED) {
             return output;
         }
-        if let Some(known) = self.catalogue.find(name).and_then(|_| self.run_known(name, arguments, input)) {
+        if let Some(known) =
+            self.catalogue.find(name).and_then(|_| self.interpreter.run_known(self, name, arguments, input))
+        {
             return known;
         }
         if text.is_none() {
@@ -171,10 +173,5 @@ impl Reader<'_> {
             }
         };
         self.spend(text.text.len()).then_some(text)
-    }
-
-    /// What the adapter sent for a file. The inner `None` is for one that it could not read.
-    pub fn script_text(&self, path: &str) -> Option<Option<Field>> {
-        Some(self.place.scripts?.get(path)?.scalar().map(|text| Field::plain(text.as_str())))
     }
 }

@@ -1,6 +1,9 @@
 //! Finds the statements that drop data in SQL, and in the commands of Redis and MongoDB.
 
+use super::field::Field;
+use super::reader::Reader;
 use crate::value::command::word::in_name;
+use crate::value::deed::DeedKind;
 
 /// A statement that starts with one of these drops data.
 const DROPPING: &[&str] = &["del", "delete", "drop", "flushall", "flushdb", "truncate", "unlink"];
@@ -9,7 +12,15 @@ const DROPPING_CALLS: &[&str] =
 const DROPPED: &[&str] =
     &["collection", "column", "database", "keyspace", "measurement", "partition", "schema", "table"];
 
-pub fn drops_data(text: &str) -> bool {
+impl Reader<'_> {
+    pub fn sql(&mut self, text: &Field) {
+        if self.spend(text.text.len()) && drops_data(&text.text) {
+            self.does(DeedKind::DropData);
+        }
+    }
+}
+
+fn drops_data(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
     let bare = without_strings_and_comments(&text);
     // Redis ends a command with its line, and so do a client's own commands.

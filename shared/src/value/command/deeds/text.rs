@@ -1,6 +1,6 @@
 //! Reads shell text: whole if it parses, and otherwise statement by statement, so that one line hides no other.
 
-use super::field::{COMPUTED, Field, Stream};
+use super::field::{COMPUTED, Stream};
 use super::reader::Reader;
 use crate::value::command::syntax::is_operator;
 use crate::value::command::word::in_name;
@@ -10,14 +10,6 @@ const MAX_TRIES: usize = 16;
 const KEYWORDS: &[&str] = &["!", "{", "}", "do", "done", "elif", "else", "esac", "fi", "if", "then", "until", "while"];
 
 impl Reader<'_> {
-    /// Reads a value that a shell is given to run.
-    pub fn read_shell(&mut self, text: &Field, input: &Stream) -> Stream {
-        if self.runs_download(text) {
-            return Stream::unknown();
-        }
-        self.within(|_| {}, |reader| reader.read_text(&text.text, input))
-    }
-
     pub fn read_text(&mut self, text: &str, input: &Stream) -> Stream {
         if let Some(output) = self.read_parsed(text, input) {
             return output;

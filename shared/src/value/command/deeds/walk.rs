@@ -7,8 +7,8 @@ use brush_parser::ast::{
     ExtendedTestExpr as Test,
 };
 
-use super::expand::{Quoting, SOME_NUMBER};
-use super::field::{BREAK, COMPUTED, Field, Stream};
+use super::expand::Quoting;
+use super::field::{BREAK, COMPUTED, Field, SOME_NUMBER, Stream};
 use super::reader::Reader;
 use super::redirects::Redirected;
 use crate::value::command::catalogue::fits;
@@ -62,11 +62,6 @@ impl Reader<'_> {
             }
         }
         flowing
-    }
-
-    /// A credential from a variable reaches the output or a file.
-    pub fn shows_secret(&mut self) {
-        self.as_program("echo", |reader| reader.does(DeedKind::Reveal));
     }
 
     fn walk_command(&mut self, command: &ast::Command, input: &Stream) -> Stream {
@@ -215,7 +210,9 @@ impl Reader<'_> {
         for round in 0..words.iter().map(Vec::len).max().unwrap_or(0) {
             let fields: Vec<Field> =
                 words.iter().filter_map(|it| it.get(round).or(it.last())).flatten().cloned().collect();
-            output = output.then(self.run(&fields, &redirected.input));
+            let called =
+                fields.split_first().and_then(|(name, rest)| self.call(&name.text, Some(rest), &redirected.input));
+            output = output.then(called.unwrap_or_else(|| self.run(&fields, &redirected.input)));
         }
         if let Some(variables) = outer {
             self.scope.variables = variables;

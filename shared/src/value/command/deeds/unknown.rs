@@ -1,0 +1,53 @@
+//! A program that the catalogue lacks. Being unknown is no deed.
+
+use super::field::{Field, Stream};
+use super::reader::Reader;
+use super::sql;
+use crate::value::command::word::in_name;
+
+/// How many of an unknown program's arguments are tried as the start of a command.
+const MAX_GUESSES: usize = 8;
+/// Programs whose names are commoner as another program's subcommand.
+const COMMON_WORDS: &[&str] = &[
+    "at", "batch", "code", "command", "env", "exec", "host", "http", "https", "install", "link", "mail", "make",
+    "mount", "open", "patch", "ps", "route", "script", "service", "shutdown", "split", "time", "view", "watch",
+];
+
+impl Reader<'_> {
+    /// A program that is not known reads its operands, unless they are a command. Its verbs say the rest.
+    pub fn run_unknown(&mut self, arguments: &[Field], input: &Stream) -> Stream {
+        let output = Stream::of(Field { download: input.content.download.clone(), ..Field::computed() });
+        let (own, after_dashes) =
+            arguments.split_at(arguments.iter().position(|it| it.text == "--").unwrap_or(arguments.len()));
+        let is_program = |field: &Field| {
+            field.text.chars().all(|c| in_name(c) || c == '-') && self.catalogue.find(&field.text).is_some()
+        };
+        let guess = own.iter().take(MAX_GUESSES).position(|it| !COMMON_WORDS.contains(&&*it.text) && is_program(it));
+        let (own, command) = match (after_dashes.get(1..), guess) {
+            (Some(command), _) if command.first().is_some_and(|it| is_program(it) || it.text.contains('/')) => {
+                (own, command)
+            }
+            (_, Some(start)) if start + 1 < arguments.len() => arguments.split_at(start),
+            _ => (arguments, &[][..]),
+        };
+        self.verbs(if after_dashes.is_empty() { arguments } else { own });
+        self.interpreter.run(self, command, input);
+        for field in own {
+            let is_option = field.text.starts_with('-');
+            let value = field.text.split_once('=').map(|(_, value)| value).or((!is_option).then_some(&field.text));
+            match value.map(|value| value.trim_start_matches('@')) {
+                Some(text) if text.contains(char::is_whitespace) && sql::is_statement(text) => {
+                    self.sql(&field.part(text))
+                }
+                Some(text) if text.contains(char::is_whitespace) || text.contains("://") => {}
+                // An option's value is as often a file to load, or none at all.
+                Some(text) if is_option && !text.contains(['.', '/']) => {}
+                Some(text) => {
+                    self.within(|context| context.is_guess |= is_option, |reader| reader.scan(&field.part(text)))
+                }
+                None => {}
+            }
+        }
+        output
+    }
+}
