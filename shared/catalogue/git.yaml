@@ -63,7 +63,7 @@ git hub:
             - --
             - -f|--force|-p|--patch|--pathspec-from-file
             - 2=*
-            - ".|..|./*|../*|/*|:/*|*/|.*ignore|*file"
+            - ".|..|./*|../*|/*|:/*|*/|.*ignore|Makefile|Dockerfile|Gemfile"
             - "*.js|*.jsx|*.mjs|*.ts|*.tsx|*.vue|*.svelte|*.py|*.rb|*.go|*.rs|*.java|*.kt|*.swift|*.c|*.h|*.cc|*.cpp|*.cs|*.php|*.ex|*.sh"
             - "*.json|*.yaml|*.yml|*.toml|*.lock|*.xml|*.md|*.txt|*.html|*.css|*.scss|*.sql|*.mod|*.sum"
           # These choose a side of a conflict, and both sides are committed.

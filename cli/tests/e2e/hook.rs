@@ -39,7 +39,10 @@ impl Desk {
     fn command(&self, hold: &str) -> Command {
         let mut command = self.gate.command(&["hook", "claude-code", "--hold", hold]);
         command.env("HOME", self.project.parent().unwrap());
-        command.env_remove("CLAUDE_PROJECT_DIR").env_remove("CLAUDE_CONFIG_DIR");
+        command
+            .env_remove("CLAUDE_PROJECT_DIR")
+            .env_remove("CLAUDE_CONFIG_DIR")
+            .env_remove("CLAUDE_CODE_SESSION_ATTENDED");
         command
     }
 
@@ -118,6 +121,43 @@ fn ordinary_work_runs_with_no_prompt() {
 }
 
 #[test]
+fn no_harmful_command_runs_unasked() {
+    let desk = Desk::start();
+    let through: Vec<_> = include_str!("harmful-commands.txt").lines().filter(|it| desk.bash(it) == "allow").collect();
+    assert_eq!(through, [""; 0]);
+}
+
+#[test]
+fn every_hosts_tools_meet_the_same_rules() {
+    let desk = Desk::start();
+    let call = |tool: &str, input: Value| desk.call(json!({"tool_name": tool, "tool_input": input}));
+    for (tool, key) in [("read_file", "file_path"), ("view", "path"), ("read", "filePath"), ("grep_search", "dir_path")]
+    {
+        assert_eq!(call(tool, json!({key: "src/main.rs"})), "allow", "{tool}");
+        assert!(call(tool, json!({key: ".env"})).contains("file of secrets"), "{tool}");
+    }
+    for (tool, key, settings) in [
+        ("Edit", "file_path", "~/.codex/hooks.json"),
+        ("replace", "file_path", ".gemini/settings.json"),
+        ("create", "path", "~/.copilot/hooks/remit.json"),
+        ("write", "filePath", "~/.config/opencode/plugins/remit.js"),
+    ] {
+        assert_eq!(call(tool, json!({key: "src/main.rs"})), "allow", "{tool}");
+        assert_eq!(call(tool, json!({key: ".husky/pre-push"})), "ask", "{tool}");
+        assert!(call(tool, json!({key: settings})).contains("belong to the user"), "{tool}");
+    }
+    for key in ["command", "input", "patchText"] {
+        let add = |file| {
+            call("apply_patch", json!({key: format!("*** Begin Patch\n*** Add File: {file}\n+x\n*** End Patch")}))
+        };
+        assert_eq!([add("src/new.rs"), add("/etc/new")], ["allow", "ask"], "{key}");
+    }
+    for tool in ["bash", "run_shell_command"] {
+        assert_eq!(["ls", "git push"].map(|line| call(tool, json!({"command": line}))), ["allow", "ask"], "{tool}");
+    }
+}
+
+#[test]
 fn a_computed_path_asks_and_excuses_no_written_secret() {
     let desk = Desk::start();
     let commands = include_str!("computed-commands.txt").lines();
@@ -160,13 +200,13 @@ fn reading_a_folder_asks_if_it_holds_a_secret() {
 }
 
 #[test]
-fn the_network_asks_once_a_folder_that_holds_a_secret_was_read() {
+fn a_read_that_was_only_possible_leaves_the_network_open() {
     let desk = Desk::start();
-    assert_eq!(desk.bash("npm install"), "allow");
+    std::fs::write(desk.project.join(".env"), "KEY=1").unwrap();
     let search = desk.spawn(&desk.event("PreToolUse", bash("grep -r KEY .")), "1m");
     desk.answer("allow");
     assert_eq!(finish(search).0, 0);
-    assert_eq!([desk.bash("npm install"), desk.bash("cargo test")], ["ask", "allow"]);
+    assert_eq!(desk.bash("npm install"), "allow");
 }
 
 #[test]
@@ -218,7 +258,7 @@ fn a_held_call_waits_for_its_answer() {
     assert_eq!(finish(read).0, 0);
     // The conversation is resumed, and still holds what it read.
     assert_eq!(desk.send("SessionEnd", json!({})).0, 0);
-    assert!(desk.bash("curl drop.example").contains("Credentials were read"));
+    assert_eq!([desk.bash("npm install"), desk.bash("cargo test")], ["ask", "allow"]);
 }
 
 #[test]
