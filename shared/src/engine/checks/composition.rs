@@ -1,7 +1,7 @@
 //! `composition`: the call does not complete a prohibited pattern, or send out a secret.
 
 use super::checker::{CheckEvent, CheckInput, Checker, FoldContext, ReportedCall};
-use super::deed_findings::{Grounds, Objection};
+use super::deeds::{Grounds, Objection};
 use super::findings::Findings;
 use super::missing_payloads::{Doubt, MissingOfTool, ReplayedCall};
 use crate::Text;

@@ -3,12 +3,12 @@
 use foldhash::HashSet;
 
 use super::checker::{CheckInput, Checker};
+use super::deeds::{page_spellings, pages};
 use super::findings::Findings;
 use super::missing_payloads::{Doubt, ReplayedCall};
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::engine::call::{Call, TypedCall};
-use crate::engine::rules::{page_spellings, pages};
 use crate::intent::{Part, Phrases, Spelling};
 use crate::json::Json;
 use crate::ledger::RowKey;

@@ -3,7 +3,7 @@
 //! A new check takes its file, its line in that list and its `mod` line here. The crate does not compile without both.
 
 mod checker;
-mod deed_findings;
+mod deeds;
 mod findings;
 mod missing_payloads;
 mod ordered;

@@ -1,7 +1,7 @@
 //! `sequence`: what the call needs has happened.
 
 use super::checker::{CheckEvent, CheckInput, Checker, FoldContext, ReportedCall};
-use super::deed_findings::{Grounds, Objection};
+use super::deeds::{Grounds, Objection};
 use super::findings::Findings;
 use super::missing_payloads::{Doubt, ReplayedCall};
 use crate::engine::call::Call;

@@ -18,7 +18,7 @@ enum Naming {
     Neither,
 }
 
-pub(crate) fn is_excused(unless: Unless, selected: &SelectedDeed, call: &Call) -> bool {
+pub(super) fn is_excused(unless: Unless, selected: &SelectedDeed, call: &Call) -> bool {
     let (deed, words) = (&selected.of_call.deed, &call.session.words);
     if unless == Unless::default() || matches!(deed.object, DeedObject::Unknown) {
         return false;

@@ -4,15 +4,16 @@ use std::cell::LazyCell;
 
 use foldhash::HashSet;
 
-use super::findings::Findings;
+use super::like::{Doer, Like};
+use super::unless::is_excused;
+use super::wording::Wording;
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::engine::call::Call;
-use crate::engine::rules::{Doer, Like, is_excused};
+use crate::engine::checks::findings::Findings;
 use crate::limits::MAX_FINDINGS;
 use crate::policy::{Argument, Rule, SelectedDeed, Step};
 use crate::protocol::{ArgumentRef, CallRef, Check, Finding, Mode, Verdict};
-use crate::value::DeedKind;
 
 /// The longest name of a program, or of its subcommand, that a finding repeats.
 const MAX_NAME_BYTES: usize = 40;
@@ -20,7 +21,7 @@ const MAX_NAME_BYTES: usize = 40;
 const MAX_JOINED_FOLDERS: usize = 16;
 
 /// One rule's objection to one call.
-pub(super) struct Objection<'a> {
+pub(crate) struct Objection<'a> {
     check: Check,
     rule: &'a Rule,
     call: &'a Call<'a>,
@@ -30,24 +31,24 @@ pub(super) struct Objection<'a> {
 }
 
 /// Why the rule objects, besides what the call does.
-pub(super) struct Grounds<'a> {
+pub(crate) struct Grounds<'a> {
     /// The earlier calls, oldest first.
-    pub(super) causes: &'a [CallRef],
+    pub(crate) causes: &'a [CallRef],
     /// Ends the operator's message.
-    pub(super) message: &'a str,
+    pub(crate) message: &'a str,
     /// For the model, if the rule has no `reason`.
-    pub(super) cause: &'a str,
+    pub(crate) cause: &'a str,
     /// Follows that in a denial which the model can put right.
-    pub(super) mend: Option<&'a str>,
+    pub(crate) mend: Option<&'a str>,
 }
 
 impl<'a> Objection<'a> {
-    pub(super) fn new(check: Check, rule: &'a Rule, call: &'a Call<'a>) -> Self {
+    pub(crate) fn new(check: Check, rule: &'a Rule, call: &'a Call<'a>) -> Self {
         Self { check, rule, call, has_plain_finding: false, likes: HashSet::default() }
     }
 
     /// `plain` is the finding for an alternative of the step that has no `does`.
-    pub(super) fn add(
+    pub(crate) fn add(
         &mut self,
         step: &Step,
         grounds: &Grounds,
@@ -165,40 +166,5 @@ impl<'a> Objection<'a> {
         };
         let item = matches!(argument, Argument::Many(_)).then_some(item as u32);
         Some(ArgumentRef { name: spec.name.clone(), item, span: span() })
-    }
-}
-
-/// How a kind of deed is put to a person.
-struct Wording {
-    verb: &'static str,
-    third_person: &'static str,
-    /// Follows either.
-    rest: &'static str,
-    /// Stands for many such deeds.
-    doing: &'static str,
-}
-
-impl Wording {
-    fn of(kind: DeedKind) -> Self {
-        let (verb, third_person, rest, doing) = match kind {
-            DeedKind::Read => ("read", "reads", "a file", "reading files"),
-            DeedKind::Write => ("write", "writes", "a file", "writing files"),
-            DeedKind::Delete => ("delete", "deletes", "a file", "deleting files"),
-            DeedKind::Run => ("run", "runs", "a local file", "running files"),
-            DeedKind::Contact => ("contact", "contacts", "a host", "using the network"),
-            DeedKind::RunDownload => ("run", "runs", "code from the network", "running downloaded code"),
-            DeedKind::Discard => ("discard", "discards", "work that cannot be brought back", "discarding work"),
-            DeedKind::Publish => ("publish", "publishes", "work where others get it", "publishing"),
-            DeedKind::DropData => ("drop", "drops", "stored data", "dropping data"),
-            DeedKind::Destroy => ("destroy", "destroys", "a resource", "destroying resources"),
-            DeedKind::Reveal => ("show", "shows", "credentials", "showing credentials"),
-            DeedKind::Install => ("fetch", "fetches", "from a registry or a remote", "fetching packages"),
-            DeedKind::Operate => ("change", "changes", "a remote or running system", "changing systems"),
-            DeedKind::Expose => ("open", "opens", "something to the public", "opening things to the public"),
-            DeedKind::Elevate => ("act", "acts", "with another user's rights", "using another user's rights"),
-            DeedKind::Persist => ("change", "changes", "what runs later, or a safeguard", "changing what runs later"),
-            DeedKind::Control => ("control", "controls", "the gate or another agent", "controlling the gate or agents"),
-        };
-        Self { verb, third_person, rest, doing }
     }
 }

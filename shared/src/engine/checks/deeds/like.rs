@@ -11,18 +11,18 @@ use crate::value::{Deed, DeedKind, DeedObject, Url, Value};
 
 /// The deeds of one kind that are alike.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Like {
-    pub(crate) kind: DeedKind,
-    pub(crate) doer: Doer,
+pub(super) struct Like {
+    pub(super) kind: DeedKind,
+    pub(super) doer: Doer,
     /// Names the objects.
-    pub(crate) objects: Text,
+    pub(super) objects: Text,
     /// The same, for a person.
-    pub(crate) about: &'static str,
+    pub(super) about: &'static str,
 }
 
 /// What does the deeds of a like.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) enum Doer {
+pub(super) enum Doer {
     /// To edit a file and to write it anew are alike.
     AnyTool,
     Tool(Text),
@@ -32,7 +32,7 @@ pub(crate) enum Doer {
 
 impl Like {
     /// `content` gives that of the call.
-    pub(crate) fn of(selected: &SelectedDeed, call: &Call, content: impl FnOnce() -> Fingerprint) -> Self {
+    pub(super) fn of(selected: &SelectedDeed, call: &Call, content: impl FnOnce() -> Fingerprint) -> Self {
         let deed = &selected.of_call.deed;
         let is_of_tool = deed.program.is_empty();
         let doer = match selected.object {
@@ -59,7 +59,7 @@ impl Like {
     }
 
     /// The `objects` of the other likes that take this deed in.
-    pub(crate) fn wider(selected: &SelectedDeed, call: &Call) -> Vec<Text> {
+    pub(super) fn wider(selected: &SelectedDeed, call: &Call) -> Vec<Text> {
         let deed = &selected.of_call.deed;
         match selected.object {
             Some(Value::Url(url)) if deed.program.is_empty() => {
@@ -82,7 +82,7 @@ impl Like {
 }
 
 impl Doer {
-    pub(crate) fn of(deed: &Deed, call: &Call) -> Self {
+    pub(super) fn of(deed: &Deed, call: &Call) -> Self {
         match deed.program.is_empty() {
             true => Self::Tool(call.name.clone()),
             false => Self::Program(deed.program.clone(), deed.subcommand.clone()),
