@@ -4,6 +4,7 @@
 
 mod arguments;
 mod commands;
+mod deeds;
 mod diagnostics;
 mod examples;
 mod includes;

@@ -72,6 +72,12 @@ pub(super) fn declared_deed(node: &Node, args: &[ArgSpec], compiler: &mut Compil
 pub(super) fn programs(entries: &[MapEntry]) -> Result<Programs> {
     let mut programs = Programs::default();
     for entry in entries {
+        let mut replaced = entry.key.split_whitespace().filter(|name| Programs::is_catalogued(name));
+        if let Some(name) = replaced.next().filter(|_| entry.at.file > 0) {
+            let cause = format!("an included file cannot replace the catalogue's entry for {}", quoted(name));
+            let advice = "move it to the root file, so that including a file cannot loosen the policy";
+            return Err(entry.at.problem(cause, advice));
+        }
         programs.add(&entry.key, &as_json(&entry.value)).map_err(|BadEntry { keys, message }| {
             position_of(entry, &keys).problem(message, "compare it with the keys of an entry, in docs/catalogue.md")
         })?;
