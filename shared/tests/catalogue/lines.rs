@@ -62,6 +62,9 @@ fn variables_have_the_values_that_the_line_gives_them() {
 fn what_is_computed_is_possible_and_narrowed_by_what_is_known() {
     let table = r#"
         cat $F => read? ?
+        cat $(go env GOPATH)/a $XDG_CONFIG_HOME/b => read ~/.config/b, read ~/go/a
+        git ls-files | xargs cat => read? ./*
+        curl --data-urlencode a@.env localhost => contact localhost, operate localhost, read .env
         cat "src/$F.ts" => read? src/*.ts
         rm -rf "$X"/* => delete? ?
         rm -rf * => delete .
@@ -119,6 +122,8 @@ fn an_unknown_program_is_judged_by_its_verbs_and_its_inner_command() {
         acme deploy --dry-run => read deploy
         acme -- git push => publish
         acme -v git push => publish
+        acme live rm -r a => delete a, read live
+        acme add ngrok now => read add, read ngrok, read now
         ./deploy.sh => publish, run ./deploy.sh
         node deploy.test.js => run deploy.test.js"#;
     check(table, &[]);
@@ -147,6 +152,8 @@ fn other_languages_are_searched_for_what_they_spell_out() {
         python3 -c "requests.post('https://a.example', data=open(name, 'w'))" => contact a.example
         python3 -c "subprocess.run(['git', 'push'], check=True)" => publish
         python3 -c "print(os.environ)" => reveal
+        node -p process.env => reveal
+        perl -e 'unlink glob "~/*"' => delete ~
         python3 - <<'E'⏎# os.system('git push')⏎s = """open('.env')"""⏎E =>
         node -e "require('child_process').execSync('git push'); fs.rmSync('a')" => delete a, publish"#;
     check(table, &[]);

@@ -18,7 +18,7 @@ pub(super) use self::yaml::read as read_yaml;
 use crate::Text;
 use crate::json::Json;
 
-// From the build script: `VERSION`, the text of the `COUNT` `ENTRIES`, and the place among them of each of the sorted
+// From the build script: `VERSION`, the JSON of the `COUNT` `ENTRIES`, and the place among them of each of the sorted
 // `NAMES`, and of the `PREFIXES`, which end in `*`.
 include!(concat!(env!("OUT_DIR"), "/catalogue.rs"));
 
@@ -67,29 +67,8 @@ impl Catalogue {
     }
 }
 
-/// A test holds that every entry parses.
+/// A test runs every example against these.
 fn built_in(index: usize) -> Option<&'static Entry> {
-    let parse = || {
-        let file = yaml::read(ENTRIES.get(index)?).ok()?;
-        match &file.members().first()?.1 {
-            // It had nothing but examples.
-            Json::Text(_) => Some(Box::default()),
-            entry => parse::entry(entry, true).ok().map(Box::new),
-        }
-    };
+    let parse = || parse::entry(&Json::parse(ENTRIES.get(index)?).ok()?, true).ok().map(Box::new);
     PARSED.get(index)?.get_or_init(parse).as_deref()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_name_in_the_binary_finds_its_entry() {
-        let catalogue = Catalogue::default();
-        for (name, index) in NAMES {
-            assert!(std::ptr::eq(catalogue.find(name).expect(name), built_in(*index).unwrap()), "{name}");
-        }
-        assert!(PREFIXES.iter().all(|(_, index)| built_in(*index).is_some()));
-    }
 }

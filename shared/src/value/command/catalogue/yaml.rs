@@ -1,4 +1,4 @@
-//! The YAML of the catalogue's own files, which has no anchors and whose scalars are all text.
+//! Reads a file of the catalogue at run time, for the test that checks them. It has no anchors, and every scalar is text.
 
 use saphyr_parser::{Event, Parser};
 

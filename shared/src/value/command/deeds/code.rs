@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::field::{COMPUTED, Field, Stream};
+use super::field::{COMPUTED, Field, Shape, Stream};
 use super::parameters::is_secret;
 use super::reader::Reader;
 use super::sql;
@@ -150,6 +150,13 @@ impl Reader<'_> {
                 _ => {}
             }
         }
+        let mentions =
+            |wanted: fn(&str) -> bool| tokens.iter().any(|token| matches!(token, Token::Name(name) if wanted(name)));
+        let lists_environment = mentions(|name| name == "os.environ.items") && mentions(|name| name == "print");
+        // `node -p` prints the value of its code.
+        if is_environment(tokens) || (lists_environment && !self.context.is_guess) {
+            self.does(DeedKind::Reveal);
+        }
         let uses_network = tokens.iter().any(|token| match token {
             Token::Name(name) => name.split('.').any(|part| NETWORK.contains(&part)),
             Token::Text(module) => matches!(module.trim_start_matches("node:"), "http" | "https"),
@@ -214,7 +221,8 @@ impl Reader<'_> {
             }
         };
         if !path.contains("://") {
-            self.path(kind, &Field::plain(path.as_str()), kind == DeedKind::Delete);
+            let shape = if path.contains('*') { Shape::Glob } else { Shape::Plain };
+            self.path(kind, &Field { shape, ..Field::plain(path.as_str()) }, kind == DeedKind::Delete);
         }
         kind == DeedKind::Read && path.contains(COMPUTED)
     }
@@ -278,7 +286,7 @@ fn value(tokens: &[Token], variables: &Variables) -> String {
         match token {
             Token::Text(part) => text.push_str(part),
             Token::Sign(',' | '/') => text.push('/'),
-            Token::Sign('(' | ')' | '+' | '\n') | Token::Name("mode" | ".") => {}
+            Token::Sign('(' | ')' | '+' | '\n') | Token::Name("mode" | "glob" | "glob.glob" | ".") => {}
             Token::Sign('=') if text.is_empty() => {}
             Token::Name(name) => match (name.rsplit('.').next().unwrap_or(name), variables.get(name)) {
                 (_, Some(known)) => text.push_str(known),

@@ -27,26 +27,17 @@ impl Programs {
 
     /// Takes in whole files of the catalogue, given as their names and texts. Also gives every fault in them.
     pub fn of_files(files: &[(String, String)]) -> (Self, Vec<String>) {
-        let (mut catalogue, mut faults, mut entries) = (Catalogue::default(), Vec::new(), Vec::new());
-        let describe = |file: &str, names: &str, bad: BadEntry| {
-            format!("{file}: {names}: {}: {}", bad.keys.join(": "), bad.message)
-        };
-        for (file, text) in files {
-            match read_yaml(text) {
-                Ok(json) => {
-                    entries.extend(json.members().iter().map(|(names, entry)| (file, names.clone(), entry.clone())))
-                }
-                Err(error) => faults.push(format!("{file}: {error}")),
-            }
-        }
-        for (file, names, entry) in &entries {
-            faults.extend(catalogue.add(names, entry).err().map(|bad| describe(file, names, bad)));
-        }
+        let mut catalogue = Catalogue::default();
+        let mut faults = faults_in(files, |names, entry| catalogue.add(names, entry).err().into_iter().collect());
         let programs = Self(Arc::new(catalogue));
-        for (file, names, entry) in &entries {
-            faults.extend(programs.failed_examples(entry).into_iter().map(|bad| describe(file, names, bad)));
-        }
+        faults.extend(programs.failed_examples_of(files));
+        faults.dedup();
         (programs, faults)
+    }
+
+    /// The examples in these files of the catalogue that give other deeds than they list.
+    pub fn failed_examples_of(&self, files: &[(String, String)]) -> Vec<String> {
+        faults_in(files, |_, entry| self.failed_examples(entry))
     }
 
     /// What a line does in this place.
@@ -71,6 +62,19 @@ impl Programs {
         };
         examples.iter().filter_map(|(line, expected)| failure(line, expected)).collect()
     }
+}
+
+/// What `check` finds in each entry, given its names, and each file that is no YAML.
+fn faults_in(files: &[(String, String)], mut check: impl FnMut(&str, &Json) -> Vec<BadEntry>) -> Vec<String> {
+    let mut faults = Vec::new();
+    for (file, text) in files {
+        let entries = read_yaml(text).inspect_err(|error| faults.push(format!("{file}: {error}"))).unwrap_or_default();
+        for (names, entry) in entries.members() {
+            let describe = |bad: BadEntry| format!("{file}: {names}: {}: {}", bad.keys.join(": "), bad.message);
+            faults.extend(check(names, entry).into_iter().map(describe));
+        }
+    }
+    faults
 }
 
 /// Whether each deed is expected, and each that is expected is there. A kind alone stands for any object.

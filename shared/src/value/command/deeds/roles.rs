@@ -5,6 +5,7 @@ use super::field::{COMPUTED, Field, Shape, Stream, has_wildcard};
 use super::reader::Reader;
 use super::scripts::Language;
 use crate::value::command::catalogue::{Recursion, Role};
+use crate::value::command::word::in_name;
 use crate::value::deed::{DeedKind, DeedObject};
 
 /// An option's value or an operand.
@@ -193,11 +194,16 @@ fn is_bucket(text: &str) -> bool {
     scheme(text).is_some_and(|(name, _)| matches!(name, "s3" | "gs" | "az" | "r2" | "oss" | "b2" | "ss"))
 }
 
-/// The file in `@FILE`, `name=@FILE`, `name=<FILE` or `file://FILE`.
+/// The file in `@FILE`, `name@./FILE`, `name=@FILE`, `name=<FILE` or `file://FILE`.
 fn file_in(text: &str) -> Option<&str> {
     let value = text.split_once('=').map_or(text, |(_, value)| value);
     let by_scheme = ["file://", "fileb://"].iter().find_map(|prefix| text.strip_prefix(prefix));
-    let file = by_scheme.or(text.strip_prefix('@')).or(value.strip_prefix(['@', '<']).filter(|_| value != text))?;
+    let after_name = |(name, file): &(&str, &str)| {
+        name.is_empty() || (name.chars().all(in_name) && file.starts_with(['.', '/', '~']))
+    };
+    let file = by_scheme
+        .or(text.split_once('@').filter(after_name).map(|(_, file)| file))
+        .or(value.strip_prefix(['@', '<']).filter(|_| value != text))?;
     file.split(';').next()
 }
 

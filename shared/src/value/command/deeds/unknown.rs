@@ -7,6 +7,7 @@ use crate::value::command::word::in_name;
 
 /// How many of an unknown program's arguments are tried as the start of a command.
 const MAX_GUESSES: usize = 8;
+const RUNNER_VERBS: &[&str] = &["do", "exec", "run", "shell", "with", "wrap", "x"];
 /// Programs whose names are commoner as another program's subcommand.
 const COMMON_WORDS: &[&str] = &[
     "at", "batch", "code", "command", "env", "exec", "host", "http", "https", "install", "link", "mail", "make",
@@ -22,12 +23,12 @@ impl Reader<'_> {
         let is_program = |field: &Field| {
             field.text.chars().all(|c| in_name(c) || c == '-') && self.catalogue.find(&field.text).is_some()
         };
-        let guess = own.iter().take(MAX_GUESSES).position(|it| !COMMON_WORDS.contains(&&*it.text) && is_program(it));
+        let guess = (0..own.len().min(MAX_GUESSES)).find(|start| self.may_start_command(own, *start));
         let (own, command) = match (after_dashes.get(1..), guess) {
             (Some(command), _) if command.first().is_some_and(|it| is_program(it) || it.text.contains('/')) => {
                 (own, command)
             }
-            (_, Some(start)) if start + 1 < arguments.len() => arguments.split_at(start),
+            (_, Some(start)) => arguments.split_at(start),
             _ => (arguments, &[][..]),
         };
         self.verbs(if after_dashes.is_empty() { arguments } else { own });
@@ -49,5 +50,20 @@ impl Reader<'_> {
             }
         }
         output
+    }
+
+    /// Whether the argument at `start` is a program, and not just a word that is also a program's name.
+    fn may_start_command(&self, arguments: &[Field], start: usize) -> bool {
+        let (before, [name, next, ..]) = arguments.split_at(start) else { return false };
+        let Some(entry) = self.catalogue.find(&name.text).filter(|_| !COMMON_WORDS.contains(&&*name.text)) else {
+            return false;
+        };
+        let is_value = before.last().is_some_and(|it| it.text.starts_with("--") && !it.text.contains('='));
+        let is_lead = |it: &Field| {
+            it.text.starts_with(|c: char| c == '-' || c.is_ascii_digit()) || RUNNER_VERBS.contains(&&*it.text)
+        };
+        entry.command(&next.text).is_some()
+            || (before.iter().all(is_lead) && !is_value)
+            || (next.text.starts_with('-') && entry.base.does.is_empty())
     }
 }
