@@ -165,11 +165,14 @@ fn scripts_are_judged_as_if_they_stood_in_the_line() {
     let package = r#"{"scripts": {"pretest": "rm a", "test": "npm run ship --", "ship": "git push", "show": "cat"}}"#;
     let makefile = "OUT := dist\nall: clean\n\t@cat $(SOURCES) a\nclean:\n\t-rm -r $(OUT)\nship:\n\tgit push\n";
     let long = format!("{}git push\n", "if true; then\n  echo $(date)\nfi\n".repeat(200));
+    let calls: String = (0..12).map(|n| format!("f{n}() {{ f{0}; f{0}; f{0}; }}\n", n + 1)).collect();
+    let calls = format!("{calls}f0; git push");
     let scripts = [
         ("scripts/setup.sh", setup),
         ("./do", "#!/bin/bash\ncase $1 in\n  up) git push;;\n  *) cat \"$1\";;\nesac"),
         ("t.py", "print(open('.env').read())"),
         ("long.sh", &long),
+        ("calls.sh", &calls),
         ("package.json", package),
         ("Makefile", makefile),
     ];
@@ -180,6 +183,7 @@ fn scripts_are_judged_as_if_they_stood_in_the_line() {
         python3 t.py => read? .env, run t.py
         sh long.sh => publish, run long.sh
         echo 'git push' > scripts/setup.sh; sh scripts/setup.sh => publish, run scripts/setup.sh, write scripts/setup.sh
+        sh calls.sh => publish, run calls.sh
         npm test => delete a, publish
         npm run show -- .env => read .env
         make => delete dist, read a

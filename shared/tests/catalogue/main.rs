@@ -26,14 +26,16 @@ fn the_entries_in_the_binary_give_the_same_deeds() {
     assert_eq!(Programs::default().failed_examples_of(&files()), Vec::<String>::new());
 }
 
-/// Prints the deeds of each line of the JSON list on the standard input.
+/// Prints the deeds of each line of the JSON list on the standard input. `SCRIPTS` may hold the call's `scripts`.
 #[test]
 #[ignore = "a tool for writing entries"]
 fn print_deeds() {
     let (programs, _) = Programs::of_files(&files());
     let lines = Json::parse(&std::io::read_to_string(std::io::stdin()).unwrap()).unwrap();
+    let scripts = std::env::var_os("SCRIPTS").map(|text| Json::parse(&text.to_string_lossy()).unwrap());
+    let place = Place { scripts: scripts.as_ref(), ..Place::NOWHERE };
     for line in lines.values_at(".").into_iter().filter_map(Json::scalar) {
-        let deeds: Vec<String> = programs.deeds(line, &Place::NOWHERE).iter().map(ToString::to_string).collect();
+        let deeds: Vec<String> = programs.deeds(line, &place).iter().map(ToString::to_string).collect();
         println!("{line:?} => {}", deeds.join(", "));
     }
 }

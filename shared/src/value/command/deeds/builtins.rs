@@ -92,6 +92,9 @@ impl Reader<'_> {
     fn fill(&mut self, name: &str, arguments: &[Field], input: &Stream) {
         let names: Vec<&Field> =
             arguments.iter().filter(|it| it.text.starts_with(|c: char| c.is_alphabetic() || c == '_')).collect();
+        if !self.spend(input.content.text.len() * names.len().max(1)) {
+            return;
+        }
         let lines = input.content.split(|c| c == '\n');
         let values = match name {
             "read" if names.len() == 1 => lines,

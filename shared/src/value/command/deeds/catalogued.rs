@@ -13,7 +13,9 @@ impl<'a> Reader<'a> {
     pub fn run_entry(&mut self, entry: &'a Entry, fields: &[Field], input: &Stream) -> Option<Stream> {
         // Each option is held against the entry's whole table.
         let options = fields.iter().filter(|field| field.text.starts_with('-') || entry.style.is_some());
-        if !self.spend(options.map(|field| 8 * field.text.len()).sum()) {
+        let is_xargs = self.context.program == "xargs";
+        let work: usize = options.map(|field| 8 * field.text.len()).sum();
+        if !self.spend(work + if is_xargs { input.content.text.len() } else { 0 }) {
             return None;
         }
         let arguments = Arguments::read(entry, fields);
@@ -26,7 +28,7 @@ impl<'a> Reader<'a> {
         if arguments.is_computed {
             self.runs_unknown();
         }
-        let values = values_of(&arguments, &cases, self.context.program == "xargs", input);
+        let values = values_of(&arguments, &cases, is_xargs, input);
         let recursion = cases.iter().rev().find_map(|case| case.recursive);
         let invocation = Invocation { values: &values, recursion, input };
         let (start, outer) = (self.deeds.len(), self.scope.clone());

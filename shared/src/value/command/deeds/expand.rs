@@ -2,7 +2,7 @@
 
 use std::str::Chars;
 
-use super::field::{BREAK, COMPUTED, Field, SOME_NUMBER, Shape, Stream, has_wildcard};
+use super::field::{BREAK, COMPUTED, Field, SOME_NUMBER, Shape, Stream, bytes, has_wildcard};
 use super::parameters::up_to;
 use super::reader::{MAX_CHOICES, Reader};
 use crate::value::command::expansion::{decode_escape, expand_braces, parameter_name};
@@ -47,7 +47,9 @@ impl Reader<'_> {
             }
             fields.into_iter().flat_map(with_braces_expanded).collect()
         };
-        self.expand(written, Quoting::None).into_iter().map(split).collect()
+        let choices: Vec<Vec<Field>> = self.expand(written, Quoting::None).into_iter().map(split).collect();
+        self.spend(choices.iter().map(|fields| 16 * fields.len() + bytes(fields)).sum());
+        choices
     }
 
     /// Each value that a word may have.
@@ -102,7 +104,6 @@ impl Reader<'_> {
 
     /// Adds an expansion that may have any of these values.
     fn append(&mut self, word: &mut Choices, mut values: Vec<Field>, quoting: Quoting) {
-        let bytes = |fields: &[Field]| fields.iter().map(|field| field.text.len()).sum::<usize>();
         let work = bytes(&values) * word.0.len() + bytes(&word.0) * values.len().saturating_sub(1);
         if !(1..=MAX_CHOICES).contains(&(values.len() * word.0.len())) || !self.spend(work) {
             values = vec![Field::computed()];

@@ -121,6 +121,10 @@ impl Stream {
     }
 }
 
+pub fn bytes(fields: &[Field]) -> usize {
+    fields.iter().map(|field| field.text.len()).sum()
+}
+
 /// Whether the name has one of the wildcards that the shell expands.
 pub fn has_wildcard(text: &str) -> bool {
     text.contains(['*', '?']) || text.split_once('[').is_some_and(|(_, rest)| rest.contains(']'))

@@ -1,6 +1,6 @@
 //! `find`: which files it may pick, and what it does to them.
 
-use super::field::{COMPUTED, Field, Shape, Stream};
+use super::field::{COMPUTED, Field, Shape, Stream, bytes};
 use super::reader::{MAX_CHOICES, Reader};
 use crate::value::deed::DeedKind;
 
@@ -22,8 +22,7 @@ impl Reader<'_> {
                     let end = rest.iter().position(|it| matches!(it.text.as_str(), ";" | "+")).unwrap_or(rest.len());
                     let command = rest.split_off(..end).unwrap_or_default();
                     for files in tests.picked(roots) {
-                        let length: usize = command.iter().map(|field| field.text.len()).sum();
-                        if self.spend(length * (1 + files.text.len() / 16)) {
+                        if self.spend(bytes(command) * (1 + files.text.len() / 16)) {
                             output = Some(self.in_subshell(|it| {
                                 it.interpreter.run(it, &filled_in(command, "{}", &files), &Stream::unconnected())
                             }));

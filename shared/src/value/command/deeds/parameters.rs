@@ -2,7 +2,7 @@
 
 use std::str::Chars;
 
-use super::field::{BREAK, CALL_FOLDER, Field, SOME_NUMBER};
+use super::field::{BREAK, CALL_FOLDER, Field, SOME_NUMBER, bytes};
 use super::reader::Reader;
 use crate::value::command::catalogue::fits;
 use crate::value::command::expansion::parameter_name;
@@ -22,7 +22,8 @@ const MAX_TRIMMED_BYTES: usize = 256;
 impl Reader<'_> {
     /// Each value that the parameter may have.
     pub fn parameter(&mut self, name: &str) -> Vec<Field> {
-        self.known_parameter(name).unwrap_or_else(|| vec![Field { is_secret: is_secret(name), ..Field::computed() }])
+        let known = self.known_parameter(name).filter(|values| self.spend(bytes(values)));
+        known.unwrap_or_else(|| vec![Field { is_secret: is_secret(name), ..Field::computed() }])
     }
 
     fn known_parameter(&self, name: &str) -> Option<Vec<Field>> {
@@ -79,6 +80,7 @@ impl Reader<'_> {
             "+" => words,
             "" if word.is_empty() => values,
             "" => vec![Field::computed()],
+            _ if !self.spend(bytes(&values).saturating_mul(word.len())) => vec![Field::computed()],
             _ => values.iter().map(|value| trimmed(value, operator, word)).collect(),
         }
     }

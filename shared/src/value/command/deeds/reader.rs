@@ -25,6 +25,9 @@ const WORK_OF_DEED: usize = 256;
 /// Of the values that a variable or a word may have. Past it, the value counts as computed.
 pub const MAX_CHOICES: usize = 64;
 
+/// Of the values that a variable gathers from branches, which multiply where it is added to.
+const MAX_BRANCH_CHOICES: usize = 8;
+
 /// The state that every part of the reading shares. Nothing is ever run.
 pub struct Reader<'a> {
     pub interpreter: &'static dyn Interpreter,
@@ -42,6 +45,8 @@ pub struct Reader<'a> {
     pub active: Vec<String>,
     /// The functions that the line defines and has not called.
     pub uncalled: Vec<String>,
+    /// How often a script has called each function with the same arguments, in the same folder.
+    pub calls: HashMap<String, usize>,
     depth: usize,
     work: usize,
     is_past_limit: bool,
@@ -111,6 +116,7 @@ impl<'a> Reader<'a> {
             written: HashMap::default(),
             active: Vec::new(),
             uncalled: Vec::new(),
+            calls: HashMap::default(),
             depth: 0,
             work: 0,
             is_past_limit: false,
@@ -234,6 +240,10 @@ impl<'a> Reader<'a> {
             let kept: Vec<Field> =
                 earlier.iter().filter(|it| !it.text.is_empty() && !values.contains(it)).cloned().collect();
             values.extend(kept);
+            if values.len() > MAX_BRANCH_CHOICES {
+                values.truncate(MAX_BRANCH_CHOICES - 1);
+                values.push(Field::computed());
+            }
         }
         self.set(name, values);
     }

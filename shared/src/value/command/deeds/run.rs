@@ -1,6 +1,6 @@
 //! One simple command: a builtin, a catalogued program, a local file or a program that is not known.
 
-use super::field::{COMPUTED, Field, Shape, Stream};
+use super::field::{COMPUTED, Field, Shape, Stream, bytes};
 use super::needs::{Run, RunWord};
 use super::reader::Reader;
 use super::scripts::Language;
@@ -11,7 +11,7 @@ impl Reader<'_> {
     /// Gives its standard output.
     pub fn run(&mut self, fields: &[Field], input: &Stream) -> Stream {
         let Some((program, arguments)) = fields.split_first() else { return Stream::default() };
-        if !self.spend(fields.iter().map(|field| 16 + field.text.len()).sum()) {
+        if !self.spend(16 * fields.len() + bytes(fields)) {
             return Stream::unknown();
         }
         let name = program.base_name();

@@ -8,13 +8,16 @@ use brush_parser::ast::{
 };
 
 use super::expand::Quoting;
-use super::field::{BREAK, COMPUTED, Field, SOME_NUMBER, Stream};
+use super::field::{BREAK, COMPUTED, Field, SOME_NUMBER, Stream, bytes};
 use super::reader::Reader;
 use super::redirects::Redirected;
 use crate::value::command::catalogue::fits;
 use crate::value::command::programs::DECLARERS;
 use crate::value::command::shell::holds_command;
 use crate::value::deed::DeedKind;
+
+/// How often a script's function is read with the same arguments. Its deeds then differ only by its variables.
+const MAX_SAME_CALLS: usize = 3;
 
 impl Reader<'_> {
     /// Each of these gives the standard output of what it reads.
@@ -70,7 +73,7 @@ impl Reader<'_> {
             ast::Command::Compound(compound, redirects) => self.walk_redirected(compound, redirects.as_ref(), input),
             ast::Command::Function(function) => {
                 let name = &function.fname.value;
-                self.spend(8 * self.scope.functions.len());
+                self.spend(8 * self.scope.functions.len() + function.body.to_string().len());
                 Rc::make_mut(&mut self.scope.functions).insert(name.clone(), Rc::new(function.body.clone()));
                 self.uncalled.extend((!self.context.in_script).then(|| name.clone()));
                 Stream::default()
@@ -88,6 +91,16 @@ impl Reader<'_> {
         let key = format!("{name}()");
         let body = self.scope.functions.get(name).filter(|_| !self.active.contains(&key))?.clone();
         self.uncalled.retain(|uncalled| uncalled != name);
+        if self.context.in_script {
+            let given = Field::joined(arguments.unwrap_or_default(), BREAK).text;
+            let call = format!("{key}{}{BREAK}{given}", self.scope.folder);
+            let has_room = self.spend(call.len());
+            let count = self.calls.entry(call).or_default();
+            *count += 1;
+            if *count > MAX_SAME_CALLS || !has_room {
+                return Some(Stream::unknown());
+            }
+        }
         let zeroth = self.parameter("0");
         let inner = arguments.map(|given| zeroth.iter().take(1).chain(given).cloned().collect());
         let outer = std::mem::replace(&mut self.scope.arguments, inner);
@@ -154,6 +167,7 @@ impl Reader<'_> {
         for case in &clause.cases {
             let globs: Vec<Field> =
                 case.patterns.iter().flat_map(|it| self.expand(&it.value, Quoting::Value)).collect();
+            let is_open = is_open || !self.spend(bytes(&globs).saturating_mul(bytes(&subjects)) / 16);
             let may_fit = |glob: &Field| {
                 glob.text.contains([COMPUTED, '[']) || subjects.iter().any(|it| fits(&glob.text, &it.text))
             };
