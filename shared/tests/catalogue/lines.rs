@@ -184,6 +184,8 @@ fn scripts_are_judged_as_if_they_stood_in_the_line() {
         sh long.sh => publish, run long.sh
         echo 'git push' > scripts/setup.sh; sh scripts/setup.sh => publish, run scripts/setup.sh, write scripts/setup.sh
         sh calls.sh => publish, run calls.sh
+        cp long.sh b; sh b => publish, read long.sh, run b, write b
+        sed -i s/a/b/ long.sh; sh long.sh => publish, read long.sh, run long.sh, run? ?, write long.sh
         npm test => delete a, publish
         npm run show -- .env => read .env
         make => delete dist, read a

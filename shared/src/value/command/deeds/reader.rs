@@ -41,6 +41,8 @@ pub struct Reader<'a> {
     pub context: Context,
     /// The files that the line has written, whose text on the disk is stale, with what each now holds.
     pub written: HashMap<String, Field>,
+    /// The files that it has copied or edited, each with the path whose text it started from.
+    pub derived: HashMap<String, String>,
     /// The scripts and functions that are being read, so that one which calls itself is read once.
     pub active: Vec<String>,
     /// The functions that the line defines and has not called.
@@ -114,6 +116,7 @@ impl<'a> Reader<'a> {
             scope: Scope::default(),
             context: Context::default(),
             written: HashMap::default(),
+            derived: HashMap::default(),
             active: Vec::new(),
             uncalled: Vec::new(),
             calls: HashMap::default(),

@@ -108,6 +108,14 @@ impl Reader<'_> {
         Some(self.place.scripts?.get(path)?.scalar().map(|text| Field::plain(text.as_str())))
     }
 
+    /// Remembers that a file is a copy of another or, if the two are the same, that it was edited.
+    pub fn now_derives(&mut self, file: &Field, source: &Field) {
+        let (file, source) = (self.located(&file.text), self.located(&source.text));
+        if !self.context.is_remote && self.spend(file.len() + source.len()) {
+            self.derived.insert(plain_name(&file).into(), source);
+        }
+    }
+
     /// What comes out of a file.
     pub fn copy_of(&mut self, file: &Field) -> Stream {
         let content = self.written.get(plain_name(&self.located(&file.text))).cloned().unwrap_or_else(Field::computed);

@@ -54,6 +54,9 @@ impl Reader<'_> {
             Role::Use if field.is_computed() => {}
             Role::Use => self.path(DeedKind::Run, field, false),
             Role::Edit | Role::Move => {
+                if *role == Role::Edit {
+                    self.now_derives(field, field);
+                }
                 self.path(DeedKind::Read, field, is_recursive);
                 self.path(if *role == Role::Edit { DeedKind::Write } else { DeedKind::Delete }, field, is_recursive);
             }
@@ -159,6 +162,7 @@ impl Reader<'_> {
                 file.text = format!("{}/{}", destination.text.trim_end_matches('/'), source.base_name());
                 self.path(DeedKind::Write, &file, invocation.recursion.is_some());
             }
+            self.now_derives(&file, source);
             if let Some(content) = Some(self.copy_of(source).content).filter(|content| *content != Field::computed()) {
                 self.now_holds(&file, content, false);
             }

@@ -157,10 +157,13 @@ impl Reader<'_> {
     fn wanted_text(&mut self, path: &str) -> Option<Field> {
         let spelled = || spelled_in_script(DeedKind::Run, path).filter(|_| self.context.in_script);
         let path = if path.contains(COMPUTED) { spelled()? } else { path };
+        let source = self.derived.get(plain_name(path)).cloned();
+        let is_edited = source.as_deref().map(plain_name) == Some(plain_name(path));
         let text = match self.written.get(plain_name(path)) {
             Some(written) => written.clone(),
             None if self.context.is_remote || is_device(path) => return None,
             None => {
+                let path = source.as_deref().filter(|_| !is_edited).unwrap_or(path);
                 if self.needs.scripts.iter().all(|wanted| wanted != path) {
                     self.spend(self.needs.scripts.len());
                     self.needs.scripts.push(path.into());
@@ -172,6 +175,9 @@ impl Reader<'_> {
                 text?
             }
         };
+        if is_edited {
+            self.runs_unknown();
+        }
         self.spend(text.text.len()).then_some(text)
     }
 }
