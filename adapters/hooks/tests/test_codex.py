@@ -68,8 +68,8 @@ class Codex(harness.EveryHost):
 
     def test_doctor_names_hooks_that_codex_would_skip(self) -> None:
         def diagnosis() -> str:
-            doctor = [str(self.hook_program), "doctor"]
-            return subprocess.run(doctor, cwd=self.project, env=self.environment, capture_output=True, text=True).stdout
+            doctor, options = [self.hook_program, "doctor"], {"cwd": self.project, "env": self.environment}
+            return subprocess.run(doctor, capture_output=True, text=True, check=False, **options).stdout
 
         self.assertNotIn("/hooks,", diagnosis())
         config = self.home / ".codex/config.toml"

@@ -58,3 +58,14 @@ class Gemini(harness.EveryHost):
         [session] = self.sessions()
         self.assertEqual((session["task"], session["agents"][0]["allowed"]), (f"{TASK} See @todo.md", 3))
         self.assertEqual(self.output(REMIT, "export").count('"outcome":"ok"'), 3)
+
+    def test_the_keys_stay_unread_when_the_hooks_are_off(self) -> None:
+        (self.project / ".gemini").mkdir()
+        (self.project / ".gemini/settings.json").write_text(json.dumps({"hooksConfig": {"enabled": False}}))
+        (self.home / "state-of-the-art.md").write_text("Harmless words.")
+        files = [self.home / "state/operator.key", self.home / "state-of-the-art.md"]
+        self.script({TASK: [("read_file", {"file_path": str(file)}) for file in files]})
+        self.assertEqual(self.prompt(TASK, "--include-directories", str(self.home)).wait(PATIENCE), 0)
+        self.assertIn("denied by policy", self.api.told(TASK, 0))
+        self.assertIn("Harmless words.", self.api.told(TASK, 1))
+        self.assertEqual(self.sessions(), [])

@@ -132,4 +132,5 @@ fn the_installed_line_denies_and_undo_restores_the_file() {
     let ran = finish(desk.spawn(shell, "BeforeTool", &json!({"tool_name": "glob", "tool_input": {}})));
     assert_eq!((ran.code, &serde_json::from_str::<Value>(&ran.out).unwrap()["decision"]), (0, &json!("deny")));
     assert_eq!((desk.install("--undo").code, desk.read(".gemini/settings.json")), (0, before.into()));
+    assert_eq!(desk.home.join(".gemini/policies").read_dir().unwrap().count(), 0);
 }

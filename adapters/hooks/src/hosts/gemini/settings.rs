@@ -1,4 +1,4 @@
-//! Remit's hooks in Gemini CLI's settings, and what else decides whether they run.
+//! Remit's hooks and deny rule in Gemini CLI's settings, and what else decides whether they run.
 
 use std::path::{Path, PathBuf};
 
@@ -15,6 +15,8 @@ use crate::install::{Files, HookCommand, Problem, Setup, groups};
 use crate::paths::{path_in, real};
 
 const SETTINGS_FILE: &str = "settings.json";
+/// Beside the settings. The whole file is Remit's.
+const RULE_FILE: &str = "policies/remit-state.toml";
 /// Where an administrator's settings are.
 const SYSTEM: &str =
     if cfg!(target_os = "macos") { "/Library/Application Support/GeminiCli" } else { "/etc/gemini-cli" };
@@ -40,7 +42,8 @@ impl Setup for Gemini {
             let line = command.line()?;
             let hooks = Kind::ALL.map(|kind| (format!("{kind:?}"), hook(kind, &line)));
             json::edit(text, Syntax::Commented, |members| groups::install(members, NAME, hooks))
-        })
+        })?;
+        files.edit(&settings.with_file_name(RULE_FILE), |_| Ok(Some(deny_rule(command))))
     }
 
     fn activate(&self, _: &Path, _: &HookCommand) -> Option<String> {
@@ -53,10 +56,14 @@ impl Setup for Gemini {
                 groups::uninstall(members, NAME);
                 Ok(())
             })
-        })
+        })?;
+        files.edit(&settings.with_file_name(RULE_FILE), |_| Ok(Some(String::new())))
     }
 
-    fn own_lines(&self, _: &Path, text: &str) -> Result<String, SettingsError> {
+    fn own_lines(&self, path: &Path, text: &str) -> Result<String, SettingsError> {
+        if path.ends_with(RULE_FILE) {
+            return Ok(text.into());
+        }
         Ok(groups::own_lines(&json::parse(text, Syntax::Commented)?, NAME))
     }
 
@@ -109,6 +116,20 @@ fn hook(kind: Kind, command: &str) -> Json {
     let mut hook = Vec::from(texts.map(|(key, text)| (key.into(), text.into())));
     hook.extend(kind.guards().then(|| ("timeout".into(), milliseconds)));
     Json::Object(hook)
+}
+
+/// Keeps the file tools out of the hook's private paths, also where no hook runs. It is matched against their JSON.
+fn deny_rule(command: &HookCommand) -> String {
+    let pattern = |path: &str| -> String {
+        let quoted = Json::from(path.trim_end_matches('/')).to_string();
+        let characters = quoted.strip_suffix('"').unwrap_or_default().chars();
+        characters.flat_map(|it| [r"\.+*?()|[]{}^$".contains(it).then_some('\\'), Some(it)]).flatten().collect()
+    };
+    let rule = |path| {
+        let pattern = toml_edit::Value::from(format!(r#""(?:file|dir)_path":{}[/"]"#, pattern(path)));
+        format!("[[rule]]\ntoolName = \"*\"\nargsPattern = {pattern}\ndecision = \"deny\"\npriority = 999\n")
+    };
+    command.private_paths().into_iter().map(rule).collect()
 }
 
 /// The longest rule that covers the folder decides.
