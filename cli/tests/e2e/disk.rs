@@ -12,7 +12,7 @@ const POLICY: &str = "\
 version: 1
 tools:
   Bash: {effect: write, asked_by: any, args: {command: {type: command}}}
-  Grep: {effect: read, other_args: allow}
+  Grep: {effect: read, other_args: allow, args: {path: {type: path, optional: true}}}
   Write: {effect: write, asked_by: any, args: {file_path: {type: path, in: [$repository]}}}
 roles: {coder: {root: true, tools: ['*']}}
 compositions:
