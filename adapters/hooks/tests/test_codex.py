@@ -44,11 +44,12 @@ class Codex(harness.EveryHost):
     def test_patches_folders_terminals_sub_agents_and_forks_are_gated(self) -> None:
         (self.project / "sub").mkdir()
         (self.project / "sub/other").symlink_to("../.env")
+        (self.project / "settings").symlink_to(self.home / ".codex/hooks.json")
         calls = [
             ("multi_agent_v1.spawn_agent", {"message": CHILD_TASK}),
             add_file("patched.txt"),
             add_file(".codex/config.toml"),
-            add_file("notes"),
+            add_file("settings"),
             ("exec_command", {"cmd": "cp other ../leak.txt", "workdir": "sub"}),
             ("exec_command", {"cmd": "touch terminal.txt", "tty": True}),
             self.shell("while ! test -e child.txt; do sleep 0.1; done"),
@@ -56,7 +57,8 @@ class Codex(harness.EveryHost):
         child = [self.shell("cp .env child-leak.txt"), self.shell("touch child.txt")]
         self.assertEqual(self.work(calls, child).wait(PATIENCE), 0)
         self.assertEqual(self.made(), {"patched.txt", "child.txt"})
-        self.assertEqual(((self.project / ".codex").exists(), (self.project / ".env").read_text()), (False, harness.SECRET))
+        self.assertFalse((self.project / ".codex").exists())
+        self.assertIn("PreToolUse", (self.project / "settings").read_text())
         self.assertNotIn(CHILD_TASK, json.dumps([session["task"] for session in self.sessions()]))
 
         original = min(self.home.glob(".codex/sessions/**/*.jsonl")).stem[-36:]
