@@ -40,11 +40,12 @@ npm:
 npx pnpx bunx:
   options: {-p --package: package, -c --call: shell, -w --workspace: text, --registry: address}
   operands: command
-  does: install
-  cases: [{if: "1=http://*|https://*|github:*|gist:*|git+*", does: run-download}]
+  # Given a bare name, it nearly always runs what the project has installed.
+  cases: [{if: ["-y|--yes|-p|--package", "1=?*@*"], does: install}]
   examples:
+    npx jest: ""
     npx -y rimraf@5 dist: install, delete dist
-    npx github:a/b: install, contact github.com, run-download
+    npx github:a/b: contact github.com, run-download
 pnpm:
   help: -h --help
   options:

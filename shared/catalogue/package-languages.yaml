@@ -41,7 +41,7 @@ rustup:
     rustup run stable cargo publish: publish
 go:
   style: words
-  options: {-C: chdir, -o -coverprofile: write, -run -bench -tags -ldflags -gcflags -timeout -count: text, -exec -toolexec: shell}
+  options: {-C: chdir, -o -coverprofile: write, -run -bench -tags -ldflags -gcflags -timeout -count -exec: text, -toolexec: shell}
   commands:
     get install: {does: install}
     mod: {commands: {download tidy vendor: {does: install}}}

@@ -20,9 +20,13 @@ node nodejs tsx ts-node ts-node-dev esno vite-node babel-node zx:
     --run: package-script
   operands: [code-file, scan...]
   stdin: code
-  cases: [{if: -e|--eval|-p|--print, operands: read...}, {if: --test|-c|--check, operands: scan...}]
+  cases:
+    - {if: -e|--eval|-p|--print, operands: read...}
+    - {if: -p|--print=process.env, does: reveal}
+    - {if: --test|-c|--check, operands: scan...}
   examples:
     node -e 'console.log(1)': ""
+    node -p process.env: reveal
     node --env-file=.env app.js: run .env, run app.js
 nodemon:
   options: {-w --watch -e --ext -i --ignore: text, -x --exec: shell}

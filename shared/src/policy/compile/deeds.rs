@@ -32,10 +32,16 @@ pub(super) fn deed_selector(step: &Node, does: &Node, compiler: &mut Compiler) -
         [] => Err(node.at.problem("an empty list selects no program", "fill it in, or remove it")),
         _ => unresolved_names(node),
     };
+    let program = step.get("program");
+    let excepted_programs = program.and_then(|node| match &node.content {
+        NodeContent::Mapping(entries) if entries.len() == 1 => node.get("not"),
+        _ => None,
+    });
     Ok(DeedSelector {
         wanted,
         except: step.get("except").map(|node| object_matcher(node, &kinds, compiler)).transpose()?,
-        programs: step.get("program").map(programs).transpose()?,
+        programs: excepted_programs.or(program).map(programs).transpose()?,
+        are_programs_excepted: excepted_programs.is_some(),
         certain: step.get("certain").map(Node::boolean).transpose()?,
         computed: step.get("computed").map(Node::boolean).transpose()?,
     })

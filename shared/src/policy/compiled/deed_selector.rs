@@ -14,6 +14,8 @@ pub(crate) struct DeedSelector {
     /// Objects that are left out.
     pub except: Option<Matcher>,
     pub programs: Option<Names>,
+    /// Whether `programs` are the ones that are left out.
+    pub are_programs_excepted: bool,
     /// Only certain deeds, or only possible ones.
     pub certain: Option<bool>,
     /// Only deeds with a computed object, or only the others.
@@ -78,7 +80,8 @@ impl DeedSelector {
         });
         pairs.filter(|(of_call, _)| {
             let program = &of_call.deed.program;
-            self.programs.as_ref().is_none_or(|names| !program.is_empty() && names.contains(program))
+            let is_listed = |names: &Names| !program.is_empty() && names.contains(program);
+            self.programs.as_ref().is_none_or(|names| is_listed(names) != self.are_programs_excepted)
                 && self.computed.is_none_or(|wanted| wanted == of_call.is_computed())
         })
     }

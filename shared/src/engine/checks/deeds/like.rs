@@ -46,7 +46,7 @@ impl Like {
             }
             _ if selected.of_call.is_computed() => (format_smolstr!("call {}", content()), " in this very call"),
             Some(path @ Value::Path(_)) => of_path(selected, path, call),
-            Some(Value::Url(url)) if is_of_tool => (of_page(url), " at this page and beneath it"),
+            Some(Value::Url(url)) if is_of_tool => (of_section(url), " in this section of the site"),
             Some(Value::Url(url)) => (format_smolstr!("host {}", url.host()), " at this host"),
             _ if deed.kind != DeedKind::Publish => (Text::default(), ""),
             _ if let (DeedObject::Name(_) | DeedObject::Address(_), false) = (&deed.object, deed.is_usual) => {
@@ -102,8 +102,11 @@ fn of_path(selected: &SelectedDeed, path: &Value, call: &Call) -> (Text, &'stati
     }
 }
 
-fn of_page(url: &Url) -> Text {
-    page_name(url, url.path())
+/// A section is a path's first segment, which on a shared host is usually the owner.
+fn of_section(url: &Url) -> Text {
+    let path = url.path();
+    let end = path.match_indices('/').nth(1).map_or(path.len(), |(at, _)| at);
+    page_name(url, path.get(..end).unwrap_or(path))
 }
 
 fn page_name(url: &Url, page: &str) -> Text {

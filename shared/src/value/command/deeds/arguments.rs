@@ -130,8 +130,8 @@ impl<'e> Arguments<'e> {
             if next.is_some_and(|next| self.entry.command(&next.text).is_some()) && !takes_operands {
                 return false;
             }
-            self.is_computed =
-                self.chain.len() == 1 && (field.text.starts_with(COMPUTED) || field.shape == Shape::Glob);
+            self.is_computed = self.chain.len() == 1
+                && (field.text.split('/').next().is_some_and(|it| it.contains(COMPUTED)) || field.shape == Shape::Glob);
         }
         let index = self.operands.len();
         self.operands.push(field.clone());
