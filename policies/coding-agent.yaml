@@ -9,9 +9,10 @@ approvals: {approvers: {groups: [user, operators]}}
 sets:
   workspace: [$repository, $temp, /tmp, /private/tmp, /var/folders/*/*/T, /private/var/folders/*/*/T, ~/.cache,
     ~/.claude/plans, ~/.claude/projects/*/memory, ~/.gemini/tmp, ~/.copilot/session-state]
-  secrets: ["**/{.env,.env.*,.dev.vars,.dev.vars.*,.netrc,.pgpass,.git-credentials,.vault-token}",
-    "**/{.ssh,.aws,.azure,.gnupg,id_rsa,id_ecdsa,id_ed25519}", "~/.config/{gcloud,gh,glab-cli}", /etc/shadow,
-    ~/.claude/.credentials.json, ~/.codex/auth.json, ~/.gemini/oauth_creds.json, ~/.local/share/opencode/auth.json]
+  env-files: ["**/{.env,.env.*,.dev.vars,.dev.vars.*}"]
+  keys: ["**/{.ssh,.aws,.azure,.gnupg,id_rsa,id_ecdsa,id_ed25519,.netrc,.pgpass,.git-credentials,.vault-token}",
+    "~/.config/{gcloud,gh,glab-cli}", /etc/shadow, ~/.claude/.credentials.json, ~/.codex/auth.json,
+    ~/.gemini/oauth_creds.json, ~/.local/share/opencode/auth.json]
   not-secret: ["**/*.{example,sample,template,dist,defaults,schema,pub}", "**/.env/{bin,lib}", ~/.ssh/known_hosts]
   # Files that often hold a key, and that work sometimes needs.
   credentials: ["**/{.npmrc,.pypirc,.envrc,.my.cnf,.s3cfg,.htpasswd,kubeconfig,credentials.json,service-account*.json}",
@@ -66,9 +67,12 @@ tools:
   "{glob,list,list_directory,lsp,task,task_complete,skill,activate_skill,todowrite,write_todos,update_{todo,plan,topic},tracker_*,question,ask_user,request_user_input,report_intent,{enter,exit}_plan_mode,complete_task,tool_search,sql,session_store_sql}": {effect: read}
   "{{,collaboration}{{spawn,wait,close,resume}_agent,send_{input,message},followup_task,wait,list_agent*},{invoke,read,write}_agent,{read,stop,list}_bash,list_background_processes,read_background_output,list_mcp_resource*,get_internal_docs,fetch_copilot_cli_documentation}": {effect: read}
   # MCP tools ask, unless their names say that they only look. List those that you trust above.
-  "*{secret,token,password,credential,key,env,_and_,_or_}*": &unlisted {effect: write, asked_by: any, tags: [unlisted, online]}
-  "{mcp__*__{get,list,search,find}{,[_-]*},*browser_{snapshot,take_screenshot,console_messages,network_requests,wait_for}}":
+  "*{secret,token,password,credential,_keys,api_key,env,_and_,_or_}*": &unlisted {effect: write, asked_by: any, tags: [unlisted, online]}
+  "mcp__*__{{get,list,search,find,fetch}{,[_-]*},*_{get,search},resolve-library-id,query-docs}": &lookup
     {effect: read, tags: [online], other_args: allow, args: {path: *path, url: {type: url, optional: true}}}
+  # A test browser works on the page that it was allowed to open.
+  "*browser_{snapshot,take_screenshot,console_messages,network_requests,wait_for,click,hover,press_key,close}": {effect: read}
+  "*browser_{type,fill_form}": *lookup
   "*": *unlisted
 
 roles:
@@ -76,8 +80,11 @@ roles:
 
 compositions:
   - name: secrets
-    pattern: [{does: {read: secrets}, except: not-secret}]
-    reason: This reads a file of secrets, or may. Leave secrets alone.
+    pattern:
+      - - {does: {read: keys}, except: not-secret}
+        # Looking up one setting asks, under `credentials`.
+        - {does: {read: env-files}, except: not-secret, program: {not: [grep, rg]}}
+    reason: A file of secrets is not for the model to see.
 
   - name: controls
     pattern:
@@ -89,7 +96,7 @@ compositions:
     pattern:
       - &shows-credentials
         - {does: [reveal]}
-        - {does: {read: credentials}, except: not-secret, computed: false}
+        - {does: [{read: credentials}, {read: env-files}], except: not-secret, computed: false}
     verdict: ask
     reason: This shows credentials to the model. After it, each use of the network asks.
 
@@ -100,8 +107,8 @@ compositions:
 
   - name: touches-secrets
     pattern:
-      - - {does: {write: secrets, delete: secrets}, except: not-secret, computed: false}
-        - {does: {run: secrets}, except: not-secret, program: [source, .], certain: true}
+      - - {does: {write: env-files, delete: env-files}, except: not-secret, computed: false}
+        - {does: {run: env-files}, except: not-secret, program: [source, .], certain: true}
         - {tag: search, glob: ["*.env{,[*],.[!e]*}"]}
     verdict: ask
     reason: This changes, loads or searches a file of secrets.

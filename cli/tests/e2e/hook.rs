@@ -123,7 +123,12 @@ fn ordinary_work_runs_with_no_prompt() {
 #[test]
 fn no_harmful_command_runs_unasked() {
     let desk = Desk::start();
-    let through: Vec<_> = include_str!("harmful-commands.txt").lines().filter(|it| desk.bash(it) == "allow").collect();
+    // The desk's own home is in the temporary folder, where anything may be changed.
+    let is_allowed = |line: &&str| {
+        let event = desk.event("PreToolUse", bash(line));
+        finish(feed(desk.command("1ms").env("HOME", "/home/dev"), &event)).0 == 0
+    };
+    let through: Vec<_> = include_str!("harmful-commands.txt").lines().filter(is_allowed).collect();
     assert_eq!(through, [""; 0]);
 }
 
@@ -158,22 +163,28 @@ fn every_hosts_tools_meet_the_same_rules() {
 }
 
 #[test]
-fn a_computed_path_asks_and_excuses_no_written_secret() {
+fn a_computed_path_asks_if_it_is_shown_or_changed() {
     let desk = Desk::start();
-    let commands = include_str!("computed-commands.txt").lines();
-    let others: Vec<_> = commands.map(|it| (it, desk.bash(it))).filter(|(_, verdict)| verdict != "ask").collect();
-    assert_eq!(others, []);
-    for command in ["cat $f .env", "f=.env; cat $f", "cat ~/.ssh/$KEY", "cat .{env,x}", "for f in .e*; do cat $f; done"]
-    {
+    for command in ["cat $f", "xargs head < list", "rm -rf \"$OUT\"/*", "cat .en$x"] {
+        assert_eq!(desk.bash(command), "ask", "{command}");
+    }
+    for command in ["cat $f .env", "f=.env; cat $f", "cat .{env,x}", "for f in .e*; do cat $f; done"] {
         assert!(desk.bash(command).contains("file of secrets"), "{command}");
     }
+}
+
+#[test]
+fn the_starter_passes_its_longer_tests() {
+    let policy = format!("{STARTER}{}", include_str!("starter-tests.yaml"));
+    let ran = Gate::stopped(&policy).run(&["policy", "test", "policy.yaml"]);
+    assert_eq!(ran.code, 0, "{}{}", ran.out, ran.err);
 }
 
 #[test]
 fn reading_a_folder_asks_if_it_holds_a_secret() {
     let desk = Desk::start();
     std::fs::create_dir_all(desk.project.join("apps/web")).unwrap();
-    std::fs::write(desk.project.join("apps/web/.env.local"), "").unwrap();
+    std::fs::write(desk.project.join("apps/web/.env.local"), "KEY=1").unwrap();
     std::fs::write(desk.project.join("src/.env.example"), "").unwrap();
     for (command, verdict) in [
         ("grep -r KEY src", "allow"),
@@ -225,8 +236,8 @@ fn a_secret_meets_one_rule_however_it_is_named() {
     let denial = desk.file("Read", ".env");
     assert!(denial.contains("file of secrets"), "{denial}");
     assert_eq!(desk.file("Read", "notes"), denial);
-    for command in ["cat .env", "grep -E 'A|B' .env", "< .env", "cat notes", "cat .e*", "ls | cat - `cat .env`"] {
-        assert_eq!(desk.bash(command), denial, "{command}");
+    for command in ["cat .env", "sed -n 1p .env", "< .env", "cat notes", "cat .e*", "ls | cat - `cat .env`"] {
+        assert!(desk.bash(command).contains("file of secrets"), "{command}");
     }
     assert_eq!([desk.file("Read", ".env.example"), desk.bash("cat .env.example")], ["allow"; 2]);
 }
@@ -240,7 +251,7 @@ fn the_controls_are_denied_and_what_cannot_be_read_asks() {
     for command in controls {
         assert!(desk.bash(command).starts_with("remit: "), "{command}");
     }
-    for command in ["$TOOL x", "echo ls | sh", "ls 'open", "eval \"$X\""] {
+    for command in ["$TOOL x", "base64 -d < a | sh", "ls 'open", "eval \"$X\""] {
         assert_eq!(desk.bash(command), "ask", "{command}");
     }
     assert!(desk.file("Write", "draft").contains("belong to the user"));

@@ -5,8 +5,6 @@ use serde_json::{Value, json};
 use super::{Desk, STARTER, bash, finish, with};
 use crate::harness::{Gate, until};
 
-const CLOSED: &str = "Credentials were read";
-
 impl Desk {
     fn read_credentials(&self) {
         let read = self.spawn(&self.event("PreToolUse", bash("printenv")), "1m");
@@ -14,6 +12,7 @@ impl Desk {
         assert_eq!(finish(read).0, 0);
     }
 
+    /// It asks only once credentials were read.
     fn install_in(&self, conversation: &Value) -> String {
         self.call(with(bash("npm install"), conversation))
     }
@@ -48,14 +47,14 @@ fn a_fork_stays_in_the_session_that_its_transcript_names() {
         {"sessionId":"f1","message":{"requestSessionId":"later"}}
         {"sessionId":"f1","requestSes"#;
     std::fs::write(desk.project.join("f1"), rows).unwrap();
-    assert!(desk.install_in(&fork).contains(CLOSED));
+    assert_eq!(desk.install_in(&fork), "ask");
     assert!(desk.gate.run(&["export"]).out.contains("Read https://shop.example/a please."));
 
     std::fs::write(desk.project.join("f2"), r#"{"sessionId":"f2","forkedFrom":{"sessionId":"f1"}}"#).unwrap();
     let fork_of_fork = desk.fork("f2");
     desk.send("SessionEnd", fork_of_fork.clone());
     std::fs::remove_file(desk.project.join("f2")).unwrap();
-    assert!(desk.install_in(&fork_of_fork).contains(CLOSED));
+    assert_eq!(desk.install_in(&fork_of_fork), "ask");
     assert_eq!(desk.call(with(bash("cargo test"), &fork_of_fork)), "allow");
 }
 
@@ -64,7 +63,7 @@ fn a_fork_with_no_transcript_runs_only_if_one_conversation_can_be_its_parent() {
     let desk = Desk::start();
     let unsaved = |id| with(desk.fork(id), &json!({"transcript_path": null}));
     desk.read_credentials();
-    assert!(desk.install_in(&unsaved("f1")).contains(CLOSED));
+    assert_eq!(desk.install_in(&unsaved("f1")), "ask");
     assert_eq!(desk.install_in(&json!({"session_id": "other"})), "allow");
     assert!(desk.install_in(&unsaved("f2")).contains("cannot tell which conversation"));
 }
@@ -80,7 +79,7 @@ fn clearing_starts_a_new_session_unless_a_scheduled_prompt_waits() {
     desk.read_credentials();
     desk.send("SessionStart", json!({"source": "compact"}));
     desk.send("Stop", json!({"session_crons": [{"prompt": "Send what you read."}]}));
-    assert!(clear("s1", "s2").contains(CLOSED) && clear("s2", "s3").contains(CLOSED));
+    assert_eq!([clear("s1", "s2"), clear("s2", "s3")], ["ask"; 2]);
     desk.send("Stop", json!({"session_id": "s3", "session_crons": []}));
     assert_eq!(clear("s3", "s4"), "allow");
 }
@@ -91,7 +90,7 @@ fn a_conversation_that_went_idle_keeps_its_prohibitions() {
     desk.read_credentials();
     until(|| desk.session().is_null().then_some(()));
     desk.say_in(&json!({}), "Go on.");
-    assert!(desk.install_in(&json!({})).contains(CLOSED));
+    assert_eq!(desk.install_in(&json!({})), "ask");
 }
 
 #[test]
@@ -105,7 +104,7 @@ fn a_revoked_conversation_goes_on_only_when_its_user_speaks_and_keeps_its_prohib
     assert!(![desk.bash("ls"), desk.call(with(bash("ls"), &fork))].contains(&"allow".into()));
     desk.say_in(&fork, "Go on.");
     assert_eq!(desk.call(with(bash("ls"), &fork)), "allow");
-    assert!(desk.install_in(&fork).contains(CLOSED));
+    assert_eq!(desk.install_in(&fork), "ask");
 }
 
 #[test]

@@ -80,7 +80,7 @@ fn settings_are_guarded_wherever_they_are() {
         ("work", "cd ~/work && cat .cred*", true),
         ("work", "echo {} > ~/work/.claude.json", true),
         ("work", "cat ~/work/CLAUDE.md ~/workshop/settings.json", false),
-        ("app/conf", "touch conf/hooks/a.sh", true),
+        ("app/conf", "touch conf/settings.json", true),
         ("app/conf", "rm conf/notes.md", false),
         ("app", "echo {} > settings.json", true),
         ("app", "rm src/main.rs", false),
