@@ -34,7 +34,7 @@ fn row(name: &str, folder: &Path, event: &str, tool: &str, input: &serde_json::V
             "tool_name": tool, "tool_input": input, "tool_use_id": format!("{tool}-{run}"),
         });
         let started = Instant::now();
-        let mut hook = remit(folder, &["hook", "claude-code"]).stdin(Stdio::piped()).spawn()?;
+        let mut hook = remit(folder, &["hook", "claude-code", "--start"]).stdin(Stdio::piped()).spawn()?;
         hook.stdin.take().ok_or("the hook has no input")?.write_all(event.to_string().as_bytes())?;
         if !hook.wait()?.success() {
             return Err(format!("the hook objected to {event}").into());

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use remit_client::StateDir;
 use serde::{Deserialize, Serialize};
 
-use super::wait;
+use super::wait::wait;
 use crate::failure::{CliResult, Failure};
 
 const FILE: &str = "autostart";

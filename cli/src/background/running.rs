@@ -11,7 +11,7 @@ use remit_socket::{SOCKET, ShortPath};
 use rustix::process::{Pid, Signal, kill_process};
 use serde::{Deserialize, Serialize};
 
-use super::wait;
+use super::wait::wait;
 use crate::failure::{CliResult, Failure};
 
 const PROCESS: &str = "last-process";

@@ -9,9 +9,9 @@ use std::process::{Child, Command, Stdio};
 use remit_client::StateDir;
 use remit_daemon::read_policy;
 
-use super::autostart::unusable;
-use super::running::is_in_use;
-use super::{Autostart, Process, Running, StartLock, wait};
+use super::autostart::{Autostart, StartLock, unusable};
+use super::running::{Process, Running, is_in_use};
+use super::wait::wait;
 use crate::failure::{CliResult, Failure};
 
 /// The name of its log in the state folder.

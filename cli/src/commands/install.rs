@@ -153,7 +153,7 @@ impl Install {
     fn show(&self, files: &Files, unchanged: String) -> CliResult {
         match files.changed_paths().is_empty() {
             true => line(unchanged),
-            false => files.difference(self.host).lines().try_for_each(line),
+            false => files.difference(|path, text| self.host.own_lines(path, text)).lines().try_for_each(line),
         }
     }
 

@@ -10,7 +10,8 @@ use serde_json::Value;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
-use super::{Check, Installed, Report};
+use super::installed::Installed;
+use super::report::{Check, Report};
 use crate::hooks::HookFlags;
 
 const HARMLESS: &str = "pwd";

@@ -4,7 +4,8 @@ use remit_client::StateDir;
 use remit_daemon::read_policy;
 use remit_shared::protocol::{GetStatus, Mode, Status};
 
-use super::{Check, Installed, Report, install_command, is_same_program};
+use super::installed::{Installed, install_command, is_same_program};
+use super::report::{Check, Report};
 use crate::background::{Autostart, LOG, Running};
 
 pub async fn check(installed: &Installed<'_>, report: &mut Report) {

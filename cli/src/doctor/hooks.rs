@@ -5,7 +5,8 @@ use std::path::Path;
 
 use remit_hooks::{Files, Host, Problem};
 
-use super::{Check, Installed, Report, Status, install_command, is_same_program};
+use super::installed::{Installed, install_command, is_same_program};
+use super::report::{Check, Report, Status};
 use crate::hooks::HookFlags;
 
 pub fn find<'a>(

@@ -3,7 +3,8 @@
 use std::fs::File;
 use std::os::unix::fs::PermissionsExt;
 
-use super::{Check, Installed, Report};
+use super::installed::Installed;
+use super::report::{Check, Report};
 
 pub fn check(installed: &Installed, report: &mut Report) {
     let Installed { host, settings, project, flags, .. } = installed;

@@ -106,3 +106,24 @@ fn it_says_that_hooks_without_a_policy_need_a_daemon() {
     home.install(&["--no-start"]);
     assert_faults(&home, &[("harmless-call", "no daemon is running"), ("daemon", "remit serve --policy FILE")]);
 }
+
+#[test]
+fn the_hooks_of_every_host_share_one_daemon_until_the_last_is_undone() {
+    let home = Home::new();
+    let names: Vec<_> = remit_hooks::HOSTS.iter().map(|host| host.name()).collect();
+    names.iter().for_each(|name| assert_eq!(home.run(&["install", name]).code, 0, "{name}"));
+    let summary: Value = serde_json::from_str(&home.run(&["doctor", "--json"]).out).unwrap();
+    for (place, name) in names.iter().enumerate() {
+        let report = &summary["hosts"][place];
+        // Only Codex itself can say that it trusts the hooks.
+        let checks = report["findings"].as_array().unwrap().iter().skip(usize::from(*name == "codex"));
+        let faults: Vec<_> = checks.filter(|finding| finding["status"] == "fault").collect();
+        assert!(report["host"] == *name && faults.is_empty(), "{report:#}");
+    }
+    assert_eq!(fs::read_to_string(home.state().join("daemon.log")).unwrap().matches("listening").count(), 1);
+    for name in names {
+        assert!(home.is_serving(), "{name}");
+        assert_eq!(home.run(&["install", name, "--undo"]).code, 0);
+    }
+    assert!(!home.is_serving());
+}

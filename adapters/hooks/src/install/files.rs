@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use similar::TextDiff;
 use tempfile::NamedTempFile;
 
-use super::Setup;
 use crate::error::SettingsError;
 
 /// Changes to files, none of which is made until all are written.
@@ -52,10 +51,10 @@ impl Files {
         self.changed().map(|file| file.path.as_path()).collect()
     }
 
-    /// A unified diff of Remit's own entries, and of nothing else in the files.
-    pub fn difference(&self, host: &dyn Setup) -> String {
+    /// A unified diff of the lines that are Remit's own, and of nothing else in the files.
+    pub fn difference(&self, own_lines: impl Fn(&Path, &str) -> Result<String, SettingsError>) -> String {
         let difference = |File { path, before, after }: &File| {
-            let [before, after] = [before, after].map(|text| host.own_lines(path, text).unwrap_or_default());
+            let [before, after] = [before, after].map(|text| own_lines(path, text).unwrap_or_default());
             let name = path.display().to_string();
             TextDiff::from_lines(&before, &after).unified_diff().header(&name, &name).to_string()
         };
