@@ -58,6 +58,15 @@ fn it_names_hooks_that_are_off_or_incomplete() {
     assert_faults(&home, &[]);
 
     let mut settings = home.settings();
+    for (key, value, named) in [
+        ("disableAllHooks", json!(true), "`disableAllHooks`"),
+        ("env", json!({"CLAUDE_CODE_SAFE_MODE": "1"}), "`CLAUDE_CODE_SAFE_MODE`"),
+    ] {
+        let mut changed = settings.clone();
+        changed[key] = value;
+        home.write(".claude/settings.json", &changed.to_string());
+        assert_faults(&home, &[("hooks", named)]);
+    }
     settings["hooks"]["PreToolUse"][0]["matcher"] = json!("Read");
     home.write(".claude/settings.json", &settings.to_string());
     assert_faults(&home, &[("hooks", "incomplete, changed or out of date")]);

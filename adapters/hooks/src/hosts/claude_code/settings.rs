@@ -83,14 +83,17 @@ impl Setup for ClaudeCode {
     }
 
     fn obstacles(&self, settings: &Path, project: &Path) -> Vec<Problem> {
-        let (layers, mut problems) = (Layers::read(settings, project), Vec::new());
+        let (all, own) = (Layers::read(settings, Some(project)), Layers::read(settings, None));
+        let mut problems = Vec::new();
         let turned_off = |name: &str, place: &str| {
             Problem::new(format!("`{name}` in {place} turns the hooks off."), format!("Remove `{name}` from {place}."))
         };
-        if let Some((file, &YES)) = layers.get(&[DISABLE_ALL]) {
+        // A project can turn the hooks off, but it cannot turn them on again, or set the variables below.
+        let mut switches = [&own, &all].into_iter().filter_map(|layers| layers.get(&[DISABLE_ALL]));
+        if let Some((file, _)) = switches.find(|(_, value)| **value == YES) {
             problems.push(turned_off(DISABLE_ALL, &file.display().to_string()));
         }
-        if let Some((file, &YES)) = layers.get(&[MANAGED_ONLY])
+        if let Some((file, &YES)) = own.get(&[MANAGED_ONLY])
             && file.starts_with(MANAGED)
             && !settings.starts_with(MANAGED)
         {
@@ -99,7 +102,7 @@ impl Setup for ClaudeCode {
             problems.push(Problem::new(what, mend));
         }
         for name in DISABLING_VARIABLES {
-            let (place, value) = match layers.get(&["env", name]) {
+            let (place, value) = match own.get(&["env", name]) {
                 Some((file, value)) => (file.display().to_string(), value.to_string()),
                 None => ("your environment".into(), std::env::var(name).unwrap_or_default()),
             };
@@ -111,25 +114,30 @@ impl Setup for ClaudeCode {
     }
 
     fn hides(&self, settings: &Path, project: &Path, path: &Path) -> bool {
-        let layers = Layers::read(settings, project);
+        let layers = Layers::read(settings, Some(project));
         let mut denied = layers.0.iter().flat_map(|(_, settings)| texts(settings, DENY_READ));
         matches!(layers.get(&["sandbox", "enabled"]), Some((_, &YES))) && denied.any(|it| path.starts_with(it))
     }
 }
 
-/// The settings files that apply in a project. The first that sets a value wins.
+/// The settings files that apply in a project, or outside any. The first that sets a value wins.
 struct Layers(Vec<(PathBuf, Json)>);
 
 impl Layers {
-    fn read(settings: &Path, project: &Path) -> Self {
+    fn read(settings: &Path, project: Option<&Path>) -> Self {
         let parts = std::fs::read_dir(Path::new(MANAGED).join("managed-settings.d")).into_iter().flatten().flatten();
         let mut files: Vec<_> = parts.map(|entry| entry.path()).collect();
         files.retain(|file| file.extension().is_some_and(|it| it == "json"));
         files.sort_by(|a, b| b.cmp(a));
         files.push(Path::new(MANAGED).join("managed-settings.json"));
-        let repository = project.ancestors().find(|folder| folder.join(".git").exists());
-        files.extend(repository.into_iter().chain([project]).map(|folder| folder.join(".claude/settings.local.json")));
-        files.extend([project.join(".claude/settings.json"), settings.into()]);
+        if let Some(project) = project {
+            let repository = project.ancestors().find(|folder| folder.join(".git").exists());
+            files.extend(
+                repository.into_iter().chain([project]).map(|folder| folder.join(".claude/settings.local.json")),
+            );
+            files.push(project.join(".claude/settings.json"));
+        }
+        files.push(settings.into());
         files.extend(ClaudeCode.default_settings());
         Self(files.into_iter().map(|file| (file.clone(), json::read(&file, Syntax::Plain))).collect())
     }
