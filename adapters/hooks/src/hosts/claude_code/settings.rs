@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::payload::Kind;
 use super::{ClaudeCode, config_folder};
-use crate::config::TIMEOUT_SECONDS;
 use crate::error::SettingsError;
+use crate::fail_closed::blocking_hook;
 use crate::install::json::{self, Members, Syntax};
 use crate::install::{Files, HookCommand, Problem, Setup, groups};
 
@@ -41,7 +41,11 @@ impl Setup for ClaudeCode {
                 if settings.contains(&(DISABLE_ALL.into(), YES)) {
                     return Err(SettingsError::Disabled(DISABLE_ALL));
                 }
-                groups::install(settings, HOST, Kind::ALL.map(|kind| (format!("{kind:?}"), hook(kind, &line))))?;
+                groups::install(
+                    settings,
+                    HOST,
+                    Kind::ALL.map(|kind| (format!("{kind:?}"), blocking_hook(&line, kind.guards()))),
+                )?;
                 replace_rules(settings, earlier.as_ref(), Some(command))
             })
         })
@@ -145,16 +149,6 @@ impl Layers {
     fn get(&self, keys: &[&str]) -> Option<(&Path, &Json)> {
         self.0.iter().find_map(|(file, settings)| Some((file.as_path(), json::at(settings, keys)?)))
     }
-}
-
-fn hook(kind: Kind, command: &str) -> Json {
-    let mut hook = vec![("type".into(), "command".into()), ("command".into(), command.into())];
-    if kind.guards() {
-        // Otherwise a hook that is missing, crashes or runs out of time lets the tool run.
-        hook.push(("onFailure".into(), "block".into()));
-        hook.push(("timeout".into(), Json::Number(TIMEOUT_SECONDS.to_string().into())));
-    }
-    Json::Object(hook)
 }
 
 fn replace_rules(
