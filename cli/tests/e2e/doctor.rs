@@ -119,13 +119,17 @@ fn it_says_that_hooks_without_a_policy_need_a_daemon() {
 #[test]
 fn the_hooks_of_every_host_share_one_daemon_until_the_last_is_undone() {
     let home = Home::new();
+    let tools = "{'*': {effect: write, asked_by: any, args: {command: {type: command}}}}";
+    let policy = format!("version: 1\ntools: {tools}\nroles: {{coder: {{root: true, tools: ['*']}}}}\n");
+    home.write(".config/remit/coding-agent.yaml", &policy);
     let names: Vec<_> = remit_hooks::HOSTS.iter().map(|host| host.name()).collect();
     names.iter().for_each(|name| assert_eq!(home.run(&["install", name]).code, 0, "{name}"));
     let summary: Value = serde_json::from_str(&home.run(&["doctor", "--json"]).out).unwrap();
     for (place, name) in names.iter().enumerate() {
         let report = &summary["hosts"][place];
-        // Only Codex itself can say that it trusts the hooks.
-        let checks = report["findings"].as_array().unwrap().iter().skip(usize::from(*name == "codex"));
+        // These two run no hook until the user has given their trust.
+        let checks =
+            report["findings"].as_array().unwrap().iter().skip(usize::from(["codex", "gemini"].contains(name)));
         let faults: Vec<_> = checks.filter(|finding| finding["status"] == "fault").collect();
         assert!(report["host"] == *name && faults.is_empty(), "{report:#}");
     }
