@@ -36,7 +36,9 @@ impl Reader<'_> {
             "PWD" => self.working_folder(),
 
             "CLAUDE_PROJECT_DIR" | "GEMINI_PROJECT_DIR" => Field::plain(CALL_FOLDER),
-            "$" | "?" | "#" | "!" | "BASHPID" | "PPID" | "RANDOM" | "SECONDS" | "UID" => Field::plain(SOME_NUMBER),
+            // The line can choose its exit code, and `$!` is empty until a job has started.
+            "?" | "!" => Field::computed(),
+            "$" | "#" | "BASHPID" | "PPID" | "RANDOM" | "SECONDS" | "UID" => Field::plain(SOME_NUMBER),
             "BASH_SOURCE" => arguments?.first()?.clone(),
             "@" | "*" => Field::joined(arguments?.get(1..)?, BREAK),
             _ => arguments?.get(name.parse::<usize>().ok()?).cloned().unwrap_or_default(),
