@@ -197,6 +197,7 @@ fn a_possible_deed_asks_and_closes_nothing() {
     );
     let main = open(&gate, "Go.");
     main.call("sh", line("show \"$f\"")).is("ask composition").approve().collect().is("allow").ok();
+    assert_eq!(gate.findings()[0].message, "keys: `show` may read a file, going by a computed word");
     main.call("browse", json!({"url": "a.example"})).is("allow");
     main.call("sh", line("show \"$f\" .env")).is("deny composition");
     main.call("sh", line("show .npmrc")).is("allow");

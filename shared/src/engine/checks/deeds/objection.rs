@@ -105,11 +105,20 @@ impl<'a> Objection<'a> {
         let (rule, deed) = (self.rule, &selected.of_call.deed);
         let Wording { verb, third_person, rest, .. } = Wording::of(deed.kind);
         let rest = if deed.is_recursive && deed.kind.takes_path() { "a whole folder" } else { rest };
+        let is_computed = selected.of_call.is_computed();
+        let rest = if is_computed { format!("{rest}, going by a computed word") } else { rest.into() };
         let does = if selected.is_certain { format!("{third_person} {rest}") } else { format!("may {verb} {rest}") };
         let (doer, message) = (self.name(&Doer::of(deed, self.call)), grounds.message);
         let message = format!("{}: {doer} {does}{message}", rule.name);
         let deed = format!("In this call, {doer} {does}.");
         let finding = match &rule.reason {
+            // The reason for a denial would accuse the call of what it most likely does not do.
+            _ if is_computed && verdict != rule.verdict => Finding::advising(
+                self.check,
+                verdict,
+                message,
+                &format!("{deed} Written out, it may need no approval."),
+            ),
             Some(reason) if verdict == rule.verdict => {
                 Finding::new(self.check, verdict, message, format!("{deed} {reason}"))
             }

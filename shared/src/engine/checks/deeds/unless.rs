@@ -9,6 +9,9 @@ use crate::value::{DeedObject, Place, Value};
 
 /// A request scores at least this. A policy may set `allow_at` lower, and a mere mention must still not count here.
 const REQUEST_SCORE: f32 = 0.6;
+/// How many places in a line are searched for words that were ruled out, and how many words at each.
+const MAX_PLACES: usize = 16;
+const MAX_OPERANDS: usize = 16;
 
 /// What the user's latest words say of an object.
 #[derive(PartialEq)]
@@ -24,14 +27,39 @@ pub(super) fn is_excused(unless: Unless, selected: &SelectedDeed, call: &Call) -
         return false;
     }
     let is_asked = || {
-        let score = words.score(&Phrases::asked_by(&deed.asked_by)).score;
-        unless.asked && score >= call.active.policy.intent.allow_at.max(REQUEST_SCORE)
+        let score = words.score(&phrases(selected)).score;
+        unless.asked
+            && score >= call.active.policy.intent.allow_at.max(REQUEST_SCORE)
+            && !has_ruled_out_word(selected, call)
     };
     match naming(selected, words, &call.context().place) {
         Naming::Named => unless.named && selected.is_certain || is_asked(),
         Naming::Neither => deed.is_usual && is_asked(),
         Naming::RuledOut => false,
     }
+}
+
+/// The object of `git push origin main` is the remote, and "never push to main" rules out a word that follows it.
+fn has_ruled_out_word(selected: &SelectedDeed, call: &Call) -> bool {
+    let (written, words) = (&selected.of_call.deed.written, &call.session.words);
+    let line =
+        selected.of_call.source.and_then(|(index, item)| call.typed.as_ref()?.argument(index)?.1.values().get(item));
+    let Some(Value::Command(line)) = line.filter(|_| words.has_exclusions() && !written.is_empty()) else {
+        return false;
+    };
+    let phrases = phrases(selected);
+    let mut rests = line.as_str().split(written.as_str()).skip(1);
+    rests.by_ref().take(MAX_PLACES).any(|rest| {
+        let operands = rest.split([';', '&', '|', '\n']).next().unwrap_or_default().split([' ', ':', '+', '"', '\'']);
+        operands
+            .filter(|word| !word.is_empty())
+            .take(MAX_OPERANDS)
+            .any(|word| words.excludes(word, Spelling::Exact, Some(&phrases)))
+    }) || rests.next().is_some()
+}
+
+fn phrases(selected: &SelectedDeed) -> Phrases {
+    Phrases::asked_by(&selected.of_call.deed.asked_by)
 }
 
 /// To name a folder or a page names all beneath it. To rule one out does too, and wins within one message.
