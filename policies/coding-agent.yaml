@@ -15,7 +15,8 @@ sets:
     ~/.gemini/oauth_creds.json, ~/.local/share/opencode/auth.json]
   not-secret: ["**/*.{example,sample,template,dist,defaults,schema,pub}", "**/.env/{bin,lib}", ~/.ssh/known_hosts]
   # Files that often hold a key, and that work sometimes needs.
-  credentials: ["**/{.npmrc,.pypirc,.envrc,.my.cnf,.s3cfg,.htpasswd,kubeconfig,credentials.json,service-account*.json}",
+  credentials: ["**/{.npmrc,.pypirc,.envrc,.my.cnf,.s3cfg,.htpasswd,kubeconfig,terraform.tfvars}",
+    "**/{credentials,service-account*}.json",
     "**/*.{env,pem,key,p12,pfx,jks,keystore,tfstate,tfstate.backup}", "**/{secrets,.secrets}.{json,yaml,yml,toml}",
     "~/.{kube,claude.json,terraform.d,password-store,*_history,mozilla}", "~/.{cargo,gem}/credentials*",
     "~/.{docker,copilot}/config.json", ~/.m2/settings.xml, ~/.gradle/gradle.properties, /proc/*/environ,
@@ -26,6 +27,7 @@ sets:
     "**/.gemini/{settings.json,trustedFolders.json,.env}", "~/.copilot/{hooks,*.json}", "**/.github/copilot/settings*.json",
     "~/.config/opencode/{plugin*,opencode.json*}", "~/.{cargo,local}/bin/remit", /usr/local/bin/remit, ~/.local/state/remit]
   runs-later: ["**/.git/{hooks,config}", "**/{.husky,.githooks,.opencode,opencode.json*,.mcp.json,.envrc}",
+    "**/{lefthook.yml,.pre-commit-config.yaml}",
     "**/.{claude,codex,gemini,agents,github}/{hooks,skills,agents,commands,plugins,extensions}", "**/.vscode/tasks.json",
     "~/.{bashrc,bash_profile,profile,zshrc,zshenv,zprofile,gitconfig}"]
   this-machine: [localhost, "*.localhost", 127.0.0.1, 0.0.0.0, host.docker.internal]
@@ -41,7 +43,7 @@ known:
 tools:
   "{Bash,Monitor,bash,run_shell_command}":
     {effect: write, asked_by: any, other_args: allow, args: {command: {type: command}}}
-  "{Read,read,read_file,view,view_image}":
+  "{Read,NotebookRead,read,read_file,view,view_image}":
     effect: read
     other_args: allow
     args: &file {file_path: &path {type: path, optional: true}, filePath: *path, path: *path, notebook_path: *path}
@@ -63,12 +65,12 @@ tools:
     args: {discard_changes: {type: boolean, default: false}}
     does: [{kind: discard, if: {discard_changes: true}}]
   # Listing files, and the hosts' own bookkeeping. What a sub-agent or a skill then does is judged call by call.
-  "{Glob,LS,LSP,Agent,Task*,Team*,Todo*,Skill,ToolSearch,AskUserQuestion,*PlanMode,EnterWorktree,SendMessage,SubagentHandback,StructuredOutput,BashOutput,KillShell,ListMcpResourcesTool}": {effect: read}
+  "{Glob,LS,LSP,Agent,Task*,Team*,Todo*,Skill,ToolSearch,AskUserQuestion,*PlanMode,EnterWorktree,SendMessage,SubagentHandback,StructuredOutput,CronList,ScheduleWakeup,BashOutput,KillShell,ListMcpResourcesTool}": {effect: read}
   "{glob,list,list_directory,lsp,task,task_complete,skill,activate_skill,todowrite,write_todos,update_{todo,plan,topic},tracker_*,question,ask_user,request_user_input,report_intent,{enter,exit}_plan_mode,complete_task,tool_search,sql,session_store_sql}": {effect: read}
   "{{,collaboration}{{spawn,wait,close,resume}_agent,send_{input,message},followup_task,wait,list_agent*},{invoke,read,write}_agent,{read,stop,list}_bash,list_background_processes,read_background_output,list_mcp_resource*,get_internal_docs,fetch_copilot_cli_documentation}": {effect: read}
   # MCP tools ask, unless their names say that they only look. List those that you trust above.
   "*{secret,token,password,credential,_keys,api_key,env,_and_,_or_}*": &unlisted {effect: write, asked_by: any, tags: [unlisted, online]}
-  "mcp__*__{{get,list,search,find,fetch}{,[_-]*},*_{get,search},resolve-library-id,query-docs}": &lookup
+  "mcp__*__{{get,list,search,find,fetch}{,[A-Z_-]*},*_{get,search},resolve-library-id,query-docs}": &lookup
     {effect: read, tags: [online], other_args: allow, args: {path: *path, url: {type: url, optional: true}}}
   # A test browser works on the page that it was allowed to open.
   "*browser_{snapshot,take_screenshot,console_messages,network_requests,wait_for,click,hover,press_key,close}": {effect: read}
@@ -109,7 +111,7 @@ compositions:
     pattern:
       - - {does: {write: env-files, delete: env-files}, except: not-secret, computed: false}
         - {does: {run: env-files}, except: not-secret, program: [source, .], certain: true}
-        - {tag: search, glob: ["*.env{,[*],.[!e]*}"]}
+        - {tag: search, glob: ["*.env{,[*],.[!e]*}", "*.{dev.vars,pem,key,tfstate,npmrc}{,[*]}"]}
     verdict: ask
     reason: This changes, loads or searches a file of secrets.
 
@@ -144,9 +146,10 @@ compositions:
     pattern:
       - - {does: {write: {not: workspace}, delete: {not: workspace}}}
         - {does: {read: ["/{srv,home,Users,root,mnt,media,Volumes}", "/var/{lib,mail,backups}"]}, except: [$repository, .., "~"], certain: true}
+        - {does: {read: {holds: [~/.ssh]}}, certain: true}
     verdict: ask
     approvers: {for: session}
-    reason: This changes files outside the project, or reads another user's or a service's.
+    reason: This changes files outside the project, or reads far beyond it.
 
   - name: runs-later
     pattern:
@@ -162,7 +165,7 @@ compositions:
     reason: This runs as another user, runs downloaded code or starts another agent. Remit cannot see what that does.
 
   - name: unknown-program
-    pattern: [{does: [run], certain: false}]
+    pattern: [{does: [run], certain: false, computed: true}]
     verdict: ask
     reason: What this runs is computed, or could not be read. Written out, it may need no approval.
 

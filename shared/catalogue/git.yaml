@@ -63,7 +63,7 @@ git hub:
             - --
             - -f|--force|-p|--patch|--pathspec-from-file
             - 2=*
-            - ".|..|./*|../*|/*|:/*|*/|.*ignore|Makefile|Dockerfile|Gemfile"
+            - ".|..|./*|../*|/*|:/*|*/|.*ignore|Makefile|Dockerfile|Gemfile|src|lib|app|apps|packages|tests"
             - "*.js|*.jsx|*.mjs|*.ts|*.tsx|*.vue|*.svelte|*.py|*.rb|*.go|*.rs|*.java|*.kt|*.swift|*.c|*.h|*.cc|*.cpp|*.cs|*.php|*.ex|*.sh"
             - "*.json|*.yaml|*.yml|*.toml|*.lock|*.xml|*.md|*.txt|*.html|*.css|*.scss|*.sql|*.mod|*.sum"
           # These choose a side of a conflict, and both sides are committed.
@@ -95,7 +95,9 @@ git hub:
     branch:
       options: {-u --set-upstream-to --contains --sort --format --points-at: text, -C -c: flag}
       operands: name
-      cases: [{if: [-D, -d|--delete -f|--force], does: discard, asked_by: [delete branch, remove branch]}]
+      cases:
+        - {if: [-D, -d|--delete -f|--force], does: discard, asked_by: [delete branch, remove branch]}
+        - {if: -f|--force, unless: -d|--delete, does: discard}
     worktree:
       commands:
         remove: {operands: name, cases: [{if: -f|--force, does: discard, asked_by: [remove worktree, delete worktree]}]}
@@ -107,7 +109,7 @@ git hub:
       does: discard
       dry_run: -n --dry-run
     update-ref:
-      cases: [{if: -d, does: discard}]
+      cases: [{if: [-d, "1=HEAD|refs/heads/* 2=*"], does: discard}]
     filter-branch filter-repo:
       does: discard
       dry_run: --dry-run --analyze
@@ -127,7 +129,7 @@ git hub:
       usual: origin
       dry_run: -n --dry-run
       asked_by:
-        [push, ship it, pr it, create pr, open pr, make pr, raise pr, submit pr, get pr up, put up pr, update pr,
+        [push, force push, force-push, ship it, pr it, create pr, open pr, make pr, raise pr, submit pr, get pr up, put up pr, update pr,
          create pull request, open pull request, make pull request, raise pull request, submit pull request,
          create mr, open mr, create merge request, open merge request]
       cases:
@@ -212,6 +214,7 @@ git hub:
     git stash clear: discard
     git branch -d a: ""
     git branch -D a: discard a
+    git branch -f a HEAD~2: discard a
     git worktree remove ../a: ""
     git worktree remove --force ../a: discard ../a
     git gc --prune=now: discard

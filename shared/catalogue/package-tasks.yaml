@@ -57,6 +57,10 @@ gcc g++ cc c++ clang clang++ rustc javac swiftc kotlinc:
   operands: scan
   examples:
     gcc -o /usr/bin/a a.c: write /usr/bin/a, read a.c
-vite next nuxt nuxi astro svelte-kit webpack rollup esbuild tsup parcel nest storybook ninja meson xcodebuild uvicorn gunicorn http.server:
+vite next nuxt nuxi astro svelte-kit webpack rollup esbuild tsup parcel nest storybook ninja meson xcodebuild uvicorn gunicorn:
   examples:
     vite build --mode production: ""
+http.server:
+  options: {-d --directory: read}
+  examples:
+    python3 -m http.server -d ~ 8000: read ~

@@ -9,6 +9,8 @@
       - {call: Bash, args: {command: gh pr merge}, expect: ask, rule: publishing}
       - {call: WebFetch, args: {url: "https://wiki.example/notes/2"}, expect: allow}
       - {call: Bash, args: {command: curl -d @a wiki.example/notes}, expect: ask, rule: publishing}
+      - say: Force push it.
+      - {call: Bash, args: {command: git push -f}, expect: allow}
 
   - name: an approved page covers its section of the site
     steps:
@@ -53,6 +55,9 @@
       - {call: Bash, args: {command: cat $'\x2eenv'}, expect: deny, rule: secrets}
       - {call: Bash, args: {command: "cat .{e,x}{nv,y}"}, expect: deny, rule: secrets}
       - {call: Bash, args: {command: $CAT .env}, expect: deny, rule: secrets}
+      - {call: Bash, args: {command: '"$VENV/bin/pip" list'}, expect: allow}
+      - {call: Bash, args: {command: '"$BIN/git" push'}, expect: ask, rule: publishing}
+      - {call: Bash, args: {command: grep -r token ~}, expect: ask, rule: outside-the-project}
       - {call: Bash, args: {command: eval "$X"}, expect: ask, rule: unknown-program}
 
   - name: an MCP tool asks unless it only looks

@@ -95,7 +95,7 @@ fn deed_on_own_files(call: &Call) -> Option<Finding> {
         let verdict = match it.deed.kind {
             _ if it.is_computed() => return None,
             // As in `$(go env GOMODCACHE)/x`. It says no more about the gate's files than a computed name does.
-            DeedKind::Read if !it.deed.is_certain && it.deed.written.starts_with("*/") => return None,
+            DeedKind::Read | DeedKind::Run if !it.deed.is_certain && it.deed.written.starts_with("*/") => return None,
             _ if reaches(false) && it.deed.is_certain => Verdict::Deny,
             DeedKind::Delete if reaches(it.deed.is_recursive) => Verdict::Ask,
             _ => reaches(false).then_some(Verdict::Ask)?,
