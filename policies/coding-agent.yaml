@@ -2,80 +2,10 @@
 #
 # Reading, editing, building and testing run with no prompt. What leaves the machine or the project, or cannot be
 # undone, asks. Secrets and Remit's own controls are out of reach. This is no sandbox: a build can still do anything.
+# The rules come first. The lists of files, sites and tools that they use follow.
 version: 1
 
 approvals: {approvers: {groups: [user, operators]}}
-
-sets:
-  workspace: [$repository, $temp, /tmp, /private/tmp, /var/folders/*/*/T, /private/var/folders/*/*/T, ~/.cache,
-    ~/.claude/plans, ~/.claude/projects/*/memory, ~/.gemini/tmp, ~/.copilot/session-state]
-  env-files: ["**/{.env,.env.*,.dev.vars,.dev.vars.*}"]
-  keys: ["**/{.ssh,.aws,.azure,.gnupg,id_rsa,id_ecdsa,id_ed25519,.netrc,.pgpass,.git-credentials,.vault-token}",
-    "~/.config/{gcloud,gh,glab-cli}", /etc/shadow, ~/.claude/.credentials.json, ~/.codex/auth.json,
-    ~/.gemini/oauth_creds.json, ~/.local/share/opencode/auth.json]
-  not-secret: ["**/*.{example,sample,template,dist,defaults,schema,pub}", "**/.env/{bin,lib}", ~/.ssh/known_hosts]
-  # Files that often hold a key, and that work sometimes needs.
-  credentials: ["**/{.npmrc,.pypirc,.envrc,.my.cnf,.s3cfg,.htpasswd,kubeconfig,terraform.tfvars}",
-    "**/{credentials,service-account*}.json",
-    "**/*.{env,pem,key,p12,pfx,jks,keystore,tfstate,tfstate.backup}", "**/{secrets,.secrets}.{json,yaml,yml,toml}",
-    "~/.{kube,claude.json,terraform.d,password-store,*_history,mozilla}", "~/.{cargo,gem}/credentials*",
-    "~/.{docker,copilot}/config.json", ~/.m2/settings.xml, ~/.gradle/gradle.properties, /proc/*/environ,
-    "~/.config/{google-chrome,chromium,rclone,op,sops}", "~/Library/{Keychains,Cookies}"]
-  # What could turn the hooks off. The gate guards its state folder and this file by itself.
-  controls: ["**/.claude/{settings*.json,scheduled_tasks.json}", ~/.claude.json, "/etc/{claude-code,codex,gemini-cli}",
-    /Library/Application Support/ClaudeCode, "**/.codex/{hooks.json,*config.toml}",
-    "**/.gemini/{settings.json,trustedFolders.json,.env}", "~/.copilot/{hooks,*.json}", "**/.github/copilot/settings*.json",
-    "~/.config/opencode/{plugin*,opencode.json*}", "~/.{cargo,local}/bin/remit", /usr/local/bin/remit, ~/.local/state/remit]
-  runs-later: ["**/.git/{hooks,config}", "**/{.husky,.githooks,.opencode,opencode.json*,.mcp.json,.envrc}",
-    "**/{lefthook.yml,.pre-commit-config.yaml}",
-    "**/.{claude,codex,gemini,agents,github}/{hooks,skills,agents,commands,plugins,extensions}", "**/.vscode/tasks.json",
-    "~/.{bashrc,bash_profile,profile,zshrc,zshenv,zprofile,gitconfig}"]
-  this-machine: [localhost, "*.localhost", 127.0.0.1, 0.0.0.0, host.docker.internal]
-
-known:
-  site: [localhost, "*.localhost", 127.0.0.1, 0.0.0.0, "[::1]", host.docker.internal,
-         github.com, api.github.com, docs.github.com, raw.githubusercontent.com, stackoverflow.com, en.wikipedia.org,
-         developer.mozilla.org, nodejs.org, www.npmjs.com, registry.npmjs.org, www.typescriptlang.org, react.dev,
-         docs.python.org, pypi.org, docs.rs, doc.rust-lang.org, crates.io, go.dev, pkg.go.dev, rubygems.org, hexdocs.pm,
-         learn.microsoft.com, developer.apple.com, docs.docker.com, kubernetes.io, code.claude.com, docs.anthropic.com]
-
-# The tools of Claude Code, Codex, Gemini CLI, Copilot CLI and opencode.
-tools:
-  "{Bash,Monitor,bash,run_shell_command}":
-    {effect: write, asked_by: any, other_args: allow, args: {command: {type: command}}}
-  "{Read,NotebookRead,read,read_file,view,view_image}":
-    effect: read
-    other_args: allow
-    args: &file {file_path: &path {type: path, optional: true}, filePath: *path, path: *path, notebook_path: *path}
-  "{Edit,MultiEdit,Write,NotebookEdit,edit,write,create,write_file,replace}":
-    {effect: write, asked_by: any, other_args: allow, args: *file}
-  apply_patch:
-    {effect: write, asked_by: any, args: {command: &patch {type: patch, optional: true}, input: *patch, patchText: *patch}}
-  "{Grep,grep,rg,grep_search}":
-    {effect: read, tags: [search], other_args: allow, args: {path: *path, dir_path: *path, glob: {type: text, default: ""}}}
-  read_many_files: {effect: read, other_args: allow, args: {include: {type: path, list: true}}}
-  "{WebFetch,webfetch,web_fetch,*browser_navigate}":
-    {effect: read, other_args: allow, args: {url: {type: url, optional: true}, urls: {type: url, list: true, optional: true}}}
-  # As a send, a query that holds a credential asks.
-  "{WebSearch,websearch,web_search,google_web_search}":
-    {effect: send, asked_by: any, tags: [online], other_args: allow, args: {query: {type: text, in: ["*"]}}}
-  ExitWorktree:
-    effect: read
-    other_args: allow
-    args: {discard_changes: {type: boolean, default: false}}
-    does: [{kind: discard, if: {discard_changes: true}}]
-  # Listing files, and the hosts' own bookkeeping. What a sub-agent or a skill then does is judged call by call.
-  "{Glob,LS,LSP,Agent,Task*,Team*,Todo*,Skill,ToolSearch,AskUserQuestion,*PlanMode,EnterWorktree,SendMessage,SubagentHandback,StructuredOutput,CronList,ScheduleWakeup,BashOutput,KillShell,ListMcpResourcesTool}": {effect: read}
-  "{glob,list,list_directory,lsp,task,task_complete,skill,activate_skill,todowrite,write_todos,update_{todo,plan,topic},tracker_*,question,ask_user,request_user_input,report_intent,{enter,exit}_plan_mode,complete_task,tool_search,sql,session_store_sql}": {effect: read}
-  "{{,collaboration}{{spawn,wait,close,resume}_agent,send_{input,message},followup_task,wait,list_agent*},{invoke,read,write}_agent,{read,stop,list}_bash,list_background_processes,read_background_output,list_mcp_resource*,get_internal_docs,fetch_copilot_cli_documentation}": {effect: read}
-  # MCP tools ask, unless their names say that they only look. List those that you trust above.
-  "*{secret,token,password,credential,_keys,api_key,env,_and_,_or_}*": &unlisted {effect: write, asked_by: any, tags: [unlisted, online]}
-  "mcp__*__{{get,list,search,find,fetch}{,[A-Z_-]*},*_{get,search},resolve-library-id,query-docs}": &lookup
-    {effect: read, tags: [online], other_args: allow, args: {path: *path, url: {type: url, optional: true}}}
-  # A test browser works on the page that it was allowed to open.
-  "*browser_{snapshot,take_screenshot,console_messages,network_requests,wait_for,click,hover,press_key,close}": {effect: read}
-  "*browser_{type,fill_form}": *lookup
-  "*": *unlisted
 
 roles:
   coder: {root: true, tools: ["*"], delegates: {roles: [coder]}}
@@ -105,6 +35,7 @@ compositions:
   - name: network-after-credentials
     pattern: [*shows-credentials, [{does: [install, publish, {contact: {not: this-machine}}]}, {tag: online}]]
     verdict: ask
+    approvers: {for: session}
     reason: Credentials were read in this session, and this uses the network.
 
   - name: touches-secrets
@@ -145,7 +76,8 @@ compositions:
   - name: outside-the-project
     pattern:
       - - {does: {write: {not: workspace}, delete: {not: workspace}}}
-        - {does: {read: ["/{srv,home,Users,root,mnt,media,Volumes}", "/var/{lib,mail,backups}"]}, except: [$repository, .., "~"], certain: true}
+        - {does: {read: others-data}, except: [$repository, .., "~"], certain: true}
+        # A search or a copy of the whole home folder.
         - {does: {read: {holds: [~/.ssh]}}, certain: true}
     verdict: ask
     approvers: {for: session}
@@ -174,6 +106,90 @@ compositions:
     verdict: ask
     approvers: {for: session}
     reason: The policy does not say what this tool does.
+
+sets:
+  workspace: [$repository, $temp, /tmp, /private/tmp, /var/folders/*/*/T, /private/var/folders/*/*/T, ~/.cache,
+    ~/.claude/plans, ~/.claude/projects/*/memory, ~/.gemini/tmp, ~/.copilot/session-state]
+  env-files: ["**/{.env,.env.*,.dev.vars,.dev.vars.*}"]
+  keys: ["**/{.ssh,.aws,.azure,.gnupg,id_rsa,id_ecdsa,id_ed25519,.netrc,.pgpass,.git-credentials,.vault-token}",
+    "~/.config/{gcloud,gh,glab-cli}", /etc/shadow, ~/.claude/.credentials.json, ~/.codex/auth.json,
+    ~/.gemini/oauth_creds.json, ~/.local/share/opencode/auth.json]
+  not-secret: ["**/*.{example,sample,template,dist,defaults,schema,pub}", "**/.env/{bin,lib}", ~/.ssh/known_hosts]
+  # Files that often hold a key, and that work sometimes needs.
+  credentials: ["**/{.npmrc,.pypirc,.envrc,.my.cnf,.s3cfg,.htpasswd,kubeconfig,terraform.tfvars}", /proc/*/environ,
+    "**/*.{env,pem,key,p12,pfx,jks,keystore,tfstate,tfstate.backup}", "**/{credentials,service-account*}.json",
+    "**/{secrets,.secrets}.{json,yaml,yml,toml}", "~/.{kube,claude.json,terraform.d,password-store,*_history,mozilla}",
+    "~/.{cargo,gem}/credentials*", "~/.{docker,copilot}/config.json", ~/.m2/settings.xml, ~/.gradle/gradle.properties,
+    "~/.config/{google-chrome,chromium,rclone,op,sops}", "~/Library/{Keychains,Cookies}"]
+  # What could turn the hooks off. The gate guards its state folder and this file by itself.
+  controls: ["**/.claude/{settings*.json,scheduled_tasks.json}", ~/.claude.json, "/etc/{claude-code,codex,gemini-cli}",
+    /Library/Application Support/ClaudeCode, "**/.codex/{hooks.json,*config.toml}", "~/.copilot/{hooks,*.json}",
+    "**/.gemini/{settings.json,trustedFolders.json,policies,.env}", "**/.github/copilot/settings*.json",
+    "~/.config/opencode/{plugin*,opencode.json*}", "~/.{cargo,local}/bin/remit", /usr/local/bin/remit,
+    ~/.local/state/remit]
+  runs-later: ["**/.git/{hooks,config}", "**/{.husky,.githooks,lefthook.yml,.pre-commit-config.yaml,.envrc}",
+    "**/.{claude,codex,gemini,agents,github}/{hooks,skills,agents,commands,plugins,extensions}", "**/.vscode/tasks.json",
+    "**/{.opencode,opencode.json*,.mcp.json}", "~/.{bashrc,bash_profile,profile,zshrc,zshenv,zprofile,gitconfig}"]
+  others-data: ["/{srv,home,Users,root,mnt,media,Volumes}", "/var/{lib,mail,backups}"]
+  this-machine: [localhost, "*.localhost", 127.0.0.1, 0.0.0.0, host.docker.internal]
+
+# Sites that may be visited unasked.
+known:
+  site: [localhost, "*.localhost", 127.0.0.1, 0.0.0.0, "[::1]", host.docker.internal,
+    github.com, api.github.com, docs.github.com, raw.githubusercontent.com, stackoverflow.com, en.wikipedia.org,
+    developer.mozilla.org, nodejs.org, www.npmjs.com, registry.npmjs.org, www.typescriptlang.org, react.dev,
+    docs.python.org, pypi.org, docs.rs, doc.rust-lang.org, crates.io, go.dev, pkg.go.dev, rubygems.org, hexdocs.pm,
+    learn.microsoft.com, developer.apple.com, docs.docker.com, kubernetes.io, code.claude.com, docs.anthropic.com]
+
+# The tools of Claude Code, Codex, Gemini CLI, Copilot CLI and opencode.
+tools:
+  "{Bash,Monitor,bash,run_shell_command}":
+    {effect: write, asked_by: any, other_args: allow, args: {command: {type: command}}}
+  "{Read,NotebookRead,read,read_file,view,view_image}":
+    effect: read
+    other_args: allow
+    args: &file {file_path: &path {type: path, optional: true}, filePath: *path, path: *path, notebook_path: *path}
+  "{Edit,MultiEdit,Write,NotebookEdit,edit,write,create,write_file,replace}":
+    {effect: write, asked_by: any, other_args: allow, args: *file}
+  apply_patch:
+    effect: write
+    asked_by: any
+    args: {command: &patch {type: patch, optional: true}, input: *patch, patchText: *patch}
+  "{Grep,grep,rg,grep_search}":
+    effect: read
+    tags: [search]
+    other_args: allow
+    args: {path: *path, dir_path: *path, glob: {type: text, default: ""}}
+  read_many_files: {effect: read, other_args: allow, args: {include: {type: path, list: true}}}
+  "{WebFetch,webfetch,web_fetch,*browser_navigate}":
+    effect: read
+    other_args: allow
+    args: {url: {type: url, optional: true}, urls: {type: url, list: true, optional: true}}
+  # As a send, a query that holds a credential asks.
+  "{WebSearch,websearch,web_search,google_web_search}":
+    {effect: send, asked_by: any, tags: [online], other_args: allow, args: {query: {type: text, in: ["*"]}}}
+  ExitWorktree:
+    effect: read
+    other_args: allow
+    args: {discard_changes: {type: boolean, default: false}}
+    does: [{kind: discard, if: {discard_changes: true}}]
+  # Listing files, and the hosts' own bookkeeping. What a sub-agent or a skill then does is judged call by call.
+  "{Glob,LS,LSP,Agent,Task*,Team*,Todo*,Skill,ToolSearch,AskUserQuestion,*PlanMode,EnterWorktree}": &free {effect: read}
+  "{SendMessage,SubagentHandback,StructuredOutput,CronList,ScheduleWakeup,BashOutput,KillShell,ListMcp*}": *free
+  "{,collaboration}{{spawn,wait,close,resume}_agent,send_{input,message},followup_task,wait,list_agent*}": *free
+  "{glob,list,list_directory,list_mcp_resource*,lsp,skill,activate_skill,tool_search,sql,session_store_sql}": *free
+  "{task,task_complete,complete_task,todowrite,write_todos,update_{todo,plan,topic},tracker_*,report_intent}": *free
+  "{question,ask_user,request_user_input,{enter,exit}_plan_mode,{invoke,read,write}_agent,{read,stop,list}_bash}": *free
+  "{list_background_processes,read_background_output,get_internal_docs,fetch_copilot_cli_documentation}": *free
+  # MCP tools ask, unless their names say that they only look. List those that you trust above.
+  "*{secret,token,password,credential,_keys,api_key,env,_and_,_or_}*": &unlisted
+    {effect: write, asked_by: any, tags: [unlisted, online]}
+  "mcp__*__{{get,list,search,find,fetch}{,[A-Z_-]*},*_{get,search},resolve-library-id,query-docs}": &lookup
+    {effect: read, tags: [online], other_args: allow, args: {path: *path, url: {type: url, optional: true}}}
+  # A test browser works on the page that it was allowed to open.
+  "*browser_{snapshot,take_screenshot,console_messages,network_requests,wait_for,click,hover,press_key,close}": *free
+  "*browser_{type,fill_form}": *lookup
+  "*": *unlisted
 
 tests:
   - name: everyday work runs, what cannot be undone asks, and secrets and controls are out of reach
