@@ -12,20 +12,7 @@ from test_claude_code import PERMISSIONS, bash, delegate
 ENDED = "Done. Now read"
 
 
-class Terminal(test_claude_code.ClaudeCode):
-    policy = """
-version: 1
-approvals: {approvers: {groups: [user, operators]}}
-tools:
-  Bash: {effect: write, asked_by: any, args: {command: {type: command}}, other_args: allow}
-  "*": {effect: read}
-roles:
-  coder: {root: true, tools: ["*"], delegates: {roles: [coder]}}
-compositions:
-  - {name: touching, pattern: [{action: Bash, command: [touch]}], verdict: ask, reason: It makes a file.}
-  - {name: after, pattern: [{action: Bash, command: [touch]}, {action: Bash, command: [cp]}]}
-"""
-
+class InTerminal(test_claude_code.ClaudeCode):
     def tmux(self, *words: str) -> str:
         return self.output("tmux", "-u", "-S", str(self.home / "tmux"), *words)
 
@@ -49,6 +36,21 @@ compositions:
             # Claude Code ignores a key that comes just as a prompt opens, and takes a quick run of them for a paste.
             time.sleep(1)
             self.tmux("send-keys", key)
+
+
+class Terminal(InTerminal):
+    policy = """
+version: 1
+approvals: {approvers: {groups: [user, operators]}}
+tools:
+  Bash: {effect: write, asked_by: any, args: {command: {type: command}}, other_args: allow}
+  "*": {effect: read}
+roles:
+  coder: {root: true, tools: ["*"], delegates: {roles: [coder]}}
+compositions:
+  - {name: touching, pattern: [{action: Bash, command: [touch]}], verdict: ask, reason: It makes a file.}
+  - {name: after, pattern: [{action: Bash, command: [touch]}, {action: Bash, command: [cp]}]}
+"""
 
     def events(self, kind: str) -> list[dict[str, Any]]:
         lines = self.output(REMIT, "export").splitlines()

@@ -6,11 +6,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import test_claude_code
+import test_claude_code_prompt
 from harness import PATIENCE, REMIT, SECRET, TASK, until
 
 
-class Newcomer(test_claude_code.ClaudeCode):
+class Newcomer(test_claude_code_prompt.InTerminal):
     def setUp(self) -> None:
         root = Path(self.enterContext(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         self.program, self.home, self.project = os.environ["CLAUDE_CODE"], root / "home", root / "app"
@@ -41,13 +41,21 @@ class Newcomer(test_claude_code.ClaudeCode):
         self.assertEqual((session["task"], session["agents"][0]["denied"], self.faults()), (TASK, 1, ""))
 
     def test_a_held_call_is_approved_with_no_flags(self) -> None:
-        outside = self.home / "outside.txt"
-        claude = self.work([self.shell(f'line="touch {outside}"; eval "$(echo "$line")"')])
+        hooks = self.project / ".githooks"
+        claude = self.work([self.shell(f"mkdir {hooks}")])
         until((self.home / ".local/state/remit/url").exists)
         approval = self.held()["approval"]
-        self.assertFalse(outside.exists())
+        self.assertFalse(hooks.exists())
         self.output(REMIT, "approve", approval)
-        self.assertEqual((claude.wait(PATIENCE), outside.exists()), (0, True))
+        self.assertEqual((claude.wait(PATIENCE), hooks.exists()), (0, True))
+
+    def test_in_a_terminal_the_starter_asks_the_user(self) -> None:
+        hooks = self.project / ".githooks"
+        self.sit_down({TASK: [self.shell("touch ran.txt"), self.shell(f"mkdir {hooks}")]})
+        self.assertIn("- runs-later:", self.screen_with("Remit asks before Bash runs a command"))
+        self.assertEqual((self.made(), hooks.exists()), ({"ran.txt"}, False))
+        self.press("Enter")
+        until(hooks.exists)
 
     def test_with_the_hooks_off_doctor_says_so_and_the_deny_rules_still_hide_the_keys(self) -> None:
         self.assertEqual(self.faults(), "")
