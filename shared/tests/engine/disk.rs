@@ -61,11 +61,11 @@ fn a_call_stores_only_the_parts_that_it_has() {
 }
 
 #[test]
-fn a_script_is_masked_as_an_argument_is() {
-    let scripts = json!({"scripts": {"t.sh": "set -e\npsql postgres://app:hT9x2Lq8vZw4@db.example/app\n"}});
+fn a_script_is_encrypted_and_never_shown() {
+    let scripts = json!({"scripts": {"t.sh": "set -e\nP=hT9x2Lq8vZw4 make\n"}});
     let input = recorded(request("run", scripts.clone()));
     let shown = input.shown().json().unwrap().to_string();
-    assert!(input.is_secret() && shown.contains("psql postgres://") && !shown.contains("hT9x2Lq8vZw4"), "{shown}");
+    assert!(input.is_secret() && shown.contains("args") && !shown.contains("hT9x2Lq8vZw4"), "{shown}");
     let input = recorded(request("hidden", scripts));
     assert_eq!(input.shown().json().unwrap().to_string(), r#"{"args":{"line":"[secret]"}}"#);
 }

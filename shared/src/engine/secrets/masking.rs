@@ -109,10 +109,13 @@ impl<'a> Masker<'a> {
         let fields = if active.has_secrets() { marked_arguments(active, &decided.tool) } else { Vec::new() };
         // What may be a secret is shown, so that the operator can judge it, and is still encrypted.
         let mut is_secret = decided.findings.iter().any(is_about_a_secret) || self.may_hold(&decided.input);
+        // A script may hold passwords of no known shape, which the model has not seen.
+        is_secret |= decided.input.scripts().is_some();
         if fields.is_empty() && !is_secret {
             return None;
         }
         let mut parts = decided.input.without_credentials().json()?.members().to_vec();
+        parts.retain(|(name, _)| name != "scripts");
         if let Some((_, args)) = parts.iter_mut().find(|(name, _)| name == "args").filter(|_| !fields.is_empty()) {
             is_secret |= mask_fields(args, fields);
             if let Some(tool) = active.policy.tool(&decided.tool) {
@@ -128,8 +131,6 @@ impl<'a> Masker<'a> {
             if let Some((_, Json::Object(links))) = parts.iter_mut().find(|(name, _)| name == "links") {
                 links.retain(|(written, _)| !hidden.contains(written));
             }
-            // The scripts that a hidden command runs would show what it is.
-            parts.retain(|(name, _)| name != "scripts" || hidden.is_empty());
         }
         parts.iter_mut().for_each(|(_, part)| is_secret |= mask_texts(part, &|text| self.memory.mask(text)));
         is_secret.then_some(Json::Object(parts))
