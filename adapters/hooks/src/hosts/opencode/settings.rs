@@ -43,12 +43,17 @@ impl Setup for Opencode {
             .replacen("SECONDS = 0;", &format!("SECONDS = {TIMEOUT_SECONDS};"), 1)
             .replacen("LOCK = \"\";", &format!("LOCK = \"{LOCK}\";"), 1)
             .replacen(&format!("{COMMAND}[]"), &format!("{COMMAND}{}", json!(command.words())), 1);
+        let was_installed = is_ours(&files.read(settings)?);
         files.edit(settings, |text| match configurations(settings) {
             None => Err(SettingsError::Other("opencode loads a plugin only from a folder named `plugins`".into())),
             Some(_) if text.is_empty() || is_ours(text) => Ok((text != plugin).then_some(plugin)),
             Some(_) => Err(SettingsError::Other("it is not Remit's plugin, so move it away first".into())),
         })?;
         let Some([plain, commented]) = configurations(settings) else { return Ok(()) };
+        if !was_installed {
+            files.edit(&plain, refuse_users_lock)?;
+            files.edit(&commented, refuse_users_lock)?;
+        }
         // opencode reads the second after the first.
         let (last, other) = if files.read(&commented)?.is_empty() { (plain, commented) } else { (commented, plain) };
         files.edit(&other, unlock)?;
@@ -56,7 +61,11 @@ impl Setup for Opencode {
     }
 
     fn uninstall(&self, files: &mut Files, settings: &Path) -> Result<(), SettingsError> {
-        files.edit(settings, |text| Ok(is_ours(text).then(String::new)))?;
+        // Without Remit's plugin, a rule like the lock is the user's own.
+        if !is_ours(&files.read(settings)?) {
+            return Ok(());
+        }
+        files.edit(settings, |_| Ok(Some(String::new())))?;
         configurations(settings).into_iter().flatten().try_for_each(|file| files.edit(&file, unlock))
     }
 
@@ -122,10 +131,19 @@ fn add_lock(settings: &mut Members) -> Result<(), SettingsError> {
     };
     rules.retain(|rule| !is_lock(rule));
     if rules.iter().any(|(key, _)| key == LOCK) {
-        return Err(SettingsError::Other(format!("Remit needs its permission `{LOCK}`, so rename that to `*` first")));
+        return Err(lock_is_taken());
     }
     rules.push((LOCK.into(), "deny".into()));
     Ok(())
+}
+
+/// The plugin would lift the user's own rule, and `--undo` would remove it.
+fn refuse_users_lock(text: &str) -> Result<Option<String>, SettingsError> {
+    unlock(text)?.map_or(Ok(None), |_| Err(lock_is_taken()))
+}
+
+fn lock_is_taken() -> SettingsError {
+    SettingsError::Other(format!("Remit needs its permission `{LOCK}`, so rename that to `*` or remove it first"))
 }
 
 fn unlock(text: &str) -> Result<Option<String>, SettingsError> {
@@ -162,5 +180,13 @@ mod tests {
             assert_eq!(unlock(&lock(text).unwrap().unwrap()).unwrap().unwrap(), text);
         }
         assert!(lock(r#"{"permission": {"**": "allow"}}"#).is_err());
+    }
+
+    #[test]
+    fn a_users_own_rule_is_not_taken_for_the_lock() {
+        assert!(refuse_users_lock(r#"{"permission": {"**": "deny", "read": "allow"}}"#).is_err());
+        for text in ["", "{}", r#"{"permission": {"*": "deny"}}"#] {
+            assert_eq!(refuse_users_lock(text).unwrap(), None);
+        }
     }
 }
