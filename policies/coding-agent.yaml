@@ -29,6 +29,12 @@ compositions:
       - &shows-credentials
         - {does: [reveal]}
         - {does: [{read: credentials}, {read: env-files}], except: not-secret, computed: false}
+        # An interpreter prints the lines that it cannot run.
+        - does: [{run: keys}, {run: credentials}, {run: env-files}]
+          except: not-secret
+          certain: true
+          program: [sh, bash, zsh, dash, ksh, "python*", ruby, perl, php]
+        - {does: {run: keys}, except: not-secret, certain: true, program: [source, ., node]}
     verdict: ask
     reason: This shows credentials to the model. After it, each use of the network asks.
 
