@@ -75,19 +75,12 @@ fn check_default(node: &Node, spec: &ArgSpec) -> Result<()> {
 
 /// The type decides what a plain scalar means, so `default: 007` is text for a text argument.
 fn as_json(node: &Node, arg_type: ArgType) -> Json {
-    match &node.content {
-        _ if node.is_null() => Json::Null,
-        NodeContent::List(items) => Json::List(items.iter().map(|item| as_json(item, arg_type)).collect()),
-        NodeContent::Mapping(entries) => {
-            Json::Object(entries.iter().map(|entry| (entry.key.clone(), as_json(&entry.value, arg_type))).collect())
-        }
-        NodeContent::Scalar { text, plain, .. } => {
-            let typed = *plain && arg_type.form() != JsonForm::String;
-            let number = || exact_decimal(text).map(|number| Json::Number(number.to_string().into()));
-            let value = node.as_boolean().map(Json::Boolean).or_else(number).filter(|_| typed);
-            value.unwrap_or_else(|| Json::Text(text.clone()))
-        }
-    }
+    node.to_json_with(&|scalar, text, plain| {
+        let typed = plain && arg_type.form() != JsonForm::String;
+        let number = || exact_decimal(text).map(|number| Json::Number(number.to_string().into()));
+        let value = scalar.as_boolean().map(Json::Boolean).or_else(number).filter(|_| typed);
+        value.unwrap_or_else(|| Json::Text(text.clone()))
+    })
 }
 
 fn targets(node: &Node, arg_type: ArgType, compiler: &mut Compiler) -> Result<Vec<Target>> {

@@ -126,24 +126,12 @@ fn object_argument(node: &Node, kind: DeedKind, args: &[ArgSpec]) -> Result<usiz
 
 fn condition(entry: &MapEntry, args: &[ArgSpec], compiler: &mut Compiler) -> Result<(usize, Matcher)> {
     let (index, spec) = named_argument(&entry.key, entry.at, args)?;
-    let written = compiler.matcher(&entry.value)?;
-    if written.matcher.kind().is_some() {
-        return Err(entry.value.at.problem("`if` cannot refer to a kind", "list the values, or name a set"));
-    }
-    compiler.check(&written, spec.arg_type)?;
-    Ok((index, written.matcher))
+    Ok((index, compiler.if_matcher(&entry.value, spec.arg_type)?))
 }
 
 /// In an entry, every scalar but a boolean is text.
 fn as_json(node: &Node) -> Json {
-    match &node.content {
-        _ if node.is_null() => Json::Null,
-        NodeContent::List(items) => Json::List(items.iter().map(as_json).collect()),
-        NodeContent::Mapping(entries) => {
-            Json::Object(entries.iter().map(|entry| (entry.key.clone(), as_json(&entry.value))).collect())
-        }
-        NodeContent::Scalar { text, .. } => node.as_boolean().map_or_else(|| Json::Text(text.clone()), Json::Boolean),
-    }
+    node.to_json_with(&|scalar, text, _| scalar.as_boolean().map_or_else(|| Json::Text(text.clone()), Json::Boolean))
 }
 
 /// Follows keys and indexes from an entry for as long as they lead somewhere.

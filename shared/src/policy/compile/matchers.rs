@@ -63,6 +63,16 @@ impl<'a> Compiler<'a> {
         matcher(node, self.sets)
     }
 
+    /// A matcher under an `if`, which judges a value of this type.
+    pub fn if_matcher(&mut self, node: &Node, arg_type: ArgType) -> Result<Matcher> {
+        let written = self.matcher(node)?;
+        if written.matcher.kind().is_some() {
+            return Err(node.at.problem("`if` cannot refer to a kind", "list the values, or name a set"));
+        }
+        self.check(&written, arg_type)?;
+        Ok(written.matcher)
+    }
+
     /// Refuses a matcher that could never be compared with this type.
     pub fn check(&mut self, written: &WrittenMatcher, arg_type: ArgType) -> Result<()> {
         self.check_within(written, &written.matcher, arg_type)

@@ -167,12 +167,7 @@ fn condition(entry: &MapEntry, compiler: &mut Compiler) -> Result<(Text, Matcher
         let cause = format!("`if` reads the result, and {} is an argument", quoted(&entry.key));
         return Err(entry.at.problem(cause, "name a field of the result, or use `if_named`"));
     }
-    let written = compiler.matcher(&entry.value)?;
-    if written.matcher.kind().is_some() {
-        return Err(entry.value.at.problem("`if` cannot refer to a kind", "list the values, or name a set"));
-    }
-    compiler.check(&written, ArgType::Text)?;
-    Ok((entry.key.clone(), written.matcher))
+    Ok((entry.key.clone(), compiler.if_matcher(&entry.value, ArgType::Text)?))
 }
 
 fn label(node: &Node, args: &[ArgSpec]) -> Result<Label> {

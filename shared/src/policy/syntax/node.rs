@@ -149,6 +149,18 @@ impl Node {
         name.cloned().ok_or_else(|| self.at.problem("this is blank", "fill it in, or remove it"))
     }
 
+    /// `scalar` converts each scalar that is not null, given its node, its text and whether it is unquoted.
+    pub fn to_json_with(&self, scalar: &impl Fn(&Node, &Text, bool) -> Json) -> Json {
+        match &self.content {
+            _ if self.is_null() => Json::Null,
+            NodeContent::List(items) => Json::List(items.iter().map(|item| item.to_json_with(scalar)).collect()),
+            NodeContent::Mapping(entries) => Json::Object(
+                entries.iter().map(|entry| (entry.key.clone(), entry.value.to_json_with(scalar))).collect(),
+            ),
+            NodeContent::Scalar { text, plain, .. } => scalar(self, text, *plain),
+        }
+    }
+
     pub fn as_boolean(&self) -> Option<bool> {
         self.plain().and_then(|text| text.to_ascii_lowercase().parse().ok())
     }
