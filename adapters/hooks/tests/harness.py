@@ -122,6 +122,7 @@ class EveryHost(BehindTheGate):
             match len(self.api.results):
                 case 0:
                     self.daemon.send_signal(signal.SIGSTOP)
+                    os.waitpid(self.daemon.pid, os.WUNTRACED)
                 case 1:
                     self.daemon.kill()
                 case _:

@@ -72,6 +72,11 @@ class Gate:
         self.process.send_signal(signal.SIGKILL)
         self.process.wait()
 
+    def freeze(self) -> None:
+        """Waits, since a thread may still answer for a moment after the signal is sent."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.process.pid, os.WUNTRACED)
+
     def operate(self, method: str, **params: object) -> Any:
         url, key = ((self.state / name).read_text().strip() for name in ("url", "operator.key"))
         with connect(url, additional_headers={"Authorization": f"Bearer {key}"}, proxy=None) as socket:

@@ -262,7 +262,7 @@ def test_a_call_goes_on_to_the_next_daemon_and_is_charged_once(gate: Gate, reply
 
 def test_denies_when_the_daemon_is_slow(gate: Gate) -> None:
     with Session("assistant", TASK, daemon=Daemon(timeout=1)):
-        gate.process.send_signal(signal.SIGSTOP)
+        gate.freeze()
         with pytest.raises(Denied, match="did not answer.*restart it"):
             pay("acct_1", 1)
         gate.process.send_signal(signal.SIGCONT)
@@ -279,7 +279,7 @@ def test_names_why_a_session_cannot_open(gate: Gate, tmp_path: Path) -> None:
     stranger = Daemon(key_file=tmp_path / "wrong.key")
     with pytest.raises(RemitError, match=r"wrong\.key; give `Daemon`"), Session("assistant", daemon=stranger):
         pass
-    gate.process.send_signal(signal.SIGSTOP)
+    gate.freeze()
     with pytest.raises(RemitError, match="did not answer"), Session("assistant", daemon=Daemon(timeout=0.2)):
         pass
 
