@@ -74,5 +74,5 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
 /// In the local time zone, to the second.
 pub fn local_time(at: Timestamp) -> String {
     let time = jiff::Timestamp::from_microsecond(at.0.cast_signed()).unwrap_or_default();
-    time.to_zoned(jiff::tz::TimeZone::system()).strftime("%F %T").to_string()
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %T").to_string()
 }
