@@ -6,6 +6,7 @@
 pub mod amount;
 pub mod digest;
 pub mod engine;
+pub mod expression;
 pub mod ids;
 pub mod intent;
 pub mod json;

@@ -3,6 +3,15 @@
 /// Immutable text that is cheap to clone, and needs no allocation when it is as short as most names are.
 pub type Text = smol_str::SmolStr;
 
+const MAX_MISSPELT_BYTES: usize = 80;
+
+/// The choice that a name may be a misspelling of.
+pub(crate) fn nearest<'a>(name: &str, choices: &[&'a str]) -> Option<&'a str> {
+    let name = Some(name.to_lowercase()).filter(|name| name.len() <= MAX_MISSPELT_BYTES)?;
+    let scored = choices.iter().map(|choice| (strsim::osa_distance(&name, &choice.to_lowercase()), *choice));
+    scored.min().filter(|(distance, _)| *distance <= name.chars().count().div_ceil(3)).map(|(_, choice)| choice)
+}
+
 /// Implements serde for a type through its `Display` and `FromStr`.
 macro_rules! serde_as_text {
     ($type:ty) => {

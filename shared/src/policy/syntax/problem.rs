@@ -5,6 +5,7 @@ use std::fmt::Display;
 use serde::{Deserialize, Serialize};
 
 use crate::Text;
+use crate::text::nearest;
 use crate::visible::Visible;
 
 const MAX_CHOICES_LISTED: usize = 16;
@@ -99,10 +100,4 @@ fn sentence(text: impl Display) -> String {
 fn shortened(text: &str, most_chars: usize) -> String {
     let start: String = text.chars().take(most_chars).collect();
     if start.len() < text.len() { start + "…" } else { start }
-}
-
-fn nearest<'a>(name: &str, choices: &[&'a str]) -> Option<&'a str> {
-    let name = Some(name.to_lowercase()).filter(|name| name.len() <= MAX_QUOTED_CHARS)?;
-    let scored = choices.iter().map(|choice| (strsim::osa_distance(&name, &choice.to_lowercase()), *choice));
-    scored.min().filter(|(distance, _)| *distance <= name.chars().count().div_ceil(3)).map(|(_, choice)| choice)
 }

@@ -1,0 +1,54 @@
+//! What an expression may name, and what it turned out to read.
+
+use crate::Text;
+
+/// The arguments and facts that an expression may name.
+#[derive(Clone, Debug, Default)]
+pub struct Declarations {
+    /// The listed arguments, or `None` if any name may be read. A dotted name declares its first part.
+    pub arguments: Option<Vec<Text>>,
+    /// Everywhere else, a kind is given by its position here.
+    pub kinds: Vec<FactKind>,
+}
+
+/// A kind of fact.
+#[derive(Clone, Debug)]
+pub struct FactKind {
+    /// The `KIND` of `facts.KIND`.
+    pub name: Text,
+    /// The fields that any tool keeps for it.
+    pub fields: Vec<Text>,
+}
+
+/// What an expression must give. One that can only give something else does not compile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Expected {
+    /// A condition.
+    Boolean,
+    /// A cost or a limit.
+    Number,
+    /// Any value.
+    Any,
+}
+
+/// The inputs on which an expression's value may depend.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Reads {
+    /// The arguments that it names.
+    pub arguments: Vec<Text>,
+    /// It uses `args` as a whole, or with a computed name.
+    pub all_arguments: bool,
+    /// The kinds of fact that it names.
+    pub kinds: Vec<usize>,
+    /// It uses `now`.
+    pub now: bool,
+    /// It uses `subject`.
+    pub subject: bool,
+}
+
+impl Reads {
+    /// Whether it needs the call's arguments at all.
+    pub fn any_argument(&self) -> bool {
+        self.all_arguments || !self.arguments.is_empty()
+    }
+}

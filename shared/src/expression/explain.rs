@@ -1,0 +1,188 @@
+//! Finds the clause that made an expression fail, and the values in it.
+
+use std::fmt;
+
+use super::context::MAX_STEPS;
+use super::error::{EvalError, Result};
+use super::evaluate::Evaluator;
+use super::inputs::Inputs;
+use super::node::{Access, LoopResult, Node, Operation, Tree};
+use super::render::render;
+use super::value::Value;
+use crate::Text;
+
+const MAX_OPERANDS: usize = 8;
+/// Each level of the search evaluates its part again. If these run out, the clause is a wider one.
+const STEPS_TO_EXPLAIN: usize = 4 * MAX_STEPS;
+
+/// Why an expression is false, or has no value. Its `Display` quotes arguments and facts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Explanation {
+    /// The smallest part that accounts for the failure, as the policy has it.
+    pub clause: Text,
+    /// `None` if the clause is simply false.
+    pub error: Option<EvalError>,
+    /// A fact that the clause looked for and did not find.
+    pub missing: Option<MissingFact>,
+    /// The values that the clause compared.
+    pub operands: Vec<Operand>,
+}
+
+/// A fact that no tool has returned, or that is no longer believed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MissingFact {
+    /// The kind's position in the declarations.
+    pub kind: usize,
+    /// The key, which comes from a payload. `None` if a macro ranged over a kind that has no facts.
+    pub key: Option<Text>,
+    /// The key as the policy has it, such as `args.invoice`. It is empty if there is no key.
+    pub key_source: Text,
+}
+
+/// A part of a clause, with its value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Operand {
+    /// As the policy has it.
+    pub source: Text,
+    /// On one line and cut to 200 characters. It comes from a payload.
+    pub value: String,
+}
+
+impl Explanation {
+    /// What failed and how, with no value from an argument or a fact.
+    pub fn summary(&self) -> String {
+        match self.error {
+            Some(error) => format!("`{}` has no value, because {error}", self.clause),
+            None => format!("`{}` is false", self.clause),
+        }
+    }
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.summary())?;
+        self.operands.iter().enumerate().try_for_each(|(position, Operand { source, value })| {
+            write!(formatter, "{} {source} is {value}", if position == 0 { ":" } else { "," })
+        })
+    }
+}
+
+/// `error` is what the evaluation gave, if it was not simply false.
+pub(super) fn explain(tree: &Tree, inputs: &dyn Inputs, error: Option<EvalError>) -> Explanation {
+    Search::new(tree, inputs).explain(&tree.root, error)
+}
+
+/// Explains each operand of the outermost `&&` that fails. `error` is as for [`explain`].
+pub(super) fn explain_each(tree: &Tree, inputs: &dyn Inputs, error: Option<EvalError>) -> Vec<Explanation> {
+    let mut search = Search::new(tree, inputs);
+    let mut explanations = Vec::new();
+    let mut pending = if error == Some(EvalError::OutOfSteps) { Vec::new() } else { vec![&tree.root] };
+    while let Some(clause) = pending.pop() {
+        if matches!(clause.operation, Operation::And) {
+            pending.extend(clause.operands.iter().rev());
+            continue;
+        }
+        match search.evaluator.truth(clause) {
+            Ok(true) => {}
+            Err(EvalError::OutOfSteps) => break,
+            failure => explanations.push(search.explain(clause, failure.err())),
+        }
+    }
+    if explanations.is_empty() { vec![explain(tree, inputs, error)] } else { explanations }
+}
+
+struct Search<'a> {
+    evaluator: Evaluator<'a>,
+    operands: Vec<Operand>,
+}
+
+impl<'a> Search<'a> {
+    fn new(tree: &'a Tree, inputs: &'a dyn Inputs) -> Self {
+        Self { evaluator: Evaluator::new(tree, inputs, STEPS_TO_EXPLAIN), operands: Vec::new() }
+    }
+
+    fn explain(&mut self, mut clause: &'a Node, error: Option<EvalError>) -> Explanation {
+        if error == Some(EvalError::OutOfSteps) {
+            return Explanation { clause: clause.text(), error, missing: None, operands: Vec::new() };
+        }
+        while let Some(part) = self.part_at_fault(clause, error.map_or(Ok(false), Err)) {
+            clause = part;
+        }
+        let missing = self.missing_fact(clause, error);
+        self.show(clause);
+        Explanation { clause: clause.text(), error, missing, operands: std::mem::take(&mut self.operands) }
+    }
+
+    /// The one operand that fails as the whole does, if the node is a kind that has one.
+    fn part_at_fault(&mut self, node: &'a Node, failure: Result<bool>) -> Option<&'a Node> {
+        match (&node.operation, node.operands.as_slice()) {
+            (Operation::And, operands) => operands.iter().find(|operand| self.evaluator.truth(operand) == failure),
+            (Operation::Slot(slot), _) => self.evaluator.tree.lets.get(*slot),
+            (Operation::Conditional, [condition, then, otherwise]) => match self.evaluator.truth(condition) {
+                Ok(truth) => Some(if truth { then } else { otherwise }).filter(|part| part.as_constant().is_none()),
+                error => (error == failure).then_some(condition),
+            },
+            (Operation::Loop(each), [range, test]) if each.gives == LoopResult::All => {
+                let range = self.evaluator.range(range).ok()?;
+                (0..range.len()).take(STEPS_TO_EXPLAIN).find(|index| {
+                    self.evaluator.enter(each, &range, *index).and_then(|_| self.evaluator.truth(test)) == failure
+                })?;
+                for (name, slot) in &each.variables {
+                    let value = self.evaluator.slot(*slot).ok()?;
+                    self.add(name.clone(), &value);
+                }
+                Some(test)
+            }
+            _ => None,
+        }
+    }
+
+    fn missing_fact(&mut self, clause: &'a Node, error: Option<EvalError>) -> Option<MissingFact> {
+        self.evaluator.forget_lets();
+        self.evaluator.misses = Some(Vec::new());
+        _ = self.evaluator.value(clause);
+        let mut misses = self.evaluator.misses.take().into_iter().flatten();
+        let (kind, key) = match error {
+            Some(EvalError::MissingFact { kind }) => {
+                (kind, misses.find(|miss| miss.kind == kind).and_then(|miss| miss.key))
+            }
+            _ => misses.next().map(|miss| (miss.kind, miss.key))?,
+        };
+        let (key, written) = key.unzip();
+        let key = key.map(|key| key.as_str().map_or_else(|_| render(&key, &self.evaluator.context).into(), Text::from));
+        Some(MissingFact { kind, key, key_source: written.map(Node::text).unwrap_or_default() })
+    }
+
+    /// Adds the value of a node, or those of its operands where they say more.
+    fn show(&mut self, node: &'a Node) {
+        if node.as_constant().is_some() || self.operands.len() >= MAX_OPERANDS {
+            return;
+        }
+        let value = self.evaluator.value(node);
+        let parts = match (&node.operation, &value) {
+            (Operation::Slot(slot), Ok(Value::Boolean(_)) | Err(_)) if *slot < self.evaluator.tree.lets.len() => {
+                self.evaluator.tree.lets.get(*slot..=*slot)
+            }
+            (Operation::Slot(_) | Operation::NestedArgument(_) | Operation::Member(Access::Required), Ok(_)) => None,
+            (Operation::Member(Access::Presence) | Operation::OrElse { .. }, Ok(_)) => None,
+            // The other operands use variables that are no longer set.
+            (
+                Operation::Loop(_) | Operation::Bind(_) | Operation::MapOptional { .. },
+                Ok(Value::Boolean(_)) | Err(_),
+            ) => node.operands.get(..1),
+            (_, Ok(Value::Boolean(_)) | Err(_)) => Some(node.operands.as_slice()),
+            _ => None,
+        };
+        match (parts, value) {
+            (_, Err(EvalError::OutOfSteps)) | (None, Err(_)) => {}
+            (Some(parts), _) => parts.iter().for_each(|part| self.show(part)),
+            (None, Ok(value)) => self.add(node.text(), &value),
+        }
+    }
+
+    fn add(&mut self, source: Text, value: &Value<'a>) {
+        if self.operands.len() < MAX_OPERANDS && self.operands.iter().all(|shown| shown.source != source) {
+            self.operands.push(Operand { source, value: render(value, &self.evaluator.context) });
+        }
+    }
+}

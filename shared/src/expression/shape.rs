@@ -1,0 +1,75 @@
+//! What is known of a value before it is computed: enough to check the names of arguments and fields.
+
+use super::value::Type;
+use crate::Text;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    Unknown,
+    /// Only the type is known.
+    Of(Type),
+    /// `args`.
+    Arguments,
+    /// What a dotted name reaches in the arguments. Such a name passes through lists.
+    Argument(Text),
+    /// `facts.KIND`.
+    Facts(usize),
+    /// One fact of a kind.
+    Fact(usize),
+    List(Box<Shape>),
+    Optional(Box<Shape>),
+}
+
+impl Shape {
+    pub fn list_of(self) -> Self {
+        if matches!(self, Self::Argument(_)) { self } else { Self::List(Box::new(self)) }
+    }
+
+    pub fn optional(self) -> Self {
+        Self::Optional(Box::new(self))
+    }
+
+    pub fn type_of(&self) -> Option<Type> {
+        match self {
+            Self::Unknown | Self::Argument(_) => None,
+            Self::Of(known) => Some(*known),
+            Self::Arguments | Self::Facts(_) | Self::Fact(_) => Some(Type::Map),
+            Self::List(_) => Some(Type::List),
+            Self::Optional(_) => Some(Type::Optional),
+        }
+    }
+
+    /// What an optional holds. Any other shape is its own.
+    pub fn unwrapped(&self) -> &Self {
+        if let Self::Optional(inner) = self { inner } else { self }
+    }
+
+    /// An item of a list, or a value of a map under a computed key.
+    pub fn element(&self) -> Self {
+        match self {
+            Self::List(item) => Self::clone(item),
+            Self::Facts(kind) => Self::Fact(*kind),
+            Self::Argument(_) => self.clone(),
+            _ => Self::Unknown,
+        }
+    }
+
+    /// What a macro's only variable ranges over: the items of a list, or the keys of a map.
+    pub fn item_or_key(&self) -> Self {
+        if self.type_of() == Some(Type::Map) { Self::Unknown } else { self.element() }
+    }
+
+    /// A value that may be either. A fact beside `null` or a map is taken for a fact with a stand-in.
+    pub fn either(&self, other: &Self) -> Self {
+        match (self, other) {
+            _ if self == other => self.clone(),
+            (Self::List(left), Self::List(right)) => Self::List(Box::new(left.either(right))),
+            (Self::Optional(left), Self::Optional(right)) => left.either(right).optional(),
+            (known @ (Self::Fact(_) | Self::Argument(_)), Self::Of(Type::Null | Type::Map))
+            | (Self::Of(Type::Null | Type::Map), known @ (Self::Fact(_) | Self::Argument(_)))
+            | (known @ (Self::List(_) | Self::Argument(_)), Self::Of(Type::List))
+            | (Self::Of(Type::List), known @ (Self::List(_) | Self::Argument(_))) => known.clone(),
+            _ => Self::Unknown,
+        }
+    }
+}
