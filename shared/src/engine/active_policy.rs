@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::Text;
-use crate::digest::Fingerprint;
+use crate::digest::{Fingerprint, Hasher};
 use crate::intent::Phrases;
 use crate::ledger::RowKey;
 use crate::paraphrase::SentenceModel;
-use crate::policy::{Across, LastingBudget, Policy, PolicyError, Tool};
+use crate::policy::{Across, ArgSpec, LastingBudget, Policy, PolicyError, Tool};
 use crate::protocol::Mode;
 use crate::record::{Pepper, PolicyLoaded};
 use crate::time::Duration;
@@ -41,11 +41,13 @@ struct DerivedTool {
 impl ActivePolicy {
     /// It starts without a pepper, and not paused.
     pub fn new(policy: Policy, protected: Protected) -> Self {
-        let derive = |tool: &Tool| DerivedTool { phrases: tool.phrases(), key_family: key_family_of(tool) };
+        let has_secrets = policy.tools.iter().any(|it| !it.secret.is_empty() || it.args.iter().any(|arg| arg.secret));
+        let derive =
+            |tool: &Tool| DerivedTool { phrases: tool.phrases(), key_family: key_family_of(tool, has_secrets) };
         Self {
             tools: policy.tools.iter().map(derive).collect(),
-            budget_families: policy.budgets.iter().map(budget_family_of).collect(),
-            has_secrets: policy.tools.iter().any(|it| !it.secret.is_empty() || it.args.iter().any(|arg| arg.secret)),
+            budget_families: policy.budgets.iter().map(|budget| budget_family_of(budget, has_secrets)).collect(),
+            has_secrets,
             pepper: None,
             marked_secrets_only: false,
             policy: Arc::new(policy),
@@ -111,20 +113,29 @@ impl ActivePolicy {
         self.policy.model.as_ref().filter(|_| self.policy.intent.mode != Mode::Off)
     }
 
-    /// The lasting budgets that bind a subject on the meters that are `wanted`, with their rows.
+    /// The form in which a ledger row may stand for arguments' values. Any value may be a secret to one session and not
+    /// to the next, and both must find the same row.
+    pub(super) fn storable(&self, values: Fingerprint) -> Fingerprint {
+        if self.has_secrets { self.peppered(values) } else { values }
+    }
+
+    /// The lasting budgets on the meters that are `wanted` in which a subject has one pool, with its row.
     pub(super) fn lasting_budgets(
         &self,
         subject: Option<&Text>,
         wanted: impl Fn(&Text) -> bool,
     ) -> impl Iterator<Item = (&LastingBudget, RowKey)> {
-        let budgets = self.budgets_with_families().filter(move |(budget, _)| wanted(&budget.limit.meter));
+        let budgets = self
+            .budgets_with_families()
+            .filter(move |(budget, _)| !budget.is_by_argument() && wanted(&budget.limit.meter));
         budgets.map(move |(budget, family)| {
             let shared = RowKey { family, id: Fingerprint::default() };
             (budget, if budget.by_subject { subject_row(subject, family, [&[], &[]]) } else { shared })
         })
     }
 
-    fn budgets_with_families(&self) -> impl Iterator<Item = (&LastingBudget, Fingerprint)> {
+    /// In the order of the policy's `budgets`.
+    pub(super) fn budgets_with_families(&self) -> impl Iterator<Item = (&LastingBudget, Fingerprint)> {
         self.policy.budgets.iter().zip(self.budget_families.iter().copied())
     }
 }
@@ -136,14 +147,29 @@ pub(super) fn subject_row(subject: Option<&Text>, family: Fingerprint, parts: [&
 }
 
 /// The tool's other arguments are no part of it, so that editing them keeps the keys that the record has lost.
-fn key_family_of(tool: &Tool) -> Option<Fingerprint> {
-    let key = tool.args.get(tool.idempotency_key?)?;
-    let sort = if key.secret { "secret key" } else { "key" };
-    Some(Fingerprint::of(&[sort, &tool.name, &key.name, &key.arg_type.to_string()].map(str::as_bytes)))
+fn key_family_of(tool: &Tool, has_secrets: bool) -> Option<Fingerprint> {
+    let key = tool.idempotency_key.as_ref()?;
+    let specs: Vec<&ArgSpec> = key.arguments.iter().filter_map(|index| tool.args.get(*index)).collect();
+    if let ([spec], true) = (specs.as_slice(), key.by_subject) {
+        let sort = if spec.secret { "secret key" } else { "key" };
+        return Some(Fingerprint::of(&[sort, &tool.name, &spec.name, &spec.arg_type.to_string()].map(str::as_bytes)));
+    }
+    let mut hasher = Hasher::default();
+    hasher.part("keys").part(tool.name.as_bytes()).part([u8::from(key.by_subject), u8::from(has_secrets)]);
+    specs.iter().for_each(|spec| _ = hasher.part(spec.name.as_bytes()).part(spec.arg_type.word()));
+    Some(hasher.finish())
 }
 
 /// Its name and its limit are no part of it, so that changing them keeps what was spent.
-fn budget_family_of(budget: &LastingBudget) -> Fingerprint {
+fn budget_family_of(budget: &LastingBudget, has_secrets: bool) -> Fingerprint {
     let per = budget.limit.per.map_or(0, |per| per.micros());
-    Fingerprint::of(&[b"budget", budget.limit.meter.as_bytes(), &per.to_le_bytes(), &[budget.by_subject.into()]])
+    let family =
+        Fingerprint::of(&[b"budget", budget.limit.meter.as_bytes(), &per.to_le_bytes(), &[budget.by_subject.into()]]);
+    if !budget.is_by_argument() {
+        return family;
+    }
+    let mut hasher = Hasher::default();
+    hasher.part(family.0).part([u8::from(has_secrets)]);
+    budget.by_arguments.iter().for_each(|(name, arg_type)| _ = hasher.part(name.as_bytes()).part(arg_type.word()));
+    hasher.finish()
 }

@@ -114,15 +114,16 @@ impl<'a> Call<'a> {
 
     /// Equal for two calls exactly when their tools and typed arguments are.
     pub(crate) fn content(&self) -> Fingerprint {
-        self.fingerprint(None)
+        self.fingerprint(|_, _| true)
     }
 
-    /// As `content`, whatever the idempotency key.
+    /// As `content`, whatever the idempotency key. In a key of several arguments, a target still tells calls apart.
     pub(crate) fn content_without_key(&self) -> Fingerprint {
-        self.fingerprint(self.tool().and_then(|tool| tool.idempotency_key))
+        let key = self.key_indexes();
+        self.fingerprint(|index, spec| !key.contains(&index) || key.len() > 1 && !spec.targets.is_empty())
     }
 
-    fn fingerprint(&self, without: Option<usize>) -> Fingerprint {
+    fn fingerprint(&self, is_wanted: impl Fn(usize, &ArgSpec) -> bool) -> Fingerprint {
         let mut hasher = Hasher::default();
         hasher.part(self.name.as_bytes());
         if self.input.is_absent() {
@@ -132,7 +133,8 @@ impl<'a> Call<'a> {
             return hasher.json(self.input.json().unwrap_or(&Json::Null)).finish();
         };
         // By name and without the absent, since the ledger keeps this while arguments are added to the tool.
-        let wanted = typed.arguments().enumerate().filter(|(index, _)| Some(*index) != without).map(|(_, it)| it);
+        let wanted =
+            typed.arguments().enumerate().filter(|(index, (spec, _))| is_wanted(*index, spec)).map(|(_, it)| it);
         let mut present: SmallVec<[_; 8]> =
             wanted.filter(|(_, argument)| !matches!(argument, Argument::Absent)).collect();
         present.sort_unstable_by_key(|(spec, _)| &spec.name);
@@ -145,23 +147,35 @@ impl<'a> Call<'a> {
         hasher.members(&typed.args.others).finish()
     }
 
-    /// The argument that holds the idempotency key, if the tool has one.
-    pub(crate) fn key(&self) -> Option<(&ArgSpec, &Argument)> {
-        let typed = self.typed.as_ref()?;
-        typed.argument(typed.tool.idempotency_key?)
+    /// The arguments that make up the idempotency key. There are none if the tool has no key.
+    pub(crate) fn key(&self) -> impl Iterator<Item = (&ArgSpec, &Argument)> {
+        self.key_indexes().iter().filter_map(|index| self.typed.as_ref()?.argument(*index))
     }
 
-    /// None unless the call has exactly one key, and that is not blank.
+    fn key_indexes(&self) -> &'a [usize] {
+        self.tool().and_then(|tool| tool.idempotency_key.as_ref()).map_or(&[], |key| &key.arguments)
+    }
+
+    /// None unless each argument of the key has exactly one value, and that is not blank.
     pub(crate) fn key_row(&self) -> Option<RowKey> {
         *self.key_row.get_or_init(|| self.find_key_row())
     }
 
     fn find_key_row(&self) -> Option<RowKey> {
-        let family = self.active.key_family(self.tool()?)?;
-        let (spec, Argument::One(key)) = self.key()? else { return None };
-        let is_blank = matches!(key, Value::Text(text) | Value::Any(Json::Text(text)) if text.trim().is_empty());
-        let row = subject_row(self.subject(), family, [self.name.as_bytes(), key.identity().as_bytes()]);
-        (!is_blank).then(|| RowKey { family, id: if spec.secret { self.active.peppered(row.id) } else { row.id } })
+        let tool = self.tool()?;
+        let (key, family) = (tool.idempotency_key.as_ref()?, self.active.key_family(tool)?);
+        if key.by_subject && key.arguments.len() == 1 {
+            let (spec, argument) = self.key().next()?;
+            let row =
+                subject_row(self.subject(), family, [self.name.as_bytes(), key_part(argument)?.identity().as_bytes()]);
+            return Some(RowKey { family, id: if spec.secret { self.active.peppered(row.id) } else { row.id } });
+        }
+        let mut values = Hasher::default();
+        for (_, argument) in self.key() {
+            values.part(key_part(argument)?.identity().as_bytes());
+        }
+        let (subject, values) = (self.subject().filter(|_| key.by_subject), self.active.storable(values.finish()));
+        Some(subject_row(subject, family, [self.name.as_bytes(), &values.0]))
     }
 
     /// What the call costs on each meter. A cost that cannot be read, which the checks deny, is left out.
@@ -179,6 +193,13 @@ impl<'a> Call<'a> {
         }));
         charges
     }
+}
+
+/// The value that an argument gives to an idempotency key, if it has exactly one and that is not blank.
+pub(crate) fn key_part(argument: &Argument) -> Option<&Value> {
+    let Argument::One(value) = argument else { return None };
+    let is_blank = matches!(value, Value::Text(text) | Value::Any(Json::Text(text)) if text.trim().is_empty());
+    (!is_blank).then_some(value)
 }
 
 impl Known for Call<'_> {

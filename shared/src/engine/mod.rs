@@ -22,6 +22,7 @@ mod fault;
 mod history;
 mod ids;
 mod memory_engine;
+mod pools;
 mod provenance;
 mod rules;
 mod secrets;

@@ -40,6 +40,11 @@ impl Window {
         Self { per, slices: VecDeque::new(), total: Amount::ZERO }
     }
 
+    /// How long a charge may count in a window that is `per` long.
+    pub(crate) fn longest_stay(per: Duration) -> Duration {
+        Duration::from_secs(per.micros().saturating_add(per.micros() / SLICES).div_ceil(1_000_000))
+    }
+
     pub(crate) fn spent(&self, now: Timestamp) -> Amount {
         self.total - self.expired(now).map(|slice| slice.amount).sum()
     }

@@ -97,6 +97,14 @@ impl Matcher {
         }
     }
 
+    /// Whether it leads to an `over` or an `under`.
+    pub fn compares_numbers(&self) -> bool {
+        match self {
+            Self::Set(_, inner) | Self::Not(inner) => inner.compares_numbers(),
+            _ => matches!(self, Self::Over(_) | Self::Under(_)),
+        }
+    }
+
     /// See [`Patterns::weight`].
     pub fn weight(&self, arg_type: ArgType) -> u64 {
         match self {

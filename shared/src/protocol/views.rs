@@ -169,6 +169,10 @@ pub struct Gauge {
     /// It outlives sessions.
     #[serde(default, skip_serializing_if = "is_default")]
     pub lasting: bool,
+    /// The arguments whose values each have a pool. The pool shown is the held call's, or else the one that the
+    /// session was last charged to.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub by: Vec<Text>,
     /// Within the window, if there is one.
     pub spent: Amount,
     /// In the meter's unit.

@@ -12,7 +12,9 @@ pub fn write(page: &mut Page, gauges: &[Gauge]) {
     let contested = |gauge: &Gauge| gauges.iter().filter(|other| other.meter == gauge.meter).count() > 1;
     let owner = |gauge: &Gauge| {
         let mark = (gauge.tightest && contested(gauge)).then(|| styled(" ◀ tightest", theme::STRONG));
-        dim(&gauge.owner).then(gauge.lasting.then(|| dim(", lasting"))).then(mark)
+        let which = if gauge.cost.is_some() { "this" } else { "latest" };
+        let pool = (!gauge.by.is_empty()).then(|| dim(format!(", {which} {}", gauge.by.join(" and "))));
+        dim(&gauge.owner).then(gauge.lasting.then(|| dim(", lasting"))).then(pool).then(mark)
     };
     let widest = |part: &dyn Fn(&Gauge) -> Phrase| gauges.iter().map(|gauge| part(gauge).width()).max().unwrap_or(0);
     let (meters, sums) = (widest(&|gauge| plain(&gauge.meter)) + 1, widest(&figures) + 1);

@@ -1,5 +1,7 @@
 //! `composition`: the call does not complete a prohibited pattern, or send out a secret.
 
+use std::sync::Arc;
+
 use super::checker::{CheckEvent, CheckInput, Checker, FoldContext, ReportedCall};
 use super::deeds::{Grounds, Objection};
 use super::findings::Findings;
@@ -69,7 +71,7 @@ impl Checker for CompositionCheck {
                 concerning(call).for_each(|composition| self.advance(composition, call, running, postings));
             }
             CheckEvent::CallReported { running, report } => {
-                self.states.apply_deferred(running.deferred_by(Self::NAME), &running.call, report.outcome, postings);
+                self.states.apply_deferred(running.deferred_by(Self::NAME), &running.call, report, postings);
             }
             _ => {}
         }
@@ -159,7 +161,7 @@ impl CompositionCheck {
         let mut mark = |group, step, keep| {
             let (address, call) = (locator.address(group), running.call.clone());
             self.states.change(address, RuleStateChange::Mark { step, call, settled: false, keep }, postings);
-            running.defer(Self::NAME, DeferredChange { address, on_report: OnReport::Confirm(keep) });
+            running.defer(Self::NAME, DeferredChange { address, on_report: OnReport::Confirm(keep), expected: None });
         };
         let (remembered, keep) = if *ordered { (last, Keep::Chain) } else { (last + 1, Keep::Latest(last)) };
         for (step, _) in pattern.iter().enumerate().take(remembered).filter(|(_, step)| step.counts(candidate)) {
@@ -175,10 +177,11 @@ impl CompositionCheck {
                 None => mark(CallGroup::Vague, 0, Keep::Latest(1)),
             }
         }
-        if rule.until.as_ref().is_some_and(|until| until.permits(candidate)) {
+        if let Some(until) = rule.until.as_ref().filter(|until| until.permits(candidate)) {
+            let expected = until.expected_result(candidate).map(Arc::new);
             for group in ended_by(rule, candidate, Likeness::Loose).unwrap_or_default() {
-                let address = locator.address(group);
-                running.defer(Self::NAME, DeferredChange { address, on_report: OnReport::Forget });
+                let (address, expected) = (locator.address(group), expected.clone());
+                running.defer(Self::NAME, DeferredChange { address, on_report: OnReport::Forget, expected });
             }
         }
     }

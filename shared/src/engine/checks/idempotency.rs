@@ -3,10 +3,10 @@
 use super::checker::{CheckEvent, CheckInput, Checker, FoldContext, ReportedCall};
 use super::findings::Findings;
 use super::missing_payloads::{Doubt, ReplayedCall};
-use crate::engine::call::Call;
+use crate::engine::call::{Call, key_part};
 use crate::engine::state::RunningCall;
 use crate::ledger::{Posting, RowChange, RowKey, RowValue, Use};
-use crate::policy::Argument;
+use crate::policy::{ArgSpec, Argument};
 use crate::protocol::{CallRef, Charge, Check, Finding, Outcome, Verdict};
 
 pub(crate) const REUSED_ID: &str = "This call id has been used. Each call needs an id of its own.";
@@ -29,14 +29,13 @@ impl Checker for IdempotencyCheck {
         if input.is_id_reused {
             findings.add(Finding::new(Check::Idempotency, Verdict::Deny, "the call id was used before", REUSED_ID));
         }
-        let Some((spec, key)) = call.key().filter(|(_, key)| !matches!(key, Argument::Invalid)) else { return };
-        let mut add = |finding: Finding| findings.add(finding.about(&spec.name, None).at(&spec.line));
         let Some(row) = call.key_row() else {
-            let reason = format!("This call needs one idempotency key in `{}`. Give one, and call again.", spec.name);
-            let fault = if matches!(key, Argument::Many(_)) { "inside a list" } else { "missing or blank" };
-            let message = format!("the idempotency key is {fault}");
-            return add(Finding::new(Check::Idempotency, Verdict::Deny, message, reason));
+            // The check `arguments` has found those that are invalid.
+            let faulty = call.key().filter(|(_, key)| !matches!(key, Argument::Invalid) && key_part(key).is_none());
+            return faulty.for_each(|(spec, key)| findings.add(unusable(spec, key)));
         };
+        let Some((spec, _)) = call.key().next() else { return };
+        let add = |finding: Finding| findings.add(finding.about(&spec.name, None).at(&spec.line));
         let remembered = |made: &&Use| made.call.at + call.active.policy.limits.keys > input.now;
         let uses = input.readings.uses(row).iter().filter(remembered).map(|made| judge(input, made));
         uses.max_by_key(|finding| finding.verdict).into_iter().for_each(add);
@@ -46,7 +45,8 @@ impl Checker for IdempotencyCheck {
     fn doubts(replayed: &ReplayedCall) -> Vec<Doubt> {
         let ReplayedCall { call, tool, was, now, .. } = replayed;
         let Some(family) = call.active.key_family(tool) else { return Vec::new() };
-        let last = replayed.missing_from_ledger.and_then(|last_allowed| last_allowed.get(call.name));
+        let by_subject = tool.idempotency_key.as_ref().is_some_and(|key| key.by_subject);
+        let last = replayed.missing_arguments(by_subject).and_then(|last_allowed| last_allowed.get(call.name));
         let is_remembered = last.is_some_and(|last| *last + call.active.policy.limits.keys > *now);
         let was_used = was.readings.iter().any(|it| matches!(&it.value, RowValue::Uses(by) if !by.all().is_empty()));
         let first_family =
@@ -74,6 +74,13 @@ impl Checker for IdempotencyCheck {
     fn rows_to_report(reported: &ReportedCall, rows: &mut Vec<RowKey>) {
         rows.extend(reported.running.key_row);
     }
+}
+
+fn unusable(spec: &ArgSpec, key: &Argument) -> Finding {
+    let reason = format!("This call needs one idempotency key in `{}`. Give one, and call again.", spec.name);
+    let fault = if matches!(key, Argument::Many(_)) { "inside a list" } else { "missing or blank" };
+    let message = format!("the idempotency key is {fault}");
+    Finding::new(Check::Idempotency, Verdict::Deny, message, reason).about(&spec.name, None).at(&spec.line)
 }
 
 fn judge(input: &CheckInput, made: &Use) -> Finding {

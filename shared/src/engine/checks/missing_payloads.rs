@@ -13,7 +13,7 @@ use crate::engine::state::SharedState;
 use crate::policy::{Across, Policy, Rule, Step, Tool, Unless};
 use crate::protocol::{Check, Finding, Mode, Verdict};
 use crate::record::{Change, Decided, Event, Payload};
-use crate::time::Timestamp;
+use crate::time::{Duration, Timestamp};
 
 /// All that is missing from before a recorded call.
 pub(crate) struct MissingHistory<'a> {
@@ -42,20 +42,23 @@ pub(super) struct MissingOfTool {
     pub(super) result: bool,
 }
 
-/// The calls that may have changed the ledger in ways that are not known, by subject.
+/// The calls that may have changed the ledger in ways that are not known.
 #[derive(Debug, Default)]
-pub(crate) struct MissingFromLedger(HashMap<Option<Text>, LastAllowed>);
+pub(crate) struct MissingFromLedger {
+    arguments: HashMap<Option<Text>, LastAllowed>,
+    arguments_of_anyone: LastAllowed,
+    results: HashMap<Option<Text>, LastAllowed>,
+}
 
-/// For each tool, when a call whose arguments are missing was last allowed.
-type LastAllowed = HashMap<Text, Timestamp>;
+/// For each tool, when the last such call was allowed. Each subject has its own.
+pub(super) type LastAllowed = HashMap<Text, Timestamp>;
 
-impl<'a> MissingHistory<'a> {
+impl MissingHistory<'_> {
     pub(crate) fn is_empty_for(&self, session: &SharedState) -> bool {
-        self.session.tools.is_empty() && !self.session.words && self.ledger_of(session).is_none() && !self.lacks_pepper
-    }
-
-    pub(super) fn ledger_of(&self, session: &SharedState) -> Option<&'a LastAllowed> {
-        self.ledger?.0.get(&session.header.subject)
+        let is_ledger_whole = self.ledger.is_none_or(|ledger| {
+            ledger.arguments_of_anyone.is_empty() && !ledger.results.contains_key(&session.header.subject)
+        });
+        self.session.tools.is_empty() && !self.session.words && is_ledger_whole && !self.lacks_pepper
     }
 }
 
@@ -68,13 +71,17 @@ impl MissingPayloads {
         match &event.change {
             Change::Decided(was) if was.verdict == Verdict::Allow => {
                 self.of(&was.tool).allowed_arguments = true;
-                ledger.0.entry(session.header.subject.clone()).or_default().insert(was.tool.clone(), event.at);
+                ledger.arguments.entry(session.header.subject.clone()).or_default().insert(was.tool.clone(), event.at);
+                ledger.arguments_of_anyone.insert(was.tool.clone(), event.at);
             }
             Change::Decided(was) if was.verdict == Verdict::Ask => self.of(&was.tool).held_arguments = true,
             Change::Opened(_) | Change::Said { .. } => self.words = true,
             Change::Reported(report) => {
                 if let Some(running) = session.calls.unreported(&CallKey::new(report.agent, &report.call)) {
                     self.of(&running.call.tool).result = true;
+                    let of_subject = ledger.results.entry(session.header.subject.clone()).or_default();
+                    let last = of_subject.entry(running.call.tool.clone()).or_default();
+                    *last = running.call.at.max(*last);
                 }
             }
             _ => {}
@@ -133,8 +140,8 @@ pub(crate) struct ReplayedCall<'a> {
     pub(super) findings: &'a [Finding],
     pub(super) now: Timestamp,
     pub(super) missing: &'a MissingPayloads,
-    /// Of the session's subject.
-    pub(super) missing_from_ledger: Option<&'a LastAllowed>,
+    /// None where the ledger is taken as each decision read it.
+    pub(super) missing_from_ledger: Option<&'a MissingFromLedger>,
     pub(super) lacks_pepper: bool,
     /// The kinds of value that a missing payload may have vouched for.
     pub(super) doubtful_kinds: &'a [&'a Text],
@@ -143,6 +150,28 @@ pub(crate) struct ReplayedCall<'a> {
 }
 
 impl ReplayedCall<'_> {
+    /// The allowed calls whose arguments are missing: the subject's, or else anyone's.
+    pub(super) fn missing_arguments(&self, by_subject: bool) -> Option<&LastAllowed> {
+        let ledger = self.missing_from_ledger?;
+        if by_subject {
+            ledger.arguments.get(&self.call.session.header.subject)
+        } else {
+            Some(&ledger.arguments_of_anyone)
+        }
+    }
+
+    /// Whether one of those calls, no older than `within`, is of a tool that is wanted.
+    pub(super) fn has_recent(
+        &self,
+        calls: Option<&LastAllowed>,
+        within: Option<Duration>,
+        is_wanted: impl Fn(&Tool) -> bool,
+    ) -> bool {
+        let recent =
+            calls.into_iter().flatten().filter(|(_, at)| within.is_none_or(|within| **at + within >= self.now));
+        recent.filter_map(|(name, _)| self.call.active.policy.tool(name)).any(is_wanted)
+    }
+
     /// A rule is in doubt if a step asks about a doubtful kind. If it judges this call by earlier ones, it is also in
     /// doubt when one of those cannot be matched to its steps.
     pub(super) fn doubt_of_rule<'s>(
@@ -170,15 +199,18 @@ impl ReplayedCall<'_> {
             let mut steps = steps.iter().filter(|step| step.tools().any(|index| index == tool.index));
             steps.any(|step| !rule.same.is_empty() || step.judges_arguments_of(tool))
         };
+        let needs_result = |tool: &Tool| steps.iter().any(|step| step.judges_result_of(tool));
         if rule.across != Across::Subject {
-            return self.missing.tools_in(policy).any(|(tool, it)| it.allowed_arguments && needs_arguments(tool));
+            let mut lacking = self.missing.tools_in(policy);
+            return lacking
+                .any(|(tool, it)| it.allowed_arguments && needs_arguments(tool) || it.result && needs_result(tool));
         }
         let read_its_rows = || self.was.readings.iter().any(|reading| reading.row.family == rule.fingerprint);
         if self.lacks_pepper && !rule.same.is_empty() && read_its_rows() {
             return true;
         }
-        let is_recent = |at: Timestamp| rule.within.is_none_or(|within| at + within >= self.now);
-        let recent = self.missing_from_ledger.into_iter().flatten().filter(|(_, at)| is_recent(**at));
-        recent.filter_map(|(name, _)| policy.tool(name)).any(needs_arguments)
+        let results = self.missing_from_ledger.and_then(|ledger| ledger.results.get(&self.call.session.header.subject));
+        self.has_recent(self.missing_arguments(true), rule.within, needs_arguments)
+            || self.has_recent(results, rule.within, needs_result)
     }
 }

@@ -98,7 +98,7 @@ pub(crate) fn doubts(
         findings,
         now,
         missing: missing.session,
-        missing_from_ledger: missing.ledger_of(call.session),
+        missing_from_ledger: missing.ledger,
         lacks_pepper: missing.lacks_pepper,
         doubtful_kinds: &missing.session.doubtful_kinds(&call.active.policy),
         first_policy: &first_policy,

@@ -1,14 +1,18 @@
 //! `sequence`: what the call needs has happened.
 
+use std::sync::Arc;
+
 use super::checker::{CheckEvent, CheckInput, Checker, FoldContext, ReportedCall};
 use super::deeds::{Grounds, Objection};
 use super::findings::Findings;
 use super::missing_payloads::{Doubt, ReplayedCall};
 use crate::engine::call::Call;
-use crate::engine::rules::{CallGroup, DeferredChange, Likeness, OnReport, RuleStates, ended_by, groups};
+use crate::engine::rules::{
+    CallGroup, DeferredChange, Likeness, OnReport, PENDING_UNTIL, RuleStates, ended_by, groups,
+};
 use crate::engine::state::RunningCall;
 use crate::ledger::{Keep, Posting, RowKey, RuleStateChange};
-use crate::policy::{Rule, Sequence};
+use crate::policy::Sequence;
 use crate::protocol::{Charge, Check, Finding, Verdict};
 
 /// How many unused prerequisites a `once` rule remembers for each value of its `same` arguments.
@@ -36,11 +40,11 @@ impl Checker for SequenceCheck {
             let (rule, call) = (&sequence.rule, input.call);
             let grounds = Grounds {
                 causes: &[],
-                message: &format!(", and {}", lack(rule)),
-                cause: &cause(rule),
+                message: &format!(", and {}", lack(sequence)),
+                cause: &cause(sequence),
                 mend: Some(MEND),
             };
-            Objection::new(Self::NAME, rule, call).add(&sequence.call, &grounds, || unmet(rule, call), findings);
+            Objection::new(Self::NAME, rule, call).add(&sequence.call, &grounds, || unmet(sequence, call), findings);
         }
     }
 
@@ -56,7 +60,7 @@ impl Checker for SequenceCheck {
                 concerning(call).for_each(|sequence| self.advance(sequence, call, running, postings));
             }
             CheckEvent::CallReported { running, report } => {
-                self.states.apply_deferred(running.deferred_by(Self::NAME), &running.call, report.outcome, postings);
+                self.states.apply_deferred(running.deferred_by(Self::NAME), &running.call, report, postings);
             }
             _ => {}
         }
@@ -80,8 +84,8 @@ impl SequenceCheck {
     fn is_unmet(&self, sequence: &Sequence, CheckInput { call, readings, now, .. }: &CheckInput) -> bool {
         let Some(candidate) = call.candidate().filter(|it| sequence.call.prohibits(it)) else { return false };
         let reader = self.states.reader(call.locator(&sequence.rule), *readings);
-        let since = reader.since(*now);
-        let is_met = |group| reader.has_call(group, since);
+        let since = reader.since(*now).max(reader.suspended_before(CallGroup::All));
+        let is_met = |group| reader.has_call(group, since.max(reader.suspended_before(group)));
         !groups(&sequence.rule, &candidate, Likeness::Strict).is_some_and(|groups| groups.into_iter().all(is_met))
     }
 
@@ -94,8 +98,9 @@ impl SequenceCheck {
             || groups(rule, candidate, Likeness::Strict).into_iter().flatten().map(|it| locator.address(it));
         if *once && sequence.call.counts(candidate) {
             // The oldest is the best to use up, as it expires first. But a state with `same` values does not hear of an
-            // `until` that concerned them all, and there only the newest is sure to count.
-            let sure = rule.same.is_empty() || rule.until.is_none();
+            // `until` that concerned them all, and there only the newest is sure to count. So it is while an `until`
+            // awaits its result.
+            let sure = rule.until.as_ref().is_none_or(|until| rule.same.is_empty() && !until.has_result());
             let change = if sure {
                 RuleStateChange::UseOldest { since: locator.horizon(at) }
             } else {
@@ -103,14 +108,27 @@ impl SequenceCheck {
             };
             addresses().for_each(|address| self.states.change(address, change.clone(), postings));
         }
-        if rule.until.as_ref().is_some_and(|until| until.permits(candidate)) {
+        let keep = Keep::Latest(if *once { MAX_UNUSED } else { 1 });
+        if let Some(until) = rule.until.as_ref().filter(|until| until.permits(candidate)) {
+            let expected = until.expected_result(candidate).map(Arc::new);
             for group in ended_by(rule, candidate, Likeness::Strict).unwrap_or_else(|| vec![CallGroup::All]) {
-                self.states.change(locator.address(group), RuleStateChange::Forget { before: at }, postings);
+                let (address, expected) = (locator.address(group), expected.clone());
+                if expected.is_none() {
+                    self.states.change(address, RuleStateChange::Forget { before: at }, postings);
+                    continue;
+                }
+                let mark =
+                    RuleStateChange::Mark { step: PENDING_UNTIL, call: running.call.clone(), settled: false, keep };
+                self.states.change(address, mark, postings);
+                running
+                    .defer(Self::NAME, DeferredChange { address, on_report: OnReport::ForgetUnlessRuledOut, expected });
             }
         }
         if needs.permits(candidate) {
-            let on_report = OnReport::Count(Keep::Latest(if *once { MAX_UNUSED } else { 1 }));
-            addresses().for_each(|address| running.defer(Self::NAME, DeferredChange { address, on_report }));
+            let (on_report, expected) = (OnReport::Count(keep), needs.expected_result(candidate).map(Arc::new));
+            for address in addresses() {
+                running.defer(Self::NAME, DeferredChange { address, on_report, expected: expected.clone() });
+            }
         }
     }
 }
@@ -121,23 +139,29 @@ fn concerning<'a>(call: &Call<'a>) -> impl Iterator<Item = &'a Sequence> {
     indices.filter_map(|index| call.active.policy.sequences.get(*index))
 }
 
-fn unmet(rule: &Rule, call: &Call) -> Finding {
+fn unmet(sequence: &Sequence, call: &Call) -> Finding {
+    let (rule, cause) = (&sequence.rule, cause(sequence));
     let mut finding =
-        Finding::of_rule(Check::Sequence, rule, call, format!("{}: {}", rule.name, lack(rule)), &cause(rule));
+        Finding::of_rule(Check::Sequence, rule, call, format!("{}: {}", rule.name, lack(sequence)), &cause);
     if rule.reason.is_none() && rule.verdict == Verdict::Deny {
-        finding.reason = format!("{} {MEND}", cause(rule)).into();
+        finding.reason = format!("{cause} {MEND}").into();
     }
     finding
 }
 
-fn lack(rule: &Rule) -> String {
-    format!("what must come first{} has not succeeded", for_the_same(rule))
+fn lack(sequence: &Sequence) -> String {
+    format!("what must come first{} has not succeeded{}", for_the_same(sequence), with_result(sequence))
 }
 
-fn cause(rule: &Rule) -> String {
-    format!("The rule `{}` needs another step{} to succeed first.", rule.name, for_the_same(rule))
+fn cause(sequence: &Sequence) -> String {
+    let (name, same, result) = (&sequence.rule.name, for_the_same(sequence), with_result(sequence));
+    format!("The rule `{name}` needs another step{same} to succeed first{result}.")
 }
 
-fn for_the_same(rule: &Rule) -> String {
+fn for_the_same(Sequence { rule, .. }: &Sequence) -> String {
     if rule.same.is_empty() { String::new() } else { format!(" for the same {}", rule.same.join(" and ")) }
+}
+
+fn with_result(sequence: &Sequence) -> &'static str {
+    if sequence.needs.has_result() { " with the right result" } else { "" }
 }

@@ -3,5 +3,5 @@
 mod progress;
 mod same;
 
-pub(crate) use progress::{DeferredChange, OnReport, RuleLocator, RuleStates};
-pub(crate) use same::{CallGroup, Likeness, anchors, ended_by, groups};
+pub(crate) use progress::{DeferredChange, OnReport, PENDING_UNTIL, RuleLocator, RuleStates};
+pub(crate) use same::{CallGroup, Likeness, anchors, combinations, ended_by, groups};

@@ -14,9 +14,15 @@ use crate::engine::active_policy::{ActivePolicy, subject_row};
 use crate::engine::ids::AgentNumber;
 use crate::engine::weight::MARK_BYTES;
 use crate::ledger::{Keep, Posting, Readings, RowChange, RowKey, RuleState, RuleStateChange};
-use crate::policy::{Across, Candidate, Rule};
+use crate::policy::{Across, Candidate, ExpectedResult, Rule};
 use crate::protocol::{CallRef, Outcome};
+use crate::record::Reported;
 use crate::time::Timestamp;
+use crate::value::Truth;
+
+/// The step of a sequence's state that holds the `until` calls whose results are awaited. Until they come, earlier
+/// calls do not count.
+pub(crate) const PENDING_UNTIL: usize = 1;
 
 /// The states that a session keeps for the rules of one check.
 #[derive(Clone, Debug, Default)]
@@ -41,10 +47,12 @@ pub(crate) struct StateKey {
 }
 
 /// A change to a rule's state that waits for the outcome of a running call.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct DeferredChange {
     pub(crate) address: StateAddress,
     pub(crate) on_report: OnReport,
+    /// With one, the call has succeeded only if its result is as expected.
+    pub(crate) expected: Option<Arc<ExpectedResult>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -55,6 +63,9 @@ pub(crate) enum OnReport {
     Forget,
     /// If the call succeeds, it counts from then on.
     Count(Keep),
+    /// The call stands at [`PENDING_UNTIL`]. Unless it is shown not to have had the expected result, those before it
+    /// are forgotten.
+    ForgetUnlessRuledOut,
 }
 
 impl RuleStates {
@@ -88,25 +99,44 @@ impl RuleStates {
     }
 
     /// Makes the changes that waited for this call's outcome.
-    pub(crate) fn apply_deferred(
+    pub(crate) fn apply_deferred<'a>(
         &mut self,
-        deferred: impl Iterator<Item = DeferredChange>,
+        deferred: impl Iterator<Item = &'a DeferredChange>,
         call: &Arc<CallRef>,
-        outcome: Outcome,
+        report: &Reported,
         postings: &mut Vec<Posting>,
     ) {
-        for DeferredChange { address, on_report } in deferred {
-            let change = match (on_report, outcome) {
-                (OnReport::Confirm(_), Outcome::Failed) => RuleStateChange::Retract { at: call.at },
-                (OnReport::Confirm(keep), _) => RuleStateChange::Settle { at: call.at, keep },
-                (OnReport::Forget, Outcome::Ok) => RuleStateChange::Forget { before: call.at },
-                (OnReport::Count(keep), Outcome::Ok) => {
-                    RuleStateChange::Mark { step: 0, call: call.clone(), settled: true, keep }
+        let (at, outcome) = (call.at, report.outcome);
+        for DeferredChange { address, on_report, expected } in deferred {
+            let answer = expected.as_ref().map_or(Truth::Yes, |expected| is_as_expected(expected, report));
+            let has_succeeded = outcome == Outcome::Ok && answer == Truth::Yes;
+            let mut make = |change| self.change(*address, change, postings);
+            match *on_report {
+                OnReport::Confirm(_) if outcome == Outcome::Failed => make(RuleStateChange::Retract { at }),
+                OnReport::Confirm(keep) => make(RuleStateChange::Settle { at, keep }),
+                OnReport::Forget if has_succeeded => make(RuleStateChange::Forget { before: at }),
+                OnReport::Count(keep) if has_succeeded => {
+                    make(RuleStateChange::Mark { step: 0, call: call.clone(), settled: true, keep });
                 }
-                (OnReport::Forget | OnReport::Count(_), _) => continue,
-            };
-            self.change(address, change, postings);
+                OnReport::Forget | OnReport::Count(_) => {}
+                OnReport::ForgetUnlessRuledOut => {
+                    make(RuleStateChange::Retract { at });
+                    if answer != Truth::No {
+                        make(RuleStateChange::Forget { before: at });
+                    }
+                }
+            }
         }
+    }
+}
+
+/// Unknown if the result cannot be read whole. A call that failed and does not say what was expected has not had it.
+fn is_as_expected(expected: &ExpectedResult, report: &Reported) -> Truth {
+    let whole = report.result.as_ref().filter(|it| !report.unread && !it.is_incomplete() && !it.is_faulty_json());
+    match whole.and_then(|payload| payload.result()).map_or(Truth::Unknown, |result| expected.judge(result)) {
+        Truth::Unknown if report.outcome == Outcome::Failed => Truth::No,
+        Truth::No if report.outcome == Outcome::Unknown => Truth::Unknown,
+        answer => answer,
     }
 }
 
@@ -134,11 +164,7 @@ impl RuleLocator<'_> {
             (Across::Session, _) => StateAddress::Session(StateKey { rule, agent: None, group }),
             (Across::Subject, CallGroup::All) => row(b"all", &[]),
             (Across::Subject, CallGroup::Vague | CallGroup::Anchored { .. }) => row(b"vague", &[]),
-            // Any value may be a secret to one session and not to the next, and both must find the same row.
-            (Across::Subject, CallGroup::Agreeing(values)) if self.active.has_secrets() => {
-                row(b"same", &self.active.peppered(values).0)
-            }
-            (Across::Subject, CallGroup::Agreeing(values)) => row(b"same", &values.0),
+            (Across::Subject, CallGroup::Agreeing(values)) => row(b"same", &self.active.storable(values).0),
         }
     }
 
@@ -179,6 +205,12 @@ impl<'a> RuleReader<'a> {
     /// Whether a call that is not older than `since` stands at the group's first step.
     pub(crate) fn has_call(self, group: CallGroup, since: Timestamp) -> bool {
         self.state(group).is_some_and(|state| state.newest_first(0, since).next().is_some())
+    }
+
+    /// When the newest call at the group's [`PENDING_UNTIL`] was allowed.
+    pub(crate) fn suspended_before(self, group: CallGroup) -> Timestamp {
+        let newest = self.state(group).and_then(|state| state.newest_first(PENDING_UNTIL, Timestamp::default()).next());
+        newest.map_or(Timestamp::default(), |call| call.at)
     }
 
     /// The oldest call that counts in any group, by `within` and by an `until` that concerned them all.

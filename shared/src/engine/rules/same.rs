@@ -38,11 +38,23 @@ pub(crate) fn groups(rule: &Rule, call: &Candidate, likeness: Likeness) -> Optio
     if rule.same.is_empty() {
         return Some(vec![CallGroup::All]);
     }
+    let combinations = combinations(rule.same.iter(), call, likeness, rule.across == Across::Subject)?;
+    Some(combinations.into_iter().map(CallGroup::Agreeing).collect())
+}
+
+/// A fingerprint for each combination of these arguments' values, or `None` if they cannot be compared. `is_lasting`
+/// says that they will be compared with those of other sessions.
+pub(crate) fn combinations<'a>(
+    names: impl Iterator<Item = &'a Text>,
+    call: &Candidate,
+    likeness: Likeness,
+    is_lasting: bool,
+) -> Option<Vec<Fingerprint>> {
     let mut combinations = vec![Hasher::default()];
-    for name in &rule.same {
+    for name in names {
         let mut texts = Vec::new();
         for value in values(call, name)? {
-            texts.extend(spellings(value, rule, likeness)?);
+            texts.extend(spellings(value, likeness, is_lasting)?);
             if texts.len().saturating_mul(combinations.len()) > MAX_GROUPS {
                 return None;
             }
@@ -53,7 +65,7 @@ pub(crate) fn groups(rule: &Rule, call: &Candidate, likeness: Likeness) -> Optio
     let mut fingerprints: Vec<Fingerprint> = combinations.iter().map(Hasher::finish).collect();
     fingerprints.sort_unstable();
     fingerprints.dedup();
-    Some(fingerprints.into_iter().map(CallGroup::Agreeing).collect())
+    Some(fingerprints)
 }
 
 /// The groups whose memory an `until` call ends: those that agree with it or, if its tool lacks the arguments, all.
@@ -80,12 +92,12 @@ fn values<'a>(call: &Candidate<'a>, name: &str) -> Option<&'a [Value]> {
 }
 
 /// A path stands for each file that it names, so that a link or a glob agrees with what lies behind it.
-fn spellings(value: &Value, rule: &Rule, likeness: Likeness) -> Option<Vec<Text>> {
+fn spellings(value: &Value, likeness: Likeness, is_lasting: bool) -> Option<Vec<Text>> {
     let spell = |location: &Location| {
         let is_comparable = match location.base {
             Base::Root => true,
             // Another session's folder may be another, and above a folder with no name `../app/x` may be `x`.
-            Base::Session => rule.across != Across::Subject && location.segments().next() != Some(".."),
+            Base::Session => !is_lasting && location.segments().next() != Some(".."),
             Base::Lost => false,
         };
         let text = location.text();

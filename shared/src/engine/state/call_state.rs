@@ -78,6 +78,8 @@ pub(crate) struct RunningCall {
     pub(crate) charges: Vec<Charge>,
     /// The ledger row of its idempotency key.
     pub(crate) key_row: Option<RowKey>,
+    /// The pools that it was charged to in budgets by an argument, each with its budget's index.
+    pools: Vec<(usize, RowKey)>,
     /// Each with the check whose rule it changes.
     deferred: Vec<(Check, DeferredChange)>,
     weight: usize,
@@ -86,7 +88,16 @@ pub(crate) struct RunningCall {
 impl RunningCall {
     pub(crate) fn new(call: CallRef, input: Option<Payload>, charges: Vec<Charge>) -> Self {
         let weight = RUNNING_CALL_BYTES + input.as_ref().map_or(0, payload_weight);
-        Self { call: Arc::new(call), input, charges, key_row: None, deferred: Vec::new(), weight }
+        Self { call: Arc::new(call), input, charges, key_row: None, pools: Vec::new(), deferred: Vec::new(), weight }
+    }
+
+    pub(crate) fn add_pool(&mut self, budget: usize, row: RowKey) {
+        self.pools.push((budget, row));
+        self.weight += size_of::<(usize, RowKey)>();
+    }
+
+    pub(crate) fn pools(&self) -> &[(usize, RowKey)] {
+        &self.pools
     }
 
     pub(crate) fn defer(&mut self, check: Check, change: DeferredChange) {
@@ -94,8 +105,8 @@ impl RunningCall {
         self.weight += DEFERRED_CHANGE_BYTES;
     }
 
-    pub(crate) fn deferred_by(&self, check: Check) -> impl Iterator<Item = DeferredChange> {
-        self.deferred.iter().filter(move |(owner, _)| *owner == check).map(|(_, change)| *change)
+    pub(crate) fn deferred_by(&self, check: Check) -> impl Iterator<Item = &DeferredChange> {
+        self.deferred.iter().filter(move |(owner, _)| *owner == check).map(|(_, change)| change)
     }
 
     pub(crate) fn weight(&self) -> usize {

@@ -5,13 +5,16 @@ use crate::Text;
 use crate::amount::Amount;
 use crate::engine::active_policy::ActivePolicy;
 use crate::engine::approvals::Approval;
+use crate::engine::call::Call;
 use crate::engine::checks::Checks;
 use crate::engine::ids::AgentNumber;
+use crate::engine::pools::pools_of;
 use crate::engine::rules::{CallGroup, RuleLocator};
 use crate::engine::state::{Agent, SharedState};
 use crate::ledger::{Ledger, LedgerError, Readings, RowKey};
 use crate::policy::{Composition, Limit};
-use crate::protocol::{AgentDetail, AgentView, ApprovalView, Charge, Gauge, Hop, RuleProgress};
+use crate::protocol::{AgentDetail, AgentView, ApprovalView, Gauge, Hop, RuleProgress};
+use crate::record::Decided;
 use crate::time::Timestamp;
 
 pub(super) struct Viewer<'a> {
@@ -56,7 +59,7 @@ impl<'a> Viewer<'a> {
             subject: header.subject.clone(),
             words: self.masked_words(),
             chain: self.chain(agent).iter().map(|agent| agent.view.label().clone()).collect(),
-            budgets: self.gauges(agent, Some(&question.charges))?,
+            budgets: self.gauges(agent, Some(question))?,
         })
     }
 
@@ -71,13 +74,14 @@ impl<'a> Viewer<'a> {
         chain
     }
 
-    /// Every budget that binds an agent or, given a call's charges, those that it would draw on.
-    fn gauges(&mut self, agent: AgentNumber, charges: Option<&[Charge]>) -> Result<Vec<Gauge>, LedgerError> {
+    /// Every budget that binds an agent or, given a held call, those that it would draw on.
+    fn gauges(&mut self, agent: AgentNumber, held: Option<&Decided>) -> Result<Vec<Gauge>, LedgerError> {
+        let charges = held.map(|held| &held.charges);
         let cost_on = |meter: &Text| charges?.iter().find(|charge| charge.meter == *meter).map(|charge| charge.amount);
         let is_wanted = |meter: &Text| charges.is_none() || cost_on(meter).is_some();
         let gauge = |Limit { meter, limit, per, .. }: &Limit, owner: &Text, lasting, spent: Amount| {
             let (meter, owner, cost) = (meter.clone(), owner.clone(), cost_on(meter));
-            Gauge { meter, owner, lasting, spent, limit: *limit, per: *per, tightest: false, cost }
+            Gauge { meter, owner, lasting, by: Vec::new(), spent, limit: *limit, per: *per, tightest: false, cost }
         };
         let mut gauges = Vec::new();
         for agent in self.session.agents.lineage(agent) {
@@ -88,12 +92,29 @@ impl<'a> Viewer<'a> {
             let spent = Readings(&self.ledger.read(&[row], self.now)?).spent(row);
             gauges.push(gauge(&budget.limit, &budget.name, true, spent));
         }
+        for (index, rows) in self.pools(held) {
+            let Some(budget) = self.active.policy.budgets.get(index) else { continue };
+            let readings = self.ledger.read(&rows, self.now)?;
+            let spent = rows.iter().map(|row| Readings(&readings).spent(*row)).max().unwrap_or_default();
+            let by = budget.argument_names().cloned().collect();
+            gauges.push(Gauge { by, ..gauge(&budget.limit, &budget.name, true, spent) });
+        }
         gauges.sort_by(|left, right| left.meter.cmp(&right.meter));
         for on_one_meter in gauges.chunk_by_mut(|left, right| left.meter == right.meter) {
             let tightest = on_one_meter.iter_mut().min_by_key(|gauge| gauge.limit - gauge.spent);
             tightest.into_iter().for_each(|gauge| gauge.tightest = true);
         }
         Ok(gauges)
+    }
+
+    /// For each budget by an argument, its index and the pools to show.
+    fn pools(&self, held: Option<&Decided>) -> Vec<(usize, Vec<RowKey>)> {
+        let Some(held) = held else {
+            return self.checks.budget.latest_pools().map(|(index, row)| (index, vec![row])).collect();
+        };
+        let Some(agent) = self.session.agents.get(AgentNumber(held.agent)) else { return Vec::new() };
+        let call = Call::read(self.active, self.session, agent, &held.tool, &held.input);
+        pools_of(&call).filter_map(|pools| Some((pools.index, pools.rows?))).collect()
     }
 
     /// How far each composition of several steps has got.

@@ -3,6 +3,7 @@
 use crate::Text;
 use crate::policy::compiled::{ArgSpec, Catalog, Declarations, Policy, Tool};
 use crate::policy::syntax::{Items, MapEntry, Node, Position, Problem, Result, quoted};
+use crate::value::ArgType;
 use crate::value::glob::{BadGlob, Glob, Names, is_glob, may_overlap};
 
 /// All that can be named. Each method refuses a name that leads nowhere.
@@ -107,6 +108,19 @@ pub(super) fn specs_named<'a>(tools: &[&'a Tool], name: &str, at: Position) -> R
         return Err(at.unknown("argument", name, names, "declare it under the tool's `args`"));
     }
     Ok(specs)
+}
+
+/// The type that an argument has in several tools. All numeric types count as `number`.
+///
+/// Values of two types are spelt differently, so they might never be found to agree.
+pub(super) fn one_type(specs: &[&ArgSpec], at: Position) -> Result<ArgType> {
+    let type_of = |spec: &ArgSpec| if spec.arg_type.is_numeric() { ArgType::Number } else { spec.arg_type };
+    if let Some([left, right]) = specs.array_windows().find(|[left, right]| type_of(left) != type_of(right)) {
+        let cause =
+            format!("{} is {} in one tool and {} in another", quoted(&left.name), left.arg_type, right.arg_type);
+        return Err(at.problem(cause, "give it one type, so that its values can be compared"));
+    }
+    Ok(specs.first().map_or(ArgType::Any, |spec| type_of(spec)))
 }
 
 /// The argument with this name, and its index.

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use crate::Text;
 use crate::matcher::{Matcher, Patterns};
-use crate::policy::compiled::{Kinds, Set, Sets};
+use crate::policy::compiled::{FieldTest, Kinds, Set, Sets};
 use crate::policy::keys::matcher_keys;
 use crate::policy::syntax::{Items, MapEntry, Node, NodeContent, PatternSource, Position, Result, SourceFile, quoted};
 use crate::protocol::PolicyLine;
@@ -71,6 +71,19 @@ impl<'a> Compiler<'a> {
         }
         self.check(&written, arg_type)?;
         Ok(written.matcher)
+    }
+
+    /// What a field of a result must match. Patterns judge it as `read_as`.
+    pub fn field_test(&mut self, entry: &MapEntry, read_as: ArgType) -> Result<FieldTest> {
+        let written = self.matcher(&entry.value)?;
+        if written.matcher.kind().is_some() {
+            let cause = "a matcher on a result cannot refer to a kind";
+            return Err(entry.value.at.problem(cause, "list the values, or name a set"));
+        }
+        let is_numeric = written.matcher.compares_numbers();
+        self.check(&written, if is_numeric { ArgType::Money } else { ArgType::Text })?;
+        let read_as = if is_numeric { ArgType::Money } else { read_as };
+        Ok(FieldTest { path: entry.key.clone(), matcher: written.matcher, read_as })
     }
 
     /// Refuses a matcher that could never be compared with this type.

@@ -1,6 +1,7 @@
 //! Turns the tree of a policy's files into a policy, and a request's scope and budget into limits.
 
 mod arguments;
+mod budgets;
 mod declared;
 mod deeds;
 mod examples;

@@ -2,15 +2,16 @@
 
 use foldhash::HashMap;
 
-use super::declared::{Declared, specs_named};
+use super::budgets::budget;
+use super::declared::{Declared, one_type, specs_named};
 use super::include::Edited;
 use super::matchers::Compiler;
 use super::settings::{approvers, mode, verdict};
-use super::steps::step;
+use super::steps::{step, step_with_result};
 use crate::Text;
 use crate::digest::{Fingerprint, Hasher};
-use crate::policy::compiled::{Across, ArgSpec, Composition, LastingBudget, Limit, Rule, Sequence, Step, Tool, Unless};
-use crate::policy::keys::{BUDGET, COMPOSITION, EXCUSES, Fields, GROUPINGS, MAX_STEPS, SEQUENCE};
+use crate::policy::compiled::{Across, Composition, LastingBudget, Rule, Sequence, Step, Tool, Unless};
+use crate::policy::keys::{COMPOSITION, EXCUSES, Fields, MAX_STEPS, SEQUENCE};
 use crate::policy::syntax::{Items, Node, Position, Result, quoted};
 use crate::protocol::Verdict;
 use crate::value::CATALOGUE_VERSION;
@@ -37,18 +38,7 @@ impl<'a, 'c> RuleCompiler<'a, 'c> {
     }
 
     pub fn budget(&mut self, node: &Node) -> Result<LastingBudget> {
-        let fields = BUDGET.read(node)?;
-        let name = fields.need("name", "daily-spend")?.name()?;
-        let meter = fields.need("meter", "usd")?;
-        self.declared.check_meter(meter.text()?, meter.at)?;
-        let limit = Limit {
-            meter: meter.name()?,
-            limit: fields.need("limit", "1000")?.amount()?,
-            per: fields.read("per", Node::duration)?,
-            line: self.compiler.line_if_any(node.at),
-        };
-        let by = fields.read("by", |node| node.choice("grouping", GROUPINGS))?;
-        let budget = LastingBudget { name, limit, by_subject: by == Some("subject"), mode: mode(&fields)? };
+        let budget = budget(node, self.declared, self.compiler)?;
         self.reserve_name(&budget.name, node.at)?;
         Ok(budget)
     }
@@ -72,7 +62,7 @@ impl<'a, 'c> RuleCompiler<'a, 'c> {
     pub fn sequence(&mut self, node: &Node) -> Result<Sequence> {
         let fields = SEQUENCE.read(node)?;
         let call = self.step(fields.need("call", "{action: drop_table}")?)?;
-        let needs = self.step(fields.need("needs", "{action: backup}")?)?;
+        let needs = self.step_with_result(fields.need("needs", "{action: backup}")?)?;
         let rule = self.rule(node, &fields, &[&call, &needs], unless(&fields, &[&call])?)?;
         let once = fields.flag("once")?;
         self.reserve_name(&rule.name, node.at)?;
@@ -82,7 +72,7 @@ impl<'a, 'c> RuleCompiler<'a, 'c> {
     fn rule(&mut self, node: &Node, fields: &Fields, steps: &[&Step], unless: Unless) -> Result<Rule> {
         let mut hasher = Hasher::default();
         node.hash_into(hasher.part(self.vocabulary.0));
-        let until = fields.read("until", |node| self.step(node))?;
+        let until = fields.read("until", |node| self.step_with_result(node))?;
         if steps.iter().copied().chain(&until).any(Step::has_does) {
             hasher.part(CATALOGUE_VERSION);
         }
@@ -122,21 +112,13 @@ impl<'a, 'c> RuleCompiler<'a, 'c> {
             let mut specs = specs_named(&tools, name, item.at)?;
             let ending = until.into_iter().flat_map(Step::tools);
             specs.extend(ending.filter_map(|index| Some(tool(index)?.spec(name)?.1)));
-            // Values of two types are spelt differently, so they might never be found to agree.
-            let differ = |[left, right]: &&[&ArgSpec; 2]| {
-                left.arg_type != right.arg_type && !(left.arg_type.is_numeric() && right.arg_type.is_numeric())
-            };
-            if let Some([left, right]) = specs.array_windows().find(differ) {
-                let cause = format!(
-                    "{} is {} in one tool and {} in another",
-                    quoted(&left.name),
-                    left.arg_type,
-                    right.arg_type
-                );
-                return Err(item.at.problem(cause, "give it one type, so that its values can be compared"));
-            }
+            one_type(&specs, item.at)?;
         }
         Items::Phrases.names(node)
+    }
+
+    fn step_with_result(&mut self, node: &Node) -> Result<Step> {
+        step_with_result(node, self.declared, self.edited, self.compiler)
     }
 
     fn step(&mut self, node: &Node) -> Result<Step> {

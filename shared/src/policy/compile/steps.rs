@@ -1,25 +1,66 @@
 //! Compiles the steps of rules.
 
+use std::sync::Arc;
+
 use super::declared::{Declared, specs_named};
 use super::deeds::{deed_selector, maps_a_kind};
 use super::include::Edited;
 use super::matchers::Compiler;
 use crate::Text;
 use crate::matcher::Matcher;
-use crate::policy::compiled::{Selector, Step, Tool};
+use crate::policy::compiled::{FieldTest, Selector, Step, Tool};
 use crate::policy::keys::{STEP, STEP_WITH_DOES};
-use crate::policy::syntax::{Items, MapEntry, Node, Result, quoted};
+use crate::policy::syntax::{Items, MapEntry, Node, NodeContent, Result, quoted};
 use crate::protocol::Effect;
+use crate::value::ArgType;
 
 /// A step cannot use these as the names of arguments, so that later versions can give them a meaning.
-const RESERVED_KEYS: &[&str] = &["outcome", "result", "not"];
+const RESERVED_KEYS: &[&str] = &["outcome", "not"];
 
 pub(super) fn step(node: &Node, declared: Declared, edited: Edited, compiler: &mut Compiler) -> Result<Step> {
-    let selectors = non_empty(node)?.iter().map(|node| selector(node, declared, edited, compiler));
+    let selectors = non_empty(node)?.iter().map(|node| selector(node, &[], declared, edited, compiler));
     selectors.collect::<Result<_>>().map(Step)
 }
 
-fn selector(node: &Node, declared: Declared, edited: Edited, compiler: &mut Compiler) -> Result<Selector> {
+/// As `step`, for a `needs` or an `until`, which may say what the call must have returned.
+pub(super) fn step_with_result(
+    node: &Node,
+    declared: Declared,
+    edited: Edited,
+    compiler: &mut Compiler,
+) -> Result<Step> {
+    let with_result = |node: &Node| {
+        let selector = selector(node, &["result"], declared, edited, compiler)?;
+        let result = node.get("result").map(|node| result(node, compiler)).transpose()?;
+        Ok(Selector { result, ..selector })
+    };
+    non_empty(node)?.iter().map(with_result).collect::<Result<_>>().map(Step)
+}
+
+fn result(node: &Node, compiler: &mut Compiler) -> Result<Arc<[FieldTest]>> {
+    if !matches!(&node.content, NodeContent::Mapping(entries) if !entries.is_empty()) {
+        let advice = "write such as {granted: true}; for an argument with this name, write `args.result`";
+        return Err(node.expected("fields of the result, each with a matcher", advice));
+    }
+    let test = |entry: &MapEntry| {
+        non_empty(&entry.value)?;
+        if let Some(name) = entry.key.strip_prefix("args.") {
+            let cause = format!("`result` reads the result, and {} is an argument", quoted(&entry.key));
+            return Err(entry.at.problem(cause, format!("put `{name}` beside `result`")));
+        }
+        compiler.field_test(entry, ArgType::Any)
+    };
+    node.entries("`result`")?.iter().map(test).collect()
+}
+
+/// The caller reads `other_keys`.
+fn selector(
+    node: &Node,
+    other_keys: &[&str],
+    declared: Declared,
+    edited: Edited,
+    compiler: &mut Compiler,
+) -> Result<Selector> {
     if let Ok(name) = node.text() {
         return Err(node.expected("a step", format!("write {{action: {name}}}")));
     }
@@ -47,7 +88,7 @@ fn selector(node: &Node, declared: Declared, edited: Edited, compiler: &mut Comp
     let roles = node.get("role").map(|node| non_empty(node).and_then(|_| declared.roles(node))).transpose()?;
     let does = does(entries, &tools, edited)?.map(|does| deed_selector(node, does, compiler)).transpose()?;
     let keys = if does.is_some() { &STEP_WITH_DOES } else { &STEP };
-    let conditions = entries.iter().filter(|entry| !keys.has(&entry.key));
+    let conditions = entries.iter().filter(|entry| !keys.has(&entry.key) && !other_keys.contains(&entry.key.as_str()));
     let args = conditions.map(|entry| condition(entry, &tools, compiler)).collect::<Result<_>>()?;
     if let Some(does) = &does {
         tools.retain(|tool| does.kinds().any(|kind| tool.may_do(kind)));
@@ -55,7 +96,7 @@ fn selector(node: &Node, declared: Declared, edited: Edited, compiler: &mut Comp
     let mut tools: Vec<usize> = tools.iter().map(|tool| tool.index).collect();
     tools.sort_unstable();
     tools.dedup();
-    Ok(Selector { tools, action, roles, args, does: does.map(Box::new) })
+    Ok(Selector { tools, action, roles, args, does: does.map(Box::new), result: None })
 }
 
 /// The value of `does`, unless that names an argument, as it did in the first release.
@@ -80,6 +121,10 @@ fn condition(
     tools: &[&Tool],
     compiler: &mut Compiler,
 ) -> Result<(Text, Matcher)> {
+    if key == "result" {
+        let advice = "put it in a `needs` or an `until`; for an argument, write `args.result`";
+        return Err(at.problem("this step cannot have `result`", advice));
+    }
     if RESERVED_KEYS.contains(&key.as_str()) {
         let advice = format!("for an argument, write `args.{key}`");
         return Err(at.problem(format!("`{key}` is reserved in a step"), advice));

@@ -6,9 +6,8 @@ use super::deeds::declared_deed;
 use super::matchers::Compiler;
 use super::settings::approvers;
 use crate::Text;
-use crate::matcher::Matcher;
-use crate::policy::compiled::{ArgSpec, AskedBy, CALLS, Cost, Label, Takes, Tool, Vouch};
-use crate::policy::keys::{APPROVAL_SETTINGS, ESTIMATE, OTHER_ARGS_SETTINGS, TOOL, VOUCH};
+use crate::policy::compiled::{ArgSpec, AskedBy, CALLS, Cost, FieldTest, IdempotencyKey, Label, Takes, Tool, Vouch};
+use crate::policy::keys::{APPROVAL_SETTINGS, ESTIMATE, Fields, KEY_GROUPINGS, OTHER_ARGS_SETTINGS, TOOL, VOUCH};
 use crate::policy::syntax::{Items, MapEntry, Node, NodeContent, Result, quoted, refuse_several_names};
 use crate::protocol::Effect;
 use crate::value::{ArgType, JsonForm, Programs};
@@ -42,7 +41,7 @@ pub(super) fn tool(entry: &MapEntry, index: usize, programs: &Programs, compiler
         compositions: Vec::new(),
         sequences: Vec::new(),
     };
-    tool.idempotency_key = fields.read("idempotency_key", |node| key_argument(node, &tool))?;
+    tool.idempotency_key = idempotency_key(&fields, &tool)?;
     tool.costs = fields.entries("cost")?.iter().map(|entry| cost(entry, &tool)).collect::<Result<_>>()?;
     tool.vouches = vouches(fields.entries("vouches")?, &tool.args, compiler)?;
     for item in fields.read("does", |node| Items::Words.read(node))?.unwrap_or_default() {
@@ -94,13 +93,35 @@ fn arguments(entries: &[MapEntry], compiler: &mut Compiler) -> Result<Vec<ArgSpe
     Ok(args)
 }
 
-fn key_argument(node: &Node, tool: &Tool) -> Result<usize> {
-    let (index, spec) = named_argument(node.text()?, node.at, &tool.args)?;
-    if spec.list || spec.default.is_some() || spec.arg_type.form() == JsonForm::Boolean {
-        let cause = format!("{} cannot tell one call from another", quoted(&spec.name));
-        return Err(node.at.problem(cause, "an idempotency key is one value with no default, usually text"));
+fn idempotency_key(fields: &Fields, tool: &Tool) -> Result<Option<IdempotencyKey>> {
+    let by = fields.read("idempotency_by", |node| node.choice("grouping", KEY_GROUPINGS))?;
+    if by.is_some() {
+        fields.need("idempotency_key", "invoice")?;
     }
-    Ok(index)
+    let arguments = fields.read("idempotency_key", |node| key_arguments(node, tool))?;
+    Ok(arguments.map(|arguments| IdempotencyKey { arguments, by_subject: by != Some("all") }))
+}
+
+fn key_arguments(node: &Node, tool: &Tool) -> Result<Vec<usize>> {
+    let items = node.one_or_many();
+    if items.is_empty() {
+        return Err(node.at.problem("this idempotency key is empty", "name the arguments that identify one action"));
+    }
+    let is_weak = |spec: &ArgSpec| spec.default.is_some() || spec.arg_type.form() == JsonForm::Boolean;
+    let mut named: Vec<(usize, &ArgSpec)> = Vec::new();
+    for item in items {
+        let (index, spec) = named_argument(item.text()?, item.at, &tool.args)?;
+        if named.iter().any(|(earlier, _)| *earlier == index) {
+            return Err(item.at.problem(format!("{} is listed twice", quoted(&spec.name)), "remove one"));
+        }
+        named.push((index, spec));
+        if spec.list || named.len() == items.len() && named.iter().all(|(_, spec)| is_weak(spec)) {
+            let cause = format!("{} cannot tell one call from another", quoted(&spec.name));
+            return Err(item.at.problem(cause, "an idempotency key is one value with no default, usually text"));
+        }
+    }
+    named.sort_by_key(|(_, spec)| &spec.name);
+    Ok(named.into_iter().map(|(index, _)| index).collect())
 }
 
 fn cost(MapEntry { key: meter, at, value, .. }: &MapEntry, tool: &Tool) -> Result<(Text, Cost)> {
@@ -162,12 +183,12 @@ fn vouch(kind: &Text, node: &Node, args: &[ArgSpec], compiler: &mut Compiler) ->
     Ok(Vouch { conditions, if_named, ..plain(*takes, path.name()?) })
 }
 
-fn condition(entry: &MapEntry, compiler: &mut Compiler) -> Result<(Text, Matcher)> {
+fn condition(entry: &MapEntry, compiler: &mut Compiler) -> Result<FieldTest> {
     if entry.key.starts_with("args.") {
         let cause = format!("`if` reads the result, and {} is an argument", quoted(&entry.key));
         return Err(entry.at.problem(cause, "name a field of the result, or use `if_named`"));
     }
-    Ok((entry.key.clone(), compiler.if_matcher(&entry.value, ArgType::Text)?))
+    compiler.field_test(entry, ArgType::Text)
 }
 
 fn label(node: &Node, args: &[ArgSpec]) -> Result<Label> {

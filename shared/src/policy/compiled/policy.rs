@@ -6,9 +6,10 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::approvers::Approvers;
+use super::budget::LastingBudget;
 use super::example::Example;
 use super::role::Role;
-use super::rule::{Composition, LastingBudget, Rule, Sequence};
+use super::rule::{Composition, Rule, Sequence};
 use super::tool::Tool;
 use crate::Text;
 use crate::digest::Fingerprint;

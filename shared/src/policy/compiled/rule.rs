@@ -1,9 +1,8 @@
-//! Rules over history: compositions prohibit, sequences require, and lasting budgets count.
+//! Rules over history: compositions prohibit, and sequences require.
 
 use std::fmt;
 
 use super::approvers::Approvers;
-use super::role::Limit;
 use super::step::Step;
 use crate::Text;
 use crate::digest::Fingerprint;
@@ -81,19 +80,6 @@ pub enum Across {
     Session,
     /// Those of every session with the same subject.
     Subject,
-}
-
-/// A budget that outlives sessions and restarts.
-#[derive(Clone, Debug)]
-pub struct LastingBudget {
-    /// Unique among rules and lasting budgets.
-    pub name: Text,
-    /// It holds for each pool.
-    pub limit: Limit,
-    /// Each subject has its own pool. Otherwise all share one.
-    pub by_subject: bool,
-    /// With `audit`, its findings are recorded and stop nothing. It is never `off`.
-    pub mode: Mode,
 }
 
 impl Across {

@@ -1,7 +1,10 @@
 //! Steps: how a rule selects calls.
 
+use std::sync::Arc;
+
 use super::arguments::{Arguments, CallDeed};
 use super::deed_selector::{DeedSelector, SelectedDeed};
+use super::field_test::{ExpectedResult, FieldTest};
 use super::tool::Tool;
 use crate::Text;
 use crate::matcher::{Context, Matcher};
@@ -22,6 +25,8 @@ pub(crate) struct Selector {
     pub roles: Option<Vec<Text>>,
     pub args: Vec<(Text, Matcher)>,
     pub does: Option<Box<DeedSelector>>,
+    /// Only a `needs` or an `until` has one.
+    pub result: Option<Arc<[FieldTest]>>,
 }
 
 /// A call, as a step sees it.
@@ -67,12 +72,24 @@ impl Step {
 
     /// Whether the call is certainly one of these, with every item of a list. An empty list shows nothing.
     pub fn permits(&self, call: &Candidate) -> bool {
-        let meets =
-            |name: &str, matcher: &Matcher| answers(call, name, matcher).and_then(Truth::agreed) == Some(Truth::Yes);
-        self.0.iter().any(|selector| {
-            selector.admits(call, meets)
-                && selector.does.as_ref().is_none_or(|it| it.permits(call.deeds(), &call.context))
-        })
+        self.0.iter().any(|selector| selector.permits(call))
+    }
+
+    /// What the result of a call that it permits must be. None if any result will do.
+    pub(crate) fn expected_result(&self, call: &Candidate) -> Option<ExpectedResult> {
+        if !self.has_result() {
+            return None;
+        }
+        let permitting = self.0.iter().filter(|selector| selector.permits(call));
+        permitting.map(|selector| selector.result.clone()).collect::<Option<_>>().map(ExpectedResult)
+    }
+
+    pub(crate) fn has_result(&self) -> bool {
+        self.0.iter().any(|selector| selector.result.is_some())
+    }
+
+    pub(crate) fn judges_result_of(&self, tool: &Tool) -> bool {
+        self.0.iter().any(|it| it.tools.contains(&tool.index) && it.result.is_some())
     }
 
     pub(in crate::policy) fn has_does(&self) -> bool {
@@ -134,6 +151,12 @@ impl Selector {
             && self.action.as_ref().is_none_or(|names| names.contains(call.called))
             && self.roles.as_ref().is_none_or(|roles| roles.iter().any(|role| role == call.role))
             && self.args.iter().all(|(name, matcher)| meets(name, matcher))
+    }
+
+    fn permits(&self, call: &Candidate) -> bool {
+        let meets =
+            |name: &str, matcher: &Matcher| answers(call, name, matcher).and_then(Truth::agreed) == Some(Truth::Yes);
+        self.admits(call, meets) && self.does.as_ref().is_none_or(|it| it.permits(call.deeds(), &call.context))
     }
 
     fn may_admit(&self, call: &Candidate) -> bool {

@@ -5,6 +5,7 @@ use smol_str::format_smolstr;
 use super::approvers::Approvers;
 use super::arg_spec::{ArgSpec, Malformed};
 use super::arguments::{Argument, Arguments};
+use super::role::CALLS;
 use super::vouch::Vouch;
 use crate::Text;
 use crate::amount::Amount;
@@ -36,8 +37,8 @@ pub struct Tool {
     pub args: Vec<ArgSpec>,
     /// Whether it takes arguments that are not listed.
     pub other_args: bool,
-    /// An index into `args`.
-    pub idempotency_key: Option<usize>,
+    /// What identifies one real action.
+    pub idempotency_key: Option<IdempotencyKey>,
     /// By meter. The 1 on `calls` is not among them.
     pub costs: Vec<(Text, Cost)>,
     /// The parts of its result that make a value known.
@@ -58,6 +59,15 @@ pub struct Tool {
     pub compositions: Vec<usize>,
     /// The same for sequences.
     pub sequences: Vec<usize>,
+}
+
+/// A tool's `idempotency_key` and `idempotency_by`.
+#[derive(Clone, Debug)]
+pub struct IdempotencyKey {
+    /// Indexes into the tool's `args`, in the order of their names. There is at least one.
+    pub arguments: Vec<usize>,
+    /// Each subject has its own keys. Otherwise a key is used once, whoever asks.
+    pub by_subject: bool,
 }
 
 /// One item of a tool's `does`.
@@ -107,6 +117,10 @@ impl Tool {
             AskedBy::Phrases(phrases) => Some(Phrases::asked_by(phrases)),
             AskedBy::Unstated => Some(Phrases::from_tool(&self.name, self.description.as_deref())),
         }
+    }
+
+    pub(crate) fn is_charged_on(&self, meter: &str) -> bool {
+        meter == CALLS || self.costs.iter().any(|(own, _)| own == meter)
     }
 
     pub(in crate::policy) fn spec(&self, name: &str) -> Option<(usize, &ArgSpec)> {

@@ -1,9 +1,9 @@
 //! One item of a tool's `vouches`: a field of its result, and what must hold for the field to count.
 
+use super::field_test::FieldTest;
 use crate::Text;
 use crate::json::Json;
-use crate::matcher::{Context, Matcher, NothingKnown};
-use crate::value::{ArgType, Place, Truth, Value};
+use crate::value::Truth;
 
 /// A part of a tool's result whose values become known.
 #[derive(Clone, Debug)]
@@ -15,7 +15,7 @@ pub struct Vouch {
     /// The path to the objects that hold the field. Conditions read other fields of the same object.
     pub(in crate::policy) record: Text,
     pub(in crate::policy) field: Text,
-    pub(in crate::policy) conditions: Vec<(Text, Matcher)>,
+    pub(in crate::policy) conditions: Vec<FieldTest>,
     pub(in crate::policy) if_named: Option<Label>,
 }
 
@@ -56,7 +56,8 @@ impl Vouch {
                 Some(Label::Field(path)) => only_scalar(record, path),
                 Some(Label::Argument(name)) => only_scalar(args, name),
             };
-            if label.is_some() != self.if_named.is_some() || !self.conditions.iter().all(|it| is_met(it, record)) {
+            let is_met = |test: &FieldTest| test.judge(record) == Truth::Yes;
+            if label.is_some() != self.if_named.is_some() || !self.conditions.iter().all(is_met) {
                 return;
             }
             record.each_at(&self.field, &mut |value| match self.takes {
@@ -66,21 +67,6 @@ impl Vouch {
         });
         found
     }
-}
-
-fn is_met((path, matcher): &(Text, Matcher), record: &Json) -> bool {
-    let context = Context { place: Place::default(), known: &NothingKnown };
-    let mut values = Vec::new();
-    record.each_at(path, &mut |value| values.push(value));
-    let text = match values.as_slice() {
-        [Json::Boolean(flag)] => Text::new_static(if *flag { "true" } else { "false" }),
-        [Json::Text(text) | Json::Number(text)] => text.clone(),
-        _ => return false,
-    };
-    // As plain text, `x@evil.test, y@example.com` would match `*@example.com`.
-    let arg_type = if text.contains('@') { ArgType::Email } else { ArgType::Text };
-    let value = Value::from_known(arg_type, &text, &context.place);
-    value.is_some_and(|value| matcher.judge(&value, false, &context) == Truth::Yes)
 }
 
 fn only_scalar<'a>(json: &'a Json, path: &str) -> Option<&'a Text> {

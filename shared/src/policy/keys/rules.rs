@@ -1,6 +1,6 @@
 //! The keys of lasting budgets, of rules and of their steps.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::approvers::APPROVERS_KEY;
 use super::deeds::{BESIDE_DOES, selected_deeds};
@@ -15,7 +15,6 @@ pub(crate) const MAX_STEPS: usize = 8;
 pub(crate) const RULE_MODES: &[Mode] = &[Mode::Enforce, Mode::Audit];
 pub(crate) const RULE_VERDICTS: &[Verdict] = &[Verdict::Deny, Verdict::Ask];
 pub(crate) const EXCUSES: &[&str] = &["asked", "named"];
-pub(crate) const GROUPINGS: &[&str] = &["subject", "all"];
 
 pub(crate) const BUDGET: Table = Table {
     what: "a budget",
@@ -23,7 +22,7 @@ pub(crate) const BUDGET: Table = Table {
         NAME_AND_MODE,
         &[
             required("meter", text, "A meter from a tool's cost, or calls."),
-            key("by", || words(GROUPINGS), "One pool per subject, or a single pool. Default: all."),
+            key("by", pools, "A pool for each subject, each value of args.NAME, or a list of these. Default: all."),
         ],
         WINDOW,
     ],
@@ -48,7 +47,7 @@ pub(crate) const SEQUENCE: Table = Table {
         RULE_KEYS,
         &[
             required("call", step, "The calls that the rule guards."),
-            required("needs", step, "The call that must have succeeded first."),
+            required("needs", step_with_result, "The call that must have succeeded first."),
             key("once", flag, "Each allowed call uses one earlier call up."),
         ],
     ],
@@ -58,14 +57,20 @@ pub(crate) const SEQUENCE: Table = Table {
 pub(crate) const STEP: Table = Table { what: "a step", keys: &[STEP_KEYS] };
 
 /// The same, for a step that selects by deeds.
-pub(crate) const STEP_WITH_DOES: Table = Table {
+pub(crate) const STEP_WITH_DOES: Table = Table { what: "a step", keys: &[STEP_KEYS, DOES, BESIDE_DOES] };
+
+/// The same, for a `needs` or an `until`.
+pub(super) const STEP_WITH_RESULT: Table = Table {
     what: "a step",
     keys: &[
         STEP_KEYS,
-        &[key("does", selected_deeds, "Kinds of deed, or for each kind a matcher on its object.")],
+        DOES,
         BESIDE_DOES,
+        &[key("result", || by_name(defined("matcher")), "What fields of the reported result must match.")],
     ],
 };
+
+const DOES: &[Key] = &[key("does", selected_deeds, "Kinds of deed, or for each kind a matcher on its object.")];
 
 const STEP_KEYS: &[Key] = &[
     key("action", texts, "Tool names or globs."),
@@ -85,7 +90,7 @@ const RULE_KEYS: &[Key] = &[
     key("same", texts, "Arguments on which the calls must be equal."),
     key("across", || words(Across::ALL), "Whose calls count. Subject needs within. Default: session."),
     key("within", duration, "How long a call counts. Default: for ever."),
-    key("until", step, "A step that clears the history."),
+    key("until", step_with_result, "A step that clears the history."),
     key(
         "unless",
         || one_or_many(words(EXCUSES)),
@@ -106,4 +111,13 @@ fn pattern() -> Value {
 /// A step may be a list of alternatives.
 fn step() -> Value {
     one_or_many(defined("step"))
+}
+
+fn step_with_result() -> Value {
+    one_or_many(defined("step_with_result"))
+}
+
+fn pools() -> Value {
+    let part = either([words(&["subject"]), json!({"type": "string", "pattern": "^args[.]."})]);
+    either([words(&["all"]), part.clone(), with(list(part), "minItems", 1)])
 }

@@ -4,9 +4,9 @@ use serde_json::{Map, Value, json};
 
 use super::examples::TEST;
 use super::policy::{LIMIT, POLICY, ROLE};
-use super::rules::{BUDGET, COMPOSITION, SEQUENCE, STEP_WITH_DOES};
+use super::rules::{BUDGET, COMPOSITION, SEQUENCE, STEP_WITH_DOES, STEP_WITH_RESULT};
 use super::shapes::*;
-use super::table::object;
+use super::table::{Table, object};
 use super::tools::{ARGUMENT, BOUNDS, TARGET, TOOL, VOUCH, matcher_keys};
 use crate::policy::compiled::Policy;
 use crate::value::ArgType;
@@ -26,7 +26,8 @@ const DEFINITIONS: &[Definition] = &[
     ("budget", || BUDGET.schema()),
     ("composition", || COMPOSITION.schema()),
     ("sequence", || SEQUENCE.schema()),
-    ("step", || with(with(STEP_WITH_DOES.schema(), "additionalProperties", defined("matcher")), "minProperties", 1)),
+    ("step", || step(&STEP_WITH_DOES)),
+    ("step_with_result", || step(&STEP_WITH_RESULT)),
     ("test", || TEST.schema()),
 ];
 
@@ -42,6 +43,10 @@ impl Policy {
 fn argument() -> Value {
     let is_money = json!({"properties": {"type": {"const": ArgType::Money.word()}}, "required": ["type"]});
     with(with(ARGUMENT.schema(), "if", is_money), "then", json!({"required": ["max"]}))
+}
+
+fn step(keys: &Table) -> Value {
+    with(with(keys.schema(), "additionalProperties", defined("matcher")), "minProperties", 1)
 }
 
 fn matcher() -> Value {

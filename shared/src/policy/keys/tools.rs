@@ -10,6 +10,7 @@ use crate::protocol::Effect;
 use crate::value::{ArgType, Parts};
 
 pub(crate) const OTHER_ARGS_SETTINGS: &[&str] = &["allow", "deny"];
+pub(crate) const KEY_GROUPINGS: &[&str] = &["subject", "all"];
 pub(crate) const APPROVAL_SETTINGS: &[&str] = &["always"];
 pub(crate) const UNREADABLE_SETTINGS: &[&str] = &["match", "ask"];
 
@@ -30,7 +31,8 @@ pub(crate) const TOOL: Table = Table {
             "The arguments, with dots for fields. With args, others are refused.",
         ),
         key("other_args", || words(OTHER_ARGS_SETTINGS), "Whether unlisted arguments are taken."),
-        key("idempotency_key", text, "The argument that identifies one real-world action."),
+        key("idempotency_key", texts, "The argument, or the list of them, that identifies one real-world action."),
+        key("idempotency_by", || words(KEY_GROUPINGS), "Whose calls share idempotency keys. Default: subject."),
         key(
             "cost",
             || by_name(either([text(), ESTIMATE.schema()])),

@@ -2,7 +2,7 @@
 
 use super::callers::{Callers, covers, unguarded_callers};
 use crate::intent::Part;
-use crate::policy::compiled::{Aim, ArgSpec, Limit, Policy, Role, Step, Tool};
+use crate::policy::compiled::{Aim, ArgSpec, LastingBudget, Limit, Policy, Role, Step, Tool};
 use crate::policy::syntax::{MapEntry, Position, Problem, quoted};
 use crate::protocol::{Effect, Mode};
 use crate::value::JsonForm;
@@ -46,10 +46,19 @@ fn unused(policy: &Policy, tool: &Tool, at: Position) -> Problem {
 
 fn unbudgeted(policy: &Policy, tool: &Tool, at: Position) -> Option<Problem> {
     let binds = |limit: &Limit| tool.costs.iter().any(|(meter, _)| *meter == limit.meter);
-    if policy.budgets.iter().any(|budget| budget.mode == Mode::Enforce && binds(&budget.limit)) {
+    let mut lasting = policy.budgets.iter().filter(|budget| budget.mode == Mode::Enforce && binds(&budget.limit));
+    let first_lasting = lasting.clone().next();
+    if lasting.any(|budget| has_limited_pools(policy, tool, budget)) {
         return None;
     }
     let role = *unguarded_callers(policy, tool, |role| role.budget.iter().any(binds)).first()?;
+    if let Some(budget) = first_lasting {
+        let (tool, budget) = (quoted(&tool.name), quoted(&budget.name));
+        let cause = format!("{tool} can pay without end, as each new value gets a new pool of {budget}");
+        return Some(
+            at.problem(cause, "limit the arguments in its `by` with `in` or `target`, or add an overall budget"),
+        );
+    }
     let advice = match tool.costs.first() {
         Some((meter, _)) => {
             format!("give the role a `budget` on {}, or add one under `budgets`", quoted(meter))
@@ -58,6 +67,12 @@ fn unbudgeted(policy: &Policy, tool: &Tool, at: Position) -> Option<Problem> {
     };
     let cause = format!("no budget limits what the role {} pays with {}", quoted(&role.name), quoted(&tool.name));
     Some(at.problem(cause, advice))
+}
+
+/// Whether an agent cannot get a fresh pool by making up a value.
+fn has_limited_pools(policy: &Policy, tool: &Tool, budget: &LastingBudget) -> bool {
+    let mut specs = budget.argument_names().filter_map(|name| tool.spec(name));
+    specs.all(|(_, spec)| spec.arg_type.form() == JsonForm::Boolean || !is_open(policy, tool, &[spec]))
 }
 
 fn unkeyed(tool: &Tool, at: Position) -> Option<Problem> {
