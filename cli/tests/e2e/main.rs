@@ -25,6 +25,7 @@ mod limits;
 mod mcp;
 mod monitoring;
 mod outages;
+mod pools;
 mod protocol;
 mod record;
 mod reload;

@@ -139,3 +139,24 @@ fn a_rule_about_deeds_is_undetermined_after_a_call_whose_arguments_are_absent() 
     assert_eq!(played("read", ".env"), ("1".into(), String::new()));
     assert_eq!(played("-read", "notes"), (String::new(), "01".into()));
 }
+
+#[test]
+fn a_pool_that_an_erased_call_may_have_drawn_on_is_undetermined() {
+    let draft = format!("{POLICY}budgets: [{{name: each, meter: usd, limit: 50, by: args.key}}]");
+    let calls = |first| [(first, pay(10, "a")), ("pay", pay(10, "b")), ("pay", pay(51, "c"))];
+    assert_eq!(replay(&record(POLICY, &calls("pay")), &draft), found("2", ""));
+    assert_eq!(replay(&record(POLICY, &calls("-pay")), &draft), found("2", "01"));
+    // The record shows that nothing had drawn on the second call's pool.
+    assert_eq!(replay(&record(&draft, &calls("-pay")), &draft), found("", "0"));
+}
+
+#[test]
+fn a_rule_that_reads_an_erased_result_is_undetermined() {
+    for reach in ["", "across: subject, within: 1h,"] {
+        let needs = "needs: {action: look, result: {payee: [acct_2]}}";
+        let draft = format!("{POLICY}sequences: [{{name: rule, {reach} call: {{action: pay}}, {needs}}}]");
+        for (look, expected) in [("look", found("1", "")), ("look-", found("", "1"))] {
+            assert_eq!(replay(&record(POLICY, &[(look, json!({})), ("pay", pay(1, "a"))]), &draft), expected);
+        }
+    }
+}

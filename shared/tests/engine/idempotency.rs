@@ -117,3 +117,44 @@ fn an_id_is_one_agents_and_is_for_one_content() {
     main.end(Ending::Revoked);
     first.again().is("deny identity");
 }
+
+const INVOICES: &str = "
+tools:
+  pay:
+    effect: pay
+    args: {vendor: {type: email}, invoice: {type: text, optional: true}, part: {type: number, default: 1}}
+    idempotency_key: [vendor, invoice, part]
+    idempotency_by: all
+";
+
+fn pay<'a>(agent: &'a Agent, vendor: &str, invoice: impl Into<Value>) -> Call<'a> {
+    agent.call("pay", json!({"vendor": vendor, "invoice": invoice.into()}))
+}
+
+#[test]
+fn a_key_of_several_arguments_is_used_when_all_of_them_are_equal() {
+    let gate = Gate::new(INVOICES);
+    let main = gate.main();
+    pay(&main, "a@x.test", "7").is("allow").ok();
+    main.call("pay", r#"{"vendor": "A@X.test", "invoice": "7", "part": 1.0}"#).is("deny idempotency");
+    main.call("pay", json!({"vendor": "a@x.test", "invoice": "7", "part": 2})).is("allow");
+    pay(&main, "b@x.test", "7").is("allow");
+    pay(&main, "a@x.test", "8").is("allow");
+    for missing in [json!(null), json!(" ")] {
+        let denied = pay(&main, "c@x.test", missing).is("deny idempotency");
+        assert!(denied.decision.reason.unwrap().contains("`invoice`"));
+    }
+}
+
+#[test]
+fn a_key_by_all_binds_every_subject_and_is_filled_from_history() {
+    let by_subject = INVOICES.replace("by: all", "by: subject");
+    let gate = Gate::new(&by_subject);
+    let [ann, bo, cy] = ["ann", "bo", "cy"].map(|subject| gate.open(json!({"role": "main", "subject": subject})));
+    let [first, second] = [&ann, &bo].map(|agent| pay(agent, "a@x.test", "7").is("allow"));
+    gate.reload(INVOICES);
+    first.failed();
+    pay(&cy, "a@x.test", "7").is("deny idempotency");
+    second.failed();
+    pay(&cy, "a@x.test", "7").is("allow");
+}

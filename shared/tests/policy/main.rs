@@ -9,6 +9,7 @@ mod diagnostics;
 mod examples;
 mod includes;
 mod laws;
+mod ledger;
 mod patterns;
 mod saved;
 mod slips;

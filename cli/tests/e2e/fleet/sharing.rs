@@ -7,8 +7,9 @@ use remit_shared::digest::Hash;
 use serde_json::{Value, json};
 
 use super::{Fleet, through};
-use crate::harness::{Gate, POLICY, brief, psql, refund, run, signal, until};
+use crate::harness::{Agent, Gate, POLICY, brief, psql, refund, run, signal, until};
 use crate::monitoring::get;
+use crate::pools::{self, open_for_a_new_subject, pay};
 
 const LASTING: &str = "
 budgets: [{name: daily, meter: eur, limit: 300, per: 24h, by: all}]
@@ -48,6 +49,26 @@ fn any_daemon_serves_any_token_from_one_set_of_books() {
         [&east, &west, &east, &west].map(|gate| scope.spawn(move || join(gate))).map(|it| it.join().unwrap()).into()
     });
     assert!(joined.iter().all(|id| *id == joined[0]), "{joined:?}");
+    assert_sound(&west);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn daemons_that_race_for_a_pool_or_a_key_never_exceed_it() {
+    let Fleet { gates: [east, west], cluster: _cluster, .. } = Fleet::start(&pools::policy());
+    let race = |call: &(dyn Fn(&mut Agent, usize) -> String + Sync)| -> Vec<Agent> {
+        let agents = (0..16).map(|index| open_for_a_new_subject([&east, &west][index % 2])).collect::<Vec<_>>();
+        std::thread::scope(|scope| {
+            let start = |(index, mut agent)| scope.spawn(move || (call(&mut agent, index) == "allow").then_some(agent));
+            let racers: Vec<_> = agents.into_iter().enumerate().map(start).collect();
+            racers.into_iter().filter_map(|racer| racer.join().unwrap()).collect()
+        })
+    };
+    assert_eq!(race(&|agent, _| pay(agent, "zeta", "A", 1)).len(), 1);
+    let paid = race(&|agent, index| pay(agent, "acme", &index.to_string(), 30));
+    assert_eq!(paid.len(), 3);
+    through(&west, &paid[0]).report("failed", Value::Null);
+    assert_eq!([41, 40].map(|sum| pay(&mut east.open(), "acme", "Z", sum)), ["deny:budget", "allow"]);
     assert_sound(&west);
 }
 

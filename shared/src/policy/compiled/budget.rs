@@ -36,3 +36,9 @@ impl LastingBudget {
         !self.by_arguments.is_empty()
     }
 }
+
+impl Tool {
+    pub(crate) fn is_charged_on(&self, meter: &str) -> bool {
+        meter == CALLS || self.costs.iter().any(|(own, _)| own == meter)
+    }
+}

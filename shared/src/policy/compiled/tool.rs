@@ -5,7 +5,6 @@ use smol_str::format_smolstr;
 use super::approvers::Approvers;
 use super::arg_spec::{ArgSpec, Malformed};
 use super::arguments::{Argument, Arguments};
-use super::role::CALLS;
 use super::vouch::Vouch;
 use crate::Text;
 use crate::amount::Amount;
@@ -117,10 +116,6 @@ impl Tool {
             AskedBy::Phrases(phrases) => Some(Phrases::asked_by(phrases)),
             AskedBy::Unstated => Some(Phrases::from_tool(&self.name, self.description.as_deref())),
         }
-    }
-
-    pub(crate) fn is_charged_on(&self, meter: &str) -> bool {
-        meter == CALLS || self.costs.iter().any(|(own, _)| own == meter)
     }
 
     pub(in crate::policy) fn spec(&self, name: &str) -> Option<(usize, &ArgSpec)> {

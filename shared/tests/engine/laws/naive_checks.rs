@@ -4,8 +4,8 @@ use remit_shared::policy::Across;
 use remit_shared::protocol::{Check, Outcome, Verdict};
 
 use super::model::{Model, Ran, When};
-use super::plan::{ESTIMATE, IN_FLIGHT_SECONDS, KEY_SECONDS, Limit, MAX_SUM, Rule, Shape, Step};
-use super::story::Call;
+use super::plan::{ESTIMATE, Grouping, IN_FLIGHT_SECONDS, KEY_SECONDS, Limit, MAX_SUM, Rule, Shape, Step};
+use super::story::{Call, Report};
 
 #[derive(Clone, PartialEq)]
 pub struct Objection {
@@ -64,10 +64,14 @@ impl Model {
         })
     }
 
+    fn are_grouped(&self, by: Grouping, one: Call, other: Call) -> bool {
+        (!by.subject || self.subject(one.agent) == self.subject(other.agent)) && (!by.item || one.item == other.item)
+    }
+
     fn key_verdict(&self, call: Call) -> Verdict {
         let uses = self.history.iter().filter(|ran| {
             (call.tool, ran.call.tool, ran.call.key) == ("pay", "pay", call.key)
-                && self.subject(ran.call.agent) == self.subject(call.agent)
+                && self.are_grouped(self.plan.keys, ran.call, call)
                 && self.now.is_within(Some(KEY_SECONDS), ran.allowed)
         });
         let verdicts = uses.map(|ran| {
@@ -82,19 +86,19 @@ impl Model {
     }
 
     fn is_affordable(&self, call: Call) -> bool {
-        let fits = |limit: &Limit, shares: &dyn Fn(usize) -> bool| {
-            let sharing = self.history.iter().filter(|ran| shares(ran.call.agent));
+        let fits = |limit: &Limit, shares: &dyn Fn(Call) -> bool| {
+            let sharing = self.history.iter().filter(|ran| shares(ran.call));
             let spent: u64 = sharing.map(|ran| self.spent_by(ran, limit)).sum();
             call.cost(limit.meter).is_none_or(|cost| cost == 0 || spent + cost <= limit.limit)
         };
         let fits_every_agent = self.lineage(call.agent).all(|owner| {
             let start = &self.agents[owner].start;
             let mut limits = start.bounds.budget.iter().chain(&self.plan.roles[start.role].bounds.budget);
-            limits.all(|limit| fits(limit, &|spender| self.lineage(spender).any(|above| above == owner)))
+            limits.all(|limit| fits(limit, &|spender| self.lineage(spender.agent).any(|above| above == owner)))
         });
         fits_every_agent
-            && self.plan.budgets.iter().all(|(limit, by_subject)| {
-                fits(limit, &|spender| !by_subject || self.subject(spender) == self.subject(call.agent))
+            && self.plan.budgets.iter().all(|(limit, by)| {
+                by.item && call.tool == "reset" || fits(limit, &|spender| self.are_grouped(*by, spender, call))
             })
     }
 
@@ -131,7 +135,10 @@ impl Model {
 
     fn completes(&self, rule: &Rule, pattern: &[Step], ordered: bool, call: Call) -> bool {
         let related = self.related(rule, call);
-        let ends = |ran: &&Ran| Some(ran.call.tool) == rule.until && ran.outcome() == Some(Outcome::Ok);
+        let ends = |ran: &&Ran| {
+            Some(ran.call.tool) == rule.until
+                && ran.reported.is_some_and(|(_, report)| report.has_succeeded(rule.until_finds))
+        };
         let remembered = related[related.iter().rposition(ends).unwrap_or(0)..].iter();
         let counts =
             |ran: &&&Ran| ran.outcome() != Some(Outcome::Failed) && self.now.is_within(rule.within, ran.allowed);
@@ -145,22 +152,30 @@ impl Model {
 
     fn is_met(&self, rule: &Rule, governed: &Step, needs: &Step, once: bool, call: Call) -> bool {
         let related = self.related(rule, call);
-        let unused_at = |when: When, used: &[usize]| -> Vec<usize> {
+        let unused_at = |when: When, used: &[usize], awaited_results_end: bool| -> Vec<usize> {
+            let ends = |ran: &&Ran| {
+                let report = ran.reported.filter(|(then, _)| then.tick < when.tick).map(|(_, report)| report);
+                let may_find =
+                    |item| report.map_or(awaited_results_end, |it| it.found == item || it.outcome == Outcome::Unknown);
+                Some(ran.call.tool) == rule.until && rule.until_finds.is_none_or(may_find)
+            };
             let before = &related[..related.partition_point(|ran| ran.allowed.tick < when.tick)];
-            let remembered = &before[before.iter().rposition(|ran| Some(ran.call.tool) == rule.until).unwrap_or(0)..];
+            let remembered = &before[before.iter().rposition(ends).unwrap_or(0)..];
             let meets = |ran: &&&Ran| {
-                ran.reported.is_some_and(|(then, report)| then.tick < when.tick && report.outcome == Outcome::Ok)
+                ran.reported
+                    .is_some_and(|(then, report)| then.tick < when.tick && report.has_succeeded(rule.needs_finds))
                     && needs.selects(ran.call)
                     && when.is_within(rule.within, ran.allowed)
             };
             remembered.iter().filter(meets).map(|ran| ran.id).filter(|id| !used.contains(id)).collect()
         };
+        let uses_newest = rule.until.is_some() && (rule.same || rule.until_finds.is_some());
         let mut used = Vec::new();
         for ran in related.iter().filter(|ran| once && governed.selects(ran.call)) {
-            let unused = unused_at(ran.allowed, &used);
-            used.extend(if rule.same && rule.until.is_some() { unused.last() } else { unused.first() });
+            let unused = unused_at(ran.allowed, &used, false);
+            used.extend(if uses_newest { unused.last() } else { unused.first() });
         }
-        !unused_at(self.now, &used).is_empty()
+        !unused_at(self.now, &used, true).is_empty()
     }
 }
 
@@ -176,6 +191,12 @@ fn fill(steps: &[Step], calls: &[Call], ordered: bool) -> bool {
 impl Step {
     fn selects(&self, call: Call) -> bool {
         self.tools.contains(&call.tool) && self.item.is_none_or(|item| item == call.item)
+    }
+}
+
+impl Report {
+    fn has_succeeded(self, finding: Option<&str>) -> bool {
+        self.outcome == Outcome::Ok && finding.is_none_or(|item| item == self.found)
     }
 }
 

@@ -22,8 +22,15 @@ pub const KEY_SECONDS: u64 = 20;
 pub struct Plan {
     pub roles: Vec<Role>,
     pub rules: Vec<Rule>,
-    /// Each with whether it is by subject.
-    pub budgets: Vec<(Limit, bool)>,
+    pub budgets: Vec<(Limit, Grouping)>,
+    pub keys: Grouping,
+}
+
+/// What calls must have in common to share a budget's pool, or an idempotency key.
+#[derive(Clone, Copy, Debug)]
+pub struct Grouping {
+    pub subject: bool,
+    pub item: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -56,6 +63,10 @@ pub struct Rule {
     pub across: Across,
     pub within: Option<u64>,
     pub until: Option<&'static str>,
+    /// What the `until` call must have found.
+    pub until_finds: Option<&'static str>,
+    /// The same for a sequence's `needs`.
+    pub needs_finds: Option<&'static str>,
 }
 
 #[derive(Clone, Debug)]
@@ -95,14 +106,15 @@ fn present(mut object: Value) -> Value {
 impl Plan {
     pub fn generate(rng: &mut Rng) -> Self {
         let mut role = || Role { bounds: Bounds::generate(rng), passes_down: rng.bool().then(|| most_tools(rng)) };
-        let mut plan = Self { roles: (0..ROLES).map(|_| role()).collect(), rules: Vec::new(), budgets: Vec::new() };
+        let roles = (0..ROLES).map(|_| role()).collect();
+        let mut plan = Self { roles, rules: Vec::new(), budgets: Vec::new(), keys: Grouping::generate(rng) };
         (0..rng.usize(1..5)).for_each(|_| plan.add_rule(rng));
         plan
     }
 
     pub fn add_rule(&mut self, rng: &mut Rng) {
         match one_in(rng, 5) {
-            true => self.budgets.push((Limit::generate(rng), rng.bool())),
+            true => self.budgets.push((Limit::generate(rng), Grouping::generate(rng))),
             false => self.rules.push(Rule::generate(rng)),
         }
     }
@@ -116,14 +128,16 @@ impl Plan {
             role["delegates"] = present(json!({"roles": names, "tools": passes_down}));
             (name.clone(), role)
         });
-        let budgets = self.budgets.iter().enumerate().map(|(index, (Limit { meter, limit, per }, by_subject))| {
-            let (name, by) = (format!("budget{index}"), if *by_subject { "subject" } else { "all" });
+        let budgets = self.budgets.iter().enumerate().map(|(index, (Limit { meter, limit, per }, by))| {
+            let (name, by) = (format!("budget{index}"), by.json());
             present(json!({"name": name, "meter": meter, "limit": limit, "per": seconds(*per), "by": by}))
         });
         let rules = self.rules.iter().enumerate().map(|(index, rule)| rule.json(index));
         let (compositions, sequences): (Vec<_>, Vec<_>) = rules.partition(|rule| rule.get("pattern").is_some());
         let [roles, budgets] = [Value::Object(roles.collect()), budgets.collect()];
         let [compositions, sequences] = [compositions, sequences].map(Value::Array);
+        let key = if self.keys.item { "[key, item]" } else { "key" };
+        let key_by = if self.keys.subject { "subject" } else { "all" };
         policy(&format!(
             "
 known: {{payee: [apple]}}
@@ -137,7 +151,8 @@ tools:
     effect: pay
     asked_by: any
     args: {{item: {{type: text, not_in: [venom], target: payee}}, sum: {{type: money, max: {MAX_SUM}}}, key: {{type: text}}}}
-    idempotency_key: key
+    idempotency_key: {key}
+    idempotency_by: {key_by}
     cost: {{coins: sum}}
 roles: {roles}
 budgets: {budgets}
@@ -147,6 +162,21 @@ intent: {{mode: enforce}}
 approvals: {{timeout: {TIMEOUT_SECONDS}s}}
 limits: {{depth: 64, in_flight: {IN_FLIGHT_SECONDS}s, keys: {KEY_SECONDS}s}}"
         ))
+    }
+}
+
+impl Grouping {
+    fn generate(rng: &mut Rng) -> Self {
+        Self { subject: rng.bool(), item: rng.bool() }
+    }
+
+    fn json(self) -> Value {
+        match (self.subject, self.item) {
+            (false, false) => json!("all"),
+            (false, true) => json!("args.item"),
+            (true, false) => json!("subject"),
+            (true, true) => json!(["args.item", "subject"]),
+        }
     }
 }
 
@@ -191,6 +221,8 @@ impl Rule {
             across,
             within: (across == Across::Subject || rng.bool()).then(|| rng.u64(2..20)),
             until: rng.bool().then(|| pick(rng, &["reset", "reset", "look", "send"])),
+            until_finds: rng.bool().then(|| pick(rng, &ITEMS)),
+            needs_finds: one_in(rng, 3).then(|| pick(rng, &ITEMS)),
         }
     }
 
@@ -199,7 +231,9 @@ impl Rule {
             Shape::Composition { pattern, ordered } => {
                 json!({"pattern": pattern.iter().map(Step::json).collect::<Value>(), "ordered": ordered})
             }
-            Shape::Sequence { call, needs, once } => json!({"call": call.json(), "needs": needs.json(), "once": once}),
+            Shape::Sequence { call, needs, once } => {
+                json!({"call": call.json(), "needs": finding(needs.json(), self.needs_finds), "once": once})
+            }
         };
         rule["name"] = json!(format!("rule{index}"));
         rule["verdict"] = json!(self.verdict);
@@ -207,9 +241,14 @@ impl Rule {
         rule["same"] = json!(self.same.then_some(["item"]));
         rule["across"] = json!(self.across.word());
         rule["within"] = json!(seconds(self.within));
-        rule["until"] = json!(self.until.map(|tool| json!({"action": tool})));
+        rule["until"] = json!(self.until.map(|tool| finding(json!({"action": tool}), self.until_finds)));
         present(rule)
     }
+}
+
+fn finding(mut step: Value, found: Option<&str>) -> Value {
+    step["result"] = json!(found.map(|item| json!({"found": [item]})));
+    present(step)
 }
 
 impl Step {
