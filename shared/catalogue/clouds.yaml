@@ -3,6 +3,7 @@
 aws:
   options:
     --profile --region --output --query --color --ca-bundle --cli-read-timeout --cli-connect-timeout --acl --cidr: text
+    --name --value --bucket --key --table-name --stack-name --function-name: text
     --endpoint-url: url
   dry_run: [--dry-run, --dryrun, --generate-cli-skeleton, last=help]
   commands:
@@ -25,19 +26,25 @@ aws:
         mb: {does: operate}
         presign website: {does: expose}
     sso sso-oidc: {commands: {get-role-credentials create-token: {does: reveal}}}
-    sts: {commands: {assume-role* get-session-token get-federation-token: {does: reveal}}}
+    sts: {commands: {assume-role* get-*-token: {does: reveal}}}
     ssm:
       commands:
         get-parameter*: {cases: [{if: --with-decryption, does: reveal}]}
+        get-access-token: {does: reveal}
         delete-* deregister-*: {does: destroy}
-        put-* send-* start-* create-* update-*: {does: operate}
-    logs: {commands: {delete-*: {does: destroy}, put-* create-*: {does: operate}}}
+        get-* describe-* list-* wait help: {}
+        "*": {does: operate}
+    logs: {commands: {delete-*: {does: destroy}, put-* create-* update-* associate-* disassociate-*: {does: operate}}}
     "*":
       options: {--sql --query-string --statement: sql, --body: read, --zip-file --cli-input-json: read-at}
       commands:
         get-secret-value batch-get-secret-value get-login get-login-password get-authorization-token: {does: reveal}
         get-token get-password-data get-cluster-credentials* generate-db-auth-token decrypt: {does: reveal}
-        create-access-key create-service-specific-credential: {does: operate reveal}
+        get-credentials* get-*-credentials get-*-access-details get-*-access-token get-*-auth-token: {does: reveal}
+        get-open-id-token* get-*-user-password get-decrypted-* generate-data-key download-default-key-pair: {does: reveal}
+        get-api-key get-api-keys: {cases: [{if: --include-value|--include-values, does: reveal}]}
+        get-function get-function-configuration: {cases: [{if: --query=*Environment*, does: reveal}]}
+        create-access-key create-service-specific-credential create-key-pair create-api-key: {does: operate reveal}
         update-kubeconfig start-query-execution execute-statement: {}
         delete-table delete-item purge-queue: {does: drop-data}
         delete-public-access-block: {does: expose}
@@ -64,23 +71,29 @@ aws:
     aws dynamodb delete-table --table-name orders: drop-data
     aws ssm get-parameter --name /shop/key --with-decryption: reveal
     aws sts get-caller-identity: ""
+    aws lightsail get-relational-database-master-user-password: reveal
+    aws ssm cancel-command --command-id 1: operate
+    aws s3api delete-bucket --bucket help: destroy
     aws athena start-query-execution --query-string 'DROP TABLE orders': drop-data
 gcloud:
   options: {--project --account --configuration --format --filter --region --zone --member --source-ranges: text}
   dry_run: --dry-run --validate-only
   commands:
-    config components help topic info init emulators: {}
+    config: {commands: {config-helper: {does: reveal}}}
+    components help topic info init emulators: {}
     "**":
       commands:
         list list-* describe describe-* get-iam-policy get-credentials read tail ls cat du emulators: {}
         print-access-token print-identity-token print-refresh-token access decrypt get-key-string: {does: reveal}
-        keys:
-          commands: {create: {does: operate}, delete destroy: {does: destroy}, add-* set-* update: {does: operate}}
-        delete delete-* destroy rm purge bulk-delete: {does: destroy}
+        "*-decrypt get-auth-string generate-login-token fetch-read-*token sign-jwt": {does: reveal}
+        get get-* search search-* wait: {}
+        sign-url: {does: expose}
+        connect: {stdin: sql}
+        delete delete-* destroy rm purge bulk-delete drop undeploy undeploy-* cleanup: {does: destroy}
         deploy:
           does: publish
           asked_by: [deploy]
-          commands: {"**": {commands: {list describe: {}}}}
+          commands: {"**": {commands: {list describe: {}, delete: {does: destroy}}}}
           cases: [{if: --allow-unauthenticated, does: expose}]
         cp mv rsync scp:
           operands: [read-or-host..., write-or-host]
@@ -97,6 +110,9 @@ gcloud:
         suspend resume pause enable disable import: {does: operate}
         restore rollback failover promote* upgrade submit execute: {does: operate}
         call publish cancel link unlink move attach-* detach-* apply: {does: operate}
+        "*-instances start-* stop-* enable-* disable-* deploy-* restore-* import-* invalidate*": {does: operate}
+        undelete rename upload copy clone register unregister revoke rotate switchover migrate revert: {does: operate}
+        kill drain reboot reimage repair deprecate replace-all seek ack allow deny approve: {does: operate}
   examples:
     gcloud config set project shop: ""
     gcloud run services list: ""
@@ -105,6 +121,10 @@ gcloud:
     gcloud beta run deploy web --source .: publish
     gcloud secrets versions access latest --secret db: reveal
     gcloud auth print-access-token: reveal
+    gcloud config config-helper: reveal
+    gcloud kms keys versions destroy 1 --key shop: destroy
+    gcloud deploy targets delete live: destroy
+    gcloud compute instance-groups managed recreate-instances web: operate
     gcloud storage rm -r gs://shop: destroy
     gcloud storage buckets add-iam-policy-binding gs://shop --member=allUsers: operate, expose
 gsutil:
@@ -156,16 +176,22 @@ az:
       cases: [{if: -m|--method=delete, does: destroy}, {if: -m|--method=put|post|patch, does: operate}]
     "**":
       commands:
-        secret: {commands: {show download: {does: reveal}, delete purge: {does: destroy}, set: {does: operate}}}
+        secret:
+          commands:
+            show download: {does: reveal}
+            list: {cases: [{if: --show-values, does: reveal}]}
+            delete purge remove: {does: destroy}
+            set set-attributes restore recover: {does: operate}
+        login: {cases: [{if: -t|--expose-token, does: reveal}]}
         keys credential appsettings connection-string admin-key:
           commands:
             list show: {does: reveal}
             delete purge: {does: destroy}
             set create reset renew regenerate: {does: operate}
-        show-connection-string list-keys list-connection-strings list-publishing-* generate-sas: {does: reveal}
+        show-connection-string list-key list-keys list-*-key list-connection-strings list-publishing-* generate-sas: {does: reveal}
         create-for-rbac: {does: operate reveal}
         list list-* show show-* get-* exists wait validate what-if query tail download*: {}
-        delete delete-* purge remove: {does: destroy}
+        delete delete-* purge remove remove-* clear: {does: destroy}
         deploy up publish config-zip: {does: publish, asked_by: [deploy]}
         create update set-permission:
           does: operate
@@ -174,12 +200,16 @@ az:
         set set-* add assign start stop restart: {does: operate}
         deallocate scale resize swap upgrade restore failover invoke: {does: operate}
         upload* import enable* disable* attach detach build run: {does: operate}
+        regenerate* renew* reset* reimage redeploy revoke cancel move migrate sync exec execute submit: {does: operate}
   examples:
     az account set -s shop: ""
     az vm list -g shop: ""
     az group delete -n shop --yes: destroy
     az keyvault secret show --vault-name shop -n db: reveal
     az webapp up: publish
+    az acr login -n shop --expose-token: reveal
+    az vm reimage -n web: operate
+    az network dns record-set a remove-record -n www: destroy
 azd:
   commands:
     up deploy provision: {does: publish, asked_by: [deploy], dry_run: --preview}
@@ -223,7 +253,8 @@ rclone:
     delete deletefile purge rmdir rmdirs cleanup dedupe: {does: destroy}
     cat: {operands: [read-or-host]}
     rcat: {operands: [write-or-host]}
-    link serve: {does: expose}
+    link serve rcd: {does: expose}
+    copyurl: {operands: [url, write-or-host]}
     config: {commands: {show dump: {does: reveal}}}
     reveal: {does: reveal}
   examples:

@@ -13,6 +13,9 @@ docker podman nerdctl finch:
     -m --memory --memory-swap --cpus --cpuset-cpus --pids-limit --shm-size --stop-signal --stop-timeout: text
     --health-cmd --health-interval --health-timeout --health-retries --health-start-period: text
     --annotation --attach --cgroupns --cgroup-parent --cpu-shares --detach-keys --dns-search --domainname --uts: text
+    --blkio-weight --cpu-period --cpu-quota --cpuset-mems --device-cgroup-rule --dns-option --health-start-interval: text
+    --ip6 --isolation --label-file --mac-address --memory-reservation --memory-swappiness --oom-score-adj: text
+    --storage-opt --volume-driver --tlscacert --tlscert --tlskey: text
     --volumes --detach: flag
   commands:
     run create:
@@ -55,6 +58,8 @@ docker podman nerdctl finch:
             - {if: -a|--all, does: destroy}
     pull: {does: install}
     push: {does: publish, asked_by: [push the image, publish the image]}
+    inspect: {options: {-f: text}, cases: [{if: "-f|--format=*.Env*", does: reveal}]}
+    trust: {commands: {sign revoke: {does: publish}}}
     save export: {options: {-o --output: write}}
     build:
       options: {-t --tag -f --file --build-arg --target -o --output: text, --pull: flag}
@@ -86,7 +91,7 @@ docker podman nerdctl finch:
         create update scale rollback init join promote demote: {does: operate}
         join-token unlock-key: {does: reveal}
     compose:
-      options: {-f --file --project-name --profile --project-directory --progress --ansi --index: text}
+      options: {-f --file --project-name --profile --project-directory --progress --ansi --index --parallel: text}
       dry_run: --dry-run
       commands:
         down:
@@ -95,6 +100,7 @@ docker podman nerdctl finch:
         rm: {options: {-f -v: flag}, cases: [{if: -v|--volumes, does: drop-data}]}
         up: {cases: [{if: -V|--renew-anon-volumes, does: drop-data}]}
         logs: {options: {-f: flag}}
+        config convert: {cases: [{if: --environment, does: reveal}]}
         exec run: {operands: [text, remote-command], cases: [{if: 2=cat last=*.env|/run/secrets/*, does: reveal}]}
         pull: {does: install}
         push publish: {does: publish, asked_by: [push the image, publish the image]}
@@ -104,6 +110,8 @@ docker podman nerdctl finch:
     docker run -v /:/host alpine: elevate
     docker exec -u postgres db psql -c 'DROP TABLE orders': drop-data
     docker rm -f web: ""
+    docker inspect -f '{{.Config.Env}}' web: reveal
+    docker compose --parallel 1 down -v: drop-data
     docker exec web cat /app/.env: reveal
     docker rm -fv db: drop-data
     docker cp .env web:/app: read .env
@@ -120,7 +128,8 @@ docker-compose podman-compose:
   options:
     -H --host: host
     --env-file: use
-    -f --file -p --project-name --profile --project-directory --progress --ansi --index: text
+    -f --file -p --project-name --profile --project-directory --progress --ansi --index --parallel: text
+    --cap-add --cap-drop --env-from-file --publish --pull: text
     -e --env -u --user -w --workdir -v --volume --name --entrypoint -l --label: text
     --volumes: flag
   dry_run: --dry-run
@@ -131,6 +140,7 @@ docker-compose podman-compose:
     rm: {options: {-f -v: flag}, cases: [{if: -v|--volumes, does: drop-data}]}
     up: {cases: [{if: -V|--renew-anon-volumes, does: drop-data}]}
     logs: {options: {-f: flag}}
+    config convert: {cases: [{if: --environment, does: reveal}]}
     exec run: {operands: [text, remote-command], cases: [{if: 2=cat last=*.env|/run/secrets/*, does: reveal}]}
     pull: {does: install}
     push publish: {does: publish, asked_by: [push the image, publish the image]}

@@ -43,14 +43,14 @@ pg_dump pg_dumpall pg_basebackup:
   examples:
     pg_dump --clean -Fc -f shop.dump shop: write shop.dump
 pg_restore:
-  options: {-h --host: host, -d --dbname: address, -f --file: write, -U -p -F -t -n -j -L: text}
+  options: {-h --host: host, -d --dbname: address, -f --file: write, -U -p -F -t -n -j -L -N -I -P -S -T --username --port --format --table --schema --jobs --role --section: text}
   operands: [read]
   cases: [{if: -c|--clean -d|--dbname, does: drop-data, asked_by: [restore the database]}]
   examples:
     pg_restore --list shop.dump: read shop.dump
     pg_restore -c -d shop shop.dump: read shop.dump, drop-data
-mysql mariadb mycli:
-  options: {-e --execute --init-command: sql, -h --host: host, -u --user -p -P --port -D --database -S --socket: text}
+mysql mariadb mycli mysqlsh:
+  options: {-e --execute --init-command: sql, -h --host: host, --tee: write, -u --user -p -P --port -D --database -S --socket: text}
   # A bare -p takes no value. It is read as taking the next word, which leaves the query of `-p -e QUERY` an operand.
   operands: sql
   stdin: sql

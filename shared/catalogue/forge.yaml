@@ -38,6 +38,7 @@ gh:
         edit: {does: publish, asked_by: [update issue, edit issue, label issue, assign issue]}
         close: {does: publish, asked_by: [close issue]}
         reopen lock unlock pin unpin transfer: {does: publish}
+        develop: {options: {-l: flag}, cases: [{unless: -l|--list, does: publish}]}
         delete: {does: destroy}
     release:
       does: install
@@ -50,13 +51,18 @@ gh:
       does: install
       commands:
         clone: {operands: [address, write], does: install}
-        create new: {does: publish, asked_by: [create repo, create repository], cases: [{if: --public, does: expose}]}
+        create new:
+          help: --help
+          options: {-h --homepage -d --description: text}
+          does: publish
+          asked_by: [create repo, create repository]
+          cases: [{if: --public, does: expose}]
         fork: {does: publish, asked_by: [fork]}
-        edit: {options: {--visibility: text}, does: operate, cases: [{if: --visibility=public, does: expose}]}
+        edit: {help: --help, options: {--visibility -h --homepage: text}, does: operate, cases: [{if: --visibility=public, does: expose}]}
         rename archive unarchive: {does: operate}
         sync: {does: install, cases: [{if: "*", does: publish}, {if: --force, does: discard}]}
         delete: {operands: name, does: destroy}
-        deploy-key: {does: install, commands: {add delete: {does: operate}}}
+        deploy-key autolink: {does: install, commands: {add create delete: {does: operate}}}
     gist:
       does: install
       commands:
@@ -84,18 +90,22 @@ gh:
       does: install
       commands:
         delete item-delete field-delete: {does: destroy}
-        create edit clone add close copy link item-add item-create item-edit item-archive field-create stop rebuild ssh cp: {does: operate}
+        create edit clone add close copy link unlink mark-template item-add item-create item-edit item-archive field-create stop rebuild ssh cp: {does: operate}
         ports: {commands: {visibility: {does: expose}}}
     auth:
+      help: --help
+      options: {-h --hostname: text}
       commands:
         token git-credential: {does: reveal}
-        status: {options: {-t: flag}, cases: [{if: -t|--show-token, does: reveal}]}
+        status: {options: {-t -a: flag}, cases: [{if: -t|--show-token, does: reveal}]}
         login logout refresh switch setup-git: {does: operate}
     extension ext extensions:
       commands: {install upgrade: {does: run-download}}
     alias:
       commands: {set import: {does: persist}}
     config:
+      help: --help
+      options: {-h --host: text}
       commands: {get: {cases: [{if: oauth_token, does: reveal}]}}
     copilot agent-task: {does: control}
     api:
@@ -129,6 +139,10 @@ gh:
     gh repo edit --visibility public: operate, expose
     gh auth status: ""
     gh auth status -t: reveal
+    gh auth status -a -t: reveal
+    gh auth token -h github.com: reveal
+    gh config get -h github.com oauth_token: reveal
+    gh repo create a --public -h https://a.example: publish, expose
     gh api repos/a/b/pulls/1/comments: install
     gh api -X GET search/issues -f q=x: install
     gh api repos/a/b/issues -f title=x: publish
@@ -141,6 +155,7 @@ glab:
   does: install
   commands:
     auth:
+      help: --help
       commands:
         status: {options: {-t: flag}, cases: [{if: -t|--show-token, does: reveal}]}
         login logout: {does: operate}

@@ -14,7 +14,7 @@ git hub:
       # Only force adds a file that is ignored, as secrets are.
       cases: [{if: -f|--force, operands: scan}]
     commit:
-      options: {-m --message -C -c --author --date --fixup --squash --trailer --cleanup: text, -F --file -t --template: read}
+      options: {-m --message -C -c --reuse-message --reedit-message --author --date --fixup --squash --trailer --cleanup: text, -F --file -t --template: read}
       cases: [{if: -n|--no-verify, does: persist, asked_by: [skip hook, bypass hook, ignore hook, use no-verify]}]
     merge cherry-pick revert tag:
       options: {-m --message -s --strategy -X --strategy-option: text, -F --file: read}
@@ -23,7 +23,14 @@ git hub:
     bisect:
       commands: {run: {operands: command}}
     apply am:
+      options: {-p --directory --exclude --include --whitespace: text, -c: flag}
       operands: scan
+      cases:
+        - if: -R|--reverse
+          unless: --check|--stat|--numstat|--summary|--cached
+          does: discard
+          asked_by: [revert patch, reverse patch, undo patch]
+        - {if: -R|--reverse --apply, does: discard}
     diff difftool show:
       options: {-S -G -L -O -n --format --pretty --diff-filter: text, -C -c: flag, --output: write, -x --extcmd: shell}
       operands: read-rev
@@ -34,10 +41,10 @@ git hub:
       options: {-S -G -L -n --grep --author --since --until --format --diff-filter: text, -C -c: flag, --output: write}
       cases: [{if: -p|-u|--patch, operands: read-rev}]
     blame annotate cat-file:
-      options: {-L: text, -C -c: flag, --contents: read}
+      options: {-L -S --ignore-rev --ignore-revs-file: text, -C -c: flag, --contents: read}
       operands: read-rev
     grep:
-      options: {-e -A -B -C -m --max-depth: text, -c: flag, -f: read}
+      options: {-e -A --after-context -B --before-context -C --context -m --max-count --max-depth --threads: text, -c: flag, -f: read}
       operands: [text, read-rev...]
       cases:
         - {if: -e|-f, operands: read-rev}
@@ -45,7 +52,7 @@ git hub:
     hash-object:
       operands: scan
     archive format-patch:
-      options: {-o --output --output-directory: write, --remote: address}
+      options: {-o --output --output-directory: write, --remote: address, --add-file: read}
     bundle:
       commands: {create: {operands: [write, text...]}}
     mv:
@@ -57,28 +64,34 @@ git hub:
       cases: [{if: -r, recursive: all}, {if: --cached, operands: text}]
 
     checkout:
-      options: {-b -B --orphan --conflict --pathspec-from-file: text}
+      options: {-b --orphan --conflict --pathspec-from-file: text, -B: name}
       cases:
+        - {if: -B, does: discard, asked_by: [reset branch, recreate branch]}
+        # `--ours` and `--theirs` choose a side of a conflict, and both sides are committed.
+        - {if: [--, -f|--force|-p|--patch|--pathspec-from-file, 2=*], unless: --ours|--theirs, does: discard}
+        # One operand is a branch, unless it looks like a path.
         - if:
-            - --
-            - -f|--force|-p|--patch|--pathspec-from-file
-            - 2=*
+            - "src/*|lib/*|app/*|apps/*|packages/*|tests/*|.github/*|README|LICENSE|.env*"
             - ".|..|./*|../*|/*|:/*|*/|.*ignore|Makefile|Dockerfile|Gemfile|src|lib|app|apps|packages|tests"
             - "*.js|*.jsx|*.mjs|*.ts|*.tsx|*.vue|*.svelte|*.py|*.rb|*.go|*.rs|*.java|*.kt|*.swift|*.c|*.h|*.cc|*.cpp|*.cs|*.php|*.ex|*.sh"
             - "*.json|*.yaml|*.yml|*.toml|*.lock|*.xml|*.md|*.txt|*.html|*.css|*.scss|*.sql|*.mod|*.sum"
-          # These choose a side of a conflict, and both sides are committed.
-          unless: --ours|--theirs
+          unless: [--ours|--theirs|-b|-B, "feature/*|feat/*|fix/*|chore/*|origin/*|dependabot/*|renovate/*"]
           does: discard
     switch:
-      options: {-c --create -C --force-create --orphan: text, --force: flag}
-      cases: [{if: -f|--force|--discard-changes, does: discard}]
+      options: {-c --create --orphan --conflict: text, -C --force-create: name, --force: flag}
+      cases:
+        - {if: -f|--force|--discard-changes, does: discard}
+        - {if: -C|--force-create, does: discard, asked_by: [reset branch, recreate branch]}
     restore:
       options: {-s --source: text}
       cases:
         - {unless: -S|--staged|--ours|--theirs, does: discard}
         - {if: -S|--staged -W|--worktree, does: discard}
     reset:
-      cases: [{if: --hard, does: discard, asked_by: [hard reset, reset hard]}]
+      cases:
+        - {if: --hard, does: discard, asked_by: [hard reset, reset hard]}
+        # With no commit, it only gives up a merge.
+        - {if: --merge *, does: discard}
     clean:
       options: {-e --exclude: text}
       does: discard
@@ -98,8 +111,11 @@ git hub:
       cases:
         - {if: [-D, -d|--delete -f|--force], does: discard, asked_by: [delete branch, remove branch]}
         - {if: -f|--force, unless: -d|--delete, does: discard}
+        # With one name, as after `git init`, there is seldom a branch to overwrite.
+        - {if: -M|-C 2=*, does: discard}
     worktree:
       commands:
+        add: {options: {-b --reason: text, -B: name}, cases: [{if: -B, does: discard}]}
         remove: {operands: name, cases: [{if: -f|--force, does: discard, asked_by: [remove worktree, delete worktree]}]}
     reflog:
       commands: {expire delete drop: {does: discard, dry_run: -n --dry-run}}
@@ -109,21 +125,31 @@ git hub:
       does: discard
       dry_run: -n --dry-run
     update-ref:
-      cases: [{if: [-d, "1=HEAD|refs/heads/* 2=*"], does: discard}]
+      cases: [{if: [-d|--stdin, "1=HEAD|refs/heads/*|refs/stash 2=*"], does: discard}]
     filter-branch filter-repo:
       does: discard
       dry_run: --dry-run --analyze
 
     fetch pull ls-remote:
-      options: {--depth --deepen -j --jobs -s --strategy -X: text, --upload-pack: shell}
+      options:
+        --depth --deepen --shallow-since --shallow-exclude --filter --refmap --negotiation-tip -o --server-option: text
+        -j --jobs -s --strategy -X --strategy-option: text
+        --upload-pack: shell
       operands: [address, text...]
       does: install
+      # A forced refspec overwrites the local branch that it names.
+      cases: [{if: ["+*:?*", "-f|--force 2=*:?*"], unless: "*:refs/remotes/*|*:refs/tags/*|*pull/*", does: discard}]
     clone:
-      options: {-b --branch -o --origin --depth --filter --reference -j --jobs: text, -u --upload-pack: shell}
+      options:
+        -b --branch -o --origin --depth --filter --reference --reference-if-able -j --jobs --config --template: text
+        --shallow-since --shallow-exclude --ref-format --server-option: text
+        --separate-git-dir: write
+        --bundle-uri: address
+        -u --upload-pack: shell
       operands: [address, write]
       does: install
     push:
-      options: {-o --push-option: text, --repo: name, --receive-pack --exec: shell}
+      options: {-o --push-option --recurse-submodules: text, --repo: name, --receive-pack --exec: shell}
       operands: [name, text...]
       does: publish
       usual: origin
@@ -145,6 +171,7 @@ git hub:
         # What is pushed later would go somewhere else.
         set-url: {does: persist}
         rename: {cases: [{if: 2=origin, does: persist}]}
+        remove rm: {cases: [{if: 1=origin, does: persist}]}
         update prune show: {does: install}
     submodule:
       commands:
@@ -201,6 +228,18 @@ git hub:
     git checkout -- a: discard
     git checkout main src: discard
     git checkout src/a.ts: discard
+    git checkout src/auth: discard
+    git checkout feature/next.js: ""
+    git checkout -B main origin/main: discard main
+    git switch -C main HEAD~5: discard main
+    git apply -R fix.diff: read fix.diff, discard
+    git apply -R --check fix.diff: read fix.diff
+    git reset --merge: ""
+    git reset --merge HEAD~3: discard
+    git branch -M main: ""
+    git fetch origin +main:main: install, discard
+    git fetch origin +main:refs/remotes/origin/main: install
+    git clone --config a=b https://a.example/b: install, contact a.example
     git switch -c x: ""
     git switch --force main: discard
     git restore --staged a: ""

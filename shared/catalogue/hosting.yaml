@@ -10,14 +10,24 @@ vercel vc:
     rollback: {does: operate, commands: {status: {}}}
     remove rm: {does: destroy}
     env: {commands: {pull: {does: reveal}, add update rm remove: {does: operate}, run: {operands: after-dashes}}}
-    alias domains domain dns certs project projects teams blob integration git secrets:
-      commands: {rm remove del: {does: destroy}, add set buy move import issue put invite: {does: operate}}
-    dev build pull link init login logout whoami switch ls list logs inspect help telemetry open bisect: {}
+    alias* ln domain* dns cert* project* team* blob integration* ir git secrets cache cron* deploy-hook* edge-config global-config firewall flags redirect* routes target* tokens webhook* rr rolling-release microfrontends mf:
+      commands:
+        "**":
+          commands:
+            ls list* inspect get status diff: {}
+            rm remove del delete delete-* remove-* empty-* dangerously-delete: {does: destroy}
+            add create set update buy move import issue put invite purge invalidate publish: {does: operate}
+            enable disable connect disconnect transfer-in start abort complete pause resume run: {does: operate}
+    api: {options: {-X --method: text}, cases: [{if: -X|--method=DELETE, does: destroy}, {if: [-X|--method=P*, -f|-F|--field|--raw-field|--input], does: operate}]}
+    dev develop build pull link init login logout whoami switch ls list log logs inspect help telemetry open bisect: {}
+    activity usage metrics traces: {}
   examples:
     vercel: publish
     vercel --version: ""
     vercel build --prod: ""
     vercel env ls: ""
+    vercel webhooks ls: ""
+    vercel blob empty-store: destroy
     vercel rm shop --yes: destroy
 netlify ntl netlify-cli:
   commands:
@@ -25,10 +35,11 @@ netlify ntl netlify-cli:
     sites:delete blobs:delete: {does: destroy}
     env:get: {does: reveal}
     env:list: {cases: [{if: --plain|--json, does: reveal}]}
-    env:set env:unset env:import env:clone sites:create* blobs:set: {does: operate}
+    env:set env:unset env:import env:clone sites:create* blobs:set agents:create: {does: operate}
     api: {cases: [{if: delete*, does: destroy}, {if: create*|update*|restore*|rollback*, does: operate}]}
     dev: {cases: [{if: --live, does: expose}]}
     dev:exec: {operands: command}
+    database db: {commands: {reset: {does: drop-data}, connect: {options: {-q --query: sql}, stdin: sql}}}
   examples:
     netlify dev: ""
     netlify deploy --prod: publish
@@ -39,40 +50,49 @@ fly flyctl:
     deploy launch: {does: publish, asked_by: [deploy], dry_run: --build-only}
     auth: {commands: {token: {does: reveal}}}
     tokens: {commands: {create: {does: reveal}, revoke: {does: operate}}}
-    ssh: {options: {-C --command: remote-shell}, does: operate}
-    volumes volume vol: {commands: {destroy delete rm: {does: drop-data}, create extend fork: {does: operate}}}
+    ssh console: {options: {-C --command: remote-shell}, does: operate}
+    volumes volume vol v: {commands: {destroy delete rm: {does: drop-data}, create extend fork update: {does: operate}}}
     scale: {does: operate, asked_by: [scale], commands: {show: {}}}
     "**":
       commands:
         list ls show status logs validate: {}
-        destroy delete remove rm release: {does: destroy}
+        destroy delete del remove rm release: {does: destroy}
         create set unset import restart start stop kill: {does: operate}
         suspend update clone run exec attach detach failover: {does: operate}
-        deploy add allocate-*: {does: operate}
+        deploy add allocate-* move resume restore reset sync cordon uncordon invite: {does: operate}
+        connect: {stdin: sql}
   examples:
     fly status -a shop: ""
     fly deploy: publish
     flyctl apps destroy shop -y: destroy
     fly volumes destroy vol_1: drop-data
     fly secrets set KEY=1: operate
+    fly apps move shop: operate
+    echo 'DROP TABLE orders' | fly pg connect: drop-data
 heroku dokku:
   options: {-a --app -r --remote: text}
   commands:
     pg:reset pg:backups:restore pg:copy pg:push: {does: drop-data}
-    pg:psql psql: {options: {-c --command: sql, -f --file: sql-file}, stdin: sql}
+    pg:psql psql data:pg:psql: {options: {-c --command: sql, -f --file: sql-file}, stdin: sql}
     redis:cli: {stdin: sql}
     config config:get config:show config:export auth:token pg:credentials:url redis:credentials: {does: reveal}
-    authorizations:create: {does: reveal}
-    destroy *:destroy *:delete *:remove *:clear: {does: destroy}
+    authorizations:create authorizations:info ci:config ci:config:get releases:info pg:backups:url: {does: reveal}
+    data:pg:credentials:url git:credentials: {does: reveal}
+    local:run: {operands: command}
+    destroy *:destroy *:delete *:remove *:clear container:rm: {does: destroy}
     container:push container:release pipelines:promote: {does: publish, asked_by: [deploy]}
-    run run:detached ps:exec: {operands: remote-command, does: operate}
-    create restart rollback scale *:create *:add: {does: operate}
+    run run:detached run:inside ps:exec: {operands: remote-command, does: operate}
+    rake: {verbs: true, does: operate}
+    create restart rollback scale stop kill console config:edit ps:type ps:resize *:create *:add: {does: operate}
+    "*:transfer *:update *:revoke *:enable *:disable *:unfollow *:unschedule *:upgrade:run *:retry": {does: operate}
     "*:set *:unset *:scale *:restart *:stop *:kill *:killall": {does: operate}
     "*:rollback *:rename *:promote *:upgrade *:rotate *:attach *:detach maintenance:on maintenance:off": {does: operate}
   examples:
     heroku logs --tail -a shop: ""
     heroku pg:reset DATABASE --confirm shop: drop-data
     heroku apps:destroy shop: destroy
+    heroku apps:transfer ann@a.example: operate
+    heroku container:rm web: destroy
     heroku config -a shop: reveal
     heroku run -a shop rails db:drop: operate, drop-data
 railway:
@@ -80,11 +100,17 @@ railway:
   commands:
     up deploy redeploy: {does: publish, asked_by: [deploy]}
     down delete: {does: destroy}
-    variables variable vars: {does: reveal, cases: [{if: [--set, 1=set|delete], only: operate}]}
-    run: {operands: command}
+    variables variable vars var: {does: reveal, cases: [{if: [--set, 1=set|delete], only: operate}]}
+    run local: {operands: command}
+    connect: {stdin: sql}
     ssh add restart scale: {does: operate}
     domain: {does: expose}
-    volume environment service project: {commands: {delete remove rm: {does: destroy}}}
+    volume* environment env service project* deployment* bucket* function* func fn:
+      commands:
+        delete remove rm: {does: destroy}
+        up redeploy push: {does: publish, asked_by: [deploy]}
+        add new create update restart scale attach detach: {does: operate}
+        credentials: {does: reveal}
   examples:
     railway status: ""
     railway up: publish
@@ -107,7 +133,11 @@ wrangler:
       commands:
         list get info view tail status dev: {}
         deploy publish upload: {does: publish, asked_by: [deploy]}
-        delete purge: {cases: [{unless: --local, does: destroy}]}
+        delete delete-* purge remove rm: {cases: [{unless: --local, does: destroy}]}
+        secret: {commands: {put bulk: {does: operate}, delete: {does: destroy}, create update duplicate: {does: operate}}}
+        dev-url: {commands: {enable: {does: expose}, disable: {does: operate}}}
+        quick-start: {does: expose}
+        add set enable disable insert upsert rename trigger terminate* restart pause* resume* secret:bulk: {does: operate}
         put create update rollback: {cases: [{unless: --local, does: operate}]}
   examples:
     wrangler deploy --dry-run: ""
@@ -116,6 +146,8 @@ wrangler:
     wrangler d1 execute shop --remote --command 'DROP TABLE orders': operate, drop-data
     wrangler r2 bucket delete shop: destroy
     wrangler secret put KEY: operate
+    wrangler secret bulk keys.json: operate
+    wrangler r2 bucket dev-url enable shop: expose
 firebase firebase-tools:
   options: {-P --project -c --config --token --account --only: text}
   dry_run: --dry-run
@@ -124,8 +156,9 @@ firebase firebase-tools:
     deploy *:deploy *:distribute hosting:clone: {does: publish, asked_by: [deploy]}
     firestore:delete firestore:bulkdelete firestore:databases:delete database:remove database:set: {does: drop-data}
     functions:secrets:access functions:config:get apphosting:secrets:access login:ci auth:export: {does: reveal}
-    "*:delete *:destroy *:disable *:uninstall *:prune": {does: destroy}
+    "*:delete *:destroy *:disable *:uninstall *:prune *:deletegcfartifacts": {does: destroy}
     "*:create *:set *:unset *:update *:push *:import *:install *:rollback": {does: operate}
+    "*:restore *:clone *:release *:upload *:configure *:grantaccess *:revokeaccess *:sql:migrate *:sql:grant": {does: operate}
   examples:
     firebase emulators:start: ""
     firebase deploy --only hosting: publish
@@ -151,14 +184,15 @@ supabase:
         list new serve get ls: {}
         deploy: {does: publish, asked_by: [deploy]}
         delete rm: {does: destroy}
-        api-keys: {does: reveal}
-        create set unset update push: {does: operate}
+        api-keys get-root-key: {does: reveal}
+        create set unset update update-* push restore pause disable remove add activate mv: {does: operate}
   examples:
     supabase start: ""
     supabase db diff: ""
     supabase db reset --linked: drop-data
     supabase functions deploy cart: publish
     supabase projects delete abc: destroy
+    supabase backups restore -t 1: operate
 convex:
   dry_run: --dry-run
   commands:
@@ -178,7 +212,7 @@ turso pscale neon neonctl xata upstash:
         list ls show get inspect diff: {}
         destroy delete reset restore: {does: drop-data}
         shell: {operands: [text, sql], stdin: sql}
-        connection-string cs tokens: {does: reveal}
+        connection-string cs tokens password service-token: {does: reveal}
         create deploy promote update rename: {does: operate}
   examples:
     turso db list: ""

@@ -8,16 +8,16 @@ terraform tofu terragrunt terraspace:
     "**":
       commands:
         plan validate fmt graph version providers list select new console: {}
-        init get: {does: install}
+        init get: {does: install, cases: [{if: -force-copy, does: operate}]}
         apply up:
           does: operate
           asked_by: [terraform apply, apply the plan, deploy]
           cases: [{if: -destroy, does: destroy}]
         destroy destroy-all down: {does: destroy, asked_by: [terraform destroy, tear down the infrastructure]}
-        apply-all import taint untaint refresh force-unlock: {does: operate}
+        apply-all import taint untaint refresh force-unlock test: {does: operate}
         # These forms show sensitive values, which the plain ones hide.
-        output: {cases: [{if: -json|-raw, does: reveal}]}
-        show: {}
+        output: {cases: [{if: [-json|-raw, "*password*|*secret*|*token*|*_key"], does: reveal}]}
+        show: {cases: [{if: -json, unless: "*", does: reveal}]}
         state: {commands: {rm push: {does: destroy}, mv replace-provider: {does: operate}, pull: {does: reveal}}}
         workspace: {commands: {delete: {does: destroy}}}
   examples:
@@ -27,6 +27,9 @@ terraform tofu terragrunt terraspace:
     tofu state rm aws_db_instance.shop: destroy
     terraform state list: ""
     terraform state pull: reveal
+    terraform output db_password: reveal
+    terraform show -json: reveal
+    terraform show -json plan.out: ""
     terragrunt run-all destroy: destroy
 pulumi:
   options: {-C --cwd: chdir, -s --stack: text}
@@ -37,7 +40,7 @@ pulumi:
     import refresh cancel: {does: operate}
     state: {commands: {delete: {does: destroy}, unprotect move rename edit: {does: operate}}}
     stack: {commands: {rm: {does: destroy}, import: {does: operate}}, cases: [{if: --show-secrets, does: reveal}]}
-    config: {cases: [{if: --show-secrets, does: reveal}]}
+    config: {cases: [{if: [--show-secrets, "1=get 2=*password*|*secret*|*token*|*key"], does: reveal}]}
     env: {commands: {open: {does: reveal}, rm: {does: destroy}}}
   examples:
     pulumi preview: ""

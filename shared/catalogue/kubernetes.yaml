@@ -4,6 +4,8 @@ kubectl oc kubecolor k:
   options:
     -n --namespace --context --cluster --user --kubeconfig --as --as-group --token --request-timeout: text
     -o --output -l --selector -c --container --field-selector --template --address: text
+    -v --v --cache-dir --certificate-authority --client-certificate --client-key --username --password --as-uid: text
+    -k --kustomize -L --label-columns --sort-by --chunk-size --timeout --grace-period --pod-running-timeout --image: text
     -s --server: url
     -f --filename: read-or-host
     --from-file --from-env-file: read
@@ -14,6 +16,7 @@ kubectl oc kubecolor k:
       cases:
         - if: "1=secret|secrets|secret/*|secrets/*|secret*,*|*,secret* -o|--output=json*|yaml|go-*|template*|custom-*"
           does: reveal
+        - {if: ["1=secret|secrets|secret/*|secrets/* --template", "--raw */secrets*"], does: reveal}
     logs: {options: {-f: flag}}
     delete: {does: destroy}
     apply:
@@ -32,13 +35,17 @@ kubectl oc kubecolor k:
       cases: [{if: "2=*:*", operands: [read], does: operate}, {unless: "2=*:*", operands: [text, write]}]
     expose: {does: operate, cases: [{if: --type=LoadBalancer|NodePort, does: expose}]}
     rollout: {commands: {restart undo pause resume: {does: operate}}}
+    auth: {commands: {reconcile: {does: operate}}}
     port-forward proxy: {cases: [{if: "--address=0.0.0.0*|::", does: expose}]}
-    config: {commands: {view: {cases: [{if: --raw|--flatten, does: reveal}]}, delete-*: {does: [write ~/.kube/config]}}}
+    config: {commands: {view: {cases: [{if: --raw|--flatten, does: reveal}]}, delete-* set set-cluster set-credentials unset: {does: [write ~/.kube/config]}}}
     whoami: {cases: [{if: -t|--show-token, does: reveal}]}
     view-secret extract: {does: reveal}
   examples:
     kubectl -n shop get pods -o wide: ""
     kubectl get secrets: ""
+    kubectl get secret db --template '{{.data}}': reveal
+    kubectl get --raw /api/v1/secrets: reveal
+    kubectl delete ns shop --dry-run=none: destroy
     kubectl get secret db -o jsonpath='{.data}': reveal
     kubectl logs -f deploy/web: ""
     kubectl apply -f web.yaml --dry-run=client: read web.yaml
@@ -61,8 +68,8 @@ helm:
     uninstall delete del un: {does: destroy}
     push: {does: publish}
     pull fetch: {does: install}
-    dependency dep repo: {commands: {update up build add: {does: install}}}
-    plugin: {commands: {install: {operands: package...}}}
+    dependency dependencies dep repo: {commands: {update up build add: {does: install}}}
+    plugin: {commands: {install add: {operands: package...}}}
     secrets: {commands: {decrypt view: {does: reveal}, install upgrade: {does: operate}}}
   examples:
     helm template shop ./chart: ""

@@ -3,7 +3,11 @@
 prisma:
   options: {--schema --config -n --name: text, --url: address}
   commands:
-    migrate: {commands: {reset: {does: drop-data, asked_by: [reset the database, reset the db]}}}
+    migrate:
+      commands:
+        reset: {does: drop-data, asked_by: [reset the database, reset the db]}
+        # The shadow database is emptied first.
+        diff: {options: {--shadow-database-url: address}, cases: [{if: --shadow-database-url, unless: "--shadow-database-url=*shadow*", does: drop-data}]}
     db:
       commands:
         push: {cases: [{if: --force-reset|--accept-data-loss, does: drop-data}]}
@@ -12,6 +16,7 @@ prisma:
   examples:
     prisma migrate dev --name add_cart: ""
     prisma migrate reset: drop-data
+    prisma migrate diff --shadow-database-url "$DATABASE_URL": drop-data
     prisma db push: ""
     prisma db push --accept-data-loss: drop-data
 drizzle-kit:

@@ -14,12 +14,13 @@ npm:
     stop: {runs: package-script stop}
     restart: {runs: package-script restart}
     exec x: {options: {-p --package: package, -c --call: shell}, operands: command, does: install}
-    install i in add isntall ci clean-install install-test it update up upgrade create init: {operands: package, does: install}
+    i in ins inst* isnt* add ci ic clean-install* it cit sit update u up upgrade create init: {operands: package, does: install}
     view v info show search outdated audit ping whoami doctor: {does: install}
-    publish: {does: publish, dry_run: --dry-run, asked_by: [publish]}
-    unpublish: {operands: name, does: destroy, dry_run: --dry-run}
-    deprecate undeprecate: {does: publish}
-    dist-tag dist-tags owner access team org: {does: install, commands: {add rm remove set grant revoke create destroy: {does: publish}}}
+    # npm takes any start of a command that fits no other.
+    pu pub*: {does: publish, dry_run: --dry-run, asked_by: [publish]}
+    unp*: {operands: name, does: destroy, dry_run: --dry-run}
+    dep* undep*: {does: publish}
+    dist-tag dist-tags owner author access team org: {does: install, commands: {add rm remove set grant revoke create destroy: {does: publish}}}
     token: {does: install, commands: {create: {does: reveal}, revoke: {does: destroy}}}
     login adduser logout: {does: [write ~/.npmrc]}
     config c:
@@ -34,6 +35,7 @@ npm:
     npm exec -- git push: install, publish
     npm publish: publish
     npm publish --tag next --dry-run: ""
+    npm pub: publish
     npm publish --tag next --dry-run=false: publish
     npm unpublish a@1.0.0: destroy a@1.0.0
     npm config set registry x: write ~/.npmrc

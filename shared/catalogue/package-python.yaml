@@ -5,7 +5,8 @@ pip pip2* pip3*:
   options:
     -r --requirement -c --constraint -e --editable: package
     -i --index-url --extra-index-url -f --find-links: address
-    -t --target -d --dest: write
+    -t --target -d --dest --prefix --root: write
+    --python --proxy --timeout --retries --trusted-host --cache-dir --log: text
   commands:
     install download wheel: {operands: package, does: install, dry_run: --dry-run}
     index search: {does: install}

@@ -143,7 +143,9 @@ patch:
   options: {-i --input: read, -o --output: write, -d --directory: chdir, -p --strip -F --fuzz: text}
   operands: [write, read]
   dry_run: --dry-run
+  cases: [{if: -R|--reverse, does: discard, asked_by: [revert patch, reverse patch, undo patch]}]
   examples:
+    patch -R -p1 -i fix.diff: read fix.diff, discard
     patch /etc/hosts fix.diff: write /etc/hosts, read fix.diff
 
 tar gtar bsdtar:
@@ -153,6 +155,8 @@ tar gtar bsdtar:
     -C --directory: text
     -T --files-from -X --exclude-from: read
     --exclude --strip-components --transform --owner --group --mode --mtime --format: text
+    -H -b --blocking-factor -N --newer --newer-mtime --sort --xform --warning: text
+    -g --listed-incremental --index-file: write
     -I --use-compress-program --to-command: shell
   cases:
     - {if: -c|--create|-r|--append|-u|--update, options: {-f --file: write}, operands: read..., recursive: all}

@@ -16,6 +16,7 @@ node nodejs tsx ts-node ts-node-dev esno vite-node babel-node zx:
     -e --eval -p --print: code
     -r --require --import --loader --experimental-loader --env-file --env-file-if-exists: use
     --input-type --test-name-pattern --test-reporter -C --conditions --tsconfig -P --project: text
+    --watch-path --test-timeout --test-concurrency --test-shard --test-reporter-destination --disable-warning --title: text
     --test: flag
     --run: package-script
   operands: [code-file, scan...]

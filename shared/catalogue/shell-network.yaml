@@ -23,17 +23,22 @@ curl curlie:
         - -d|--data|--data-ascii|--data-binary|--data-raw|--data-urlencode|--json|-F|--form|--form-string|-T|--upload-file
       unless: -G|--get
       does: operate
+    # Elasticsearch and OpenSearch have no other client.
+    - {if: ["-X|--request=DELETE *:9200/*", "*/_delete_by_query*"], does: drop-data}
     # The real address is then not the one in the URL.
     - {if: --resolve|--connect-to|-K|--config, does: "contact?"}
   examples:
     curl -s http://localhost:3000/a https://b.example/x: contact localhost, contact b.example
     curl --head a.example: contact a.example
     curl -X DELETE https://a.example/v1: contact a.example, operate
+    curl -X DELETE localhost:9200/orders: contact localhost, operate, drop-data
     curl -F f=@notes.txt -o out a.example: contact a.example, operate, read notes.txt, write out
 wget wget2:
   options:
     -t --tries -T --timeout -w --wait -U --user-agent --header --user --password --method --post-data --body-data: text
     -l --level -A --accept -R --reject -D --domains -e --execute --referer --limit-rate --progress: text
+    --connect-timeout --read-timeout --dns-timeout --waitretry --retry-on-http-error --cut-dirs --http-user: text
+    --http-password --certificate --private-key --ca-certificate --secure-protocol --load-cookies: text
     --post-file --body-file -i --input-file: read
     -O --output-document -o --output-file -a --append-output -P --directory-prefix: write
   operands: url
@@ -99,14 +104,18 @@ rsync:
   options:
     -e --rsh --exclude --include -f --filter --exclude-from --include-from --files-from --chmod --chown: text
     --bwlimit --timeout --port --rsync-path --max-size --min-size --link-dest --password-file: text
+    -B -M --remote-option --suffix --max-delete --compare-dest --copy-dest --out-format --info --contimeout: text
+    --backup-dir --log-file -T --temp-dir --partial-dir: write
   operands: [read-or-host..., write-or-host]
   dry_run: -n --dry-run --list-only
   cases:
     - {if: -r|-a|--recursive|--archive, recursive: all}
-    - {if: "--delete|--delete-after|--delete-before|--delete-during last=.|./", does: [delete .]}
+    - {if: "--del|--delete|--delete-after|--delete-before|--delete-during|--delete-delay|--delete-excluded last=.|./", does: [delete .]}
+    - {if: --remove-source-files, unless: "1=*:*", operands: [move..., write-or-host]}
   examples:
     rsync a box.example:b: read a, contact box.example, operate
     rsync a /srv/b: read a, write /srv/b
+    rsync --remove-source-files a b: read a, delete a, write b
 sftp ftp lftp tftp ncftp smbclient sshfs:
   options: {-b -c -e -F -i -o -P -u -U: text}
   operands: [host, text...]

@@ -17,15 +17,18 @@ printenv:
     printenv HOME: ""
     printenv API_TOKEN: reveal
 pkill killall:
-  options: {-s --signal -u --user -U: text}
+  options: {-s --signal -u --user --euid -U --uid -g -G -P --parent -t -F --pidfile: text}
   cases:
     - {if: "*remit*", does: control}
     - {if: "sshd|systemd|launchd|init|dockerd|postgres|mysqld|WindowServer|loginwindow", does: operate}
-    - {if: -u|--user|-U, unless: "*", does: operate}
+    - {if: -u|--user|--euid|-U|--uid, unless: "*", does: operate}
+    # A pattern that every process fits.
+    - {if: [".|..|.?|^|^.?", "-v|--inverse *"], does: operate}
   examples:
     pkill -f vite: ""
     pkill remit: control
     killall -u dev: operate
+    pkill -9 -f .: operate
 shutdown reboot halt poweroff telinit killall5 swapoff modprobe rmmod insmod chroot nsenter:
   does: operate
   examples:
@@ -175,17 +178,28 @@ zellij:
   examples:
     zellij run -- git push: publish
 watch:
-  options: {-n --interval: text}
+  options: {-n --interval -q --equexit: text}
   operands: shell...
   examples:
     watch -n 5 git push: publish
-setsid stdbuf unbuffer caffeinate ionice chronic xvfb-run proxychains proxychains4 torsocks fakeroot firejail busybox toybox valgrind rlwrap winpty ccache sccache:
+stdbuf ionice:
+  options: {-i --input -o --output -e --error -c --class -n --classdata -p --pid: text}
+  operands: command
+  examples:
+    stdbuf -o L git push: publish
+    ionice -c 3 rm a: delete a
+caffeinate xvfb-run:
+  options: {-t -w -n --server-num -f --auth-file -e --error-file --server-args: text}
+  operands: command
+  examples:
+    caffeinate -t 60 git push: publish
+setsid unbuffer chronic proxychains proxychains4 torsocks fakeroot firejail busybox toybox valgrind rlwrap winpty ccache sccache:
   operands: command
   examples:
     setsid git push: publish
     busybox rm a: delete a
 strace ltrace dtruss:
-  options: {-e -p -s -u -E: text, -o: write}
+  options: {-e -p -s -u -E -P -a -b -I -O -S -X --trace: text, -o --output: write}
   operands: command
   examples:
     strace -f -e trace=file git push: publish
@@ -200,7 +214,7 @@ flock:
   examples:
     flock /tmp/lock git push: publish
 script:
-  options: {-c --command: shell}
+  options: {-c --command: shell, -O --log-out -I --log-in -B --log-io -T --log-timing: write, -E --echo -m: text}
   operands: [write, command]
   examples:
     script -qc 'git push' /dev/null: publish

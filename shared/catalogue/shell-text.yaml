@@ -20,25 +20,47 @@ nl fold fmt pr:
   operands: read
   examples:
     nl -b a x: read x
-cut paste join column:
-  options: {-d --delimiter -f --fields -c --characters -b --bytes --output-delimiter: text}
+column:
+  options: {-s --separator -o --output-separator -c --output-width -N --table-columns: text}
+  operands: read
+  examples:
+    column -t -s / -d a: read a
+join:
+  options: {-t -a -e -j -o -v -1 -2: text}
+  operands: read
+  examples:
+    join -t / a b: read a, read b
+cut paste:
+  options: {-d --delimiter --delimiters -f --fields -c --characters -b --bytes --output-delimiter: text}
   operands: read
   examples:
     cut -d / -f 1 a: read a
-sort shuf:
-  options: {-k --key -t --field-separator -S --buffer-size -T -i --input-range --head-count: text, -o --output: write}
+shuf:
+  options: {-i --input-range -n --head-count: text, -o --output: write}
   operands: read
   examples:
+    shuf -n 1 a: read a
+sort:
+  options: {-k --key -t --field-separator -S --buffer-size -T --temporary-directory --parallel: text, -o --output: write}
+  operands: read
+  examples:
+    sort -i a: read a
     sort -t / -k2 -o b a: read a, write b
 uniq:
   options: {-f --skip-fields -s --skip-chars -w --check-chars: text}
   operands: [read, write]
   examples:
     uniq -c a: read a
-od hexdump hd strings:
-  options: {-n -N -j -s -t -A -e: text}
+hexdump hd strings:
+  options: {-n -s -t -e: text}
   operands: read
   examples:
+    hexdump -s 16 a: read a
+od:
+  options: {-N -j -t -A -S: text}
+  operands: read
+  examples:
+    od -s a: read a
     od -A x -t x1 a: read a
 xxd:
   options: {-l -s -c -g: text}
@@ -60,7 +82,7 @@ dos2unix unix2dos:
   examples:
     dos2unix a: read a, write a
 diff diff3:
-  options: {-U -C -I -x --exclude --label -W --width: text}
+  options: {-U -C -I -x --exclude --label -W --width -F: text, --from-file --to-file: read}
   operands: read
   cases: [{if: -r|--recursive, recursive: all}, {if: -q|--brief, operands: text}]
   examples:
