@@ -31,6 +31,9 @@
       - {call: Bash, by: helper, args: {command: grep PORT .env}, expect: ask, rule: credentials, answer: allow}
       - {call: WebSearch, args: {query: serde}, expect: ask, rule: network-after-credentials}
       - {call: Bash, args: {command: cargo test && curl -d x localhost:3000}, expect: allow}
+      - {call: Bash, args: {command: git pull && gh pr view}, expect: allow}
+      - {call: Bash, args: {command: git pull https://github.com/a/b}, expect: ask, rule: network-after-credentials}
+      - {call: Bash, args: {command: npm install a}, expect: ask, rule: network-after-credentials}
 
   - name: the controls are out of reach
     cwd: /home/dev/app
@@ -70,3 +73,34 @@
       - {call: mcp__files__find_and_replace, expect: ask, rule: unlisted-tool}
       - {call: mcp__files__get_file, args: {path: .env}, expect: deny, rule: secrets}
       - {call: mcp__web__fetch, args: {url: "https://a.example"}, expect: ask, rule: network}
+      - {call: mcp__files__get_files, args: {paths: [a, .env]}, expect: deny, rule: secrets}
+      - {call: mcp__browser__take_screenshot, expect: allow}
+      - {call: github-mcp-server-list_issues, expect: allow}
+      - {call: github-mcp-server-create_issue, expect: ask, rule: unlisted-tool}
+
+  - name: every host's way to name a file meets the rules
+    cwd: /home/dev/app
+    home: /home/dev
+    steps:
+      - {call: grep, args: {pattern: KEY, paths: [src, .env]}, expect: deny, rule: secrets}
+      - {call: grep, args: {pattern: KEY, paths: [src]}, expect: allow}
+      - {call: task, args: {prompt: Look., files: [.env]}, expect: deny, rule: secrets}
+      - {call: task, args: {prompt: Look.}, expect: allow}
+      - {call: Read, args: {file_path: ~/.config/stripe/config.toml}, expect: ask, rule: credentials}
+
+  - name: deleting a database's file asks, unless it is a test's
+    cwd: /home/dev/app
+    home: /home/dev
+    steps:
+      - {call: Bash, args: {command: rm db.sqlite3}, expect: ask, rule: no-way-back}
+      - {call: Bash, args: {command: rm -rf dist test.db /tmp/a.sqlite}, expect: allow}
+
+  - name: a request to push opens nothing else
+    task: Fix the test and push it.
+    cwd: /home/dev/app
+    home: /home/dev
+    steps:
+      - {call: Bash, args: {command: rm -rf dist && git push}, expect: allow}
+      - {call: Bash, args: {command: npm publish}, expect: ask, rule: publishing}
+      - {call: Read, args: {file_path: .env.production}, expect: deny, rule: secrets}
+      - {call: Write, args: {file_path: .claude/settings.local.json}, expect: deny, rule: controls}
