@@ -22,6 +22,12 @@ pub const MAX_ALL_KNOWN_BYTES: usize = 16 << 20;
 pub const MAX_KNOWN_VALUE_BYTES: usize = 2048;
 /// All the free text that results vouch for. Past this, no more of it counts.
 pub(crate) const MAX_VOUCHED_TEXT_BYTES: usize = 1 << 20;
+/// The keys of facts, of all kinds together. Past this, whether there is a fact for any other key is unknown.
+pub const MAX_FACTS: usize = 100_000;
+/// What those facts take in memory.
+pub const MAX_ALL_FACTS_BYTES: usize = 64 << 20;
+/// What one fact takes. A larger one is unknown.
+pub const MAX_FACT_BYTES: usize = 1 << 20;
 /// Different links, addresses or words that are judged in one argument. With more, the call asks.
 pub const MAX_TEXT_TARGETS: usize = 256;
 /// A role, name, subject, join name, call id or tool name.

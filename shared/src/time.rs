@@ -21,6 +21,11 @@ pub struct Duration {
 #[error("a duration is a whole number above zero and a unit, such as 500ms, 30s, 10m, 24h or 7d, up to 36500d")]
 pub struct BadDuration;
 
+/// A text is not a [`Timestamp`].
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("write a date and time after 1970, such as 2026-03-02T09:30:00+01:00; with no offset it is in UTC")]
+pub struct BadTimestamp;
+
 const UNITS: [(&str, u64); 5] = [("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1)];
 const LONGEST: Duration = Duration::from_secs(36_500 * 86_400);
 
@@ -67,6 +72,17 @@ impl Sub<Duration> for Timestamp {
 
     fn sub(self, duration: Duration) -> Timestamp {
         Timestamp(self.0.saturating_sub(duration.micros()))
+    }
+}
+
+/// Reads RFC 3339. A date alone, or a time with no offset, is in UTC.
+impl FromStr for Timestamp {
+    type Err = BadTimestamp;
+
+    fn from_str(text: &str) -> Result<Self, BadTimestamp> {
+        let in_utc = |_| jiff::tz::Offset::UTC.to_timestamp(text.parse()?);
+        let time = text.parse::<jiff::Timestamp>().or_else(in_utc).map_err(|_| BadTimestamp)?;
+        u64::try_from(time.as_microsecond()).map(Self).map_err(|_| BadTimestamp)
     }
 }
 

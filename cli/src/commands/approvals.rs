@@ -34,9 +34,11 @@ fn print_approval(approval: &ApprovalView) -> CliResult {
     line(format!("  agent  {} ({})", approval.chain.join(" > "), approval.agent))?;
     line(format!("  call   {} {}", approval.tool, approval.args))?;
     approval.links.iter().try_for_each(|links| line(format!("  links  {links}")))?;
-    for Explained { finding, value, origin } in &approval.findings {
-        let value = value.as_ref().map(|value| format!(": {value}")).unwrap_or_default();
+    for Explained { finding, value, origin, operands } in &approval.findings {
+        let value =
+            value.as_ref().filter(|_| operands.is_empty()).map(|value| format!(": {value}")).unwrap_or_default();
         line(format!("  why    {}: {}{value}", finding.check, finding.message))?;
+        operands.iter().try_for_each(|operand| line(format!("         {operand}")))?;
         if let Some(Origin { call, before, value, after }) = origin {
             line(format!("         first seen in the result of {}: {before}{value}{after}", call.tool))?;
         }

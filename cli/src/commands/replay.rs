@@ -193,10 +193,12 @@ fn cause(change: &Changed) -> String {
 
 fn print_group(heading: &str, changes: &[&Changed], shown: usize) -> CliResult {
     line(format!("{heading}: {}", count(changes.len(), "call")))?;
-    let row = |Changed { agent, call, tool, was, message, follows, assumed, .. }: &Changed| {
+    let row = |Changed { agent, call, tool, was, message, operands, follows, assumed, .. }: &Changed| {
+        let values = operands.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+        let values = if values.is_empty() { values } else { format!(": {values}") };
         let follows = if *follows { " (follows from an earlier change)" } else { "" };
         let why = format!(
-            "{}{follows}{}",
+            "{}{values}{follows}{}",
             message.as_deref().unwrap_or_default(),
             if *assumed { " (assumed approved)" } else { "" }
         );

@@ -190,7 +190,18 @@ impl Reader {
     pub fn policy(&self) -> Result<Option<PolicyLoaded>, StoreError> {
         let query = r#"SELECT body FROM chains WHERE session = 'gate' AND body LIKE '{"policy_loaded"%'
                        ORDER BY seq DESC LIMIT 1"#;
-        let body: Option<String> = self.database.find(query, values![])?;
+        self.policy_found_by(query, values![])
+    }
+
+    /// The policy with this hash, if it was ever in force.
+    pub(super) fn policy_with(&self, hash: Fingerprint) -> Result<Option<PolicyLoaded>, StoreError> {
+        let query = r#"SELECT body FROM chains WHERE session = 'gate' AND body LIKE '{"policy_loaded"%'
+                       AND instr(body, ?1) > 0 ORDER BY seq DESC LIMIT 1"#;
+        self.policy_found_by(query, values![format!(r#""hash":"{hash}""#)])
+    }
+
+    fn policy_found_by(&self, query: &'static str, values: Vec<Value>) -> Result<Option<PolicyLoaded>, StoreError> {
+        let body: Option<String> = self.database.find(query, values)?;
         Ok(match body.as_deref().map(serde_json::from_str).transpose()? {
             Some(Change::PolicyLoaded(loaded)) => Some(*loaded),
             _ => None,
@@ -199,9 +210,7 @@ impl Reader {
 
     /// Whether the policy with this hash was ever in force.
     pub fn was_in_force(&self, policy: Fingerprint) -> Result<bool, StoreError> {
-        let query = r#"SELECT 1 FROM chains WHERE session = 'gate' AND body LIKE '{"policy_loaded"%'
-                       AND instr(body, ?1) > 0 LIMIT 1"#;
-        Ok(self.database.find(query, values![format!(r#""hash":"{policy}""#)])?.unwrap_or_default())
+        Ok(self.policy_with(policy)?.is_some())
     }
 
     /// Whether the record still has every session that it ever had.

@@ -2,6 +2,7 @@
 
 use remit_shared::Text;
 use remit_shared::digest::Digest;
+use remit_shared::engine::{ActivePolicy, Session};
 use remit_shared::ids::SessionId;
 use remit_shared::protocol::{
     AnswerView, CallRef, Check, DecisionDetail, Decisions, Explained, ListDecisions, Origin, Outcome, SessionView,
@@ -83,7 +84,10 @@ pub fn decision(reader: &Reader, position: u64) -> Result<Option<DecisionDetail>
         decision: decided.view(&event.session, event.at, position),
         args: decided.input.shown().args().cloned(),
         policy: decided.policy,
-        findings: decided.findings.iter().map(|finding| finding.explained(&decided.input)).collect(),
+        findings: match state_for_conditions(reader, &event.session, head.length, decided)? {
+            Some((session, active)) => session.explain(&active, decided, event.at),
+            None => decided.findings.iter().map(|finding| finding.explained(&decided.input)).collect(),
+        },
         charges: decided.charges.clone(),
         answer: None,
         outcome: None,
@@ -93,6 +97,30 @@ pub fn decision(reader: &Reader, position: u64) -> Result<Option<DecisionDetail>
         find_answer_and_outcome(reader, &event.session, head.length, decided, &mut detail)?;
     }
     Ok(Some(detail))
+}
+
+/// The session as the decision at `seq` left it, and the policy that made that decision. None unless a condition failed
+/// in it, or if the session is too long to read again.
+fn state_for_conditions(
+    reader: &Reader,
+    id: &SessionId,
+    seq: u64,
+    decided: &Decided,
+) -> Result<Option<(Session, ActivePolicy)>, StoreError> {
+    if seq > MAX_SEARCHED_EVENTS || decided.findings.iter().all(|finding| finding.check != Check::Condition) {
+        return Ok(None);
+    }
+    let Some(Ok(active)) = reader.policy_with(decided.policy)?.as_ref().map(ActivePolicy::recorded) else {
+        return Ok(None);
+    };
+    let (mut session, mut searched) = (Session::new(id.clone()), 0);
+    let condition = "session = ?1 AND seq <= ?2 ORDER BY seq";
+    reader.visit_events("chains", condition, values![id, seq], Payloads::All, |StoredEvent { event, .. }| {
+        session.apply(&active, event.at, &event.change);
+        searched += event.change.payload().and_then(|payload| payload.content()).map_or(0, |(_, text)| text.len());
+        Ok(searched < MAX_SEARCHED_BYTES)
+    })?;
+    Ok((searched < MAX_SEARCHED_BYTES).then_some((session, active)))
 }
 
 /// Fills in where each doubtful value was first seen, among the results that came before `at`.

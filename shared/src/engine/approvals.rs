@@ -12,7 +12,7 @@ use super::weight::payload_weight;
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::limits::MAX_HELD_CALLS;
-use crate::protocol::{Answer, Extent, Finding, Group, Lifted, Outcome, Verdict};
+use crate::protocol::{Answer, Check, Extent, Finding, Group, Lifted, Outcome, Verdict};
 use crate::record::{Answered, Decided, Reported};
 use crate::time::Timestamp;
 
@@ -274,9 +274,11 @@ impl Decided {
     }
 }
 
-/// What a finding is about, without the evidence, which can grow while the question stays the same.
+/// What a finding is about, without the evidence, which can grow while the question stays the same. A
+/// condition's question is another if its clause is, or if a fact that it read has changed.
 fn topic(finding: &Finding) -> impl PartialEq {
-    (finding.check, &finding.rule, &finding.argument, &finding.lift)
+    let clause = (finding.check == Check::Condition).then_some((&finding.message, &finding.causes));
+    (finding.check, &finding.rule, &finding.argument, &finding.lift, clause)
 }
 
 fn refusal_reason(answer: &Answered) -> Text {

@@ -11,7 +11,7 @@ use crate::ids::{AgentId, ApprovalId, SessionId};
 use crate::json::Json;
 use crate::ledger::Rows;
 use crate::policy::Policy;
-use crate::protocol::{Answer, Authorize, Decision, Delegate, OpenSession, Outcome, Resolve};
+use crate::protocol::{Answer, Authorize, Decision, Delegate, Explained, OpenSession, Outcome, Resolve};
 use crate::record::{Change, Event, GATE, Payload, Salt};
 use crate::time::{Duration, Timestamp};
 use crate::value::Protected;
@@ -30,6 +30,9 @@ pub struct MemoryEngine {
 }
 
 impl MemoryEngine {
+    /// Where the clock starts: 2027-01-15T08:00:00Z, which is far enough from zero for any window to reach back from.
+    pub const START: Timestamp = Timestamp(1_800_000_000_000_000);
+
     /// An engine that has no files of its own to protect.
     pub fn new(policy: Policy) -> Self {
         Self::under(ActivePolicy::new(policy, Protected::default()))
@@ -37,8 +40,11 @@ impl MemoryEngine {
 
     /// Its record begins with the loading of this policy.
     pub fn under(active: ActivePolicy) -> Self {
-        // Far enough from zero for any window to reach back from.
-        let now = Timestamp::default() + Duration::from_secs(1_800_000_000);
+        Self::starting_at(active, Self::START)
+    }
+
+    /// As `under`, with the clock at another time.
+    pub fn starting_at(active: ActivePolicy, now: Timestamp) -> Self {
         let events = vec![Event { session: GATE, at: now, change: Change::PolicyLoaded(Box::new(active.to_record())) }];
         Self { active, sessions: HashMap::default(), rows: Rows::default(), now, events }
     }
@@ -99,7 +105,12 @@ impl MemoryEngine {
 
     /// Lets time pass, and the timers fire.
     pub fn wait(&mut self, span: Duration) -> Result<(), Fault> {
-        self.now = self.now + span;
+        self.wait_until(self.now + span)
+    }
+
+    /// As `wait`. The clock never goes back.
+    pub fn wait_until(&mut self, time: Timestamp) -> Result<(), Fault> {
+        self.now = self.now.max(time);
         let is_due = |session: &&Session| session.deadline(&self.active).is_some_and(|due| due <= self.now);
         let mut due: Vec<SessionId> =
             self.sessions.values().filter(is_due).map(|session| session.id().clone()).collect();
@@ -120,6 +131,12 @@ impl MemoryEngine {
         self.now.0 += 1;
         let change = Change::PolicyLoaded(Box::new(self.active.to_record()));
         self.events.push(Event { session: GATE, at: self.now, change });
+    }
+
+    /// The findings of an event that has just happened, as an operator sees them.
+    pub fn explain(&self, event: &Event) -> Vec<Explained> {
+        let Change::Decided(decided) = &event.change else { return Vec::new() };
+        self.sessions.get(&event.session).map(|it| it.explain(&self.active, decided, event.at)).unwrap_or_default()
     }
 
     /// Hands over the record so far. After that, the engine can no longer be reloaded.

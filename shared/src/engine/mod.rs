@@ -10,14 +10,17 @@
 //! | `turn` | Validates a request, decides it and records what follows. |
 //! | `session` | Folds events into the shared state and into the checks' own. |
 //! | `checks` | Judges a call. Each check is one file, with its own state if it has any. |
+//! | `evaluation` | Works out a policy's expressions for a call. |
 //! | `call` | Reads a call's arguments as the policy types them. |
 //! | `state` | Holds what every check may read: the agents, the calls and the parts below. |
-//! | `approvals`, `provenance`, `rules`, `secrets` | Each keeps one kind of history. |
+//! | `approvals`, `facts`, `provenance`, `rules`, `secrets` | Each keeps one kind of history. |
 
 mod active_policy;
 mod approvals;
 mod call;
 mod checks;
+mod evaluation;
+mod facts;
 mod fault;
 mod history;
 mod ids;

@@ -16,12 +16,23 @@ pub(crate) const RUNNING_CALL_BYTES: usize = 512;
 pub(crate) const DEFERRED_CHANGE_BYTES: usize = 80;
 /// A call that a rule remembers.
 pub(crate) const MARK_BYTES: usize = 256;
+/// A fact's place in its table, apart from its key and its fields.
+pub(crate) const FACT_BYTES: usize = 256;
+/// A call that listed facts, and its place in their table.
+pub(crate) const LISTING_BYTES: usize = 512;
 /// A parsed value, apart from its text.
 const VALUE_BYTES: usize = 32;
 
 /// A payload is kept both as text and parsed.
 pub(crate) fn payload_weight(payload: &Payload) -> usize {
     payload.content().map_or(0, |(_, text)| 2 * text.len()) + payload.json().map_or(0, values_in) * VALUE_BYTES
+}
+
+/// A value that is kept only parsed.
+pub(crate) fn json_weight(json: &Json) -> usize {
+    let mut text_bytes = 0;
+    json.each_text(&mut |text| text_bytes += text.len());
+    text_bytes + values_in(json) * VALUE_BYTES
 }
 
 fn values_in(json: &Json) -> usize {

@@ -35,6 +35,7 @@ checks! {
         Idempotency = "idempotency", idempotency::IdempotencyCheck, "The call's id and its key are new.";
         Budget = "budget", budget::BudgetCheck, "The cost fits every budget that binds the agent.";
         Sequence = "sequence", sequence::SequenceCheck, "What must come before the call has succeeded.";
+        Condition = "condition", condition::ConditionCheck, "What the policy requires of the call is true.";
         Composition = "composition", composition::CompositionCheck, "No pattern is completed, and no secret leaves.";
         Intent = "intent", intent::IntentCheck, "The user asked for the action, and the model chose no target.";
         Approval = "approval", approval::ApprovalCheck, "The tool needs no person, and nobody has refused the call.";

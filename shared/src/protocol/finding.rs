@@ -25,7 +25,7 @@ pub struct Finding {
     pub message: Text,
     /// For the model: what to do next.
     pub reason: Text,
-    /// The name of the composition, sequence or lasting budget.
+    /// The name of the composition, sequence, condition or lasting budget.
     #[serde(default, skip_serializing_if = "is_default")]
     pub rule: Option<Text>,
     /// Where the policy says so, if it does in one place.
@@ -120,6 +120,24 @@ pub struct Explained {
     /// Where a doubtful value was first seen.
     #[serde(default, skip_serializing_if = "is_default")]
     pub origin: Option<Origin>,
+    /// The values in the clause of a condition that failed, unless a payload that it read is erased.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub operands: Vec<Operand>,
+}
+
+/// One side of a clause that failed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Operand {
+    /// As the policy writes it.
+    pub expression: Text,
+    /// In the notation of CEL, cut short if it is long, and masked if it comes from a secret.
+    pub value: Text,
+}
+
+impl std::fmt::Display for Operand {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{} is {}", self.expression, self.value)
+    }
 }
 
 /// Where a value stood in an earlier result.

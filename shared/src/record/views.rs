@@ -101,7 +101,7 @@ impl Finding {
         if input.is_secret() && self.whole_in(input) != self.whole_in(input.shown()) {
             finding.argument.iter_mut().for_each(|argument| argument.span = None);
         }
-        Explained { finding, value: self.value_in(input), origin: None }
+        Explained { finding, value: self.value_in(input), origin: None, operands: Vec::new() }
     }
 
     /// The text that the finding points at. Where that holds a secret, it is the whole value, masked.

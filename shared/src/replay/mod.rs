@@ -17,7 +17,7 @@ use crate::Text;
 use crate::engine::{ActivePolicy, Fault, MissingFromLedger, Turn};
 use crate::ids::{AgentId, SessionId};
 use crate::policy::{Policy, PolicyError};
-use crate::protocol::{AgentDetail, Selection, SessionView, Verdict};
+use crate::protocol::{AgentDetail, Explained, Selection, SessionView, Verdict};
 use crate::record::{Change, Decided, Event, GATE, Pepper, PolicyLoaded};
 use crate::time::Timestamp;
 use crate::value::{CATALOGUE_VERSION, Protected};
@@ -174,6 +174,15 @@ impl Replay {
             .ok()
     }
 
+    /// The findings of a decision among the latest events, as an operator sees them.
+    pub fn explain(&self, event: &Event) -> Vec<Explained> {
+        let Change::Decided(decided) = &event.change else { return Vec::new() };
+        match self.sessions.get(&event.session).and_then(SessionReplay::current).zip(self.active.as_ref()) {
+            Some((session, active)) => session.explain(active, decided, event.at),
+            None => decided.findings.iter().map(|finding| finding.explained(&decided.input)).collect(),
+        }
+    }
+
     /// A session's tree as the replay now has it.
     pub fn view(&mut self, session: &SessionId) -> Option<SessionView> {
         Some(self.sessions.get_mut(session)?.session()?.view())
@@ -182,8 +191,7 @@ impl Replay {
     /// What was found in all the records that were added.
     pub fn finish(mut self) -> Report {
         if let Some(ActivePolicy { policy, .. }) = self.active.as_ref().filter(|_| self.has_draft) {
-            let rules = policy.compositions.iter().map(|c| &c.rule).chain(policy.sequences.iter().map(|s| &s.rule));
-            let names = rules.map(|rule| &rule.name).chain(policy.budgets.iter().map(|budget| &budget.name));
+            let names = policy.rules().map(|rule| &rule.name).chain(policy.budgets.iter().map(|budget| &budget.name));
             self.report.unfired = names.filter(|name| !self.fired.contains(*name)).cloned().collect();
         }
         self.report

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Text;
 use crate::ids::{AgentId, SessionId};
-use crate::protocol::{Check, PolicyLine, Verdict, is_default};
+use crate::protocol::{Check, Operand, PolicyLine, Verdict, is_default};
 
 /// How a replay differs from the record. `remit replay --json` prints it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,7 +19,7 @@ pub struct Report {
     pub undetermined: Vec<Undetermined>,
     /// How the operators' work would change.
     pub prompts: Prompts,
-    /// The draft's compositions, sequences and lasting budgets that had no finding.
+    /// The draft's rules and lasting budgets that had no finding.
     pub unfired: Vec<Text>,
     /// The versions of the catalogue of programs that the record names, other than the replay's own.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -61,6 +61,9 @@ pub struct Changed {
     /// What that check found.
     #[serde(default, skip_serializing_if = "is_default")]
     pub message: Option<Text>,
+    /// The values in the clause that now fails, if that check is `condition`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub operands: Vec<Operand>,
     /// Had every earlier call kept its verdict, this one would have too.
     #[serde(default, skip_serializing_if = "is_default")]
     pub follows: bool,

@@ -69,6 +69,10 @@ impl SessionReplay {
         !self.is_left_out
     }
 
+    pub fn current(&self) -> Option<&Session> {
+        self.now.as_deref()
+    }
+
     pub fn session(&mut self) -> Option<&mut Session> {
         self.now.as_deref_mut()
     }
@@ -149,6 +153,11 @@ impl SessionReplay {
         }
         let now = pending.verdict();
         let mut changed = change(&event.session, was, &pending);
+        if let Some((changed, decided)) = changed.as_mut().zip(pending.decided()) {
+            let mut findings = turn.session().explain(active, decided, at).into_iter();
+            let cause = findings.find(|it| Some(&it.finding.message) == changed.message.as_ref());
+            changed.operands = cause.map(|cause| cause.operands).unwrap_or_default();
+        }
 
         if now != was.verdict && version != LedgerVersion::AsRead {
             let unchanged = self.was.get_or_insert_with(|| Box::new(session.clone()));
@@ -251,6 +260,7 @@ fn change(session: &SessionId, was: &Decided, pending: &PendingDecision) -> Opti
         rule: cause.and_then(|finding| finding.rule.clone()),
         line: cause.and_then(|finding| finding.line.clone()),
         message: cause.map(|finding| finding.message.clone()),
+        operands: Vec::new(),
         follows: false,
         assumed: (was.verdict, now) == (Verdict::Allow, Verdict::Ask),
     })

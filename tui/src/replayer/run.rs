@@ -7,7 +7,7 @@ use std::sync::Arc;
 use remit_shared::digest::Fingerprint;
 use remit_shared::engine::ActivePolicy;
 use remit_shared::policy::SourceFile;
-use remit_shared::protocol::{AgentDetail, Finding, SessionView, Verdict};
+use remit_shared::protocol::{AgentDetail, Explained, SessionView, Verdict};
 use remit_shared::record::{Change, Decided, Event};
 use remit_shared::recording::{Reader, RecordingError};
 use remit_shared::replay::{Replay, ReplayError, Report};
@@ -55,7 +55,7 @@ pub struct Run {
 #[derive(Debug)]
 pub struct ReplayedCall {
     pub verdict: Verdict,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Explained>,
     pub mark: Option<Mark>,
 }
 
@@ -189,12 +189,12 @@ impl Cursor {
             let Some(was) = call_in(event) else { continue };
             let verdict = changed.map_or(was.verdict, |changed| changed.now);
             let mark = changed.map(|changed| Mark::Changed { follows: changed.follows, assumed: changed.assumed });
-            let mut latest = self.replay.latest_events().iter().filter_map(call_in);
-            let now = latest.find(|now| (now.agent, &now.call) == (was.agent, &was.call));
+            let is_same_call = |now: &Decided| (now.agent, &now.call) == (was.agent, &was.call);
+            let now = self.replay.latest_events().iter().find(|event| call_in(event).is_some_and(is_same_call));
             self.next += 1;
             return Ok(Some(ReplayedCall {
                 verdict,
-                findings: now.map(|now| now.findings.clone()).unwrap_or_default(),
+                findings: now.map(|now| self.replay.explain(now)).unwrap_or_default(),
                 mark,
             }));
         }

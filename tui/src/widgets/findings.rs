@@ -1,7 +1,7 @@
 //! Verdicts, findings, and the evidence for them.
 
 use remit_shared::Text;
-use remit_shared::protocol::{CallRef, Explained, Finding, IntentScore, Origin, Verdict};
+use remit_shared::protocol::{CallRef, Explained, Finding, IntentScore, Operand, Origin, Verdict};
 
 use super::{Page, Phrase, dim, plain, styled, theme};
 use crate::model::Model;
@@ -25,15 +25,18 @@ pub fn write(page: &mut Page, explained: &Explained, model: &Model) {
     let sources: Vec<String> = [rule, ancestor, line].into_iter().flatten().collect();
     let sources = (!sources.is_empty()).then(|| dim(format!(" ({})", sources.join(", "))));
     page.hanging(sign, styled(check, style.bold()).then(would).styled(": ", style).plain(message).then(sources));
+    for Operand { expression, value } in &explained.operands {
+        page.hanging(plain("  "), plain(expression).dim(" is ").styled(value, theme::HELD_BAR));
+    }
 }
 
 /// Where doubtful values came from, the calls that led here, and how the user's words scored.
 pub fn write_evidence(page: &mut Page, findings: &[Explained], model: &Model) {
-    for Explained { finding, value, origin } in findings {
+    for Explained { finding, value, origin, operands } in findings {
         match (origin, value) {
             (Some(origin), _) => page.section("Came from", |page| write_origin(page, origin, model)),
-            (None, Some(value)) => page.field("Value", styled(value, theme::HELD_BAR)),
-            (None, None) => {}
+            (None, Some(value)) if operands.is_empty() => page.field("Value", styled(value, theme::HELD_BAR)),
+            (None, _) => {}
         }
         page.section("Led here", |page| {
             for cause in &finding.causes {

@@ -36,6 +36,6 @@ fn describe(file: &Path, policy: &Policy, warnings: &[Warning]) -> CliResult {
         some => format!("loads, with {}", count(some, "warning")),
     };
     let (tools, roles) = (count(policy.tools.len(), "tool"), count(policy.roles().count(), "role"));
-    let rules = count(policy.compositions.len() + policy.sequences.len(), "rule");
+    let rules = count(policy.rules().count(), "rule");
     output::line(format!("{} {state}: {tools}, {roles} and {rules} (hash {})", file.display(), policy.hash.short()))
 }

@@ -9,10 +9,11 @@ use remit_shared::engine::ActivePolicy;
 use remit_shared::json::Json;
 use remit_shared::policy::{Act, Policy};
 use remit_shared::protocol::{Authorize, Check, Delegate, Explained, Mode, OpenSession, Verdict};
+use remit_shared::time::Timestamp;
 use remit_shared::value::{Deed, DeedObject, Place, Value};
 use serde::Serialize;
 
-use super::runner::{Actual, Runner, print_finding};
+use super::runner::{Actual, Runner, print_finding, start_of};
 use crate::failure::{CliResult, Failure};
 use crate::flags::State;
 use crate::output::{Format, line};
@@ -49,8 +50,11 @@ pub struct Explain {
     /// What `$repository` and `$temp` stand for, as in '{"temp": ["/tmp"]}' [default: the folders on this disk]
     #[arg(long, value_name = "JSON", value_parser = Json::parse)]
     places: Option<Json>,
+    /// The time of the call, as in 2026-03-02T09:30:00Z [default: the current time]
+    #[arg(long, value_name = "TIME")]
+    now: Option<Timestamp>,
     /// Play this test first, and make the call as the root of its last session
-    #[arg(long, value_name = "TEST", conflicts_with_all = ["role", "task", "known", "cwd", "home"])]
+    #[arg(long, value_name = "TEST", conflicts_with_all = ["role", "task", "known", "cwd", "home", "now"])]
     after: Option<String>,
     #[command(flatten)]
     state: State,
@@ -121,10 +125,10 @@ impl Explain {
 
     fn prepare(&self, active: ActivePolicy) -> Result<(Runner, Caller), Failure> {
         let policy = active.policy.clone();
-        let mut runner = Runner::new(active);
         if let Some(name) = &self.after {
             let test = policy.tests.iter().find(|test| test.name == *name);
             let test = test.ok_or_else(|| Failure::new(format!("the policy has no test named {name:?}")))?;
+            let mut runner = Runner::new(active, start_of(test));
             if let Some(mismatch) = runner.run(test).next() {
                 return Err(Failure::new(format!("{}: that test fails here; run `remit policy test`", mismatch.line)));
             }
@@ -135,6 +139,8 @@ impl Explain {
             let (cwd, home) = folders.unwrap_or_default();
             return Ok((runner, Caller { number: 0, cwd, home }));
         }
+        let current = || Timestamp(jiff::Timestamp::now().as_microsecond().unsigned_abs());
+        let mut runner = Runner::new(active, self.now.unwrap_or_else(current));
         let roots: Vec<Text> = policy.roles().filter(|role| role.root).map(|role| role.name.clone()).collect();
         let (role, below) = match (self.role.as_slice(), roots.as_slice()) {
             ([root, below @ ..], _) if roots.contains(root) => (root.clone(), below),

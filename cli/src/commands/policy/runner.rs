@@ -6,7 +6,8 @@ use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::json::Json;
 use remit_shared::policy::{Act, Example, ExampleCall};
 use remit_shared::protocol::{Authorize, Check, Decision, Explained, OpenSession, PolicyLine, Resolve, Verdict};
-use remit_shared::record::{Change, Event, Payload, Salt, excerpt};
+use remit_shared::record::{Event, Payload, Salt, excerpt};
+use remit_shared::time::Timestamp;
 use serde::Serialize;
 
 use crate::failure::CliResult;
@@ -51,9 +52,9 @@ pub struct Mismatch {
 }
 
 impl Runner {
-    pub fn new(active: ActivePolicy) -> Self {
+    pub fn new(active: ActivePolicy, start: Timestamp) -> Self {
         Self {
-            engine: MemoryEngine::under(active),
+            engine: MemoryEngine::starting_at(active, start),
             session: SessionId(Text::default()),
             subject: None,
             tests: 0,
@@ -90,6 +91,10 @@ impl Runner {
         Ok(Actual { verdict: Verdict::Allow, check: None, reason: None, findings: Vec::new() })
     }
 
+    pub fn wait_until(&mut self, time: Timestamp) -> Result<(), Fault> {
+        self.engine.wait_until(time)
+    }
+
     pub fn decide(&mut self, by: u32, call: Authorize) -> Result<Actual, Fault> {
         Ok(self.ask(&self.session.agent(by), call)?.1)
     }
@@ -123,7 +128,7 @@ impl Runner {
         self.calls += 1;
         let before = self.engine.events().len();
         let decision = self.engine.decide(agent, Authorize { call: self.last_call(), ..call })?;
-        let findings = self.engine.events().iter().skip(before).flat_map(findings_in).collect();
+        let findings = self.engine.events().iter().skip(before).flat_map(|event| self.engine.explain(event)).collect();
         let actual =
             Actual { verdict: decision.verdict, check: decision.check, reason: decision.reason.clone(), findings };
         Ok((decision, actual))
@@ -134,9 +139,9 @@ impl Runner {
     }
 }
 
-fn findings_in(event: &Event) -> Vec<Explained> {
-    let Change::Decided(decided) = &event.change else { return Vec::new() };
-    decided.findings.iter().map(|finding| finding.explained(&decided.input)).collect()
+/// The time at which a test starts.
+pub fn start_of(test: &Example) -> Timestamp {
+    test.now.unwrap_or(MemoryEngine::START)
 }
 
 fn title(act: &Act) -> String {
@@ -177,11 +182,11 @@ impl Expected {
 }
 
 /// Prints a finding after `lead`, and its evidence beneath.
-pub fn print_finding(lead: &str, Explained { finding, value, .. }: &Explained) -> CliResult {
+pub fn print_finding(lead: &str, Explained { finding, value, operands, .. }: &Explained) -> CliResult {
     let audit = if finding.audit { " (audit only)" } else { "" };
     let verdict = format!("{lead}{:<6}", finding.verdict);
     line(format!("{verdict}{}{audit}", finding.message))?;
-    let argument = finding.argument.as_ref().zip(value.as_ref());
+    let argument = finding.argument.as_ref().zip(value.as_ref()).filter(|_| operands.is_empty());
     let score = finding.score.as_ref().map(|score| {
         let clause = score.clause.as_ref().map(|clause| format!(" for \"{clause}\"")).unwrap_or_default();
         format!("score {:.2}{clause}, and {} passes", score.score, score.allow_at)
@@ -196,5 +201,6 @@ pub fn print_finding(lead: &str, Explained { finding, value, .. }: &Explained) -
             None => at.to_string(),
         }),
     ];
-    evidence.into_iter().flatten().try_for_each(|text| line(format!("{:1$}{text}", "", verdict.len())))
+    let evidence = operands.iter().map(ToString::to_string).chain(evidence.into_iter().flatten());
+    evidence.into_iter().try_for_each(|text| line(format!("{:1$}{text}", "", verdict.len())))
 }

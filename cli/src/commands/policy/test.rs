@@ -12,7 +12,7 @@ use remit_shared::protocol::{Mode, PolicyLine, Selection};
 use remit_shared::recording::Writer;
 use serde::Serialize;
 
-use super::runner::{Mismatch, Runner, print_finding};
+use super::runner::{Mismatch, Runner, print_finding, start_of};
 use crate::failure::{CliResult, Failure};
 use crate::flags::State;
 use crate::output::{Format, count, line};
@@ -66,9 +66,15 @@ impl Test {
     fn record(&self, file: OutputFile) -> CliResult {
         let policy = read_policy(&self.file)?;
         let file = file.sparing(policy.files.iter().map(|file| file.name.as_str()));
-        let tests = policy.tests.clone();
-        let mut runner = Runner::new(as_served(policy, &self.file, &self.state)?);
-        tests.iter().for_each(|test| runner.run(test).for_each(drop));
+        let mut tests = policy.tests.clone();
+        // A record's clock never goes back.
+        tests.sort_by_key(start_of);
+        let start = tests.first().map(start_of).unwrap_or_default();
+        let mut runner = Runner::new(as_served(policy, &self.file, &self.state)?, start);
+        for test in &tests {
+            runner.wait_until(start_of(test)).map_err(Failure::new)?;
+            runner.run(test).for_each(drop);
+        }
         file.write(|file| {
             let mut writer = Writer::new(BufWriter::new(file), Selection::default())?;
             runner.events().iter().try_for_each(|event| writer.add(event))?;
@@ -96,7 +102,7 @@ impl Test {
 
 impl Tested {
     fn under(active: &ActivePolicy, test: &Example) -> Self {
-        let failure = Runner::new(active.clone()).run(test).next();
+        let failure = Runner::new(active.clone(), start_of(test)).run(test).next();
         Self { name: test.name.clone(), line: test.line.clone(), failure }
     }
 }

@@ -10,6 +10,7 @@ use crate::engine::call::Call;
 use crate::engine::ids::CallKey;
 use crate::engine::secrets::is_about_a_secret;
 use crate::engine::state::SharedState;
+use crate::expression::Program;
 use crate::policy::{Across, Policy, Rule, Step, Tool, Unless};
 use crate::protocol::{Check, Finding, Mode, Verdict};
 use crate::record::{Change, Decided, Event, Payload};
@@ -170,6 +171,13 @@ impl ReplayedCall<'_> {
         let recent =
             calls.into_iter().flatten().filter(|(_, at)| within.is_none_or(|within| **at + within >= self.now));
         recent.filter_map(|(name, _)| self.call.active.policy.tool(name)).any(is_wanted)
+    }
+
+    /// Whether a missing payload may have given a fact that the expression reads.
+    pub(super) fn lacks_facts_for(&self, program: &Program) -> bool {
+        let mut lacking = self.missing.tools_in(&self.call.active.policy);
+        let gives_one = |tool: &Tool| program.reads().kinds.iter().any(|kind| tool.gives(*kind));
+        lacking.any(|(tool, missing)| (missing.allowed_arguments || missing.result) && gives_one(tool))
     }
 
     /// A rule is in doubt if a step asks about a doubtful kind. If it judges this call by earlier ones, it is also in

@@ -13,6 +13,7 @@ mod arguments;
 mod budget;
 mod ceiling;
 mod composition;
+mod condition;
 mod idempotency;
 mod identity;
 mod intent;
@@ -23,6 +24,7 @@ mod tool;
 
 pub(crate) use approval::{no_approver, too_many_held};
 pub(crate) use checker::{CheckEvent, CheckInput, FoldContext, ReportedCall};
+pub(crate) use condition::explained;
 pub(crate) use idempotency::REUSED_ID;
 pub(crate) use identity::obstacle;
 pub(crate) use missing_payloads::{MissingFromLedger, MissingHistory, MissingPayloads};

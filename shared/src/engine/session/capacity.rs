@@ -16,6 +16,7 @@ pub(super) fn weight(state: &SharedState, checks: &Checks) -> usize {
         + state.approvals.weight()
         + state.words.weight()
         + state.provenance.weight()
+        + state.facts.weight()
         + state.secrets.weight()
         + checks.weight()
 }

@@ -153,11 +153,12 @@ impl<'a> Fold<'a> {
         let context = FoldContext { active: self.active, session: self.state, at: self.at };
         self.checks.apply(CheckEvent::CallReported { running: &running, report }, context, &mut self.postings);
 
-        // Only a call whose result can vouch keeps its input.
-        let Some(input) = running.input.as_ref().filter(|_| report.outcome == Outcome::Ok && !report.unread) else {
-            return;
-        };
-        if let Some(result) = report.result.as_ref().filter(|result| !result.is_faulty_json()) {
+        // Only a call whose result can vouch, or give facts, keeps its input.
+        let Some(input) = running.input.as_ref().filter(|_| report.outcome == Outcome::Ok) else { return };
+        if let Some(tool) = self.active.policy.tool(&running.call.tool) {
+            self.state.facts.learn_from(tool, &running.call, input, report, self.at);
+        }
+        if let Some(result) = report.result.as_ref().filter(|result| !report.unread && !result.is_faulty_json()) {
             let place = Place { links: None, ..self.state.header.place_of(input) };
             self.state.provenance.learn_from(&self.active.policy, &running.call.tool, input, result, &place);
         }
@@ -203,7 +204,7 @@ impl<'a> Fold<'a> {
 }
 
 fn running_call(call: &Call, decided: &Decided, at: Timestamp) -> RunningCall {
-    let vouches = call.tool().is_some_and(|tool| !tool.vouches.is_empty());
+    let is_read_later = call.tool().is_some_and(|tool| !tool.vouches.is_empty() || !tool.facts.is_empty());
     let reference = decided.reference(&call.session.header.id, at);
-    RunningCall::new(reference, vouches.then(|| decided.input.clone()), decided.charges.clone())
+    RunningCall::new(reference, is_read_later.then(|| decided.input.clone()), decided.charges.clone())
 }

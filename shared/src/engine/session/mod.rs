@@ -7,7 +7,7 @@ mod timers;
 use self::fold::Fold;
 use super::active_policy::ActivePolicy;
 use super::call::{Call, CallCache};
-use super::checks::{Checks, ReportedCall};
+use super::checks::{Checks, ReportedCall, explained};
 use super::fault::Fault;
 use super::ids::{AgentNumber, CallKey};
 use super::secrets::{Masker, SecretMemory};
@@ -16,7 +16,7 @@ use crate::Text;
 use crate::ids::SessionId;
 use crate::ledger::{Posting, RowKey};
 use crate::paraphrase::{EmbeddingJob, Embeddings, Paraphrase};
-use crate::protocol::{Ending, SessionView};
+use crate::protocol::{Ending, Explained, SessionView};
 use crate::record::{Change, Decided, Payload, Terms, excerpt};
 use crate::time::Timestamp;
 
@@ -150,6 +150,12 @@ impl Session {
             paused: *paused,
             agents: agents.all().iter().map(|agent| agent.view.clone()).collect(),
         }
+    }
+
+    /// A decision's findings with the text that they point at, though not yet their origins. A condition's values are
+    /// given only if the session still has the facts that it read at `at`, when the call was decided.
+    pub fn explain(&self, active: &ActivePolicy, decided: &Decided, at: Timestamp) -> Vec<Explained> {
+        explained(active, &self.state, decided, at)
     }
 
     /// It has ended, and a `join` name or one of its tokens can open it again.

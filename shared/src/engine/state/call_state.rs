@@ -73,7 +73,7 @@ impl CallState {
 #[derive(Clone, Debug)]
 pub(crate) struct RunningCall {
     pub(crate) call: Arc<CallRef>,
-    /// Kept only if the result can vouch for something.
+    /// Kept only if the result can vouch for something, or give facts.
     pub(crate) input: Option<Payload>,
     pub(crate) charges: Vec<Charge>,
     /// The ledger row of its idempotency key.

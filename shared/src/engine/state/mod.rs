@@ -8,6 +8,7 @@ pub(crate) use self::agents::{Agent, Agents};
 pub(crate) use self::call_state::{CallEvent, CallState, RunningCall};
 pub(crate) use self::calls::Calls;
 use super::approvals::Approvals;
+use super::facts::Facts;
 use super::provenance::Provenance;
 use super::secrets::SecretMemory;
 use crate::Text;
@@ -27,6 +28,7 @@ pub(crate) struct SharedState {
     pub(crate) approvals: Approvals,
     pub(crate) words: Words,
     pub(crate) provenance: Provenance,
+    pub(crate) facts: Facts,
     pub(crate) secrets: SecretMemory,
     pub(crate) paused: bool,
     pub(crate) last_used: Timestamp,
@@ -49,6 +51,7 @@ impl SharedState {
             approvals: Approvals::default(),
             words: Words::default(),
             provenance: Provenance::default(),
+            facts: Facts::default(),
             secrets,
             paused: false,
             last_used: Timestamp::default(),

@@ -30,7 +30,7 @@ fn layers<'a>(policy: &'a Policy, decided: &'a Decided) -> impl Iterator<Item = 
     let rule_of = |finding: &Finding| policy.rules().find(|rule| Some(&rule.name) == finding.rule.as_ref());
     // A check lists only so many findings, and those that it left out could be any rule's.
     let is_cut = |check| decided.questions().filter(|finding| finding.check == check).count() > MAX_FINDINGS;
-    let may_hide_a_rule = is_cut(Check::Composition) || is_cut(Check::Sequence);
+    let may_hide_a_rule = [Check::Composition, Check::Sequence, Check::Condition].into_iter().any(is_cut);
     let unlisted = policy.rules().filter(move |rule| may_hide_a_rule && rule.verdict == Verdict::Ask);
     let listed = decided.questions().map(move |finding| of(rule_of(finding), finding.check));
     listed.chain(unlisted.map(move |rule| of(Some(rule), Check::Composition)))

@@ -6,7 +6,7 @@ use crate::amount::Amount;
 use crate::engine::active_policy::ActivePolicy;
 use crate::engine::approvals::Approval;
 use crate::engine::call::Call;
-use crate::engine::checks::Checks;
+use crate::engine::checks::{Checks, explained};
 use crate::engine::ids::AgentNumber;
 use crate::engine::pools::pools_of;
 use crate::engine::rules::{CallGroup, RuleLocator};
@@ -42,6 +42,8 @@ impl<'a> Viewer<'a> {
     fn approval(&mut self, number: u32, approval: &Approval) -> Result<ApprovalView, LedgerError> {
         let (header, question, policy) = (&self.session.header, &approval.question, &self.active.policy);
         let (agent, shown) = (AgentNumber(question.agent), question.input.shown());
+        let mut findings = explained(self.active, self.session, question, approval.asked);
+        findings.retain(|explained| question.questions().any(|asked| *asked == explained.finding));
         Ok(ApprovalView {
             approval: header.id.approval(number),
             session: header.id.clone(),
@@ -52,7 +54,7 @@ impl<'a> Viewer<'a> {
             args: shown.args().cloned().unwrap_or_default(),
             cwd: shown.cwd().or(header.cwd.as_ref()).cloned(),
             links: shown.links().cloned(),
-            findings: question.questions().map(|finding| finding.explained(&question.input)).collect(),
+            findings,
             approvers: approvers::groups(policy, question),
             asked: approval.asked,
             expires: approval.asked + policy.approval_timeout,

@@ -10,6 +10,7 @@ use crate::policy::compiled::{Act, Example, ExampleCall, Policy, Tool};
 use crate::policy::keys::{ACTS, CALL, DELEGATE, DELEGATION_VERDICTS, Fields, OPEN, PLACES, SAY, TEST, Table, WAIT};
 use crate::policy::syntax::{Items, MapEntry, Node, NodeContent, Result, quoted};
 use crate::protocol::{Answer, Check, Delegate, Extent, OpenSession, Outcome, Verdict};
+use crate::time::BadTimestamp;
 use crate::value::{ArgType, JsonForm};
 
 /// `policy` is complete but for its tests.
@@ -42,7 +43,8 @@ fn example(policy: &Policy, node: &Node, compiler: &Compiler) -> Result<Example>
     if !steps.iter().any(|(_, act)| matches!(act, Act::Call(_) | Act::Delegate { .. })) {
         return Err(written.at.problem("this test cannot fail", "add a step with `call` and `expect`"));
     }
-    Ok(Example { name, line: compiler.line(node.at), steps })
+    let time = |node: &Node| node.text()?.parse().map_err(|why: BadTimestamp| node.expected("a time", why));
+    Ok(Example { name, line: compiler.line(node.at), now: fields.read("now", time)?, steps })
 }
 
 /// `agents` holds the names of the current session's.
@@ -189,7 +191,12 @@ fn rule_name(policy: &Policy, node: &Node) -> Result<Text> {
     if names.clone().any(|known| *known == name) {
         return Ok(name);
     }
-    Err(node.at.unknown("rule", &name, names.map(Text::as_str), "name a composition, sequence or lasting budget"))
+    Err(node.at.unknown(
+        "rule",
+        &name,
+        names.map(Text::as_str),
+        "name a composition, sequence, condition or lasting budget",
+    ))
 }
 
 fn texts_by_key(entry: &MapEntry) -> Result<(Text, Json)> {

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use super::declared::{Declared, catalog};
 use super::deeds::programs;
 use super::examples::examples;
+use super::facts::fact_kinds;
 use super::include::{self, Edited};
 use super::matchers::{Compiler, Compiling, declared_kind, sets};
 use super::roles::role;
@@ -64,8 +65,10 @@ fn compile(root: &Node, files: &[SourceFile], edited: Edited) -> Result<Policy> 
 
     let programs = programs(fields.entries("programs")?)?;
     let tool_entries = fields.need("tools", "{read_file: {effect: read}}")?.entries("`tools`")?;
-    let mut tools =
-        each(tool_entries.iter().enumerate(), |(index, entry)| tool(entry, index, &programs, &mut compiler))?;
+    let fact_kinds = fact_kinds(tool_entries)?;
+    let mut tools = each(tool_entries.iter().enumerate(), |(index, entry)| {
+        tool(entry, index, &programs, &fact_kinds, &mut compiler)
+    })?;
     let intent_fields = fields.section("intent", &INTENT)?;
     let model = intent_fields.read("model", |node| settings::model(node, &tools))?;
     let catalog = catalog(tool_entries)?;
@@ -84,6 +87,7 @@ fn compile(root: &Node, files: &[SourceFile], edited: Edited) -> Result<Policy> 
         roles: role_entries.iter().enumerate().map(|(index, entry)| (entry.key.clone(), index)).collect(),
         meters: costs.map(|(meter, _)| meter.clone()).chain([CALLS.into()]).collect(),
         sets: sets.clone(),
+        fact_kinds,
     };
     let declared = Declared { tools: &tools, names: &declarations };
     let roles = each(role_entries, |entry| role(entry, declared, &mut compiler).map(Arc::new))?;
@@ -92,10 +96,13 @@ fn compile(root: &Node, files: &[SourceFile], edited: Edited) -> Result<Policy> 
     let budgets = each(fields.items("budgets")?, |node| rules.budget(node))?;
     let compositions = each(fields.items("compositions")?, |node| rules.composition(node))?;
     let sequences = each(fields.items("sequences")?, |node| rules.sequence(node))?;
+    let conditions = each(fields.items("conditions")?, |node| rules.condition(node))?;
     index_rules(&mut tools, compositions.iter().map(|it| it.steps()), |tool| &mut tool.compositions);
     index_rules(&mut tools, sequences.iter().map(|it| it.steps()), |tool| &mut tool.sequences);
+    index_rules(&mut tools, conditions.iter().map(|it| [&it.call].into_iter()), |tool| &mut tool.conditions);
     let uses_deeds = compositions.iter().flat_map(|it| it.steps()).any(Step::has_does)
-        || sequences.iter().flat_map(|it| it.steps()).any(Step::has_does);
+        || sequences.iter().flat_map(|it| it.steps()).any(Step::has_does)
+        || conditions.iter().any(|it| it.call.has_does());
 
     // Every kind has now been declared.
     let kinds = compiler.take_kinds();
@@ -109,6 +116,7 @@ fn compile(root: &Node, files: &[SourceFile], edited: Edited) -> Result<Policy> 
         budgets,
         compositions,
         sequences,
+        conditions,
         mode,
         intent,
         model,

@@ -2,9 +2,12 @@
 
 mod arguments;
 mod budgets;
+mod conditions;
 mod declared;
 mod deeds;
 mod examples;
+mod expressions;
+mod facts;
 mod include;
 mod load;
 mod matchers;

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::budgets::budget;
+use super::conditions::condition;
 use super::declared::{Declared, one_type, specs_named};
 use super::include::Edited;
 use super::matchers::Compiler;
@@ -10,7 +11,7 @@ use super::settings::{approvers, mode, verdict};
 use super::steps::{step, step_with_result};
 use crate::Text;
 use crate::digest::{Fingerprint, Hasher};
-use crate::policy::compiled::{Across, Composition, LastingBudget, Rule, Sequence, Step, Tool, Unless};
+use crate::policy::compiled::{Across, Composition, Condition, LastingBudget, Rule, Sequence, Step, Tool, Unless};
 use crate::policy::keys::{COMPOSITION, EXCUSES, Fields, MAX_STEPS, SEQUENCE};
 use crate::policy::syntax::{Items, Node, Position, Result, quoted};
 use crate::protocol::Verdict;
@@ -67,6 +68,12 @@ impl<'a, 'c> RuleCompiler<'a, 'c> {
         let once = fields.flag("once")?;
         self.reserve_name(&rule.name, node.at)?;
         Ok(Sequence { rule, call, needs, once })
+    }
+
+    pub fn condition(&mut self, node: &Node) -> Result<Condition> {
+        let condition = condition(node, self.declared, self.edited, self.compiler)?;
+        self.reserve_name(&condition.rule.name, node.at)?;
+        Ok(condition)
     }
 
     fn rule(&mut self, node: &Node, fields: &Fields, steps: &[&Step], unless: Unless) -> Result<Rule> {

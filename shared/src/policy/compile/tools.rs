@@ -3,9 +3,11 @@
 use super::arguments::argument;
 use super::declared::named_argument;
 use super::deeds::declared_deed;
+use super::facts::fact_source;
 use super::matchers::Compiler;
 use super::settings::approvers;
 use crate::Text;
+use crate::expression::FactKind;
 use crate::policy::compiled::{ArgSpec, AskedBy, CALLS, Cost, FieldTest, IdempotencyKey, Label, Takes, Tool, Vouch};
 use crate::policy::keys::{APPROVAL_SETTINGS, ESTIMATE, Fields, KEY_GROUPINGS, OTHER_ARGS_SETTINGS, TOOL, VOUCH};
 use crate::policy::syntax::{Items, MapEntry, Node, NodeContent, Result, quoted, refuse_several_names};
@@ -15,7 +17,13 @@ use crate::value::{ArgType, JsonForm, Programs};
 const MAX_ARGS: usize = 256;
 
 /// Its lists of rules are left empty, since rules are compiled later.
-pub(super) fn tool(entry: &MapEntry, index: usize, programs: &Programs, compiler: &mut Compiler) -> Result<Tool> {
+pub(super) fn tool(
+    entry: &MapEntry,
+    index: usize,
+    programs: &Programs,
+    kinds: &[FactKind],
+    compiler: &mut Compiler,
+) -> Result<Tool> {
     refuse_several_names(entry)?;
     let fields = TOOL.read_named(entry)?;
     let other_args = fields.read("other_args", |node| node.choice("setting", OTHER_ARGS_SETTINGS))?;
@@ -32,6 +40,7 @@ pub(super) fn tool(entry: &MapEntry, index: usize, programs: &Programs, compiler
         idempotency_key: None,
         costs: Vec::new(),
         vouches: Vec::new(),
+        facts: Vec::new(),
         secret: fields.read("secret", secret_fields)?.unwrap_or_default(),
         for_session: fields.read("for_session", Node::boolean)?.unwrap_or(true),
         always_ask: fields.read("approval", |node| node.choice("setting", APPROVAL_SETTINGS))?.is_some(),
@@ -40,10 +49,12 @@ pub(super) fn tool(entry: &MapEntry, index: usize, programs: &Programs, compiler
         programs: programs.clone(),
         compositions: Vec::new(),
         sequences: Vec::new(),
+        conditions: Vec::new(),
     };
     tool.idempotency_key = idempotency_key(&fields, &tool)?;
     tool.costs = fields.entries("cost")?.iter().map(|entry| cost(entry, &tool)).collect::<Result<_>>()?;
     tool.vouches = vouches(fields.entries("vouches")?, &tool.args, compiler)?;
+    tool.facts = fields.entries("facts")?.iter().map(|it| fact_source(it, &tool, kinds)).collect::<Result<_>>()?;
     for item in fields.read("does", |node| Items::Words.read(node))?.unwrap_or_default() {
         tool.does.push(declared_deed(item, &tool.args, compiler)?);
     }

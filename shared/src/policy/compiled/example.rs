@@ -3,7 +3,7 @@
 use crate::Text;
 use crate::json::Json;
 use crate::protocol::{Answer, Check, Delegate, Extent, OpenSession, Outcome, PolicyLine, Verdict};
-use crate::time::Duration;
+use crate::time::{Duration, Timestamp};
 
 /// One entry of a policy's `tests`.
 #[derive(Clone, Debug)]
@@ -12,6 +12,8 @@ pub struct Example {
     pub name: Text,
     /// Where the test starts.
     pub line: PolicyLine,
+    /// The time at which it starts, if it says.
+    pub now: Option<Timestamp>,
     /// The first opens a session.
     pub steps: Vec<(PolicyLine, Act)>,
 }

@@ -7,12 +7,14 @@ use foldhash::{HashMap, HashSet};
 
 use super::approvers::Approvers;
 use super::budget::LastingBudget;
+use super::condition::Condition;
 use super::example::Example;
 use super::role::Role;
 use super::rule::{Composition, Rule, Sequence};
 use super::tool::Tool;
 use crate::Text;
 use crate::digest::Fingerprint;
+use crate::expression::{FactKind, Program};
 use crate::matcher::{Context, Matcher, NothingKnown};
 use crate::paraphrase::SentenceModel;
 use crate::policy::syntax::{PatternSource, PolicyError, Position, SourceFile};
@@ -36,6 +38,8 @@ pub struct Policy {
     pub compositions: Vec<Composition>,
     /// The rules that require.
     pub sequences: Vec<Sequence>,
+    /// The rules that hold a call against facts.
+    pub conditions: Vec<Condition>,
     /// With `audit`, findings are recorded and stop nothing. It is never `off`.
     pub mode: Mode,
     /// How the user's words are weighed.
@@ -96,6 +100,7 @@ pub(crate) struct Declarations {
     pub roles: HashMap<Text, usize>,
     pub meters: HashSet<Text>,
     pub sets: Sets,
+    pub fact_kinds: Vec<FactKind>,
 }
 
 /// Finds a tool's index by the name that is called.
@@ -133,10 +138,21 @@ impl Policy {
         self.roles.iter()
     }
 
-    /// The compositions, then the sequences, each in the order written.
+    /// The compositions, the sequences and the conditions, each in the order written.
     pub fn rules(&self) -> impl Iterator<Item = &Rule> + Clone {
         let compositions = self.compositions.iter().map(|composition| &composition.rule);
-        compositions.chain(self.sequences.iter().map(|sequence| &sequence.rule))
+        let sequences = self.sequences.iter().map(|sequence| &sequence.rule);
+        compositions.chain(sequences).chain(self.conditions.iter().map(|condition| &condition.rule))
+    }
+
+    /// The kinds of fact that its tools give. Elsewhere a kind is its index here.
+    pub(crate) fn fact_kinds(&self) -> &[FactKind] {
+        &self.declarations.fact_kinds
+    }
+
+    /// Every expression in it.
+    pub(crate) fn expressions(&self) -> impl Iterator<Item = &Program> {
+        self.conditions.iter().map(|condition| &condition.require)
     }
 
     /// The types of the arguments that use a kind, or `None` if nothing declares it.

@@ -33,7 +33,7 @@ pub struct Sequence {
     pub once: bool,
 }
 
-/// What compositions and sequences have in common.
+/// What compositions, sequences and conditions have in common.
 #[derive(Clone, Debug)]
 pub struct Rule {
     /// Unique among rules and lasting budgets.

@@ -5,6 +5,7 @@ use smol_str::format_smolstr;
 use super::approvers::Approvers;
 use super::arg_spec::{ArgSpec, Malformed};
 use super::arguments::{Argument, Arguments};
+use super::fact_source::FactSource;
 use super::vouch::Vouch;
 use crate::Text;
 use crate::amount::Amount;
@@ -42,6 +43,8 @@ pub struct Tool {
     pub costs: Vec<(Text, Cost)>,
     /// The parts of its result that make a value known.
     pub vouches: Vec<Vouch>,
+    /// The records in its result that expressions may read.
+    pub(crate) facts: Vec<FactSource>,
     /// The paths of the result's fields that must not be sent out.
     pub secret: Vec<Text>,
     /// It has `approval: always`, which holds every call for a person.
@@ -58,6 +61,8 @@ pub struct Tool {
     pub compositions: Vec<usize>,
     /// The same for sequences.
     pub sequences: Vec<usize>,
+    /// The same for conditions.
+    pub(crate) conditions: Vec<usize>,
 }
 
 /// A tool's `idempotency_key` and `idempotency_by`.
@@ -116,6 +121,16 @@ impl Tool {
             AskedBy::Phrases(phrases) => Some(Phrases::asked_by(phrases)),
             AskedBy::Unstated => Some(Phrases::from_tool(&self.name, self.description.as_deref())),
         }
+    }
+
+    /// Whether its results give facts of the kind with this index.
+    pub(crate) fn gives(&self, kind: usize) -> bool {
+        self.facts.iter().any(|source| source.kind == kind)
+    }
+
+    /// It takes any arguments, so no name can be told to be a typo.
+    pub(in crate::policy) fn lists_no_arguments(&self) -> bool {
+        self.args.is_empty() && self.other_args
     }
 
     pub(in crate::policy) fn spec(&self, name: &str) -> Option<(usize, &ArgSpec)> {

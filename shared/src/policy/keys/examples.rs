@@ -20,6 +20,7 @@ pub(crate) const TEST: Table = Table {
         &[
             required("name", text, "Unique among the tests."),
             key("role", text, "The root agent's role. It may be left out if only one role opens sessions."),
+            key("now", text, "When it starts, such as 2026-03-02T09:30:00Z. Default: 2027-01-15T08:00:00Z."),
             required("steps", || list(act()), "What happens, in order."),
         ],
         SESSION_KEYS,

@@ -6,6 +6,7 @@
 mod approvers;
 mod deeds;
 mod examples;
+mod facts;
 mod policy;
 mod rules;
 mod schema;
@@ -16,6 +17,7 @@ mod tools;
 pub(super) use self::approvers::*;
 pub(super) use self::deeds::*;
 pub(super) use self::examples::*;
+pub(super) use self::facts::*;
 pub(super) use self::policy::*;
 pub(super) use self::rules::*;
 pub(super) use self::table::{Fields, Key, Table};

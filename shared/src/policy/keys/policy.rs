@@ -32,6 +32,7 @@ pub(crate) const LISTED_PARTS: &[Key] = &[
     key("budgets", || list(defined("budget")), "Budgets that outlive sessions and restarts."),
     key("compositions", || list(defined("composition")), "Patterns of calls that must not be completed."),
     key("sequences", || list(defined("sequence")), "Calls that need an earlier call."),
+    key("conditions", || list(defined("condition")), "What must be true of a call, the session's facts and the time."),
 ];
 
 /// What only the root file may hold, so that including a file cannot loosen the policy.

@@ -32,6 +32,7 @@ pub(crate) const COMPOSITION: Table = Table {
     what: "a composition",
     keys: &[
         NAME_AND_MODE,
+        VERDICT_AND_REASON,
         RULE_KEYS,
         &[
             required("pattern", pattern, "The steps. The call that would complete them gets the verdict."),
@@ -44,6 +45,7 @@ pub(crate) const SEQUENCE: Table = Table {
     what: "a sequence",
     keys: &[
         NAME_AND_MODE,
+        VERDICT_AND_REASON,
         RULE_KEYS,
         &[
             required("call", step, "The calls that the rule guards."),
@@ -79,14 +81,17 @@ const STEP_KEYS: &[Key] = &[
     key("role", texts, "The caller's role."),
 ];
 
-const NAME_AND_MODE: &[Key] = &[
+pub(super) const NAME_AND_MODE: &[Key] = &[
     required("name", text, "Unique among rules and lasting budgets."),
     key("mode", || words(RULE_MODES), "With audit, its findings are recorded and stop nothing. Default: enforce."),
 ];
 
-const RULE_KEYS: &[Key] = &[
+pub(super) const VERDICT_AND_REASON: &[Key] = &[
     key("verdict", || words(RULE_VERDICTS), "For a call that breaks the rule. Default: deny."),
     key("reason", text, "What the model is told."),
+];
+
+const RULE_KEYS: &[Key] = &[
     key("same", texts, "Arguments on which the calls must be equal."),
     key("across", || words(Across::ALL), "Whose calls count. Subject needs within. Default: session."),
     key("within", duration, "How long a call counts. Default: for ever."),
@@ -109,7 +114,7 @@ fn pattern() -> Value {
 }
 
 /// A step may be a list of alternatives.
-fn step() -> Value {
+pub(super) fn step() -> Value {
     one_or_many(defined("step"))
 }
 

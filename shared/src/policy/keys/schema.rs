@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::examples::TEST;
+use super::facts::{CONDITION, FACT};
 use super::policy::{LIMIT, POLICY, ROLE};
 use super::rules::{BUDGET, COMPOSITION, SEQUENCE, STEP_WITH_DOES, STEP_WITH_RESULT};
 use super::shapes::*;
@@ -19,6 +20,7 @@ const DEFINITIONS: &[Definition] = &[
     ("argument", argument),
     ("target", || either([text(), TARGET.schema()])),
     ("vouch", || either([text(), VOUCH.schema()])),
+    ("fact", || FACT.schema()),
     ("matcher", matcher),
     ("role", || ROLE.schema()),
     ("bounds", || BOUNDS.schema()),
@@ -26,6 +28,7 @@ const DEFINITIONS: &[Definition] = &[
     ("budget", || BUDGET.schema()),
     ("composition", || COMPOSITION.schema()),
     ("sequence", || SEQUENCE.schema()),
+    ("condition", || CONDITION.schema()),
     ("step", || step(&STEP_WITH_DOES)),
     ("step_with_result", || step(&STEP_WITH_RESULT)),
     ("test", || TEST.schema()),

@@ -43,6 +43,7 @@ pub(crate) const TOOL: Table = Table {
             || by_name(one_or_many(defined("vouch"))),
             "For each kind, the fields of the result that make a value known.",
         ),
+        key("facts", || by_name(defined("fact")), "For each kind, the records in the result that conditions may read."),
         key("secret", || one_or_many(json!({"type": "string"})), "The fields of the result that must not be sent out."),
         key("approval", || words(APPROVAL_SETTINGS), "Holds every call for a person."),
         key("for_session", flag, "Whether an operator may lift its questions for a whole session. Default: true."),

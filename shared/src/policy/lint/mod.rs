@@ -1,6 +1,7 @@
 //! Holes in a policy that loads.
 
 mod callers;
+mod facts;
 mod rules;
 mod tools;
 
@@ -56,6 +57,7 @@ fn problems(policy: &Policy, tree: &Node) -> Vec<Problem> {
     }
     for (tool, entry) in policy.tools.iter().zip(named("tools")) {
         problems.extend(tools::tool(policy, &callers, tool, entry.at));
+        problems.extend(facts::facts(policy, tool, entry, tree.listed("conditions")));
     }
     problems.extend(named("roles").iter().filter_map(|role| tools::role(policy, role)));
     for (composition, node) in policy.compositions.iter().zip(tree.listed("compositions")) {
@@ -63,6 +65,10 @@ fn problems(policy: &Policy, tree: &Node) -> Vec<Problem> {
     }
     for (sequence, node) in policy.sequences.iter().zip(tree.listed("sequences")) {
         problems.extend(rules::sequence(policy, &callers, sequence, node));
+    }
+    for (condition, node) in policy.conditions.iter().zip(tree.listed("conditions")) {
+        let never_fires = rules::condition(policy, &callers, condition, node);
+        problems.extend(never_fires.or_else(|| facts::condition(policy, &callers, condition, node)));
     }
     problems
 }

@@ -1,7 +1,7 @@
 //! Rules with a step that no call can be. Only the first such step of a rule is reported.
 
 use super::callers::Callers;
-use crate::policy::compiled::{Composition, Policy, Rule, Sequence, Step};
+use crate::policy::compiled::{Composition, Condition, Policy, Rule, Sequence, Step};
 use crate::policy::syntax::{Node, Problem, quoted};
 
 /// Why a step selects no call.
@@ -29,6 +29,11 @@ pub(super) fn sequence(policy: &Policy, callers: &Callers, sequence: &Sequence, 
         Some(cause) => never_fires(policy, rule, cause, call, node.get("call")?),
         None => Some(why_no_call(policy, callers, needs)?.warning(rule, "can never be satisfied", node.get("needs")?)),
     }
+}
+
+pub(super) fn condition(policy: &Policy, callers: &Callers, condition: &Condition, node: &Node) -> Option<Problem> {
+    let Condition { rule, call, .. } = condition;
+    never_fires(policy, rule, why_no_call(policy, callers, call)?, call, node.get("call")?)
 }
 
 fn why_no_call(policy: &Policy, callers: &Callers, step: &Step) -> Option<NoCall> {

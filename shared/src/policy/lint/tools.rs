@@ -2,7 +2,7 @@
 
 use super::callers::{Callers, covers, unguarded_callers};
 use crate::intent::Part;
-use crate::policy::compiled::{Aim, ArgSpec, LastingBudget, Limit, Policy, Role, Step, Tool};
+use crate::policy::compiled::{Aim, ArgSpec, LastingBudget, Limit, Policy, Role, Step, Tool, first_key};
 use crate::policy::syntax::{MapEntry, Position, Problem, quoted};
 use crate::protocol::{Effect, Mode};
 use crate::value::JsonForm;
@@ -121,6 +121,10 @@ fn is_open(policy: &Policy, tool: &Tool, specs: &[&ArgSpec]) -> bool {
             && specs.iter().any(|spec| it.rule.same.contains(&spec.name));
         it.rule.mode == Mode::Enforce && (same || looks(&it.call))
     });
+    let by_condition = tool.conditions.iter().filter_map(|index| policy.conditions.get(*index)).any(|it| {
+        let reads = |spec: &&ArgSpec| it.require.reads().arguments.iter().any(|name| name == first_key(&spec.name));
+        it.rule.mode == Mode::Enforce && (specs.iter().any(reads) || looks(&it.call))
+    });
     let guards = |role: &Role| specs.iter().any(|spec| role.args.has_patterns(tool, &spec.name));
-    !(by_tool || by_composition || by_sequence || unguarded_callers(policy, tool, guards).is_empty())
+    !(by_tool || by_composition || by_sequence || by_condition || unguarded_callers(policy, tool, guards).is_empty())
 }

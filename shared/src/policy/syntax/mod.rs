@@ -1,6 +1,7 @@
 //! A policy's text as a tree of nodes, each with its position, and the errors that point at them.
 
 mod error;
+mod inside;
 mod layout;
 mod node;
 mod pasted;

@@ -1,7 +1,6 @@
 //! A replayed call as a row, as a cell of the timeline, and as its two verdicts.
 
-use remit_shared::protocol::{Finding, Verdict};
-use remit_shared::record::Decided;
+use remit_shared::protocol::{Explained, Verdict};
 
 use crate::model::Model;
 use crate::replayer::{Mark, Run};
@@ -50,8 +49,8 @@ pub fn timeline(run: &Run, step: usize, width: usize) -> Phrase {
 }
 
 /// Why a call had a verdict.
-pub fn write_reasons(page: &mut Page, verdict: Verdict, found: &[Finding], call: &Decided, model: &Model) {
-    found.iter().for_each(|finding| findings::write(page, &finding.explained(&call.input), model));
+pub fn write_reasons(page: &mut Page, verdict: Verdict, found: &[Explained], model: &Model) {
+    found.iter().for_each(|finding| findings::write(page, finding, model));
     if found.is_empty() && verdict == Verdict::Allow {
         page.line(dim("Every check passed."));
     }

@@ -2,7 +2,8 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
-use remit_shared::protocol::Finding;
+use remit_shared::protocol::{Explained, Finding};
+use remit_shared::record::Decided;
 
 use super::calls;
 use crate::keys::{Command, key_for};
@@ -75,7 +76,7 @@ impl Frame<'_> {
         let [left, right] = area.layout(&Layout::horizontal([Constraint::Fill(1); 2]));
         let title = |word, verdict| Panel::new(styled(word, theme::STRONG).then(findings::verdict(verdict)));
         Scroller::default().draw(title("Was ", was.verdict).aside(dim("as recorded")), left, buffer, |page| {
-            calls::write_reasons(page, was.verdict, &was.findings, was, self.model);
+            calls::write_reasons(page, was.verdict, &recorded(was, &now.findings), self.model);
         });
         let (border, aside) = match now.mark {
             Some(Mark::Undetermined) => (theme::DIM, styled("undetermined", theme::AUDIT)),
@@ -84,7 +85,7 @@ impl Frame<'_> {
         };
         Scroller::default().draw(title("Now ", now.verdict).border(border).aside(aside), right, buffer, |page| {
             calls::write_caveats(page, now.mark, was.verdict, now.verdict);
-            calls::write_reasons(page, now.verdict, &now.findings, was, self.model);
+            calls::write_reasons(page, now.verdict, &now.findings, self.model);
         });
     }
 
@@ -117,27 +118,25 @@ impl Frame<'_> {
         let Some(((event, was), now)) = self.run.recording.call(self.step).zip(self.run.calls.get(self.step)) else {
             return;
         };
-        let explain =
-            |found: &[Finding]| -> Vec<_> { found.iter().map(|finding| finding.explained(&was.input)).collect() };
         let agent = event.session.agent(was.agent);
         page.field("Agent", plain(&was.label).dim(format!(" {agent}, call {}", was.call)));
         page.section("Call", |page| {
             page.line(styled(&was.tool, theme::STRONG));
             match was.input.args() {
-                Some(args) => arguments::write(page, args, &explain(&now.findings)),
+                Some(args) => arguments::write(page, args, &now.findings),
                 None => page.line(dim("The arguments were erased, or left out as secret.")),
             }
         });
         for (label, verdict, found, mark) in
-            [("Was", was.verdict, &was.findings, None), ("Now", now.verdict, &now.findings, now.mark)]
+            [("Was", was.verdict, &recorded(was, &now.findings), None), ("Now", now.verdict, &now.findings, now.mark)]
         {
             page.gap();
             page.section(label, |page| {
                 page.line(findings::verdict(verdict));
                 calls::write_caveats(page, mark, was.verdict, verdict);
-                calls::write_reasons(page, verdict, found, was, self.model);
+                calls::write_reasons(page, verdict, found, self.model);
             });
-            findings::write_evidence(page, &explain(found), self.model);
+            findings::write_evidence(page, found, self.model);
         }
         if let Some(state) = self.state.filter(|state| state.step == self.step) {
             page.gap();
@@ -145,6 +144,12 @@ impl Frame<'_> {
             agent::write_all_words(page, &state.agent.words);
         }
     }
+}
+
+/// The recorded findings. One that the replay found again has the values that it worked out.
+fn recorded(was: &Decided, now: &[Explained]) -> Vec<Explained> {
+    let again = |finding: &Finding| now.iter().find(|it| it.finding == *finding).cloned();
+    was.findings.iter().map(|finding| again(finding).unwrap_or_else(|| finding.explained(&was.input))).collect()
 }
 
 pub fn panel(title: &str) -> Panel {
