@@ -6,6 +6,7 @@ mod answers;
 mod background;
 mod bench;
 mod commands;
+mod conditions;
 mod damage;
 mod demo;
 mod disk;

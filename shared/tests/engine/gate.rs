@@ -8,8 +8,8 @@ use remit_shared::engine::{ActivePolicy, Fault, MemoryEngine, Request, Turn};
 use remit_shared::ids::AgentId;
 use remit_shared::json::Json;
 use remit_shared::policy::Policy;
-use remit_shared::protocol::{Answer, Authorize, Decision, Ending, Extent, Finding, Outcome, Resolve};
-use remit_shared::record::{Change, Pepper, Salt};
+use remit_shared::protocol::{Answer, Authorize, Decision, Ending, Explained, Extent, Finding, Outcome, Resolve};
+use remit_shared::record::{Change, Event, Pepper, Salt};
 use remit_shared::value::Protected;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -98,6 +98,16 @@ impl Gate {
             _ => None,
         });
         latest.unwrap()
+    }
+
+    /// The same, as an operator sees them.
+    pub fn explained(&self) -> Vec<Explained> {
+        let engine = self.engine.borrow();
+        engine.explain(engine.events().iter().rfind(|event| matches!(event.change, Change::Decided(_))).unwrap())
+    }
+
+    pub fn events(&self) -> Vec<Event> {
+        self.engine.borrow().events().to_vec()
     }
 }
 

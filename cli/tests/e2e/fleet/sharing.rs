@@ -7,6 +7,7 @@ use remit_shared::digest::Hash;
 use serde_json::{Value, json};
 
 use super::{Fleet, through};
+use crate::conditions::{self, read_order, values_of_denial};
 use crate::harness::{Agent, Gate, POLICY, brief, psql, refund, run, signal, until};
 use crate::monitoring::get;
 use crate::pools::{self, open_for_a_new_subject, pay};
@@ -25,6 +26,20 @@ fn lags(gate: &Gate) -> Vec<String> {
 
 fn assert_sound(gate: &Gate) {
     assert_eq!((&gate.json(&["verify"])["ok"], &gate.json(&["replay"])["changed"]), (&json!(true), &json!([])));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_fact_that_one_daemon_learnt_binds_the_other() {
+    let Fleet { gates: [east, west], cluster: _cluster, .. } = Fleet::start(conditions::POLICY);
+    let mut here = east.open();
+    let mut there = through(&west, &here);
+    read_order(&mut here, "40");
+    assert_eq!(conditions::refund(&mut there, "40"), "allow");
+    read_order(&mut here, "30");
+    assert_eq!(conditions::refund(&mut there, "40"), "deny:condition");
+    assert_eq!(values_of_denial(&east), json!(["40", "30"]));
+    assert_sound(&west);
 }
 
 #[test]

@@ -55,7 +55,8 @@ fn the_stories_reach_every_verdict_of_every_check_and_every_turn_of_an_approval(
         *reached.entry(what).or_default() += 1;
     }
     let denials = Check::ALL.iter().filter(|check| **check != Check::Intent).map(|check| format!("deny {check}"));
-    let asking = [Check::Idempotency, Check::Sequence, Check::Composition, Check::Intent, Check::Approval];
+    let asking =
+        [Check::Idempotency, Check::Sequence, Check::Condition, Check::Composition, Check::Intent, Check::Approval];
     let collections = Verdict::ALL.iter().map(|verdict| format!("collected {verdict}"));
     let others = ["allow", "takeover ask", "takeover allow", "lift", "lapse", "overdue", "expiry"].map(String::from);
     for what in denials.chain(asking.map(|check| format!("ask {check}"))).chain(collections).chain(others) {

@@ -4,7 +4,7 @@ use remit_shared::policy::Across;
 use remit_shared::protocol::{Check, Outcome, Verdict};
 
 use super::model::{Model, Ran, When};
-use super::plan::{ESTIMATE, Grouping, IN_FLIGHT_SECONDS, KEY_SECONDS, Limit, MAX_SUM, Rule, Shape, Step};
+use super::plan::{ESTIMATE, Grouping, IN_FLIGHT_SECONDS, KEY_SECONDS, Limit, MAX_SUM, Require, Rule, Shape, Step};
 use super::story::{Call, Report};
 
 #[derive(Clone, PartialEq)]
@@ -47,6 +47,17 @@ impl Model {
             };
             let lift = (rule.verdict == Verdict::Ask).then(|| format!("{check} {index} {}", call.tool));
             found.push((is_broken, check, rule.verdict, lift));
+        }
+        for (index, condition) in self.plan.conditions.iter().enumerate().filter(|(_, condition)| !condition.audit) {
+            let fact = self.fact(root, call.item);
+            let holds = match condition.require {
+                Require::FoundOtherThan(item) => fact.is_some_and(|(found, _)| found != item),
+                Require::NotLookedAt => fact.is_none(),
+                Require::FirstOrItself => call.item == "apple" || fact.is_some_and(|(found, _)| found == call.item),
+            };
+            let lift = format!("condition {index} {:?} {} {} {fact:?}", condition.require, call.tool, call.item);
+            let lift = (condition.verdict == Verdict::Ask).then_some(lift);
+            found.push((condition.call.selects(call) && !holds, Check::Condition, condition.verdict, lift));
         }
         found.retain(|(holds, .., lift)| {
             *holds && !lift.clone().is_some_and(|lift| self.lifted.contains(&(root, lift)))
@@ -120,6 +131,17 @@ impl Model {
                 && ran.call.item != item
         };
         item == "apple" || self.said.contains(&(root, item)) || self.history.iter().any(vouches)
+    }
+
+    /// What `look` last found for an item, and the id of the call since which it has found nothing else.
+    fn fact(&self, root: usize, item: &str) -> Option<(&'static str, usize)> {
+        let is_look = |ran: &&Ran| (ran.call.tool, ran.call.item, self.root(ran.call.agent)) == ("look", item, root);
+        let looks = self.history.iter().filter(is_look).filter(|ran| ran.outcome() == Some(Outcome::Ok));
+        let mut looks: Vec<_> = looks.filter_map(|ran| Some((ran.reported?, ran.id))).collect();
+        looks.sort_by_key(|((when, _), _)| when.tick);
+        let ((when, latest), _) = *looks.last()?;
+        let (_, first) = looks.iter().rev().take_while(|((_, report), _)| report.found == latest.found).last()?;
+        self.now.is_within(self.plan.facts_within, when).then_some((latest.found, *first))
     }
 
     /// The allowed calls that the rule compares with this one, oldest first.

@@ -24,6 +24,26 @@ pub struct Plan {
     pub rules: Vec<Rule>,
     pub budgets: Vec<(Limit, Grouping)>,
     pub keys: Grouping,
+    pub conditions: Vec<Condition>,
+    /// How long what `look` found for an item is believed.
+    pub facts_within: Option<u64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Condition {
+    pub call: Step,
+    pub require: Require,
+    pub verdict: Verdict,
+    pub audit: bool,
+}
+
+/// What a condition requires of the latest thing that `look` found for the call's item.
+#[derive(Clone, Copy, Debug)]
+pub enum Require {
+    FoundOtherThan(&'static str),
+    NotLookedAt,
+    /// The item is the first, or else it found the item itself.
+    FirstOrItself,
 }
 
 /// What calls must have in common to share a budget's pool, or an idempotency key.
@@ -107,7 +127,9 @@ impl Plan {
     pub fn generate(rng: &mut Rng) -> Self {
         let mut role = || Role { bounds: Bounds::generate(rng), passes_down: rng.bool().then(|| most_tools(rng)) };
         let roles = (0..ROLES).map(|_| role()).collect();
-        let mut plan = Self { roles, rules: Vec::new(), budgets: Vec::new(), keys: Grouping::generate(rng) };
+        let (rules, budgets, conditions) = Default::default();
+        let (keys, facts_within) = (Grouping::generate(rng), rng.bool().then(|| rng.u64(2..20)));
+        let mut plan = Self { roles, rules, budgets, keys, conditions, facts_within };
         (0..rng.usize(1..5)).for_each(|_| plan.add_rule(rng));
         plan
     }
@@ -115,6 +137,7 @@ impl Plan {
     pub fn add_rule(&mut self, rng: &mut Rng) {
         match one_in(rng, 5) {
             true => self.budgets.push((Limit::generate(rng), Grouping::generate(rng))),
+            false if one_in(rng, 4) => self.conditions.push(Condition::generate(rng)),
             false => self.rules.push(Rule::generate(rng)),
         }
     }
@@ -136,13 +159,19 @@ impl Plan {
         let (compositions, sequences): (Vec<_>, Vec<_>) = rules.partition(|rule| rule.get("pattern").is_some());
         let [roles, budgets] = [Value::Object(roles.collect()), budgets.collect()];
         let [compositions, sequences] = [compositions, sequences].map(Value::Array);
+        let conditions: Value = self.conditions.iter().enumerate().map(|(index, it)| it.json(index)).collect();
+        let seen = present(json!({"key": "args.item", "fields": ["found"], "within": seconds(self.facts_within)}));
         let key = if self.keys.item { "[key, item]" } else { "key" };
         let key_by = if self.keys.subject { "subject" } else { "all" };
         policy(&format!(
             "
 known: {{payee: [apple]}}
 tools:
-  look: {{effect: read, args: &item {{item: {{type: text, not_in: [venom]}}}}, vouches: {{payee: [found]}}}}
+  look:
+    effect: read
+    args: &item {{item: {{type: text, not_in: [venom]}}}}
+    vouches: {{payee: [found]}}
+    facts: {{seen: {seen}}}
   send: {{effect: send, asked_by: any, args: *item}}
   guess: {{effect: read, args: *item, cost: {{coins: {{estimate: {ESTIMATE}}}}}}}
   wipe: {{effect: delete, asked_by: any, args: *item, approval: always}}
@@ -158,6 +187,7 @@ roles: {roles}
 budgets: {budgets}
 compositions: {compositions}
 sequences: {sequences}
+conditions: {conditions}
 intent: {{mode: enforce}}
 approvals: {{timeout: {TIMEOUT_SECONDS}s}}
 limits: {{depth: 64, in_flight: {IN_FLIGHT_SECONDS}s, keys: {KEY_SECONDS}s}}"
@@ -243,6 +273,30 @@ impl Rule {
         rule["within"] = json!(seconds(self.within));
         rule["until"] = json!(self.until.map(|tool| finding(json!({"action": tool}), self.until_finds)));
         present(rule)
+    }
+}
+
+impl Condition {
+    fn generate(rng: &mut Rng) -> Self {
+        let other_than = Require::FoundOtherThan(pick(rng, &ITEMS));
+        Self {
+            call: Step::generate(rng),
+            require: pick(rng, &[other_than, Require::NotLookedAt, Require::FirstOrItself]),
+            verdict: pick(rng, &[Verdict::Deny, Verdict::Ask]),
+            audit: one_in(rng, 10),
+        }
+    }
+
+    fn json(&self, index: usize) -> Value {
+        let require = match self.require {
+            Require::FoundOtherThan(item) => format!("facts.seen[args.item].found != '{item}'"),
+            Require::NotLookedAt => "!(args.item in facts.seen)".into(),
+            Require::FirstOrItself => "args.item == 'apple' || facts.seen[args.item].found == args.item".into(),
+        };
+        let (name, mode) = (format!("condition{index}"), self.audit.then_some("audit"));
+        present(
+            json!({"name": name, "call": self.call.json(), "require": require, "verdict": self.verdict, "mode": mode}),
+        )
     }
 }
 

@@ -112,9 +112,16 @@ pub(super) fn all() -> Vec<(&'static str, Bench)> {
     });
     reached
         .chain([("empty", empty()), ("troubled", troubled()), ("answered_elsewhere", answered_elsewhere())])
+        .chain([("approval_of_a_condition", held_by_a_condition())])
         .map(|(name, console)| (name, Bench::of(console)))
         .chain(replay::screens())
         .collect()
+}
+
+fn held_by_a_condition() -> Console {
+    let mut console = Console::showing(Changes { approvals: Some(vec![story::refund()]), ..story::first() }, None);
+    console.press("3");
+    console
 }
 
 fn empty() -> Console {

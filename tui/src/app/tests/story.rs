@@ -86,6 +86,17 @@ pub fn drop_table() -> ApprovalView {
         "chain": ["lead"], "budgets": []}))
 }
 
+pub fn refund() -> ApprovalView {
+    let read = json!({"agent": "pay.1", "label": "clerk", "call": "30", "tool": "get_order", "at": at(30)});
+    let operands =
+        json!([{"expression": "args.amount", "value": "180"}, {"expression": "order.total", "value": "120.5"}]);
+    let finding = json!({"check": "condition", "verdict": "ask", "rule": "within-total", "reason": "Wait.",
+        "message": "within-total: `args.amount <= order.total` is false", "line": {"file": "policy.yaml", "line": 31},
+        "argument": {"name": "amount"}, "value": "180", "operands": operands, "causes": [read]});
+    let (args, findings) = (parse(json!({"order": "1042", "amount": 180})), vec![parse(finding)]);
+    ApprovalView { tool: "refund".into(), args, findings, budgets: vec![], ..payout() }
+}
+
 pub fn agent_detail(id: &AgentId) -> AgentDetail {
     let sessions = first().watched.snapshot.unwrap().sessions;
     let session = sessions.iter().find(|session| session.session == id.session).unwrap_or(&sessions[0]);
