@@ -1,5 +1,6 @@
 //! Measures Remit beside its peers, and judges each target as a ratio within this run. Start it with `bench/run`.
 
+mod conditions;
 mod engines;
 mod fleet;
 mod floor;
@@ -26,9 +27,10 @@ const PLOT: &str = "target/bench/performance.svg";
 
 type Part = fn(&mut Report) -> Result<()>;
 
-const PARTS: [(&str, Part); 7] = [
+const PARTS: [(&str, Part); 8] = [
     ("engine", in_process::engines),
     ("flat", in_process::flatness),
+    ("conditions", conditions::measure),
     ("trip", |report| wire::block_on(network::round_trips(report))),
     ("throughput", |report| wire::block_on(network::throughput(report))),
     ("stalls", |report| wire::block_on(stalls::measure(report))),
