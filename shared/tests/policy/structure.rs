@@ -148,7 +148,8 @@ fn a_fingerprint_follows_meaning_and_not_layout() {
     for (old, new) in [("sets:", "# note\n\nsets:"), ("[ann,", "['ann',"), ("limit: 100", "limit: 5")] {
         assert_eq!(fingerprint(old, new), base, "{new}");
     }
-    for (old, new) in [("[ann,", "[al,"), ("[admin]", "[root]"), ("write,", "pay,"), ("leak", "leak\n    within: 1h")] {
+    let tagged = ("read, vouches", "read, tags: [private], vouches");
+    for (old, new) in [("[ann,", "[al,"), ("[admin]", "[root]"), tagged, ("leak", "leak\n    within: 1h")] {
         assert_ne!(fingerprint(old, new), base, "{new}");
     }
 }

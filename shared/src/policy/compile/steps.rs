@@ -16,6 +16,7 @@ use crate::value::ArgType;
 
 /// A step cannot use these as the names of arguments, so that later versions can give them a meaning.
 const RESERVED_KEYS: &[&str] = &["outcome", "not"];
+const MAX_SUGGESTED: usize = 6;
 
 pub(super) fn step(node: &Node, declared: Declared, edited: Edited, compiler: &mut Compiler) -> Result<Step> {
     let selectors = non_empty(node)?.iter().map(|node| selector(node, &[], declared, edited, compiler));
@@ -89,10 +90,11 @@ fn selector(
     let does = does(entries, &tools, edited)?.map(|does| deed_selector(node, does, compiler)).transpose()?;
     let keys = if does.is_some() { &STEP_WITH_DOES } else { &STEP };
     let conditions = entries.iter().filter(|entry| !keys.has(&entry.key) && !other_keys.contains(&entry.key.as_str()));
-    let args = conditions.map(|entry| condition(entry, &tools, compiler)).collect::<Result<_>>()?;
+    let args = conditions.clone().map(|entry| condition(entry, &tools, compiler)).collect::<Result<_>>()?;
     if let Some(does) = &does {
         tools.retain(|tool| does.kinds().any(|kind| tool.may_do(kind)));
     }
+    conditions.filter(|entry| edited.includes(entry.at.file)).try_for_each(|entry| refuse_lacking(entry, &tools))?;
     let mut tools: Vec<usize> = tools.iter().map(|tool| tool.index).collect();
     tools.sort_unstable();
     tools.dedup();
@@ -146,6 +148,23 @@ fn condition(
         compiler.check(&written, spec.arg_type)?;
     }
     Ok((name.into(), written.matcher))
+}
+
+/// For a tool without the argument the answer is unknown, so a prohibition would stop its every call.
+fn refuse_lacking(MapEntry { key, at, .. }: &MapEntry, tools: &[&Tool]) -> Result<()> {
+    let name = key.strip_prefix("args.").unwrap_or(key);
+    let (having, lacking): (Vec<&Tool>, Vec<&Tool>) = tools.iter().partition(|tool| tool.spec(name).is_some());
+    let Some(first) = lacking.first() else { return Ok(()) };
+    let mut names: Vec<String> = having.iter().take(MAX_SUGGESTED).map(|tool| format!("{:?}", tool.name)).collect();
+    names.extend((having.len() > MAX_SUGGESTED).then(|| "…".to_owned()));
+    Err(at.problem(
+        format!("this step selects {}, which has no argument {}", quoted(&first.name), quoted(name)),
+        format!(
+            "narrow it with `action: [{}]` or a `tag`, or declare the argument; to cover every call of that tool too, \
+             give it a step of its own in a list",
+            names.join(", ")
+        ),
+    ))
 }
 
 fn non_empty(node: &Node) -> Result<&[Node]> {
