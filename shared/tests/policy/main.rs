@@ -13,6 +13,8 @@ mod ledger;
 mod patterns;
 mod saved;
 mod slips;
+mod sql;
+mod steps;
 mod structure;
 mod warnings;
 

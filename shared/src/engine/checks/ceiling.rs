@@ -23,7 +23,7 @@ impl Checker for CeilingCheck {
         for (index, (spec, argument)) in typed.arguments().enumerate() {
             let is_cost =
                 || typed.tool.costs.iter().any(|(_, cost)| matches!(cost, Cost::Argument(held) if *held == index));
-            let negative = || Breach { item: None, message: "is a cost, and is negative".into(), line: None };
+            let negative = || Breach::new("is a cost, and is negative", None);
             let breach =
                 spec.bounds.range(argument).or_else(|| (is_cost() && typed.cost_in(index).is_none()).then(negative));
             if let Some(breach) = breach {

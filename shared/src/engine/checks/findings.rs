@@ -80,6 +80,11 @@ impl Finding {
         Self::new(check, verdict, message, format!("{cause} {advice}"))
     }
 
+    /// As `advising` for a denial, unless there is advice that fits better.
+    pub(super) fn denying(check: Check, message: impl Into<Text>, cause: &str, advice: Option<&str>) -> Self {
+        Self::new(check, Verdict::Deny, message, format!("{cause} {}", advice.unwrap_or(TELL_THE_USER)))
+    }
+
     /// The model is given the rule's own `reason` or, if it has none, `cause`.
     pub(super) fn of_rule(check: Check, rule: &Rule, call: &Call, message: String, cause: &str) -> Self {
         let finding = match &rule.reason {
@@ -95,7 +100,7 @@ impl Finding {
     pub(super) fn of_breach(check: Check, spec: &ArgSpec, breach: Breach, fault: &str) -> Self {
         let message = format!("{} {}", spec.name, breach.message);
         let cause = format!("This value of `{}` {fault}.", spec.name);
-        let finding = Self::advising(check, Verdict::Deny, message, &cause).about(&spec.name, breach.item);
+        let finding = Self::denying(check, message, &cause, breach.advice).about(&spec.name, breach.item);
         finding.at(breach.line.as_ref().unwrap_or(&spec.line))
     }
 

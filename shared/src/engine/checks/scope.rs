@@ -70,7 +70,7 @@ fn argument_breaches<'a>(call: &'a Call, agent: &'a Agent) -> impl Iterator<Item
         let (name, breach) = limits?.breach(call.name, typed.tool, &typed.args, &call.context())?;
         let message = format!("{name} {}, in the {source} of {}", breach.message, agent.view.label());
         let cause = format!("This value of `{name}` is beyond what you were given.");
-        let finding = Finding::advising(Check::Scope, Verdict::Deny, message, &cause).about(&name, breach.item);
+        let finding = Finding::denying(Check::Scope, message, &cause, breach.advice).about(&name, breach.item);
         Some(Finding { line: breach.line, ..finding })
     })
 }

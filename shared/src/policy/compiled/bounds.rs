@@ -39,6 +39,15 @@ pub struct Breach {
     pub message: Text,
     /// Where the bound is written. `None` for one in a request's scope.
     pub line: Option<PolicyLine>,
+    /// For the model, where the value's type can say what is in the way.
+    pub advice: Option<&'static str>,
+}
+
+impl Breach {
+    /// One that is about the argument as a whole.
+    pub(crate) fn new(message: impl Into<Text>, line: Option<PolicyLine>) -> Self {
+        Self { item: None, message: message.into(), line, advice: None }
+    }
 }
 
 impl Bounds {
@@ -84,7 +93,7 @@ impl Bounds {
 
     pub(super) fn count(&self, items: usize) -> Option<Breach> {
         let Bound { limit, line, .. } = self.max_items.as_ref().filter(|most| items > most.limit as usize)?;
-        Some(Breach { item: None, message: format_smolstr!("may have at most {limit} items"), line: line.clone() })
+        Some(Breach::new(format_smolstr!("may have at most {limit} items"), line.clone()))
     }
 
     /// Whether there is no bound at all.
@@ -120,6 +129,7 @@ impl<T> Bound<T> {
                 item: matches!(argument, Argument::Many(_)).then_some(item),
                 message,
                 line: self.line.clone(),
+                advice: value.advice(),
             })
         })
     }

@@ -134,7 +134,7 @@ impl ArgLimits {
 
 impl ArgLimit {
     fn breach(&self, tool: &Tool, args: &Arguments, context: &Context, work_left: &mut Option<u64>) -> Option<Breach> {
-        let breach = |message: &str| Some(Breach { item: None, message: message.into(), line: self.line.clone() });
+        let breach = |message: &str| Some(Breach::new(message, self.line.clone()));
         let Some(bounds) = &self.bounds else { return breach("has a limit that no longer fits the policy") };
         let Some((index, spec)) = tool.spec(&self.argument) else {
             return breach("is limited, and this tool lacks it");

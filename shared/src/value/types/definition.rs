@@ -89,6 +89,11 @@ pub(crate) trait TypeDefinition {
         false
     }
 
+    /// For the model, when the value is refused: what may be in the way, and what to do. It never quotes the value.
+    fn advice(_value: &Self::Value) -> Option<&'static str> {
+        None
+    }
+
     /// Whether this separator, in a pattern without quotes, shows that two patterns were meant.
     fn ends_pattern(_separator: &Separator) -> bool {
         false

@@ -92,6 +92,10 @@ macro_rules! arg_types {
                 match self { $(Self::$name(value) => <$definition>::needs_a_person(value),)* }
             }
 
+            pub(crate) fn advice(&self) -> Option<&'static str> {
+                match self { $(Self::$name(value) => <$definition>::advice(value),)* }
+            }
+
             /// `Unknown` for a value whose type holds no parts.
             pub(crate) fn judge_parts(&self, key: &str, judge: &impl PartJudge) -> Truth {
                 match self {

@@ -13,6 +13,8 @@ mod email;
 mod number;
 mod patch;
 mod path;
+mod sql;
+mod table;
 mod text;
 mod url;
 
@@ -43,6 +45,8 @@ arg_types! {
     Email(Text): email::EmailType;
     Command(Command): command::CommandType, holding path::PathType;
     Patch(Patch): patch::PatchType;
+    Sql(sql::Sql): sql::SqlType, holding table::TableType;
+    Table(table::Table): table::TableType;
     Any(Json): any::AnyType;
 }
 
