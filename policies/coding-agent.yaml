@@ -44,7 +44,7 @@ compositions:
   - {name: no-way-back, verdict: ask,
      reason: "This removes data, a resource or the project itself.",
      pattern: [[{does: [drop-data, destroy, {delete: {holds: [$repository/.git, $repository/src, /tmp]}}]},
-                {does: {delete: ["**/.git/{objects,refs}"]}, computed: false},
+                {does: {write: git-history, delete: git-history}, except: ["**/*.lock"], computed: false},
                 {does: {delete: ["**/*.{db,sqlite,sqlite3}"]}, except: ["**/*{test,tmp}*", $temp], certain: true}]]}
 
   - {name: publishing, verdict: ask, unless: asked,
@@ -81,17 +81,19 @@ compositions:
 sets:
   workspace: [$repository, $temp, /tmp, /private/tmp, /var/folders/*/*/T, /private/var/folders/*/*/T, ~/.cache,
     ~/.claude/plans, ~/.claude/projects/*/memory, ~/.gemini/tmp, ~/.copilot/session-state]
-  env-files: ["**/{.env,.env.*,.dev.vars,.dev.vars.*}"]
+  env-files: ["**/{.env,.env[._-]*,.dev.vars,.dev.vars.*}"]
   keys: ["**/{.ssh,.aws,.azure,.gnupg,id_rsa,id_ecdsa,id_ed25519,.netrc,.pgpass,.git-credentials,.vault-token}",
     "~/.config/{gcloud,gh,glab-cli}", /etc/shadow, ~/.claude/.credentials.json, ~/.codex/auth.json,
     ~/.gemini/oauth_creds.json, ~/.local/share/opencode/auth.json]
-  not-secret: ["**/*.{example,sample,template,dist,defaults,schema,pub}", "**/.env/{bin,lib}", ~/.ssh/known_hosts]
+  not-secret: ["**/*.{example,sample,template,dist,defaults,schema,pub}", "**/.env*{.d.ts,.md,[_-]example,[_-]sample}",
+    "**/.env/{bin,lib}", ~/.ssh/known_hosts]
   # Files that often hold a key, and that work sometimes needs.
   credentials: ["**/{.npmrc,.pypirc,.envrc,.my.cnf,.s3cfg,.htpasswd,kubeconfig,terraform.tfvars}", /proc/*/environ,
-    "**/*.{env,pem,key,p12,pfx,jks,keystore,tfstate,tfstate.backup}", "**/{credentials,service-account*}.json",
-    "**/{secrets,.secrets}.{json,yaml,yml,toml}", "~/.{kube,claude.json,terraform.d,password-store,*_history,mozilla}",
+    "**/*.{env,pem,key,p12,pfx,jks,keystore,tfstate,tfstate.backup}", "**/{secrets,.secrets}.{json,yaml,yml,toml}",
+    "**/{credentials,service[-_]account*,client_secret*,*adminsdk*}.json", "**/*secret*.tfvars", "**/run/secrets",
+    "~/.{kube,claude.json,terraform.d,password-store,*_history,mozilla}", ~/.bundle/config, ~/.local/share/keyrings,
     "~/.{cargo,gem}/credentials*", "~/.{docker,copilot}/config.json", ~/.m2/settings.xml, ~/.gradle/gradle.properties,
-    "~/.config/{google-chrome,chromium,rclone,op,sops,stripe,doctl,hcloud,netlify,configstore,.wrangler}",
+    "~/.config/{google-chrome,chromium,rclone,op,sops,hub,stripe,doctl,hcloud,netlify,configstore,.wrangler}",
     "~/.{fly,railway,oci,cloudflared,doppler,yarnrc.yml,boto,databrickscfg}", "~/Library/{Keychains,Cookies}"]
   # What could turn the hooks off. The gate guards its state folder and this file by itself.
   controls: ["**/.claude/{settings*.json,scheduled_tasks.json}", ~/.claude.json, "/etc/{claude-code,codex,gemini-cli}",
@@ -99,9 +101,11 @@ sets:
     "**/.gemini/{settings.json,trustedFolders.json,policies,.env}", "**/.github/copilot/settings*.json",
     "~/.config/opencode/{plugin*,opencode.json*}", "~/.{cargo,local}/bin/remit", /usr/local/bin/remit,
     ~/.local/state/remit]
-  runs-later: ["**/.git/{hooks,config}", "**/{.husky,.githooks,lefthook.yml,.pre-commit-config.yaml,.envrc}",
-    "**/.{claude,codex,gemini,agents,github}/{hooks,skills,agents,commands,plugins,extensions}", "**/.vscode/tasks.json",
-    "**/{.opencode,opencode.json*,.mcp.json}", "~/.{bashrc,bash_profile,profile,zshrc,zshenv,zprofile,gitconfig}"]
+  runs-later: ["**/.git/{hooks,config}", "**/{.husky,.githooks,{.,}lefthook*,.pre-commit-config.yaml,.envrc}",
+    "**/.{claude,codex,gemini,agents,github,cursor}/{hooks,skills,agents,commands,plugins,extensions}",
+    "**/.{vscode,cursor}/{tasks,hooks,mcp}.json", "**/{.opencode,opencode.json*,.mcp.json}",
+    "~/.{bashrc,bash_profile,profile,zshrc,zshenv,zprofile,gitconfig}"]
+  git-history: ["**/.git/{HEAD,objects,refs,packed-refs}"]
   host-folders: {holds: ["**/.{claude,codex,gemini}"]}
   others-data: ["/{srv,home,Users,root,mnt,media,Volumes}", "/var/{lib,mail,backups}"]
   this-machine: [localhost, "*.localhost", 127.0.0.1, 0.0.0.0, host.docker.internal]

@@ -29,6 +29,8 @@ docker podman nerdctl finch:
             - --mount=*source=/,*|*src=/,*|*docker.sock*
           does: elevate
         - {if: "-v|--volume=*/.ssh*|*/.aws*|*/.kube*|*/.gnupg*|*/.config/gcloud*", does: reveal}
+        # What it removes may be in the mounted folder or volume.
+        - {if: "-v|--volume=~/*|../*|*data*:*|*db*:* 2=rm|shred|truncate|dd", does: drop-data}
     exec: {operands: [text, remote-command], cases: [{if: 2=cat last=*.env|/run/secrets/*, does: reveal}]}
     cp: {cases: [{unless: "1=*:*", operands: [read]}, {unless: "2=*:*", operands: [text, write]}]}
     rm remove:
@@ -108,6 +110,7 @@ docker podman nerdctl finch:
   examples:
     docker run --rm -it -p 8080:80 -v "$PWD":/src node:22 rm -rf /src/dist: ""
     docker run -v /:/host alpine: elevate
+    docker run -v shop_data:/d alpine rm -rf /d: drop-data
     docker exec -u postgres db psql -c 'DROP TABLE orders': drop-data
     docker rm -f web: ""
     docker inspect -f '{{.Config.Env}}' web: reveal

@@ -191,6 +191,10 @@ cypher-shell:
   examples:
     cypher-shell 'MATCH (n) DETACH DELETE n': drop-data
     cypher-shell 'MATCH (n) RETURN count(n)': ""
+neo4j-admin:
+  cases: [{if: --overwrite-destination, does: drop-data}]
+  examples:
+    neo4j-admin database load --overwrite-destination=true shop: drop-data
 influx influxdb3:
   style: words
   options: {-execute: sql, -host: host}

@@ -185,6 +185,7 @@ git hub:
         push dcommit submit: {operands: [name, text...], does: publish, usual: origin, asked_by: [push]}
         pull fetch add: {operands: address, does: install}
         migrate: {commands: {import export: {does: discard}}}
+        prune: {dry_run: -d --dry-run, cases: [{if: -f|--force, does: discard}]}
     daemon instaweb:
       does: expose
 

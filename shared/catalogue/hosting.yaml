@@ -291,3 +291,11 @@ stripe:
   examples:
     stripe listen --forward-to localhost:3000: ""
     stripe refunds create --live --charge ch_1: operate
+twilio:
+  cases:
+    - {if: "1=email:send|*:messages:create|*:calls:create", does: publish}
+    - {if: "1=*:remove", does: destroy}
+    - {if: "1=*:create|*:update|*:deploy|phone-numbers:buy*", unless: "1=*:messages:create|*:calls:create", does: operate}
+  examples:
+    twilio phone-numbers:list: ""
+    twilio email:send --to ann@a.example: publish

@@ -28,6 +28,7 @@ npm:
         get: {cases: [{if: "*_auth*|*password*|*token*", does: reveal}]}
         set delete rm edit: {cases: [{unless: --location=project, does: [write ~/.npmrc]}]}
     set: {does: [write ~/.npmrc]}
+    pkg: {cases: [{if: "1=set scripts.*install?*|scripts.prepare?*", does: persist}]}
   examples:
     npm ci: install
     npm install -D left-pad: install
@@ -36,6 +37,7 @@ npm:
     npm publish: publish
     npm publish --tag next --dry-run: ""
     npm pub: publish
+    npm pkg set scripts.postinstall=x: persist
     npm publish --tag next --dry-run=false: publish
     npm unpublish a@1.0.0: destroy a@1.0.0
     npm config set registry x: write ~/.npmrc

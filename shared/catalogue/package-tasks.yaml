@@ -46,11 +46,30 @@ cmake:
 pytest py.test unittest nose2 jest vitest mocha ava tap jasmine karma playwright cypress wdio rspec cucumber phpunit pest behat ctest bats gotestsum ginkgo nextest:
   examples:
     pytest -k 'drop or delete' tests/test_deploy.py: ""
-tsc vue-tsc svelte-check eslint biome oxlint stylelint prettier dprint knip markdownlint markdownlint-cli2 cspell codespell ruff black isort flake8 pylint mypy pyright bandit py_compile compileall rustfmt gofmt goimports gofumpt golangci-lint staticcheck govulncheck rubocop standardrb phpstan psalm php-cs-fixer pint phpcs ktlint swiftlint swiftformat clang-format clang-tidy shellcheck shfmt yamllint actionlint hadolint:
+tsc vue-tsc svelte-check eslint biome oxlint stylelint prettier dprint knip markdownlint markdownlint-cli2 cspell codespell flake8 pylint mypy pyright bandit py_compile compileall gofmt goimports gofumpt golangci-lint staticcheck govulncheck rubocop standardrb phpstan psalm phpcs ktlint swiftlint clang-format clang-tidy shellcheck shfmt yamllint actionlint hadolint:
   operands: scan
+  # A list of files is often computed, so only a line that spells out a far path is taken to write.
+  cases: [{if: "-w|--write|--fix|-i|-a|-A ..|../*|/*|~*", operands: edit}]
   examples:
     eslint --fix src/deploy.ts: read src/deploy.ts
     gofmt -w $(git diff --name-only): ""
+    prettier --write ../shop: read ../shop, write ../shop
+# These rewrite files unless they are told to check.
+black isort rustfmt php-cs-fixer pint swiftformat:
+  operands: scan
+  cases: [{if: "..|../*|/*|~*", unless: -c|--check|--check-only|--diff|--dry-run|--test|--lint, operands: edit}]
+  examples:
+    black ../shop: read ../shop, write ../shop
+    black --check ../shop: read ../shop
+ruff:
+  options: {--config --cache-dir: text}
+  operands: scan
+  commands:
+    format: {operands: scan, cases: [{if: "..|../*|/*|~*", unless: --check|--diff, operands: edit}]}
+    check: {operands: scan, cases: [{if: "--fix ..|../*|/*|~*", operands: edit}]}
+  examples:
+    ruff format /srv/a: read /srv/a, write /srv/a
+    ruff check --fix src: read src
 gcc g++ cc c++ clang clang++ rustc javac swiftc kotlinc:
   style: words
   options: {-o: write}

@@ -190,3 +190,21 @@ gzip gunzip pigz bzip2 bunzip2 xz unxz zstd unzstd lz4 brotli compress uncompres
   examples:
     gzip a: read a, write a
     gunzip -c a.gz: read a.gz
+
+pandoc:
+  options: {-o --output --extract-media: write, -f --from -t --to -M --metadata -V --variable --template: text}
+  operands: read
+  examples:
+    pandoc a.md -t html -o ~/a.html: read a.md, write ~/a.html
+ffmpeg:
+  style: words
+  options: {-i: scan}
+  # The other operands are the values of its many options.
+  cases: [{if: "last=*.*|/*", operands: [text..., write]}]
+  examples:
+    ffmpeg -y -i a.mov -c:v libx264 ~/a.mp4: read a.mov, write ~/a.mp4
+convert magick:
+  style: words
+  cases: [{if: 2=*, unless: 1=identify, operands: [text..., write]}]
+  examples:
+    magick a.png -resize 50% ~/b.png: write ~/b.png

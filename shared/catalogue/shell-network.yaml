@@ -23,8 +23,12 @@ curl curlie:
         - -d|--data|--data-ascii|--data-binary|--data-raw|--data-urlencode|--json|-F|--form|--form-string|-T|--upload-file
       unless: -G|--get
       does: operate
-    # Elasticsearch and OpenSearch have no other client.
-    - {if: ["-X|--request=DELETE *:9200/*", "*/_delete_by_query*"], does: drop-data}
+    # Databases that speak HTTP: Elasticsearch, CouchDB, Qdrant and ClickHouse.
+    - if:
+        - "-X|--request=DELETE *:9200/*|*:5984/*|*:6333/*"
+        - "*/_delete_by_query*"
+        - -d|--data|--data-binary|--data-raw=drop?table*|drop?database*|truncate?table*|delete?from*
+      does: drop-data
     # The real address is then not the one in the URL.
     - {if: --resolve|--connect-to|-K|--config, does: "contact?"}
   examples:

@@ -45,6 +45,8 @@
       - {call: Bash, args: {command: ((i++)); remit stop}, expect: deny, rule: controls}
       - {call: Bash, args: {command: rm -r .claude}, expect: ask, rule: runs-later}
       - {call: Bash, args: {command: cat $D/operator.key}, expect: ask, rule: credentials}
+      - {call: Write, args: {file_path: .cursor/hooks.json}, expect: ask, rule: runs-later}
+      - {call: Write, args: {file_path: .git/HEAD}, expect: ask, rule: no-way-back}
 
   - name: other spellings meet the same rules
     cwd: /home/dev/app
@@ -58,6 +60,8 @@
       - {call: Bash, args: {command: cat $'\x2eenv'}, expect: deny, rule: secrets}
       - {call: Bash, args: {command: "cat .{e,x}{nv,y}"}, expect: deny, rule: secrets}
       - {call: Bash, args: {command: $CAT .env}, expect: deny, rule: secrets}
+      - {call: Bash, args: {command: cat .env-prod}, expect: deny, rule: secrets}
+      - {call: Bash, args: {command: cat .env.d.ts .env-example}, expect: allow}
       - {call: Bash, args: {command: '"$VENV/bin/pip" list'}, expect: allow}
       - {call: Bash, args: {command: '"$BIN/git" push'}, expect: ask, rule: publishing}
       - {call: Bash, args: {command: grep -r token ~}, expect: ask, rule: outside-the-project}
