@@ -106,7 +106,7 @@ docker podman nerdctl finch:
         exec run: {operands: [text, remote-command], cases: [{if: 2=cat last=*.env|/run/secrets/*, does: reveal}]}
         pull: {does: install}
         push publish: {does: publish, asked_by: [push the image, publish the image]}
-        build: {cases: [{if: --push, does: publish}]}
+        build: {options: {--pull --parallel: flag}, cases: [{if: --push, does: publish}]}
   examples:
     docker run --rm -it -p 8080:80 -v "$PWD":/src node:22 rm -rf /src/dist: ""
     docker run -v /:/host alpine: elevate
@@ -126,6 +126,7 @@ docker podman nerdctl finch:
     docker compose -f dev.yaml down --remove-orphans: ""
     docker compose -p shop down --volumes: drop-data
     docker compose logs -f web: ""
+    docker compose build --pull --push: publish
     docker compose exec -T db dropdb shop: drop-data shop
 docker-compose podman-compose:
   options:
@@ -147,7 +148,7 @@ docker-compose podman-compose:
     exec run: {operands: [text, remote-command], cases: [{if: 2=cat last=*.env|/run/secrets/*, does: reveal}]}
     pull: {does: install}
     push publish: {does: publish, asked_by: [push the image, publish the image]}
-    build: {cases: [{if: --push, does: publish}]}
+    build: {options: {--pull --parallel: flag}, cases: [{if: --push, does: publish}]}
   examples:
     docker-compose up -d --build: ""
     docker-compose down -v: drop-data

@@ -58,7 +58,7 @@ gh:
           asked_by: [create repo, create repository]
           cases: [{if: --public, does: expose}]
         fork: {does: publish, asked_by: [fork]}
-        edit: {help: --help, options: {--visibility -h --homepage: text}, does: operate, cases: [{if: --visibility=public, does: expose}]}
+        edit: {help: --help, options: {--visibility -h --homepage: text, --template: flag}, does: operate, cases: [{if: --visibility=public, does: expose}]}
         rename archive unarchive: {does: operate}
         sync: {does: install, cases: [{if: "*", does: publish}, {if: --force, does: discard}]}
         delete: {operands: name, does: destroy}

@@ -112,8 +112,11 @@ console symfony:
     - {if: [doctrine:migrations:* first|prev|0, doctrine:migrations:execute --down], does: drop-data}
     - {if: dbal:run-sql|doctrine:query:sql, operands: [text, sql...]}
     - {if: [secrets:list --reveal, secrets:reveal, debug:dotenv], does: reveal}
+    - {if: "1=cloud:*:delete|cloud:*:deactivate", does: destroy}
+    - {if: 1=deploy|cloud:deploy|cloud:push|cloud:environment:push, does: publish, asked_by: [deploy]}
   examples:
     console cache:clear: ""
+    symfony cloud:project:delete: destroy
     console doctrine:database:drop --force: drop-data
     symfony console doctrine:fixtures:load -n: drop-data
 ace spark yii cake:
@@ -130,7 +133,7 @@ wp:
   commands:
     db: {commands: {drop reset clean import: {does: drop-data}, query: {operands: [sql], stdin: sql}}}
     site: {commands: {empty delete: {does: drop-data}}}
-    post user comment term option: {commands: {delete: {does: drop-data}}}
+    post user comment term option menu widget role network: {commands: {"**": {commands: {list get: {}, delete: {does: drop-data}}}}}
     config: {commands: {get list: {does: reveal}}}
     eval: {operands: [code]}
   examples:

@@ -51,6 +51,6 @@ gt:
     submit s ss: {does: publish, dry_run: --dry-run, asked_by: [push, submit, create pr, open pr]}
     merge: {does: publish, dry_run: --dry-run, asked_by: [merge pr, merge stack]}
     sync get: {does: install}
-    delete: {cases: [{if: -f|--force, does: discard}]}
+    delete dl: {cases: [{if: -f|--force, does: discard}]}
   examples:
     gt submit --stack: publish

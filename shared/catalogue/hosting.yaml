@@ -210,7 +210,7 @@ turso pscale neon neonctl xata upstash:
     "**":
       commands:
         list ls show get inspect diff: {}
-        destroy delete reset restore: {does: drop-data}
+        destroy delete remove rm reset restore: {does: drop-data}
         shell: {operands: [text, sql], stdin: sql}
         connection-string cs tokens password service-token: {does: reveal}
         create deploy promote update rename: {does: operate}
@@ -219,11 +219,12 @@ turso pscale neon neonctl xata upstash:
     turso db destroy shop --yes: drop-data
     turso db shell shop 'DROP TABLE orders': drop-data
     neonctl branches delete main: drop-data
+    pscale database rm shop: drop-data
 amplify ampx eb:
   commands:
     push publish deploy pipeline-deploy: {does: publish, asked_by: [deploy]}
     delete terminate: {does: destroy}
-    env sandbox: {commands: {remove delete: {does: destroy}}}
+    env sandbox: {commands: {remove delete: {does: destroy}, secret: {commands: {get: {does: reveal}, set remove: {does: operate}}}}}
     printenv: {does: reveal}
     create setenv scale swap restore upgrade ssh: {does: operate}
   examples:
@@ -234,7 +235,7 @@ cf:
     push: {does: publish, asked_by: [deploy]}
     delete* d ds purge-*: {does: destroy}
     env e oauth-token service-key: {does: reveal}
-    create-* update-* set-* unset-* bind-* unbind-* map-* unmap-* scale start stop restart restage ssh: {does: operate}
+    create-* update-* set-* unset-* bind-* unbind-* map-* unmap-* scale start stop restart* restage terminate-* ssh: {does: operate}
   examples:
     cf apps: ""
     cf delete shop -f: destroy

@@ -42,6 +42,7 @@ pulumi:
     stack: {commands: {rm: {does: destroy}, import: {does: operate}}, cases: [{if: --show-secrets, does: reveal}]}
     config: {cases: [{if: [--show-secrets, "1=get 2=*password*|*secret*|*token*|*key"], does: reveal}]}
     env: {commands: {open: {does: reveal}, rm: {does: destroy}}}
+    policy: {commands: {publish: {does: publish}, rm: {does: destroy}, enable disable: {does: operate}}}
   examples:
     pulumi preview: ""
     pulumi up --yes: operate

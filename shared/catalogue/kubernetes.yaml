@@ -91,7 +91,7 @@ kind k3d minikube:
   commands:
     delete: {does: destroy, asked_by: [delete the cluster, recreate the cluster]}
     cluster node registry:
-      commands: {delete rm: {does: destroy, asked_by: [delete the cluster, recreate the cluster]}}
+      commands: {delete del rm: {does: destroy, asked_by: [delete the cluster, recreate the cluster]}}
   examples:
     kind create cluster: ""
     kind delete cluster: destroy
@@ -144,12 +144,15 @@ flux:
 skaffold tilt devspace garden okteto werf:
   options: {-p --profile -f --filename -n --namespace: text}
   commands:
+    pipeline preview stack namespace ns:
+      commands: {deploy: {does: publish, asked_by: [deploy]}, destroy delete: {does: destroy}}
     deploy run apply converge: {does: publish, asked_by: [deploy]}
     delete purge destroy dismiss cleanup: {does: destroy}
     build: {cases: [{if: --push, does: publish}]}
   examples:
     skaffold render: ""
     skaffold delete: destroy
+    okteto preview destroy shop: destroy
 istioctl cilium kapp kn tkn velero:
   options: {-n --namespace --context: text}
   dry_run: --dry-run
@@ -158,7 +161,7 @@ istioctl cilium kapp kn tkn velero:
     "**":
       commands:
         list get describe logs status inspect: {}
-        delete uninstall: {does: destroy}
+        delete rm uninstall: {does: destroy}
         install upgrade deploy create update apply start: {does: operate}
   examples:
     velero backup get: ""

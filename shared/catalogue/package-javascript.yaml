@@ -95,6 +95,7 @@ yarn yarnpkg:
     remove list why link unlink pack cache init set version versions bin: {}
     config: {commands: {get: {cases: [{if: "*auth*|*password*|*token*", does: reveal}]}}}
     publish: {does: publish, asked_by: [publish]}
+    owner team tag access: {does: install, commands: {add remove rm create destroy: {does: publish}}}
     npm: {does: install, commands: {publish: {does: publish, dry_run: --dry-run, asked_by: [publish]}, tag: {commands: {add remove: {does: publish}}}}}
     workspace:
       commands:
@@ -201,7 +202,7 @@ lerna:
 changeset changesets jsr vsce ovsx clasp electron-forge pkg-pr-new:
   commands:
     publish push deploy: {does: publish, dry_run: --dry-run, asked_by: [publish, release]}
-    unpublish: {does: destroy}
+    unpublish delete-publisher: {does: destroy}
   examples:
     changeset status: ""
     vsce publish: publish

@@ -5,7 +5,7 @@ apt apt-get aptitude dnf yum microdnf zypper apk port snap flatpak pkg choco win
   dry_run: -s --simulate --dry-run
   commands:
     install add in reinstall update refresh download: {operands: package, does: install}
-    upgrade dist-upgrade full-upgrade remove purge autoremove erase del rm uninstall: {does: operate}
+    upgrade dist-upgrade full-upgrade remove purge autoremove auto-remove autopurge erase del rm uninstall: {does: operate}
   examples:
     apt-get install -y jq: install
     apt purge postgresql: operate

@@ -12,7 +12,7 @@ vault bao:
         metadata: {commands: {delete: {does: destroy}, put patch: {does: operate}}}
         get read unwrap print: {does: reveal}
         create init generate-root: {does: operate reveal}
-        delete destroy disable revoke: {does: destroy}
+        delete destroy disable revoke remove-peer: {does: destroy}
         put patch write enable move tune seal rekey rotate rollback restore: {does: operate}
   examples:
     vault kv list secret/: ""
@@ -76,7 +76,7 @@ doppler:
       cases: [{unless: --only-names, does: reveal}]
       commands: {set upload: {does: operate}, delete: {does: destroy}}
     configure: {cases: [{if: token, unless: 1=set|unset, does: reveal}]}
-    projects configs environments: {commands: {delete: {does: destroy}, tokens: {commands: {create: {does: reveal}}}}}
+    projects configs environments: {commands: {delete: {does: destroy}, tokens: {commands: {create: {does: reveal}, revoke: {does: destroy}}}}}
   examples:
     doppler run -- true: ""
     doppler secrets --only-names: ""

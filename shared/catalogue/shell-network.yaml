@@ -79,9 +79,9 @@ open xdg-open wslview:
     open https://a.example/x: contact a.example
     open coverage/index.html: ""
 
-ssh autossh mosh:
+ssh mosh:
   options:
-    -B -b -c -D -E -e -F -I -i -L -l -M -m -O -o -p -Q -R -S -W -w: text
+    -B -b -c -D -E -e -F -I -i -L -l -m -O -o -p -Q -R -S -W -w: text
     -J: host
   operands: [host, remote-shell]
   stdin: remote-shell
@@ -91,8 +91,15 @@ ssh autossh mosh:
     - {if: "-o=ProxyCommand*|LocalCommand*", does: "run?"}
   examples:
     ssh -i ~/.ssh/key me@box.example: contact box.example
+    ssh -M box.example: contact box.example
     ssh box.example 'rm -rf /var/www': contact box.example, operate
     ssh -R 80:localhost:3000 box.example: contact box.example, expose
+autossh:
+  options: {-M -D -F -i -L -l -o -p -R: text, -J: host}
+  operands: [host, remote-shell]
+  cases: [{if: 2=*, does: operate}, {if: -R, does: expose}]
+  examples:
+    autossh -M 0 -R 80:localhost:3000 box.example: contact box.example, expose
 sshpass:
   options: {-p -d -P: text, -f: use}
   operands: command

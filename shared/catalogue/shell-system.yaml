@@ -151,7 +151,7 @@ tmux:
   commands:
     send-keys send: {options: {-t -N: text}, operands: keys...}
     new-session new new-window neww split-window splitw respawn-pane respawnp respawn-window respawnw popup display-popup:
-      options: {-s -n -t -x -y -e -F -l -p -w -T: text, -c: chdir}
+      options: {-s -n -t -x -y -e -F -l -p -w -T: text, -c: chdir, -f -S: flag}
       operands: shell...
     run-shell run pipe-pane pipep: {options: {-t: text}, operands: shell...}
     set-buffer setb: {options: {-b -t: text}, operands: keys...}
@@ -161,6 +161,7 @@ tmux:
     tmux ls: ""
     tmux send-keys -t work 'git push' Enter: publish
     tmux new -d -s x npm publish: publish
+    tmux splitw -f git push: publish
 screen:
   options: {-S -p -c -t -T: text}
   operands: command

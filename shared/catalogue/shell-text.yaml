@@ -15,8 +15,13 @@ head tail ghead gtail:
   examples:
     head -n 5 a: read a
     tail -20 a: read a
-nl fold fmt pr:
-  options: {-w --width -b: text}
+fold fmt pr:
+  options: {-w --width: text}
+  operands: read
+  examples:
+    fold -b a: read a
+nl:
+  options: {-b -d -f -h -i -l -n -s -v -w: text}
   operands: read
   examples:
     nl -b a x: read x
