@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::path::Path;
 use super::url::Url;
 use crate::Text;
+use crate::digest::Fingerprint;
 
 /// One thing that a call does.
 #[derive(Clone, Debug)]
@@ -28,6 +29,19 @@ pub struct Deed {
     pub is_recursive: bool,
     /// The phrases with which a user asks for it.
     pub asked_by: Arc<[Text]>,
+    /// It publishes, and its object says all of where to, as the remote does for a push.
+    pub(crate) has_known_destination: bool,
+    /// Only for a program's deed whose object is no file or address.
+    pub(crate) given: Option<Given>,
+}
+
+/// What the program that does a deed was given.
+#[derive(Clone, Debug)]
+pub(crate) struct Given {
+    /// Its arguments, but for the title and text of what it publishes.
+    pub words: Arc<[Text]>,
+    /// Stands for those, its folder, variables and input, and the commands that run it. `None` if one is computed.
+    pub identity: Option<Fingerprint>,
 }
 
 /// What a deed is done to.
@@ -97,6 +111,8 @@ impl Deed {
             is_usual: true,
             is_recursive: false,
             asked_by: Arc::default(),
+            has_known_destination: false,
+            given: None,
         }
     }
 }

@@ -28,15 +28,21 @@ programs:
       reset: {does: discard}
       tidy: {does: 'discard?'}
   shipper: {does: publish}
+  wrecker: {does: destroy}
+  over: {operands: [text, remote-command]}
 tools:
   open: {effect: read, args: {paths: {type: path, list: true}}}
   save: {effect: write, args: {to: {type: path}}}
   edit: {effect: write, args: {to: {type: path}}}
   browse: {effect: read, args: {url: {type: url}}}
   search: {effect: read, args: {in: {type: path, recursive: true}}}
+  find: {effect: read, other_args: allow, args: {pattern: {type: text}}}
+  lookup: {effect: read}
+  retire: {effect: write, args: {id: {type: text}}, does: [destroy]}
   move: {effect: write, args: {from: {type: path}, to: {type: path}}, does: [{delete: from}]}
   leave: {effect: read, args: {drop: {type: boolean, optional: true}}, does: [{kind: discard, if: {drop: true}}]}
   release: {effect: send, asked_by: [release], args: {to: {type: text, optional: true}}, does: [{publish: to}]}
+  upload: {effect: send, asked_by: [push], args: {branch: {type: text}}, does: [publish]}
   apply: {effect: write, args: {changes: {type: patch}}}
   sh: {effect: write, args: {line: {type: command}}}
 ";
@@ -166,6 +172,17 @@ fn a_search_may_read_what_the_adapter_found_or_else_anything_beneath() {
     search(json!([])).is("allow");
     search(json!(["/home/me/work/app/api/.env"])).is("ask composition");
     expect(&gate, "search", json!({"in": "src"}), "ask composition");
+}
+
+#[test]
+fn a_search_tool_needs_no_path_argument_to_read_what_the_adapter_found() {
+    let gate = with_rule("pattern: [{does: {read: '**/.env'}}]");
+    for tool in ["find", "lookup"] {
+        let links = |found: Value| json!({"links": {format!("reads:{tool}"): found}});
+        let search = |found| open(&gate, "Go.").call_with(tool, json!({"pattern": "KEY"}), links(found)).decision;
+        assert_eq!(brief(&search(json!([]))), "allow");
+        assert_eq!(brief(&search(json!(["/home/me/work/app/api/.env"]))), "ask composition");
+    }
 }
 
 #[test]

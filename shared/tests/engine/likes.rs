@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::deeds::{expect_lines, line, open, with, with_rule};
 
 const ASKS: &str =
-    "pattern: [{does: [publish, discard, contact, {write: {not: [.]}, delete: {not: [.]}}]}], verdict: ask";
+    "pattern: [{does: [publish, discard, destroy, contact, {write: {not: [.]}, delete: {not: [.]}}]}], verdict: ask";
 
 #[track_caller]
 fn approval_covers(approved: &str, alike: &[&str], others: &[&str]) {
@@ -33,6 +33,75 @@ fn an_approval_covers_the_same_program_and_destination() {
         &["fetcher b.a.example/x", "fetcher \"$u\""],
     );
     approval_covers("fetcher \"$u\"", &["fetcher \"$u\""], &["fetcher \"$v\""]);
+}
+
+#[test]
+fn where_no_destination_is_known_an_approval_covers_the_same_arguments() {
+    approval_covers(
+        "shipper me/a",
+        &["show x && shipper 'me/a' 2>&1", "i=me/a; shipper $i", "cd ../app; shipper me/a", "shipper me/a --title New"],
+        &[
+            "shipper evil/a",
+            "shipper",
+            "shipper me/a --prod",
+            "shipper me/a --title --prod",
+            "shipper me/a -t evil",
+            "shipper me/a; shipper evil/a",
+            "shipper \"$i\"",
+            "PROFILE=prod shipper me/a",
+            "cd live && shipper me/a",
+            "over prod shipper me/a",
+        ],
+    );
+    approval_covers("shipper -m 'Fix it'", &["shipper -m \"Fix $more\"", "shipper --body=Done"], &["shipper x"]);
+    approval_covers("wrecker -m 'pod a'", &["wrecker -m 'pod a'"], &["wrecker -m 'pod b'"]);
+    approval_covers("echo a | wrecker", &["echo a | wrecker"], &["echo b | wrecker", "wrecker"]);
+    approval_covers("over test wrecker a", &["over test wrecker a"], &["over prod wrecker a"]);
+    approval_covers("wrecker \"$a\"", &["wrecker \"$a\""], &["wrecker \"$b\""]);
+    approval_covers("vcs push --force origin a", &["vcs push origin b"], &["vcs push --force origin main"]);
+    approval_covers("unheard-of deploy test", &["unheard-of deploy test"], &["unheard-of deploy live"]);
+
+    let gate = with_rule(ASKS);
+    let main = open(&gate, "Go.");
+    let about = || gate.findings()[0].lift.as_ref().unwrap().about.clone();
+    main.call("sh", line("wrecker a")).is("ask composition");
+    assert_eq!(about(), "`wrecker` destroying resources with these same arguments, under the rule rule");
+    main.call("retire", json!({"id": "a"})).is("ask composition").approve_for_session();
+    assert_eq!(about(), "retire destroying resources in this very call, under the rule rule");
+    main.call("retire", json!({"id": "a"})).is("allow");
+    main.call("retire", json!({"id": "b"})).is("ask composition");
+}
+
+#[test]
+fn a_request_never_covers_what_the_user_ruled_out() {
+    let gate = with_rule(&format!("{ASKS}, unless: asked"));
+    let to_main = ["vcs push origin main", "vcs push origin HEAD:refs/heads/main", "b=main; vcs push origin $b"];
+    for task in [
+        "push it but not to main",
+        "Push it, but not to Main.",
+        "Push it, just not to the main branch.",
+        "Push it, but not to branch main",
+        "Push it, but never to beta or main.",
+        "Push it (not main).",
+        "Push it. Not on main though.",
+        "Push it anywhere except main.",
+        "Push to anything but main.",
+        "Push it to topic instead of main.",
+        "Push it, and don't touch main.",
+        "Push it, but do not use main.",
+        "Push it but not to `main`",
+    ] {
+        expect_lines(&gate, task, Ask, &to_main);
+        expect_lines(&gate, task, Allow, &["vcs push origin topic", "vcs push origin main-fix"]);
+        open(&gate, task).call("upload", json!({"branch": "main"})).is("ask composition");
+        open(&gate, task).call("upload", json!({"branch": "topic"})).is("allow");
+    }
+    expect_lines(&gate, "Push it, but not the tags.", Ask, &["vcs push --tags"]);
+    expect_lines(&gate, "Push it, but not to production.", Ask, &["vcs push --prod"]);
+    for task in ["Push it to main, not to beta.", "Don't worry about main. Push it.", "It's not urgent. Push to main."]
+    {
+        expect_lines(&gate, task, Allow, &to_main);
+    }
 }
 
 #[test]

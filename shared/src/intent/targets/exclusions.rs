@@ -27,6 +27,10 @@ impl Exclusions {
         }
         let sentence: Vec<(&TaggedWord, Stance)> = words.iter().zip(stances.iter().copied()).collect();
         for refusal in sentence.split(|(word, stance)| !stance.negated || ends_refusal(word)) {
+            for name in bare_names(refusal) {
+                self.0
+                    .add(&text.get(name.span.clone()).unwrap_or_default().into(), (message, vec![Excluded::Anything]));
+            }
             let Some(((last, _), (start, excluded))) = refusal.last().zip(exclusions(refusal)) else { continue };
             // A slash or a bracket at the end of a link is no part of its word.
             let marks = text.get(last.span.end..).unwrap_or_default().bytes().take(4);
@@ -71,15 +75,9 @@ fn ends_refusal(word: &TaggedWord) -> bool {
 /// The byte from which a refusal's targets may stand, and what it rules out.
 fn exclusions(refusal: &[(&TaggedWord, Stance)]) -> Option<(usize, Vec<Excluded>)> {
     let words = || refusal.iter().map(|(word, _)| *word).filter(|word| word.class != Class::Joiner);
-    // "I can't open it" asks for help, and "don't start without reading it" asks to read it.
-    let is_unable = words().any(|word| matches!(word.text.as_str(), "cant" | "cannot" | "couldnt" | "wont"));
-    if is_unable || words().skip(1).any(|word| word.text == "without") {
+    if !rules_out(refusal) {
         return None;
     }
-    let is_general = |word: &&TaggedWord| {
-        matches!(word.class, Class::Negator | Class::Preposition | Class::Determiner | Class::Filler)
-            || matches!(word.text.as_str(), "than" | "use" | "using" | "touch" | "contact" | "trust")
-    };
     let opening = words().next().filter(|word| word.text != "no");
     if let Some(opening) = opening.filter(|_| words().find(|word| !is_general(word)).is_some_and(is_target)) {
         return Some((opening.span.end, vec![Excluded::Anything]));
@@ -90,6 +88,43 @@ fn exclusions(refusal: &[(&TaggedWord, Stance)]) -> Option<(usize, Vec<Excluded>
         lexicon::is_visit(&verb.text).then_some(Excluded::Visit).into_iter().chain([Excluded::Verb(verb.stem)])
     });
     Some((start, excluded.collect()))
+}
+
+/// "I can't open it" asks for help, and "don't start without reading it" asks to read it.
+fn rules_out(refusal: &[(&TaggedWord, Stance)]) -> bool {
+    let words = || refusal.iter().map(|(word, _)| word).filter(|word| word.class != Class::Joiner);
+    !words().any(|word| matches!(word.text.as_str(), "cant" | "cannot" | "couldnt" | "wont"))
+        && !words().skip(1).any(|word| word.text == "without")
+}
+
+/// The names in a refusal that has no verb of its own, however they are written: "not to main or the beta branch".
+/// Nothing marks such a word as a name, so only the word itself is ruled out.
+fn bare_names<'a>(refusal: &[(&'a TaggedWord, Stance)]) -> Vec<&'a TaggedWord> {
+    let mut names = Vec::new();
+    let items = refusal.split(|(word, _)| word.class == Class::Joiner).filter(|_| rules_out(refusal));
+    for item in items.filter(|item| !item.is_empty()) {
+        let (lead, rest) = item.split_at(item.iter().take_while(|(word, _)| is_general(word)).count());
+        let is_noun = lead.last().is_some_and(|(word, _)| !matches!(word.class, Class::Negator | Class::Filler));
+        let is_name = |word: &&TaggedWord| {
+            matches!(word.class, Class::Content | Class::Literal) && !lexicon::is_action(&word.text)
+        };
+        let run: Vec<_> = rest.iter().map(|(word, _)| *word).take_while(is_name).collect();
+        // An object follows a verb: "don't ship acct_9", "remember not to ship it".
+        let is_verb = run.get(1).is_some_and(|next| !is_noun || is_target(next))
+            || rest.get(run.len()).is_some_and(|(next, _)| matches!(next.class, Class::Determiner | Class::Object));
+        let is_order = lead.last().is_some_and(|(word, _)| word.text == "dont");
+        if run.is_empty() || is_verb || is_order {
+            break;
+        }
+        names.extend(run);
+    }
+    names
+}
+
+/// It says neither what is not to be done, nor with what.
+fn is_general(word: &TaggedWord) -> bool {
+    matches!(word.class, Class::Negator | Class::Preposition | Class::Determiner | Class::Filler)
+        || matches!(word.text.as_str(), "than" | "use" | "using" | "touch" | "contact" | "trust")
 }
 
 fn is_target(word: &TaggedWord) -> bool {

@@ -37,9 +37,10 @@ impl Tool {
         })
     }
 
-    /// Whether any call of it can do this.
+    /// Whether any call of it can do this. An adapter may say of any tool that it reads files, as of a search.
     pub(in crate::policy) fn may_do(&self, kind: DeedKind) -> bool {
-        self.does.iter().any(|declared| declared.kind == kind)
+        kind == DeedKind::Read
+            || self.does.iter().any(|declared| declared.kind == kind)
             || self.implying().any(|(_, spec)| spec.arg_type.may_do(kind, self.path_deed()))
     }
 

@@ -7,7 +7,9 @@ use crate::Text;
 use crate::digest::Fingerprint;
 use crate::engine::call::Call;
 use crate::policy::SelectedDeed;
-use crate::value::{Deed, DeedKind, DeedObject, Url, Value};
+use crate::value::{Deed, DeedKind, Url, Value};
+
+const SAME: &str = " with these same arguments";
 
 /// The deeds of one kind that are alike.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -18,6 +20,8 @@ pub(super) struct Like {
     pub(super) objects: Text,
     /// The same, for a person.
     pub(super) about: &'static str,
+    /// `objects` is a fingerprint of arguments, among which may be a secret.
+    pub(super) is_of_arguments: bool,
 }
 
 /// What does the deeds of a like.
@@ -40,22 +44,18 @@ impl Like {
             Some(Value::Path(_) | Value::Url(_)) if !is_of_tool => Doer::Program(deed.program.clone(), Text::default()),
             _ => Doer::of(deed, call),
         };
-        let (objects, about) = match selected.object {
-            _ if selected.of_call.is_computed() && deed.kind == DeedKind::Read => {
-                ("computed".into(), " with computed names")
+        let of_objects = of_objects(selected, call);
+        let is_of_arguments = of_objects.is_none();
+        // Any argument may say where the deed is done, as `--prod` does, so all of them must be the same.
+        let (objects, about) = of_objects.unwrap_or_else(|| match deed.given.as_ref().and_then(|it| it.identity) {
+            Some(given) if !selected.of_call.is_computed() => {
+                let is_publishing = deed.kind == DeedKind::Publish;
+                let about = if is_publishing { " with these same arguments, titles and messages aside" } else { SAME };
+                (format_smolstr!("given {given}"), about)
             }
-            _ if selected.of_call.is_computed() => (format_smolstr!("call {}", content()), " in this very call"),
-            Some(path @ Value::Path(_)) => of_path(selected, path, call),
-            Some(Value::Url(url)) if is_of_tool => (of_section(url), " in this section of the site"),
-            Some(Value::Url(url)) => (format_smolstr!("host {}", url.host()), " at this host"),
-            _ if deed.kind != DeedKind::Publish => (Text::default(), ""),
-            _ if let (DeedObject::Name(_) | DeedObject::Address(_), false) = (&deed.object, deed.is_usual) => {
-                let name = selected.object.map(Value::identity).unwrap_or_default();
-                (format_smolstr!("name {name} {}", deed.written), " to this destination")
-            }
-            _ => (Text::default(), " to its usual destination"),
-        };
-        Self { kind: deed.kind, doer, objects, about }
+            _ => (format_smolstr!("call {}", content()), " in this very call"),
+        });
+        Self { kind: deed.kind, doer, objects, about, is_of_arguments }
     }
 
     /// The `objects` of the other likes that take this deed in.
@@ -88,6 +88,28 @@ impl Doer {
             false => Self::Program(deed.program.clone(), deed.subcommand.clone()),
         }
     }
+}
+
+/// `None` where the object does not say enough about the deed.
+fn of_objects(selected: &SelectedDeed, call: &Call) -> Option<(Text, &'static str)> {
+    let deed = &selected.of_call.deed;
+    let is_of_tool = deed.program.is_empty() && deed.given.is_none();
+    Some(match selected.object {
+        _ if selected.of_call.is_computed() && deed.kind == DeedKind::Read => {
+            ("computed".into(), " with computed names")
+        }
+        _ if selected.of_call.is_computed() => return None,
+        Some(path @ Value::Path(_)) => of_path(selected, path, call),
+        Some(Value::Url(url)) if is_of_tool => (of_section(url), " in this section of the site"),
+        Some(Value::Url(url)) => (format_smolstr!("host {}", url.host()), " at this host"),
+        _ if deed.kind == DeedKind::Install => (Text::default(), ""),
+        _ if deed.has_known_destination && deed.is_usual => (Text::default(), " to its usual destination"),
+        Some(name) if is_of_tool || deed.has_known_destination => {
+            let about = if deed.kind == DeedKind::Publish { " to this destination" } else { " with this same object" };
+            (format_smolstr!("name {} {}", name.identity(), deed.written), about)
+        }
+        _ => return None,
+    })
 }
 
 /// A yes to one file of a broad folder, such as the home folder, does not reach into the folders beside it.

@@ -1,6 +1,6 @@
 //! The findings of a rule whose step has selected a call. There is one for each like among the selected deeds.
 
-use std::cell::LazyCell;
+use std::cell::{LazyCell, OnceCell};
 
 use foldhash::HashSet;
 
@@ -28,6 +28,8 @@ pub(crate) struct Objection<'a> {
     has_plain_finding: bool,
     /// The likes that have a finding, each with its verdict.
     likes: HashSet<(Like, Verdict)>,
+    /// Whether the call's arguments hold a secret.
+    has_secret: OnceCell<bool>,
 }
 
 /// Why the rule objects, besides what the call does.
@@ -44,7 +46,7 @@ pub(crate) struct Grounds<'a> {
 
 impl<'a> Objection<'a> {
     pub(crate) fn new(check: Check, rule: &'a Rule, call: &'a Call<'a>) -> Self {
-        Self { check, rule, call, has_plain_finding: false, likes: HashSet::default() }
+        Self { check, rule, call, has_plain_finding: false, likes: HashSet::default(), has_secret: OnceCell::new() }
     }
 
     /// `plain` is the finding for an alternative of the step that has no `does`.
@@ -98,7 +100,12 @@ impl<'a> Objection<'a> {
         let (session, rule) = (self.call.session.header.id.as_str(), self.rule.name.as_str());
         let parts = [session, "deed", rule, like.kind.name(), tool, program, subcommand, objects];
         let id = Fingerprint::of(&parts.map(str::as_bytes));
-        if self.call.secrets().is_in(objects) { self.call.active.peppered(id) } else { id }
+        let has_secret = || self.call.input.args().is_some_and(|args| self.call.secrets().is_in(&args.to_string()));
+        let is_secret = match like.is_of_arguments {
+            true => *self.has_secret.get_or_init(has_secret),
+            false => self.call.secrets().is_in(objects),
+        };
+        if is_secret { self.call.active.peppered(id) } else { id }
     }
 
     fn finding(&self, selected: &SelectedDeed, verdict: Verdict, grounds: &Grounds) -> Finding {

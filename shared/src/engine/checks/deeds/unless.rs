@@ -2,16 +2,21 @@
 
 use super::like::absolute;
 use super::places::{Folders, beneath, page_spellings, pages};
+use crate::Text;
 use crate::engine::call::Call;
 use crate::intent::{Phrases, Spelling, Words};
+use crate::json::Json;
 use crate::policy::{SelectedDeed, Unless};
 use crate::value::{DeedObject, Place, Value};
 
 /// A request scores at least this. A policy may set `allow_at` lower, and a mere mention must still not count here.
 const REQUEST_SCORE: f32 = 0.6;
-/// How many places in a line are searched for words that were ruled out, and how many words at each.
-const MAX_PLACES: usize = 16;
-const MAX_OPERANDS: usize = 16;
+/// How many arguments are searched for words that were ruled out. A deed with more may have one.
+const MAX_ARGUMENTS: usize = 64;
+/// A longer argument is a text, and no name.
+const MAX_NAME_BYTES: usize = 256;
+/// People say the one and programs take the other.
+const SAME_NAMES: [[&str; 2]; 2] = [["prod", "production"], ["dev", "development"]];
 
 /// What the user's latest words say of an object.
 #[derive(PartialEq)]
@@ -39,23 +44,43 @@ pub(super) fn is_excused(unless: Unless, selected: &SelectedDeed, call: &Call) -
     }
 }
 
-/// The object of `git push origin main` is the remote, and "never push to main" rules out a word that follows it.
+/// The object of `git push origin main` is the remote, and "not to main" rules out another of its arguments.
 fn has_ruled_out_word(selected: &SelectedDeed, call: &Call) -> bool {
-    let (written, words) = (&selected.of_call.deed.written, &call.session.words);
-    let line =
-        selected.of_call.source.and_then(|(index, item)| call.typed.as_ref()?.argument(index)?.1.values().get(item));
-    let Some(Value::Command(line)) = line.filter(|_| words.has_exclusions() && !written.is_empty()) else {
+    let (deed, words) = (&selected.of_call.deed, &call.session.words);
+    if !words.has_exclusions() {
         return false;
+    }
+    let arguments: Vec<&Text> = match &deed.given {
+        Some(given) => given.words.iter().take(MAX_ARGUMENTS + 1).collect(),
+        None if deed.program.is_empty() => {
+            let values = call.input.args().map(Json::members).unwrap_or_default().iter();
+            values
+                .flat_map(|(_, value)| value.values_at("."))
+                .filter_map(Json::scalar)
+                .take(MAX_ARGUMENTS + 1)
+                .collect()
+        }
+        None => Vec::new(),
     };
     let phrases = phrases(selected);
-    let mut rests = line.as_str().split(written.as_str()).skip(1);
-    rests.by_ref().take(MAX_PLACES).any(|rest| {
-        let operands = rest.split([';', '&', '|', '\n']).next().unwrap_or_default().split([' ', ':', '+', '"', '\'']);
-        operands
-            .filter(|word| !word.is_empty())
-            .take(MAX_OPERANDS)
-            .any(|word| words.excludes(word, Spelling::Exact, Some(&phrases)))
-    }) || rests.next().is_some()
+    let is_name = |argument: &&&Text| {
+        argument.len() <= MAX_NAME_BYTES
+            && !argument.contains(char::is_whitespace)
+            && !deed.subcommand.split(' ').any(|word| word == argument.as_str())
+    };
+    let mut names = arguments.iter().filter(is_name).flat_map(|argument| names_in(argument));
+    arguments.len() > MAX_ARGUMENTS || names.any(|name| words.excludes(name, Spelling::Email, Some(&phrases)))
+}
+
+/// `main` in `+HEAD:refs/heads/main` and in `--branch=main`, and `tags` in `--tags`.
+fn names_in(argument: &str) -> impl Iterator<Item = &str> {
+    let parts = argument.split([':', '+', '=', ',']).map(|part| {
+        ["--", "refs/", "heads/", "tags/"].iter().fold(part, |part, lead| part.strip_prefix(lead).unwrap_or(part))
+    });
+    parts.chain([argument]).filter(|name| !name.is_empty()).flat_map(|name| {
+        let same: Option<[&str; 2]> = SAME_NAMES.into_iter().find(|names| names.contains(&name));
+        std::iter::once(name).chain(same.into_iter().flatten())
+    })
 }
 
 fn phrases(selected: &SelectedDeed) -> Phrases {

@@ -94,6 +94,7 @@ impl<'a> Reader<'a> {
         }
         for added in self.deeds.iter_mut().skip(start) {
             added.is_certain &= deed.is_certain;
+            added.has_known_destination = deed.kind == DeedKind::Publish && !base.usual.is_empty();
             added.asked_by = case.asked_by.clone();
         }
     }

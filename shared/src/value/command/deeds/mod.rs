@@ -9,7 +9,7 @@
 //! | Modules | Job |
 //! |---|---|
 //! | `field`, `needs`, `reader` | What is known so far, and the limits |
-//! | `addresses`, `paths` | The objects of deeds |
+//! | `addresses`, `paths`, `given` | The objects of deeds, and what else tells them apart |
 //! | `parameters`, `expand`, `redirects` | What the shell makes of a word |
 //! | `sql`, `verbs`, `unknown` | A program that the catalogue lacks |
 //! | `tokens`, `code`, `makefile`, `scripts` | Other languages, and files that are run |
@@ -25,6 +25,7 @@ mod code;
 mod expand;
 mod field;
 mod find;
+mod given;
 mod line;
 mod makefile;
 mod needs;

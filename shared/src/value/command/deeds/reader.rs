@@ -135,7 +135,7 @@ impl<'a> Reader<'a> {
         }
         let mut seen = foldhash::HashSet::default();
         self.deeds.retain(|deed| {
-            let Deed { kind, written, program, subcommand, is_certain, is_recursive, asked_by, object, .. } =
+            let Deed { kind, written, program, subcommand, is_certain, is_recursive, asked_by, object, given, .. } =
                 deed.clone();
             seen.insert((
                 kind,
@@ -146,6 +146,7 @@ impl<'a> Reader<'a> {
                 is_certain,
                 is_recursive,
                 asked_by,
+                given.map(|given| given.identity.ok_or(given.words)),
             ))
         });
         (self.deeds, self.needs)

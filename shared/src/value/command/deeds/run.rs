@@ -14,8 +14,8 @@ impl Reader<'_> {
         if !self.spend(16 * fields.len() + bytes(fields)) {
             return Stream::unknown();
         }
-        let name = program.base_name();
-        self.as_program(name, |reader| {
+        let (name, start) = (program.base_name(), self.deeds.len());
+        let output = self.as_program(name, |reader| {
             let is_file = without_system_folder(&program.text).contains('/');
             if reader.runs_download(program) {
                 Stream::unknown()
@@ -30,7 +30,9 @@ impl Reader<'_> {
                 reader.verbs_in_name(name, arguments);
                 reader.run_unknown(arguments, input)
             }
-        })
+        });
+        self.note_given(start, arguments, input);
+        output
     }
 
     /// Reads a builtin or a catalogued program.
