@@ -39,7 +39,7 @@ impl Lookup<'_> {
         for (text, is_command) in texts {
             let wanted = match is_command && !text.starts_with("*** ") {
                 true => scripts.read_for(text),
-                false if text.contains(char::is_whitespace) => needs(text, None),
+                false if text.contains(char::is_whitespace) => needs(text, |_| None),
                 false => {
                     words.extend(path_words(text));
                     continue;
@@ -100,6 +100,13 @@ mod tests {
         let scratch = Scratch::new(&[("t.sh", "./t.sh")]);
         assert_eq!(scratch.short(find(&scratch, "cmd", "./t.sh").scripts.unwrap()), "{./t.sh:./t.sh}");
         assert_eq!(find(&scratch, "file_path", "./t.sh"), Found::default());
+    }
+
+    #[test]
+    fn each_script_that_a_glob_names_is_read() {
+        let scratch = Scratch::new(&[("steps/1.sh", "git push"), ("steps/2.sh", "ls"), ("steps/notes", "ls")]);
+        let found = find(&scratch, "command", "for step in steps/*.sh; do sh $step; done");
+        assert_eq!(scratch.short(found.scripts.unwrap()), "{steps/1.sh:git push,steps/2.sh:ls}");
     }
 
     #[test]

@@ -9,6 +9,7 @@ use remit_shared::json::{Json, lenient};
 use remit_shared::limits::{MAX_ALL_SCRIPTS_BYTES, MAX_SCRIPTS};
 use remit_shared::value::{Needs, needs};
 
+use crate::disk::{Disk, Hidden};
 use crate::files::read_start;
 use crate::lookup::Lookup;
 use crate::places::{is_too_wide, repository};
@@ -66,6 +67,7 @@ const PACKAGE: &str = "package.json";
 /// The scripts of one call.
 pub struct Scripts<'a> {
     lookup: &'a Lookup<'a>,
+    disk: Disk,
     /// As the call will send them.
     sent: Vec<(Text, Json)>,
     /// Those that were looked for, and are not to be sent.
@@ -75,22 +77,37 @@ pub struct Scripts<'a> {
 
 impl<'a> Scripts<'a> {
     pub fn new(lookup: &'a Lookup<'a>) -> Self {
-        Self { lookup, sent: Vec::new(), passed_over: Vec::new(), bytes_left: MAX_READ_BYTES }
+        Self { lookup, disk: Disk::default(), sent: Vec::new(), passed_over: Vec::new(), bytes_left: MAX_READ_BYTES }
     }
 
     /// Reads the files that a line runs, and those that they run. Gives what the line needs with all of them in it.
     pub fn read_for(&mut self, line: &str) -> Needs {
-        loop {
-            let (wanted, before) = (needs(line, self.to_json().as_ref()), self.sent.len());
-            wanted.scripts.iter().for_each(|written| self.add(written));
-            if self.sent.len() == before {
-                return wanted;
+        needs(line, |wanted| {
+            for written in wanted {
+                self.files_of(written).iter().for_each(|file| self.add(file));
             }
-        }
+            self.to_json()
+        })
     }
 
     pub fn to_json(&self) -> Option<Json> {
         (!self.sent.is_empty()).then(|| Json::Object(self.sent.clone()))
+    }
+
+    /// The files that fit a glob, each written as the glob is. Any other name stands for itself.
+    fn files_of(&mut self, written: &Text) -> Vec<Text> {
+        let Some((start, glob)) = self.lookup.split(written).filter(|(_, rest)| rest.contains('*')) else {
+            return vec![written.clone()];
+        };
+        // The gate reads these for one folder at a time.
+        if glob.ends_with(PACKAGE) || glob.ends_with("Makefile") {
+            return Vec::new();
+        }
+        let root = written.strip_suffix(glob.trim_start_matches('/')).unwrap_or_default();
+        let mut files = self.disk.expand(start, glob, Hidden::Skipped).unwrap_or_default();
+        files.sort_unstable();
+        let as_written = |file: &PathBuf| Some(format!("{root}{}", file.strip_prefix(start).ok()?.to_str()?).into());
+        files.iter().filter(|file| file.is_file()).filter_map(as_written).take(MAX_SCRIPTS).collect()
     }
 
     fn add(&mut self, written: &Text) {

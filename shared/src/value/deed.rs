@@ -27,6 +27,8 @@ pub struct Deed {
     pub is_usual: bool,
     /// The object is a folder, with all beneath it.
     pub is_recursive: bool,
+    /// It writes a copy of a template, and overwrites nothing.
+    pub is_from_template: bool,
     /// The phrases with which a user asks for it.
     pub asked_by: Arc<[Text]>,
     /// It publishes, and its object says all of where to, as the remote does for a push.
@@ -110,6 +112,7 @@ impl Deed {
             is_certain: true,
             is_usual: true,
             is_recursive: false,
+            is_from_template: false,
             asked_by: Arc::default(),
             has_known_destination: false,
             given: None,

@@ -54,6 +54,15 @@ fn variables_have_the_values_that_the_line_gives_them() {
         rm -r "$(mktemp -d)" => delete /tmp/tmp.XXXXXX
         cat "$HOME"/{a,b} => read ~/a, read ~/b
         git $'\x70ush' => publish
+        for f in src/a; do cat ${f/src/dist} ${f//[a-z]/x}; done => read dist/a, read? ?
+        P=$(command -v git || command -v hub); "$P" push => publish
+        for t in a b; do echo "truncate $t;"; done | psql => drop-data
+        printf 'rm %s\n' a b | sh => delete a, delete b
+        if true; then echo 'truncate a'; fi | psql => drop-data
+        cat $(if true; then echo a; else echo b; fi) => read? ?
+        mkdir -p a && cd $_ && cat b => read a/b, write a
+        cd a || cd ~; rm b => delete ~/b
+        cd a || { cd ~; exit; }; rm b => delete a/b
         i=0; ((i++)); cat a => read a"#;
     check(table, &[]);
 }
@@ -75,6 +84,9 @@ fn what_is_computed_is_possible_and_narrowed_by_what_is_known() {
         find src -name '*.js' | head | while read f; do cat "$f"; done => read? src/**/*.js
         curl "http://localhost:$PORT/a/$ID" => contact localhost
         curl "https://$HOST/a" => contact? ?
+        cd "$(dirname "$(find . -name a)")"; cat b => read **/b
+        for f in $(ls src); do cat src/$f; done => read? src/*
+        rm $(git ls-files '*.orig') => delete? *.orig
         $TOOL x => read x, run? ?
         git "$word" => run? ?
         eval "$(pyenv init -)" => run? ?
@@ -144,7 +156,7 @@ fn sql_that_drops_data_is_found_in_any_place() {
 
 #[test]
 fn other_languages_are_searched_for_what_they_spell_out() {
-    let table = r#"
+    let table = r##"
         python3 -c "import json, sys; print(json.load(sys.stdin)['/a'])" =>
         python3 -c "print(open('.env').read())" => read .env
         python3 -c "p = os.path.expanduser('~/a'); shutil.rmtree(p)" => delete ~/a
@@ -153,16 +165,24 @@ fn other_languages_are_searched_for_what_they_spell_out() {
         python3 -c "subprocess.run(['git', 'push'], check=True)" => publish
         python3 -c "print(os.environ)" => reveal
         node -p process.env => reveal
+        node -e "require('fs').rmSync(require('os').homedir(), {recursive: true})" => delete ~
+        node -e 'fs.rmSync(`${os.homedir()}/a`); fs.rmSync(process.env["HOME"] + "/b")' => delete ~/a, delete ~/b
+        python3 -c "shutil.rmtree(os.environ['HOME']); os.remove(os.getenv('OUT'))" => delete ~
+        python3 -c "shutil.rmtree(sys.argv[2])" a b => delete b, read a, read b
+        python3 -c "for f in Path.home().glob('*.md'): f.unlink()" => delete ~/*.md
+        python3 -c "for d in ['a', '/srv']: shutil.rmtree(d)" => delete /srv
+        ruby -e 'FileUtils.rm_rf ENV["HOME"]; File.delete("#{Dir.home}/a")' => delete ~, delete ~/a
+        perl -e 'rmtree($ENV{HOME}); unlink("$ENV{HOME}/a")' => delete ~, delete ~/a
         perl -e 'unlink glob "~/*"' => delete ~
         python3 - <<'E'⏎# os.system('git push')⏎s = """open('.env')"""⏎E =>
-        node -e "require('child_process').execSync('git push'); fs.rmSync('a')" => delete a, publish"#;
+        node -e "require('child_process').execSync('git push'); fs.rmSync('a')" => delete a, publish"##;
     check(table, &[]);
 }
 
 #[test]
 fn scripts_are_judged_as_if_they_stood_in_the_line() {
     let setup = "set -e\ncd \"$(dirname \"$0\")/..\"\nrm -rf \"$OUT\"/* dist\n$TOOL \"$(cat $F)\"\nsh scripts/setup.sh";
-    let package = r#"{"scripts": {"pretest": "rm a", "test": "npm run ship --", "ship": "git push", "show": "cat"}}"#;
+    let package = r#"{"scripts": {"pretest": "rm a", "test": "npm run ship --", "ship": "git push", "show": "cat", "rm:a": "rm a", "rm:b": "rm b"}}"#;
     let makefile = "OUT := dist\nall: clean\n\t@cat $(SOURCES) a\nclean:\n\t-rm -r $(OUT)\nship:\n\tgit push\n";
     let long = format!("{}git push\n", "if true; then\n  echo $(date)\nfi\n".repeat(200));
     let calls: String = (0..12).map(|n| format!("f{n}() {{ f{0}; f{0}; f{0}; }}\n", n + 1)).collect();
@@ -187,6 +207,9 @@ fn scripts_are_judged_as_if_they_stood_in_the_line() {
         cp long.sh b; sh b => publish, read long.sh, run b, write b
         sed -i s/a/b/ long.sh; sh long.sh => publish, read long.sh, run long.sh, run? ?, write long.sh
         npm test => delete a, publish
+        run-s 'rm:*' => delete a, delete b
+        for s in l*.sh; do sh $s; done => publish, run l*.sh, run long.sh
+        find . -name long.sh -exec sh {} + => publish, run long.sh, run? ./**/long.sh
         npm run show -- .env => read .env
         make => delete dist, read a
         make ship => publish
@@ -195,10 +218,48 @@ fn scripts_are_judged_as_if_they_stood_in_the_line() {
 }
 
 #[test]
+fn some_deeds_are_in_no_entry() {
+    let table = r#"
+        kill -9 -1 => operate
+        kill -s KILL 1 => operate
+        kill -1 4242 =>
+        git show HEAD:a > a => discard, read a, write a
+        git show HEAD:a > b => read a, write b"#;
+    check(table, &[]);
+}
+
+#[test]
+fn a_copy_is_from_a_template_only_if_it_overwrites_nothing() {
+    let is_new = |line: &str, listed: &str| {
+        let links = Json::parse(&format!("{{{listed}}}")).unwrap();
+        let deeds = Programs::default().deeds(line, &Place { links: Some(&links), ..Place::NOWHERE });
+        deeds.iter().any(|deed| deed.is_from_template)
+    };
+    let (copy, absent) = ("cp .env.example .env", r#"".env*": ["/app/.env.example"]"#);
+    assert!(needs(copy, |_| None).paths.iter().any(|word| word.text == ".env*" && word.is_glob));
+    assert!(is_new(copy, absent) && !is_new("cp notes .env", absent));
+    for listed in ["", r#"".env*": ["/app/.env", "/app/.env.example"]"#, r#"".env*": ["~unresolved"]"#] {
+        assert!(!is_new(copy, listed), "{listed}");
+    }
+    for (line, expected) in [
+        ("[ -f .env ] || CP", true),
+        ("test ! -e .env && CP", true),
+        ("if [[ ! -f .env ]]; then CP; fi", true),
+        ("if [ -f .env ]; then :; else CP; fi", true),
+        ("[ -f .env ] && CP", false),
+        ("[ -f .env ] || true; CP", false),
+        ("if [ -f .env ]; then CP; fi", false),
+        ("if [ ! -f .env ]; then cd web; CP; fi", false),
+    ] {
+        assert_eq!(is_new(&line.replace("CP", copy), ""), expected, "{line}");
+    }
+}
+
+#[test]
 fn an_adapter_is_told_what_to_look_up() {
     let line = "cd web && sh a.sh | rg KEY";
-    assert_eq!(needs(line, None).scripts, ["web/a.sh"]);
-    let found = needs(line, Some(&Json::parse(r#"{"web/a.sh": "npm test; cat *.md"}"#).unwrap()));
+    assert_eq!(needs(line, |_| None).scripts, ["web/a.sh"]);
+    let found = needs(line, |_| Json::parse(r#"{"web/a.sh": "npm test; cat *.md"}"#).ok());
     assert_eq!(found.scripts, ["web/a.sh", "web/package.json"]);
     assert!(found.paths.iter().any(|word| word.text == "web/*.md" && word.is_glob));
     let search = found.runs.last().unwrap();

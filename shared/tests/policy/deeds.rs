@@ -113,3 +113,17 @@ compositions: [{name: r, pattern: [{action: t}]}]",
     assert_eq!(policy.intent.approvers, Approvers { groups: None, extent: Some(Extent::Once) });
     assert_eq!(policy.compositions[0].rule.approvers, Approvers::default());
 }
+
+#[test]
+fn from_template_leaves_out_a_new_copy_of_a_template() {
+    let policy = load(
+        "tools: {t: {effect: write, args: {line: {type: command}}}}\n\
+         compositions: [{name: r, pattern: [{does: [write], from_template: false}]}]",
+    );
+    let (tool, step) = (&policy.tools[0], &policy.compositions[0].pattern[0]);
+    let selects = |line: &str| {
+        let args = &tool.read(&json(&format!(r#"{{"line": "{line}"}}"#)), &NOWHERE);
+        step.prohibits(&Candidate { called: "t", tool, role: "", args, context: context(NOWHERE) })
+    };
+    assert!(selects("cp a.example a") && !selects("[ -f a ] || cp a.example a"));
+}

@@ -43,6 +43,7 @@ pub(super) fn deed_selector(step: &Node, does: &Node, compiler: &mut Compiler) -
         programs: excepted_programs.or(program).map(programs).transpose()?,
         are_programs_excepted: excepted_programs.is_some(),
         certain: step.get("certain").map(Node::boolean).transpose()?,
+        from_template: step.get("from_template").map(Node::boolean).transpose()?,
         computed: step.get("computed").map(Node::boolean).transpose()?,
     })
 }

@@ -20,6 +20,8 @@ pub(crate) struct DeedSelector {
     pub certain: Option<bool>,
     /// Only deeds with a computed object, or only the others.
     pub computed: Option<bool>,
+    /// Only the writes that make a new file from a template, or only the other deeds.
+    pub from_template: Option<bool>,
 }
 
 /// A deed that a step has selected, for one of its objects.
@@ -83,6 +85,7 @@ impl DeedSelector {
             let is_listed = |names: &Names| !program.is_empty() && names.contains(program);
             self.programs.as_ref().is_none_or(|names| is_listed(names) != self.are_programs_excepted)
                 && self.computed.is_none_or(|wanted| wanted == of_call.is_computed())
+                && self.from_template.is_none_or(|wanted| wanted == of_call.deed.is_from_template)
         })
     }
 

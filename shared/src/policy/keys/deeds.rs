@@ -12,6 +12,11 @@ pub(super) const BESIDE_DOES: &[Key] = &[
     key("program", || defined("matcher"), "With does: names or globs of the programs that do the deed."),
     key("certain", || defined("matcher"), "With does: true takes only certain deeds, and false only possible ones."),
     key("computed", || defined("matcher"), "With does: false leaves out deeds whose object is wholly computed."),
+    key(
+        "from_template",
+        || defined("matcher"),
+        "With does: false leaves out new copies of files such as .env.example.",
+    ),
 ];
 
 pub(crate) const DECLARED_DEED: Table = Table {

@@ -36,6 +36,7 @@ pub use self::script::PathWord;
 use self::script::Script;
 pub(crate) use self::script::SimpleCommand;
 use self::shell::Shell;
+use self::syntax::Source;
 use self::walk::Walker;
 pub(crate) use self::word::{Form, Word, abbreviates};
 use super::folding::fold_case;
@@ -82,7 +83,7 @@ impl Command {
         if text.contains('\0') {
             return Err("must be a command without NUL");
         }
-        let (mut script, cwd) = (walk::read(text), Location::of_call(place));
+        let (mut script, cwd) = (walk::read(&Source::new(text)), Location::of_call(place));
         let written = std::mem::take(&mut script.operands);
         script.hides_paths |= script.moves_home && written.iter().flatten().any(|word| word.text.starts_with('~'));
         for word in script.commands.iter_mut().flat_map(|simple| &mut simple.arguments).filter(|word| word.tilde) {
@@ -180,8 +181,12 @@ impl Command {
 
 /// The words of a command line whose links and globs an adapter should resolve, each once.
 pub fn path_words(command: &str) -> Vec<PathWord> {
+    path_words_of(&Source::new(command))
+}
+
+fn path_words_of(command: &Source) -> Vec<PathWord> {
     // Adapters ask this of every argument, and a file's name is the commonest.
-    if is_file_name(command) {
+    if is_file_name(command.text) {
         return Vec::new();
     }
     let Script { operands, hidden_file_globs, .. } = walk::read(command);
@@ -195,10 +200,21 @@ pub fn path_words(command: &str) -> Vec<PathWord> {
     words
 }
 
-/// What an adapter should look up for a line, given the scripts that it has read so far.
-pub fn needs(line: &str, scripts: Option<&Json>) -> Needs {
-    let mut needs = deeds::needs(line, scripts);
-    let of_deeds = std::mem::replace(&mut needs.paths, path_words(line));
+/// What an adapter should look up for a line.
+///
+/// `read_scripts` is given the files that the line runs, and gives the call's `scripts` so far. Since those may run
+/// others, it is asked again until it has nothing to add.
+pub fn needs(line: &str, mut read_scripts: impl FnMut(&[Text]) -> Option<Json>) -> Needs {
+    let (line, mut scripts) = (Source::new(line), None);
+    let mut needs = loop {
+        let needs = deeds::needs(&line, scripts.as_ref());
+        let read = read_scripts(&needs.scripts);
+        if read == scripts {
+            break needs;
+        }
+        scripts = read;
+    };
+    let of_deeds = std::mem::replace(&mut needs.paths, path_words_of(&line));
     let mut seen: BTreeSet<PathWord> = needs.paths.iter().cloned().collect();
     needs.paths.extend(of_deeds.into_iter().filter(|word| seen.insert(word.clone())));
     needs
@@ -253,8 +269,8 @@ mod tests {
     #[test]
     fn a_git_alias_is_seen_after_any_option_with_a_value() {
         for option in ["-C .", "--attr-source HEAD", "--shallow-file list", "--super-prefix lib/"] {
-            assert!(walk::read(&format!("git {option} -c alias.st=status st")).unreadable, "{option}");
-            assert!(!walk::read(&format!("git {option} status")).unreadable, "{option}");
+            let is_unreadable = |rest: &str| walk::read(&Source::new(&format!("git {option} {rest}"))).unreadable;
+            assert!(is_unreadable("-c alias.st=status st") && !is_unreadable("status"), "{option}");
         }
     }
 }

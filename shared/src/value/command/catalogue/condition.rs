@@ -1,6 +1,10 @@
-//! The conditions of an entry, on the options and operands that a command has.
+//! The conditions of an entry, on the options, operands and variables that a command has.
 
 use crate::Text;
+use crate::value::command::word::in_name;
+
+/// Fits any value that is not empty, unless it starts with a computed part.
+const ANY_TEXT: &str = "?*";
 
 /// It holds if all the terms of one alternative do. With no alternative, it never holds.
 #[derive(Debug, Default)]
@@ -19,6 +23,13 @@ pub enum Term {
     },
     /// An operand follows `--`.
     Dashes,
+    /// The line has given one of these variables a value that fits one of the globs.
+    Variable {
+        names: Vec<Text>,
+        globs: Vec<Text>,
+    },
+    /// An operand comes from a command that `lists` all things of a kind.
+    Listed,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -34,6 +45,17 @@ impl Term {
         let list = |text: &str| text.split('|').map(Text::from).collect::<Vec<_>>();
         if text == "--" {
             return Ok(Self::Dashes);
+        }
+        if text == "$()" {
+            return Ok(Self::Listed);
+        }
+        if text.starts_with('$') {
+            let (names, globs) = text.split_once('=').unwrap_or((text, ANY_TEXT));
+            let names = names.split('|').map(|name| match name.strip_prefix('$') {
+                Some(name) if !name.is_empty() && name.chars().all(in_name) => Ok(Text::from(name)),
+                _ => Err(format!("`{name}` in `{text}` is no variable; write `$NAME`")),
+            });
+            return Ok(Self::Variable { names: names.collect::<Result<_, _>>()?, globs: list(globs) });
         }
         if text.starts_with('-') {
             let (names, values) =

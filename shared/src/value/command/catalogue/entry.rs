@@ -17,10 +17,20 @@ pub struct Entry {
     pub style: Option<Style>,
     pub keys: Vec<(Text, Role)>,
     /// Each with its names, which have spaces between them.
-    pub commands: Vec<(Text, Entry)>,
+    pub commands: Vec<(Text, Subcommand)>,
     pub dry_run: Condition,
     pub help: Option<Text>,
     pub verbs: bool,
+}
+
+/// Finds an entry that ships in the binary, by its place among them.
+pub type FindShipped = fn(usize) -> Option<&'static Entry>;
+
+#[derive(Debug)]
+pub enum Subcommand {
+    Parsed(Box<Entry>),
+    /// It is parsed when it is first chosen, since a hook's process needs one of git's dozens.
+    Shipped(usize, FindShipped),
 }
 
 /// What a command does, and how its operands are read, under some condition.
@@ -40,6 +50,8 @@ pub struct Case {
     pub recursive: Option<Recursion>,
     pub stdin: Option<Role>,
     pub runs: Option<(Role, Text)>,
+    /// Its output names all things of a kind.
+    pub lists: bool,
 }
 
 /// One deed of `does`.
@@ -79,12 +91,21 @@ impl Entry {
     /// The subcommand that this operand chooses.
     pub fn command(&self, operand: &str) -> Option<&Self> {
         let is_chosen = |names: &str| names.split(' ').any(|name| name != "**" && fits(name, operand));
-        self.commands.iter().find(|(names, _)| is_chosen(names)).map(|(_, entry)| entry)
+        self.commands.iter().find(|(names, _)| is_chosen(names))?.1.entry()
     }
 
     /// The subcommands that may stand after any number of operands.
     pub fn at_any_depth(&self) -> Option<&Self> {
-        self.commands.iter().find(|(names, _)| names == "**").map(|(_, entry)| entry)
+        self.commands.iter().find(|(names, _)| names == "**")?.1.entry()
+    }
+}
+
+impl Subcommand {
+    fn entry(&self) -> Option<&Entry> {
+        match self {
+            Self::Parsed(entry) => Some(entry.as_ref()),
+            Self::Shipped(index, find) => find(*index),
+        }
     }
 }
 

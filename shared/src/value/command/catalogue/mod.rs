@@ -19,8 +19,12 @@ use crate::Text;
 use crate::json::Json;
 
 // From the build script: `VERSION`, the JSON of the `COUNT` `ENTRIES`, and the place among them of each of the sorted
-// `NAMES`, and of the `PREFIXES`, which end in `*`.
+// `NAMES`, and of the `PREFIXES`, which end in `*`. Each text is a span of `TEXT`: in a table of `&str`, the loader
+// would write every address at every start.
 include!(concat!(env!("OUT_DIR"), "/catalogue.rs"));
+
+/// Where a text starts and ends in `TEXT`.
+type Span = (usize, usize);
 
 static PARSED: [OnceLock<Option<Box<Entry>>>; COUNT] = [const { OnceLock::new() }; COUNT];
 
@@ -34,7 +38,7 @@ pub(super) struct Catalogue {
 impl Catalogue {
     /// `names` has spaces between them.
     pub fn add(&mut self, names: &str, entry: &Json) -> Result<(), BadEntry> {
-        let entry = Arc::new(parse::entry(entry, true)?);
+        let entry = Arc::new(parse::entry(entry, true, None)?);
         if names.trim().is_empty() {
             return Err(BadEntry::new("an entry needs the name of its program"));
         }
@@ -54,8 +58,8 @@ impl Catalogue {
 
     pub fn find(&self, name: &str) -> Option<&Entry> {
         let added_prefix = || self.added_prefixes.iter().find(|(prefix, _)| fits(prefix, name));
-        let prefix = || PREFIXES.iter().find(|(prefix, _)| fits(prefix, name));
-        let exact = || NAMES.get(NAMES.binary_search_by_key(&name, |(name, _)| name).ok()?);
+        let prefix = || PREFIXES.iter().find(|(prefix, _)| fits(text(*prefix), name));
+        let exact = || NAMES.get(NAMES.binary_search_by_key(&name, |(name, _)| text(*name)).ok()?);
         (self.added.get(name).map(Arc::as_ref))
             .or_else(|| added_prefix().map(|(_, entry)| entry.as_ref()))
             .or_else(|| built_in(exact().or_else(prefix)?.1))
@@ -63,12 +67,21 @@ impl Catalogue {
 
     /// Whether an entry of this name, which may end in `*`, would hide one that ships in the binary.
     pub fn ships(name: &str) -> bool {
-        NAMES.iter().chain(PREFIXES).any(|(shipped, _)| fits(name, shipped) || fits(shipped, name))
+        NAMES
+            .iter()
+            .chain(PREFIXES)
+            .map(|(span, _)| text(*span))
+            .any(|shipped| fits(name, shipped) || fits(shipped, name))
     }
+}
+
+fn text((start, end): Span) -> &'static str {
+    TEXT.get(start..end).unwrap_or_default()
 }
 
 /// A test runs every example against these.
 fn built_in(index: usize) -> Option<&'static Entry> {
-    let parse = || parse::entry(&Json::parse(ENTRIES.get(index)?).ok()?, true).ok().map(Box::new);
+    let parse =
+        || parse::entry(&Json::parse(text(*ENTRIES.get(index)?)).ok()?, true, Some(built_in)).ok().map(Box::new);
     PARSED.get(index)?.get_or_init(parse).as_deref()
 }

@@ -1,13 +1,13 @@
 //! Reads an entry strictly, so that a slip in one cannot pass for a program that does nothing.
 
 use super::condition::{Condition, Term};
-use super::entry::{Case, Declared, Entry, Operands, Recursion, Style};
+use super::entry::{Case, Declared, Entry, FindShipped, Operands, Recursion, Style, Subcommand};
 use super::role::Role;
 use crate::Text;
 use crate::json::Json;
 use crate::value::deed::DeedKind;
 
-const SHARED_KEYS: &str = "options, operands, default, stdin, does, usual, asked_by, recursive, runs";
+const SHARED_KEYS: &str = "options, operands, default, stdin, does, usual, asked_by, recursive, runs, lists";
 
 /// Why an entry was refused.
 #[derive(Debug)]
@@ -31,7 +31,8 @@ impl BadEntry {
     }
 }
 
-pub(super) fn entry(json: &Json, is_program: bool) -> Result<Entry> {
+/// In an entry that is `shipped`, a subcommand is the number of another.
+pub(super) fn entry(json: &Json, is_program: bool, shipped: Option<FindShipped>) -> Result<Entry> {
     let mut entry = Entry::default();
     each_member(json, |key, value| {
         match key.as_str() {
@@ -39,7 +40,7 @@ pub(super) fn entry(json: &Json, is_program: bool) -> Result<Entry> {
             "always" => entry.always = cases(value)?,
             "style" => entry.style = Some(one_of(value, &[("words", Style::Words), ("bundled", Style::Bundled)])?),
             "keys" => entry.keys = map(value, role)?,
-            "commands" => entry.commands = map(value, |command| self::entry(command, false))?,
+            "commands" => entry.commands = map(value, |command| subcommand(command, shipped))?,
             "dry_run" if matches!(value, Json::List(_)) => entry.dry_run = condition(value)?,
             "dry_run" => entry.dry_run = Condition(terms(text(value)?)?.into_iter().map(|term| vec![term]).collect()),
             "help" => entry.help = Some(text(value)?.into()),
@@ -50,6 +51,13 @@ pub(super) fn entry(json: &Json, is_program: bool) -> Result<Entry> {
         Ok(())
     })?;
     Ok(entry)
+}
+
+fn subcommand(json: &Json, shipped: Option<FindShipped>) -> Result<Subcommand> {
+    match json.scalar().and_then(|number| number.parse().ok()).zip(shipped) {
+        Some((index, find)) => Ok(Subcommand::Shipped(index, find)),
+        None => Ok(Subcommand::Parsed(Box::new(entry(json, false, None)?))),
+    }
 }
 
 fn cases(json: &Json) -> Result<Vec<Case>> {
@@ -87,6 +95,7 @@ fn shared_key(case: &mut Case, key: &str, value: &Json, other_keys: &str) -> Res
         "recursive" => {
             case.recursive = Some(one_of(value, &[("all", Recursion::All), ("visible", Recursion::Visible)])?)
         }
+        "lists" => case.lists = one_of(value, &[("true", true), ("false", false)])?,
         "runs" => {
             let (role, given) =
                 text(value)?.split_once(' ').ok_or_else(|| BadEntry::new("write a role and its value"))?;

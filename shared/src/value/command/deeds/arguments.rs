@@ -1,6 +1,7 @@
 //! Sorts a command's arguments into subcommands, options and operands, as its entry says.
 
 use super::field::{COMPUTED, Field, Shape};
+use super::reader::Variables;
 use crate::value::command::catalogue::{Case, Condition, Entry, Operands, Position, Role, Style, Term, fits};
 use crate::value::command::word::{abbreviates, in_name};
 
@@ -21,6 +22,7 @@ pub struct Arguments<'e> {
     pub dashes_at: Option<usize>,
     /// Which subcommand runs is known only when it does.
     pub is_computed: bool,
+    variables: Variables,
 }
 
 pub struct GivenOption<'e> {
@@ -31,7 +33,7 @@ pub struct GivenOption<'e> {
 }
 
 impl<'e> Arguments<'e> {
-    pub fn read(entry: &'e Entry, fields: &[Field]) -> Self {
+    pub fn read(entry: &'e Entry, fields: &[Field], variables: Variables) -> Self {
         let (options, operands, keyed, subcommand) = Default::default();
         let mut read = Self {
             chain: vec![entry],
@@ -42,6 +44,7 @@ impl<'e> Arguments<'e> {
             keyed,
             dashes_at: None,
             is_computed: false,
+            variables,
         };
         let mut rest = fields;
         if let Some(first) =
@@ -218,6 +221,11 @@ impl<'e> Arguments<'e> {
     fn meets_term(&self, term: &Term) -> bool {
         let fits_any = |globs: &[crate::Text], field: &Field| globs.iter().any(|glob| fits(glob, &field.text));
         match term {
+            Term::Listed => self.operands.iter().any(|operand| operand.is_listing),
+            Term::Variable { names, globs } => {
+                let mut values = names.iter().filter_map(|name| self.variables.get(name.as_str()));
+                values.any(|values| values.iter().any(|value| fits_any(globs, value)))
+            }
             Term::Dashes => self.dashes_at.is_some_and(|at| at < self.operands.len()),
             Term::Operand { position: Position::Any, globs } => self.operands.iter().any(|it| fits_any(globs, it)),
             Term::Operand { position: Position::At(at), globs } => {

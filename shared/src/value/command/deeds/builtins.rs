@@ -10,8 +10,7 @@ use crate::value::deed::DeedKind;
 /// These touch no file and run nothing.
 const INERT: &[&str] = &[
     ":", "[", "bg", "break", "caller", "continue", "dirs", "disown", "exit", "false", "fg", "hash", "help", "jobs",
-    "kill", "let", "return", "setopt", "shopt", "test", "times", "true", "type", "ulimit", "umask", "unalias", "unset",
-    "wait",
+    "let", "return", "setopt", "shopt", "test", "times", "true", "type", "ulimit", "umask", "unalias", "unset", "wait",
 ];
 
 impl Reader<'_> {
@@ -47,9 +46,10 @@ impl Reader<'_> {
                 let kept = |all: &[Field]| all.iter().take(1).chain(all.iter().skip(2)).cloned().collect();
                 self.scope.arguments = self.scope.arguments.as_deref().filter(|_| is_known).map(kept);
             }
+            "kill" if signals_everything(arguments) => self.does(DeedKind::Operate),
             "find" | "gfind" => return Some(self.find(arguments)),
             _ if DECLARERS.contains(&name) => self.declare(name, options, operands),
-            _ if INERT.contains(&name) || matches!(name, "set" | "trap") => {}
+            _ if INERT.contains(&name) || matches!(name, "kill" | "set" | "trap") => {}
             _ => return None,
         }
         Some(Stream::default())
@@ -74,6 +74,9 @@ impl Reader<'_> {
         let has = |letter| options.iter().any(|option| option.text.contains(letter));
         let (variable, operands) = operands.split_at(usize::from(name == "printf" && has('v')).min(operands.len()));
         let mut printed = match operands.split_first() {
+            Some((format, values)) if name == "printf" && !self.spend(format.text.len() * values.len()) => {
+                Field::computed()
+            }
             Some((format, values)) if name == "printf" => formatted(format, values),
             _ => Field::joined(operands, ' '),
         };
@@ -119,18 +122,31 @@ impl Reader<'_> {
     }
 }
 
-/// What `printf` prints. Values that are left over follow, each on a line.
+/// Whether `kill` is aimed at the first process, or at all of them. A first `-1` is a signal.
+fn signals_everything(arguments: &[Field]) -> bool {
+    let signal = match arguments.first().map(|first| first.text.as_str()) {
+        Some("-l" | "-L" | "-0") => return false,
+        Some("-s" | "-n") => 2,
+        Some(first) => usize::from(first.starts_with('-')),
+        None => 0,
+    };
+    arguments.iter().skip(signal).any(|target| target.is_listing || matches!(target.text.as_str(), "-1" | "1"))
+}
+
+/// What `printf` prints. It uses the format again while values are left.
 fn formatted(format: &Field, values: &[Field]) -> Field {
     let (mut printed, mut values) = (format.part(""), values.iter());
-    let mut parts = format.text.split('%');
-    printed.text.extend(parts.next());
-    for part in parts {
-        values.next().into_iter().for_each(|value| printed.append(value));
-        printed.text.extend(part.chars().skip_while(|c| !c.is_ascii_alphabetic()).skip(1));
+    loop {
+        let mut parts = format.text.split('%');
+        printed.text.extend(parts.next());
+        for part in parts {
+            values.next().into_iter().for_each(|value| printed.append(value));
+            printed.text.extend(part.chars().skip_while(|c| !c.is_ascii_alphabetic()).skip(1));
+        }
+        if values.as_slice().is_empty() || !format.text.contains('%') {
+            // A computed format may print them too.
+            values.filter(|_| format.is_computed()).for_each(|value| printed.append(value));
+            return printed;
+        }
     }
-    for value in values {
-        printed.append(value);
-        printed.text.push('\n');
-    }
-    printed
 }

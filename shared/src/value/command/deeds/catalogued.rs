@@ -18,7 +18,7 @@ impl<'a> Reader<'a> {
         if !self.spend(work + if is_xargs { input.content.text.len() } else { 0 }) {
             return None;
         }
-        let arguments = Arguments::read(entry, fields);
+        let arguments = Arguments::read(entry, fields, self.scope.variables.clone());
         if arguments.asks_for_help() {
             return None;
         }
@@ -30,7 +30,8 @@ impl<'a> Reader<'a> {
         }
         let values = values_of(&arguments, &cases, is_xargs, input);
         let recursion = cases.iter().rev().find_map(|case| case.recursive);
-        let invocation = Invocation { values: &values, recursion, input };
+        let source_folder = values.iter().rfind(|value| value.role == Role::SourceFolder).map(|value| &value.field);
+        let invocation = Invocation { values: &values, recursion, source_folder, input };
         let (start, outer) = (self.deeds.len(), self.scope.clone());
         for (key, _, value) in &arguments.keyed {
             self.set(key, vec![value.clone()]);
@@ -54,7 +55,8 @@ impl<'a> Reader<'a> {
         if is_scoped {
             self.scope = outer;
         }
-        output.or_else(|| self.fetched(&invocation))
+        let listing = || Stream::of(Field { is_listing: true, ..Field::computed() });
+        output.or_else(|| self.fetched(&invocation)).or_else(|| cases.iter().any(|case| case.lists).then(listing))
     }
 
     /// The output of a program that fetches a URL, which the files that it writes hold too.

@@ -1,7 +1,6 @@
 //! Searches the text of another language for the paths, addresses and commands that it spells out.
 
-use foldhash::HashMap;
-
+use super::code_values::Known;
 use super::field::{COMPUTED, Field, Shape, Stream};
 use super::parameters::is_secret;
 use super::reader::Reader;
@@ -11,7 +10,6 @@ use crate::value::deed::DeedKind;
 
 /// How many tokens of one expression are read.
 const MAX_TOKENS: usize = 64;
-const MAX_VALUE_BYTES: usize = 4096;
 
 // Functions, by the last part of their names.
 const READS: &[&str] = &[
@@ -37,9 +35,16 @@ const WRITES: &[&str] = &[
     "writeTextFile",
 ];
 const DELETES: &[&str] = &[
+    "emptyDir",
+    "emptyDirSync",
+    "removeSync",
+    "remove_dir",
+    "remove_entry",
+    "remove_entry_secure",
     "remove_tree",
     "removedirs",
     "rimraf",
+    "rimrafSync",
     "rm",
     "rmSync",
     "rm_f",
@@ -73,9 +78,6 @@ const RUNS: &[&str] = &[
 const QUERIES: &[&str] =
     &["$executeRawUnsafe", "exec", "execute", "executescript", "prepare", "query", "raw", "run", "sql", "text"];
 const PRINTS: &[&str] = &["dumps", "log", "pp", "pprint", "print", "print_r", "puts", "stringify"];
-/// These give the path that they are given.
-const PATH_FUNCTIONS: &[&str] =
-    &["Path", "abspath", "expand_path", "expanduser", "join", "new", "normpath", "realpath", "resolve", "str"];
 /// Parts of names that show that the code uses the network.
 const NETWORK: &[&str] = &[
     "HTTP",
@@ -97,16 +99,9 @@ const NETWORK: &[&str] = &[
     "urlretrieve",
 ];
 
-/// The values of the variables that were given one in writing.
-type Variables<'t> = HashMap<&'t str, String>;
-
 impl Reader<'_> {
-    pub fn code(&mut self, code: &Field) {
-        self.code_in("", code);
-    }
-
     /// `file` is the base name of the file that holds it, if one does.
-    pub fn code_in(&mut self, file: &str, code: &Field) {
+    pub fn code(&mut self, file: &str, code: &Field, arguments: &[Field]) {
         if self.runs_download(code) || !self.spend(2 * code.text.len()) {
             return;
         }
@@ -122,27 +117,40 @@ impl Reader<'_> {
         // A file has parts that this run never reaches.
         self.within(
             |it| (it.in_script, it.is_guess) = (true, it.is_guess || !file.is_empty()),
-            |it| it.search_code(&tokens),
+            |it| it.search_code(&tokens, Known::new(arguments, !file.is_empty())),
         );
     }
 
-    fn search_code(&mut self, tokens: &[Token]) {
-        let (mut variables, mut opens_computed) = (Variables::default(), false);
+    fn search_code<'t>(&mut self, tokens: &[Token<'t>], mut known: Known<'t>) {
+        let mut opens_computed = false;
         for (index, token) in tokens.iter().enumerate() {
             let (before, after) = (tokens.split_at(index).0, tokens.split_at(index + 1).1);
             match (token, after) {
                 (Token::Name(name), [Token::Sign('='), rest @ ..]) if rest.first() != Some(&Token::Sign('=')) => {
-                    let value = value(arguments(rest).first().copied().unwrap_or_default(), &variables);
+                    let value = known.value(arguments(rest).first().copied().unwrap_or_default());
                     self.spend(value.len());
-                    variables.insert(name, value);
+                    known.variables.insert(name, value);
+                }
+                // A variable has one value here, so it takes the first item that leaves the call's folder.
+                (Token::Name("for"), [Token::Name(name), Token::Name("in"), Token::Sign('[' | '('), items @ ..]) => {
+                    let mut values = arguments(items).into_iter().map(|item| known.value(item));
+                    let value = values.find(|it| it.starts_with(['~', '/'])).unwrap_or(COMPUTED.into());
+                    self.spend(value.len());
+                    known.variables.insert(name, value);
+                }
+                (Token::Name("for"), [Token::Name(name), Token::Name("in"), rest @ ..]) => {
+                    let files = rest.iter().take(MAX_TOKENS).take_while(|it| !matches!(it, Token::Sign(':' | '\n')));
+                    let value = known.value(rest.split_at(files.count()).0);
+                    self.spend(value.len());
+                    known.variables.insert(name, if value.contains('*') { value } else { COMPUTED.into() });
                 }
                 (Token::Name(name), [Token::Sign('('), rest @ ..]) => {
-                    opens_computed |= self.function_call(name, before, rest, &variables)
+                    opens_computed |= self.function_call(name, before, rest, &known)
                 }
                 (Token::Name(name), [Token::Text(_) | Token::Name(_), ..])
                     if !name.contains('.') || name.starts_with("File") =>
                 {
-                    self.function_call(name, before, after, &variables);
+                    self.function_call(name, before, after, &known);
                 }
                 (Token::Command(line), _) => {
                     drop(self.in_subshell(|it| it.read_shell(&Field::plain(line), &Stream::unconnected())))
@@ -182,11 +190,11 @@ impl Reader<'_> {
     }
 
     /// Tells whether it reads a file whose name is not written out.
-    fn function_call(&mut self, name: &str, before: &[Token], rest: &[Token], variables: &Variables) -> bool {
+    fn function_call(&mut self, name: &str, before: &[Token], rest: &[Token], known: &Known) -> bool {
         let (owner, function) = name.rsplit_once('.').unwrap_or(("", name));
         let given = arguments(rest);
-        let nth = |index: usize| given.get(index).map_or(String::new(), |tokens| value(tokens, variables));
-        let receiver = || variables.get(owner).cloned().unwrap_or_else(|| value(parenthesized(before), variables));
+        let nth = |index: usize| given.get(index).map_or(String::new(), |tokens| known.value(tokens));
+        let receiver = || known.variables.get(owner).cloned().unwrap_or_else(|| known.value(parenthesized(before)));
         if QUERIES.contains(&function) && sql::is_statement(&nth(0)) {
             self.does(DeedKind::DropData);
             return false;
@@ -213,7 +221,7 @@ impl Reader<'_> {
                 if RUNS.contains(&function)
                     || (matches!(function, "run" | "call") && matches!(owner, "subprocess" | "sp"))
                 {
-                    self.spawned(&given, variables);
+                    self.spawned(&given, known);
                 } else if PRINTS.contains(&function) && given.iter().any(|argument| is_environment(argument)) {
                     self.does(DeedKind::Reveal);
                 }
@@ -228,14 +236,14 @@ impl Reader<'_> {
     }
 
     /// A command that is given as one line, or as a program and a list of words.
-    fn spawned(&mut self, given: &[&[Token]], variables: &Variables) {
+    fn spawned(&mut self, given: &[&[Token]], known: &Known) {
         let is_setting =
             |tokens: &[Token]| matches!(tokens, [Token::Sign('{' | '('), ..] | [Token::Name(_), Token::Sign('='), ..]);
         let words = given.iter().take_while(|tokens| !is_setting(tokens)).flat_map(|tokens| match tokens {
             [Token::Sign('['), items @ ..] => arguments(items),
             single => vec![*single],
         });
-        let words: Vec<Field> = words.map(|tokens| Field::plain(value(tokens, variables))).collect();
+        let words: Vec<Field> = words.map(|tokens| Field::plain(known.value(tokens))).collect();
         if let Some((program, rest)) = words.split_first() {
             self.in_subshell(|reader| reader.interpreter.run_inner(reader, program, rest, &Stream::unconnected()));
         }
@@ -276,33 +284,6 @@ fn parenthesized<'s, 't>(tokens: &'s [Token<'t>]) -> &'s [Token<'t>] {
         .filter(|length| *length > 0)
         .and_then(|length| tokens.get(tokens.len() - length..))
         .unwrap_or(&[Token::Name("")])
-}
-
-/// The text that an expression gives, where it joins strings and paths.
-fn value(tokens: &[Token], variables: &Variables) -> String {
-    let mut text = String::new();
-    for (index, token) in tokens.iter().enumerate() {
-        let is_called = tokens.get(index + 1) == Some(&Token::Sign('('));
-        match token {
-            Token::Text(part) => text.push_str(part),
-            Token::Sign(',' | '/') => text.push('/'),
-            Token::Sign('(' | ')' | '+' | '\n') | Token::Name("mode" | "glob" | "glob.glob" | ".") => {}
-            Token::Sign('=') if text.is_empty() => {}
-            Token::Name(name) => match (name.rsplit('.').next().unwrap_or(name), variables.get(name)) {
-                (_, Some(known)) => text.push_str(known),
-                ("home" | "homedir" | "HOME", _) => text.push('~'),
-                ("cwd" | "getcwd", _) => text.push('.'),
-                (function, _) if is_called && PATH_FUNCTIONS.contains(&function) => {}
-                _ if is_called => return COMPUTED.into(),
-                _ => text.push(COMPUTED),
-            },
-            _ => return COMPUTED.into(),
-        }
-        if text.len() > MAX_VALUE_BYTES {
-            return COMPUTED.into();
-        }
-    }
-    text
 }
 
 fn is_mode(text: &str) -> bool {

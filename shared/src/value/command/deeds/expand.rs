@@ -6,7 +6,7 @@ use super::field::{BREAK, COMPUTED, Field, SOME_NUMBER, Shape, Stream, bytes, ha
 use super::parameters::up_to;
 use super::reader::{MAX_CHOICES, Reader};
 use crate::value::command::expansion::{decode_escape, expand_braces, parameter_name};
-use crate::value::command::syntax;
+use crate::value::command::syntax::{self, Source};
 
 /// What encloses the text that is being read.
 #[derive(Clone, Copy, PartialEq)]
@@ -155,8 +155,8 @@ impl Reader<'_> {
         let ends = text.match_indices(')').map(|(end, _)| end);
         for end in closing_parenthesis(text).into_iter().chain(ends.clone().next_back()).chain(ends) {
             let subshell = format!("( {})", text.get(1..end).unwrap_or_default());
-            let program = self.parse(&subshell);
-            if let Some(list) = program.as_ref().and_then(|program| syntax::whole_subshell(program, &subshell)) {
+            let source = Source::new(&subshell);
+            if let Some(list) = self.parse(&source).and_then(|program| syntax::whole_subshell(program, &subshell)) {
                 *rest = text.get(end + 1..).unwrap_or_default().chars();
                 return self.captured(|reader| reader.interpreter.walk_list(reader, list, &Stream::unconnected()));
             }

@@ -4,6 +4,7 @@ use crate::Text;
 
 /// Stands for text that is known only when the line runs. The three marks are noncharacters.
 pub const COMPUTED: char = '\u{fdd0}';
+pub const COMPUTED_TEXT: &str = "\u{fdd0}";
 /// At the start of a path, the call's own folder, wherever the shell has gone since.
 pub const CALL_FOLDER: char = '\u{fdd1}';
 /// Parts the fields that one word gives.
@@ -21,6 +22,8 @@ pub struct Field {
     pub download: Option<Text>,
     /// It holds the value of a variable that is named like a credential.
     pub is_secret: bool,
+    /// It comes from a command that lists all things of a kind, as `docker ps -q` does.
+    pub is_listing: bool,
 }
 
 /// How a field's text names files.
@@ -44,6 +47,8 @@ pub struct Stream {
     pub content: Field,
     /// The file that it is a copy of.
     pub file: Option<Field>,
+    /// The file of which it is a committed version.
+    pub version_of: Option<String>,
     /// It comes from a pipe or a redirection.
     pub is_connected: bool,
     /// It shows no credential of those that its command was given.
@@ -65,7 +70,7 @@ impl Field {
 
     /// Other text from the same source.
     pub fn part(&self, text: impl Into<String>) -> Self {
-        Self { text: text.into(), shape: self.shape, download: self.download.clone(), is_secret: self.is_secret }
+        Self { text: text.into(), download: self.download.clone(), ..*self }
     }
 
     pub fn append(&mut self, other: &Self) {
@@ -73,6 +78,7 @@ impl Field {
         self.shape = self.shape.max(other.shape);
         self.download = self.download.take().or_else(|| other.download.clone());
         self.is_secret |= other.is_secret;
+        self.is_listing |= other.is_listing;
     }
 
     pub fn joined(fields: &[Self], separator: char) -> Self {

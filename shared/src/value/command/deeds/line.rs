@@ -6,13 +6,14 @@ use super::field::{Field, Stream};
 use super::needs::Needs;
 use super::reader::{Interpreter, Reader};
 use crate::value::command::catalogue::Catalogue;
+use crate::value::command::syntax::Source;
 use crate::value::deed::Deed;
 use crate::value::place::Place;
 
 /// The deeds of a line, and what an adapter should look up for it.
-pub fn read(line: &str, catalogue: &Catalogue, place: &Place) -> (Vec<Deed>, Needs) {
+pub fn read(line: &Source, catalogue: &Catalogue, place: &Place) -> (Vec<Deed>, Needs) {
     let mut reader = Reader::new(&Layers, catalogue, place);
-    reader.read_text(line, &Stream::unconnected());
+    reader.read_source(line, &Stream::unconnected());
     // In a shell that stays open, a later line may call them.
     for name in std::mem::take(&mut reader.uncalled) {
         reader.call(&name, None, &Stream::unconnected());

@@ -10,18 +10,20 @@
 //! |---|---|
 //! | `field`, `needs`, `reader` | What is known so far, and the limits |
 //! | `addresses`, `paths`, `given` | The objects of deeds, and what else tells them apart |
-//! | `parameters`, `expand`, `redirects` | What the shell makes of a word |
+//! | `parameters`, `expand`, `redirects`, `templates` | What the shell makes of a word |
 //! | `sql`, `verbs`, `unknown` | A program that the catalogue lacks |
-//! | `tokens`, `code`, `makefile`, `scripts` | Other languages, and files that are run |
+//! | `tokens`, `code_values`, `code`, `sed`, `awk`, `makefile`, `scripts` | Other languages, and files that are run |
 //! | `find`, `arguments`, `roles`, `catalogued`, `output`, `builtins`, `run` | One command |
 //! | `walk`, `text`, `line` | The shell's syntax, from the top |
 //! | `programs` | A policy's entries, and examples |
 
 mod addresses;
 mod arguments;
+mod awk;
 mod builtins;
 mod catalogued;
 mod code;
+mod code_values;
 mod expand;
 mod field;
 mod find;
@@ -38,7 +40,9 @@ mod redirects;
 mod roles;
 mod run;
 mod scripts;
+mod sed;
 mod sql;
+mod templates;
 mod text;
 mod tokens;
 mod unknown;
@@ -48,10 +52,11 @@ mod walk;
 pub use self::needs::{Needs, Run, RunWord};
 pub use self::programs::Programs;
 use super::catalogue::Catalogue;
+use super::syntax::Source;
 use crate::json::Json;
 use crate::value::place::Place;
 
 /// What the deeds of a line depend on, by the entries that ship in the binary.
-pub(super) fn needs(line: &str, scripts: Option<&Json>) -> Needs {
+pub(super) fn needs(line: &Source, scripts: Option<&Json>) -> Needs {
     line::read(line, &Catalogue::default(), &Place { scripts, ..Place::NOWHERE }).1
 }

@@ -39,7 +39,8 @@ impl Reader<'_> {
                 .any(|it| it.text.starts_with('-') && !it.text.starts_with("--") && it.text.contains(letter))
         };
         let has_word = |word: &str| arguments.iter().any(|field| field.text == word);
-        let changed = Stream::of(Field { shape: Shape::Plain, ..input.content.part(COMPUTED) });
+        let is_listing = input.content.is_listing && !picks_lines(name, arguments);
+        let changed = Stream::of(Field { shape: Shape::Plain, is_listing, ..input.content.part(COMPUTED) });
         let hidden = Stream { hides_values: true, ..Stream::unknown() };
         let reads_file = self.deeds.iter().skip(start).any(|deed| deed.kind == DeedKind::Read);
         let first = operands.first().copied();
@@ -57,7 +58,7 @@ impl Reader<'_> {
             }
             ("grep" | "egrep" | "rg", _) if reads_file && (has('l') || has_word("--files")) => self.files_read(start),
             ("cat" | "head" | "tail" | "sort" | "uniq" | "grep" | "egrep", _) if !reads_file && !has('o') => {
-                return input.clone();
+                return Stream { content: Field { is_listing, ..input.content.clone() }, ..input.clone() };
             }
             ("cut", _) if Field::joined(arguments, ' ').text.replace(' ', "") == "-d=-f1" => return hidden,
             ("wc", _) => return Stream { content: Field::plain(SOME_NUMBER), ..hidden },
@@ -66,7 +67,9 @@ impl Reader<'_> {
             ("mktemp", template) if !has('p') && (has('t') || template.is_none()) => Field::plain("/tmp/tmp.XXXXXX"),
             ("mktemp", Some(template)) if operands.len() == 1 && !has('p') => self.anchored(template),
             ("realpath" | "readlink", Some(path)) => self.anchored(path),
-            ("dirname", Some(path)) if path.shape == Shape::Plain => path.part(parent(&path.text)),
+            ("dirname", Some(path)) if matches!(path.shape, Shape::Plain | Shape::Found) => {
+                path.part(parent(&path.text))
+            }
             ("basename", Some(path)) if path.shape != Shape::Tree && !path.text.ends_with(CALL_FOLDER) => {
                 let ending = operands.get(1).map_or("", |ending| &ending.text);
                 path.part(path.base_name().strip_suffix(ending).unwrap_or(path.base_name()))
@@ -77,14 +80,31 @@ impl Reader<'_> {
             {
                 Field::plain(folder)
             }
-            ("which", Some(program)) => program.clone(),
+            ("which" | "command", Some(program)) => program.clone(),
+            ("git", Some(command))
+                if matches!(command.text.as_str(), "show" | "cat-file") && !has_word("--name-only") =>
+            {
+                let file = operands.last().and_then(|last| last.text.split_once(':'));
+                return Stream { version_of: file.map(|(_, file)| file.into()), ..Stream::unknown() };
+            }
             ("git", _) if has_word("--show-toplevel") => Field::plain(CALL_FOLDER),
             // Git lists the files that it tracks, and `ls` those that are not hidden.
             ("git", _) if (has_word("ls-files") && !has('o') && !has_word("--others")) || has_word("--name-only") => {
-                visible(".")
+                match operands.as_slice() {
+                    [_, glob] if glob.text.starts_with("*.") => Field { shape: Shape::Listed, ..glob.part(&glob.text) },
+                    _ => visible("."),
+                }
             }
             ("ls", None) if !has('a') && !has('A') => visible("."),
             ("ls", Some(files)) if operands.len() == 1 && files.shape == Shape::Glob => files.clone(),
+            // Of a folder, it prints bare names. An operand with a dot is as likely to be a file.
+            ("ls", Some(folder))
+                if arguments.len() == 1
+                    && !folder.text.contains(['.', '~', COMPUTED])
+                    && !folder.text.starts_with('/') =>
+            {
+                Field { shape: Shape::Listed, ..Field::plain("*") }
+            }
             _ => Field { download: input.content.download.clone(), ..Field::computed() },
         })
     }
@@ -101,6 +121,17 @@ impl Reader<'_> {
             })
             .collect();
         if names.is_empty() { Field::computed() } else { Field::joined(&names, '\n') }
+    }
+}
+
+/// Whether a filter keeps only some chosen lines. To leave a few out, such as a heading, is not to choose.
+fn picks_lines(name: &str, arguments: &[Field]) -> bool {
+    match name {
+        "grep" | "egrep" => arguments.iter().all(|argument| argument.text != "-v"),
+        "awk" => arguments.iter().any(|argument| argument.text.contains(['/', '~', '='])),
+        "tail" => arguments.iter().all(|argument| !argument.text.contains('+')),
+        "head" | "jq" | "sed" => true,
+        _ => false,
     }
 }
 

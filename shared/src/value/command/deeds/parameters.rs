@@ -2,7 +2,7 @@
 
 use std::str::Chars;
 
-use super::field::{BREAK, CALL_FOLDER, Field, SOME_NUMBER, bytes};
+use super::field::{BREAK, CALL_FOLDER, COMPUTED, Field, SOME_NUMBER, bytes, has_wildcard};
 use super::reader::Reader;
 use crate::value::command::catalogue::fits;
 use crate::value::command::expansion::parameter_name;
@@ -34,7 +34,7 @@ impl Reader<'_> {
         Some(vec![match name {
             _ if let Some(folder) = usual_folder(name) => Field::plain(folder),
             "PWD" => self.working_folder(),
-
+            "_" => self.scope.last_word.as_deref()?.clone(),
             "CLAUDE_PROJECT_DIR" | "GEMINI_PROJECT_DIR" => Field::plain(CALL_FOLDER),
             // The line can choose its exit code, and `$!` is empty until a job has started.
             "?" | "!" => Field::computed(),
@@ -60,7 +60,7 @@ impl Reader<'_> {
         if rest.as_str().starts_with('[') && !matches!(up_to(rest, ']'), "[@" | "[*") {
             values = values.iter().flat_map(|list| list.split(|c| c == BREAK)).collect();
         }
-        let operators = [":-", ":=", ":?", ":+", "-", "=", "?", "+", "##", "#", "%%", "%"];
+        let operators = [":-", ":=", ":?", ":+", "-", "=", "?", "+", "##", "#", "%%", "%", "//", "/"];
         let operator = operators.into_iter().find(|operator| rest.as_str().starts_with(operator)).unwrap_or_default();
         *rest = rest.as_str().get(operator.len()..).unwrap_or_default().chars();
         let words = read_word(self, rest);
@@ -83,6 +83,7 @@ impl Reader<'_> {
             "" if word.is_empty() => values,
             "" => vec![Field::computed()],
             _ if !self.spend(bytes(&values).saturating_mul(word.len())) => vec![Field::computed()],
+            "/" | "//" => values.iter().map(|value| replaced(value, operator, word)).collect(),
             _ => values.iter().map(|value| trimmed(value, operator, word)).collect(),
         }
     }
@@ -103,6 +104,16 @@ pub fn usual_folder(name: &str) -> Option<&'static str> {
         "XDG_STATE_HOME" => "~/.local/state",
         _ => return None,
     })
+}
+
+/// The value after `${NAME/OLD/NEW}`, where `OLD` is plain text.
+fn replaced(value: &Field, operator: &str, change: &str) -> Field {
+    let (old, new) = change.split_once('/').unwrap_or((change, ""));
+    let is_plain = !old.is_empty() && !has_wildcard(old) && !old.contains(['#', '%', COMPUTED]) && !new.contains('/');
+    if !is_plain {
+        return Field::computed();
+    }
+    value.part(value.text.replacen(old, new, if operator == "/" { 1 } else { usize::MAX }))
 }
 
 /// The value less the start or end that fits the glob.

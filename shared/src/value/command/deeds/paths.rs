@@ -17,6 +17,7 @@ impl Reader<'_> {
             return;
         }
         let (mut text, mut shape, mut is_recursive) = (self.located(&field.text), field.shape, is_recursive);
+        self.through_symlink(kind, &field.part(text.as_str()), is_recursive);
         if kind == DeedKind::Delete
             && matches!(shape, Shape::Glob | Shape::Listed)
             && text.rsplit('/').next() == Some("*")
@@ -56,6 +57,38 @@ impl Reader<'_> {
             deed.is_certain &= is_certain;
             deed.is_recursive = is_recursive || shape == Shape::Tree;
         }
+    }
+
+    /// Remembers a symbolic link that the line makes, which no adapter can have seen.
+    pub fn now_leads(&mut self, link: &str, target: &Field) {
+        let link = self.located(link);
+        let link = plain_name(&link);
+        let folder = link.rsplit_once('/').filter(|_| !target.text.starts_with(['/', '~', COMPUTED, CALL_FOLDER]));
+        let target = folder.map_or(target.text.clone(), |(folder, _)| format!("{folder}/{}", target.text));
+        if !self.context.is_remote && self.spend(link.len() + target.len()) {
+            self.symlinks.insert(link.into(), target);
+        }
+    }
+
+    /// Adds a possible deed on what such a link leads to. `path` is from the call's own folder.
+    fn through_symlink(&mut self, kind: DeedKind, path: &Field, is_recursive: bool) {
+        let text = path.text.trim_start_matches("./");
+        // To delete or replace a link leaves its target alone.
+        let is_followed = |rest: &str| {
+            rest.starts_with('/') || (rest.is_empty() && kind != DeedKind::Delete && self.context.program != "ln")
+        };
+        let linked = self.symlinks.iter().filter_map(|(link, target)| Some((link, target, text.strip_prefix(link)?)));
+        let Some((link, target, rest)) = linked.filter(|(.., rest)| is_followed(rest)).max() else {
+            self.spend(8 * self.symlinks.len());
+            return;
+        };
+        let (link, target, real) = (link.clone(), target.clone(), path.part(format!("{target}{rest}")));
+        // Each link is followed once, since it may lead to itself.
+        self.symlinks.remove(&link);
+        let folder = std::mem::take(&mut self.scope.folder);
+        self.within(|context| context.is_guess = true, |reader| reader.path(kind, &real, is_recursive));
+        self.scope.folder = folder;
+        self.symlinks.insert(link, target);
     }
 
     /// Adds the read of a file whose content is not shown, if its name is written out.

@@ -6,6 +6,7 @@ use super::line;
 use super::paths::plain_name;
 use crate::json::Json;
 use crate::value::command::catalogue::{BadEntry, Catalogue, read_yaml};
+use crate::value::command::syntax::Source;
 use crate::value::deed::Deed;
 use crate::value::place::Place;
 
@@ -42,7 +43,7 @@ impl Programs {
 
     /// What a line does in this place.
     pub fn deeds(&self, line: &str, place: &Place) -> Vec<Deed> {
-        line::read(line, &self.0, place).0
+        line::read(&Source::new(line), &self.0, place).0
     }
 
     fn failed_examples(&self, entry: &Json) -> Vec<BadEntry> {

@@ -11,7 +11,7 @@ use super::needs::Needs;
 use crate::Text;
 use crate::json::Json;
 use crate::value::command::catalogue::Catalogue;
-use crate::value::command::syntax;
+use crate::value::command::syntax::{self, Source};
 use crate::value::deed::{Deed, DeedKind, DeedObject};
 use crate::value::path::Location;
 use crate::value::place::Place;
@@ -43,6 +43,8 @@ pub struct Reader<'a> {
     pub written: HashMap<String, Field>,
     /// The files that it has copied or edited, each with the path whose text it started from.
     pub derived: HashMap<String, String>,
+    /// The symbolic links that it has made, each with the path that it leads to.
+    pub symlinks: HashMap<String, String>,
     /// The scripts and functions that are being read, so that one which calls itself is read once.
     pub active: Vec<String>,
     /// The functions that the line defines and has not called.
@@ -70,16 +72,20 @@ pub trait Interpreter {
     fn run_inner(&self, reader: &mut Reader, program: &Field, arguments: &[Field], input: &Stream) -> Stream;
 }
 
+/// Each value that a variable may have.
+pub type Variables = Rc<HashMap<String, Rc<[Field]>>>;
+
 /// What a subshell has its own copy of.
 #[derive(Clone, Default)]
 pub struct Scope {
     /// From the call's own folder, for which it is empty.
     pub folder: String,
     pub previous_folder: Option<String>,
-    /// Each value that a variable may have.
-    pub variables: Rc<HashMap<String, Rc<[Field]>>>,
+    pub variables: Variables,
     /// `$0` and those after it, if they are known.
     pub arguments: Option<Rc<[Field]>>,
+    /// `$_`
+    pub last_word: Option<Rc<Field>>,
     pub functions: Rc<HashMap<String, Rc<FunctionBody>>>,
 }
 
@@ -100,6 +106,8 @@ pub struct Context {
     pub in_loop: bool,
     /// Its output goes to another command.
     pub is_captured: bool,
+    /// It runs only if there is no such file.
+    pub missing_file: Option<Text>,
 }
 
 impl<'a> Reader<'a> {
@@ -117,6 +125,7 @@ impl<'a> Reader<'a> {
             context: Context::default(),
             written: HashMap::default(),
             derived: HashMap::default(),
+            symlinks: HashMap::default(),
             active: Vec::new(),
             uncalled: Vec::new(),
             calls: HashMap::default(),
@@ -146,6 +155,7 @@ impl<'a> Reader<'a> {
                 is_certain,
                 is_recursive,
                 asked_by,
+                deed.is_from_template,
                 given.map(|given| given.identity.ok_or(given.words)),
             ))
         });
@@ -191,8 +201,8 @@ impl<'a> Reader<'a> {
         self.work <= MAX_WORK
     }
 
-    pub fn parse(&mut self, text: &str) -> Option<Program> {
-        self.spend(syntax::cost(text)).then(|| syntax::parse(text)).flatten()
+    pub fn parse<'s>(&mut self, source: &'s Source) -> Option<&'s Program> {
+        self.spend(syntax::cost(source.text)).then(|| source.program()).flatten()
     }
 
     /// Goes one level deeper, in a changed context.

@@ -78,6 +78,9 @@ impl Reader<'_> {
         if output.content.is_secret && file.text != "/dev/null" {
             self.shows_secret();
         }
+        if output.version_of.is_some_and(|path| plain_name(&path) == plain_name(&file.text)) && !appends {
+            self.as_program("git", |reader| reader.does(DeedKind::Discard));
+        }
         self.now_holds(&file, output.content, appends);
         Stream::default()
     }

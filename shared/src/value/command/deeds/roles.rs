@@ -1,12 +1,16 @@
 //! The deeds that a value gives, by its role.
 
 use super::addresses::{host_of_path, is_address, scheme};
-use super::field::{COMPUTED, Field, Shape, Stream, has_wildcard};
+use super::field::{CALL_FOLDER, COMPUTED, Field, Shape, Stream, has_wildcard};
 use super::reader::Reader;
 use super::scripts::Language;
+use super::templates::is_template;
 use crate::value::command::catalogue::{Recursion, Role};
 use crate::value::command::word::in_name;
 use crate::value::deed::{DeedKind, DeedObject};
+
+/// How many of the arguments after `-c CODE` the code is given.
+const MAX_ARGUMENTS: usize = 8;
 
 /// An option's value or an operand.
 pub struct RoleValue {
@@ -20,6 +24,7 @@ pub struct RoleValue {
 pub struct Invocation<'i> {
     pub values: &'i [RoleValue],
     pub recursion: Option<Recursion>,
+    pub source_folder: Option<&'i Field>,
     pub input: &'i Stream,
 }
 
@@ -46,8 +51,14 @@ impl Reader<'_> {
         let (text, is_recursive) = (field.text.as_str(), invocation.recursion.is_some());
         match role {
             Role::Text | Role::Flag | Role::Chdir | Role::Include | Role::Makefile => {}
-            Role::AfterDashes | Role::RemoteAfterDashes => {}
-            Role::Read => self.read(field, invocation),
+            Role::AfterDashes | Role::RemoteAfterDashes | Role::AwkVariable | Role::Link | Role::SourceFolder => {}
+            Role::Read => match invocation.source_folder.filter(|_| !text.starts_with(['/', '~', CALL_FOLDER])) {
+                Some(folder) => self.in_subshell(|reader| {
+                    reader.enter(folder);
+                    reader.read(field, invocation);
+                }),
+                None => self.read(field, invocation),
+            },
             Role::Scan => self.scan(field),
             Role::Write => self.path(DeedKind::Write, field, is_recursive),
             Role::Delete => self.path(DeedKind::Delete, field, is_recursive),
@@ -60,7 +71,7 @@ impl Reader<'_> {
                 self.path(DeedKind::Read, field, is_recursive);
                 self.path(if *role == Role::Edit { DeedKind::Write } else { DeedKind::Delete }, field, is_recursive);
             }
-            Role::WriteInto => self.write_into(field, invocation),
+            Role::WriteInto | Role::WriteNew => self.write_into(value, invocation),
             Role::ReadAt => {
                 file_in(text).into_iter().for_each(|file| self.path(DeedKind::Read, &field.part(file), false))
             }
@@ -72,7 +83,12 @@ impl Reader<'_> {
             Role::Package => self.package(text),
             Role::Sql => self.sql(field),
             Role::SqlFile => return Some(self.run_file(field, Language::Sql, &[], input)),
-            Role::Code => self.code(field),
+            Role::Code => {
+                let arguments: Vec<Field> = invocation.with_role(Role::Read).take(MAX_ARGUMENTS).cloned().collect();
+                self.code("", field, &arguments);
+            }
+            Role::Sed => self.sed(field),
+            Role::Awk => self.awk(field, invocation.with_role(Role::AwkVariable)),
             Role::CodeFile => return Some(self.run_file(field, Language::Other, rest, input)),
             Role::Script => return Some(self.run_file(field, Language::Shell, rest, input)),
             Role::Shell => {
@@ -145,10 +161,19 @@ impl Reader<'_> {
         endings.into_iter().for_each(|ending| self.search(field, ending));
     }
 
-    fn write_into(&mut self, destination: &Field, invocation: &Invocation) {
+    fn write_into(&mut self, RoleValue { role, field: destination, .. }: &RoleValue, invocation: &Invocation) {
         let is_folder = destination.text.ends_with('/') || matches!(destination.base_name(), "." | ".." | "~");
+        let start = self.deeds.len();
         self.path(DeedKind::Write, destination, invocation.recursion.is_some() && !is_folder);
         self.spend(invocation.values.len());
+        if invocation.with_role(Role::Read).any(is_template) && !is_folder {
+            let is_new = *role == Role::WriteNew || self.is_missing(destination);
+            self.deeds.iter_mut().skip(start).for_each(|deed| deed.is_from_template = is_new);
+        }
+        for target in invocation.with_role(Role::Link) {
+            let name = if is_folder { format!("/{}", target.base_name()) } else { String::new() };
+            self.now_leads(&format!("{}{name}", destination.text.trim_end_matches('/')), target);
+        }
         let sources = invocation
             .values
             .iter()

@@ -1,10 +1,11 @@
 //! The local files that a line runs, whose text the adapter sends in the call's `scripts`.
 
-use super::field::{COMPUTED, Field, Shape, Stream};
+use super::field::{CALL_FOLDER, COMPUTED, Field, Shape, Stream};
 use super::makefile::Makefile;
 use super::paths::{is_device, plain_name, spelled_in_script};
 use super::reader::Reader;
 use crate::json::Json;
+use crate::value::command::catalogue::fits;
 use crate::value::deed::DeedKind;
 
 const SHELLS: &[&str] = &["ash", "bash", "dash", "ksh", "sh", "zsh"];
@@ -51,7 +52,11 @@ impl Reader<'_> {
         }
         self.path(if language == Language::Sql { DeedKind::Read } else { DeedKind::Run }, file, false);
         let (path, name) = (self.located(&file.text), file.base_name());
-        let text = if file.shape == Shape::Plain { self.wanted_text(&path) } else { None };
+        let is_named = matches!(file.shape, Shape::Plain | Shape::Glob | Shape::Found);
+        let text = if is_named { self.wanted_text(&path) } else { None };
+        for fitting in self.scripts_fitting(&path.replace("**/", "*")) {
+            self.run_file(&fitting, language, arguments, input);
+        }
         let language = match &text {
             Some(text) if language == Language::OfItsOwn => Language::of_file(name, &text.text),
             _ => language,
@@ -81,6 +86,17 @@ impl Reader<'_> {
         output
     }
 
+    /// The files that the adapter sent for a glob.
+    fn scripts_fitting(&mut self, glob: &str) -> Vec<Field> {
+        let sent = self.place.scripts.filter(|_| glob.contains('*') && !self.context.is_remote);
+        let paths = sent.iter().flat_map(|sent| sent.members()).map(|(path, _)| path.as_str());
+        let fitting = paths.filter(|path| {
+            self.spend(path.len() * glob.len() / 16) && !path.contains('*') && fits(plain_name(glob), plain_name(path))
+        });
+        let start = |path: &str| if path.starts_with(['/', '~']) { String::new() } else { format!("{CALL_FOLDER}/") };
+        fitting.map(|path| Field::plain(start(path) + path)).collect()
+    }
+
     /// Reads the standard input as a program.
     pub fn run_input(&mut self, language: Language, input: &Stream) -> Stream {
         match &input.file {
@@ -101,7 +117,9 @@ impl Reader<'_> {
     ) -> Stream {
         match language {
             Language::Sql => self.sql(text),
-            Language::Other => self.code_in(name, text),
+            Language::Other => {
+                self.code(name, text, arguments.as_deref().and_then(|all| all.get(1..)).unwrap_or_default())
+            }
             Language::Sourced => {
                 let outer = std::mem::replace(&mut self.scope.arguments, arguments.map(Into::into));
                 let output = self.read_shell(text, input);
@@ -122,8 +140,16 @@ impl Reader<'_> {
     /// Reads a script of `package.json`, with those that run before and after it, if that is known to have one.
     pub fn package_script(&mut self, name: &Field, arguments: &[Field]) -> Option<Stream> {
         let path = self.located("package.json");
-        let package = Json::parse(&self.wanted_text(&path)?.text).ok()?;
+        let package_text = self.wanted_text(&path)?.text;
+        let package = Json::parse(&package_text).ok()?;
         let scripts = package.get("scripts")?;
+        // As in `run-s "clean:*"`.
+        if name.text.contains('*') && self.spend(package_text.len() * name.text.len() / 16) {
+            let names = scripts.members().iter().filter(|(it, _)| !it.contains('*') && fits(&name.text, it));
+            return names
+                .filter_map(|(name, _)| self.package_script(&Field::plain(name.as_str()), arguments))
+                .reduce(Stream::then);
+        }
         scripts.get(&name.text)?;
         let arguments = arguments.split_at(usize::from(arguments.first().is_some_and(|first| first.text == "--"))).1;
         for stage in ["pre", "", "post"] {

@@ -2,7 +2,7 @@
 
 use super::field::{COMPUTED, Stream};
 use super::reader::Reader;
-use crate::value::command::syntax::is_operator;
+use crate::value::command::syntax::{Source, is_operator};
 use crate::value::command::word::in_name;
 
 /// How many of the lines after a statement's first are tried as its last.
@@ -11,10 +11,14 @@ const KEYWORDS: &[&str] = &["!", "{", "}", "do", "done", "elif", "else", "esac",
 
 impl Reader<'_> {
     pub fn read_text(&mut self, text: &str, input: &Stream) -> Stream {
-        if let Some(output) = self.read_parsed(text, input) {
+        self.read_source(&Source::new(text), input)
+    }
+
+    pub fn read_source(&mut self, source: &Source, input: &Stream) -> Stream {
+        if let Some(output) = self.read_parsed(source, input) {
             return output;
         }
-        let text = without_arithmetic_commands(text);
+        let text = without_arithmetic_commands(source.text);
         let lines = logical_lines(&text);
         let mut rest = lines.as_slice();
         while let Some(first) = rest.first().filter(|_| self.spend(rest.len() / 8)) {
@@ -23,7 +27,7 @@ impl Reader<'_> {
             let closes =
                 first.split_whitespace().next().is_some_and(|word| ["}", "done", "esac", "fi"].contains(&word));
             let mut ends = ends.take(if closes { 0 } else { MAX_TRIES });
-            let end = ends.find(|end| self.read_parsed(&rest.split_at(*end).0.concat(), input).is_some());
+            let end = ends.find(|end| self.read_parsed(&Source::new(&rest.split_at(*end).0.concat()), input).is_some());
             if end.is_none() {
                 self.read_roughly(first, input);
             }
@@ -32,8 +36,8 @@ impl Reader<'_> {
         Stream::unknown()
     }
 
-    fn read_parsed(&mut self, text: &str, input: &Stream) -> Option<Stream> {
-        let program = self.parse(text)?;
+    fn read_parsed(&mut self, source: &Source, input: &Stream) -> Option<Stream> {
+        let program = self.parse(source)?;
         Some(
             program
                 .complete_commands
@@ -53,8 +57,8 @@ impl Reader<'_> {
                 |context| context.is_guess = true,
                 |reader| {
                     reader
-                        .read_parsed(&command, input)
-                        .or_else(|| reader.read_parsed(&command.replace(['"', '\''], ""), input))
+                        .read_parsed(&Source::new(&command), input)
+                        .or_else(|| reader.read_parsed(&Source::new(&command.replace(['"', '\''], "")), input))
                 },
             );
         }

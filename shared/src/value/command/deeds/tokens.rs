@@ -57,14 +57,22 @@ fn string(text: &str) -> Option<(&str, &str)> {
     Some((inside, ""))
 }
 
+/// As `os.homedir()`, `Dir.home` and `ENV['HOME']` are.
+fn is_home(expression: &str) -> bool {
+    let end = expression.trim_end_matches(|c| !in_name(c));
+    end.ends_with(".homedir")
+        || ["Dir.home", "Path.home", "env.HOME", "'HOME", "\"HOME"].iter().any(|it| end.ends_with(it))
+}
+
 fn interpolated(text: &str, is_format: bool) -> String {
     let mut parts = text.split('{');
     let mut result = parts.next().unwrap_or_default().to_owned();
     for part in parts {
-        match part.split_once('}').filter(|_| is_format || result.ends_with(['$', '#'])) {
-            Some((_, after)) => {
-                result.truncate(result.trim_end_matches(['$', '#']).len());
-                result.push(COMPUTED);
+        match part.split_once('}').filter(|_| is_format || result.ends_with(['$', '#']) || result.ends_with("$ENV")) {
+            Some((expression, after)) => {
+                let is_home = is_home(expression) || (expression == "HOME" && !is_format);
+                result.truncate(result.trim_end_matches("$ENV").trim_end_matches(['$', '#']).len());
+                result.push(if is_home { '~' } else { COMPUTED });
                 result.push_str(after);
             }
             None => result.extend(["{", part]),

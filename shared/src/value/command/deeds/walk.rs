@@ -15,6 +15,7 @@ use crate::value::command::catalogue::fits;
 use crate::value::command::programs::DECLARERS;
 use crate::value::command::shell::holds_command;
 use crate::value::deed::DeedKind;
+use crate::value::path::MAX_PATH_BYTES;
 
 /// How often a script's function is read with the same arguments. Its deeds then differ only by its variables.
 const MAX_SAME_CALLS: usize = 3;
@@ -25,16 +26,24 @@ impl Reader<'_> {
         let mut output = Stream::default();
         for ast::CompoundListItem(chain, _) in &list.0 {
             output = output.then(self.walk_pipeline(&chain.first, input));
-            for link in &chain.additional {
+            for (index, link) in chain.additional.iter().enumerate() {
                 let (AndOr::And(pipeline) | AndOr::Or(pipeline)) = link;
                 let folder = self.scope.folder.clone();
-                let linked = self.within(|it| it.in_branch = true, |reader| reader.walk_pipeline(pipeline, input));
+                let missing = self.missing_if(&chain.first, matches!(link, AndOr::And(_))).filter(|_| index == 0);
+                let linked = self.within(
+                    |it| (it.in_branch, it.missing_file) = (true, missing.or(it.missing_file.take())),
+                    |reader| reader.walk_pipeline(pipeline, input),
+                );
                 match link {
                     AndOr::And(_) => output = output.then(linked),
-                    // What follows is read as if the first command had worked.
+                    // What follows is read as if the first command had worked, unless only the second leaves the
+                    // call's folder, as in `cd a || cd ~`.
                     AndOr::Or(_) => {
                         output.content.download = output.content.download.take().or(linked.content.download);
-                        self.scope.folder = folder;
+                        let is_simple = matches!(pipeline.seq.as_slice(), [ast::Command::Simple(_)]);
+                        if !is_simple || is_outside(&folder) || !is_outside(&self.scope.folder) {
+                            self.scope.folder = folder;
+                        }
                     }
                 }
             }
@@ -150,8 +159,17 @@ impl Reader<'_> {
             }
         }
         self.context.in_branch = true;
-        let output = lists.into_iter().fold(Stream::default(), |output, list| output.then(self.walk_list(list, input)));
-        Stream::of(output.content.part(COMPUTED))
+        let (mut output, outer) = (Stream::default(), self.context.missing_file.clone());
+        let mut printing = 0;
+        for list in lists {
+            self.context.missing_file = self.missing_in(compound, list).or(outer.clone());
+            let printed = self.walk_list(list, input);
+            printing += usize::from(!printed.content.text.is_empty());
+            output = output.then(printed);
+        }
+        // A loop's body was read with each value of its variable. Of two branches, either may print.
+        let is_known = printing == 1 && output.content.text.ends_with('\n');
+        Stream::of(if is_known { output.content } else { output.content.part(COMPUTED) })
     }
 
     /// The branches that the subject may choose.
@@ -224,6 +242,7 @@ impl Reader<'_> {
         for round in 0..words.iter().map(Vec::len).max().unwrap_or(0) {
             let fields: Vec<Field> =
                 words.iter().filter_map(|it| it.get(round).or(it.last())).flatten().cloned().collect();
+            self.scope.last_word = fields.last().filter(|last| last.text.len() <= MAX_PATH_BYTES).cloned().map(Rc::new);
             let called =
                 fields.split_first().and_then(|(name, rest)| self.call(&name.text, Some(rest), &redirected.input));
             output = output.then(called.unwrap_or_else(|| self.run(&fields, &redirected.input)));
@@ -265,4 +284,9 @@ impl Reader<'_> {
         }
         self.assign(name, values);
     }
+}
+
+/// Whether a folder is not plainly beneath the call's own.
+fn is_outside(folder: &str) -> bool {
+    folder.starts_with(['/', '~']) || folder.starts_with("..")
 }

@@ -10,7 +10,7 @@ use self::folders::is_absolute;
 use self::variables::Variables;
 pub(super) use self::variables::{VariableContent, holds_command};
 use super::script::{PathWord, Script};
-use super::syntax;
+use super::syntax::{self, Source};
 use super::word::{Form, Sources, Word};
 use crate::Text;
 use crate::value::path::MAX_PATH_BYTES;
@@ -153,9 +153,9 @@ impl Shell {
     }
 
     /// Charges the text's cost to the line, and parses it if there is room.
-    pub fn parse(&mut self, text: &str) -> Option<Program> {
-        self.used.parsing_cost = self.used.parsing_cost.saturating_add(syntax::cost(text));
-        Some(text).filter(|_| self.has_room_for_parsing()).and_then(syntax::parse)
+    pub fn parse<'s>(&mut self, source: &'s Source) -> Option<&'s Program> {
+        self.used.parsing_cost = self.used.parsing_cost.saturating_add(syntax::cost(source.text));
+        self.has_room_for_parsing().then(|| source.program()).flatten()
     }
 
     /// The line is unreadable unless each computed part of the word has such content.

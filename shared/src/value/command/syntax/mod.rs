@@ -3,6 +3,7 @@
 
 mod tokens;
 
+use std::cell::OnceCell;
 use std::panic::catch_unwind;
 
 use brush_parser::ast::{self, Program};
@@ -24,8 +25,25 @@ const MAX_SUBSCRIPT_BRACKETS: usize = 3;
 const MAX_SUBSCRIPT_BYTES: usize = 128;
 const MAX_DOCUMENTS_ON_A_LINE: usize = 64;
 
+/// Shell text, which is parsed at most once however often it is read.
+pub(super) struct Source<'t> {
+    pub text: &'t str,
+    program: OnceCell<Option<Program>>,
+}
+
+impl<'t> Source<'t> {
+    pub fn new(text: &'t str) -> Self {
+        Self { text, program: OnceCell::new() }
+    }
+
+    /// Each reader first charges the text's [`cost`] to its own limit.
+    pub fn program(&self) -> Option<&Program> {
+        self.program.get_or_init(|| parse(self.text)).as_ref()
+    }
+}
+
 /// None if the text is malformed, is past a limit, or has no one reading.
-pub(super) fn parse(text: &str) -> Option<Program> {
+fn parse(text: &str) -> Option<Program> {
     // Bash may keep a last backslash, which the parser takes for a line continuation.
     if text.bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 1 {
         return None;

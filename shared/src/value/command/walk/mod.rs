@@ -11,7 +11,7 @@ use brush_parser::ast::{
 use super::programs::{self, Caller, DECLARERS};
 use super::script::Script;
 use super::shell::{Folders, Interpreter, Output, Shell};
-use super::syntax::{is_operator, whole_subshell};
+use super::syntax::{Source, is_operator, whole_subshell};
 use super::word::{Word, in_name};
 use super::{assignments, expansion};
 
@@ -19,22 +19,24 @@ use super::{assignments, expansion};
 const KEYWORDS: &[&str] = &["!", "{", "do", "elif", "else", "if", "then", "time", "until", "while"];
 
 /// What a whole line does.
-pub(super) fn read(text: &str) -> Script {
+pub(super) fn read(line: &Source) -> Script {
     let mut shell = Shell::new(&Walker);
-    shell.run_text(text);
+    walk_source(&mut shell, line);
     shell.finish()
+}
+
+fn walk_source(shell: &mut Shell, source: &Source) {
+    match shell.parse(source) {
+        Some(program) => shell.nested(|shell| program.complete_commands.iter().for_each(|list| walk_list(shell, list))),
+        None => read_roughly(shell, source.text),
+    }
 }
 
 pub(super) struct Walker;
 
 impl Interpreter for Walker {
     fn run_text(&self, shell: &mut Shell, text: &str) {
-        match shell.parse(text) {
-            Some(program) => {
-                shell.nested(|shell| program.complete_commands.iter().for_each(|list| walk_list(shell, list)))
-            }
-            None => read_roughly(shell, text),
-        }
+        walk_source(shell, &Source::new(text));
     }
 
     fn run_substitution<'a>(&self, shell: &mut Shell, text: &'a str) -> (Output, &'a str) {
@@ -47,8 +49,8 @@ impl Interpreter for Walker {
                 break;
             }
             let subshell = format!("( {inner})");
-            let program = shell.parse(&subshell);
-            if let Some(list) = program.as_ref().and_then(|program| whole_subshell(program, &subshell)) {
+            let source = Source::new(&subshell);
+            if let Some(list) = shell.parse(&source).and_then(|program| whole_subshell(program, &subshell)) {
                 shell.in_subshell(|shell| shell.nested(|shell| walk_list(shell, list)));
                 return (output::of(shell, list), after);
             }
