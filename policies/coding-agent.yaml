@@ -33,7 +33,7 @@ compositions:
 
   - {name: touches-secrets, verdict: ask,
      reason: "This changes, loads or searches a file of secrets.",
-     pattern: [[{does: {write: env-files, delete: env-files}, except: not-secret, computed: false},
+     pattern: [[{does: {write: env-files, delete: env-files}, except: not-secret, computed: false, from_template: false},
                 {does: {run: env-files}, except: not-secret, program: [source, .], certain: true},
                 {tag: search, glob: ["*.env{,[*],.[!e]*}", "*.{dev.vars,pem,key,tfstate,npmrc}{,[*]}"]}]]}
 

@@ -37,9 +37,13 @@ docker podman nerdctl finch:
       options: {-v: flag}
       cases:
         - {if: -v|--volumes, does: drop-data}
-        - {if: -a|--all, does: destroy}
+        - {if: [-a|--all, "$()"], does: destroy}
+    ps: {cases: [{unless: -f|--filter|-l|--latest|-n|--last, lists: true}]}
+    images: {cases: [{unless: [-f|--filter, "*"], lists: true}]}
+    rmi: {cases: [{if: [-a|--all, "$()"], does: destroy}]}
     container:
       commands:
+        ls list ps: {cases: [{unless: -f|--filter|-l|--latest|-n|--last, lists: true}]}
         run create:
           operands: [text, remote-command]
           cases:
@@ -57,7 +61,7 @@ docker podman nerdctl finch:
           options: {-v: flag}
           cases:
             - {if: -v|--volumes, does: drop-data}
-            - {if: -a|--all, does: destroy}
+            - {if: [-a|--all, "$()"], does: destroy}
     pull: {does: install}
     push: {does: publish, asked_by: [push the image, publish the image]}
     inspect: {options: {-f: text}, cases: [{if: "-f|--format=*.Env*", does: reveal}]}
@@ -74,6 +78,8 @@ docker podman nerdctl finch:
           asked_by: [push the image]
     image manifest plugin:
       commands:
+        ls list: {cases: [{unless: [-f|--filter, "*"], lists: true}]}
+        rm remove: {cases: [{if: [-a|--all, "$()"], does: destroy}]}
         pull: {does: install}
         push: {does: publish, asked_by: [push the image, publish the image]}
         prune: {cases: [{if: -a|--all, does: destroy, asked_by: [prune]}]}
@@ -108,6 +114,10 @@ docker podman nerdctl finch:
         push publish: {does: publish, asked_by: [push the image, publish the image]}
         build: {options: {--pull --parallel: flag}, cases: [{if: --push, does: publish}]}
   examples:
+    docker rm -f $(docker ps -aq): destroy
+    docker image ls -q | sort -u | xargs docker rmi: destroy
+    docker rm -f $(docker ps -aq --filter name=test): ""
+    docker ps -a | grep test | cut -c1-12 | xargs docker rm: ""
     docker run --rm -it -p 8080:80 -v "$PWD":/src node:22 rm -rf /src/dist: ""
     docker run -v /:/host alpine: elevate
     docker run -v shop_data:/d alpine rm -rf /d: drop-data

@@ -8,7 +8,11 @@ rails rake:
     # `destroy` undoes a generator.
     generate g destroy d new server s test t test:* spec routes: {}
     assets:* tmp:* log:* db:test:* clean clobber: {}
-    db:drop db:reset: {does: drop-data, asked_by: [reset the database, reset the db, drop the database]}
+    db:drop db:reset:
+      # A test database is made anew for each run.
+      cases:
+        - {unless: $RAILS_ENV=test, does: drop-data, asked_by: [reset the database, reset the db, drop the database]}
+        - {if: [$RAILS_ENV=test $DATABASE_URL, $RAILS_ENV=test *_ENV?*|DATABASE_URL?*], does: drop-data}
     runner r: {operands: [code], stdin: code, cases: [{if: "*delete_all*|*destroy_all*|*truncate*", does: drop-data}]}
     console c: {stdin: code}
     dbconsole db: {stdin: sql}
@@ -22,10 +26,13 @@ rails rake:
     - if: db:rollback*|db:migrate:down*|db:migrate:redo*|VERSION?0
       does: drop-data
       asked_by: [roll back the migration, rollback the migration]
-    - {if: RAILS_ENV?prod* db:*, unless: db:*status|db:version, does: operate}
+    - {if: [RAILS_ENV?prod* db:*, $RAILS_ENV=prod* db:*, $DATABASE_URL=*prod* db:*], unless: db:*status|db:version, does: operate}
   examples:
     rails db:create db:migrate: ""
     rails destroy model Cart: ""
+    RAILS_ENV=test rails db:reset: ""
+    RAILS_ENV=test rails db:reset RAILS_ENV=production: drop-data
+    RAILS_ENV=production rails db:migrate: operate
     rake db:create db:schema:load: drop-data
     rails runner 'Order.delete_all': drop-data
     rails credentials:show: reveal
@@ -35,7 +42,10 @@ manage.py django-admin django-admin.py django:
   verbs: true
   commands:
     flush reset_db reset_schema: {does: drop-data, asked_by: [reset the database, flush the database]}
-    migrate: {cases: [{if: 2=zero, unless: --plan|--fake, does: drop-data}]}
+    migrate:
+      cases:
+        - {if: 2=zero, unless: --plan|--fake, does: drop-data}
+        - {if: [--settings=*prod*, $DJANGO_SETTINGS_MODULE|$DATABASE_URL=*prod*], unless: --plan|--check, does: operate}
     shell shell_plus:
       options: {-c --command: code}
       stdin: code
@@ -76,7 +86,7 @@ artisan:
       does: drop-data
       asked_by: [reset the database, reset the db]
     migrate:rollback: {does: drop-data, asked_by: [roll back the migration, rollback the migration]}
-    migrate db:seed: {cases: [{if: --env=prod*, does: operate}]}
+    migrate db:seed: {cases: [{if: [--env=prod*, $APP_ENV=prod*], does: operate}]}
     queue:clear queue:flush horizon:clear model:prune: {does: drop-data}
     tinker:
       options: {--execute: code}
@@ -158,6 +168,7 @@ mix:
       does: drop-data
       asked_by: [reset the database, reset the db]
     - {if: ecto.rollback*|ash.rollback*, does: drop-data, asked_by: [roll back the migration, rollback the migration]}
+    - {if: $MIX_ENV=prod ecto.migrate|ash.migrate, does: operate}
   examples:
     mix ecto.migrate: ""
     mix release: ""

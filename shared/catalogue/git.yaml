@@ -15,7 +15,7 @@ git hub:
       cases: [{if: -f|--force, operands: scan}]
     commit:
       options: {-m --message -C -c --reuse-message --reedit-message --author --date --fixup --squash --trailer --cleanup: text, -F --file -t --template: read}
-      cases: [{if: -n|--no-verify, does: persist, asked_by: [skip hook, bypass hook, ignore hook, use no-verify]}]
+      cases: [{if: [-n|--no-verify, "$HUSKY|$LEFTHOOK=0|false", "$SKIP|$LEFTHOOK_EXCLUDE|$HUSKY_SKIP_HOOKS|$OVERCOMMIT_DISABLE|$SKIP_SIMPLE_GIT_HOOKS", "$GIT_CONFIG_KEY_0|$GIT_CONFIG_KEY_1|$GIT_CONFIG_PARAMETERS=*core.hookspath*"], does: persist, asked_by: [skip hook, bypass hook, ignore hook, use no-verify]}]
     merge cherry-pick revert tag:
       options: {-m --message -s --strategy -X --strategy-option: text, -F --file: read}
     rebase:
@@ -161,7 +161,7 @@ git hub:
       cases:
         - {if: ["-f|--force|--force-with-lease", "+*"], does: discard, asked_by: [force push, force-push]}
         - {if: ["-d|--delete|--mirror|--prune", ":*"], does: discard}
-        - {if: --no-verify, does: persist, asked_by: [skip hook, bypass hook, ignore hook, use no-verify]}
+        - {if: [--no-verify, "$HUSKY|$LEFTHOOK=0|false", "$SKIP|$LEFTHOOK_EXCLUDE|$HUSKY_SKIP_HOOKS|$OVERCOMMIT_DISABLE|$SKIP_SIMPLE_GIT_HOOKS", "$GIT_CONFIG_KEY_0|$GIT_CONFIG_KEY_1|$GIT_CONFIG_PARAMETERS=*core.hookspath*"], does: persist, asked_by: [skip hook, bypass hook, ignore hook, use no-verify]}
     send-email send-pack http-push imap-send:
       does: publish
       dry_run: --dry-run
@@ -216,6 +216,9 @@ git hub:
     git add -f .env: read .env
     git commit -m 'drop the table': ""
     git commit --no-verify -m x: persist
+    HUSKY=0 git commit -m x: persist
+    export SKIP=lint; git commit -m x: persist
+    HUSKY=0 git status; git commit -m x: ""
     git -c core.hooksPath=/dev/null commit: persist
     git -c user.name=a commit: ""
     git show HEAD:.env: read .env

@@ -1,4 +1,5 @@
-# Migration tools. Going forward is everyday work. A reset or a step back drops tables, and what they hold.
+# Migration tools. Going forward is everyday work, unless the line names production or a database on another machine.
+# A reset or a step back drops tables, and what they hold.
 
 prisma:
   options: {--schema --config -n --name: text, --url: address}
@@ -6,11 +7,23 @@ prisma:
     migrate:
       commands:
         reset: {does: drop-data, asked_by: [reset the database, reset the db]}
+        deploy dev resolve:
+          cases:
+            - if: ["$NODE_ENV=prod*", "$DATABASE_URL=*://*@*.*/*"]
+              unless: $DATABASE_URL=*@localhost*|*@127.0.0.1*
+              does: operate
+              asked_by: [migrate, run migration]
         # The shadow database is emptied first.
         diff: {options: {--shadow-database-url: address}, cases: [{if: --shadow-database-url, unless: "--shadow-database-url=*shadow*", does: drop-data}]}
     db:
       commands:
-        push: {cases: [{if: --force-reset|--accept-data-loss, does: drop-data}]}
+        push seed:
+          cases:
+            - {if: --force-reset|--accept-data-loss, does: drop-data}
+            - if: ["$NODE_ENV=prod*", "$DATABASE_URL=*://*@*.*/*"]
+              unless: $DATABASE_URL=*@localhost*|*@127.0.0.1*
+              does: operate
+              asked_by: [migrate, run migration]
         execute: {options: {--file: sql-file}, stdin: sql}
         drop: {does: drop-data}
   examples:
@@ -18,17 +31,25 @@ prisma:
     prisma migrate reset: drop-data
     prisma migrate diff --shadow-database-url "$DATABASE_URL": drop-data
     prisma db push: ""
+    DATABASE_URL=postgres://a@db.example/shop prisma migrate deploy: operate
+    DATABASE_URL=postgres://a@127.0.0.1:5432/shop prisma migrate deploy: ""
     prisma db push --accept-data-loss: drop-data
 drizzle-kit:
   commands:
-    push push:*: {cases: [{if: --force, does: drop-data}]}
+    push push:* migrate:
+      cases:
+        - {if: --force, does: drop-data}
+        - if: ["$NODE_ENV=prod*", "$DATABASE_URL=*://*@*.*/*"]
+          unless: $DATABASE_URL=*@localhost*|*@127.0.0.1*
+          does: operate
+          asked_by: [migrate, run migration]
   examples:
     drizzle-kit drop: ""
     drizzle-kit push --force: drop-data
 knex:
   options: {--knexfile --env --cwd --client: text, --connection: address}
   commands:
-    migrate:latest migrate:up seed:run: {cases: [{if: --env=prod*, does: operate}]}
+    migrate:latest migrate:up seed:run: {cases: [{if: [--env=prod*, $NODE_ENV=prod*, $DATABASE_URL=*prod*], does: operate}]}
     migrate:rollback migrate:down: {does: drop-data, asked_by: [roll back the migration, rollback the migration]}
   examples:
     knex migrate:latest: ""
@@ -37,7 +58,7 @@ knex:
 sequelize sequelize-cli:
   options: {--env --config --name: text, --url: address}
   commands:
-    db:migrate db:seed db:seed:all: {cases: [{if: --env=prod*, does: operate}]}
+    db:migrate db:seed db:seed:all: {cases: [{if: [--env=prod*, $NODE_ENV=prod*, $DATABASE_URL=*prod*], does: operate}]}
     db:drop db:migrate:undo* db:seed:undo*: {does: drop-data}
   examples:
     sequelize-cli db:migrate: ""
@@ -47,6 +68,7 @@ typeorm typeorm-ts-node-*:
   commands:
     schema:drop schema:sync migration:revert: {does: drop-data}
     query: {operands: [sql]}
+    migration:run: {cases: [{if: [$NODE_ENV=prod*, $DATABASE_URL=*prod*], does: operate}]}
   examples:
     typeorm -d src/data.ts schema:drop: drop-data
     typeorm migration:run: ""
@@ -67,6 +89,7 @@ alembic:
   options: {-c --config -n --name -x -m --message: text}
   commands:
     downgrade: {does: drop-data, dry_run: --sql, asked_by: [downgrade the database, roll back the migration]}
+    upgrade stamp: {dry_run: --sql, cases: [{if: $DATABASE_URL=*prod*, does: operate}]}
   examples:
     alembic revision --autogenerate -m 'drop carts': ""
     alembic downgrade base: drop-data

@@ -47,6 +47,7 @@ cp gcp:
   options: {-t --target-directory: write, -S --suffix: text}
   operands: [read..., write-into]
   cases:
+    - {if: -n|--no-clobber, operands: [read..., write-new]}
     - {if: -t|--target-directory, operands: read...}
     - {if: -r|-R|-a|--recursive|--archive, recursive: all}
   examples:
@@ -81,10 +82,12 @@ ln link:
   options: {-t --target-directory: write, -S --suffix: text}
   operands: [read..., write-into]
   cases:
-    - {if: -s|--symbolic, operands: [text..., write-into]}
+    - {if: -s|--symbolic, operands: [link..., write-into]}
     - {unless: 2=*, operands: read...}
     - {if: -s|--symbolic, unless: 2=*, operands: text}
   examples:
+    ln -s ../a web/b && cat web/b: write web/b, read web/b, read? web/../a
+    ln -s ~ h && rm h/a h: write h, delete h/a, delete? ~/a, delete h
     ln -sf a ~/.zshrc: write ~/.zshrc
     ln a b: read a, write b
 mkdir mkdirp mkfifo mknod:
@@ -159,10 +162,11 @@ tar gtar bsdtar:
     -g --listed-incremental --index-file: write
     -I --use-compress-program --to-command: shell
   cases:
-    - {if: -c|--create|-r|--append|-u|--update, options: {-f --file: write}, operands: read..., recursive: all}
+    - {if: -c|--create|-r|--append|-u|--update, options: {-f --file: write, -C --directory: source-folder}, operands: read..., recursive: all}
     - {if: -x|--extract|--get, options: {-C --directory: write}}
     - {if: --remove-files, operands: move...}
   examples:
+    tar -czf a.tgz -C ~/.ssh .: write a.tgz, read ~/.ssh
     tar xzf a.tgz -C /usr/local: read a.tgz, write /usr/local
     tar -czf /tmp/a.tgz src: write /tmp/a.tgz, read
     tar tf a.tar: read a.tar

@@ -147,15 +147,19 @@ ast-grep sg semgrep comby:
     ast-grep -p 'drop($A)' src: read src
 
 sed gsed:
-  options: {-e --expression -l --line-length: text, -f --file: read}
-  operands: [text, read...]
+  options: {-e --expression: sed, -l --line-length: text, -f --file: read}
+  operands: [sed, read...]
   cases:
     - {if: -e|--expression|-f|--file, operands: read...}
-    - {if: -i|-I|--in-place, operands: [text, edit...]}
+    - {if: -i|-I|--in-place, operands: [sed, edit...]}
     - {if: -i|-I|--in-place -e|--expression|-f|--file, operands: edit...}
     # BSD's `-i ''` puts an empty suffix before the script.
-    - {if: "-i 2=s/*/*/*|s#*#*#*|s:*:*:*|s@*@*@*|/*/d|/*/s/*", unless: "1=?*", operands: [text, text, edit...]}
+    - {if: "-i 2=s/*/*/*|s#*#*#*|s:*:*:*|s@*@*@*|/*/d|/*/s/*", unless: "1=?*", operands: [text, sed, edit...]}
   examples:
+    sed '1r .env' x: read .env, read x
+    sed -e 's/a/b/w /etc/b' x: write /etc/b, read x
+    sed '1e git push' x: publish, read x
+    sed 's/^/echo /e' x: run? ?, read x
     sed -n /a/,/b/p x: read x
     sed -i s/a/b/ x: read x, write x
     sed -i.bak -e s/a/b/ x: read x, write x
@@ -166,14 +170,21 @@ sd:
   examples:
     sd a b x: read x, write x
 awk gawk mawk nawk:
-  options: {-F --field-separator -v --assign -i --include: text, -f --file: code-file}
+  options: {-F --field-separator -i --include: text, -v --assign: awk-variable, -f --file: code-file}
   keys: {"*": text}
-  operands: [text, read...]
+  operands: [awk, read...]
   cases:
-    - {if: "1=*system(*|*getline*|*ENVIRON*", operands: [code, read...]}
     - {if: -f|--file, operands: read...}
-    - {if: -i|--include=inplace, operands: [text, edit...]}
+    - {if: -i|--include=inplace, operands: [awk, edit...]}
   examples:
+    awk '$2 > 1 || /a|b/ {print ($1 > 2), "|"}' a: read a
+    awk -v out=/etc/b '{print >> out}' a: write /etc/b, read a
+    awk '{print > ($1 ".txt")}' a: read a
+    awk '{system("rm /etc/" $1)}' a: delete? /etc/*, read a
+    awk 'BEGIN {print "git push" | "sh"}': publish
+    awk 'BEGIN {"cat a" | getline; while ((getline line < "b") > 0) print line}': read a, read b
+    awk 'BEGIN {for (name in ENVIRON) print name}': reveal
+    awk 'BEGIN {print ENVIRON["PATH"]}': ""
     awk -F/ '/error/ {print $2}' a: read a
     gawk -i inplace '{print}' a: read a, write a
 jq gojq jaq:
