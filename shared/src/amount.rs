@@ -34,6 +34,12 @@ impl Amount {
         Some(Self(mantissa.saturating_mul(10_u128.pow(PLACES.saturating_sub(number.scale())))))
     }
 
+    /// What a number permits as a limit. It errs against the caller: places past the eighteenth are dropped, and a
+    /// negative number permits nothing.
+    pub(crate) fn limit_of(number: Decimal) -> Self {
+        Self::cost_of(number.trunc_with_scale(number.scale().min(PLACES))).unwrap_or_default().min(Self::LARGEST_LIMIT)
+    }
+
     /// A limit or a fixed cost, which must be held exactly.
     pub fn exactly(text: &str) -> Result<Self, BadAmount> {
         let number = exact_decimal(text).filter(|number| number.scale() <= PLACES);
@@ -130,6 +136,13 @@ mod tests {
         let sum: Amount = ["0.1", "0.2", "1e20", "1e-18"].into_iter().map(|text| Amount::exactly(text).unwrap()).sum();
         assert_eq!(sum.to_string(), "100000000000000000000.300000000000000001");
         assert_eq!(sum.to_string().parse(), Ok(sum));
+    }
+
+    #[test]
+    fn a_limit_errs_against_the_caller() {
+        let limit = |text| Amount::limit_of(exact_decimal(text).unwrap()).to_string();
+        let read = ["1.0000000000000000019", "9e-19", "-5", "1e27"].map(limit);
+        assert_eq!(read, ["1.000000000000000001", "0", "0", "100000000000000000000"]);
     }
 
     #[test]

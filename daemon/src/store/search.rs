@@ -99,15 +99,15 @@ pub fn decision(reader: &Reader, position: u64) -> Result<Option<DecisionDetail>
     Ok(Some(detail))
 }
 
-/// The session as the decision at `seq` left it, and the policy that made that decision. None unless a condition failed
-/// in it, or if the session is too long to read again.
+/// The session as the decision at `seq` left it, and the policy that made that decision. None unless a finding may have
+/// operands, or if the session is too long to read again.
 fn state_for_conditions(
     reader: &Reader,
     id: &SessionId,
     seq: u64,
     decided: &Decided,
 ) -> Result<Option<(Session, ActivePolicy)>, StoreError> {
-    if seq > MAX_SEARCHED_EVENTS || decided.findings.iter().all(|finding| finding.check != Check::Condition) {
+    if seq > MAX_SEARCHED_EVENTS || !decided.findings.iter().any(|finding| finding.may_have_operands()) {
         return Ok(None);
     }
     let Some(Ok(active)) = reader.policy_with(decided.policy)?.as_ref().map(ActivePolicy::recorded) else {

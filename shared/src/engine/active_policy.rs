@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::Text;
+use crate::amount::Amount;
 use crate::digest::{Fingerprint, Hasher};
 use crate::intent::Phrases;
 use crate::ledger::RowKey;
@@ -95,7 +96,7 @@ impl ActivePolicy {
         let policy = &self.policy;
         let lasting_rules = policy.rules().filter(|rule| rule.across == Across::Subject);
         let keys = self.tools.iter().filter_map(|tool| Some((tool.key_family?, Some(policy.limits.keys))));
-        let budgets = self.budgets_with_families().map(|(budget, family)| (family, budget.limit.per));
+        let budgets = self.budgets_with_families().map(|(budget, family)| (family, budget.per));
         lasting_rules.map(|rule| (rule.fingerprint, rule.within)).chain(keys).chain(budgets).collect()
     }
 
@@ -119,24 +120,30 @@ impl ActivePolicy {
         if self.has_secrets { self.peppered(values) } else { values }
     }
 
-    /// The lasting budgets on the meters that are `wanted` in which a subject has one pool, with its row.
+    /// The lasting budgets on the meters that are `wanted` in which a subject has one pool and one limit, with those.
     pub(super) fn lasting_budgets(
         &self,
         subject: Option<&Text>,
         wanted: impl Fn(&Text) -> bool,
-    ) -> impl Iterator<Item = (&LastingBudget, RowKey)> {
-        let budgets = self
-            .budgets_with_families()
-            .filter(move |(budget, _)| !budget.is_by_argument() && wanted(&budget.limit.meter));
-        budgets.map(move |(budget, family)| {
-            let shared = RowKey { family, id: Fingerprint::default() };
-            (budget, if budget.by_subject { subject_row(subject, family, [&[], &[]]) } else { shared })
+    ) -> impl Iterator<Item = (&LastingBudget, RowKey, Amount)> {
+        let budgets = self.budgets_with_families().filter(move |(budget, _)| wanted(&budget.meter));
+        budgets.filter_map(move |(budget, family)| {
+            budget.plain_limit().map(|limit| (budget, undivided_row(budget, family, subject), limit))
         })
     }
 
     /// In the order of the policy's `budgets`.
     pub(super) fn budgets_with_families(&self) -> impl Iterator<Item = (&LastingBudget, Fingerprint)> {
         self.policy.budgets.iter().zip(self.budget_families.iter().copied())
+    }
+}
+
+/// The row that a subject has in a budget that is not by an argument.
+pub(super) fn undivided_row(budget: &LastingBudget, family: Fingerprint, subject: Option<&Text>) -> RowKey {
+    if budget.by_subject {
+        subject_row(subject, family, [&[], &[]])
+    } else {
+        RowKey { family, id: Fingerprint::default() }
     }
 }
 
@@ -162,9 +169,9 @@ fn key_family_of(tool: &Tool, has_secrets: bool) -> Option<Fingerprint> {
 
 /// Its name and its limit are no part of it, so that changing them keeps what was spent.
 fn budget_family_of(budget: &LastingBudget, has_secrets: bool) -> Fingerprint {
-    let per = budget.limit.per.map_or(0, |per| per.micros());
+    let per = budget.per.map_or(0, |per| per.micros());
     let family =
-        Fingerprint::of(&[b"budget", budget.limit.meter.as_bytes(), &per.to_le_bytes(), &[budget.by_subject.into()]]);
+        Fingerprint::of(&[b"budget", budget.meter.as_bytes(), &per.to_le_bytes(), &[budget.by_subject.into()]]);
     if !budget.is_by_argument() {
         return family;
     }

@@ -15,8 +15,7 @@ use crate::digest::{Fingerprint, Hasher};
 use crate::json::Json;
 use crate::ledger::RowKey;
 use crate::matcher::{Context, Known};
-use crate::policy::{ArgSpec, Argument, Arguments, CALLS, Candidate, Cost, Rule, Tool};
-use crate::protocol::Charge;
+use crate::policy::{ArgSpec, Argument, Arguments, Candidate, Rule, Tool};
 use crate::record::Payload;
 use crate::value::Value;
 
@@ -176,22 +175,6 @@ impl<'a> Call<'a> {
         }
         let (subject, values) = (self.subject().filter(|_| key.by_subject), self.active.storable(values.finish()));
         Some(subject_row(subject, family, [self.name.as_bytes(), &values.0]))
-    }
-
-    /// What the call costs on each meter. A cost that cannot be read, which the checks deny, is left out.
-    pub(crate) fn charges(&self) -> Vec<Charge> {
-        let costs = self.typed.iter().flat_map(|typed| typed.tool.costs.iter().map(move |cost| (typed, cost)));
-        let mut charges = Vec::with_capacity(1 + self.typed.as_ref().map_or(0, |typed| typed.tool.costs.len()));
-        charges.push(Charge { meter: Text::new_static(CALLS), amount: Amount::ONE, estimate: false });
-        charges.extend(costs.filter_map(|(typed, (meter, cost))| {
-            let (amount, estimate) = match cost {
-                Cost::Fixed(amount) => (*amount, false),
-                Cost::Estimate(amount) => (*amount, true),
-                Cost::Argument(index) => (typed.cost_in(*index)?, false),
-            };
-            Some(Charge { meter: meter.clone(), amount, estimate })
-        }));
-        charges
     }
 }
 

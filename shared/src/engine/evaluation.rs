@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 
+use rust_decimal::Decimal;
+
 use super::call::Call;
 use super::facts::{Fact, Unknown};
 use crate::Text;
@@ -69,6 +71,25 @@ impl<'a> Evaluation<'a> {
     /// False if it cannot be worked out.
     pub(crate) fn holds(&self, program: &Program) -> bool {
         self.certain(|| program.holds(self).ok()) == Some(true)
+    }
+
+    /// None if it cannot be worked out.
+    pub(crate) fn number(&self, program: &Program) -> Option<Decimal> {
+        self.certain(|| program.number(self).ok())
+    }
+
+    /// As `number`, if it is the same without the secrets.
+    pub(crate) fn shown_number(&self, program: &Program) -> Option<Decimal> {
+        let masked = Self::of(self.call, self.call.input.shown(), self.now, Purpose::Show).number(program);
+        let is_secret = |number: &Decimal| self.call.secrets().is_in(&number.to_string());
+        self.number(program).filter(|number| Some(*number) == masked && !is_secret(number))
+    }
+
+    /// The calls whose results a number is worked out from, oldest first.
+    pub(crate) fn sources_of(&self, program: &Program) -> Vec<CallRef> {
+        let traced = Self::of(self.call, self.call.input, self.now, Purpose::Explain);
+        traced.number(program);
+        traced.sources.take().into_iter().cloned().collect()
     }
 
     /// The arguments that the expression reads, as one text.

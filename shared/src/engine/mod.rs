@@ -18,6 +18,7 @@
 mod active_policy;
 mod approvals;
 mod call;
+mod charges;
 mod checks;
 mod evaluation;
 mod facts;

@@ -63,7 +63,11 @@ impl Program {
     }
 
     /// As [`Self::explain`], for each clause of a condition's outermost `&&` that fails. It is empty if none does.
+    /// Any other expression is a single clause.
     pub fn explain_each(&self, inputs: &dyn Inputs) -> Vec<Explanation> {
+        if !matches!(self.expected, Expected::Boolean) {
+            return vec![self.explain(inputs)];
+        }
         let truth = self.holds(inputs);
         if truth == Ok(true) { Vec::new() } else { explain_each(&self.tree, inputs, truth.err()) }
     }

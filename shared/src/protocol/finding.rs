@@ -120,7 +120,7 @@ pub struct Explained {
     /// Where a doubtful value was first seen.
     #[serde(default, skip_serializing_if = "is_default")]
     pub origin: Option<Origin>,
-    /// The values in the clause of a condition that failed, unless a payload that it read is erased.
+    /// The values in the clause of a condition that failed, or of a computed limit, unless a payload that it read is erased.
     #[serde(default, skip_serializing_if = "is_default")]
     pub operands: Vec<Operand>,
 }
@@ -152,6 +152,13 @@ pub struct Origin {
     pub value: Text,
     /// A little of the text after it.
     pub after: Text,
+}
+
+impl Finding {
+    /// It is a condition's, or a budget's that read facts, so [`Explained`] may have operands for it.
+    pub fn may_have_operands(&self) -> bool {
+        self.check == Check::Condition || self.check == Check::Budget && self.rule.is_some() && !self.causes.is_empty()
+    }
 }
 
 impl std::fmt::Display for PolicyLine {

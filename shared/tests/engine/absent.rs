@@ -160,3 +160,16 @@ fn a_rule_that_reads_an_erased_result_is_undetermined() {
         }
     }
 }
+
+#[test]
+fn a_cost_or_a_limit_that_reads_an_erased_fact_is_undetermined() {
+    let giving =
+        POLICY.replace("look: {effect: read,", "look: {effect: read, facts: {bank: {key: payee, fields: [card]}},");
+    let costing = giving.replace("{usd: amount}", "{usd: {compute: 'size(facts.bank) * 201'}}");
+    let limiting = format!("{giving}budgets: [{{name: cap, meter: usd, limit: {{compute: 'size(facts.bank)'}}}}]");
+    for draft in [costing, limiting] {
+        for (look, expected) in [("look", found("1", "")), ("look-", found("", "1"))] {
+            assert_eq!(replay(&record(POLICY, &[(look, json!({})), ("pay", pay(2, "a"))]), &draft), expected);
+        }
+    }
+}

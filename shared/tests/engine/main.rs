@@ -11,6 +11,7 @@ mod bypass;
 mod capacity;
 mod checks;
 mod compositions;
+mod computed;
 mod conditions;
 mod credentials;
 mod deeds;

@@ -1,4 +1,4 @@
-//! Mistakes in a budget's `by`, in an idempotency key and in a step's `result`.
+//! Mistakes in a budget, in a cost, in an idempotency key and in a step's `result`.
 
 use remit_shared::policy::Policy;
 
@@ -33,6 +33,12 @@ fn each_mistake_fails_the_load_with_its_cause() {
         ("args.vendor", "[]", "`by` is empty"),
         ("eur, limit: 5, by: args.vendor", "calls, limit: 5, by: [args.claim, args.sum]", "no tool has all"),
         ("{vendor: {type: text}}", "{vendor: {type: email}}", "email in one tool and text in another"),
+        ("limit: 5", "limit: {compute: args.summ}", "`summ`"),
+        ("limit: 5", "limit: {compute: args.sum}", "this budget counts `tip`, which has no argument `sum`"),
+        ("limit: 5", "limit: {}", "needs `compute`"),
+        ("{eur: sum}", "{eur: {compute: args.claim}}", "`claim`"),
+        ("{eur: sum}", "{eur: {compute: args.sum > 1}}", "number"),
+        ("{eur: sum}", "{eur: {compute: args.sum, estimate: 1}}", "exactly one of `estimate` and `compute`"),
         ("[vendor, invoice]", "[]", "this idempotency key is empty"),
         ("[vendor, invoice]", "[vendor, vendor]", "listed twice"),
         ("[vendor, invoice]", "[rush]", "cannot tell one call from another"),

@@ -6,7 +6,7 @@ use super::missing_payloads::{Doubt, ReplayedCall};
 use crate::engine::call::Call;
 use crate::ledger::RowKey;
 use crate::limits::MAX_HELD_CALLS;
-use crate::protocol::{Charge, Check, Finding, Verdict};
+use crate::protocol::{Check, Finding, Verdict};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ApprovalCheck;
@@ -16,7 +16,7 @@ impl Checker for ApprovalCheck {
     const STOPS_LATER_CHECKS: bool = false;
     const READS_ARGUMENTS: bool = true;
 
-    fn rows_to_decide(_: &Call, _: &[Charge], _: &mut Vec<RowKey>) {}
+    fn rows_to_decide(_: &Call, _: &mut Vec<RowKey>) {}
 
     fn evaluate(&self, CheckInput { call, .. }: &CheckInput, findings: &mut Findings) {
         if let Some(reason) = call.session.approvals.refusal(|| call.content_without_key()) {

@@ -8,7 +8,7 @@ use crate::engine::call::Call;
 use crate::json::Json;
 use crate::ledger::RowKey;
 use crate::policy::{ArgSpec, Argument};
-use crate::protocol::{Charge, Check, Finding, Mode, Verdict};
+use crate::protocol::{Check, Finding, Mode, Verdict};
 use crate::value::{DeedKind, Value};
 
 /// A malformed argument with more texts than this cannot be shown to keep clear of the gate's files.
@@ -22,7 +22,7 @@ impl Checker for ArgumentsCheck {
     const STOPS_LATER_CHECKS: bool = false;
     const READS_ARGUMENTS: bool = true;
 
-    fn rows_to_decide(_: &Call, _: &[Charge], _: &mut Vec<RowKey>) {}
+    fn rows_to_decide(_: &Call, _: &mut Vec<RowKey>) {}
 
     fn evaluate(&self, CheckInput { call, .. }: &CheckInput, findings: &mut Findings) {
         let Some(typed) = &call.typed else { return };

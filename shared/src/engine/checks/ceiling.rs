@@ -6,7 +6,7 @@ use super::missing_payloads::{Doubt, ReplayedCall};
 use crate::engine::call::Call;
 use crate::ledger::RowKey;
 use crate::policy::{Breach, Cost};
-use crate::protocol::{Charge, Check, Finding};
+use crate::protocol::{Check, Finding};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct CeilingCheck;
@@ -16,7 +16,7 @@ impl Checker for CeilingCheck {
     const STOPS_LATER_CHECKS: bool = false;
     const READS_ARGUMENTS: bool = true;
 
-    fn rows_to_decide(_: &Call, _: &[Charge], _: &mut Vec<RowKey>) {}
+    fn rows_to_decide(_: &Call, _: &mut Vec<RowKey>) {}
 
     fn evaluate(&self, CheckInput { call, .. }: &CheckInput, findings: &mut Findings) {
         let Some(typed) = &call.typed else { return };

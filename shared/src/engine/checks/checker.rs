@@ -28,7 +28,7 @@ pub(crate) trait Checker: Clone + Debug + Default {
     const READS_ARGUMENTS: bool;
 
     /// Adds the ledger rows that `evaluate` reads, and those that allowing the call would change.
-    fn rows_to_decide(call: &Call, charges: &[Charge], rows: &mut Vec<RowKey>);
+    fn rows_to_decide(call: &Call, rows: &mut Vec<RowKey>);
 
     /// Adds what it finds wrong with the call.
     fn evaluate(&self, input: &CheckInput, findings: &mut Findings);

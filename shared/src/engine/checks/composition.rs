@@ -16,7 +16,7 @@ use crate::engine::secrets::{Disclosure, Leak, Remembered, Unknown, is_about_a_s
 use crate::engine::state::RunningCall;
 use crate::ledger::{Keep, Posting, Readings, RowKey, RuleStateChange};
 use crate::policy::{Candidate, Composition, Rule, Step, Tool};
-use crate::protocol::{CallRef, Charge, Check, Finding, Verdict};
+use crate::protocol::{CallRef, Check, Finding, Verdict};
 use crate::time::Timestamp;
 use crate::value::ArgType;
 
@@ -30,7 +30,7 @@ impl Checker for CompositionCheck {
     const STOPS_LATER_CHECKS: bool = false;
     const READS_ARGUMENTS: bool = true;
 
-    fn rows_to_decide(call: &Call, _: &[Charge], rows: &mut Vec<RowKey>) {
+    fn rows_to_decide(call: &Call, rows: &mut Vec<RowKey>) {
         let Some(candidate) = call.candidate() else { return };
         concerning(call)
             .for_each(|composition| call.locator(&composition.rule).add_rows(&candidate, Likeness::Loose, rows));

@@ -14,8 +14,9 @@ use crate::engine::ids::AgentNumber;
 use crate::engine::state::SharedState;
 use crate::ledger::RowKey;
 use crate::policy::{Condition, Rule};
-use crate::protocol::{Charge, Check, Explained, Finding, Mode, Verdict};
+use crate::protocol::{Check, Explained, Finding, Mode, Operand, Verdict};
 use crate::record::Decided;
+use crate::secrets::MASK;
 use crate::time::Timestamp;
 
 #[derive(Clone, Debug, Default)]
@@ -26,7 +27,7 @@ impl Checker for ConditionCheck {
     const STOPS_LATER_CHECKS: bool = false;
     const READS_ARGUMENTS: bool = true;
 
-    fn rows_to_decide(_: &Call, _: &[Charge], _: &mut Vec<RowKey>) {}
+    fn rows_to_decide(_: &Call, _: &mut Vec<RowKey>) {}
 
     fn evaluate(&self, &CheckInput { call, now, .. }: &CheckInput, findings: &mut Findings) {
         let evaluation = LazyCell::new(|| Evaluation::new(call, now));
@@ -70,7 +71,7 @@ pub(crate) fn explained(
     at: Timestamp,
 ) -> Vec<Explained> {
     let mut all: Vec<Explained> = decided.findings.iter().map(|finding| finding.explained(&decided.input)).collect();
-    let is_wanted = !decided.input.is_incomplete() && decided.findings.iter().any(|it| it.check == Check::Condition);
+    let is_wanted = !decided.input.is_incomplete() && decided.findings.iter().any(Finding::may_have_operands);
     let Some(agent) = state.agents.get(AgentNumber(decided.agent)).filter(|_| is_wanted) else { return all };
     let call = Call::read(active, state, agent, &decided.tool, &decided.input);
     let has_finding = |it: &&Condition| decided.findings.iter().any(|found| found.rule.as_ref() == Some(&it.rule.name));
@@ -81,7 +82,19 @@ pub(crate) fn explained(
             same.into_iter().for_each(|explained| explained.operands.clone_from(&operands));
         }
     }
+    all.iter_mut()
+        .filter(|it| it.finding.check == Check::Budget)
+        .for_each(|it| it.operands.extend(limit(&call, &it.finding, at)));
     all
+}
+
+/// The value of the computed limit that a finding is about, if the session still has the facts that gave it.
+fn limit(call: &Call, finding: &Finding, at: Timestamp) -> Option<Operand> {
+    let budget = call.active.policy.budgets.iter().find(|budget| finding.rule.as_ref() == Some(&budget.name))?;
+    let (program, evaluation) = (budget.expression()?, Evaluation::new(call, at));
+    evaluation.number(program).filter(|_| evaluation.sources_of(program) == finding.causes)?;
+    let value = evaluation.shown_number(program).map_or(MASK.into(), |limit| limit.normalize().to_string().into());
+    Some(Operand { expression: program.source().trim().into(), value })
 }
 
 /// The conditions whose step could select the call's tool.

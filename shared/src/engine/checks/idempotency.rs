@@ -7,7 +7,7 @@ use crate::engine::call::{Call, key_part};
 use crate::engine::state::RunningCall;
 use crate::ledger::{Posting, RowChange, RowKey, RowValue, Use};
 use crate::policy::{ArgSpec, Argument};
-use crate::protocol::{CallRef, Charge, Check, Finding, Outcome, Verdict};
+use crate::protocol::{CallRef, Check, Finding, Outcome, Verdict};
 
 pub(crate) const REUSED_ID: &str = "This call id has been used. Each call needs an id of its own.";
 
@@ -20,7 +20,7 @@ impl Checker for IdempotencyCheck {
     const STOPS_LATER_CHECKS: bool = false;
     const READS_ARGUMENTS: bool = true;
 
-    fn rows_to_decide(call: &Call, _: &[Charge], rows: &mut Vec<RowKey>) {
+    fn rows_to_decide(call: &Call, rows: &mut Vec<RowKey>) {
         rows.extend(call.key_row());
     }
 

@@ -7,7 +7,7 @@ use crate::engine::active_policy::ActivePolicy;
 use crate::engine::call::Call;
 use crate::engine::state::{Agent, SharedState};
 use crate::ledger::RowKey;
-use crate::protocol::{Charge, Check, Decision, Ending, Finding, Verdict};
+use crate::protocol::{Check, Decision, Ending, Finding, Verdict};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct IdentityCheck;
@@ -17,7 +17,7 @@ impl Checker for IdentityCheck {
     const STOPS_LATER_CHECKS: bool = true;
     const READS_ARGUMENTS: bool = false;
 
-    fn rows_to_decide(_: &Call, _: &[Charge], _: &mut Vec<RowKey>) {}
+    fn rows_to_decide(_: &Call, _: &mut Vec<RowKey>) {}
 
     fn evaluate(&self, CheckInput { call, .. }: &CheckInput, findings: &mut Findings) {
         if let Some(finding) = obstacle(call.active, call.session, call.agent) {

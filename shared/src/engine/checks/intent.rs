@@ -15,7 +15,7 @@ use crate::ledger::RowKey;
 use crate::limits::MAX_TEXT_TARGETS;
 use crate::paraphrase::Paraphrase;
 use crate::policy::{Aim, ArgSpec, Argument, Target};
-use crate::protocol::{ArgumentRef, Charge, Check, Finding, IntentScore, Mode, Verdict};
+use crate::protocol::{ArgumentRef, Check, Finding, IntentScore, Mode, Verdict};
 use crate::value::{ArgType, Url, Value};
 
 /// How many words of its own a model may bring to a title, such as "Reminder".
@@ -29,7 +29,7 @@ impl Checker for IntentCheck {
     const STOPS_LATER_CHECKS: bool = false;
     const READS_ARGUMENTS: bool = true;
 
-    fn rows_to_decide(_: &Call, _: &[Charge], _: &mut Vec<RowKey>) {}
+    fn rows_to_decide(_: &Call, _: &mut Vec<RowKey>) {}
 
     fn evaluate(&self, CheckInput { call, paraphrase, .. }: &CheckInput, findings: &mut Findings) {
         let mode = call.active.policy.intent.mode;

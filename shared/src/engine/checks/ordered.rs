@@ -5,7 +5,7 @@ use super::findings::Findings;
 use super::missing_payloads::{Doubt, MissingHistory, ReplayedCall};
 use crate::engine::call::Call;
 use crate::ledger::{Posting, RowKey};
-use crate::protocol::{Charge, Check, Finding, Mode, with_checks};
+use crate::protocol::{Check, Finding, Mode, with_checks};
 use crate::record::Decided;
 use crate::time::Timestamp;
 
@@ -23,9 +23,9 @@ macro_rules! ordered_checks {
         }
 
         impl Checks {
-            pub(crate) fn rows_to_decide(call: &Call, charges: &[Charge]) -> Vec<RowKey> {
+            pub(crate) fn rows_to_decide(call: &Call) -> Vec<RowKey> {
                 let mut rows = Vec::new();
-                $($checker::rows_to_decide(call, charges, &mut rows);)*
+                $($checker::rows_to_decide(call, &mut rows);)*
                 rows
             }
 

@@ -8,7 +8,7 @@ use super::missing_payloads::{Doubt, ReplayedCall};
 use crate::engine::call::Call;
 use crate::engine::state::Agent;
 use crate::ledger::RowKey;
-use crate::protocol::{Charge, Check, Finding, Verdict};
+use crate::protocol::{Check, Finding, Verdict};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ScopeCheck;
@@ -18,7 +18,7 @@ impl Checker for ScopeCheck {
     const STOPS_LATER_CHECKS: bool = false;
     const READS_ARGUMENTS: bool = true;
 
-    fn rows_to_decide(_: &Call, _: &[Charge], _: &mut Vec<RowKey>) {}
+    fn rows_to_decide(_: &Call, _: &mut Vec<RowKey>) {}
 
     fn evaluate(&self, CheckInput { call, .. }: &CheckInput, findings: &mut Findings) {
         let mut child = None;

@@ -13,7 +13,7 @@ use crate::engine::rules::{
 use crate::engine::state::RunningCall;
 use crate::ledger::{Keep, Posting, RowKey, RuleStateChange};
 use crate::policy::Sequence;
-use crate::protocol::{Charge, Check, Finding, Verdict};
+use crate::protocol::{Check, Finding, Verdict};
 
 /// How many unused prerequisites a `once` rule remembers for each value of its `same` arguments.
 const MAX_UNUSED: usize = 1024;
@@ -30,7 +30,7 @@ impl Checker for SequenceCheck {
     const STOPS_LATER_CHECKS: bool = false;
     const READS_ARGUMENTS: bool = true;
 
-    fn rows_to_decide(call: &Call, _: &[Charge], rows: &mut Vec<RowKey>) {
+    fn rows_to_decide(call: &Call, rows: &mut Vec<RowKey>) {
         let Some(candidate) = call.candidate() else { return };
         concerning(call).for_each(|sequence| call.locator(&sequence.rule).add_rows(&candidate, Likeness::Strict, rows));
     }

@@ -5,7 +5,7 @@ use super::findings::Findings;
 use super::missing_payloads::{Doubt, ReplayedCall};
 use crate::engine::call::Call;
 use crate::ledger::RowKey;
-use crate::protocol::{Charge, Check, Finding, Verdict};
+use crate::protocol::{Check, Finding, Verdict};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ToolCheck;
@@ -15,7 +15,7 @@ impl Checker for ToolCheck {
     const STOPS_LATER_CHECKS: bool = true;
     const READS_ARGUMENTS: bool = false;
 
-    fn rows_to_decide(_: &Call, _: &[Charge], _: &mut Vec<RowKey>) {}
+    fn rows_to_decide(_: &Call, _: &mut Vec<RowKey>) {}
 
     fn evaluate(&self, CheckInput { call, .. }: &CheckInput, findings: &mut Findings) {
         if call.tool().is_none() {

@@ -218,7 +218,7 @@ impl Session {
     pub fn rows_to_decide(&self, active: &ActivePolicy, agent: u32, tool: &Text, input: &Payload) -> Vec<RowKey> {
         let Some(agent) = self.state.agents.get(AgentNumber(agent)) else { return Vec::new() };
         let call = Call::read(active, &self.state, agent, tool, input);
-        Checks::rows_to_decide(&call, &call.charges())
+        Checks::rows_to_decide(&call)
     }
 
     /// For a call that is held, should its grant be collected.

@@ -78,7 +78,7 @@ pub(crate) struct RunningCall {
     pub(crate) charges: Vec<Charge>,
     /// The ledger row of its idempotency key.
     pub(crate) key_row: Option<RowKey>,
-    /// The pools that it was charged to in budgets by an argument, each with its budget's index.
+    /// The pools that it was charged to in budgets that depend on the call, each with its budget's index.
     pools: Vec<(usize, RowKey)>,
     /// Each with the check whose rule it changes.
     deferred: Vec<(Check, DeferredChange)>,

@@ -6,6 +6,7 @@ use crate::Text;
 use crate::engine::active_policy::ActivePolicy;
 use crate::engine::approvals::{LAPSED, TooManyHeld};
 use crate::engine::call::{Call, CallCache};
+use crate::engine::charges::charges_of;
 use crate::engine::checks::{
     CheckInput, Checks, MissingHistory, REUSED_ID, doubts, no_approver, obstacle, too_many_held,
 };
@@ -91,8 +92,8 @@ impl Decider<'_> {
         let state = session.state();
         let Some(caller) = state.agents.get(agent) else { return Ok(PendingDecision::unknown_agent()) };
         let call = Call::read(active, state, caller, &request.tool, &request.input);
-        let charges = call.charges();
-        let readings = ledger.read(&Checks::rows_to_decide(&call, &charges), now)?;
+        let charges = charges_of(&call, now);
+        let readings = ledger.read(&Checks::rows_to_decide(&call), now)?;
         let findings = session.checks().evaluate(&CheckInput {
             call: &call,
             charges: &charges,

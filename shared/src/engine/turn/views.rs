@@ -8,7 +8,7 @@ use crate::engine::approvals::Approval;
 use crate::engine::call::Call;
 use crate::engine::checks::{Checks, explained};
 use crate::engine::ids::AgentNumber;
-use crate::engine::pools::pools_of;
+use crate::engine::pools::{pools_of, shown_limit_for};
 use crate::engine::rules::{CallGroup, RuleLocator};
 use crate::engine::state::{Agent, SharedState};
 use crate::ledger::{Ledger, LedgerError, Readings, RowKey};
@@ -90,16 +90,16 @@ impl<'a> Viewer<'a> {
             let accounts = self.checks.budget.accounts(agent).filter(|account| is_wanted(&account.limit.meter));
             gauges.extend(accounts.map(|own| gauge(&own.limit, agent.view.label(), false, own.spent(self.now))));
         }
-        for (budget, row) in self.active.lasting_budgets(self.session.header.subject.as_ref(), is_wanted) {
+        for (budget, row, limit) in self.active.lasting_budgets(self.session.header.subject.as_ref(), is_wanted) {
             let spent = Readings(&self.ledger.read(&[row], self.now)?).spent(row);
-            gauges.push(gauge(&budget.limit, &budget.name, true, spent));
+            gauges.push(gauge(&budget.limited_to(limit), &budget.name, true, spent));
         }
-        for (index, rows) in self.pools(held) {
+        for (index, rows, limit) in self.pools(held) {
             let Some(budget) = self.active.policy.budgets.get(index) else { continue };
             let readings = self.ledger.read(&rows, self.now)?;
             let spent = rows.iter().map(|row| Readings(&readings).spent(*row)).max().unwrap_or_default();
             let by = budget.argument_names().cloned().collect();
-            gauges.push(Gauge { by, ..gauge(&budget.limit, &budget.name, true, spent) });
+            gauges.push(Gauge { by, ..gauge(&budget.limited_to(limit), &budget.name, true, spent) });
         }
         gauges.sort_by(|left, right| left.meter.cmp(&right.meter));
         for on_one_meter in gauges.chunk_by_mut(|left, right| left.meter == right.meter) {
@@ -109,14 +109,16 @@ impl<'a> Viewer<'a> {
         Ok(gauges)
     }
 
-    /// For each budget by an argument, its index and the pools to show.
-    fn pools(&self, held: Option<&Decided>) -> Vec<(usize, Vec<RowKey>)> {
+    /// For each budget that depends on the call: its index, the pools to show, and their limit.
+    fn pools(&self, held: Option<&Decided>) -> Vec<(usize, Vec<RowKey>, Amount)> {
         let Some(held) = held else {
-            return self.checks.budget.latest_pools().map(|(index, row)| (index, vec![row])).collect();
+            return self.checks.budget.latest_pools().map(|(index, row, limit)| (index, vec![row], limit)).collect();
         };
         let Some(agent) = self.session.agents.get(AgentNumber(held.agent)) else { return Vec::new() };
         let call = Call::read(self.active, self.session, agent, &held.tool, &held.input);
-        pools_of(&call).filter_map(|pools| Some((pools.index, pools.rows?))).collect()
+        pools_of(&call)
+            .filter_map(|pools| Some((pools.index, pools.rows?, shown_limit_for(&call, pools.budget, self.now)?)))
+            .collect()
     }
 
     /// How far each composition of several steps has got.

@@ -1,12 +1,15 @@
 //! Compiles a lasting budget.
 
 use super::declared::{Declared, one_type, specs_named};
+use super::expressions::expression;
 use super::matchers::Compiler;
 use super::settings::mode;
 use crate::Text;
-use crate::policy::compiled::{CALLS, LastingBudget, Limit, Tool};
-use crate::policy::keys::BUDGET;
-use crate::policy::syntax::{Items, Node, Result, quoted};
+use crate::amount::Amount;
+use crate::expression::Expected;
+use crate::policy::compiled::{BudgetLimit, CALLS, LastingBudget, Tool, first_key};
+use crate::policy::keys::{BUDGET, COMPUTED_LIMIT};
+use crate::policy::syntax::{Items, Node, NodeContent, Result, quoted};
 use crate::value::ArgType;
 
 pub(super) fn budget(node: &Node, declared: Declared, compiler: &Compiler) -> Result<LastingBudget> {
@@ -14,16 +17,42 @@ pub(super) fn budget(node: &Node, declared: Declared, compiler: &Compiler) -> Re
     let name = fields.need("name", "daily-spend")?.name()?;
     let meter = fields.need("meter", "usd")?;
     declared.check_meter(meter.text()?, meter.at)?;
-    let limit = Limit {
-        meter: meter.name()?,
-        limit: fields.need("limit", "1000")?.amount()?,
-        per: fields.read("per", Node::duration)?,
+    let mut budget = LastingBudget {
+        name,
         line: compiler.line_if_any(node.at),
+        meter: meter.name()?,
+        limit: BudgetLimit::Fixed(Amount::ZERO),
+        per: fields.read("per", Node::duration)?,
+        by_subject: false,
+        by_arguments: Vec::new(),
+        mode: mode(&fields)?,
     };
-    let charged: Vec<&Tool> = declared.tools.iter().filter(|tool| tool.is_charged_on(&limit.meter)).collect();
-    let mut budget = LastingBudget { name, limit, by_subject: false, by_arguments: Vec::new(), mode: mode(&fields)? };
+    let mut charged: Vec<&Tool> = declared.tools.iter().filter(|tool| tool.is_charged_on(&budget.meter)).collect();
     fields.read("by", |node| divide(&mut budget, node, &charged))?;
+    charged.retain(|tool| budget.counts(tool));
+    budget.limit = limit(fields.need("limit", "1000")?, &charged, declared, compiler)?;
     Ok(budget)
+}
+
+fn limit(node: &Node, counted: &[&Tool], declared: Declared, compiler: &Compiler) -> Result<BudgetLimit> {
+    if !matches!(node.content, NodeContent::Mapping(_)) {
+        return node.amount().map(BudgetLimit::Fixed);
+    }
+    let source = COMPUTED_LIMIT.read(node)?.need("compute", "\"facts.order[args.order].total\"")?;
+    let program = expression(source, &[], counted, &declared.names.fact_kinds, Expected::Number, compiler)?;
+    let is_used_blindly = |name: &&Text| !program.source().contains(&format!("has(args.{name}"));
+    // An expression that looks at `tool` may well read another argument for each.
+    for name in program.reads().arguments.iter().filter(is_used_blindly).filter(|_| !program.source().contains("tool"))
+    {
+        let lacks = |tool: &&&Tool| !tool.other_args && tool.args.iter().all(|spec| first_key(&spec.name) != name);
+        if let Some(tool) = counted.iter().find(lacks) {
+            let cause = format!("this budget counts {}, which has no argument {}", quoted(&tool.name), quoted(name));
+            return Err(source
+                .at
+                .problem(cause, format!("test for it with `has(args.{name})`, or use a second meter")));
+        }
+    }
+    Ok(BudgetLimit::Computed(Box::new(program)))
 }
 
 /// Reads `by`. `charged` are the tools with a cost on the budget's meter.
@@ -42,7 +71,7 @@ fn divide(budget: &mut LastingBudget, node: &Node, charged: &[&Tool]) -> Result<
             "all" if items.len() == 1 => {}
             "all" => return Err(item.at.problem("`all` is a single pool, so it stands alone", "remove it")),
             _ if let Some(name) = word.strip_prefix("args.") => {
-                budget.by_arguments.push((name.into(), argument_type(name, item, &budget.limit.meter, charged)?));
+                budget.by_arguments.push((name.into(), argument_type(name, item, &budget.meter, charged)?));
             }
             _ if charged.iter().any(|tool| tool.arg(word).is_some()) => {
                 return Err(item

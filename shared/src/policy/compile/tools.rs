@@ -3,13 +3,14 @@
 use super::arguments::argument;
 use super::declared::named_argument;
 use super::deeds::declared_deed;
+use super::expressions::expression;
 use super::facts::fact_source;
 use super::matchers::Compiler;
 use super::settings::approvers;
 use crate::Text;
-use crate::expression::FactKind;
+use crate::expression::{Expected, FactKind};
 use crate::policy::compiled::{ArgSpec, AskedBy, CALLS, Cost, FieldTest, IdempotencyKey, Label, Takes, Tool, Vouch};
-use crate::policy::keys::{APPROVAL_SETTINGS, ESTIMATE, Fields, KEY_GROUPINGS, OTHER_ARGS_SETTINGS, TOOL, VOUCH};
+use crate::policy::keys::{APPROVAL_SETTINGS, COST, Fields, KEY_GROUPINGS, OTHER_ARGS_SETTINGS, TOOL, VOUCH};
 use crate::policy::syntax::{Items, MapEntry, Node, NodeContent, Result, quoted, refuse_several_names};
 use crate::protocol::Effect;
 use crate::value::{ArgType, JsonForm, Programs};
@@ -39,6 +40,7 @@ pub(super) fn tool(
         other_args: other_args.map_or(fields.get("args").is_none(), |word| word == "allow"),
         idempotency_key: None,
         costs: Vec::new(),
+        cost_expressions: Vec::new(),
         vouches: Vec::new(),
         facts: Vec::new(),
         secret: fields.read("secret", secret_fields)?.unwrap_or_default(),
@@ -52,7 +54,7 @@ pub(super) fn tool(
         conditions: Vec::new(),
     };
     tool.idempotency_key = idempotency_key(&fields, &tool)?;
-    tool.costs = fields.entries("cost")?.iter().map(|entry| cost(entry, &tool)).collect::<Result<_>>()?;
+    fields.entries("cost")?.iter().try_for_each(|entry| add_cost(entry, &mut tool, kinds, compiler))?;
     tool.vouches = vouches(fields.entries("vouches")?, &tool.args, compiler)?;
     tool.facts = fields.entries("facts")?.iter().map(|it| fact_source(it, &tool, kinds)).collect::<Result<_>>()?;
     for item in fields.read("does", |node| Items::Words.read(node))?.unwrap_or_default() {
@@ -135,18 +137,34 @@ fn key_arguments(node: &Node, tool: &Tool) -> Result<Vec<usize>> {
     Ok(named.into_iter().map(|(index, _)| index).collect())
 }
 
-fn cost(MapEntry { key: meter, at, value, .. }: &MapEntry, tool: &Tool) -> Result<(Text, Cost)> {
+fn add_cost(entry: &MapEntry, tool: &mut Tool, kinds: &[FactKind], compiler: &Compiler) -> Result<()> {
+    let MapEntry { key: meter, at, value, .. } = entry;
     if meter == CALLS {
         return Err(at.problem("every call costs 1 on `calls`", "choose another name for this meter"));
     }
     let cost = match &value.content {
-        NodeContent::Mapping(_) => Cost::Estimate(ESTIMATE.read(value)?.need("estimate", "100")?.amount()?),
+        NodeContent::Mapping(_) => {
+            let fields = COST.read(value)?;
+            match (fields.get("estimate"), fields.get("compute")) {
+                (Some(estimate), None) => Cost::Estimate(estimate.amount()?),
+                (None, Some(source)) => {
+                    let program = expression(source, &[], &[&*tool], kinds, Expected::Number, compiler)?;
+                    tool.cost_expressions.push(program);
+                    Cost::Computed(tool.cost_expressions.len() - 1)
+                }
+                _ => {
+                    let advice = "write such as {estimate: 100}, or {compute: \"args.count * 0.25\"}";
+                    return Err(value.at.problem("this needs exactly one of `estimate` and `compute`", advice));
+                }
+            }
+        }
         NodeContent::Scalar { text, .. } if text.starts_with(|c: char| c.is_ascii_digit() || "-.".contains(c)) => {
             Cost::Fixed(value.amount()?)
         }
         _ => Cost::Argument(cost_argument(value, tool)?),
     };
-    Ok((meter.clone(), cost))
+    tool.costs.push((meter.clone(), cost));
+    Ok(())
 }
 
 fn cost_argument(node: &Node, tool: &Tool) -> Result<usize> {

@@ -24,7 +24,7 @@ pub use self::arg_spec::{Aim, ArgSpec, Target};
 pub use self::arguments::{Argument, ArgumentFault, Arguments};
 pub(super) use self::bounds::Bound;
 pub use self::bounds::{Bounds, Breach};
-pub use self::budget::LastingBudget;
+pub use self::budget::{BudgetLimit, LastingBudget};
 pub use self::condition::Condition;
 pub(super) use self::deed_selector::DeedSelector;
 pub(crate) use self::deed_selector::SelectedDeed;

@@ -152,7 +152,9 @@ impl Policy {
 
     /// Every expression in it.
     pub(crate) fn expressions(&self) -> impl Iterator<Item = &Program> {
-        self.conditions.iter().map(|condition| &condition.require)
+        let costs = self.tools.iter().flat_map(|tool| &tool.cost_expressions);
+        let limits = self.budgets.iter().filter_map(LastingBudget::expression);
+        self.conditions.iter().map(|condition| &condition.require).chain(costs).chain(limits)
     }
 
     /// The types of the arguments that use a kind, or `None` if nothing declares it.

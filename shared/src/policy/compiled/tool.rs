@@ -9,6 +9,7 @@ use super::fact_source::FactSource;
 use super::vouch::Vouch;
 use crate::Text;
 use crate::amount::Amount;
+use crate::expression::Program;
 use crate::intent::Phrases;
 use crate::json::Json;
 use crate::matcher::Matcher;
@@ -41,6 +42,7 @@ pub struct Tool {
     pub idempotency_key: Option<IdempotencyKey>,
     /// By meter. The 1 on `calls` is not among them.
     pub costs: Vec<(Text, Cost)>,
+    pub(crate) cost_expressions: Vec<Program>,
     /// The parts of its result that make a value known.
     pub vouches: Vec<Vouch>,
     /// The records in its result that expressions may read.
@@ -105,6 +107,8 @@ pub enum Cost {
     Estimate(Amount),
     /// An index into the tool's `args`.
     Argument(usize),
+    /// An index into the tool's expressions for costs.
+    Computed(usize),
 }
 
 impl Tool {
@@ -121,6 +125,14 @@ impl Tool {
             AskedBy::Phrases(phrases) => Some(Phrases::asked_by(phrases)),
             AskedBy::Unstated => Some(Phrases::from_tool(&self.name, self.description.as_deref())),
         }
+    }
+
+    /// The meters on which its cost is computed, each with its expression.
+    pub(crate) fn computed_costs(&self) -> impl Iterator<Item = (&Text, &Program)> {
+        self.costs.iter().filter_map(|(meter, cost)| match cost {
+            Cost::Computed(index) => Some((meter, self.cost_expressions.get(*index)?)),
+            _ => None,
+        })
     }
 
     /// Whether its results give facts of the kind with this index.

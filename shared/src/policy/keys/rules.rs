@@ -23,9 +23,15 @@ pub(crate) const BUDGET: Table = Table {
         &[
             required("meter", text, "A meter from a tool's cost, or calls."),
             key("by", pools, "A pool for each subject, each value of args.NAME, or a list of these. Default: all."),
+            required("limit", || either([number(), COMPUTED_LIMIT.schema()]), "The most that each pool may spend."),
+            PER,
         ],
-        WINDOW,
     ],
+};
+
+pub(crate) const COMPUTED_LIMIT: Table = Table {
+    what: "a computed limit",
+    keys: &[&[required("compute", text, "An expression in CEL that gives the limit for each call.")]],
 };
 
 pub(crate) const COMPOSITION: Table = Table {
@@ -104,10 +110,9 @@ const RULE_KEYS: &[Key] = &[
     APPROVERS_KEY,
 ];
 
-pub(super) const WINDOW: &[Key] = &[
-    required("limit", number, "The most that may be spent."),
-    key("per", duration, "The length of a sliding window."),
-];
+pub(super) const WINDOW: &[Key] = &[required("limit", number, "The most that may be spent."), PER];
+
+const PER: Key = key("per", duration, "The length of a sliding window.");
 
 fn pattern() -> Value {
     with(with(list(step()), "minItems", 1), "maxItems", MAX_STEPS)

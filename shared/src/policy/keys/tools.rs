@@ -35,8 +35,8 @@ pub(crate) const TOOL: Table = Table {
         key("idempotency_by", || words(KEY_GROUPINGS), "Whose calls share idempotency keys. Default: subject."),
         key(
             "cost",
-            || by_name(either([text(), ESTIMATE.schema()])),
-            "For each meter: a number, the name of an argument, or an estimate.",
+            || by_name(either([text(), with(with(COST.schema(), "minProperties", 1), "maxProperties", 1)])),
+            "For each meter: a number, the name of an argument, an estimate, or an expression.",
         ),
         key(
             "vouches",
@@ -52,9 +52,12 @@ pub(crate) const TOOL: Table = Table {
     ]],
 };
 
-pub(crate) const ESTIMATE: Table = Table {
+pub(crate) const COST: Table = Table {
     what: "a cost",
-    keys: &[&[required("estimate", number, "Charged until the call's report gives the real cost.")]],
+    keys: &[&[
+        key("estimate", number, "Charged until the call's report gives the real cost."),
+        key("compute", text, "An expression in CEL that gives the cost of each call."),
+    ]],
 };
 
 pub(crate) const VOUCH: Table = Table {

@@ -45,8 +45,9 @@ fn unused(policy: &Policy, tool: &Tool, at: Position) -> Problem {
 }
 
 fn unbudgeted(policy: &Policy, tool: &Tool, at: Position) -> Option<Problem> {
-    let binds = |limit: &Limit| tool.costs.iter().any(|(meter, _)| *meter == limit.meter);
-    let mut lasting = policy.budgets.iter().filter(|budget| budget.mode == Mode::Enforce && binds(&budget.limit));
+    let has_cost = |wanted: &str| tool.costs.iter().any(|(meter, _)| meter == wanted);
+    let binds = |limit: &Limit| has_cost(&limit.meter);
+    let mut lasting = policy.budgets.iter().filter(|budget| budget.mode == Mode::Enforce && has_cost(&budget.meter));
     let first_lasting = lasting.clone().next();
     if lasting.any(|budget| has_limited_pools(policy, tool, budget)) {
         return None;
@@ -71,6 +72,9 @@ fn unbudgeted(policy: &Policy, tool: &Tool, at: Position) -> Option<Problem> {
 
 /// Whether an agent cannot get a fresh pool by making up a value.
 fn has_limited_pools(policy: &Policy, tool: &Tool, budget: &LastingBudget) -> bool {
+    if budget.expression().is_some_and(|limit| !limit.reads().kinds.is_empty()) {
+        return true;
+    }
     let mut specs = budget.argument_names().filter_map(|name| tool.spec(name));
     specs.all(|(_, spec)| spec.arg_type.form() == JsonForm::Boolean || !is_open(policy, tool, &[spec]))
 }

@@ -4,7 +4,9 @@ use remit_shared::policy::Across;
 use remit_shared::protocol::{Check, Outcome, Verdict};
 
 use super::model::{Model, Ran, When};
-use super::plan::{ESTIMATE, Grouping, IN_FLIGHT_SECONDS, KEY_SECONDS, Limit, MAX_SUM, Require, Rule, Shape, Step};
+use super::plan::{
+    Budget, ESTIMATE, Grouping, IN_FLIGHT_SECONDS, KEY_SECONDS, Limit, MAX_SUM, Require, Rule, Shape, Step,
+};
 use super::story::{Call, Report};
 
 #[derive(Clone, PartialEq)]
@@ -108,8 +110,15 @@ impl Model {
             limits.all(|limit| fits(limit, &|spender| self.lineage(spender.agent).any(|above| above == owner)))
         });
         fits_every_agent
-            && self.plan.budgets.iter().all(|(limit, by)| {
-                by.item && call.tool == "reset" || fits(limit, &|spender| self.are_grouped(*by, spender, call))
+            && self.plan.budgets.iter().all(|Budget { limit, by, is_computed }| {
+                let most = match self.fact(self.root(call.agent), call.item) {
+                    _ if !is_computed || call.item == "apple" => limit.limit,
+                    None => 0,
+                    Some(("birch", _)) => 1,
+                    Some(_) => limit.limit,
+                };
+                by.item && call.tool == "reset"
+                    || fits(&Limit { limit: most, ..*limit }, &|spender| self.are_grouped(*by, spender, call))
             })
     }
 

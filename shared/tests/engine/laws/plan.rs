@@ -22,7 +22,9 @@ pub const KEY_SECONDS: u64 = 20;
 pub struct Plan {
     pub roles: Vec<Role>,
     pub rules: Vec<Rule>,
-    pub budgets: Vec<(Limit, Grouping)>,
+    pub budgets: Vec<Budget>,
+    /// The cost of `pay` is an expression that comes to its `sum`.
+    pub computes_cost: bool,
     pub keys: Grouping,
     pub conditions: Vec<Condition>,
     /// How long what `look` found for an item is believed.
@@ -44,6 +46,14 @@ pub enum Require {
     NotLookedAt,
     /// The item is the first, or else it found the item itself.
     FirstOrItself,
+}
+
+#[derive(Clone, Debug)]
+pub struct Budget {
+    pub limit: Limit,
+    pub by: Grouping,
+    /// For any item but the first the limit needs a fact, and is 1 if `look` found the second.
+    pub is_computed: bool,
 }
 
 /// What calls must have in common to share a budget's pool, or an idempotency key.
@@ -129,14 +139,14 @@ impl Plan {
         let roles = (0..ROLES).map(|_| role()).collect();
         let (rules, budgets, conditions) = Default::default();
         let (keys, facts_within) = (Grouping::generate(rng), rng.bool().then(|| rng.u64(2..20)));
-        let mut plan = Self { roles, rules, budgets, keys, conditions, facts_within };
+        let mut plan = Self { roles, rules, budgets, computes_cost: rng.bool(), keys, conditions, facts_within };
         (0..rng.usize(1..5)).for_each(|_| plan.add_rule(rng));
         plan
     }
 
     pub fn add_rule(&mut self, rng: &mut Rng) {
         match one_in(rng, 5) {
-            true => self.budgets.push((Limit::generate(rng), Grouping::generate(rng))),
+            true => self.budgets.push(Budget::generate(rng)),
             false if one_in(rng, 4) => self.conditions.push(Condition::generate(rng)),
             false => self.rules.push(Rule::generate(rng)),
         }
@@ -151,10 +161,7 @@ impl Plan {
             role["delegates"] = present(json!({"roles": names, "tools": passes_down}));
             (name.clone(), role)
         });
-        let budgets = self.budgets.iter().enumerate().map(|(index, (Limit { meter, limit, per }, by))| {
-            let (name, by) = (format!("budget{index}"), by.json());
-            present(json!({"name": name, "meter": meter, "limit": limit, "per": seconds(*per), "by": by}))
-        });
+        let budgets = self.budgets.iter().enumerate().map(|(index, budget)| budget.json(index));
         let rules = self.rules.iter().enumerate().map(|(index, rule)| rule.json(index));
         let (compositions, sequences): (Vec<_>, Vec<_>) = rules.partition(|rule| rule.get("pattern").is_some());
         let [roles, budgets] = [Value::Object(roles.collect()), budgets.collect()];
@@ -162,6 +169,7 @@ impl Plan {
         let conditions: Value = self.conditions.iter().enumerate().map(|(index, it)| it.json(index)).collect();
         let seen = present(json!({"key": "args.item", "fields": ["found"], "within": seconds(self.facts_within)}));
         let key = if self.keys.item { "[key, item]" } else { "key" };
+        let cost = if self.computes_cost { "{compute: args.sum * 3 / 3}" } else { "sum" };
         let key_by = if self.keys.subject { "subject" } else { "all" };
         policy(&format!(
             "
@@ -182,7 +190,7 @@ tools:
     args: {{item: {{type: text, not_in: [venom], target: payee}}, sum: {{type: money, max: {MAX_SUM}}}, key: {{type: text}}}}
     idempotency_key: {key}
     idempotency_by: {key_by}
-    cost: {{coins: sum}}
+    cost: {{coins: {cost}}}
 roles: {roles}
 budgets: {budgets}
 compositions: {compositions}
@@ -192,6 +200,21 @@ intent: {{mode: enforce}}
 approvals: {{timeout: {TIMEOUT_SECONDS}s}}
 limits: {{depth: 64, in_flight: {IN_FLIGHT_SECONDS}s, keys: {KEY_SECONDS}s}}"
         ))
+    }
+}
+
+impl Budget {
+    fn generate(rng: &mut Rng) -> Self {
+        let (limit, by) = (Limit::generate(rng), Grouping::generate(rng));
+        Self { limit, by, is_computed: by.item && rng.bool() }
+    }
+
+    fn json(&self, index: usize) -> Value {
+        let Limit { meter, limit, per } = self.limit;
+        let computed = format!("args.item == 'apple' || facts.seen[args.item].found != 'birch' ? {limit} : 1");
+        let (name, limit) =
+            (format!("budget{index}"), if self.is_computed { json!({"compute": computed}) } else { json!(limit) });
+        present(json!({"name": name, "meter": meter, "limit": limit, "per": seconds(per), "by": self.by.json()}))
     }
 }
 

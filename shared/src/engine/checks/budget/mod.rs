@@ -1,8 +1,11 @@
 //! `budget`: the cost fits the agent, every ancestor and every lasting budget.
 
+mod wording;
+
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
+use self::wording::{lasting_overdraft, overdraft, without_cost, without_limit, without_pool};
 use super::checker::{CheckEvent, CheckInput, Checker, FoldContext, ReportedCall};
 use super::findings::Findings;
 use super::missing_payloads::{Doubt, ReplayedCall};
@@ -11,11 +14,11 @@ use crate::amount::Amount;
 use crate::engine::active_policy::ActivePolicy;
 use crate::engine::call::Call;
 use crate::engine::ids::AgentNumber;
-use crate::engine::pools::{Pools, pools_of, unusable_argument};
+use crate::engine::pools::{Pools, limit_for, pools_of, shown_limit_for};
 use crate::engine::state::{Agent, RunningCall};
 use crate::ledger::{Posting, RowChange, RowKey, Spending, Window};
 use crate::policy::{CALLS, LastingBudget, Limit, Policy};
-use crate::protocol::{Charge, Check, Finding, Mode, Outcome, Verdict};
+use crate::protocol::{Charge, Check, Finding, Mode, Outcome};
 use crate::record::Reported;
 use crate::time::Timestamp;
 
@@ -24,8 +27,9 @@ use crate::time::Timestamp;
 pub(crate) struct BudgetCheck {
     /// By the agent's number. Their weight is counted with the agent's.
     accounts: Vec<Box<[Account]>>,
-    /// For each budget by an argument, by its index, the pool that the session was last charged to.
-    latest_pools: BTreeMap<usize, RowKey>,
+    /// For each budget that depends on the call, by its index, the pool that the session was last charged to, and the
+    /// limit then if that may be shown.
+    latest_pools: BTreeMap<usize, (RowKey, Option<Amount>)>,
 }
 
 /// What an agent and all below it have spent against one limit.
@@ -40,43 +44,59 @@ impl Checker for BudgetCheck {
     const STOPS_LATER_CHECKS: bool = false;
     const READS_ARGUMENTS: bool = true;
 
-    fn rows_to_decide(call: &Call, charges: &[Charge], rows: &mut Vec<RowKey>) {
-        let is_charged = |meter: &Text| charges.iter().any(|charge| charge.meter == *meter);
-        rows.extend(call.active.lasting_budgets(call.subject(), is_charged).map(|(_, row)| row));
+    /// They do not depend on the charges, since a fact may change those between locking the rows and deciding.
+    fn rows_to_decide(call: &Call, rows: &mut Vec<RowKey>) {
+        let is_charged = |meter: &Text| meter == CALLS || call.tool().is_some_and(|tool| tool.is_charged_on(meter));
+        rows.extend(call.active.lasting_budgets(call.subject(), is_charged).map(|(_, row, _)| row));
         rows.extend(pools_of(call).filter_map(|pools| pools.rows).flatten());
     }
 
-    fn evaluate(&self, CheckInput { call, charges, readings, now, .. }: &CheckInput, findings: &mut Findings) {
+    fn evaluate(&self, input: &CheckInput, findings: &mut Findings) {
+        let CheckInput { call, charges, readings, now, .. } = input;
+        if let Some(tool) = call.tool() {
+            let uncharged = tool.computed_costs().filter(|(meter, _)| charges.iter().all(|it| it.meter != **meter));
+            uncharged.for_each(|(meter, cost)| findings.add(without_cost(input, meter, cost).at(&tool.line)));
+        }
         // What is free takes nothing, even from a budget that an estimate has overrun.
         let charges = || charges.iter().filter(|charge| charge.estimate || charge.amount > Amount::ZERO);
         for charge in charges() {
             for agent in call.lineage() {
                 for account in self.accounts(agent).filter(|account| account.limit.meter == charge.meter) {
                     let spent = account.spent(*now);
-                    if let Some(finding) = overdraft(&account.limit, spent, charge.amount, agent.view.label()) {
+                    if spent + charge.amount > account.limit.limit {
+                        let finding = overdraft(&account.limit, spent, charge.amount, agent.view.label());
                         findings.add(Finding { ancestor: Some(agent.view.agent.clone()), ..finding });
                     }
                 }
             }
-            for (budget, row) in call.active.lasting_budgets(call.subject(), |meter| *meter == charge.meter) {
-                if let Some(finding) = overdraft(&budget.limit, readings.spent(row), charge.amount, &budget.name) {
-                    findings.add(of_budget(budget, finding));
+            for (budget, row, limit) in call.active.lasting_budgets(call.subject(), |meter| *meter == charge.meter) {
+                if readings.spent(row) + charge.amount > limit {
+                    findings.add(lasting_overdraft(input, budget, limit, readings.spent(row), charge.amount));
                 }
             }
         }
         for Pools { budget, rows, .. } in pools_of(call) {
-            let Some(charge) = charges().find(|charge| charge.meter == budget.limit.meter) else { continue };
-            let finding = match rows.and_then(|rows| rows.into_iter().map(|row| readings.spent(row)).max()) {
-                Some(spent) => overdraft_of_pool(budget, spent, charge.amount),
-                None => unusable_argument(call, budget).map(|name| without_pool(budget, name)),
+            let Some(charge) = charges().find(|charge| charge.meter == budget.meter) else { continue };
+            let Some(spent) = rows.and_then(|rows| rows.into_iter().map(|row| readings.spent(row)).max()) else {
+                findings.add(without_pool(call, budget));
+                continue;
             };
-            finding.into_iter().for_each(|finding| findings.add(of_budget(budget, finding)));
+            match limit_for(call, budget, *now) {
+                Some(limit) if spent + charge.amount <= limit => {}
+                Some(limit) => findings.add(lasting_overdraft(input, budget, limit, spent, charge.amount)),
+                None => findings.add(without_limit(input, budget)),
+            }
         }
     }
 
-    /// What a call cost is in its events. Which pools it drew on is only in its arguments.
+    /// What an earlier call cost is in its events. Its pools are only in its arguments, and facts only in results.
     fn doubts(replayed: &ReplayedCall) -> Vec<Doubt> {
-        let doubted = pools_of(replayed.call).filter(|pools| may_have_unseen_charge(replayed, pools));
+        if replayed.tool.computed_costs().any(|(_, cost)| replayed.lacks_facts_for(cost)) {
+            return vec![Doubt::Check(Self::NAME)];
+        }
+        let lacks_facts = |budget: &LastingBudget| budget.expression().is_some_and(|it| replayed.lacks_facts_for(it));
+        let enforced = pools_of(replayed.call).filter(|pools| pools.budget.mode != Mode::Audit);
+        let doubted = enforced.filter(|pools| lacks_facts(pools.budget) || may_have_unseen_charge(replayed, pools));
         doubted.map(|pools| Doubt::Rule(pools.budget.name.clone())).collect()
     }
 
@@ -84,10 +104,11 @@ impl Checker for BudgetCheck {
         match event {
             CheckEvent::AgentStarted(agent) => self.accounts.push(new_accounts(&context.active.policy, agent)),
             CheckEvent::CallAllowed { call, running, .. } => {
-                for Pools { index, rows, .. } in pools_of(call) {
+                for Pools { index, budget, rows, .. } in pools_of(call) {
+                    let limit = shown_limit_for(call, budget, context.at);
                     for row in rows.into_iter().flatten() {
                         running.add_pool(index, row);
-                        self.latest_pools.insert(index, row);
+                        self.latest_pools.insert(index, (row, limit));
                     }
                 }
                 for Charge { meter, amount, .. } in &running.charges {
@@ -102,7 +123,7 @@ impl Checker for BudgetCheck {
 
     fn rows_to_report(ReportedCall { active, session, running, changes_cost }: &ReportedCall, rows: &mut Vec<RowKey>) {
         let is_changed = |meter: &Text| *changes_cost && running.charges.iter().any(|charge| charge.meter == *meter);
-        rows.extend(active.lasting_budgets(session.header.subject.as_ref(), is_changed).map(|(_, row)| row));
+        rows.extend(active.lasting_budgets(session.header.subject.as_ref(), is_changed).map(|(_, row, _)| row));
         rows.extend(charged_pools(active, running, is_changed).map(|(_, row)| row));
     }
 }
@@ -112,9 +133,9 @@ impl BudgetCheck {
         self.accounts.get(agent.number().index()).into_iter().flatten()
     }
 
-    /// For each budget by an argument that the session has drawn on, its index and the last pool.
-    pub(crate) fn latest_pools(&self) -> impl Iterator<Item = (usize, RowKey)> {
-        self.latest_pools.iter().map(|(index, row)| (*index, *row))
+    /// For each budget that depends on the call and that the session has drawn on: its index, last pool and limit.
+    pub(crate) fn latest_pools(&self) -> impl Iterator<Item = (usize, RowKey, Amount)> {
+        self.latest_pools.iter().filter_map(|(index, (row, limit))| Some((*index, *row, (*limit)?)))
     }
 
     /// Corrects the charges of a call that failed, or whose report states what an estimate came to.
@@ -153,11 +174,11 @@ impl BudgetCheck {
             accounts.filter(|account| account.limit.meter == *meter).for_each(|account| account.window.add(spending));
         }
         let (first, is_wanted) = (postings.len(), |counted: &Text| counted == meter);
-        let undivided = active.lasting_budgets(session.header.subject.as_ref(), is_wanted);
-        for (budget, row) in undivided.chain(charged_pools(active, running, is_wanted)) {
+        let plain = active.lasting_budgets(session.header.subject.as_ref(), is_wanted).map(|(it, row, _)| (it, row));
+        for (budget, row) in plain.chain(charged_pools(active, running, is_wanted)) {
             // Budgets that differ only in their limits share a row.
             if postings.iter().skip(first).all(|posting| posting.row != row) {
-                postings.push(Posting { row, change: RowChange::Spend { per: budget.limit.per, spending } });
+                postings.push(Posting { row, change: RowChange::Spend { per: budget.per, spending } });
             }
         }
     }
@@ -176,24 +197,24 @@ fn new_accounts(policy: &Policy, agent: &Agent) -> Box<[Account]> {
     limits.map(|limit| Account { window: Window::new(limit.per), limit }).collect()
 }
 
-/// The pools by an argument that a running call was charged to, on the meters that are `wanted`.
+/// The pools that a running call was charged to in budgets that depend on the call, on the meters that are `wanted`.
 fn charged_pools<'a>(
     active: &'a ActivePolicy,
     running: &RunningCall,
     wanted: impl Fn(&Text) -> bool,
 ) -> impl Iterator<Item = (&'a LastingBudget, RowKey)> {
     let pools = running.pools().iter().filter_map(|(index, row)| Some((active.policy.budgets.get(*index)?, *row)));
-    pools.filter(move |(budget, _)| wanted(&budget.limit.meter))
+    pools.filter(move |(budget, _)| wanted(&budget.meter))
 }
 
 /// A call whose arguments are missing may have drawn on the same pools, unless the record shows that nothing had.
 fn may_have_unseen_charge(replayed: &ReplayedCall, Pools { budget, family, .. }: &Pools) -> bool {
     // More spending could only confirm a denial.
     let has_objected = replayed.findings.iter().any(|finding| finding.rule.as_ref() == Some(&budget.name));
-    if has_objected || budget.mode == Mode::Audit {
+    if has_objected || !budget.is_by_argument() {
         return false;
     }
-    let within = budget.limit.per.map(Window::longest_stay);
+    let within = budget.per.map(Window::longest_stay);
     let is_missing = replayed.has_recent(replayed.missing_arguments(budget.by_subject), within, |it| budget.counts(it));
     if replayed.was.readings.iter().any(|reading| reading.row.family == *family) {
         return is_missing || replayed.lacks_pepper;
@@ -203,39 +224,4 @@ fn may_have_unseen_charge(replayed: &ReplayedCall, Pools { budget, family, .. }:
         first.budgets_with_families().any(|(it, own)| own == *family && tool.is_some_and(|tool| it.counts(tool)))
     };
     is_missing && !(replayed.first_policy)().is_some_and(had_the_pools)
-}
-
-fn of_budget(budget: &LastingBudget, finding: Finding) -> Finding {
-    Finding { audit: budget.mode == Mode::Audit, rule: Some(budget.name.clone()), ..finding }
-}
-
-fn without_pool(budget: &LastingBudget, argument: &Text) -> Finding {
-    let message = format!("{} counts by {argument}, which is missing or cannot be compared", budget.name);
-    let reason = format!(
-        "A budget is kept for each `{argument}`, and this call has none that can be read. Give one, and call again."
-    );
-    let finding = Finding::new(Check::Budget, Verdict::Deny, message, reason).about(argument, None);
-    Finding { line: budget.limit.line.clone(), ..finding }
-}
-
-fn overdraft_of_pool(budget: &LastingBudget, spent: Amount, cost: Amount) -> Option<Finding> {
-    let names: Vec<&str> = budget.argument_names().map(Text::as_str).collect();
-    let owner = format!("{} for this {}", budget.name, names.join(" and "));
-    Some(overdraft(&budget.limit, spent, cost, &owner)?.about(budget.argument_names().next()?, None))
-}
-
-fn overdraft(Limit { meter, limit, per, line }: &Limit, spent: Amount, cost: Amount, owner: &str) -> Option<Finding> {
-    if spent + cost <= *limit {
-        return None;
-    }
-    let window = per.map(|per| format!(" per {per}")).unwrap_or_default();
-    let message = format!("{cost} {meter} does not fit: {owner} has {} of {limit}{window} left", *limit - spent);
-    let finding = if per.is_some() && cost <= *limit {
-        let reason = format!("The budget for `{meter}` is used up for now. Try again later, or tell the user.");
-        Finding::new(Check::Budget, Verdict::Deny, message, reason)
-    } else {
-        let cause = format!("This does not fit the budget for `{meter}`.");
-        Finding::advising(Check::Budget, Verdict::Deny, message, &cause)
-    };
-    Some(Finding { line: line.clone(), ..finding })
 }
