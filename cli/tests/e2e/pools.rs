@@ -72,3 +72,10 @@ fn a_recording_replays_pools_unless_their_argument_is_secret() {
         assert_eq!(gate.read("all.jsonl").contains(VENDOR), marking.is_empty());
     }
 }
+
+#[test]
+fn the_tests_in_the_manual_pass() {
+    let (_, example) = include_str!("../../../docs/budgets.md").split_once("```yaml\n").unwrap();
+    let gate = Gate::stopped(example.split_once("```").unwrap().0);
+    assert_eq!(gate.json(&["policy", "test", "policy.yaml"])["ok"], true);
+}
