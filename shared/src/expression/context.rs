@@ -1,6 +1,7 @@
 //! The count of steps, and the ways of reading lists and maps, each of which pays for its work.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 use smol_str::ToSmolStr;
 
@@ -17,14 +18,18 @@ const BYTES_PER_STEP: usize = 32;
 /// What it costs to pass over one key of a map, apart from the key's own bytes.
 const BYTES_PER_KEY: usize = 8;
 
+type Facts<'a> = Rc<[(&'a Text, &'a Json)]>;
+
 pub(super) struct Context<'a> {
     pub inputs: &'a dyn Inputs,
     steps_left: Cell<usize>,
+    /// Each kind is listed only once, since passing over its expired facts is work that no step counts.
+    listed: RefCell<Vec<(usize, Facts<'a>)>>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(inputs: &'a dyn Inputs, steps: usize) -> Self {
-        Self { inputs, steps_left: Cell::new(steps) }
+        Self { inputs, steps_left: Cell::new(steps), listed: RefCell::default() }
     }
 
     /// Once this has failed no step is left, so `||` cannot go on to hide the failure.
@@ -63,11 +68,10 @@ impl<'a> Context<'a> {
             Map::Borrowed(members) => Ok(members.len()),
             Map::Built(entries) => Ok(entries.len()),
             Map::Arguments => Ok(self.inputs.args().members().len()),
-            Map::Facts(kind) => self.inputs.facts(*kind).try_fold(0, |count, _| self.spend(1).map(|()| count + 1)),
+            Map::Facts(kind) => Ok(self.facts(*kind)?.len()),
         }
     }
 
-    /// Facts come in the order of their keys, so that a replay takes the same steps.
     pub fn entries(&self, map: &Map<'a>) -> Result<Vec<(Value<'a>, Result<Value<'a>>)>> {
         self.spend(self.size(map)?)?;
         let entry = |key: &'a Text, json: &'a Json| (Value::borrowed(key), Value::from_json(json));
@@ -78,12 +82,7 @@ impl<'a> Context<'a> {
                 let members = self.inputs.args().members().iter();
                 members.map(|(name, json)| (Value::borrowed(name), self.argument(name, json))).collect()
             }
-            Map::Facts(kind) => {
-                let mut facts: Vec<_> = self.inputs.facts(*kind).collect();
-                self.spend_on_bytes(facts.iter().map(|(key, _)| BYTES_PER_STEP + key.len()).sum())?;
-                facts.sort_unstable_by_key(|(key, _)| *key);
-                facts.into_iter().map(|(key, json)| entry(key, json)).collect()
-            }
+            Map::Facts(kind) => self.facts(*kind)?.iter().map(|&(key, json)| entry(key, json)).collect(),
         })
     }
 
@@ -161,6 +160,19 @@ impl<'a> Context<'a> {
             }
         }
         Ok(true)
+    }
+
+    /// In the order of their keys, so that a replay takes the same steps.
+    fn facts(&self, kind: usize) -> Result<Facts<'a>> {
+        if let Some((_, facts)) = self.listed.borrow().iter().find(|(listed, _)| *listed == kind) {
+            return Ok(facts.clone());
+        }
+        let paid = |fact: (&'a Text, &'a Json)| self.spend(2 + fact.0.len() / BYTES_PER_STEP).map(|()| fact);
+        let mut facts = self.inputs.facts(kind).map(paid).collect::<Result<Vec<_>>>()?;
+        facts.sort_unstable_by_key(|(key, _)| *key);
+        let facts = Facts::from(facts);
+        self.listed.borrow_mut().push((kind, facts.clone()));
+        Ok(facts)
     }
 
     fn member(&self, members: &'a [(Text, Json)], key: &Value) -> Result<Option<&'a (Text, Json)>> {

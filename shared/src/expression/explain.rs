@@ -44,7 +44,7 @@ pub struct MissingFact {
 pub struct Operand {
     /// As the policy has it.
     pub source: Text,
-    /// On one line and cut to 200 characters. It comes from a payload.
+    /// On one line and cut to 200 characters, or the word `absent`. It comes from a payload.
     pub value: String,
 }
 
@@ -129,7 +129,7 @@ impl<'a> Search<'a> {
                 })?;
                 for (name, slot) in &each.variables {
                     let value = self.evaluator.slot(*slot).ok()?;
-                    self.add(name.clone(), &value);
+                    self.add(name.clone(), Some(&value));
                 }
                 Some(test)
             }
@@ -173,16 +173,23 @@ impl<'a> Search<'a> {
             (_, Ok(Value::Boolean(_)) | Err(_)) => Some(node.operands.as_slice()),
             _ => None,
         };
+        let is_absent = matches!(node.operation, Operation::Member(_))
+            && matches!(value, Err(EvalError::MissingKey | EvalError::MissingFact { .. }))
+            && node.operands.iter().all(|operand| self.evaluator.value(operand).is_ok());
         match (parts, value) {
             (_, Err(EvalError::OutOfSteps)) | (None, Err(_)) => {}
             (Some(parts), _) => parts.iter().for_each(|part| self.show(part)),
-            (None, Ok(value)) => self.add(node.text(), &value),
+            (None, Ok(value)) => self.add(node.text(), Some(&value)),
+        }
+        if is_absent {
+            self.add(node.text(), None);
         }
     }
 
-    fn add(&mut self, source: Text, value: &Value<'a>) {
+    fn add(&mut self, source: Text, value: Option<&Value<'a>>) {
         if self.operands.len() < MAX_OPERANDS && self.operands.iter().all(|shown| shown.source != source) {
-            self.operands.push(Operand { source, value: render(value, &self.evaluator.context) });
+            let value = value.map_or_else(|| "absent".into(), |value| render(value, &self.evaluator.context));
+            self.operands.push(Operand { source, value });
         }
     }
 }

@@ -18,6 +18,8 @@ mod pattern;
 mod program;
 mod render;
 mod shape;
+#[cfg(test)]
+mod tests;
 mod time;
 mod tokens;
 mod value;

@@ -15,7 +15,7 @@ use super::value::Value;
 /// An expression whose names have been checked. The same inputs always give it the same value, in the same steps.
 #[derive(Clone, Debug)]
 pub struct Program {
-    tree: Box<Tree>,
+    pub(super) tree: Box<Tree>,
     reads: Reads,
     expected: Expected,
 }

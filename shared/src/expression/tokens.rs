@@ -25,7 +25,9 @@ impl<'s> Tokens<'s> {
         let mut start = 0;
         while let Some(rest) = source.get(start..).filter(|rest| !rest.is_empty()) {
             let word = word_length(rest.as_bytes());
-            let length = if rest.starts_with("//") { rest.find('\n').unwrap_or(rest.len()) } else { word.unwrap_or(1) };
+            let sign = 1 + usize::from(["&&", "||", "==", "!=", "<=", ">="].iter().any(|long| rest.starts_with(long)));
+            let length =
+                if rest.starts_with("//") { rest.find('\n').unwrap_or(rest.len()) } else { word.unwrap_or(sign) };
             let span = start..source.ceil_char_boundary(start + length);
             start = span.end;
             if rest.starts_with("//") || rest.starts_with(char::is_whitespace) {

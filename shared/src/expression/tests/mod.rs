@@ -1,0 +1,6 @@
+mod call;
+mod conformance;
+mod diagnostics;
+mod explanations;
+mod laws;
+mod values;
