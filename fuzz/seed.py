@@ -87,6 +87,11 @@ def main():
     fragments = [f"version: 1\n{value}\nroles: {{}}" for value in values if "tools:" in value]
     write("policy", policies + fragments, strings("shared/src/policy/*.rs"))
 
+    args = {"invoice": "A", "amount": "120.50", "A": {"total": 120.5, "due": "2030-05-20", "lines": [{"price": 1}]}}
+    conditions = strings("shared/src/expression/tests/*.rs")
+    inputs = paired([json.dumps(args)], ["facts.invoice[args.invoice]"], conditions)
+    write("expression", inputs, strings("shared/src/expression/functions/*.rs", "shared/src/expression/compile/*.rs"))
+
     globs = ["*", "a?c", "[a-c]*", "[!a]", "{a,b}", r"\*", "**/"]
     sentences = [text for text in strings("shared/src/intent/tests.rs", "shared/tests/provenance.rs") if " " in text]
     said = [f"{sentence.split()[-1]}\n{sentence}" for sentence in sentences if sentence.split()]
@@ -105,6 +110,8 @@ def main():
     write("email", paired(["*@example.com", "a?@b.c"], like("@")), [*globs, "@example.com", "=?utf-8?q?a?=", "=40"])
     commands = strings("shared/tests/policy/commands.rs", "shared/tests/engine/bypass/places.rs")
     write("command", commands, commands + strings("shared/src/value/command/*.rs"))
+    sql_words = ["/*", "*/", "--", "$$", *strings("shared/src/value/types/sql/*.rs")]
+    write("sql", strings("shared/tests/policy/sql.rs"), sql_words)
 
 
 if __name__ == "__main__":
