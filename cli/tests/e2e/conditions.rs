@@ -71,6 +71,18 @@ fn facts_outlast_a_session_that_goes_idle_and_a_restart() {
 }
 
 #[test]
+fn the_manuals_example_passes_its_test_and_prints_what_the_manual_shows() {
+    let block = |kind: &str| include_str!("../../../docs/facts.md").split(kind).nth(1).unwrap().split("```").next();
+    let (example, shown) = (block("```yaml\n").unwrap(), block("```text\n").unwrap());
+    let gate = Gate::stopped(example);
+    assert!(gate.run(&["policy", "check", "policy.yaml"]).out.contains("is good"));
+    let too_much = r#"{"order": "17", "card": "c_1", "amount": 40.01}"#;
+    let test = "a refund is no more than the order's total";
+    let explained = gate.run(&["policy", "explain", "policy.yaml", "refund", too_much, "--after", test]).out;
+    assert!(explained.contains(shown), "{explained}");
+}
+
+#[test]
 fn tests_and_explain_take_results_and_a_time_and_show_the_values() {
     let tests = "tests:
   - name: evening

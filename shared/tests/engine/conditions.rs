@@ -72,6 +72,26 @@ fn the_model_is_told_which_tool_to_call_first_if_it_may_call_one() {
 }
 
 #[test]
+fn a_call_held_for_want_of_a_fact_has_one_question_and_passes_once_that_is_read() {
+    let gate = Gate::new(&policy(BOTH, "verdict: ask"));
+    let agent = gate.main();
+    let reason = agent.call("refund", refund("A", 1)).is("ask condition").decision.reason.unwrap();
+    assert!(reason.contains("Call `get_order`") && gate.findings().len() == 1, "{reason}");
+    read(&agent, "A", 1);
+    agent.call("refund", refund("A", 1)).is("allow");
+    assert_eq!(agent.questions(), 0);
+}
+
+#[test]
+fn the_model_is_never_sent_to_a_tool_that_does_more_than_write() {
+    for (effect, is_named) in [("write", true), ("pay", false), ("send", false), ("delete", false)] {
+        let gate = Gate::new(&policy(BOTH, "").replace("effect: read", &format!("effect: {effect}")));
+        let reason = gate.main().call("refund", refund("A", 1)).decision.reason.unwrap();
+        assert_eq!(reason.contains("get_order"), is_named, "{reason}");
+    }
+}
+
+#[test]
 fn arguments_are_read_as_the_tool_will_take_them() {
     for (require, more, verdict) in [
         ("args.to == 'ann'", json!({}), "allow"),

@@ -85,7 +85,11 @@ fn each_hole_gets_a_warning() {
         ("facts: {", "facts: {spare: {key: id}, ", "nothing reads the facts of the kind `spare`"),
         ("[get_order, ", "[", "the rule `fair` reads `order`, and no agent can call a tool that gives it"),
         ("refund, cancel]", "cancel]", "the rule `fair` can never fire: no agent can make this call"),
-        ("{action: refund}", "{effect: write}", "`cancel` has no `amount`, and a call without it breaks the rule `fair`"),
+        (
+            "{action: refund}",
+            "{effect: write}",
+            "`cancel` has no `amount`, and a call without it breaks the rule `fair`",
+        ),
         ("to: {type: text}", "to: {type: text, optional: true}", "`refund` may leave out `to`, and a call without"),
         ("cancel: {", also_gives, "a result of `cancel` replaces a fact with one that lacks `owner`"),
     ] {

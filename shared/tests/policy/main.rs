@@ -4,6 +4,7 @@
 
 mod arguments;
 mod commands;
+mod conditions;
 mod deeds;
 mod diagnostics;
 mod examples;
