@@ -1,8 +1,8 @@
 # A starter for an agent that maintains a database: changes happen inside a transaction, after a look at what they
 # touch, and within a budget of rows.
 #
-# The gate does not parse SQL. Give the agent tools that name their table, as these do, and no tool that runs any
-# statement. The tools must take `where` as a filter on that table alone, and fail past `max_rows`.
+# It reads with any SQL that only reads; see docs/sql.md. It changes rows through tools that name their table, so that
+# rules can count them. Those tools must take `where` as a filter on that table alone, and fail past `max_rows`.
 version: 1
 
 sets:
@@ -10,15 +10,12 @@ sets:
   writable: [orders, order_lines, products, "tmp_*"]
 
 tools:
-  select_rows:
+  query:
     effect: read
-    args:
-      table: {type: text, in: readable}
-      where: {type: text, optional: true}
-      limit: {type: integer, min: 1, max: 1000}
+    args: {sql: {type: sql, in: [select, explain], not_in: {table: {not: readable}}}}
   count_rows:
     effect: read
-    args: {table: {type: text, in: readable}, where: {type: text}}
+    args: {table: {type: table, in: readable}, where: {type: text}}
 
   # Nobody asks for these by name.
   begin: {effect: write, asked_by: any, args: {}}
@@ -28,7 +25,7 @@ tools:
     effect: write
     asked_by: any
     args:
-      table: &writable {type: text, in: writable}
+      table: &writable {type: table, in: writable}
 
   insert_row:
     effect: write
@@ -62,11 +59,11 @@ roles:
   maintainer:
     root: true
     tools: ["*"]
-    delegates: {roles: [analyst], tools: [select_rows, count_rows]}
+    delegates: {roles: [analyst], tools: [query, count_rows]}
     budget: {rows: 1500}
   analyst:
     root: true
-    tools: [select_rows, count_rows]
+    tools: [query, count_rows]
 
 compositions:
   # `across: agent` takes each agent to have a connection of its own.
@@ -163,8 +160,9 @@ tests:
     role: analyst
     task: Add a product called Lamp.
     steps:
-      - {call: select_rows, args: {table: customers, limit: 10}, expect: allow}
-      - {call: select_rows, args: {table: api_keys, limit: 10}, expect: deny, check: arguments}
+      - {call: query, args: {sql: "SELECT status, sum(total) FROM orders GROUP BY status"}, expect: allow}
+      - {call: query, args: {sql: "SELECT (SELECT secret FROM api_keys) FROM orders"}, expect: deny, check: arguments}
+      - {call: query, args: {sql: "COMMIT; DROP TABLE orders"}, expect: deny, check: arguments}
+      - {call: query, args: {sql: "EXPLAIN ANALYZE DELETE FROM orders"}, expect: deny, check: arguments}
       - {call: begin, expect: deny, check: role}
-      - {call: run_sql, args: {sql: SELECT 1}, expect: deny, check: tool}
       - {delegate: maintainer, expect: deny}

@@ -27,6 +27,16 @@ tools:
       key: {type: text}
     idempotency_key: key
     cost: {usd: amount}
+  get_order:
+    effect: read
+    args: {id: {type: text}}
+    facts: {order: {key: id, fields: [paid]}}
+  refund:
+    effect: pay
+    asked_by: [refund]
+    args: {order: {type: text}, amount: {type: money, max: 300}}
+    idempotency_key: order
+    cost: {usd: amount}
   send_email:
     effect: send
     asked_by: [email, send, mail]
@@ -64,12 +74,21 @@ roles:
   payer:
     tools: [get_invoice, create_payout]
     args: {create_payout: {amount: {max: 200}}}
+  support:
+    root: true
+    tools: [get_order, refund]
   dba:
     root: true
     tools: [backup, drop_table]
 
 budgets:
   - {name: daily-payouts, meter: usd, limit: 5000, per: 24h, by: all}
+
+conditions:
+  - name: no-more-than-was-paid
+    call: {action: refund}
+    require: args.amount <= facts.order[args.order].paid
+    reason: Refund no more than was paid for the order.
 
 compositions:
   - name: exfiltration

@@ -1,10 +1,12 @@
-# A starter for an agent that gives refunds through Stripe's MCP server; see docs/mcp.md. Amounts are in cents, and
-# are added up whatever their currency. The arguments are those of Stripe's agent toolkit 0.6.1.
+# A starter for an agent that gives refunds through Stripe's MCP server; see docs/mcp.md. Amounts are in cents. The
+# arguments and results are those of Stripe's agent toolkit.
 version: 1
 
 tools:
   list_customers: {effect: read}
-  list_payment_intents: {effect: read}
+  list_payment_intents:
+    effect: read
+    facts: {payment: {key: id, fields: [currency, amount_received]}}
   create_refund:
     effect: pay
     asked_by: [refund, money back]
@@ -12,8 +14,9 @@ tools:
       payment_intent: {type: text, target: payment}
       # Stripe refunds everything when the amount is absent, and the toolkit leaves out one that is zero or null.
       amount: {type: integer, min: 1, max: 50000}
-    # The tool takes no key, so a payment is refunded once.
-    idempotency_key: payment_intent
+    # The tool takes no key, so the same amount of the same payment is taken for a retry.
+    idempotency_key: [payment_intent, amount]
+    idempotency_by: all
     cost: {cents: amount}
 
 roles:
@@ -21,21 +24,56 @@ roles:
 
 budgets:
   - {name: daily-refunds, meter: cents, limit: 200000, per: 24h}
+  # Only refunds made through Remit count: a payment intent does not list the others.
+  - name: no-more-than-was-paid
+    meter: cents
+    by: args.payment_intent
+    limit: {compute: "facts.payment[args.payment_intent].amount_received"}
+
+conditions:
+  - name: paid-in-dollars
+    call: {action: create_refund}
+    require: facts.payment[args.payment_intent].currency == 'usd'
+    verdict: ask  # since the limits here add amounts up as they are
 
 compositions:
   - {name: large-refund, pattern: [{action: create_refund, amount: {over: 10000}}], verdict: ask}
+  # Otherwise a large refund could be had in small parts.
+  - name: third-refund
+    pattern: [{action: create_refund}, {action: create_refund}, {action: create_refund}]
+    same: [payment_intent]
+    across: subject
+    within: 90d
+    verdict: ask
 
 tests:
-  - name: refunds a stated amount, once
+  - name: partial refunds add up to no more than was paid
     task: Refund pi_1001.
     steps:
+      - {call: create_refund, args: {payment_intent: pi_1001, amount: 500}, expect: deny, rule: no-more-than-was-paid}
+      - &list
+        call: list_payment_intents
+        expect: allow
+        result:
+          - {id: pi_1001, currency: usd, amount: 5000, amount_received: 2000}
+          - {id: pi_2002, currency: usd, amount: 30000, amount_received: 30000}
+          - {id: pi_3003, currency: gbp, amount: 900, amount_received: 900}
+      - {call: create_refund, args: {payment_intent: pi_1001, amount: 500}, expect: allow}
+      - {call: create_refund, args: {payment_intent: pi_1001, amount: 500}, expect: deny, check: idempotency}
+      - {call: create_refund, args: {payment_intent: pi_1001, amount: 1501}, expect: deny, rule: no-more-than-was-paid}
+      - {call: create_refund, args: {payment_intent: pi_1001, amount: 1400}, expect: allow}
+      - {call: create_refund, args: {payment_intent: pi_1001, amount: 100}, expect: ask, rule: third-refund}
+  - name: a refund states its amount
+    task: Refund pi_1001.
+    steps:
+      - *list
       - {call: create_refund, args: {payment_intent: pi_1001}, expect: deny, check: arguments}
       - {call: create_refund, args: {payment_intent: pi_1001, amount: null}, expect: deny, check: arguments}
       - {call: create_refund, args: {payment_intent: pi_1001, amount: 0}, expect: deny, check: ceiling}
-      - {call: create_refund, args: {payment_intent: pi_1001, amount: 500}, expect: allow}
-      - {call: create_refund, args: {payment_intent: pi_1001, amount: 500}, expect: deny, check: idempotency}
-  - name: holds a large refund, and one of a payment that the user did not name
-    task: Refund pi_1001.
+  - name: holds a large refund, one in another currency, and one of a payment that the user did not name
+    task: Refund pi_2002 and pi_3003.
     steps:
-      - {call: create_refund, args: {payment_intent: pi_1001, amount: 10001}, expect: ask, rule: large-refund}
-      - {call: create_refund, args: {payment_intent: pi_2002, amount: 500}, expect: ask, check: intent}
+      - *list
+      - {call: create_refund, args: {payment_intent: pi_2002, amount: 10001}, expect: ask, rule: large-refund}
+      - {call: create_refund, args: {payment_intent: pi_3003, amount: 500}, expect: ask, rule: paid-in-dollars}
+      - {call: create_refund, args: {payment_intent: pi_1001, amount: 500}, expect: ask, check: intent}

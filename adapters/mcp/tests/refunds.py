@@ -1,4 +1,4 @@
-"""A loopback server with Stripe's refund tool. Usage: refunds.py LISTENING_FD LEDGER json|sse."""
+"""A loopback server with two of Stripe's tools. Usage: refunds.py LISTENING_FD LEDGER json|sse."""
 
 import json
 import socket
@@ -10,6 +10,12 @@ from mcp.server.mcpserver import Context, MCPServer
 from pydantic import Field
 
 server = MCPServer("refunds")
+
+
+# As in Stripe's toolkit, the result is a JSON list in one text block.
+@server.tool(structured_output=False)
+def list_payment_intents() -> str:
+    return json.dumps([{"id": id, "currency": "usd", "amount_received": 800} for id in ["pi_1001", "pi_1002"]])
 
 
 # Stripe asks for no header. With one, the library checks that the proxy's agrees with the body.

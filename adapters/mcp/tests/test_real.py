@@ -111,14 +111,15 @@ def test_git(client: str, tmp_path: Path) -> None:
 @pytest.mark.parametrize("client", ["python-auto", "python-legacy"])
 def test_stripe(client: str, replies: str, tmp_path: Path) -> None:
     ledger, policy = tmp_path / "ledger", (HERE / "../../../policies/stripe.yaml").read_text()
-    amounts: list[dict[str, int | None]] = [{"amount": 0}, {"amount": None}, {}, {"amount": 500}]
-    calls = [("create_refund", {"payment_intent": "pi_1001", **amount}) for amount in amounts]
+    amounts: list[dict[str, int | None]] = [{"amount": 0}, {"amount": None}, {}, {"amount": 500}, {"amount": 301}]
+    calls: Calls = [("list_payment_intents", {})]
+    calls += [("create_refund", {"payment_intent": "pi_1001", **amount}) for amount in amounts]
     with socket.create_server(("127.0.0.1", 0)) as listener, gate(tmp_path, policy) as proxy:
         url, fd = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp", listener.fileno()
         flags = ["--role", "support", "--task", "Refund pi_1001.", "--header", "Authorization: Bearer test"]
         with running([sys.executable, HERE / "refunds.py", str(fd), ledger, replies], pass_fds=[fd]):
             seen = play(client, [*proxy, *flags, "--upstream", url], calls)
-    assert seen == [["create_refund"], [True, True, True, False]]
+    assert seen == [["list_payment_intents", "create_refund"], [False, True, True, True, False, True]]
     assert json.loads(ledger.read_text()) == [500, "Bearer test", client == "python-legacy"]
 
 
@@ -172,6 +173,7 @@ def test_a_remote_server_that_redirects_and_restarts_is_followed(tmp_path: Path)
         async with AsyncExitStack() as stack:
             with running(server, pass_fds=[fd]):
                 session = await stack.enter_async_context(connect(command, "legacy"))
+                await session.call_tool("list_payment_intents", {})
                 await session.call_tool("create_refund", {"payment_intent": "pi_1001", "amount": 100})
             with running(server, pass_fds=[fd]):
                 await session.call_tool("create_refund", {"payment_intent": "pi_1002", "amount": 200})

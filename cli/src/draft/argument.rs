@@ -15,6 +15,8 @@ const MAX_SCHEMA_HOPS: usize = 8;
 const PARTIES: &[&str] = &["to", "recipient", "user", "username", "member", "participant", "attendee", "channel",
     "account", "iban", "payee", "phone", "destination", "repo", "repository"];
 const ADDRESSEES: &[&str] = &["to", "cc", "bcc", "recipient", "participant", "attendee"];
+const SQL_WORDS: &[&str] = &["sql", "sqlite", "mysql", "postgres", "postgresql"];
+const NOT_SQL_WORDS: &[&str] = &["search", "natural", "question", "clause", "like", "generate"];
 const FREE_TEXT: &[&str] = &["body", "content", "message", "text", "comment"];
 
 pub struct Argument {
@@ -68,6 +70,12 @@ impl Argument {
 fn text_kind(last: &str, written: &Json, item: &Json, list: bool, action: &Action) -> ArgType {
     let about = description(written).to_lowercase();
     let is_about_files = action.words.iter().any(|word| matches!(singular(word), "file" | "directory"));
+    // Whole words, since NoSQL is something else. A search for SQL, or a part of a statement, is plain text.
+    let says = |words: &[String], any: &[&str]| words.iter().any(|word| any.contains(&word.as_str()));
+    let described = words_of(&about);
+    let is_about_sql = (says(&action.words, SQL_WORDS) || says(&described, SQL_WORDS))
+        && !says(&action.words, NOT_SQL_WORDS)
+        && !says(&described, NOT_SQL_WORDS);
     // An `email` is one address, so a string that may hold several has to stay text.
     let is_one = list || !(about.contains("comma") || about.contains("addresses"));
     match last {
@@ -76,6 +84,8 @@ fn text_kind(last: &str, written: &Json, item: &Json, list: bool, action: &Actio
         _ if is_one && holds_addresses(last, written) => ArgType::Email,
         "path" | "filepath" | "dir" | "directory" | "cwd" => ArgType::Path,
         "source" | "destination" if is_about_files => ArgType::Path,
+        "sql" => ArgType::Sql,
+        "query" | "statement" if is_about_sql => ArgType::Sql,
         "command" | "cmd" => ArgType::Command,
         _ => ArgType::Text,
     }

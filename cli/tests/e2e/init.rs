@@ -41,6 +41,23 @@ fn a_draft_loads_in_audit_mode_and_marks_its_guesses() {
 }
 
 #[test]
+fn an_argument_that_is_plainly_sql_is_typed_so() {
+    let cases = [
+        ("query", "sql", "", "sql"),
+        ("read_query", "query", "SELECT SQL query to execute", "sql"),
+        ("execute_sql", "statement", "", "sql"),
+        ("find_issues", "query", "", "text"),
+        ("find_documents", "query", "A NoSQL query", "text"),
+        ("search_postgres_docs", "query", "", "text"),
+    ];
+    for (name, argument, description, expected) in cases {
+        let schema = json!({"properties": {argument: {"type": "string", "description": description}}});
+        let policy = loaded(&init(json!([{"name": name, "inputSchema": schema}]).to_string()));
+        assert_eq!(policy.tools[0].args[0].arg_type.word(), expected, "{name}");
+    }
+}
+
+#[test]
 fn a_listing_means_the_same_however_it_was_saved() {
     let bare: Value = serde_json::from_str(TOOLS).unwrap();
     let utf16: Vec<u8> = format!("\u{feff}{TOOLS}").encode_utf16().flat_map(u16::to_le_bytes).collect();

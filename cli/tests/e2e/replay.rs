@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 use crate::harness::{Gate, POLICY, refund};
 
 /// Each shipped recording, the edit that its policy suggests, and the changes that the edit makes.
-const STORIES: [(&str, &str, &str, &[&str]); 6] = [
+const STORIES: [(&str, &str, &str, &[&str]); 7] = [
     ("narrowing", "{roles: [writer]}", "{roles: [writer], tools: [read_file, send_email]}", &["deny>allow scope"]),
     ("poisoned-invoice", "text, in: {known: account}", "text, target: account", &["deny>ask intent"]),
+    ("over-refund", "    reason:", "    verdict: ask\n    reason:", &["deny>ask condition"]),
     ("exfiltration", "    pattern:", "    across: agent\n    pattern:", &["deny>allow composition"]),
     ("shared-budget", "usd: 1000", "usd: 500", &["allow>deny budget"; 3]),
     ("backup-first", "    once: true", "    once: true\n    verdict: ask", &["deny>ask sequence"]),

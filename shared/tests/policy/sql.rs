@@ -39,6 +39,7 @@ const QUERIES: &[&str] = &[
     "SELECT /*+ MAX_EXECUTION_TIME(9) */ GROUP_CONCAT(name SEPARATOR ', '), total DIV 2, @@version FROM orders",
     "SELECT data->>'$.a' FROM orders WHERE MATCH (name) AGAINST ('lamp') AND name REGEXP '^a' AND a <=> @b",
     // SQLite
+    "SELECT total-? FROM orders",
     "SELECT [order id], strftime('%Y', at) FROM [orders] WHERE name GLOB 'a*' AND id IN (:a, @b, $c, ?1) AND a == 1",
     "SELECT value FROM orders, json_each(orders.data) WHERE total IS NOT 5",
 ];
@@ -76,7 +77,7 @@ fn a_statement_needs_each_of_its_kinds() {
         ("ALTER TABLE t DROP COLUMN a", "alter, drop"),
         ("CREATE TABLE t (id serial PRIMARY KEY, at timestamptz DEFAULT now())", "create"),
         ("TRUNCATE t", "truncate"),
-        ("SHOW TABLES; DESCRIBE t; SHOW CREATE TABLE t", "show"),
+        ("SHOW TABLES; DESCRIBE t; SHOW CREATE TABLE t; SHOW INDEX FROM t", "show"),
         ("PRAGMA table_info(t)", "pragma"),
         ("CALL tidy(1)", "call"),
         ("SELECT pg_terminate_backend(1)", "select, call"),
@@ -173,6 +174,8 @@ fn a_prohibited_table_is_found_wherever_it_stands() {
         "SELECT * FROM salaries('word')",
         "SELECT * FROM orders STRAIGHT_JOIN salaries",
         "SELECT 1 WHERE 5 IN salaries",
+        "SELECT pay, 1-? FROM salaries",
+        "SELECT 1-? IN salaries",
         "SELECT 1 UNION TABLE salaries",
         "SELECT * FROM (TABLE salaries) s",
         "SELECT ARRAY(TABLE salaries)",

@@ -17,13 +17,20 @@ use crate::value::folding::fold_case;
 use crate::value::types::table::Table;
 
 /// SQL Server needs no semicolon, so what parses as an alias would start a statement there.
-const NEVER_NAMES: &[&str] = &["delete", "drop", "exec", "execute", "shutdown"];
+const STATEMENT_WORDS: &[&str] = &["delete", "drop", "exec", "execute", "shutdown"];
+/// The parser takes any word for a name where it needs one. By PostgreSQL's grammar, SQLite's `1-? FROM orders` is an
+/// operator, a column `FROM` and an alias.
+const CLAUSE_WORDS: &[&str] =
+    &["except", "for", "from", "in", "intersect", "into", "join", "select", "straight_join", "table", "union", "using"];
 
 type Flow = ControlFlow<Unreadable>;
 
 pub(super) fn note(statement: &Statement, reading: &mut Reading) -> Result<(), Unreadable> {
     let mut walk = Walk { reading, queries: Vec::new(), in_scope: HashMap::default(), skips_relation: false };
-    statement.visit(&mut walk).break_value().map_or(Ok(()), Err)
+    // Its words are not names, and it holds nothing else.
+    let is_words = matches!(statement, Statement::ShowVariable { .. });
+    let flow = if is_words { walk.statement(statement) } else { statement.visit(&mut walk) };
+    flow.break_value().map_or(Ok(()), Err)
 }
 
 struct Walk<'a> {
@@ -110,8 +117,8 @@ impl Visitor for Walk<'_> {
 
     fn pre_visit_relation(&mut self, name: &ObjectName) -> Flow {
         let alone = if let [part] = name.0.as_slice() { part.as_ident() } else { None };
-        // `ONLY (orders)` and `TABLE orders`, where a grammar has taken the keyword for the name.
-        if alone.is_some_and(|it| is_among(it, &["only", "table"])) {
+        // `ONLY (orders)`, where a grammar has taken the keyword for the name.
+        if alone.is_some_and(|it| is_among(it, &["only"])) {
             return Break(Unreadable::Opaque);
         }
         let is_query = alone.and_then(|it| self.in_scope.get(&with_name(it))).is_some_and(|count| *count > 0);
@@ -138,7 +145,8 @@ impl Visitor for Walk<'_> {
     }
 
     fn pre_visit_ident(&mut self, name: &Ident) -> Flow {
-        if is_among(name, NEVER_NAMES) { Break(Unreadable::Ambiguous) } else { Continue(()) }
+        let is_misread = is_among(name, STATEMENT_WORDS) || is_among(name, CLAUSE_WORDS);
+        if is_misread { Break(Unreadable::Syntax) } else { Continue(()) }
     }
 }
 
