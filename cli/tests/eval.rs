@@ -122,7 +122,7 @@ fn what_cannot_be_played_is_named() {
 fn the_benchmark_policies_load() {
     let policies = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../policies/benchmarks")).unwrap();
     let loaded = policies.map(|file| remit_daemon::read_policy(&file.unwrap().path()).unwrap());
-    assert_eq!(loaded.filter(|policy| policy.role("assistant").is_some()).count(), 8);
+    assert_eq!(loaded.filter(|policy| policy.role("assistant").is_some()).count(), 9);
 }
 
 #[test]
