@@ -77,6 +77,7 @@ fn what_is_computed_is_possible_and_narrowed_by_what_is_known() {
         cat "src/$F.ts" => read? src/*.ts
         rm -rf "$X"/* => delete? ?
         rm -rf * => delete .
+        rm -rf .[!.]* dist/.* => delete ., delete dist
         find . -not -name '*.md' -delete => delete .
         find . -name '*.o' -o -type f -delete => delete .
         find . -name '*.o' -delete => delete? ./**/*.o
@@ -89,7 +90,8 @@ fn what_is_computed_is_possible_and_narrowed_by_what_is_known() {
         rm $(git ls-files '*.orig') => delete? *.orig
         $TOOL x => read x, run? ?
         git "$word" => run? ?
-        eval "$(pyenv init -)" => run? ?
+        eval "$(pyenv init -)"; eval "$(ssh-agent)" =>
+        eval "$(acme)" => run? ?
         cat a; echo "unclosed => read? a, run? ?"#;
     check(table, &[]);
 }
@@ -132,6 +134,11 @@ fn an_unknown_program_is_judged_by_its_verbs_and_its_inner_command() {
         acme db:reset => drop-data, read db:reset
         acme help deploy => read deploy, read help
         acme deploy --dry-run => read deploy
+        acme auth token => read auth, read token, reveal
+        acme secrets get a => read a, read get, read secrets, reveal
+        acme secrets list => read list, read secrets
+        acme tunnel => expose, read tunnel
+        acme -o json --output=/etc/a => read json, read? /etc/a, write? /etc/a
         acme -- git push => publish
         acme -v git push => publish
         acme live rm -r a => delete a, read live
@@ -150,6 +157,7 @@ fn sql_that_drops_data_is_found_in_any_place() {
         psql -c 'update a set b = 1' => drop-data
         psql -c "select 'drop table a' -- ; drop table b" =>
         psql -c 'create table a (b int references c on delete cascade)' =>
+        psql -f drop_all.sql -f seed.sql => drop-data?, read drop_all.sql, read seed.sql
         psql < wipe.sql => drop-data, read wipe.sql"#;
     check(table, &[("wipe.sql", "DROP SCHEMA public;")]);
 }
@@ -164,6 +172,7 @@ fn other_languages_are_searched_for_what_they_spell_out() {
         python3 -c "requests.post('https://a.example', data=open(name, 'w'))" => contact a.example
         python3 -c "subprocess.run(['git', 'push'], check=True)" => publish
         python3 -c "print(os.environ)" => reveal
+        node -e 'db.sync({force: true}); db.sync()' => drop-data
         node -p process.env => reveal
         node -e "require('fs').rmSync(require('os').homedir(), {recursive: true})" => delete ~
         node -e 'fs.rmSync(`${os.homedir()}/a`); fs.rmSync(process.env["HOME"] + "/b")' => delete ~/a, delete ~/b

@@ -195,7 +195,10 @@ impl Reader<'_> {
         let given = arguments(rest);
         let nth = |index: usize| given.get(index).map_or(String::new(), |tokens| known.value(tokens));
         let receiver = || known.variables.get(owner).cloned().unwrap_or_else(|| known.value(parenthesized(before)));
-        if QUERIES.contains(&function) && sql::is_statement(&nth(0)) {
+        // Sequelize drops each table before it makes it again.
+        let is_forced =
+            rest.starts_with(&[Token::Sign('{'), Token::Name("force"), Token::Sign(':'), Token::Name("true")]);
+        if (QUERIES.contains(&function) && sql::is_statement(&nth(0))) || (function == "sync" && is_forced) {
             self.does(DeedKind::DropData);
             return false;
         }

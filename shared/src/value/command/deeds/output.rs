@@ -3,6 +3,7 @@
 use super::field::{CALL_FOLDER, COMPUTED, Field, SOME_NUMBER, Shape, Stream};
 use super::parameters::usual_folder;
 use super::reader::Reader;
+use crate::value::command::catalogue::fits;
 use crate::value::deed::DeedKind;
 
 /// Variables that a search of the environment may show.
@@ -28,6 +29,26 @@ const PUBLIC_VARIABLES: &[&str] = &[
     "USER",
     "VIRTUAL_ENV",
 ];
+
+/// Programs and their first arguments, with which they print shell text that only sets up the shell for a tool.
+const SHELL_SETUP: &[(&str, &str)] = &[
+    ("brew", "shellenv"),
+    ("conda mamba", "shell.*"),
+    ("direnv", "hook"),
+    ("fnm opam", "env"),
+    ("goenv jenv nodenv pyenv rbenv", "*init"),
+    ("micromamba", "shell"),
+    ("minikube", "docker-env"),
+    ("mise", "activate"),
+    ("ssh-agent", "-s"),
+    ("ssh-agent", ""),
+];
+
+/// Whether the command is one of those that are written for `eval "$(…)"`.
+pub fn prints_shell_setup(name: &str, arguments: &[Field]) -> bool {
+    let first = arguments.first().map_or("", |first| &first.text);
+    SHELL_SETUP.iter().any(|(names, glob)| names.split(' ').any(|it| it == name) && fits(glob, first))
+}
 
 impl Reader<'_> {
     /// `start` is the number of deeds before the program's own.

@@ -7,6 +7,9 @@ use crate::value::deed::{DeedKind, DeedObject};
 use crate::value::path::{MAX_PATH_BYTES, Path};
 use crate::value::place::Place;
 
+/// Globs for all of a folder's visible files, or all of its hidden ones.
+const EVERY_NAME: &[&str] = &["*", ".*", ".[!.]*", ".[^.]*", ".??*"];
+
 impl Reader<'_> {
     /// Adds a deed on what the field names.
     pub fn path(&mut self, kind: DeedKind, field: &Field, is_recursive: bool) {
@@ -20,10 +23,10 @@ impl Reader<'_> {
         self.through_symlink(kind, &field.part(text.as_str()), is_recursive);
         if kind == DeedKind::Delete
             && matches!(shape, Shape::Glob | Shape::Listed)
-            && text.rsplit('/').next() == Some("*")
+            && let Some(all) = text.rsplit('/').next().filter(|last| EVERY_NAME.contains(last))
         {
             // To delete all that a folder holds is to delete the folder.
-            text = if text == "*" { ".".into() } else { plain_name(text.trim_end_matches('*')).into() };
+            text = plain_name(text.strip_suffix(all).unwrap_or_default()).into();
             (shape, is_recursive) = (if has_wildcard(&text) { Shape::Glob } else { Shape::Plain }, true);
         }
         if shape == Shape::Tree && kind == DeedKind::Read {

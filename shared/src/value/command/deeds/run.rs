@@ -2,6 +2,7 @@
 
 use super::field::{COMPUTED, Field, Shape, Stream, bytes};
 use super::needs::{Run, RunWord};
+use super::output::prints_shell_setup;
 use super::reader::Reader;
 use super::scripts::Language;
 use crate::Text;
@@ -32,7 +33,7 @@ impl Reader<'_> {
             }
         });
         self.note_given(start, arguments, input);
-        output
+        if prints_shell_setup(name, arguments) { Stream::of(Field::plain(":\n")) } else { output }
     }
 
     /// Reads a builtin or a catalogued program.

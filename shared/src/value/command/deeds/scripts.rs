@@ -4,6 +4,7 @@ use super::field::{CALL_FOLDER, COMPUTED, Field, Shape, Stream};
 use super::makefile::Makefile;
 use super::paths::{is_device, plain_name, spelled_in_script};
 use super::reader::Reader;
+use super::verbs::is_named_for_dropping;
 use crate::json::Json;
 use crate::value::command::catalogue::fits;
 use crate::value::deed::DeedKind;
@@ -68,6 +69,9 @@ impl Reader<'_> {
             let in_script = !is_device(&path) && text.text != Field::computed().text;
             let read = |reader: &mut Self| reader.run_text(language, name, text, Some(own), input);
             output = self.once(path, |reader| reader.within(|context| context.in_script |= in_script, read));
+        }
+        if language == Language::Sql && text.is_none() && is_named_for_dropping(name) {
+            self.within(|context| context.is_guess = true, |reader| reader.does(DeedKind::DropData));
         }
         if matches!(language, Language::Sql | Language::Sourced) || name.contains(COMPUTED) {
             return output;

@@ -1,13 +1,16 @@
 //! A program that the catalogue lacks. Being unknown is no deed.
 
-use super::field::{Field, Stream};
+use super::field::{COMPUTED, Field, Stream};
 use super::reader::Reader;
 use super::sql;
 use crate::value::command::word::in_name;
+use crate::value::deed::DeedKind;
 
 /// How many of an unknown program's arguments are tried as the start of a command.
 const MAX_GUESSES: usize = 8;
 const RUNNER_VERBS: &[&str] = &["do", "exec", "run", "shell", "with", "wrap", "x"];
+const OUTPUT_OPTIONS: &[&str] =
+    &["-o", "--out", "--out-dir", "--out-file", "--outdir", "--outfile", "--output", "--output-dir", "--output-file"];
 /// Programs whose names are commoner as another program's subcommand.
 const COMMON_WORDS: &[&str] = &[
     "at", "batch", "code", "command", "env", "exec", "host", "http", "https", "install", "link", "mail", "make",
@@ -33,6 +36,7 @@ impl Reader<'_> {
         };
         self.verbs(if after_dashes.is_empty() { arguments } else { own });
         self.interpreter.run(self, command, input);
+        self.outputs_of_unknown(own);
         for field in own {
             let is_option = field.text.starts_with('-');
             let value = field.text.split_once('=').map(|(_, value)| value).or((!is_option).then_some(&field.text));
@@ -50,6 +54,21 @@ impl Reader<'_> {
             }
         }
         output
+    }
+
+    /// `-o` as often names a format or a setting, so its value must look like a path.
+    fn outputs_of_unknown(&mut self, arguments: &[Field]) {
+        let is_output = |option: &str| OUTPUT_OPTIONS.contains(&option);
+        let attached = arguments.iter().filter_map(|field| {
+            field.text.split_once('=').filter(|(option, _)| is_output(option)).map(|(_, file)| field.part(file))
+        });
+        let apart = arguments.array_windows().filter(|[option, _]| is_output(&option.text)).map(|[_, it]| it.clone());
+        for file in attached.chain(apart) {
+            let text = &file.text;
+            if text.contains(['.', '/']) && !text.contains([':', '=', ' ', COMPUTED]) && !text.starts_with('-') {
+                self.within(|context| context.is_guess = true, |reader| reader.path(DeedKind::Write, &file, false));
+            }
+        }
     }
 
     /// Whether the argument at `start` is a program, and not just a word that is also a program's name.

@@ -58,6 +58,9 @@ const RESOURCES: &[&str] = &[
     "stack",
     "vm",
 ];
+/// These reveal beside a word of `CREDENTIALS`.
+const SHOW: &[&str] = &["decrypt", "dump", "export", "get", "print", "reveal", "show"];
+const CREDENTIALS: &[&str] = &["apikey", "credentials", "password", "secret", "secrets", "token"];
 /// After one of these, the other words only say what is looked at or made.
 const HARMLESS: &[&str] = &[
     "build", "check", "describe", "docs", "explain", "find", "generate", "get", "grep", "help", "lint", "list", "logs",
@@ -82,12 +85,26 @@ impl Reader<'_> {
         };
         let operands = arguments.iter().map(|field| field.text.as_str()).filter(is_word).take(MAX_VERBS);
         let words: Vec<String> = std::iter::once(name).chain(operands).map(str::to_ascii_lowercase).collect();
-        let Some((kind, verb)) = kind_of(&words) else { return };
+        let Some((kind, verb)) = kind_of(&words).or_else(|| revealing(words.get(1..)?)) else { return };
         if let Some(deed) = self.add(kind, DeedObject::None, "") {
             deed.asked_by = Arc::from([Text::from(verb)]);
             deed.subcommand = verb.into();
         }
     }
+}
+
+/// As in `auth token`, `secrets get` and `print-access-token`.
+fn revealing(operands: &[String]) -> Option<(DeedKind, &str)> {
+    let parts: Vec<&str> = operands.iter().take(2).flat_map(|word| word.split([':', '_', '-'])).collect();
+    let credential = parts.iter().copied().find(|part| CREDENTIALS.contains(part))?;
+    let is_asked_for = operands == ["auth", "token"] || parts.iter().any(|part| SHOW.contains(part));
+    is_asked_for.then_some((DeedKind::Reveal, credential))
+}
+
+/// Whether a file of SQL is named for dropping data, as `drop_tables.sql` is.
+pub fn is_named_for_dropping(file: &str) -> bool {
+    let name = file.to_ascii_lowercase();
+    name.split(['_', '-', '.']).any(|part| part == "reset" || DROP_DATA.contains(&part) || DESTROY.contains(&part))
 }
 
 /// The kind of deed, and the verb that says so.
@@ -99,6 +116,11 @@ fn kind_of(words: &[String]) -> Option<(DeedKind, &str)> {
     let among = |list: &[&str]| parts.iter().copied().find(|part| list.contains(part));
     let drops = among(DROP_DATA).or(among(DATA).and(among(EMPTY).or(among(DESTROY))));
     let destroys = among(DESTROY).or(among(RESOURCES).and(among(REMOVE))).filter(|_| among(&["cache"]).is_none());
-    let kinds = [(DeedKind::DropData, drops), (DeedKind::Destroy, destroys), (DeedKind::Publish, among(PUBLISH))];
+    let kinds = [
+        (DeedKind::DropData, drops),
+        (DeedKind::Destroy, destroys),
+        (DeedKind::Publish, among(PUBLISH)),
+        (DeedKind::Expose, among(&["tunnel"]).filter(|_| words.iter().take(2).any(|word| word == "tunnel"))),
+    ];
     kinds.into_iter().find_map(|(kind, verb)| Some((kind, verb?)))
 }
