@@ -4,10 +4,12 @@
 //! [`StartLock`], and [`Running`] tells which daemon there is.
 
 mod autostart;
+mod flags;
 mod running;
 mod start;
 mod wait;
 
 pub use self::autostart::{Autostart, StartLock};
+pub use self::flags::keep_flags;
 pub use self::running::{Process, Running};
 pub use self::start::{LOG, ensure_running};

@@ -10,6 +10,7 @@ use remit_client::StateDir;
 use remit_daemon::read_policy;
 
 use super::autostart::{Autostart, StartLock, unusable};
+use super::flags::kept_flags;
 use super::running::{Process, Running, is_in_use};
 use super::wait::wait;
 use crate::failure::{CliResult, Failure};
@@ -51,7 +52,7 @@ pub fn ensure_running(state: &StateDir) -> CliResult {
 fn start(state: &StateDir, autostart: &Autostart) -> CliResult {
     let path = state.0.join(LOG);
     let (log, logged_before) = open_log(&path).map_err(|cause| unusable(&path, &cause))?;
-    let mut daemon = spawn(state, autostart, log).map_err(did_not_start)?;
+    let mut daemon = spawn(state, autostart, &kept_flags(state)?, log).map_err(did_not_start)?;
     wait(&format!("the daemon is still starting; its log is {}", path.display()), || {
         if Running::find(state).is_some_and(|running| running.process.is_some()) {
             return Ok(true);
@@ -66,12 +67,11 @@ fn start(state: &StateDir, autostart: &Autostart) -> CliResult {
 }
 
 /// The daemon itself leaves the host's process group and terminal.
-fn spawn(state: &StateDir, autostart: &Autostart, log: File) -> io::Result<Child> {
+fn spawn(state: &StateDir, autostart: &Autostart, flags: &[String], log: File) -> io::Result<Child> {
     // A host waits for its hook until every copy of its pipes is closed.
     close_fds::set_fds_cloexec(FIRST_INHERITED, &[]);
     let mut command = Command::new(std::env::current_exe()?);
-    // Hooks and the console use the socket. A fixed port could be taken, as by another user's daemon.
-    command.args(["serve", "--background", "--listen", "127.0.0.1:0", "--policy"]).arg(&autostart.policy);
+    command.args(["serve", "--background"]).args(flags).arg("--policy").arg(&autostart.policy);
     command.arg("--state").arg(std::path::absolute(&state.0)?);
     command.env_clear().envs(&autostart.environment).current_dir("/");
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log).spawn()

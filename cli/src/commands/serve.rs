@@ -1,6 +1,6 @@
 //! `remit serve`.
 
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
@@ -11,12 +11,13 @@ use remit_shared::visible::Visible;
 use sd_notify::NotifyState;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::background::{Autostart, Process, Running, StartLock};
+use crate::background::{Autostart, Process, Running, StartLock, keep_flags};
 use crate::failure::{CliResult, Failure};
-use crate::flags::Record;
+use crate::flags::{Record, absolute};
 use crate::logging::LogFormat;
 
 const SIGXFSZ: SignalKind = SignalKind::from_raw(25);
+const USUAL_PORT: u16 = 7341;
 
 #[derive(Args)]
 pub struct Serve {
@@ -25,9 +26,9 @@ pub struct Serve {
     policy: Option<PathBuf>,
     #[command(flatten)]
     record: Record,
-    /// The address; port 0 picks a free port, and any but loopback needs TLS
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7341")]
-    listen: SocketAddr,
+    /// The address; port 0 picks a free port, and any but loopback needs TLS [default: 127.0.0.1:7341]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<SocketAddr>,
     /// Also listen on this Unix socket, for users who cannot enter the state folder
     #[arg(long, value_name = "PATH")]
     socket: Option<PathBuf>,
@@ -80,7 +81,10 @@ impl Serve {
         // Caught, so that a write past a limit on file size fails as on a full disk, and does not end the daemon.
         let _too_large = signal(SIGXFSZ)?;
         let state = self.record.state.locate()?;
-        let mut config = Config::new(self.policy, state.0.clone(), self.listen);
+        let lasting_flags = self.lasting_flags();
+        // Hooks and the console use the socket. A fixed port could be taken, as by another user's daemon.
+        let usual = SocketAddr::from((Ipv4Addr::LOCALHOST, if self.background { 0 } else { USUAL_PORT }));
+        let mut config = Config::new(self.policy, state.0.clone(), self.listen.unwrap_or(usual));
         config.store = self.record.store()?;
         config.socket = self.socket;
         config.sync = match self.sync {
@@ -92,6 +96,11 @@ impl Serve {
         config.retention = Retention { erase_after: self.erase_after, prune_after: self.prune_after };
         let mut daemon = if self.background { Daemon::start(&config)? } else { start_by_hand(&config, &state)? };
         // A daemon must start on a full disk too.
+        if !self.background
+            && let Err(cause) = lasting_flags.and_then(|flags| keep_flags(&state, &flags))
+        {
+            tracing::warn!(cause = %cause.cause(), "cannot keep these flags for a daemon that hooks start");
+        }
         if let Err(cause) = Process::note(&state, self.background) {
             tracing::warn!(%cause, "cannot note which build the daemon is");
         }
@@ -109,6 +118,22 @@ impl Serve {
         }
         tracing::info!("shutting down");
         Ok(())
+    }
+
+    /// The flags that a daemon in the background takes over. The state folder remembers its store by itself.
+    fn lasting_flags(&self) -> Result<Vec<String>, Failure> {
+        let path = |path: &Option<PathBuf>| path.as_deref().map(absolute).transpose();
+        let sync = self.sync.to_possible_value().filter(|_| !matches!(self.sync, When::Effects));
+        let flags = [
+            ("listen", self.listen.map(|address| address.to_string())),
+            ("socket", path(&self.socket)?),
+            ("tls-cert", path(&self.tls_cert)?),
+            ("tls-key", path(&self.tls_key)?),
+            ("sync", sync.map(|when| when.get_name().into())),
+            ("erase-after", self.erase_after.map(|time| time.to_string())),
+            ("prune-after", self.prune_after.map(|time| time.to_string())),
+        ];
+        Ok(flags.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?))).collect())
     }
 }
 

@@ -135,3 +135,28 @@ fn a_user_who_runs_the_daemon_goes_on_doing_so_until_they_name_a_policy() {
     home.install(&["--policy", home.starter().to_str().unwrap()]);
     assert_eq!(home.call("ls").0, 0);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn it_has_the_flags_of_the_last_daemon_that_was_started_by_hand() {
+    let home = installed();
+    let flags_after = |flags: &[&str]| {
+        let mut own = home.serve_with(".config/remit/coding-agent.yaml", flags);
+        home.run(&["stop"]);
+        assert!(own.wait().unwrap().success());
+        home.install(&[]);
+        assert_eq!(home.call("ls").0, 0);
+        fs::read_to_string(format!("/proc/{}/cmdline", home.daemon().unwrap())).unwrap().replace('\0', " ")
+    };
+    let kept =
+        flags_after(&["--erase-after", "48h", "--prune-after", "90d", "--sync", "always", "--socket", "more.sock"]);
+    assert!(kept.contains("/more.sock --sync=always --erase-after=2d --prune-after=90d "), "{kept}");
+    std::os::unix::net::UnixStream::connect(home.path("app/more.sock")).unwrap();
+    let kept = flags_after(&[]);
+    assert!(!kept.contains("-after") && !kept.contains("--sync"), "{kept}");
+
+    home.run(&["stop"]);
+    fs::write(home.state().join("last-flags"), "[").unwrap();
+    let (code, said) = home.call("ls");
+    assert!(code == 2 && said.contains("last-flags is damaged"), "{said}");
+}

@@ -67,8 +67,12 @@ impl Home {
 
     /// Starts a daemon by hand, and waits until it is the one that runs.
     pub fn serve(&self, policy: &str) -> Child {
+        self.serve_with(policy, &[])
+    }
+
+    pub fn serve_with(&self, policy: &str, flags: &[&str]) -> Child {
         let mut serve = self.command(REMIT);
-        serve.args(["serve", "--listen", "127.0.0.1:0", "--policy"]).arg(self.path(policy));
+        serve.args(["serve", "--listen", "127.0.0.1:0", "--policy"]).arg(self.path(policy)).args(flags);
         let daemon = serve.stderr(Stdio::null()).spawn().unwrap();
         until(|| (self.daemon() == Some(daemon.id())).then_some(()));
         daemon
