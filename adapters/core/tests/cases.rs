@@ -3,16 +3,17 @@
 #![cfg(test)]
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
 use remit_adapter_core::{Lifecycle, Refusal, Returned};
-use remit_client::Client;
-use remit_client::Found;
+use remit_client::{Client, Found, Lookup, places};
 use remit_shared::json::Json;
 use remit_shared::protocol::{Authorize, MAX_MESSAGE_BYTES};
 use serde_json::{Value, json};
+use tempfile::TempDir;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Notify;
 use tokio_tungstenite::tungstenite::Message;
@@ -33,6 +34,37 @@ fn each_result_is_reported_as_the_table_says() {
         let returned = if case["wrapper"] == "mcp" { Returned::mcp(&text) } else { Returned::plain(&text) };
         assert_eq!(serde_json::to_value(&returned.result).unwrap(), case["result"], "{}", case["name"]);
         assert_eq!(returned.unread, case["unread"] == true, "{}", case["name"]);
+    }
+}
+
+fn home_with(case: &Value) -> (TempDir, PathBuf) {
+    let folder = TempDir::new().unwrap();
+    let home = folder.path().canonicalize().unwrap();
+    std::fs::create_dir(home.join("app")).unwrap();
+    for (name, text) in case["files"].as_object().unwrap() {
+        std::fs::create_dir_all(home.join(name).parent().unwrap()).unwrap();
+        std::fs::write(home.join(name), text.as_str().unwrap()).unwrap();
+    }
+    (folder, home)
+}
+
+#[test]
+fn each_commands_scripts_are_read_as_the_table_says() {
+    for case in cases("scripts") {
+        let ((_folder, home), args) = (home_with(&case), json_of(&json!({"command": case["command"]})).unwrap());
+        let found = Lookup::new(&home.join("app"), Some(&home)).find("run", &args);
+        assert_eq!(serde_json::to_value(found.scripts).unwrap(), case["scripts"], "{}", case["name"]);
+    }
+}
+
+#[test]
+fn each_repository_is_found_as_the_table_says() {
+    for case in cases("places") {
+        let (_folder, home) = home_with(&case);
+        let path = |name: &Value| home.join(name.as_str().unwrap());
+        let found = serde_json::to_value(places(&path(&case["cwd"]), Some(&home))).unwrap();
+        let expected: Vec<_> = case["repository"].as_array().unwrap().iter().map(path).collect();
+        assert_eq!(found["repository"], json!(expected), "{}", case["name"]);
     }
 }
 

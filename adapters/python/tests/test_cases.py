@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from conftest import HERE, eventually, in_background
+from conftest import HERE, Gate, eventually, in_background
 from websockets.sync.server import ServerConnection, unix_serve
 
-from remit_gate import Daemon, Denied, Session, _call
+from remit_gate import Daemon, Denied, Session, _call, _found
 from remit_gate._call import Call
+from remit_gate._daemon import usual
 from remit_gate._json import MAX_MESSAGE_BYTES
+from remit_gate._loop import run
+from remit_gate._places import places
 from remit_gate._result import RepeatedKey, Returned, as_text
 from remit_gate._socket import short_name
 from remit_gate._wrappers import Parts
@@ -40,6 +43,30 @@ def test_each_result_is_reported_as_the_table_says(case: dict[str, Any]) -> None
     parts.add_mcp(value) if case["wrapper"] == "mcp" else parts.add(value)
     returned = parts.returned()
     assert (json.loads(as_text(returned.result)), returned.unread) == (case["result"], case.get("unread", False))
+
+
+@pytest.fixture
+def home(case: dict[str, Any], tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
+    home = tmp_path.resolve() / "home"
+    (home / "app").mkdir(parents=True)
+    for name, text in case["files"].items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(text)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.chdir(home / case.get("cwd", "app"))
+    return home
+
+
+@each("scripts")
+def test_each_commands_scripts_are_read_as_the_table_says(case: dict[str, Any], home: Path, gate: Gate) -> None:
+    found = _found.Found(str(home / "app"))
+    run(found.look({"command": case["command"]}, usual()))
+    assert found.params["scripts"] == case["scripts"]
+
+
+@each("places")
+def test_each_repository_is_found_as_the_table_says(case: dict[str, Any], home: Path) -> None:
+    assert places(Path.cwd())["repository"] == [str(home / name) for name in case["repository"]]
 
 
 class ScriptedDaemon:
@@ -115,7 +142,7 @@ def test_each_call_lives_as_the_table_says(
     client = Daemon(tmp_path)
     client._patience = case.get("report_for_ms", 60_000) / 1000
     resolutions: deque[object] = deque()
-    monkeypatch.setattr(_call, "links", lambda *_: resolutions.popleft() if resolutions else None)
+    monkeypatch.setattr(_found, "links", lambda *_: resolutions.popleft() if resolutions else None)
     with Session("assistant", join="cases", daemon=client) as session:
         for step in case["steps"]:
             daemon.script = deque(step["exchanges"])

@@ -156,15 +156,19 @@ methods! {
         tools: Vec<Text>,
     },
 
-    /// It lets an adapter with no shell parser resolve a command's links as the Rust client does.
+    /// It lets an adapter with no shell parser read a command's links and scripts as the Rust client does.
     "command.paths": CommandPaths {
         /// Lines of shell.
         commands: Vec<Text>,
+        /// As in `call.authorize`, those read so far. With it, even if empty, the commands are followed into them.
+        scripts: Option<Json> = default,
     } => PathWords {
         /// The plain paths that the gate looks up in `links`, in the order in which to resolve them.
         names: Vec<Text>,
         /// Likewise, the patterns.
         globs: Vec<Text>,
+        /// The local files that the commands would run, if the request had `scripts`.
+        scripts: Vec<Text> = default,
     },
 
     // What operators and viewers call to look.

@@ -4,9 +4,12 @@ use std::collections::BTreeSet;
 
 use super::rpc::RpcError;
 use super::{CommandPaths, PathWords};
-use crate::value::path_words;
+use crate::json::Json;
+use crate::value::{Needs, needs, path_words};
 
 const MAX_COMMANDS_BYTES: usize = 256 << 10;
+/// Each command may have all the scripts read again.
+const MAX_COMMANDS_WITH_SCRIPTS: usize = 16;
 /// Each word repeats the folder of any `cd`, so a short request could otherwise get a long reply.
 const REPLY_BYTES_PER_BYTE: usize = 8;
 const MIN_REPLY_BYTES: usize = 32 << 10;
@@ -18,18 +21,28 @@ impl CommandPaths {
         if bytes > MAX_COMMANDS_BYTES {
             return Err(RpcError::invalid_params(format!("`commands` may hold {MAX_COMMANDS_BYTES} bytes")));
         }
-        let limit = MIN_REPLY_BYTES + REPLY_BYTES_PER_BYTE * bytes;
-        let (mut words, mut seen, mut reply_bytes) =
-            (PathWords { names: Vec::new(), globs: Vec::new() }, BTreeSet::new(), 0);
-        for word in self.commands.iter().flat_map(|command| path_words(command)) {
-            if !seen.insert((word.text.clone(), word.is_glob)) {
-                continue;
+        if self.scripts.is_some() && self.commands.len() > MAX_COMMANDS_WITH_SCRIPTS {
+            let limit = format!("with `scripts`, there may be {MAX_COMMANDS_WITH_SCRIPTS} `commands`");
+            return Err(RpcError::invalid_params(limit));
+        }
+        let texts = self.scripts.iter().flat_map(Json::members).filter_map(|(_, text)| text.scalar());
+        let limit = MIN_REPLY_BYTES + REPLY_BYTES_PER_BYTE * (bytes + texts.map(|text| text.len()).sum::<usize>());
+        let mut words = PathWords { names: Vec::new(), globs: Vec::new(), scripts: Vec::new() };
+        let (mut seen, mut reply_bytes) = (BTreeSet::new(), 0);
+        for command in &self.commands {
+            let Needs { paths, scripts, .. } = match &self.scripts {
+                Some(scripts) => needs(command, Some(scripts)),
+                None => Needs { paths: path_words(command), ..Needs::default() },
+            };
+            reply_bytes += scripts.iter().map(|name| name.len()).sum::<usize>();
+            words.scripts.extend(scripts);
+            for word in paths.into_iter().filter(|word| seen.insert((word.text.clone(), word.is_glob))) {
+                reply_bytes += word.text.len();
+                if word.is_glob { &mut words.globs } else { &mut words.names }.push(word.text);
             }
-            reply_bytes += word.text.len();
             if reply_bytes > limit {
                 return Err(RpcError::refused(format!("the commands name over {limit} bytes of paths")));
             }
-            if word.is_glob { &mut words.globs } else { &mut words.names }.push(word.text);
         }
         Ok(words)
     }
@@ -41,12 +54,13 @@ mod tests {
     use crate::Text;
 
     fn words(commands: &[&str]) -> Result<PathWords, RpcError> {
-        CommandPaths { commands: commands.iter().map(|command| Text::from(*command)).collect() }.words()
+        CommandPaths { commands: commands.iter().map(|command| Text::from(*command)).collect(), scripts: None }.words()
     }
 
     #[test]
     fn each_word_is_given_once_behind_its_folder() {
-        let PathWords { names, globs } = words(&["cat 'my notes'", "cat <'my notes'", "cd src && cat *.rs"]).unwrap();
+        let PathWords { names, globs, .. } =
+            words(&["cat 'my notes'", "cat <'my notes'", "cd src && cat *.rs"]).unwrap();
         assert_eq!(names.iter().filter(|name| *name == "my notes").count(), 1);
         assert_eq!(globs, ["src/*.rs"]);
     }

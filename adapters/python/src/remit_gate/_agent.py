@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from . import _reports
@@ -13,6 +14,7 @@ from ._daemon import Daemon, malformed, usual
 from ._errors import RemitError, log
 from ._json import mended
 from ._loop import arun, run
+from ._places import places
 
 if TYPE_CHECKING:
     from ._call import Call
@@ -28,6 +30,8 @@ class Agent:
         self._daemon = daemon
         self._parent = parent
         self._params = params
+        # Where the session started.
+        self._project: str = parent._project if parent else params["cwd"]
         self._token: str | None = None
         self._id: str | None = None
         self._closed = False
@@ -167,7 +171,7 @@ class Session(Agent):
         home = os.path.expanduser("~")
         task = task and mended(task)
         params = {"role": role, "task": task, "name": name, "subject": subject, "scope": scope, "budget": budget}
-        params |= {"known": known, "ttl": ttl, "join": join, "cwd": os.getcwd()}
+        params |= {"known": known, "ttl": ttl, "join": join, "cwd": os.getcwd(), "places": places(Path.cwd())}
         self._sent_words = {hash(task)}
         super().__init__(
             daemon or usual(), None, {**params, "reopen": True, "home": home if os.path.isabs(home) else None}

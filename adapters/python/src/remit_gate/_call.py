@@ -1,7 +1,6 @@
 """One tool call, from asking to reporting, such that every failure is a denial."""
 
 import asyncio
-import os
 import time
 import uuid
 from collections.abc import Iterator, Mapping
@@ -16,8 +15,8 @@ from . import _reports
 from ._agent import Agent, entered
 from ._daemon import Absent, Lost, TimedOut, Unavailable, is_failure, malformed
 from ._errors import Denied, NoEffect, undecided
+from ._found import Found
 from ._json import digest, encode
-from ._links import links, paths_in
 from ._loop import arun, start
 from ._result import Returned
 from ._wrappers import Parts
@@ -110,27 +109,27 @@ class Call:
     async def _decide(self) -> None:
         daemon = self.agent._daemon
         try:
-            args, cwd = simplejson.loads(encode(self._args), use_decimal=True), os.getcwd()
+            args, found = simplejson.loads(encode(self._args), use_decimal=True), Found(self.agent._project)
             token = await self.agent._ready()
             await self._report_streams()
             await _reports.catch_up(daemon)
-            paths = await paths_in(args, daemon)
-            request = {"token": token, "tool": self._tool, "args": args, "cwd": cwd, "links": links(paths, cwd)}
+            await found.look(args, daemon)
+            request = {"token": token, "tool": self._tool, "args": args, **found.params}
             decision = await daemon._request_with_retries("call.authorize", {**request, "call": self.id})
             if self._may_be_over and decision.get("check") == "idempotency":
                 # A pause that is resumed for a second time runs the tool for a second time.
                 self.id = uuid.uuid4().hex
                 decision = await daemon._request_with_retries("call.authorize", {**request, "call": self.id})
-            has_moved = False
+            change = None
             if decision.get("verdict") == "ask":
                 decision = await self._hold({**request, "call": self.id}, decision)
-                has_moved = os.getcwd() != cwd or links(paths, cwd) != request["links"]
+                change = found.change()
         except Exception as error:
             raise undecided(error) from error
         match decision:
-            case {"verdict": "allow"} if has_moved:
+            case {"verdict": "allow"} if change:
                 await self._finish("failed", Returned())
-                raise Denied("The call was not run: its paths name other files than when it was held. Call again.")
+                raise Denied(f"The call was not run: {change}. Call again.")
             case {"verdict": "allow"}:
                 return
             case {"verdict": "deny"}:

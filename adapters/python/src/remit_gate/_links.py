@@ -1,4 +1,4 @@
-"""What the paths in a call really name. The gate reads no disk, so this looks for it, as `client/src/links/` does."""
+"""What the paths in a call really name. The gate reads no disk, so this looks for it, as `client/src/links.rs` does."""
 
 import fnmatch
 import os
@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum, auto
 
-from ._daemon import Daemon, malformed
 from ._json import mended
 
 # Looks at the disk for one call: links read, and entries of folders.
@@ -18,13 +17,8 @@ MAX_NAMES = 4096
 # Linux's limits.
 MAX_PATH_BYTES = 4096
 MAX_HOPS = 40
-# The gate reads no longer command, and `command.paths` takes twice as much at a time.
-MAX_COMMAND_BYTES = 128 << 10
 # The gate takes another user's home for a place that could be anywhere.
 ANYWHERE = "~unresolved"
-
-# As a command, such a word is a program with no operands.
-_PLAIN_WORD = re.compile(r"[\w./@:,+-]*")
 
 
 class Reading(Enum):
@@ -40,25 +34,6 @@ class _Unresolved(Exception):
     """There is too much to look at, or no telling what a path names."""
 
 
-async def paths_in(args: object, daemon: Daemon) -> list[tuple[str, Reading]]:
-    """Each string is read as a path and as a command, since only the policy knows which it is."""
-    # Short ones first, so that a file's content cannot use up the looks that its path needs.
-    texts = sorted((len(text.encode(errors="replace")), text) for text in set(_strings(args)))
-    paths = [
-        (text, Reading.NAME_OR_GLOB if _is_glob(text) else Reading.NAME)
-        for size, text in texts
-        if 0 < size <= MAX_PATH_BYTES
-    ]
-    for commands in _commands(texts):
-        match await daemon._request_with_retries("command.paths", {"commands": commands}):
-            case {"names": list(names), "globs": list(globs)}:
-                paths += [(name, Reading.SHELL_NAME) for name in names]
-                paths += [(glob, Reading.SHELL_GLOB) for glob in globs]
-            case _:
-                raise malformed("it lists no paths")
-    return paths
-
-
 def links(paths: list[tuple[str, Reading]], cwd: str) -> dict[str, list[str]] | None:
     """The `links` of a call. What is too much to resolve counts against it."""
     disk = _Disk(cwd)
@@ -71,30 +46,6 @@ def links(paths: list[tuple[str, Reading]], cwd: str) -> dict[str, list[str]] | 
         if names or reading is Reading.SHELL_GLOB:
             found.setdefault(text, set()).update(map(mended, names))
     return {text: sorted(names) for text, names in found.items()} or None
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, (dict, list)):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
-
-
-def _commands(texts: list[tuple[int, str]]) -> Iterator[list[str]]:
-    """The texts that may be commands with operands, in batches that the daemon takes."""
-    batch: list[str] = []
-    total = 0
-    for size, text in texts:
-        if size > MAX_COMMAND_BYTES or _PLAIN_WORD.fullmatch(text):
-            continue
-        if batch and total + size > MAX_COMMAND_BYTES:
-            yield batch
-            batch, total = [], 0
-        batch.append(text)
-        total += size + 1
-    if batch:
-        yield batch
 
 
 class _Disk:
@@ -175,7 +126,7 @@ class _Disk:
     def _expand(self, start: str, glob: str, reading: Reading) -> list[str]:
         paths, segments = [start], _segments(glob)
         for count, segment in enumerate(segments, 1):
-            if not _is_glob(segment):
+            if not is_glob(segment):
                 paths = [os.path.join(path, segment) for path in paths]
                 continue
             pattern = _pattern(segment)
@@ -217,7 +168,7 @@ def _has_other_forms(name: str) -> bool:
     return not name.isascii() or "K" in name
 
 
-def _is_glob(text: str) -> bool:
+def is_glob(text: str) -> bool:
     return any(sign in text for sign in "*?[{")
 
 
