@@ -33,8 +33,8 @@ def paired(*columns):
     return ["\n".join(row) for row in itertools.islice(rows, max(map(len, columns)))]
 
 
-def requests(recording):
-    """The requests that would make a recording again."""
+def requests(recording, users_answer=None):
+    """The requests that would make a recording again, or with the user's answer in place of each operator's."""
     for line in map(json.loads, recording.splitlines()[1:-1]):
         [(kind, change)] = line["change"].items()
         caller = {"token": f"s1.{change.get('agent', 0)}", "call": change.get("call")}
@@ -46,6 +46,9 @@ def requests(recording):
             yield "call.authorize", {**caller, "tool": change["tool"], **line["payload"]}
         elif kind == "reported":
             yield "call.report", {**caller, "outcome": change["outcome"], "result": line.get("payload")}
+        elif kind == "answered" and users_answer:
+            yield "call.answer", {**caller, **users_answer}
+            yield "call.await", caller
         elif kind == "answered":
             yield "approval.resolve", {"approval": f"s1-{change['approval']}", "verdict": change["verdict"]}
             yield "call.await", caller
@@ -77,10 +80,11 @@ def main():
     fields = set(re.findall(r"pub (\w+):", "".join(texts("shared/src/protocol/*.rs", "shared/src/record/*.rs"))))
     json_words = ["null", "true", "false", "[]", "{}", "1e3", "-0", "4294967295", r"\u0000", r"\ud800"]
     record_words = [*json_words, *(f'"{field}":' for field in fields), *strings("shared/src/protocol/*.rs")]
-    methods = re.findall(r'"([a-z.]+)": ', texts("shared/src/protocol/mod.rs")[0])
+    methods = re.findall(r'"([a-z.]+)": ', texts("shared/src/protocol/methods.rs")[0])
     terms = {"scope": {"args": {"read_file": {"path": {"in": ["a/*"]}}}}, "budget": {"usd": 5}, "ttl": "1ms"}
     opening = ("session.open", {"role": "lead", "cwd": "/a", "known": {"account": ["b"]}, **terms})
-    stories = [list(requests(recording)) for recording in recordings]
+    answers = [None, {"verdict": "allow"}, {"verdict": "deny"}, {"verdict": "host"}, {"verdict": "host", "for": "session"}]
+    stories = [list(requests(recording, answer)) for recording in recordings for answer in answers]
     messages = stories + [[opening, *story[1:4]] for story in stories] + [[(method, {})] for method in methods]
     write("message", map(frames, messages), record_words)
     write("recording", recordings, record_words)

@@ -1,4 +1,5 @@
-//! Input: a request on each line, for a gate under the demo's policy. An agent's id serves as its token.
+//! Input: a request on each line, for a gate under the demo's policy, whose questions the user may
+//! answer too. An agent's id serves as its token.
 
 #![no_main]
 
@@ -12,7 +13,8 @@ use remit_shared::protocol::rpc::{METHOD_NOT_FOUND, RpcError};
 use remit_shared::protocol::*;
 use remit_shared::record::{Payload, Salt};
 
-const POLICY: &str = include_str!("../../policies/demo.yaml");
+const POLICY: &str =
+    concat!(include_str!("../../policies/demo.yaml"), "\napprovals: {approvers: {groups: [user, operators]}}\n");
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Ok(text) = str::from_utf8(input) else { return };
@@ -42,7 +44,8 @@ fn exchange(gate: &mut MemoryEngine, frame: &str) {
 }
 
 fn serve(gate: &mut MemoryEngine, method: &str, text: &str) -> Result<String, Fault> {
-    let by = &"key".into();
+    // The key that opens a `MemoryEngine`'s sessions, since no other may answer for the user.
+    let by = &"sandbox".into();
     match method {
         OpenSession::NAME => _ = gate.open(params(text)?)?,
         Delegate::NAME => {
@@ -60,6 +63,13 @@ fn serve(gate: &mut MemoryEngine, method: &str, text: &str) -> Result<String, Fa
             return params(text)
                 .and_then(|Await { token, call }| gate.resume(&agent(&token)?, &call))
                 .map(|it| round_trip(&it));
+        }
+        AnswerCall::NAME => {
+            let answer: AnswerCall = params(text)?;
+            let agent = agent(&answer.token)?;
+            gate.turn(&agent.session, |turn| turn.answer(agent.number, &answer, by))?;
+            let again = gate.turn(&agent.session, |turn| turn.answer(agent.number, &answer, by));
+            assert!(again.is_err() || answer.verdict == Answer::Host, "a question was answered twice");
         }
         Report::NAME => {
             let Report { token, call, outcome, result, cost, .. } = params(text)?;
@@ -79,6 +89,7 @@ fn serve(gate: &mut MemoryEngine, method: &str, text: &str) -> Result<String, Fa
             let DescribeAgent { agent } = params(text)?;
             return gate.turn(&agent.session, |turn| turn.describe(agent.number)).map(|it| round_trip(&it));
         }
+        CommandPaths::NAME => return Ok(round_trip(&params::<CommandPaths>(text)?.words()?)),
         // These need the daemon's store or keys, so only their parameters are read.
         RoleTools::NAME => _ = params::<RoleTools>(text)?,
         Watch::NAME => _ = params::<Watch>(text)?,

@@ -5,6 +5,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
+use serde_json::Value;
+
 use super::rules::{KEYS_LAST, LARGE, OVERALL_WINDOW, Rules, SUBJECT_WINDOW};
 use super::transcript::{Answer, Call, Deed, Entry, Question, Request, SECOND, Time, Transcript};
 
@@ -17,6 +19,8 @@ pub enum Law {
     NoLastingBudgetOverspends,
     NoKeyIsUsedTwice,
     NoGrantIsUsedTwice,
+    /// Nobody has said yes yet, so no other call may run on the strength of it.
+    AHostAnswerCoversOnlyItsCall,
     NothingFollowsAnEnding,
     NothingOutlivesItsTtl,
     NothingPassesAPause,
@@ -48,6 +52,10 @@ struct Auditor<'a> {
     /// When the gate acknowledged that each call went well.
     succeeded: HashMap<&'a str, Time>,
     grants: Vec<&'a Question>,
+    /// The calls that the user said yes to, once for each time.
+    user_grants: Vec<&'a Call>,
+    /// The calls that were answered `host`.
+    left_to_host: Vec<&'a Call>,
     unanswered: Vec<&'a Rc<Request>>,
     is_calm: bool,
 }
@@ -91,6 +99,8 @@ impl<'a> Auditor<'a> {
             Request::Authorize(call) => _ = self.first_sent.entry(&call.id).or_insert((self.now, self.oldest_policy)),
             Request::Report(call, "failed") => _ = self.failed.insert(&call.id),
             Request::Resolve(question, "allow") => self.grants.push(question),
+            Request::Answer(call, "allow") => self.user_grants.push(call),
+            Request::Answer(call, "host") => self.left_to_host.push(call),
             Request::Pause(_) => (self.pause, self.is_paused) = (Some(request), false),
             _ => {}
         }
@@ -167,18 +177,29 @@ impl<'a> Auditor<'a> {
         let uses: Vec<&Call> = self.standing().filter(shares_it).collect();
         let sent = self.first_sent[&*call.id].0;
         let had_succeeded = |other: &&Call| self.succeeded.get(&*other.id).is_some_and(|known| known.real < sent.real);
-        if uses.iter().any(had_succeeded) || uses.len() > 1 + self.granted(|question| question.args["key"] == key) {
+        let unasked = uses.iter().filter(|other| !self.is_left_to_host(other)).count();
+        if uses.iter().any(had_succeeded) || unasked > 1 + self.granted(|_, args| args["key"] == key) {
             self.breach(Law::NoKeyIsUsedTwice, format!("{uses:?}"));
         }
     }
 
     fn check_grant(&mut self, call: &Call) {
-        let (agent, args) = (&call.agent.id, call.deed.args());
-        let uses = self.allowed.iter().filter(|other| other.agent.id == *agent && other.deed.args() == args).count();
-        let grants = self.granted(|question| question.agent == *agent && question.args == args);
-        if (matches!(call.deed, Deed::Erase { .. }) || call.deed.cost() > LARGE) && uses > grants {
-            self.breach(Law::NoGrantIsUsedTwice, format!("{call:?} is use {uses} of {grants} grants"));
+        if !matches!(call.deed, Deed::Erase { .. }) && call.deed.cost() <= LARGE {
+            return;
         }
+        let is_same = |agent: &str, args: &Value| agent == call.agent.id && *args == call.deed.args();
+        let is_alike = |other: &Call| is_same(&other.agent.id, &other.deed.args());
+        let uses = self.allowed.iter().filter(|other| is_alike(other) && !self.is_left_to_host(other)).count();
+        let grants = self.granted(is_same);
+        if uses > grants {
+            let follows_host = self.left_to_host.iter().any(|other| is_alike(other));
+            let law = if follows_host { Law::AHostAnswerCoversOnlyItsCall } else { Law::NoGrantIsUsedTwice };
+            self.breach(law, format!("{call:?} is use {uses} of {grants} grants"));
+        }
+    }
+
+    fn is_left_to_host(&self, call: &Call) -> bool {
+        self.left_to_host.iter().any(|other| other.id == call.id)
     }
 
     /// The calls that may have had an effect.
@@ -190,9 +211,11 @@ impl<'a> Auditor<'a> {
         self.standing().filter(|call| counts(call)).map(|call| call.deed.cost()).sum()
     }
 
-    fn granted(&self, counts: impl Fn(&Question) -> bool) -> usize {
-        let grants = self.grants.iter().filter(|question| counts(question));
+    /// `counts` is given the agent and the arguments.
+    fn granted(&self, counts: impl Fn(&str, &Value) -> bool) -> usize {
+        let grants = self.grants.iter().filter(|question| counts(&question.agent, &question.args));
         grants.map(|question| &question.approval).collect::<BTreeSet<_>>().len()
+            + self.user_grants.iter().filter(|call| counts(&call.agent.id, &call.deed.args())).count()
     }
 
     fn is_within(&self, call: &Call, window: u64) -> bool {

@@ -1,4 +1,4 @@
-//! Agents and an operator who act at random, on what they have been told. They are careless, but report truthfully.
+//! Agents, their users and an operator who act at random, on what they have been told. They are careless, but report truthfully.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -44,8 +44,15 @@ impl Clients {
                 self.perhaps(85, Request::Report(call.clone(), outcome));
             }
             (Request::Authorize(call), Answer::Ask) => {
-                self.perhaps(70, Request::Await(call.clone()));
+                let verdict = self.rng.choice(["host", "host", "allow", "deny"]).unwrap();
+                self.perhaps(50, Request::Answer(call.clone(), verdict));
+                self.perhaps(60, Request::Await(call.clone()));
                 self.perhaps(70, Request::Approvals);
+            }
+            (Request::Answer(call, _), Answer::Done) => {
+                let again = self.call(call.agent.clone(), call.deed.clone());
+                self.perhaps(50, again);
+                self.perhaps(70, Request::Await(call.clone()));
             }
             (Request::Authorize(call), Answer::Deny(check)) if check == "identity" && self.rng.bool() => {
                 self.agents.retain(|agent| agent.id != call.agent.id);

@@ -24,7 +24,7 @@ use self::world::World;
 
 const QUICK_SEEDS: Range<u64> = 0..16;
 /// The quick seeds must reach each of these.
-const INTERESTING: [&str; 30] = [
+const INTERESTING: [&str; 33] = [
     "allow",
     "allow after a lost reply",
     "ask",
@@ -33,6 +33,9 @@ const INTERESTING: [&str; 30] = [
     "deny idempotency",
     "deny identity",
     "unavailable",
+    "user said allow",
+    "user said deny",
+    "user said host",
     "clock jump",
     "crash",
     "dropped connection",
@@ -100,6 +103,7 @@ fn the_auditor_catches_a_broken_gate() {
         (Sabotage::ForgetsSpending, Law::NoLastingBudgetOverspends),
         (Sabotage::ForgetsKeys, Law::NoKeyIsUsedTwice),
         (Sabotage::KeepsGrants, Law::NoGrantIsUsedTwice),
+        (Sabotage::TakesHostForYes, Law::AHostAnswerCoversOnlyItsCall),
         (Sabotage::SwallowsRevocations, Law::NothingFollowsAnEnding),
         (Sabotage::TrustsTheWallClock, Law::NothingOutlivesItsTtl),
         (Sabotage::SwallowsPauses, Law::NothingPassesAPause),
@@ -140,6 +144,7 @@ impl Run {
                     (Request::Authorize(call), Answer::Allow) if lost.contains(&&call.id) => {
                         "allow after a lost reply".into()
                     }
+                    (Request::Answer(_, verdict), Answer::Done) => format!("user said {verdict}"),
                     (_, Answer::Deny(check)) => format!("deny {check}"),
                     (_, Answer::Allow | Answer::Ask | Answer::Unavailable) => format!("{answer:?}").to_lowercase(),
                     _ => return None,

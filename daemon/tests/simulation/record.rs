@@ -82,7 +82,9 @@ impl Record {
             "ended" => Some(format!("timed out {agent}")),
             _ => None,
         };
-        fact.into_iter().for_each(|fact| _ = self.facts.entry(fact).or_insert(position));
+        let of_user = (event.kind == "answered" && body["group"] == "user")
+            .then(|| format!("user said {} {agent} {}", text("verdict"), text("call")));
+        fact.into_iter().chain(of_user).for_each(|fact| _ = self.facts.entry(fact).or_insert(position));
         self.events.push(event);
     }
 }
@@ -100,6 +102,7 @@ fn promised(request: &Request, answer: &Answer) -> Option<(Vec<String>, bool)> {
         (Request::Authorize(call), Answer::Deny(_)) => {
             (["deny", "ask", "allow"].iter().flat_map(|verdict| about(verdict, call)).collect(), false)
         }
+        (Request::Answer(call, verdict), Answer::Done) => (about(&format!("user said {verdict}"), call), false),
         (Request::Report(call, outcome), Answer::Done) => (about(outcome, call), false),
         (Request::Resolve(question, verdict), Answer::Done) => {
             (vec![format!("{verdict} {}", question.approval)], false)

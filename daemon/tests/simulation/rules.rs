@@ -53,7 +53,7 @@ roles:
   worker: {{tools: [read, pay, erase], delegates: {{roles: [worker]}}, budget: {{usd: {worker}}}}}
 budgets: [{budgets}]
 compositions: [{{name: large, pattern: [{{action: pay, amount: {{over: {LARGE}}}}}], verdict: ask}}]
-approvals: {{timeout: 1m}}
+approvals: {{timeout: 1m, approvers: {{groups: [user, operators]}}}}
 limits: {{in_flight: 30s, idle: {IDLE}ms, keys: {KEYS_LAST}ms}}
 "
         )

@@ -17,6 +17,8 @@ pub enum Sabotage {
     ForgetsKeys,
     /// A call is allowed where it should be held, if its like was allowed before.
     KeepsGrants,
+    /// The answer `host` leaves a grant, as a yes does.
+    TakesHostForYes,
     SwallowsRevocations,
     SwallowsPauses,
     SwallowsReports,

@@ -50,6 +50,8 @@ pub enum Request {
     Admit(Rc<Terms>),
     Authorize(Rc<Call>),
     Await(Rc<Call>),
+    /// The user's answer, which may be `host`.
+    Answer(Rc<Call>, &'static str),
     Report(Rc<Call>, &'static str),
     Close(Rc<Agent>),
     Revoke(Rc<Agent>),

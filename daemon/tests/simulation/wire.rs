@@ -8,12 +8,13 @@ use remit_shared::digest::Hash;
 use remit_shared::engine;
 use remit_shared::protocol::rpc::RpcError;
 use remit_shared::protocol::{
-    Admitted, ApprovalView, Await, Close, Decision, KeyKind, KeyView, PauseGate, Report, Resolve, Revoke, RevokeKey,
-    Verdict,
+    Admitted, AnswerCall, ApprovalView, Await, Close, Decision, KeyKind, KeyView, PauseGate, Report, Resolve, Revoke,
+    RevokeKey, Verdict,
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::sabotage::Sabotage;
 use super::transcript::{Answer, Question, Request, Terms};
 use crate::gate::execute::{Call, Decide};
 use crate::gate::{self, Input, Prepared};
@@ -21,7 +22,7 @@ use crate::keys::hash_of;
 use crate::rpc::handler::{Handler, Plan, Work};
 use crate::rpc::methods::{agent, key, session};
 use crate::rpc::views::{held_calls, live_sessions};
-use crate::rpc::{Agent, Operator};
+use crate::rpc::{Agent, AgentKey, Operator};
 
 #[derive(Default)]
 pub struct Wire {
@@ -49,7 +50,7 @@ struct Ticket<R>(Line, fn(R) -> Answer);
 
 impl Wire {
     /// `serial` differs for each request of a run.
-    pub fn request(&mut self, exchange: Exchange, serial: usize) -> Input {
+    pub fn request(&mut self, exchange: Exchange, serial: usize, sabotage: Option<Sabotage>) -> Input {
         let request = exchange.request.clone();
         let line = self.connect(exchange);
         match &*request {
@@ -62,6 +63,12 @@ impl Wire {
             Request::Await(call) => {
                 let request: Await = read(json!({"token": call.agent.terms.token, "call": call.id}));
                 line.job(request.plan(Agent).unwrap(), decision)
+            }
+            Request::Answer(call, verdict) => {
+                let verdict =
+                    if (sabotage, *verdict) == (Some(Sabotage::TakesHostForYes), "host") { "allow" } else { *verdict };
+                let params = json!({"token": call.agent.terms.token, "call": call.id, "verdict": verdict});
+                line.call::<AnswerCall>(AgentKey(key_view("agent", KeyKind::Agent)), params)
             }
             Request::Report(call, outcome) => line
                 .call::<Report>(Agent, json!({"token": call.agent.terms.token, "call": call.id, "outcome": outcome})),
@@ -184,8 +191,11 @@ fn question(ApprovalView { approval, agent, args, .. }: &ApprovalView) -> Questi
 }
 
 fn operator() -> Operator {
-    let key = KeyView { name: "operator".into(), kind: KeyKind::Operator, roles: None, subjects: None, added: None };
-    Operator(Arc::new(key))
+    Operator(key_view("operator", KeyKind::Operator))
+}
+
+fn key_view(name: &str, kind: KeyKind) -> Arc<KeyView> {
+    Arc::new(KeyView { name: name.into(), kind, roles: None, subjects: None, added: None })
 }
 
 fn read<T: DeserializeOwned>(value: Value) -> T {

@@ -154,7 +154,7 @@ impl World {
             return self.deliver(&exchange, Answer::Done);
         }
         self.open.push(exchange.clone());
-        self.requests.push(self.wire.request(exchange, self.transcript.len()));
+        self.requests.push(self.wire.request(exchange, self.transcript.len(), self.host.sabotage));
     }
 
     fn deliver(&mut self, exchange: &Exchange, mut answer: Answer) {
