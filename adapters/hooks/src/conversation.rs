@@ -10,6 +10,8 @@ use remit_adapter_core::PrivateFile;
 use remit_client::StateDir;
 use remit_shared::Text;
 
+use crate::pruning::prune;
+
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-');
 /// The file in which a sub-agent's own conversation keeps the id of its root's.
 const ROOT: &str = "root-conversation";
@@ -65,6 +67,11 @@ impl Conversation {
     /// One that has no folder yet has no history either.
     pub fn note_activity(&self) {
         let _ = File::open(self.folder()).and_then(|folder| folder.set_modified(SystemTime::now()));
+    }
+
+    /// Removes the folders of this host's conversations that have long been idle.
+    pub fn prune_others(&self) {
+        prune(&self.all, SystemTime::now());
     }
 
     pub fn others_active_since(&self, time: SystemTime) -> io::Result<Vec<Self>> {

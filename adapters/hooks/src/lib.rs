@@ -19,6 +19,7 @@ mod hosts;
 mod install;
 mod model_lines;
 mod paths;
+mod pruning;
 mod reports;
 mod session;
 mod unreported;

@@ -154,6 +154,7 @@ impl<'a> Session<'a> {
         };
         let token = self.config.client.request(&request).await?.token;
         self.origin.token(None).write(&token)?;
+        self.origin.prune_others();
         Ok(token)
     }
 }

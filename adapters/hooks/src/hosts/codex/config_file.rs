@@ -1,5 +1,7 @@
 //! Remit's changes to Codex's `config.toml`. All else keeps its comments and its layout.
 
+use std::path::Path;
+
 use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
 
 use crate::error::SettingsError;
@@ -9,6 +11,11 @@ const FEATURES: &str = "features";
 const TERMINALS: &str = "unified_exec_tty";
 /// Tells Remit's line from one that the user wrote.
 const COMMENT: &str = " # Remit cannot check what the model types into a terminal.";
+const PROFILES: &str = "permissions";
+const FILESYSTEM: &str = "filesystem";
+const DENIAL_COMMENT: &str = " # Remit's keys and record.";
+/// How many profiles are followed through `extends`.
+const MAX_PROFILES: usize = 8;
 
 pub struct ConfigFile(DocumentMut);
 
@@ -47,14 +54,56 @@ impl ConfigFile {
     }
 
     pub fn restore_terminals(&mut self) {
-        if self.own_line().is_some() {
+        if self.terminals_line().is_some() {
             remove(self.0.as_table_mut(), &[FEATURES, TERMINALS]);
         }
     }
 
-    pub fn own_line(&self) -> Option<String> {
-        let is_ours = |value: &&Value| value.decor().suffix().and_then(|text| text.as_str()) == Some(COMMENT);
-        Some(format!("{FEATURES}.{TERMINALS} = {}\n", self.feature(TERMINALS).filter(is_ours)?.as_bool()?))
+    /// Makes these the paths that Remit denies, in each permission profile that denies one of the user's.
+    ///
+    /// Under a profile that denies anything, Codex lets no command leave the sandbox, even with the user's approval. So
+    /// a first denial would break `git push` and the like, and is the user's to make.
+    pub fn deny_in_profiles(&mut self, paths: &[&str]) {
+        let profiles = self.0.get_mut(PROFILES).and_then(Item::as_table_mut).into_iter().flat_map(Table::iter_mut);
+        for rules in profiles.filter_map(|(_, profile)| profile.as_table_mut()?.get_mut(FILESYSTEM)?.as_table_mut()) {
+            let is_strict = rules.iter().any(|(_, rule)| denies(rule) && !has_comment(rule, DENIAL_COMMENT));
+            let wanted = if is_strict { paths } else { &[] };
+            rules.retain(|path, rule| wanted.contains(&path) || !has_comment(rule, DENIAL_COMMENT));
+            for path in wanted {
+                rules.entry(path).or_insert_with(|| Item::Value(Value::from("deny").decorated(" ", DENIAL_COMMENT)));
+            }
+        }
+    }
+
+    /// Whether it says which sandbox commands run in.
+    pub fn chooses_sandbox(&self) -> bool {
+        ["sandbox_mode", "default_permissions", PROFILES].iter().any(|key| self.0.contains_key(key))
+    }
+
+    /// Whether the default profile denies the path. With `sandbox_mode` set, Codex uses no profile.
+    pub fn hides(&self, path: &Path) -> bool {
+        let profile = |name: Option<&Item>| self.0.get(PROFILES)?.get(name?.as_str()?);
+        let chain = std::iter::successors(profile(self.0.get("default_permissions")), |it| profile(it.get("extends")));
+        let tables = chain.take(MAX_PROFILES).filter_map(|profile| profile.get(FILESYSTEM)?.as_table_like());
+        let covering = tables.flat_map(|rules| rules.iter()).filter(|(folder, _)| path.starts_with(folder));
+        // The rule for the longest path decides, and of equal ones that of the profile which extends the other.
+        let nearest = covering.min_by_key(|(folder, _)| std::cmp::Reverse(folder.len()));
+        !self.0.contains_key("sandbox_mode") && nearest.is_some_and(|(_, rule)| rule.is_str() && denies(rule))
+    }
+
+    pub fn own_lines(&self) -> String {
+        let mut lines = self.terminals_line().unwrap_or_default();
+        for (name, profile) in self.0.get(PROFILES).and_then(Item::as_table).into_iter().flatten() {
+            let rules = profile.get(FILESYSTEM).and_then(Item::as_table).into_iter().flatten();
+            let ours = rules.filter(|(_, rule)| has_comment(rule, DENIAL_COMMENT));
+            lines.extend(ours.map(|(path, _)| format!("{PROFILES}.{name}.{FILESYSTEM}.{path:?} = \"deny\"\n")));
+        }
+        lines
+    }
+
+    fn terminals_line(&self) -> Option<String> {
+        let ours = self.0.get(FEATURES)?.get(TERMINALS).filter(|item| has_comment(item, COMMENT))?;
+        Some(format!("{FEATURES}.{TERMINALS} = {}\n", ours.as_bool()?))
     }
 
     /// Codex keeps its trust in a hook under the hook's position. `moves` has the old key of each hook that has moved,
@@ -74,6 +123,16 @@ impl ConfigFile {
     }
 }
 
+fn has_comment(item: &Item, comment: &str) -> bool {
+    item.as_value().and_then(|value| value.decor().suffix()?.as_str()) == Some(comment)
+}
+
+/// A rule is an access, or a table of them for the paths beneath its own. `none` is the earlier word for `deny`.
+fn denies(rule: &Item) -> bool {
+    let is_denial = |rule: &Item| matches!(rule.as_str(), Some("deny" | "none"));
+    is_denial(rule) || rule.as_table_like().is_some_and(|rules| rules.iter().any(|(_, rule)| is_denial(rule)))
+}
+
 /// Removes an entry, and the tables that this leaves empty.
 fn remove(table: &mut dyn TableLike, keys: &[&str]) {
     let Some((key, rest)) = keys.split_first() else { return };
@@ -84,4 +143,42 @@ fn remove(table: &mut dyn TableLike, keys: &[&str]) {
         }
     }
     table.remove(key);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PROFILES: &str = r#"default_permissions = "child"
+
+[permissions.open.filesystem]
+"/data" = "read"
+
+[permissions.strict.filesystem]
+":workspace_roots" = { "**/*.env" = "deny" }
+
+[permissions.child]
+extends = "strict"
+"#;
+
+    fn denying(text: &str, paths: &[&str]) -> String {
+        let change = |config: &mut ConfigFile| {
+            config.deny_in_profiles(paths);
+            Ok(())
+        };
+        ConfigFile::edit(text, change).unwrap().unwrap_or_else(|| text.into())
+    }
+
+    #[test]
+    fn the_state_is_denied_only_in_profiles_that_deny_something_already() {
+        let hides = |text: &str| ConfigFile::parse(text).unwrap().hides(Path::new("/state/operator.key"));
+        let denied = denying(&denying(PROFILES, &["/old"]), &["/state"]);
+        let lines = ConfigFile::parse(&denied).unwrap().own_lines();
+        assert_eq!(lines, "permissions.strict.filesystem.\"/state\" = \"deny\"\n");
+        assert_eq!([&denying(&denied, &["/state"]), &denying(&denied, &[])], [&denied, PROFILES]);
+        assert!(hides(&denied) && !hides(PROFILES));
+        assert!(!hides(&format!("sandbox_mode = \"read-only\"\n{denied}")));
+        assert!(!hides(&format!("{denied}filesystem = {{ \"/state\" = \"read\" }}\n")));
+        assert_eq!(denying("", &["/state"]), "");
+    }
 }

@@ -38,7 +38,10 @@ impl Setup for Codex {
             |members| groups::install(members, NAME, hooks),
             |config| match config.turns_hooks_off() {
                 true => Err(SettingsError::Disabled("features.hooks = false")),
-                false => config.turn_terminals_off(),
+                false => {
+                    config.deny_in_profiles(&command.private_paths());
+                    config.turn_terminals_off()
+                }
             },
         )
     }
@@ -63,6 +66,7 @@ impl Setup for Codex {
             Ok(())
         };
         edit(files, settings, remove_hooks, |config| {
+            config.deny_in_profiles(&[]);
             config.restore_terminals();
             Ok(())
         })
@@ -70,7 +74,7 @@ impl Setup for Codex {
 
     fn own_lines(&self, path: &Path, text: &str) -> Result<String, SettingsError> {
         Ok(match path.ends_with(CONFIG_FILE) {
-            true => ConfigFile::parse(text)?.own_line().unwrap_or_default(),
+            true => ConfigFile::parse(text)?.own_lines(),
             false => groups::own_lines(&json::parse(text, Syntax::Plain)?, NAME),
         })
     }
@@ -94,6 +98,15 @@ impl Setup for Codex {
         let command = groups::installed(&json::read(settings, Syntax::Plain), NAME, "PreToolUse");
         let listed = command.map(|command| AppServer::start()?.hooks(project, &command));
         listed.and_then(problem).into_iter().collect()
+    }
+
+    /// A project's own choice of sandbox is taken to hide nothing.
+    fn hides(&self, settings: &Path, project: &Path, path: &Path) -> bool {
+        let read = |file: &Path| ConfigFile::parse(&std::fs::read_to_string(file).ok()?).ok();
+        let own = settings.with_file_name(CONFIG_FILE);
+        let mut others = project.ancestors().map(|folder| folder.join(FOLDER).join(CONFIG_FILE));
+        read(&own).is_some_and(|config| config.hides(path))
+            && !others.any(|file| real(&file) != real(&own) && read(&file).is_some_and(|it| it.chooses_sandbox()))
     }
 }
 

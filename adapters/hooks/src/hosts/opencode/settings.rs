@@ -44,12 +44,12 @@ impl Setup for Opencode {
             .replacen("LOCK = \"\";", &format!("LOCK = \"{LOCK}\";"), 1)
             .replacen(&format!("{COMMAND}[]"), &format!("{COMMAND}{}", json!(command.words())), 1);
         let was_installed = is_ours(&files.read(settings)?);
-        files.edit(settings, |text| match configurations(settings) {
-            None => Err(SettingsError::Other("opencode loads a plugin only from a folder named `plugins`".into())),
-            Some(_) if text.is_empty() || is_ours(text) => Ok((text != plugin).then_some(plugin)),
-            Some(_) => Err(SettingsError::Other("it is not Remit's plugin, so move it away first".into())),
+        let misplaced = || SettingsError::Other("opencode loads a plugin only from a folder named `plugins`".into());
+        let [plain, commented] = configurations(settings).ok_or_else(|| misplaced().in_file(settings))?;
+        files.edit(settings, |text| match text.is_empty() || was_installed {
+            true => Ok((text != plugin).then_some(plugin)),
+            false => Err(SettingsError::Other("it is not Remit's plugin, so move it away first".into())),
         })?;
-        let Some([plain, commented]) = configurations(settings) else { return Ok(()) };
         if !was_installed {
             files.edit(&plain, refuse_users_lock)?;
             files.edit(&commented, refuse_users_lock)?;
