@@ -6,6 +6,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use remit_shared::Text;
 use remit_shared::json::Json;
+use serde::de::IgnoredAny;
 
 use crate::error::SettingsError;
 
@@ -16,6 +17,8 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 pub enum Syntax {
     Plain,
     Commented,
+    /// Comments, and a comma after the last item.
+    TrailingCommas,
 }
 
 pub type Members = Vec<(Text, Json)>;
@@ -23,10 +26,15 @@ pub type Members = Vec<(Text, Json)>;
 /// An empty text is an empty object.
 pub fn parse(text: &str, syntax: Syntax) -> Result<Json, SettingsError> {
     let mut text = text.trim_start_matches(BYTE_ORDER_MARK).to_owned();
-    if syntax == Syntax::Commented {
-        text = tree(&text)?.children().iter().map(without_comments).collect();
+    if syntax != Syntax::Plain {
+        text = tree(&text)?.children().iter().map(|node| plain(node, syntax)).collect();
     }
-    if text.trim().is_empty() { Ok(Json::empty_object()) } else { Json::parse(&text).map_err(not_json) }
+    if text.trim().is_empty() {
+        return Ok(Json::empty_object());
+    }
+    // The first parser's error has a line and a column, and the second refuses a repeated key.
+    serde_json::from_str::<IgnoredAny>(&text).map_err(not_json)?;
+    Json::parse(&text).map_err(not_json)
 }
 
 /// A file that is missing or does not parse sets nothing.
@@ -132,10 +140,17 @@ fn not_json(cause: impl ToString) -> SettingsError {
     SettingsError::Syntax(cause.to_string())
 }
 
-/// Comments become spaces, so that an error names the right line and column.
-fn without_comments(node: &CstNode) -> String {
+/// What plain JSON lacks becomes spaces, so that an error names the right line and column.
+fn plain(node: &CstNode, syntax: Syntax) -> String {
     match node {
-        CstNode::Container(container) => container.children().iter().map(without_comments).collect(),
+        CstNode::Container(container) => {
+            let mut text: String = container.children().iter().map(|node| plain(node, syntax)).collect();
+            let before_comma = text.strip_suffix([']', '}']).and_then(|items| items.trim_end().strip_suffix(','));
+            if let Some(at) = before_comma.map(str::len).filter(|_| syntax == Syntax::TrailingCommas) {
+                text.replace_range(at..=at, " ");
+            }
+            text
+        }
         _ if node.is_comment() => node.to_string().replace(|it| it != '\n', " "),
         _ => node.to_string(),
     }
@@ -210,6 +225,13 @@ mod tests {
         assert_eq!(parsed, r#"{"url":"http://a/*b*/","n":1.50,"rules":{"deny":["a \"b\"\\"]}}"#);
         assert_eq!(replaced(&added, &["a \"b\"\\"], &[]), text);
         assert!(parse(text, Syntax::Plain).is_err());
+    }
+
+    #[test]
+    fn a_trailing_comma_is_read_only_for_a_host_that_takes_one() {
+        let text = "{\n  \"a\": [\",\", /* last */ ],\n}";
+        assert_eq!(parse(text, Syntax::TrailingCommas).unwrap().to_string(), r#"{"a":[","]}"#);
+        assert!(parse(text, Syntax::Commented).unwrap_err().to_string().contains("at line 2 column"));
     }
 
     #[test]

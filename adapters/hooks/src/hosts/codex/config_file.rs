@@ -22,8 +22,12 @@ pub struct ConfigFile(DocumentMut);
 impl ConfigFile {
     pub fn parse(text: &str) -> Result<Self, SettingsError> {
         // The error's own text quotes the file, which may hold keys.
-        let not_toml = |cause: toml_edit::TomlError| format!("it is not TOML: {}", cause.message());
-        text.parse().map(Self).map_err(|cause| SettingsError::Other(not_toml(cause)))
+        text.parse().map(Self).map_err(|cause: toml_edit::TomlError| {
+            let line =
+                cause.span().and_then(|span| text.get(..span.start)).map(|before| before.matches('\n').count() + 1);
+            let place = line.map(|line| format!(", at line {line}")).unwrap_or_default();
+            SettingsError::Other(format!("it is not TOML: {}{place}", cause.message()))
+        })
     }
 
     /// The text after the change, or `None` if that changed nothing.
@@ -34,7 +38,7 @@ impl ConfigFile {
         let mut config = Self::parse(text)?;
         let before = config.0.to_string();
         change(&mut config)?;
-        Ok(Some(config.0.to_string()).filter(|after| *after != before))
+        Ok(Some(config.0.to_string()).filter(|after| *after != before).map(|after| with_line_ends_of(text, after)))
     }
 
     pub fn turns_hooks_off(&self) -> bool {
@@ -123,6 +127,17 @@ impl ConfigFile {
     }
 }
 
+/// The editor writes each line with a line feed at its end, the last one too.
+fn with_line_ends_of(before: &str, mut after: String) -> String {
+    if !before.is_empty() && !before.ends_with('\n') && after.ends_with('\n') {
+        after.pop();
+    }
+    match before.split_once('\n') {
+        Some((first, _)) if first.ends_with('\r') => after.replace("\r\n", "\n").replace('\n', "\r\n"),
+        _ => after,
+    }
+}
+
 fn has_comment(item: &Item, comment: &str) -> bool {
     item.as_value().and_then(|value| value.decor().suffix()?.as_str()) == Some(comment)
 }
@@ -167,6 +182,15 @@ extends = "strict"
             Ok(())
         };
         ConfigFile::edit(text, change).unwrap().unwrap_or_else(|| text.into())
+    }
+
+    #[test]
+    fn an_edit_keeps_the_line_ends_and_an_error_names_its_line() {
+        for text in [PROFILES.replace('\n', "\r\n"), PROFILES.trim_end().into()] {
+            let denied = denying(&text, &["/state"]);
+            assert_eq!((denied.len() > text.len(), denying(&denied, &[])), (true, text));
+        }
+        assert!(ConfigFile::parse("a = 1\nb\n").err().unwrap().to_string().ends_with("at line 2"));
     }
 
     #[test]

@@ -71,7 +71,7 @@ impl Setup for Opencode {
 
     fn own_lines(&self, path: &Path, text: &str) -> Result<String, SettingsError> {
         if path.extension().is_some_and(|extension| extension == "json" || extension == "jsonc") {
-            let verdict = json::at(&json::parse(text, Syntax::Commented)?, &[PERMISSION, LOCK]).cloned();
+            let verdict = json::at(&json::parse(text, Syntax::TrailingCommas)?, &[PERMISSION, LOCK]).cloned();
             return Ok(verdict.map(|verdict| format!("{PERMISSION}: \"{LOCK}\": {verdict}\n")).unwrap_or_default());
         }
         Ok(text.split_inclusive('\n').filter(|line| line.starts_with(COMMAND)).collect())
@@ -118,7 +118,7 @@ fn is_ours(plugin: &str) -> bool {
 
 /// The last rule that matches a tool decides, so the lock is moved behind any that were added since.
 fn lock(text: &str) -> Result<Option<String>, SettingsError> {
-    json::edit(text, Syntax::Commented, add_lock)
+    json::edit(text, Syntax::TrailingCommas, add_lock)
 }
 
 fn add_lock(settings: &mut Members) -> Result<(), SettingsError> {
@@ -147,7 +147,7 @@ fn lock_is_taken() -> SettingsError {
 }
 
 fn unlock(text: &str) -> Result<Option<String>, SettingsError> {
-    let edited = json::edit(text, Syntax::Commented, |settings| {
+    let edited = json::edit(text, Syntax::TrailingCommas, |settings| {
         settings.retain_mut(|(key, rules)| match rules {
             Json::Object(rules) if key == PERMISSION => !json::empties(rules, |rule| is_lock(rule)),
             _ => true,
@@ -167,7 +167,8 @@ mod tests {
 
     #[test]
     fn the_lock_is_the_last_rule_and_leaves_the_users_own() {
-        let rules = |text: &str| json::parse(text, Syntax::Commented).unwrap().get(PERMISSION).unwrap().to_string();
+        let rules =
+            |text: &str| json::parse(text, Syntax::TrailingCommas).unwrap().get(PERMISSION).unwrap().to_string();
         for (text, locked) in [
             ("", r#"{"**":"deny"}"#),
             (r#"{"permission": "ask"}"#, r#"{"*":"ask","**":"deny"}"#),
@@ -176,7 +177,11 @@ mod tests {
             let after = lock(text).unwrap().unwrap();
             assert_eq!((rules(&after).as_str(), lock(&after).unwrap()), (locked, None));
         }
-        for text in ["", "// Mine.\n{\n  \"permission\": {\n    \"edit\": \"ask\"\n  }\n}\n"] {
+        for text in [
+            "",
+            "{\n  \"permission\": {\n    \"edit\": \"ask\",\n  },\n}\n",
+            "// Mine.\n{\n  \"permission\": {\n    \"edit\": \"ask\"\n  }\n}\n",
+        ] {
             assert_eq!(unlock(&lock(text).unwrap().unwrap()).unwrap().unwrap(), text);
         }
         assert!(lock(r#"{"permission": {"**": "allow"}}"#).is_err());
