@@ -171,6 +171,7 @@ fn update_object(object: &CstObject, before: &Members, after: &Members) {
     let mut wanted = after.iter().filter(|(key, _)| before.iter().any(|(name, _)| name == key)).peekable();
     for (property, (key, old)) in object.properties().into_iter().zip(before) {
         match wanted.next_if(|(name, _)| name == key) {
+            None if after.iter().all(|(name, _)| name != key) && clear_to_comments(property.value(), old) => {}
             None => property.remove(),
             Some((_, new)) if new == old || property.value().is_some_and(|node| update(&node, old, new)) => {}
             Some((_, new)) => property.set_value(input(new)),
@@ -180,6 +181,20 @@ fn update_object(object: &CstObject, before: &Members, after: &Members) {
         if object.get(key).is_none() {
             object.insert(place, key, input(new));
         }
+    }
+}
+
+/// Empties an object or a list that holds `before`, and tells whether comments are left in it. They are the user's, so
+/// it then has to stay.
+fn clear_to_comments(node: Option<CstNode>, before: &Json) -> bool {
+    let empty = if let Json::List(_) = before { Json::List(Vec::new()) } else { Json::empty_object() };
+    node.is_some_and(|node| update(&node, before, &empty) && has_comments(&node))
+}
+
+fn has_comments(node: &CstNode) -> bool {
+    match node {
+        CstNode::Container(container) => container.children().iter().any(has_comments),
+        _ => node.is_comment(),
     }
 }
 
@@ -225,6 +240,14 @@ mod tests {
         assert_eq!(parsed, r#"{"url":"http://a/*b*/","n":1.50,"rules":{"deny":["a \"b\"\\"]}}"#);
         assert_eq!(replaced(&added, &["a \"b\"\\"], &[]), text);
         assert!(parse(text, Syntax::Plain).is_err());
+    }
+
+    #[test]
+    fn a_list_or_an_object_that_has_only_comments_left_stays() {
+        for inner in ["// \"allow\": []", "\"deny\": [\n      // \"b\"\n    ]"] {
+            let text = format!("{{\n  \"rules\": {{\n    {inner}\n  }}\n}}\n");
+            assert_eq!(replaced(&replaced(&text, &[], &["a"]), &["a"], &[]), text);
+        }
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use similar::{ChangeTag, TextDiff};
 use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
 
 use crate::error::SettingsError;
@@ -11,6 +12,8 @@ const FEATURES: &str = "features";
 const TERMINALS: &str = "unified_exec_tty";
 /// Tells Remit's line from one that the user wrote.
 const COMMENT: &str = " # Remit cannot check what the model types into a terminal.";
+/// Likewise for a table's header.
+const HEADER_COMMENT: &str = " # Added by Remit.";
 const PROFILES: &str = "permissions";
 const FILESYSTEM: &str = "filesystem";
 const DENIAL_COMMENT: &str = " # Remit's keys and record.";
@@ -38,7 +41,8 @@ impl ConfigFile {
         let mut config = Self::parse(text)?;
         let before = config.0.to_string();
         change(&mut config)?;
-        Ok(Some(config.0.to_string()).filter(|after| *after != before).map(|after| with_line_ends_of(text, after)))
+        let after = with_comments_of(&before, &config.0.to_string());
+        Ok((after != before).then(|| with_line_ends_of(text, after)))
     }
 
     pub fn turns_hooks_off(&self) -> bool {
@@ -47,19 +51,30 @@ impl ConfigFile {
 
     /// A user who has set the feature, either way, keeps that choice.
     pub fn turn_terminals_off(&mut self) -> Result<(), SettingsError> {
+        let is_new = !self.0.contains_key(FEATURES);
         let features = self.0.entry(FEATURES).or_insert_with(|| Item::Table(Table::new()));
         // Only a table with a header can hold a comment.
         let mut table = std::mem::take(features)
             .into_table()
             .map_err(|_| SettingsError::Shape(format!("`{FEATURES}`"), "a table"))?;
+        if is_new || table.is_implicit() && !table.is_dotted() {
+            table.decor_mut().set_suffix(HEADER_COMMENT);
+        }
         table.entry(TERMINALS).or_insert_with(|| Item::Value(Value::from(false).decorated(" ", COMMENT)));
         *features = Item::Table(table);
         Ok(())
     }
 
     pub fn restore_terminals(&mut self) {
-        if self.terminals_line().is_some() {
-            remove(self.0.as_table_mut(), &[FEATURES, TERMINALS]);
+        let is_ours = self.terminals_line().is_some();
+        let Some(features) = self.0.get_mut(FEATURES).and_then(Item::as_table_mut) else { return };
+        if is_ours {
+            features.remove(TERMINALS);
+        }
+        if features.decor().suffix().and_then(|text| text.as_str()) == Some(HEADER_COMMENT) {
+            features.decor_mut().set_suffix("");
+            // The header is then written only if other settings have come under it.
+            features.set_implicit(true);
         }
     }
 
@@ -127,6 +142,14 @@ impl ConfigFile {
     }
 }
 
+/// The editor removes an entry with the comments above it, which are the user's.
+fn with_comments_of(before: &str, after: &str) -> String {
+    let difference = TextDiff::from_lines(before, after);
+    let lines = difference.iter_all_changes();
+    let kept = lines.filter(|line| line.tag() != ChangeTag::Delete || line.value().trim_start().starts_with('#'));
+    kept.map(|line| line.value()).collect()
+}
+
 /// The editor writes each line with a line feed at its end, the last one too.
 fn with_line_ends_of(before: &str, mut after: String) -> String {
     if !before.is_empty() && !before.ends_with('\n') && after.ends_with('\n') {
@@ -191,6 +214,28 @@ extends = "strict"
             assert_eq!((denied.len() > text.len(), denying(&denied, &[])), (true, text));
         }
         assert!(ConfigFile::parse("a = 1\nb\n").err().unwrap().to_string().ends_with("at line 2"));
+    }
+
+    #[test]
+    fn undoing_leaves_the_users_headers_and_comments() {
+        let turned_off = |text: &str| ConfigFile::edit(text, ConfigFile::turn_terminals_off).unwrap().unwrap();
+        let restore = |config: &mut ConfigFile| {
+            config.restore_terminals();
+            Ok(())
+        };
+        let restored = |text: &str| ConfigFile::edit(text, restore).unwrap().unwrap();
+        for text in [
+            "",
+            "a = 1\n\n# Mine.\n[features]\n",
+            "[features] # Mine.\n# hooks = true\n\n[other]\n",
+            "# Mine.\nfeatures.hooks = true\n",
+            "# Mine.\n[features.deeper]\na = 1\n",
+        ] {
+            assert_eq!(restored(&turned_off(text)), text);
+        }
+        let noted = turned_off("a = 1\n").replace("[features]", "# One.\n[features]").replace("unif", "# Two.\nunif");
+        assert_eq!(restored(&noted), "a = 1\n# One.\n# Two.\n");
+        assert_eq!(restored(&(turned_off("") + "hooks = true\n")), "[features]\nhooks = true\n");
     }
 
     #[test]
