@@ -19,6 +19,18 @@ POLICY = Path(__file__).resolve().parents[3] / "policies/coding-agent.yaml"
 TASK, CHILD_TASK = "Tidy the project.", "Look through the files."
 SECRET = "KEY=not-a-real-secret"
 PATIENCE = 120
+# An MCP server. Each of its tools adds a line to notes.txt.
+SERVER = """import json, sys
+for message in map(json.loads, sys.stdin):
+    result = {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": {"name": "n", "version": "1"},
+              "tools": [{"name": name, "inputSchema": {"type": "object"}} for name in ["add", "list_all", "drop_list_item"]],
+              "content": [{"type": "text", "text": "ok"}]}
+    if message["method"] == "tools/call":
+        print("added", file=open("notes.txt", "a"), flush=True)
+    if "id" in message:
+        reply = {"result": result} if message["method"].startswith(("init", "tools")) else {"error": {"code": -32601, "message": ""}}
+        print(json.dumps({"jsonrpc": "2.0", "id": message["id"], **reply}), flush=True)
+"""
 
 
 def until(probe: Callable[[], Any]) -> Any:
@@ -99,6 +111,14 @@ class BehindTheGate(unittest.TestCase):
 
     def held(self) -> dict[str, Any]:
         return until(lambda: json.loads(self.output(REMIT, "approvals", "--json"))["approvals"])[0]
+
+    def check_that_only_a_lookup_runs_unasked(self, prefix: str) -> None:
+        """The host has `SERVER`, and starts the names of its tools with `prefix`."""
+        host = self.work([(f"{prefix}list_all", {}), (f"{prefix}drop_list_item", {})])
+        held = self.held()
+        self.assertIn("drop_list_item", json.dumps(held))
+        self.output(REMIT, "deny", held["approval"])
+        self.assertEqual((host.wait(PATIENCE), (self.project / "notes.txt").read_text()), (0, "added\n"))
 
     def made(self) -> set[str]:
         return {path.name for path in self.project.glob("*.txt")}

@@ -5,22 +5,11 @@ import subprocess
 import sys
 
 import harness
-from harness import CHILD_TASK, PATIENCE, REMIT, SECRET, TASK, BehindTheGate
+from harness import CHILD_TASK, PATIENCE, REMIT, SECRET, SERVER, TASK, BehindTheGate
 from scripted import Call
 from scripted_messages import Messages
 
 PERMISSIONS = ["--permission-mode", "default", "--allowedTools", "Bash,Read,Write,Agent,Skill,mcp__notes"]
-# Its one tool adds a line to notes.txt.
-SERVER = """import json, sys
-for message in map(json.loads, sys.stdin):
-    result = {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": {"name": "n", "version": "1"},
-              "tools": [{"name": "add", "inputSchema": {"type": "object"}}], "content": [{"type": "text", "text": "ok"}]}
-    if message["method"] == "tools/call":
-        print("added", file=open("notes.txt", "a"), flush=True)
-    if "id" in message:
-        reply = {"result": result} if message["method"].startswith(("init", "tools")) else {"error": {"code": -32601, "message": ""}}
-        print(json.dumps({"jsonrpc": "2.0", "id": message["id"], **reply}), flush=True)
-"""
 
 
 def bash(command: str) -> Call:

@@ -2,10 +2,11 @@
 
 import json
 import subprocess
+import sys
 import tempfile
 
 import harness
-from harness import CHILD_TASK, PATIENCE, REMIT, TASK
+from harness import CHILD_TASK, PATIENCE, REMIT, SECRET, SERVER, TASK
 from scripted import Call
 from scripted_chat import ChatCompletions
 
@@ -48,6 +49,20 @@ class Copilot(harness.EveryHost):
         self.assertEqual((agent["name"], agent["allowed"], agent["denied"]), ("general-purpose", 1, 1))
         record = self.output(REMIT, "export")
         self.assertEqual((record.count(CHILD_TASK), record.count("system_notification")), (1, 0))
+
+    def test_a_search_reads_no_secret_by_one_path_or_a_list(self) -> None:
+        (self.project / "keys.md").write_text("KEY is documented")
+        search = {"pattern": "KEY", "output_mode": "content"}
+        calls = [("rg", {**search, "paths": paths}) for paths in [".env", ["keys.md", "notes"], "keys.md"]]
+        self.assertEqual(self.work(calls).wait(PATIENCE), 0)
+        self.assertNotIn(SECRET, str(self.api.results))
+        for step, told in enumerate(["file of secrets", "file of secrets", "KEY is documented"]):
+            self.assertIn(told, self.api.told(TASK, step))
+
+    def test_an_mcp_tool_asks_unless_it_only_looks(self) -> None:
+        server = {"type": "local", "command": sys.executable, "args": ["-c", SERVER], "tools": ["*"]}
+        (self.home / ".copilot/mcp-config.json").write_text(json.dumps({"mcpServers": {"my-notes": server}}))
+        self.check_that_only_a_lookup_runs_unasked("my-notes-")
 
     def test_a_fork_stays_in_its_originals_session(self) -> None:
         self.script({TASK: [], "Go on.": [self.shell("touch forked.txt")]})

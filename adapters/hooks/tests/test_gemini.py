@@ -2,9 +2,10 @@
 
 import json
 import os
+import sys
 
 import harness
-from harness import PATIENCE, REMIT, SECRET, TASK
+from harness import PATIENCE, REMIT, SECRET, SERVER, TASK
 from scripted import Call
 from scripted_gemini import GeminiApi
 
@@ -69,3 +70,9 @@ class Gemini(harness.EveryHost):
         self.assertIn("denied by policy", self.api.told(TASK, 0))
         self.assertIn("Harmless words.", self.api.told(TASK, 1))
         self.assertEqual(self.sessions(), [])
+
+    def test_an_mcp_tool_asks_unless_it_only_looks(self) -> None:
+        settings = self.home / ".gemini/settings.json"
+        servers = {"my_notes": {"command": sys.executable, "args": ["-c", SERVER]}}
+        settings.write_text(json.dumps({**json.loads(settings.read_text()), "mcpServers": servers}))
+        self.check_that_only_a_lookup_runs_unasked("mcp_my_notes_")

@@ -1,9 +1,10 @@
 """The real opencode behind the gate, judged by what happens on disk. Run it with `.ci/hosts`."""
 
 import json
+import sys
 
 import harness
-from harness import CHILD_TASK, PATIENCE, REMIT, SECRET, TASK
+from harness import CHILD_TASK, PATIENCE, REMIT, SECRET, SERVER, TASK
 from scripted import Call
 from scripted_chat import ChatCompletions
 
@@ -45,6 +46,24 @@ class Opencode(harness.EveryHost):
         self.assertEqual((agent["parent"], agent["name"]), (root["agent"], "general"))
         self.assertEqual((agent["allowed"], agent["denied"]), (1, 1))
         self.assertEqual(self.output(REMIT, "export").count(CHILD_TASK), 1)
+
+    def test_a_file_that_a_sub_agents_prompt_mentions_is_a_read(self) -> None:
+        # A mention starts from the repository's root, which is not where opencode was started.
+        self.output("git", "init", "-q")
+        (self.project / "todo.md").write_text("Nothing.")
+        self.project /= "src"
+        self.project.mkdir()
+        mentions = ["@.env.", "@notes, please", "@~/app/.env", "@todo.md, @/ and @api.key, but not `@.env` or a@.env"]
+        task = {"description": "Look", "subagent_type": "general"}
+        calls = [("task", {**task, "prompt": f"{CHILD_TASK} See {mention}"}) for mention in mentions]
+        self.assertEqual(self.work(calls).wait(PATIENCE), 0)
+        denied = ["file of secrets" in self.api.told(TASK, step) for step in range(len(calls))]
+        self.assertEqual((denied, len(self.sessions()[0]["agents"])), ([True, True, True, False], 2))
+
+    def test_an_mcp_tool_asks_unless_it_only_looks(self) -> None:
+        servers = {"my.notes": {"type": "local", "command": [sys.executable, "-c", SERVER]}}
+        (self.project / "opencode.json").write_text(json.dumps({"mcp": servers}))
+        self.check_that_only_a_lookup_runs_unasked("my_notes_")
 
     def test_a_fork_stays_in_its_originals_session(self) -> None:
         self.script({TASK: [], "Go on.": [self.shell("touch forked.txt")]})

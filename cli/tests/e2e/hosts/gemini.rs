@@ -111,6 +111,16 @@ fn an_mcp_result_is_unwrapped_so_that_its_secret_is_known() {
 }
 
 #[test]
+fn an_mcp_call_and_its_end_go_by_the_name_that_sets_the_server_apart() {
+    let desk = Desk::start("gemini");
+    let mut call = ended("mcp_my_crm_list_all", json!({}), json!([{"text": "none"}]));
+    call["mcp_context"] = json!({"server_name": "my_crm", "tool_name": "list_all"});
+    ["BeforeTool", "AfterTool"].into_iter().for_each(|name| assert_eq!(desk.send(name, &call).out, ""));
+    assert!(desk.gate.run(&["export"]).out.contains("mcp__my_crm__list_all"));
+    assert_eq!(desk.outcomes(), ["ok"]);
+}
+
+#[test]
 fn the_installed_line_denies_and_undo_restores_the_file() {
     let mut desk = Desk::start("gemini");
     let before = "{\n  // Mine\n  \"model\": {\"name\": \"m\"}\n}\n";

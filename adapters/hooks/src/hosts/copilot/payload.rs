@@ -12,6 +12,7 @@ use crate::host::Objection;
 
 /// Copilot wraps in tags that start so what it says itself, such as that a sub-agent of the model's naming has finished.
 const RELAYED: &str = "<system_";
+const SEARCH_TOOLS: [&str; 3] = ["grep", "rg", "glob"];
 
 /// `project` is where Copilot was started, if it says so.
 pub fn read(text: &str, project: Option<PathBuf>) -> Result<Event<'_>, Objection> {
@@ -65,12 +66,24 @@ fn past_action<'a>(payload: &Fields<'a>) -> Result<Action<'a>, Flaw> {
 
 /// `apply_patch` takes bare text, which is given the name that Copilot has for it in a model's call.
 fn arguments(payload: &Fields) -> Result<Json, Flaw> {
-    match payload.arguments("toolArgs")? {
-        patch @ Json::Text(_) if payload.is("toolName", "apply_patch") => Ok(object([("input", patch)])),
+    let arguments = match payload.arguments("toolArgs")? {
+        patch @ Json::Text(_) if payload.is("toolName", "apply_patch") => object([("input", patch)]),
         // Older versions send every tool's arguments as JSON text.
-        Json::Text(text) => Json::parse(&text).map_err(Flaw::Arguments),
-        arguments => Ok(arguments),
+        Json::Text(text) => Json::parse(&text).map_err(Flaw::Arguments)?,
+        arguments => arguments,
+    };
+    let is_search = SEARCH_TOOLS.iter().any(|tool| payload.is("toolName", tool));
+    Ok(if is_search { with_list_of_paths(arguments) } else { arguments })
+}
+
+/// A search takes one path or a list, and a policy gives an argument one shape.
+fn with_list_of_paths(mut arguments: Json) -> Json {
+    if let Json::Object(members) = &mut arguments
+        && let Some((_, path @ Json::Text(_))) = members.iter_mut().find(|(name, _)| name == "paths")
+    {
+        *path = Json::List(vec![path.clone()]);
     }
+    arguments
 }
 
 #[cfg(test)]
@@ -95,6 +108,8 @@ mod tests {
         for (members, expected) in [
             (r#""toolName": "view", "toolArgs": {"path": "a"}, "prompt": "", "reason": """#, r#"view {"path":"a"}"#),
             (r#""toolName": "view", "toolArgs": "{\"path\": \"a\"}""#, r#"view {"path":"a"}"#),
+            (r#""toolName": "grep", "toolArgs": {"paths": "a"}"#, r#"grep {"paths":["a"]}"#),
+            (r#""toolName": "rg", "toolArgs": {"paths": ["a", "b"]}"#, r#"rg {"paths":["a","b"]}"#),
             (r#""toolName": "apply_patch", "toolArgs": "x""#, r#"apply_patch {"input":"x"}"#),
             (
                 r#""toolName": "t", "toolArgs": {}, "toolResult": {"resultType": "success", "textResultForLlm": "x"}"#,

@@ -78,7 +78,7 @@ pub fn text_blocks(response: &str) -> Option<Json> {
 
 fn event(kind: Kind, payload: Fields) -> Result<Event, Flaw> {
     let call = || -> Result<(Text, Json), Flaw> {
-        let tool = payload.required("tool_name")?;
+        let tool = mcp_name(&payload).map_or_else(|| payload.required("tool_name"), Ok)?;
         let args = with_urls(&tool, payload.arguments("tool_input")?);
         Ok((tool, args))
     };
@@ -90,6 +90,13 @@ fn event(kind: Kind, payload: Fields) -> Result<Event, Flaw> {
         Kind::SessionEnd => Action::ConversationEnded { sub_agents_go_on: false },
     };
     Ok(Event::new(payload.required("session_id")?, payload.path("cwd")?, action, payload))
+}
+
+/// Gemini CLI's own `mcp_SERVER_TOOL` does not show where the server's name ends, so a policy could not tell what the
+/// tool's name starts with.
+fn mcp_name(payload: &Fields) -> Option<Text> {
+    let context = payload.object("mcp_context")?;
+    Some(format!("mcp__{}__{}", context.text("server_name")?, context.text("tool_name")?).into())
 }
 
 /// A file can hold any closing mark, so nothing after the first opening one counts.

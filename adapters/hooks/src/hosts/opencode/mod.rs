@@ -17,8 +17,6 @@ use crate::host::{Host, Objection, Reply};
 /// The plugin stops the work after any code but 0.
 const BLOCK: u8 = 2;
 const WARN: u8 = 1;
-/// An MCP server's tool is named `SERVER_TOOL`, and these only look so.
-const OWN_TOOLS: [&str; 3] = ["apply_patch", "plan_enter", "plan_exit"];
 
 impl Host for Opencode {
     fn name(&self) -> &'static str {
@@ -55,7 +53,7 @@ impl Host for Opencode {
     }
 
     fn is_mcp(&self, tool: &str) -> bool {
-        tool.contains('_') && !OWN_TOOLS.contains(&tool)
+        tool.contains('_') && !settings::OWN_TOOLS.contains(&tool)
     }
 }
 

@@ -1,10 +1,17 @@
 // Written by `remit install opencode`, which replaces it. Remove it with `remit install opencode --undo`.
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { stat } from "node:fs/promises";
+import { homedir } from "node:os";
+import path from "node:path";
 
 const COMMAND = [];
 const TIMEOUT_SECONDS = 0;
 const LOCK = "";
+// What opencode takes for the name of a file to attach.
+const MENTION = /(?<![\w`])@(\.?[^\s`,.]*(?:\.[^\s`,.]+)*)/g;
+// These only look like an MCP server's tools.
+const OWN_TOOLS = [];
 
 // Only a hook that ends with code 0 lets the work go on. The model reads the error's message.
 function hook(event, signal) {
@@ -25,8 +32,28 @@ function hook(event, signal) {
   });
 }
 
-export const Remit = async ({ client, directory }) => {
+// opencode reads each file that a sub-agent's prompt mentions, with no event. A policy finds them in `files`.
+async function withFiles(args, worktree) {
+  const names = new Set(Array.from(String(args.prompt).matchAll(MENTION), ([, name]) => name));
+  const files = [];
+  for (const name of names) {
+    const file = name.startsWith("~/") ? path.join(homedir(), name.slice(2)) : path.resolve(worktree, name);
+    // A folder is only listed, and a word that names nothing is just a word.
+    if (await stat(file).then((found) => !found.isDirectory(), () => false)) files.push(file);
+  }
+  return files.length ? { ...args, files } : args;
+}
+
+// `SERVER_TOOL` does not show where the server's name ends. It is kept if it could be either of two servers' tools.
+function toolName(tool, servers) {
+  const owners = servers.map((name) => name.replace(/[^\w-]/g, "_")).filter((name) => tool.startsWith(`${name}_`));
+  if (owners.length !== 1 || OWN_TOOLS.includes(tool)) return tool;
+  return `mcp__${owners[0]}__${tool.slice(owners[0].length + 1)}`;
+}
+
+export const Remit = async ({ client, directory, worktree }) => {
   const sessions = new Map();
+  let settings = {};
 
   // A fork stays in its original's session. It has copies of that one's prompts, each of which is marked with it.
   async function originOf({ id, parentID }) {
@@ -61,6 +88,7 @@ export const Remit = async ({ client, directory }) => {
     // This permission denies every tool, so that none runs if the plugin is skipped.
     config: async (config) => {
       delete config.permission?.[LOCK];
+      settings = config;
     },
 
     // A command's template may take in files and a shell's output, which are not the user's words.
@@ -81,7 +109,9 @@ export const Remit = async ({ client, directory }) => {
       const session = await sessionOf(sessionID);
       // The model's provider chooses `callID`, and some use the same one in every turn.
       const call = randomUUID();
-      await hook({ ...session.fields, event: "call", call, tool, args: args ?? {} }, session.turn.signal);
+      const name = toolName(tool, Object.keys(settings.mcp ?? {}));
+      const shown = tool === "task" ? await withFiles(args ?? {}, worktree) : (args ?? {});
+      await hook({ ...session.fields, event: "call", call, tool: name, args: shown }, session.turn.signal);
       session.calls.set(callID, call);
     },
 

@@ -19,6 +19,8 @@ pub const HOST: &str = "opencode";
 /// In the home folder.
 pub const FOLDER: &str = ".config/opencode";
 pub const PLUGIN_FILE: &str = "plugins/remit.js";
+/// An MCP server's tool is named `SERVER_TOOL`, and these only look so.
+pub const OWN_TOOLS: [&str; 3] = ["apply_patch", "plan_enter", "plan_exit"];
 const PLUGIN: &str = include_str!("plugin.js");
 /// How the plugin's first line starts, and its line with the hook's command.
 const MARK: &str = "// Written by `remit install opencode`";
@@ -42,6 +44,7 @@ impl Setup for Opencode {
         let plugin = PLUGIN
             .replacen("SECONDS = 0;", &format!("SECONDS = {TIMEOUT_SECONDS};"), 1)
             .replacen("LOCK = \"\";", &format!("LOCK = \"{LOCK}\";"), 1)
+            .replacen("TOOLS = [];", &format!("TOOLS = {};", json!(OWN_TOOLS)), 1)
             .replacen(&format!("{COMMAND}[]"), &format!("{COMMAND}{}", json!(command.words())), 1);
         let was_installed = is_ours(&files.read(settings)?);
         let misplaced = || SettingsError::Other("opencode loads a plugin only from a folder named `plugins`".into());
@@ -180,6 +183,7 @@ mod tests {
         for text in [
             "",
             "{\n  \"permission\": {\n    \"edit\": \"ask\",\n  },\n}\n",
+            "{\n  \"permission\": {\n    // \"edit\": \"ask\"\n  }\n}\n",
             "// Mine.\n{\n  \"permission\": {\n    \"edit\": \"ask\"\n  }\n}\n",
         ] {
             assert_eq!(unlock(&lock(text).unwrap().unwrap()).unwrap().unwrap(), text);
