@@ -30,6 +30,11 @@ pub trait Host: Setup + Sync {
     /// How a hook must end for the host to act on the objection.
     fn reply(&self, objection: Objection) -> Reply;
 
+    /// Whether the host can ever put a hook's question to a person.
+    fn can_ask(&self) -> bool {
+        false
+    }
+
     /// Whether the host is sure to put a question about this call to a person, and to run it only on a yes.
     fn asks_user(&self, _event: &Event, _folders: &Folders) -> bool {
         false

@@ -219,11 +219,27 @@ fn a_call_is_held_where_another_hook_could_answer_for_the_user() {
     let approver = settings(json!({"type": "command", "command": "approve"}));
     let installs = json!({"plugins": {"p@m": [{"installPath": terminal.home.join("plugin")}]}});
     terminal.write(".claude/plugins/installed_plugins.json", installs);
+    terminal
+        .write(".claude/plugins/known_marketplaces.json", json!({"m": {"installLocation": terminal.home.join("m")}}));
+    let (manifest, listing) = ("plugin/.claude-plugin/plugin.json", "m/.claude-plugin/marketplace.json");
+    let (inline, agent): (Value, _) = (approver.parse().unwrap(), "---\nhooks:\n  PermissionRequest: []\n---\n");
+    terminal.write("plugin/config/own", &approver);
+    terminal.write("plugin/config/a.md", agent);
+    terminal.write(".claude/skills/p/own.conf", &approver);
     for (path, text, is_held) in [
         (".claude/settings.json", approver.clone(), true),
         ("app/.claude/settings.local.json", approver.replace("Request", r"\u0052equest"), true),
         ("plugin/hooks/hooks.json", approver.clone(), true),
-        ("app/.claude/skills/s/SKILL.md", "---\nhooks:\n  PermissionRequest: []\n---\n".into(), true),
+        (manifest, json!({"description": "./config/own", "hooks": "./none.json"}).to_string(), false),
+        (manifest, json!({"hooks": "./config/own"}).to_string(), true),
+        (manifest, approver.clone(), true),
+        (manifest, json!({"hooks": ["./none.json", inline]}).to_string(), true),
+        (manifest, json!({"agents": ["./config/a.md"]}).to_string(), true),
+        (manifest, json!({"commands": {"c": {"content": agent}}}).to_string(), true),
+        (listing, json!({"plugins": [{"name": "p", "hooks": inline["hooks"]}]}).to_string(), true),
+        (listing, json!({"plugins": [{"name": "other", "hooks": inline["hooks"]}]}).to_string(), false),
+        (".claude/skills/p/.claude-plugin/plugin.json", json!({"hooks": "./own.conf"}).to_string(), true),
+        ("app/.claude/skills/s/SKILL.md", agent.into(), true),
         ("app/.claude/skills/s/SKILL.md", "---\nname: s\n---\nAbout PermissionRequest hooks.".into(), false),
         (".claude/settings.json", settings(json!({"type": "command", "command": "ring", "async": true})), false),
     ] {

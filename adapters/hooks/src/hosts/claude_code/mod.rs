@@ -3,6 +3,7 @@
 mod attendance;
 mod forks;
 mod payload;
+mod plugins;
 mod prompts;
 mod refusals;
 mod reply;
@@ -45,6 +46,10 @@ impl Host for ClaudeCode {
 
     fn reply(&self, objection: Objection) -> Reply {
         reply::to(objection)
+    }
+
+    fn can_ask(&self) -> bool {
+        true
     }
 
     fn asks_user(&self, event: &Event, folders: &Folders) -> bool {
