@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use remit_client::{Address, Client, StateDir};
 use remit_daemon::{PostgresUrl, StoredRecord};
+use remit_hooks::HookCommand;
 
 use crate::failure::Failure;
 
@@ -73,6 +74,27 @@ impl Access {
     /// Whether the daemon is reached by its address, and not through the state folder.
     pub fn is_remote(&self) -> bool {
         self.url.is_some()
+    }
+
+    /// Takes what was not given from an installed hook. Its address, key and certificates belong to one daemon, so none
+    /// is taken if another address was given, or if the daemon `is_local` now.
+    pub fn fill_from(&mut self, hook: &HookCommand, is_local: bool) -> Result<(), Failure> {
+        let mut paths = vec![("--state", &mut self.state.state)];
+        let url = hook.value_of("--url");
+        if self.url.as_deref().map_or(!is_local || url.is_none(), |given| url == Some(given)) {
+            self.url = url.map(String::from);
+            paths.extend([("--key-file", &mut self.key_file), ("--ca-file", &mut self.ca_file)]);
+        }
+        for (flag, path) in paths.into_iter().filter(|(_, path)| path.is_none()) {
+            *path = hook.value_of(flag).map(PathBuf::from);
+            // Only the host's shell knows what it stands for.
+            if let Some(path) = path.as_ref().filter(|path| path.is_relative()) {
+                let cause =
+                    format!("the installed hook has `{flag} {}`, which is not an absolute path", path.display());
+                return Err(Failure::new(format!("{cause}; give {flag} again")));
+            }
+        }
+        Ok(())
     }
 
     /// The flags that say the same from any folder and environment.

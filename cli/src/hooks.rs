@@ -63,7 +63,8 @@ pub fn installed_hook(host: &dyn Host, settings: &Path) -> Option<HookCommand> {
     host.installed(&Files::default().read(settings).ok()?).ok()?
 }
 
-fn hold(text: &str) -> Result<Duration, String> {
+/// Parses the value of `--hold`.
+pub fn hold(text: &str) -> Result<Duration, String> {
     let hold: Duration = text.parse::<time::Duration>().map_err(|cause| cause.to_string())?.into();
     if hold > LONGEST_HOLD {
         let hosts: Vec<&str> = HOSTS.iter().map(|host| host.title()).collect();

@@ -10,11 +10,13 @@ use remit_hooks::{Files, HOSTS, HookCommand, Host};
 use crate::background::{Autostart, Running, StartLock};
 use crate::failure::{CliResult, Failure};
 use crate::flags::{Access, absolute};
-use crate::hooks::{host_parser, installed_hook, settings_file};
+use crate::hooks::{hold, host_parser, installed_hook, settings_file};
 use crate::output::line;
 use crate::starter::{self, Condition, Starter};
 
 const START: &str = "--start";
+/// A host that cannot ask shows nothing while a call is held. After this long, its model is told to tell the user.
+const UNSEEN_HOLD: &str = "30s";
 
 #[derive(Args)]
 pub struct Install {
@@ -25,14 +27,18 @@ pub struct Install {
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
     /// The policy that the hooks start the daemon with [default: the last one, else the starter]
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["undo", "url", "no_start"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["url", "no_start"])]
     policy: Option<PathBuf>,
     /// Have the hooks start no daemon, because you run `remit serve` yourself
-    #[arg(long, conflicts_with = "undo")]
+    #[arg(long)]
     no_start: bool,
-    /// The role of each session and of its sub-agents
-    #[arg(long, default_value = starter::ROLE, conflicts_with = "undo")]
-    role: String,
+    /// The role of each session and of its sub-agents [default: the installed hooks', else coder]
+    #[arg(long)]
+    role: Option<String>,
+    /// How long a held call waits before the model is told to retry [default: the installed hooks', else 9m in Claude
+    /// Code and 30s in the others]
+    #[arg(long, value_name = "DURATION", value_parser = |text: &str| hold(text).map(|_| text.to_owned()))]
+    hold: Option<String>,
     /// Take Remit's hooks and deny rules out again
     #[arg(long)]
     undo: bool,
@@ -52,12 +58,28 @@ enum Start {
 }
 
 impl Install {
-    pub async fn run(self) -> CliResult {
+    pub async fn run(mut self) -> CliResult {
         let settings = settings_file(self.host, self.settings.as_deref())?;
-        if self.undo { self.uninstall(&settings) } else { self.install(&settings) }
+        if self.undo {
+            return self.uninstall(&settings);
+        }
+        let kept = self.keep_installed_flags(&settings)?;
+        self.install(&settings, &kept)
     }
 
-    fn install(&self, settings: &Path) -> CliResult {
+    /// Installing again must not change the hooks' daemon or role unasked. It gives the flags that this has changed.
+    fn keep_installed_flags(&mut self, settings: &Path) -> Result<Vec<String>, Failure> {
+        let Some(hook) = installed_hook(self.host, settings) else { return Ok(Vec::new()) };
+        let given = self.flags()?;
+        self.access.fill_from(&hook, self.policy.is_some())?;
+        for (flag, value) in [("--role", &mut self.role), ("--hold", &mut self.hold)] {
+            *value = value.take().or_else(|| hook.value_of(flag).map(String::from));
+        }
+        let all = self.flags()?;
+        Ok(all.chunks(2).filter(|flag| !given.chunks(2).any(|it| it == *flag)).map(|flag| flag.join(" ")).collect())
+    }
+
+    fn install(&self, settings: &Path, kept: &[String]) -> CliResult {
         let (state, starter) = (self.access.state.locate()?, Starter::find());
         let start = self.choose_start(settings, &state, starter.as_ref())?;
         let command = self.hook_command(settings, &start)?;
@@ -78,6 +100,9 @@ impl Install {
         let advice = if self.dry_run { None } else { self.host.activate(settings, &command) };
         self.show(&files, format!("{} already has Remit's hooks.", settings.display()))?;
         starter.and_then(|starter| self.about(&starter)).into_iter().try_for_each(line)?;
+        if !kept.is_empty() {
+            line(format!("The hooks keep their {}. To start afresh, use --undo first.", kept.join(", ")))?;
+        }
         if self.dry_run {
             return line("Nothing was written.");
         }
@@ -122,10 +147,10 @@ impl Install {
             Some(_) => read_draft(&policy, starter::TEXT)?,
             None => read_policy(&policy)?,
         };
-        if loaded.role(&self.role).is_some_and(|role| role.root) {
+        if loaded.role(self.role()).is_some_and(|role| role.root) {
             return Ok(Start::Hooks(policy));
         }
-        let lack = format!("{} has no root role `{}`", policy.display(), self.role);
+        let lack = format!("{} has no root role `{}`", policy.display(), self.role());
         match self.policy {
             Some(_) => Err(Failure::new(format!("{lack}; name one with --role"))),
             None => Ok(Start::User(Some(lack))),
@@ -141,13 +166,25 @@ impl Install {
 
     /// The host may run it with another `PATH` and environment than this shell's.
     fn hook_command(&self, settings: &Path, start: &Start) -> Result<HookCommand, Failure> {
-        let mut flags = vec!["--role".into(), self.role.clone()];
-        flags.extend(self.access.flags()?);
+        let mut flags = self.flags()?;
         flags.extend(matches!(start, Start::Hooks(_)).then(|| START.into()));
         if !self.host.is_usual_settings(settings) {
             flags.extend(["--settings".into(), absolute(settings)?]);
         }
         Ok(HookCommand::new(&absolute(&std::env::current_exe()?)?, self.host.name(), flags))
+    }
+
+    /// Those of the hook's flags that have a value, each followed by it.
+    fn flags(&self) -> Result<Vec<String>, Failure> {
+        let mut flags = vec!["--role".into(), self.role().into()];
+        flags.extend(self.access.flags()?);
+        let hold = self.hold.as_deref().or((!self.host.can_ask()).then_some(UNSEEN_HOLD));
+        flags.extend(hold.into_iter().flat_map(|hold| ["--hold".into(), hold.into()]));
+        Ok(flags)
+    }
+
+    fn role(&self) -> &str {
+        self.role.as_deref().unwrap_or(starter::ROLE)
     }
 
     fn show(&self, files: &Files, unchanged: String) -> CliResult {
@@ -183,6 +220,10 @@ impl Install {
                 line(format!("{title} now needs `remit serve` to be running."))?;
             }
         }
+        line(match self.host.can_ask() {
+            true => format!("{title} asks you about a held call in its terminal. Any other waits in `remit console`."),
+            false => format!("{title} cannot ask you about a held call. Answer those in `remit console`."),
+        })?;
         line("`remit doctor` checks the set-up. To undo this, run the same command with --undo.")
     }
 }

@@ -26,7 +26,7 @@ pub fn install_command(host: &dyn Host, settings: &Path) -> String {
 
 impl Installed<'_> {
     pub fn install_again(&self) -> String {
-        format!("Run {} again, with any flags that you gave it.", install_command(self.host, self.settings))
+        format!("Run {} again.", install_command(self.host, self.settings))
     }
 }
 

@@ -47,7 +47,7 @@ fn it_merges_shows_the_change_and_undoes_it() {
     assert_eq!(fs::read_to_string(&file).unwrap(), OWN);
 
     install(home, &["--role", "first"]);
-    assert!(install(home, &[]).out.contains("--role coder --state '"));
+    assert!(install(home, &["--role", "coder"]).out.contains("--role coder --state '"));
     assert!(install(home, &[]).out.contains("already has"));
     let text = fs::read_to_string(&file).unwrap();
     let groups = &serde_json::from_str::<Value>(&text).unwrap()["hooks"]["PreToolUse"];
@@ -150,4 +150,54 @@ fn it_denies_the_state_and_the_key_and_takes_out_only_its_own_rules() {
 
     home.install(&["--undo"]);
     assert_eq!(fs::read_to_string(home.path(".claude/settings.json")).unwrap(), own);
+}
+
+#[test]
+fn installing_again_keeps_each_flag_that_is_not_given() {
+    let home = Home::new();
+    let url = format!("unix:{}", home.path("other.sock").display());
+    let first = ["--url", &url, "--key-file", "../a.key", "--state", "../st", "--role", "intern", "--hold", "2m"];
+    home.install(&first);
+    let (settings, line) = (home.settings(), home.hook_line());
+    let again = home.install(&[]).out;
+    assert!(again.contains("already has") && again.contains("keep their --role intern, --state "), "{again}");
+    assert_eq!((home.settings(), home.starter().exists()), (settings, false));
+
+    home.install(&["--key-file", "../b.key"]);
+    assert_eq!(home.hook_line(), line.replace("a.key", "b.key"));
+    assert!(!home.settings().to_string().contains("a.key"));
+
+    home.write("mine.yaml", STARTER);
+    home.install(&["--policy", "../mine.yaml", "--role", "coder"]);
+    assert!(home.hook_line().contains("/st --hold 2m --start"), "{}", home.hook_line());
+}
+
+#[test]
+fn a_flag_that_was_edited_by_hand_is_kept_unless_its_path_is_uncertain() {
+    let home = Home::new();
+    let hook = json!({"command": "remit hook claude-code --role=intern --state $HOME/st"});
+    home.write(".claude/settings.json", &json!({"hooks": {"PreToolUse": [{"hooks": [hook]}]}}).to_string());
+    let ran = home.run(&["install", "claude-code"]);
+    assert!(ran.code == 1 && ran.err.contains("give --state again"), "{}", ran.err);
+    home.install(&["--state", "../st"]);
+    assert!(home.hook_line().contains("--role intern"));
+}
+
+#[test]
+fn the_same_command_with_undo_undoes_it() {
+    let home = Home::new();
+    home.write("mine.yaml", STARTER);
+    for flags in [&["--policy", "../mine.yaml"][..], &["--no-start", "--role", "desk", "--hold", "1m"]] {
+        home.install(flags);
+        home.install(&[flags, &["--undo"]].concat());
+        assert_eq!(home.settings(), json!({}));
+    }
+}
+
+#[test]
+fn a_host_that_cannot_ask_holds_a_call_briefly_and_the_user_is_told_of_the_console() {
+    for host in ["claude-code", "codex", "gemini", "copilot", "opencode"] {
+        let said = Home::new().run(&["install", host]).out;
+        assert_eq!((said.contains("`remit console`"), said.contains("30s")), (true, host != "claude-code"), "{said}");
+    }
 }

@@ -39,8 +39,11 @@ impl HookCommand {
         ["--state", "--key-file"].into_iter().filter_map(|flag| self.value_of(flag)).collect()
     }
 
-    /// The word after a flag.
+    /// The value that a flag is given last, as the next word or after `=`.
     pub fn value_of(&self, flag: &str) -> Option<&str> {
-        self.0.iter().skip_while(|word| *word != flag).nth(1).map(String::as_str)
+        self.0.iter().enumerate().rev().find_map(|(place, word)| match word.strip_prefix(flag)? {
+            "" => self.0.get(place + 1).map(String::as_str),
+            rest => rest.strip_prefix('='),
+        })
     }
 }
