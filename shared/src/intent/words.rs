@@ -91,6 +91,11 @@ impl Words {
         self.requests.score(phrases)
     }
 
+    /// The clauses of the standing requests for these phrases that score at least this.
+    pub fn clauses_asking(&self, phrases: &Phrases, least_score: f32) -> Vec<Text> {
+        self.requests.clauses_asking(phrases, least_score)
+    }
+
     /// Whether the user has ever forbidden one of these phrases, or taken everything back.
     pub fn forbids(&self, phrases: &Phrases) -> bool {
         self.requests.forbids(phrases)

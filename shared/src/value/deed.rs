@@ -42,6 +42,8 @@ pub struct Deed {
 pub(crate) struct Given {
     /// Its arguments, but for the title and text of what it publishes.
     pub words: Arc<[Text]>,
+    /// Where it runs, unless that is computed.
+    pub folder: Option<Text>,
     /// Stands for those, its folder, variables and input, and the commands that run it. `None` if one is computed.
     pub identity: Option<Fingerprint>,
 }

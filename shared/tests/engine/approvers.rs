@@ -182,7 +182,7 @@ fn only_a_report_of_ok_makes_a_yes_at_the_host_last() {
     let peek = |n: u32| main.call_with("peek", json!({}), json!({"call": format!("p{n}")}));
     let first = peek(1);
     assert_eq!(question(&first).extent, Extent::Session);
-    assert!(question(&first).text.ends_with("a yes also covers the rule private for peek."));
+    assert!(question(&first).text.ends_with("a yes also covers the rule private for peek, if this call succeeds."));
     let first = leave_to_host(&main, first, Extent::Session);
     let second = leave_to_host(&main, peek(2).is("ask composition"), Extent::Session);
     first.failed();

@@ -16,13 +16,15 @@ programs:
   show: {operands: read...}
   erase: {operands: delete..., cases: [{if: -r, recursive: all}]}
   fetcher: {operands: url...}
+  deployer: {does: publish, asked_by: [deploy]}
   vcs:
+    options: {-C: chdir}
     commands:
       push:
         operands: [name, text...]
         does: publish
         usual: origin
-        asked_by: [push]
+        asked_by: [push, force push]
         cases: [{if: --force, does: discard, asked_by: [force push]}]
       merge: {does: publish, asked_by: [merge]}
       reset: {does: discard}

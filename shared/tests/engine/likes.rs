@@ -105,6 +105,37 @@ fn a_request_never_covers_what_the_user_ruled_out() {
 }
 
 #[test]
+fn a_request_covers_no_other_target_than_the_one_that_it_gives() {
+    let gate = with_rule(&format!("{ASKS}, unless: asked"));
+    let to_production =
+        ["deployer --prod", "deployer --env=production", "deployer -a shop-prod", "x deploy:production"];
+    let cases: [(&str, &[&str], &[&str]); 11] = [
+        ("Deploy to staging, never to production.", &["deployer --env staging", "x deploy:staging"], &to_production),
+        ("Deploy to staging.", &["deployer -a shop-stage"], &["deployer", "deployer --env dev"]),
+        ("Deploy it.", &["deployer", "deployer --env preview"], &to_production),
+        ("Deploy it to prod.", &to_production, &["deployer staging"]),
+        ("Merge PR 12.", &["vcs merge 12", "vcs merge"], &["vcs merge 13", "vcs merge a.example/pull/13"]),
+        ("Merge #12 and #14.", &["vcs merge 12", "vcs merge 14"], &["vcs merge 13"]),
+        ("Push it.", &["vcs -C web push", "vcs push origin prod-fix"], &["vcs -C ~/dots push", "cd ../b && vcs push"]),
+        ("I changed ~/dots. Push it.", &["vcs -C ~/dots push"], &["vcs -C ~/mail push"]),
+        ("Force push my branch.", &["vcs push --force origin topic"], &["vcs push --force origin main"]),
+        ("Force push to main.", &["vcs push --force origin main"], &["vcs push --force origin master"]),
+        ("Push it to fork and backup.", &["vcs push fork", "vcs push backup"], &["vcs push other"]),
+    ];
+    for (task, covered, others) in cases {
+        expect_lines(&gate, task, Allow, covered);
+        expect_lines(&gate, task, Ask, others);
+    }
+    for task in ["Fix the bug that we saw in upstream, then push it.", "Rebase on upstream and push it."] {
+        expect_lines(&gate, task, Allow, &["vcs push origin"]);
+        expect_lines(&gate, task, Ask, &["vcs push upstream"]);
+    }
+    let main = open(&gate, "What is new in upstream?");
+    main.say("Push it.").unwrap();
+    main.call("sh", line("vcs push upstream")).is("ask composition");
+}
+
+#[test]
 fn an_approval_covers_the_same_folder_and_no_broad_one() {
     let others = ["erase -r ~", "erase /etc/hosts", "erase ../c", "erase -r ../other/d", "echo > ../other/b"];
     approval_covers("erase ../other/a", &["erase ../other/b", "erase ../other/d/e"], &others);

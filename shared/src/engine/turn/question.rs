@@ -32,7 +32,7 @@ pub(super) fn for_user(policy: &Policy, secrets: &SecretMemory, decided: &Decide
     lines.extend((reasons.len() > MAX_REASONS).then(|| format!("- and {} more", reasons.len() - MAX_REASONS)));
     lines.extend(tool.and_then(|tool| values(tool, &decided.input)));
     if let Some(covers) = covers.as_ref().filter(|_| extent == Extent::Session) {
-        lines.push(format!("For the rest of this session, a yes also covers {covers}."));
+        lines.push(format!("For the rest of this session, a yes also covers {covers}, if this call succeeds."));
     }
     let safe = |line: String| Visible(secrets.masked(&line.into())).to_string();
     let text = lines.into_iter().map(safe).collect::<Vec<_>>().join("\n").into();

@@ -233,6 +233,21 @@ impl Requests {
         }
     }
 
+    /// For each phrase, its plainest and latest request. Single words that follow it go on with its list of objects.
+    pub fn clauses_asking(&self, phrases: &Phrases, least_score: f32) -> Vec<Text> {
+        let refusal = phrases.iter().filter_map(|phrase| self.refusal(phrase)).max();
+        let since = refusal.max(self.withdrawn).map_or(0, |refusal| refusal.voids_before);
+        let uses = phrases.iter().filter_map(|phrase| self.best_use(phrase, self.uses.get(&phrase.verb)?, since));
+        let with_list = |first: usize| {
+            let end = self.message_starts.get(self.message_starts.partition_point(|start| *start <= first));
+            let later = (first + 1..end.copied().unwrap_or(usize::MAX)).map_while(|number| self.clause(number));
+            self.clause(first).into_iter().chain(later.take(REACH_WORDS).take_while(|it| !it.contains(' ')))
+        };
+        uses.filter(|it| (it.force * 100.0).round() / 100.0 >= least_score)
+            .flat_map(|it| with_list(it.clause))
+            .collect()
+    }
+
     pub fn forbids(&self, phrases: &Phrases) -> bool {
         self.withdrawn.is_some() || self.has_lost_refusals || phrases.iter().any(|it| self.refusal(it).is_some())
     }

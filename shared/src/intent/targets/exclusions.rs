@@ -103,7 +103,8 @@ fn bare_names<'a>(refusal: &[(&'a TaggedWord, Stance)]) -> Vec<&'a TaggedWord> {
     let mut names = Vec::new();
     let items = refusal.split(|(word, _)| word.class == Class::Joiner).filter(|_| rules_out(refusal));
     for item in items.filter(|item| !item.is_empty()) {
-        let (lead, rest) = item.split_at(item.iter().take_while(|(word, _)| is_general(word)).count());
+        let (lead, rest) =
+            item.split_at(item.iter().take_while(|(word, _)| is_general(word) || word.text == "do").count());
         let is_noun = lead.last().is_some_and(|(word, _)| !matches!(word.class, Class::Negator | Class::Filler));
         let is_name = |word: &&TaggedWord| {
             matches!(word.class, Class::Content | Class::Literal) && !lexicon::is_action(&word.text)

@@ -3,6 +3,7 @@
 mod like;
 mod objection;
 mod places;
+mod request;
 mod unless;
 mod wording;
 

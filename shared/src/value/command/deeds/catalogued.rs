@@ -52,6 +52,7 @@ impl<'a> Reader<'a> {
         if arguments.is_dry_run() {
             self.retain_since(start, |deed| deed.kind == DeedKind::Read);
         }
+        self.note_given(start, fields, input);
         if is_scoped {
             self.scope = outer;
         }

@@ -20,10 +20,12 @@ impl Reader<'_> {
         if !self.deeds.iter().skip(start).any(needs_given) {
             return;
         }
-        let setting = self.setting(input);
+        let folder = self.cwd.join(&self.scope.folder, self.place.home).text();
+        let setting = self.setting(&folder, input);
+        let folder = Some(folder).filter(|_| !self.scope.folder.contains(COMPUTED));
         self.spend(2 * bytes(arguments) + 16 * self.deeds.len().saturating_sub(start));
-        let [whole, published] =
-            [arguments.iter().collect(), without_messages(arguments)].map(|it: Vec<_>| given(&it, setting));
+        let [whole, published] = [arguments.iter().collect(), without_messages(arguments)]
+            .map(|it: Vec<_>| given(&it, folder.clone(), setting));
         for deed in self.deeds.iter_mut().skip(start).filter(|deed| needs_given(deed)) {
             let outer = if deed.kind == DeedKind::Publish { &published } else { &whole };
             let inner = deed.given.get_or_insert_with(|| outer.clone());
@@ -34,13 +36,12 @@ impl Reader<'_> {
 
     /// Stands for the folder, the input and the variables that a program may take from its environment. `None` if one
     /// of them is computed.
-    fn setting(&mut self, input: &Stream) -> Option<Fingerprint> {
-        let (variables, folder) =
-            (self.scope.variables.clone(), self.cwd.join(&self.scope.folder, self.place.home).text());
+    fn setting(&mut self, folder: &str, input: &Stream) -> Option<Fingerprint> {
+        let variables = self.scope.variables.clone();
         let mut exported: Vec<_> = variables.iter().filter(|(name, _)| !name.contains(char::is_lowercase)).collect();
         exported.sort_unstable_by_key(|(name, _)| *name);
         let file = input.file.as_ref().unwrap_or(&input.content);
-        let mut parts = vec![folder.as_str(), if input.is_connected { file.text.as_str() } else { "" }];
+        let mut parts = vec![folder, if input.is_connected { file.text.as_str() } else { "" }];
         for (name, values) in exported {
             parts.extend(values.iter().flat_map(|value| [name.as_str(), value.text.as_str()]));
         }
@@ -53,10 +54,10 @@ fn needs_given(deed: &Deed) -> bool {
     !deed.kind.takes_path() && deed.kind != DeedKind::Install && !matches!(deed.object, DeedObject::Address(_))
 }
 
-fn given(arguments: &[&Field], setting: Option<Fingerprint>) -> Given {
+fn given(arguments: &[&Field], folder: Option<Text>, setting: Option<Fingerprint>) -> Given {
     let words: Arc<[Text]> = arguments.iter().map(|field| field.text.as_str().into()).collect();
     let identity = identity(words.iter().map(Text::as_str)).zip(setting);
-    Given { words, identity: identity.map(|(words, setting)| Fingerprint::of(&[&words.0, &setting.0])) }
+    Given { words, folder, identity: identity.map(|(words, setting)| Fingerprint::of(&[&words.0, &setting.0])) }
 }
 
 fn identity<'t>(parts: impl Iterator<Item = &'t str>) -> Option<Fingerprint> {
