@@ -177,6 +177,8 @@ fn a_request_answers_only_for_that_very_deed() {
     expect_lines(&gate, "Commit this and push it.", Allow, &["vcs push", "vcs push origin topic"]);
     let more = ["vcs push --force", "vcs push fork", "vcs merge", "vcs push && shipper", "vcs push \"$to\""];
     expect_lines(&gate, "Commit this and push it.", Ask, &more);
+    expect_lines(&gate, "nice push the changes.", Allow, &["vcs push"]);
+    expect_lines(&gate, "Nice push this morning.", Ask, &["vcs push"]);
     expect_lines(&gate, "Push it to fork.", Allow, &["vcs push fork"]);
     expect_lines(&gate, "Push it. Never push to main.", Allow, &["vcs push origin topic; show main"]);
     expect_lines(&gate, "Push it. Never push to main.", Ask, &["vcs push origin main", "vcs push origin HEAD:main"]);

@@ -49,11 +49,11 @@ impl<'a> Request<'a> {
     pub(super) fn fits_arguments(&self, deed: &Deed, call: &Call) -> bool {
         let Some(arguments) = arguments(deed, call) else { return false };
         let names: Vec<&str> = arguments.iter().flat_map(|argument| names_in(argument)).collect();
-        let is_unnamed_branch = |name: &&str| SHARED_BRANCHES.contains(name) && !self.names(name);
-        !names.iter().any(|name| self.rules_out(name))
-            && !(deed.kind == DeedKind::Discard && names.iter().any(is_unnamed_branch))
-            && self.fits_environment(deed, &names)
-            && self.fits_number(&arguments)
+        let is_refused = |name: &&str| {
+            self.rules_out(name)
+                || deed.kind == DeedKind::Discard && SHARED_BRANCHES.contains(name) && !self.names(name)
+        };
+        !names.iter().any(is_refused) && self.fits_environment(deed, &names) && self.fits_number(&arguments)
     }
 
     fn rules_out(&self, name: &str) -> bool {

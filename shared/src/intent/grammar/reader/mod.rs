@@ -18,6 +18,9 @@ pub fn read(words: &[TaggedWord], mood: Mood) -> Vec<Stance> {
 }
 
 fn read_word(context: &mut ParseContext, at: usize, word: &TaggedWord) -> Stance {
+    if at == 0 && opens_with_praise(context) {
+        return Stance { force: MENTION, negated: context.clause.negated, clause: context.clause.number };
+    }
     let force = match word.class {
         _ if word.quoted => {
             context.clause.verb = 0.0;
@@ -37,6 +40,12 @@ fn read_word(context: &mut ParseContext, at: usize, word: &TaggedWord) -> Stance
     }
     content::take_in(context, at, word, force);
     with_nearby_refusal(context, at, stance)
+}
+
+/// "Nice push the changes" has lost its comma. "Nice push this morning" has not.
+fn opens_with_praise(context: &ParseContext) -> bool {
+    matches!(context.sentence.text(0), "nice" | "cool" | "great" | "perfect" | "awesome" | "excellent")
+        && matches!(context.sentence.text(2), "the" | "it" | "them" | "my" | "everything")
 }
 
 /// "Pay nobody" and "stop the payment" refuse with no "not" before the verb. "Pay no more than 5" does not.
