@@ -41,7 +41,7 @@ fn main() -> Fallible<()> {
     println!("{:<32}{:>10}{:>10}{:>14}{:>10}", "beside", "median ms", "p99 ms", "median/alone", "peak MB");
     let mut alone = None;
     for (name, noises) in rows {
-        let (daemon, stop) = (Daemon::start(POLICY, &[])?, AtomicBool::new(false));
+        let (daemon, stop) = (Daemon::start(daemon::BUILT, POLICY, &[])?, AtomicBool::new(false));
         let (times, peak) = std::thread::scope(|scope| -> Fallible<_> {
             let threads: Vec<_> = noises.iter().map(|noise| scope.spawn(|| noise(&daemon, &stop))).collect();
             std::thread::sleep(WARM_UP);

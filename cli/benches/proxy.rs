@@ -32,9 +32,9 @@ fn main() -> Fallible<()> {
     if std::env::args().any(|arg| arg == "--serve") {
         return Ok(io::stdin().lines().try_for_each(|line| line.and_then(|_| writeln!(io::stdout(), "{REPLY}")))?);
     }
-    let (daemon, server) = (Daemon::start(POLICY, &[])?, std::env::current_exe()?);
+    let (daemon, server) = (Daemon::start(daemon::BUILT, POLICY, &[])?, std::env::current_exe()?);
     fs::write(daemon.folder().join("invoice.txt"), "Total: 480")?;
-    let remit = |args: &[&str]| daemon::remit(daemon.folder(), args);
+    let remit = |args: &[&str]| daemon::remit(daemon::BUILT, daemon.folder(), args);
     let mut direct = Process::start(Command::new(&server).arg("--serve"))?;
     let mut proxied = Process::start(remit(&["mcp", "--role", "agent", "--"]).arg(&server).arg("--serve"))?;
     let mut sharing = Process::start(remit(&["mcp", "--role=agent", "--join=a", "--"]).arg(&server).arg("--serve"))?;

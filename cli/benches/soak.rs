@@ -47,7 +47,7 @@ fn main() -> Fallible<()> {
 
 async fn soak(payouts: u64) -> Fallible<()> {
     let flags = std::env::args().skip_while(|arg| arg != "--serve").skip(1).filter(|arg| arg != "--bench");
-    let daemon = Daemon::start(POLICY, &flags.collect::<Vec<_>>())?;
+    let daemon = Daemon::start(daemon::BUILT, POLICY, &flags.collect::<Vec<_>>())?;
     let state = StateDir(daemon.folder().join("state"));
     let (begun, done) = (Cell::new(0), Cell::new(0));
     let next = || Some(begun.replace(begun.get() + 1)).filter(|number| *number < payouts);
