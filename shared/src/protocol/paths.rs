@@ -31,7 +31,7 @@ impl CommandPaths {
         let (mut seen, mut reply_bytes) = (BTreeSet::new(), 0);
         for command in &self.commands {
             let Needs { paths, scripts, .. } = match &self.scripts {
-                Some(scripts) => needs(command, Some(scripts)),
+                Some(scripts) => needs(command, |_| Some(scripts.clone())),
                 None => Needs { paths: path_words(command), ..Needs::default() },
             };
             reply_bytes += scripts.iter().map(|name| name.len()).sum::<usize>();
