@@ -128,7 +128,7 @@ fn explain(args: &[&str]) -> (Value, String) {
 #[test]
 fn explain_gives_every_check_for_a_chain_of_roles() {
     let (explained, results) = explain(&["refund", r#"{"card":"c_2","sum":60}"#, "--role", "lead,clerk"]);
-    assert_eq!(results, "pass pass pass pass pass deny pass pass pass ask ask pass");
+    assert_eq!(results, "pass pass pass pass pass deny pass pass pass pass ask ask pass");
     assert_eq!((&explained["verdict"], &explained["audit"]), (&json!("deny"), &json!(true)));
     let finding = &explained["checks"][5]["findings"][0];
     assert_eq!((&finding["line"]["line"], &finding["value"]), (&json!(12), &json!("60")));
@@ -137,7 +137,7 @@ fn explain_gives_every_check_for_a_chain_of_roles() {
 
 #[test]
 fn explain_does_not_pass_the_checks_that_never_ran() {
-    assert_eq!(explain(&["erase"]).1, format!("pass deny{}", " skipped".repeat(10)));
+    assert_eq!(explain(&["erase"]).1, format!("pass deny{}", " skipped".repeat(11)));
 }
 
 #[test]

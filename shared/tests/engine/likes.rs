@@ -212,7 +212,7 @@ compositions:
 
 #[test]
 fn an_alternative_without_does_keeps_its_own_question() {
-    let gate = with_rule("pattern: [[{does: [publish]}, {line: [vcs]}]], verdict: ask, unless: asked");
+    let gate = with_rule("pattern: [[{does: [publish]}, {action: sh, line: [vcs]}]], verdict: ask, unless: asked");
     open(&gate, "Push it.").call("sh", line("vcs push")).is("ask composition");
     assert_eq!(gate.findings()[0].lift.as_ref().unwrap().about, "the rule rule for sh");
 }
