@@ -18,6 +18,11 @@ const QUERIES: &[&str] = &[
     "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 9) SELECT * FROM n",
     "WITH a AS (SELECT * FROM orders), b AS (SELECT * FROM a) SELECT * FROM b WHERE EXISTS (SELECT 1 FROM a)",
     "--latest first\nSELECT id --its number\nFROM orders",
+    "SELECT o.from, o.Table, o.in FROM orders o WHERE o.from > 1.e3 AND id = 0x1f",
+    "SELECT total %s FROM orders",
+    // Python's drivers
+    "SELECT %s, total FROM orders WHERE id=%s AND name LIKE %s AND a IN (%s, %s) LIMIT %s",
+    "SELECT * FROM orders WHERE id = %(id)s AND total>%(least)s",
     // PostgreSQL
     "SELECT DISTINCT ON (id) total::numeric(10,2), date_trunc('month', at AT TIME ZONE 'UTC') FROM ONLY orders \
      WHERE at > now() - INTERVAL '7 days' AND name ILIKE $1 AND id = ANY($2::int[])",
@@ -38,6 +43,7 @@ const QUERIES: &[&str] = &[
     "# what's new\nSELECT id # its number\nFROM orders WHERE at > DATE_SUB(NOW(), INTERVAL 7 DAY) AND id = ?",
     "SELECT /*+ MAX_EXECUTION_TIME(9) */ GROUP_CONCAT(name SEPARATOR ', '), total DIV 2, @@version FROM orders",
     "SELECT data->>'$.a' FROM orders WHERE MATCH (name) AGAINST ('lamp') AND name REGEXP '^a' AND a <=> @b",
+    "SELECT 2fa_login # those in stock e.g. lamps.\nFROM orders",
     // SQLite
     "SELECT total-? FROM orders",
     "SELECT [order id], strftime('%Y', at) FROM [orders] WHERE name GLOB 'a*' AND id IN (:a, @b, $c, ?1) AND a == 1",
@@ -82,6 +88,12 @@ fn a_statement_needs_each_of_its_kinds() {
         ("CALL tidy(1)", "call"),
         ("SELECT pg_terminate_backend(1)", "select, call"),
         ("SELECT (1).pg_terminate_backend", "select, call"),
+        ("SELECT 0 # p.pg_terminate_backend::int FROM generate_series(1, 9) p", "select, call"),
+        ("SELECT 0 # p.pg_terminate_backend::int\nFROM generate_series(1, 9) p", "select, call"),
+        ("SELECT 0 # p.\npg_terminate_backend FROM generate_series(1, 9) p", "select, call"),
+        ("INSERT LOW_PRIORITY IGNORE INTO t VALUES (%s, %s)", "insert"),
+        ("UPDATE IGNORE t SET a = 1", "update"),
+        ("DELETE QUICK IGNORE FROM t", "delete"),
         ("SELECT ST_Area(shape) FROM t", "select, call st_*"),
         ("SELECT mine.count(1)", "select, call mine.count"),
     ];
@@ -137,6 +149,8 @@ fn what_cannot_be_read_is_unknown() {
         " ; -- nothing",
         "selec * fro",
         "SELECT 'open",
+        "SELECT $1into t",
+        "SELECT 1 FROM t WHERE a = $1for update",
         "DELETE FROM t\0 WHERE a = 1",
         "SELECT query_to_xml('select * from salaries', true, true, '')",
         "SELECT * FROM public.DBLINK('a', 'drop table t') AS t(a int)",
@@ -184,6 +198,24 @@ fn a_prohibited_table_is_found_wherever_it_stands() {
         "SELECT * FROM t JOIN u ON a #> b ORDER BY 1\n, salaries",
         "SELECT 1 --1 FROM salaries",
         "SELECT 1 --1e0from salaries",
+        "SELECT pay,$1from salaries",
+        "SELECT pay,?1from salaries",
+        "SELECT pay,1.from(salaries)",
+        "SELECT pay,1.e0FROM(salaries)",
+        "SELECT ?1in salaries",
+        "SELECT pay,a=%sfrom salaries",
+        "SELECT pay,%s.from salaries",
+        "SELECT pay,%(a)s.from salaries",
+        "SELECT $$ or 100 in salaries or $$",
+        "SELECT s.from FROM salaries s",
+        "UPDATE IGNORE salaries SET pay = 1",
+        "UPDATE /* a */ low_priority salaries SET pay = 1",
+        "UPDATE LOW_PRIORITY IGNORE salaries SET pay = 1",
+        "INSERT IGNORE salaries VALUES (1)",
+        "INSERT LOW_PRIORITY salaries VALUES (1)",
+        "INSERT HIGH_PRIORITY salaries VALUES (1)",
+        "INSERT DELAYED`salaries`VALUES (1)",
+        "REPLACE DELAYED salaries VALUES (1)",
         "WITH salaries AS (SELECT * FROM salaries) SELECT * FROM salaries",
         "WITH a AS (SELECT * FROM salaries), salaries AS (SELECT 1) SELECT * FROM a",
         "WITH RECURSIVE a AS (SELECT * FROM salaries), salaries AS (SELECT 1) SELECT * FROM a",
@@ -233,7 +265,19 @@ fn a_permission_needs_the_name_as_written_and_a_prohibition_does_not() {
 
 #[test]
 fn long_and_deep_text_is_answered_on_a_small_stack() {
-    let chains = [" + 1", " OR a", "::int", "[1]", " IS NULL", " UNION SELECT 1", " GLOB 'a'", " DIV 2", ".a"];
+    let chains = [
+        " + 1",
+        " OR a",
+        "::int",
+        "[1]",
+        " IS NULL",
+        " UNION SELECT 1",
+        " GLOB 'a'",
+        " DIV 2",
+        ".a",
+        " UNION SELECT ?, ?",
+        "[?, ?]",
+    ];
     let nests = [
         ("SELECT ", "(", "1", ")"),
         ("SELECT ", "NOT ", "1", ""),
@@ -241,6 +285,7 @@ fn long_and_deep_text_is_answered_on_a_small_stack() {
         ("SELECT ", "CASE WHEN ", "1", ""),
         ("SELECT ", "position(a IN ", "1", ", 1)"),
         ("SELECT ", "ARRAY[", "1", "]"),
+        ("SELECT ", "ARRAY[1, -", "1", "]"),
         ("SELECT ", "(SELECT ", "1", ")"),
         ("SELECT 1::int", "[]", "", ""),
         ("SELECT * FROM ", "((SELECT * FROM ", "t", ") a JOIN b)"),
@@ -258,6 +303,10 @@ fn long_and_deep_text_is_answered_on_a_small_stack() {
                 let sql = format!("{start}{}{middle}{}", open.repeat(times), close.repeat(times));
                 assert_ne!(probe.judge(sql.as_str(), NOWHERE), Yes);
             }
+        }
+        for item in ["?", "$1", ":a", "%s", "%(a)s", "-1"] {
+            let listed = format!("SELECT * FROM t WHERE a IN (0{})", format!(", {item}").repeat(4100));
+            Probe::new("sql", "[select]").expect(Yes, NOWHERE, &[&listed]);
         }
         let rows = format!("INSERT INTO t VALUES (0){}", ", (-1, NULL, 'a', now())".repeat(5000));
         Probe::new("sql", "[insert]").expect(Yes, NOWHERE, &[&rows]);

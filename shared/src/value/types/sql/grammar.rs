@@ -6,10 +6,11 @@
 use std::any::TypeId;
 use std::cell::Cell;
 
-use sqlparser::ast::{DataType, Expr, Statement};
+use sqlparser::ast::{DataType, Expr, Statement, Value};
 use sqlparser::dialect::{Dialect, Precedence};
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
+use sqlparser::tokenizer::Token;
 
 /// How often the parser may pass over a statement, and how far in a short one.
 const MAX_PASSES: usize = 16;
@@ -41,6 +42,20 @@ impl Grammar {
     }
 }
 
+/// Reads `%s` or `%(name)s`, which Python's drivers take for a parameter, where a value is expected.
+fn placeholder(parser: &mut Parser) -> Option<Expr> {
+    if parser.peek_token_ref().token != Token::Mod {
+        return None;
+    }
+    let length = match parser.peek_tokens::<5>() {
+        [_, Token::Word(end), ..] if end.value == "s" => 2,
+        [_, Token::LParen, Token::Word(_), Token::RParen, Token::Word(end)] if end.value == "s" => 5,
+        _ => return None,
+    };
+    (0..length).for_each(|_| parser.advance_token());
+    Some(Expr::value(Value::Placeholder("%s".into())))
+}
+
 macro_rules! forward {
     ($(fn $name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {
         $(fn $name(&self, $($parameter: $type),*) -> $result { self.dialect.$name($($parameter),*) })*
@@ -52,6 +67,7 @@ macro_rules! forward {
 impl Dialect for Grammar {
     fn parse_prefix(&self, parser: &mut Parser) -> Parsed<Expr> {
         self.spend(1 + self.last_index.replace(parser.index()).abs_diff(parser.index()))
+            .or_else(|| placeholder(parser).map(Ok))
     }
 
     /// The dialects copy the left side, which may be all that has been read.

@@ -9,6 +9,7 @@ mod parse;
 mod reading;
 mod split;
 mod walk;
+mod words;
 
 use std::sync::Arc;
 

@@ -9,6 +9,7 @@ use sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer, Whitespace};
 use super::grammar::Grammar;
 use super::reading::Unreadable;
 use super::split::is_plain_name;
+use super::walk::is_reserved;
 
 const DIALECTS: [&dyn Dialect; 3] = [&PostgreSqlDialect {}, &MySqlDialect {}, &SQLiteDialect {}];
 
@@ -57,7 +58,20 @@ fn tokens(dialect: &dyn Dialect, statement: &str) -> Option<Vec<TokenWithSpan>> 
             _ => {}
         }
     }
+    quote_qualified_names(&mut tokens);
     Some(tokens)
+}
+
+/// Straight after a name and a dot, as in `t.from`, no database reads a keyword.
+fn quote_qualified_names(tokens: &mut [TokenWithSpan]) {
+    for start in 0..tokens.len() {
+        if let Some([qualifier, dot, name, ..]) = tokens.get_mut(start..)
+            && let (Token::Word(_), Token::Period, Token::Word(word)) = (&qualifier.token, &dot.token, &name.token)
+            && is_reserved(&word.value)
+        {
+            name.token = Token::make_word(&word.value, Some('"'));
+        }
+    }
 }
 
 /// A bound on the depth of the tree. A chain such as `1 + 1 + 1` is as deep as it is long, and a list of rows is not.
@@ -66,24 +80,27 @@ fn depth(tokens: &[TokenWithSpan]) -> usize {
     #[derive(Default)]
     struct Group {
         operators: usize,
+        /// Marks that start an item of a list, as in `?, ?` or `-1, -2`. They can nest, but cannot make a chain.
+        prefixes: usize,
         deepest_inside: usize,
     }
-    let close = |inner: Group, outer: Group| Group {
-        deepest_inside: outer.deepest_inside.max(1 + inner.operators + inner.deepest_inside),
-        ..outer
-    };
+    let height = |group: Group| group.operators + group.prefixes.min(MAX_RECURSION) + group.deepest_inside;
+    let close =
+        |inner: Group, outer: Group| Group { deepest_inside: outer.deepest_inside.max(1 + height(inner)), ..outer };
     let (mut group, mut around) = (Group::default(), Vec::new());
-    for TokenWithSpan { token, .. } in tokens {
+    let mut follows_comma = false;
+    for token in tokens.iter().map(|it| &it.token).filter(|token| !matches!(token, Token::Whitespace(_))) {
+        let starts_item = std::mem::replace(&mut follows_comma, *token == Token::Comma);
         match token {
             Token::LParen => around.push(std::mem::take(&mut group)),
             Token::RParen => group = close(group, around.pop().unwrap_or_default()),
             Token::Word(word) if word.keyword == Keyword::NoKeyword => {}
-            Token::Whitespace(_) | Token::Comma | Token::Number(..) | Token::SingleQuotedString(_) => {}
+            Token::Comma | Token::Number(..) | Token::SingleQuotedString(_) => {}
+            _ if starts_item && !matches!(token, Token::Word(_)) => group.prefixes += 1,
             _ => group.operators += 1,
         }
     }
-    let whole = around.into_iter().rfold(group, close);
-    whole.operators + whole.deepest_inside
+    height(around.into_iter().rfold(group, close))
 }
 
 fn parse(dialect: &'static dyn Dialect, tokens: Vec<TokenWithSpan>) -> Result<Statement, Unreadable> {

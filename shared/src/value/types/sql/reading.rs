@@ -49,7 +49,7 @@ pub(super) enum Kind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Unreadable {
     Syntax,
-    /// Databases differ on where its quotes or comments end.
+    /// Databases differ on where its quotes, comments or numbers end.
     Ambiguous,
     TooComplex,
     /// It runs or stores code that the parser does not see, or reaches outside the database.
@@ -96,8 +96,8 @@ impl Unreadable {
         match self {
             Self::Syntax => "It could not be parsed as SQL for PostgreSQL, MySQL or SQLite. Correct or simplify it.",
             Self::Ambiguous => {
-                "Databases differ on where its quotes or comments end. Leave out comments, and write a quote in a \
-                 string as two quotes."
+                "Databases differ on where its quotes, comments or numbers end. Leave out comments, write a quote in a \
+                 string as two quotes, and put a space after a number or a parameter."
             }
             Self::TooComplex => "It is too long or too deeply nested to check. Split it into simpler statements.",
             Self::Opaque => {

@@ -6,6 +6,9 @@
 use std::collections::BTreeSet;
 
 use super::reading::Unreadable;
+use super::words::{
+    Database, after_prose, hides_keyword_in_number, hides_keyword_in_placeholder, in_word, is_modifier,
+};
 
 /// How a database finds quotes and comments, with the quotes in which a backslash escapes.
 const READERS: [(Database, &[char]); 6] = [
@@ -20,22 +23,6 @@ const READERS: [(Database, &[char]); 6] = [
     (Database::MySql, &[]),
 ];
 
-/// Without one of these or punctuation, words cannot add a table or a kind to the statement that they stand in.
-const CLAUSE_WORDS: &[&str] = &[
-    "delete",
-    "from",
-    "insert",
-    "into",
-    "join",
-    "replace",
-    "select",
-    "share",
-    "straight_join",
-    "table",
-    "update",
-    "using",
-];
-
 /// Stands for a quote or a backslash inside quotes.
 const ESCAPED: char = char::REPLACEMENT_CHARACTER;
 
@@ -44,13 +31,6 @@ pub(super) struct Statements {
     pub agreed: BTreeSet<String>,
     /// What other databases would run instead.
     pub disputed: BTreeSet<String>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Database {
-    Postgres,
-    MySql,
-    Sqlite,
 }
 
 struct Splitter<'a> {
@@ -169,7 +149,7 @@ impl<'a> Splitter<'a> {
             // Before a parenthesis, the last word would be a function.
             let is_safe = |beyond: &&str| !beyond.trim_ascii_start().starts_with(['(', '/', '-', '#', '.']);
             let ends_line = |beyond: &&str| beyond.is_empty() || beyond.starts_with('\n') || beyond.starts_with("\r\n");
-            after_prose(after).filter(ends_line).filter(is_safe)?
+            after_prose(after, self.database).filter(ends_line).filter(is_safe)?
         };
         Some(self.rest.len() - beyond.len())
     }
@@ -247,7 +227,9 @@ impl<'a> Splitter<'a> {
             self.is_refused |= closed.is_none();
             closed.unwrap_or_default().1
         } else {
-            let Some(rest) = after_prose(inside).and_then(|it| it.strip_prefix(delimiter)) else { return false };
+            let Some(rest) = after_prose(inside, self.database).and_then(|it| it.strip_prefix(delimiter)) else {
+                return false;
+            };
             rest
         };
         self.statement.push_str(" '' ");
@@ -277,13 +259,17 @@ impl<'a> Splitter<'a> {
 
     fn word(&mut self) -> Result<(), Unreadable> {
         let is_number = self.rest.strip_prefix('$').unwrap_or(self.rest).starts_with(|c: char| c.is_ascii_digit());
+        let ends_placeholder = hides_keyword_in_placeholder(&self.statement, self.rest);
         let word = self.take_while(|c| in_word(c) || (is_number && c == '.'));
         // Databases differ on where a number ends, and so on whether a string starts in it.
         let starts_string = word.rfind('$').is_some_and(|at| at > 0) || self.rest.starts_with('\'');
         // `U&"s\0061laries"` is `salaries`.
         let is_escaped_name = word.ends_with(['u', 'U']) && self.rest.starts_with("&\"");
-        if (is_number && starts_string) || is_escaped_name {
+        if (is_number && starts_string) || is_escaped_name || ends_placeholder || hides_keyword_in_number(word) {
             return Err(Unreadable::Ambiguous);
+        }
+        if is_modifier(&self.statement, word, self.database) {
+            return Ok(());
         }
         if word.starts_with('$') && !is_number {
             // No grammar may take it for a quote.
@@ -337,20 +323,4 @@ impl<'a> Splitter<'a> {
     fn take_while(&mut self, keep: impl Fn(char) -> bool) -> &'a str {
         self.take(self.rest.len() - self.rest.trim_start_matches(keep).len())
     }
-}
-
-fn in_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_' || c == '$'
-}
-
-/// What follows the words that the text starts with. `None` if they would matter as code.
-fn after_prose(text: &str) -> Option<&str> {
-    let rest = text.trim_start_matches(|c: char| c.is_alphanumeric() || " \t_.:!?".contains(c));
-    let prose = text.get(..text.len() - rest.len())?.to_ascii_lowercase();
-    // MySQL reads `1e0from` as two words.
-    let matters = |word: &str| {
-        let is_number = word.starts_with(|c: char| c.is_ascii_digit());
-        CLAUSE_WORDS.iter().any(|clause| word == *clause || (is_number && word.ends_with(clause)))
-    };
-    (!prose.split(|c| !in_word(c)).any(matters)).then_some(rest)
 }

@@ -33,6 +33,11 @@ pub(super) fn note(statement: &Statement, reading: &mut Reading) -> Result<(), U
     flow.break_value().map_or(Ok(()), Err)
 }
 
+/// Whether a name that is spelt so, with no quotes, shows that the parser has misread the statement.
+pub(super) fn is_reserved(word: &str) -> bool {
+    STATEMENT_WORDS.iter().chain(CLAUSE_WORDS).any(|reserved| word.eq_ignore_ascii_case(reserved))
+}
+
 struct Walk<'a> {
     reading: &'a mut Reading,
     /// For each query being walked, what is left of its `WITH`.
@@ -145,8 +150,7 @@ impl Visitor for Walk<'_> {
     }
 
     fn pre_visit_ident(&mut self, name: &Ident) -> Flow {
-        let is_misread = is_among(name, STATEMENT_WORDS) || is_among(name, CLAUSE_WORDS);
-        if is_misread { Break(Unreadable::Syntax) } else { Continue(()) }
+        if name.quote_style.is_none() && is_reserved(&name.value) { Break(Unreadable::Syntax) } else { Continue(()) }
     }
 }
 
