@@ -165,24 +165,23 @@ impl<'a> Call<'a> {
         let (key, family) = (tool.idempotency_key.as_ref()?, self.active.key_family(tool)?);
         if key.by_subject && key.arguments.len() == 1 {
             let (spec, argument) = self.key().next()?;
-            let row =
-                subject_row(self.subject(), family, [self.name.as_bytes(), key_part(argument)?.identity().as_bytes()]);
+            let row = subject_row(self.subject(), family, [self.name.as_bytes(), key_part(argument)?.as_bytes()]);
             return Some(RowKey { family, id: if spec.secret { self.active.peppered(row.id) } else { row.id } });
         }
         let mut values = Hasher::default();
         for (_, argument) in self.key() {
-            values.part(key_part(argument)?.identity().as_bytes());
+            values.part(key_part(argument)?.as_bytes());
         }
         let (subject, values) = (self.subject().filter(|_| key.by_subject), self.active.storable(values.finish()));
         Some(subject_row(subject, family, [self.name.as_bytes(), &values.0]))
     }
 }
 
-/// The value that an argument gives to an idempotency key, if it has exactly one and that is not blank.
-pub(crate) fn key_part(argument: &Argument) -> Option<&Value> {
+/// What an argument gives to an idempotency key, if it has exactly one value and that is not blank.
+pub(crate) fn key_part(argument: &Argument) -> Option<Text> {
     let Argument::One(value) = argument else { return None };
     let is_blank = matches!(value, Value::Text(text) | Value::Any(Json::Text(text)) if text.trim().is_empty());
-    (!is_blank).then_some(value)
+    (!is_blank).then(|| if let Value::Table(table) = value { table.loose_name() } else { value.identity() })
 }
 
 impl Known for Call<'_> {

@@ -67,6 +67,23 @@ impl Url {
     pub(crate) fn resource(&self) -> &str {
         &self.0.url[url::Position::BeforePath..url::Position::AfterQuery]
     }
+
+    /// One spelling for each resource: no empty query, no needless escape, and capitals in the other escapes.
+    pub(crate) fn plain_resource(&self) -> String {
+        let resource = if self.0.url.query() == Some("") { self.path() } else { self.resource() };
+        let mut pieces = resource.split('%');
+        let mut plain = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let escape = piece.split_at_checked(2).filter(|(hex, _)| hex.chars().all(|c| c.is_ascii_hexdigit()));
+            let (hex, rest) = escape.unwrap_or(("", piece));
+            match u8::from_str_radix(hex, 16) {
+                Ok(byte) if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) => plain.push(byte.into()),
+                _ => plain.extend(["%", &hex.to_ascii_uppercase()]),
+            }
+            plain.push_str(rest);
+        }
+        plain
+    }
 }
 
 /// One spelling for each host: no final dot, and no IPv4 address dressed as IPv6.

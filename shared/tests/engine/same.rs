@@ -43,12 +43,37 @@ fn values_agree_by_type_and_doubt_counts_against_the_caller() {
         ("url", json!("Wiki.example/a"), json!("https://wiki.example:443/a"), YES),
         ("url", json!("wiki.example/a"), json!("http://wiki.example./a#top"), DOUBT),
         ("url", json!("wiki.example/a?page=1"), json!("wiki.example/a?page=2"), NO),
+        ("url", json!("wiki.example/a"), json!("wiki.example/%61?"), DOUBT),
+        ("url", json!("wiki.example/a%2fb"), json!("wiki.example/a%2Fb"), DOUBT),
+        ("url", json!("wiki.example/a%2Fb"), json!("wiki.example/a/b"), NO),
+        ("table", json!("orders"), json!("orders"), YES),
+        ("table", json!("orders"), json!("public.ORDERS"), DOUBT),
+        ("table", json!("a".repeat(63)), json!("a".repeat(64)), DOUBT),
+        ("table", json!("orders"), json!("orders.lines"), NO),
         ("integer, list: true", json!([1, 2]), json!([2]), YES),
         ("integer, list: true", json!([2]), json!([1, 2]), DOUBT),
         ("integer, list: true", json!([1]), json!(many[2..]), NO),
         ("integer, list: true", json!([999]), json!(many), DOUBT),
     ] {
         assert_eq!(agree(kind, None, first.clone(), second.clone()), expected, "{first} and {second}");
+    }
+}
+
+#[test]
+fn another_spelling_of_a_table_brings_no_fresh_pool_or_key() {
+    for (key, rest, verdict) in [
+        ("", "budgets: [{name: each, meter: calls, limit: 1, by: args.it}]", "deny budget"),
+        ("idempotency_key: it, ", "", "deny idempotency"),
+        ("idempotency_key: it, idempotency_by: all, ", "", "deny idempotency"),
+    ] {
+        let gate =
+            Gate::new(&format!("tools: {{purge: {{effect: write, {key}args: {{it: {{type: table}}}}}}}}\n{rest}"));
+        let main = gate.main();
+        for (table, verdict) in
+            [("orders", "allow"), ("ORDERS", verdict), ("public.orders", verdict), ("lines", "allow")]
+        {
+            main.call("purge", json!({"it": table})).is(verdict);
+        }
     }
 }
 

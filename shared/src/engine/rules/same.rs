@@ -28,7 +28,7 @@ pub(crate) enum CallGroup {
 /// How alike two values must be to agree.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Likeness {
-    /// For a prohibition, which ignores a path's case, and a URL's scheme and fragment.
+    /// For a prohibition, which ignores a path's case, a table's case and schema, and a URL's scheme and fragment.
     Loose,
     Strict,
 }
@@ -106,8 +106,9 @@ fn spellings(value: &Value, likeness: Likeness, is_lasting: bool) -> Option<Vec<
     match value {
         Value::Path(path) => path.locations()?.map(spell).collect(),
         Value::Url(url) if likeness == Likeness::Loose => {
-            Some(vec![format_smolstr!("{}{}", url.host(), url.resource())])
+            Some(vec![format_smolstr!("{}{}", url.host(), url.plain_resource())])
         }
+        Value::Table(table) if likeness == Likeness::Loose => Some(vec![table.loose_name()]),
         _ => Some(vec![value.identity()]),
     }
 }

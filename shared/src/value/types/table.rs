@@ -15,6 +15,14 @@ const MAX_NAME_BYTES: usize = 63;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Table(pub(super) Vec<Text>);
 
+impl Table {
+    /// What every spelling of one table has in common. Tables of one name in two schemas have it in common too.
+    pub(crate) fn loose_name(&self) -> Text {
+        let name = self.0.last().map_or("", Text::as_str);
+        fold_case(name.get(..name.floor_char_boundary(MAX_NAME_BYTES)).unwrap_or(name)).into()
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct TablePattern {
     parts: Vec<Glob>,
