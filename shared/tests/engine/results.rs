@@ -50,6 +50,26 @@ fn only_an_ok_result_that_certainly_matches_is_a_prerequisite() {
 }
 
 #[test]
+fn fields_of_different_records_do_not_add_up_to_a_match() {
+    let (whole, parts) = (json!({"granted": true, "risk": 3}), json!([{"granted": true}, {"risk": 3}]));
+    for (start, result, verdict) in [
+        ("", parts.clone(), "deny sequence"),
+        ("", json!([whole, {"note": "seen"}]), "allow"),
+        ("reviews.", json!({"reviews": parts}), "deny sequence"),
+        ("reviews.", json!({"reviews": [whole]}), "allow"),
+        ("by.*.", json!({"by": {"a": {"granted": true}, "b": {"risk": 3}}}), "deny sequence"),
+        ("by.*.", json!({"by": {"a": whole}}), "allow"),
+    ] {
+        let gate = sequence(&format!(
+            "needs: {{action: review, result: {{{start}granted: true, {start}risk: {{under: 30}}}}}}"
+        ));
+        let main = gate.main();
+        call(&main, "review").returns(Outcome::Ok, result);
+        call(&main, "refund").is(verdict);
+    }
+}
+
+#[test]
 fn each_alternative_has_its_own_result() {
     let gate = sequence(
         "once: true, needs: [{action: review, result: {code: 0}}, {action: audit, result: {code: 1}}, {action: override}]",

@@ -45,7 +45,31 @@ impl FieldTest {
 
 impl ExpectedResult {
     pub fn judge(&self, result: &Json) -> Truth {
-        let all = |tests: &Arc<[FieldTest]>| tests.iter().map(|test| test.judge(result)).min().unwrap_or(Truth::Yes);
+        let all = |tests: &Arc<[FieldTest]>| match tests.iter().map(|test| test.judge(result)).min() {
+            Some(Truth::Yes) if !are_of_one_record(tests, result) => Truth::Unknown,
+            answer => answer.unwrap_or(Truth::Yes),
+        };
         Truth::any(self.0.iter().map(all))
     }
+}
+
+/// Paths pass through lists, so each test could be met by another item. Two paths must part at one and the same object.
+fn are_of_one_record(tests: &[FieldTest], result: &Json) -> bool {
+    let leads_somewhere = |record: &Json, path: &str| {
+        let mut found = false;
+        record.each_at(path, &mut |_| found = true);
+        found
+    };
+    let part_at_one_object = |left: &str, right: &str| {
+        let shared = left.split('.').zip(right.split('.')).take_while(|(left, right)| left == right);
+        let length: usize = shared.map(|(key, _)| key.len() + 1).sum();
+        let (start, mut found) = (left.get(..length.saturating_sub(1)).unwrap_or_default(), false);
+        result.each_at(start, &mut |record| {
+            found |= [left, right].iter().all(|path| leads_somewhere(record, path.get(length..).unwrap_or_default()));
+        });
+        found
+    };
+    let mut pairs =
+        tests.iter().enumerate().flat_map(|(at, left)| tests.iter().take(at).map(move |right| (left, right)));
+    pairs.all(|(left, right)| part_at_one_object(&left.path, &right.path))
 }
