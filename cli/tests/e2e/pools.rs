@@ -69,7 +69,8 @@ fn a_recording_replays_pools_unless_their_argument_is_secret() {
         let replayed = gate.json(&["replay", "all.jsonl"]);
         assert_eq!(replayed["changed"], json!([]));
         assert_eq!(replayed["undetermined"].as_array().unwrap().len(), undetermined);
-        assert_eq!(gate.read("all.jsonl").contains(VENDOR), marking.is_empty());
+        let recording = std::fs::read_to_string(gate.folder.path().join("all.jsonl")).unwrap();
+        assert_eq!(recording.contains(VENDOR), marking.is_empty());
     }
 }
 

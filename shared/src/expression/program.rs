@@ -47,9 +47,12 @@ impl Program {
         self.value(inputs)?.as_boolean()
     }
 
-    /// Its value, which must be a number.
+    /// Its value, which must be a number, or a text that holds one, as tools often give an amount.
     pub fn number(&self, inputs: &dyn Inputs) -> Result<Decimal, EvalError> {
-        self.value(inputs)?.as_number()
+        match self.value(inputs)? {
+            Value::String(text) => super::number::read(&text).ok_or(EvalError::Unreadable),
+            value => value.as_number(),
+        }
     }
 
     /// Why it is false or has no value. This is several times slower than finding out that it is.

@@ -51,6 +51,26 @@ fn what_is_not_a_cost_or_a_limit_denies() {
 }
 
 #[test]
+fn an_amount_that_a_tool_gave_as_text_is_a_cost_and_a_limit() {
+    let gate = Gate::new(SHOP);
+    let main = gate.main();
+    refund(look(&main, "40.00"), "40.01").is("deny budget");
+    refund(&main, 40).is("allow");
+    for verdict in ["allow", "allow", "deny budget"] {
+        reorder(&main).is(verdict);
+    }
+}
+
+#[test]
+fn the_model_is_told_which_budget_is_in_the_way_and_no_amount() {
+    let gate = Gate::new(SHOP);
+    let main = gate.main();
+    let reason = refund(look(&main, 40), 41).is("deny budget").decision.reason.unwrap();
+    assert!(reason.starts_with("This does not fit the budget `per-order` (`usd` for each `order`)."), "{reason}");
+    assert!(!reason.contains(|c: char| c.is_ascii_digit()), "{reason}");
+}
+
+#[test]
 fn a_pool_is_held_to_the_limit_that_the_calling_session_last_read() {
     let gate = Gate::new(SHOP);
     let (first, second) = (gate.main(), gate.main());
@@ -81,7 +101,10 @@ fn a_failure_refunds_what_was_charged_though_the_fact_has_changed() {
 
 #[test]
 fn rounding_goes_against_the_caller() {
-    let gate = Gate::new(&SHOP.replace("limit: {compute: 'facts.order[args.order].total'", "limit: {compute: '2 / 3'"));
+    // Both come to 19 places exactly. A quotient that does not end is rounded by the expression, to 12.
+    let shop =
+        SHOP.replace("limit: {compute: 'facts.order[args.order].total'", "limit: {compute: '0.6666666666666666669'");
+    let gate = Gate::new(&shop.replace("100 / args.parts", "99.9999999999999999999 / args.parts"));
     let main = gate.main();
     for verdict in ["allow", "allow", "deny budget"] {
         main.call("split", json!({"parts": 3})).is(verdict);

@@ -13,8 +13,7 @@ use crate::policy::{LastingBudget, Limit};
 use crate::protocol::{Check, Finding, Mode, Verdict};
 
 pub(super) fn overdraft(limit: &Limit, spent: Amount, cost: Amount, owner: &str) -> Finding {
-    let state = format!("{owner} has {} of {}{} left", limit.limit - spent, limit.limit, window(limit));
-    does_not_fit(limit, cost, &state)
+    does_not_fit(limit, cost, &what_is_left(limit, spent, owner), &format!("for `{}`", limit.meter))
 }
 
 pub(super) fn lasting_overdraft(
@@ -27,11 +26,15 @@ pub(super) fn lasting_overdraft(
     let names: Vec<&str> = budget.argument_names().map(Text::as_str).collect();
     let pool = if names.is_empty() { String::new() } else { format!(" for this {}", names.join(" and ")) };
     let (owner, limit) = (format!("{}{pool}", budget.name), budget.limited_to(limit));
+    let which = name_and_pools(budget);
     let finding = match budget.expression() {
-        None => overdraft(&limit, spent, cost, &owner),
+        None => does_not_fit(&limit, cost, &what_is_left(&limit, spent, &owner), &which),
         Some(program) => {
             let state = format!("{owner} has spent {spent} of `{}`{}", program.source().trim(), window(&limit));
-            Finding { causes: Evaluation::new(call, now).sources_of(program), ..does_not_fit(&limit, cost, &state) }
+            Finding {
+                causes: Evaluation::new(call, now).sources_of(program),
+                ..does_not_fit(&limit, cost, &state, &which)
+            }
         }
     };
     of_budget(budget, budget.argument_names().take(1).fold(finding, |finding, name| finding.about(name, None)))
@@ -72,13 +75,27 @@ fn not_worked_out(what: &str, cause: &str, Failure { message, mend, causes, .. }
     Finding { causes, ..finding }
 }
 
-fn does_not_fit(Limit { meter, limit, per, line }: &Limit, cost: Amount, state: &str) -> Finding {
+fn what_is_left(limit: &Limit, spent: Amount, owner: &str) -> String {
+    format!("{owner} has {} of {}{} left", limit.limit - spent, limit.limit, window(limit))
+}
+
+/// Such as "`per-order` (`eur` for each `order`)".
+fn name_and_pools(budget: &LastingBudget) -> String {
+    let subject = budget.by_subject.then(|| "user".to_owned());
+    let parts: Vec<String> =
+        subject.into_iter().chain(budget.argument_names().map(|name| format!("`{name}`"))).collect();
+    let pools = if parts.is_empty() { "in all".to_owned() } else { format!("for each {}", parts.join(" and ")) };
+    format!("`{}` (`{}` {pools})", budget.name, budget.meter)
+}
+
+/// `state` is for the operator. `which` tells the model which budget it is, and has no amount.
+fn does_not_fit(Limit { meter, limit, per, line }: &Limit, cost: Amount, state: &str, which: &str) -> Finding {
     let message = format!("{cost} {meter} does not fit: {state}");
     let finding = if per.is_some() && cost <= *limit {
-        let reason = format!("The budget for `{meter}` is used up for now. Try again later, or tell the user.");
+        let reason = format!("The budget {which} is used up for now. Try again later, or tell the user.");
         Finding::new(Check::Budget, Verdict::Deny, message, reason)
     } else {
-        let cause = format!("This does not fit the budget for `{meter}`.");
+        let cause = format!("This does not fit the budget {which}.");
         Finding::advising(Check::Budget, Verdict::Deny, message, &cause)
     };
     Finding { line: line.clone(), ..finding }
