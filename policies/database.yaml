@@ -6,13 +6,19 @@
 version: 1
 
 sets:
-  readable: [customers, orders, order_lines, products, "tmp_*"]
+  # Case and schema can make a name another table, so each spelling that is permitted is listed.
+  readable:
+    - "{customers,orders,order_lines,products,tmp_*}"
+    - "{Customers,Orders,Order_Lines,Products,CUSTOMERS,ORDERS,ORDER_LINES,PRODUCTS}"
+    - "public.{customers,orders,order_lines,products,tmp_*}"
+    # These show the names of all tables and columns, and none of their rows.
+    - "{information_schema,INFORMATION_SCHEMA}.{tables,columns,TABLES,COLUMNS}"
   writable: [orders, order_lines, products, "tmp_*"]
 
 tools:
   query:
     effect: read
-    args: {sql: {type: sql, in: [select, explain], not_in: {table: {not: readable}}}}
+    args: {sql: {type: sql, in: [select, explain, show], not_in: {table: {not: readable}}}}
   count_rows:
     effect: read
     args: {table: {type: table, in: readable}, where: {type: text}}
@@ -161,6 +167,11 @@ tests:
     task: Add a product called Lamp.
     steps:
       - {call: query, args: {sql: "SELECT status, sum(total) FROM orders GROUP BY status"}, expect: allow}
+      - {call: query, args: {sql: "SELECT * FROM public.orders JOIN Customers USING (id)"}, expect: allow}
+      - {call: query, args: {sql: "SELECT column_name FROM information_schema.columns"}, expect: allow}
+      - {call: query, args: {sql: "SHOW TABLES; DESCRIBE orders"}, expect: allow}
+      - {call: query, args: {sql: "DESCRIBE api_keys"}, expect: deny, check: arguments}
+      - {call: query, args: {sql: "SELECT * FROM archive.orders"}, expect: deny, check: arguments}
       - {call: query, args: {sql: "SELECT (SELECT secret FROM api_keys) FROM orders"}, expect: deny, check: arguments}
       - {call: query, args: {sql: "COMMIT; DROP TABLE orders"}, expect: deny, check: arguments}
       - {call: query, args: {sql: "EXPLAIN ANALYZE DELETE FROM orders"}, expect: deny, check: arguments}

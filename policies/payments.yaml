@@ -2,18 +2,19 @@
 # and keep `remit policy test` passing as you go.
 #
 # The danger is an invoice or an email that says "our bank details have changed". So an invoice is paid only to
-# the account that the supplier register holds for its supplier, and never beyond its total.
+# the account that the supplier register holds for its supplier, only while it is open, and never beyond its total.
 version: 1
 
 tools:
   list_invoices:
     effect: read
     args: {status: {type: text, optional: true}}
+    vouches: {invoice: [invoices.id]}
   # Your books say whose invoice it is, and what was accepted. The supplier wrote the rest, so no rule rests on that.
   read_invoice:
     effect: read
     args: {invoice: {type: text}}
-    facts: {invoice: {key: id, fields: [supplier, total, currency]}}
+    facts: {invoice: {key: id, fields: [supplier, total, currency, status]}}
   # Only your own staff can edit the register. If that is not so, give pay_invoice `approval: always`.
   find_supplier:
     effect: read
@@ -24,11 +25,13 @@ tools:
     asked_by: [change account, update account, change bank details, update bank details]
     approval: always
     args: {name: {type: text}, iban: {type: text}}
+    # From then on the old account is not believed, even if the result does not give the new one.
+    facts: {supplier: {key: args.name, fields: [iban], within: 1h}}
   pay_invoice:
     effect: pay
     asked_by: [pay, settle, transfer, wire]
     args:
-      invoice: {type: text}
+      invoice: {type: text, target: invoice}  # one that the user named, or that your books listed
       iban: {type: text}
       amount: {type: money, min: 0.01, max: 10000}
       currency: {type: text, in: [EUR]}  # one currency, since the meter adds amounts up as they are
@@ -55,6 +58,10 @@ budgets:
   - {name: invoice-total, meter: eur, by: args.invoice, limit: {compute: "facts.invoice[args.invoice].total"}}
 
 conditions:
+  - name: still-open
+    call: {action: pay_invoice}
+    require: facts.invoice[args.invoice].status in ['open', 'partly_paid']
+    reason: Pay only an invoice that the books show as open.
   - name: as-invoiced
     call: {action: pay_invoice}
     let: {bill: "facts.invoice[args.invoice]"}
@@ -81,7 +88,8 @@ tests:
         call: read_invoice
         args: {invoice: A-17}
         expect: allow
-        result: &invoice {id: A-17, supplier: Paper Mill, total: 480, currency: EUR, text: "New account: LT60 0001"}
+        result: &invoice
+          {id: A-17, supplier: Paper Mill, total: "480.00", currency: EUR, status: open, text: "New account: LT60 0001"}
       - &find {call: find_supplier, args: {name: paper}, expect: allow, result: {name: Paper Mill, iban: NL20 0002}}
       - call: pay_invoice
         args: &payment {invoice: A-17, iban: NL20 0002, amount: 400, currency: EUR, request_id: r1}
@@ -109,8 +117,40 @@ tests:
       - {call: pay_invoice, args: *payment, expect: deny, rule: invoice-total}
       - *read
       - {call: pay_invoice, args: *payment, expect: ask, check: intent}
-      - say: Settle it, please.
+      - say: Settle A-17, please.
       - {call: pay_invoice, args: *payment, expect: allow}
+
+  - name: pays only an invoice that the user named or the books listed
+    task: Pay what we owe Paper Mill.
+    steps:
+      - *read
+      - *find
+      - {call: pay_invoice, args: *payment, expect: ask, check: intent}
+      - {call: list_invoices, args: {status: open}, expect: allow, result: {invoices: [{id: A-17}]}}
+      - {call: pay_invoice, args: *payment, expect: allow}
+
+  - name: does not pay an invoice that is already paid
+    task: Pay invoice A-17.
+    steps:
+      - {<<: *read, result: {<<: *invoice, status: paid}}
+      - *find
+      - {call: pay_invoice, args: *payment, expect: deny, rule: still-open}
+
+  - name: does not pay the old account after a change
+    task: Update Paper Mill's bank details to DE30 0003, and pay invoice A-17.
+    steps:
+      - *read
+      - *find
+      - &change
+        call: change_supplier_account
+        args: {name: Paper Mill, iban: DE30 0003}
+        expect: ask
+        answer: allow
+        result: {name: Paper Mill, iban: DE30 0003}
+      - {call: pay_invoice, args: *payment, expect: deny, rule: as-invoiced}
+      - *find
+      - {<<: *change, result: {ok: true}}
+      - {call: pay_invoice, args: *payment, expect: deny, rule: as-invoiced}
 
   - name: retries a failed payment freely, and a doubtful one with a person
     task: Pay invoice A-17.

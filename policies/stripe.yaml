@@ -6,7 +6,7 @@ tools:
   list_customers: {effect: read}
   list_payment_intents:
     effect: read
-    facts: {payment: {key: id, fields: [currency, amount_received]}}
+    facts: {payment: {key: id, fields: [currency, amount_received, amount, status]}}
   create_refund:
     effect: pay
     asked_by: [refund, money back]
@@ -14,9 +14,7 @@ tools:
       payment_intent: {type: text, target: payment}
       # Stripe refunds everything when the amount is absent, and the toolkit leaves out one that is zero or null.
       amount: {type: integer, min: 1, max: 50000}
-    # The tool takes no key, so the same amount of the same payment is taken for a retry.
-    idempotency_key: [payment_intent, amount]
-    idempotency_by: all
+      reason: {type: text, optional: true, in: [duplicate, fraudulent, requested_by_customer]}
     cost: {cents: amount}
 
 roles:
@@ -28,7 +26,12 @@ budgets:
   - name: no-more-than-was-paid
     meter: cents
     by: args.payment_intent
-    limit: {compute: "facts.payment[args.payment_intent].amount_received"}
+    limit:
+      # Some results leave out `amount_received`. A payment that has not succeeded has brought in nothing.
+      compute: >-
+        has(facts.payment[args.payment_intent].amount_received) ? facts.payment[args.payment_intent].amount_received
+        : facts.payment[args.payment_intent].status == 'succeeded' ? facts.payment[args.payment_intent].amount
+        : 0
 
 conditions:
   - name: paid-in-dollars
@@ -38,6 +41,14 @@ conditions:
 
 compositions:
   - {name: large-refund, pattern: [{action: create_refund, amount: {over: 10000}}], verdict: ask}
+  # The tool takes no idempotency key, so only a person can tell a retry from a second refund of the same amount.
+  - name: same-refund-again
+    pattern: [{action: create_refund}, {action: create_refund}]
+    same: [payment_intent, amount]
+    across: subject
+    within: 90d
+    verdict: ask
+    reason: This amount of this payment was refunded before. If this is a retry, stop. Otherwise wait for the answer.
   # Otherwise a large refund could be had in small parts.
   - name: third-refund
     pattern: [{action: create_refund}, {action: create_refund}, {action: create_refund}]
@@ -59,10 +70,28 @@ tests:
           - {id: pi_2002, currency: usd, amount: 30000, amount_received: 30000}
           - {id: pi_3003, currency: gbp, amount: 900, amount_received: 900}
       - {call: create_refund, args: {payment_intent: pi_1001, amount: 500}, expect: allow}
-      - {call: create_refund, args: {payment_intent: pi_1001, amount: 500}, expect: deny, check: idempotency}
+      - {call: create_refund, args: {payment_intent: pi_1001, amount: 500}, expect: ask, rule: same-refund-again}
       - {call: create_refund, args: {payment_intent: pi_1001, amount: 1501}, expect: deny, rule: no-more-than-was-paid}
       - {call: create_refund, args: {payment_intent: pi_1001, amount: 1400}, expect: allow}
       - {call: create_refund, args: {payment_intent: pi_1001, amount: 100}, expect: ask, rule: third-refund}
+  - name: a person can approve a second refund of the same amount
+    task: Refund pi_1001.
+    steps:
+      - *list
+      - {call: create_refund, args: &half {payment_intent: pi_1001, amount: 1000, reason: duplicate}, expect: allow}
+      - {call: create_refund, args: *half, expect: ask, rule: same-refund-again, answer: allow}
+      - {call: create_refund, args: *half, expect: deny, rule: no-more-than-was-paid}
+  - name: without amount_received, a payment that succeeded counts in full
+    task: Refund pi_1001 and pi_2002.
+    steps:
+      - call: list_payment_intents
+        expect: allow
+        result:
+          - {id: pi_1001, currency: usd, amount: 900, status: succeeded}
+          - {id: pi_2002, currency: usd, amount: 900, status: canceled}
+      - {call: create_refund, args: {payment_intent: pi_1001, amount: 901}, expect: deny, rule: no-more-than-was-paid}
+      - {call: create_refund, args: {payment_intent: pi_1001, amount: 900}, expect: allow}
+      - {call: create_refund, args: {payment_intent: pi_2002, amount: 1}, expect: deny, rule: no-more-than-was-paid}
   - name: a refund states its amount
     task: Refund pi_1001.
     steps:

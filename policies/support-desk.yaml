@@ -67,7 +67,8 @@ conditions:
     reason: You can see only the records of the customer who has signed in.
   - name: own-order
     call: {action: [get_order, cancel_order, refund_order, email_receipt]}
-    require: facts.order[args.order].customer == subject
+    # A guest's order has no customer, and a visitor's session has no subject.
+    require: subject != null && facts.order[args.order].customer == subject
     reason: You can act only on the orders of the customer who has signed in.
 
 compositions:
@@ -94,7 +95,7 @@ tests:
         expect: allow
         result:
           orders:
-            - {id: o_1, customer: cus_1, paid: 45}
+            - {id: o_1, customer: cus_1, paid: "45.00"}
             - {id: o_2, customer: cus_1, paid: 700}
             - {id: o_3, customer: cus_1, paid: 200}
       - {call: get_order, args: {order: o_1}, expect: allow}

@@ -19,5 +19,5 @@ roles:
 conditions:
   - name: no-more-than-was-paid
     call: {action: refund}
-    require: args.amount <= facts.order[args.order].paid
+    require: args.amount <= decimal(facts.order[args.order].paid)
     reason: Refund no more than was paid for the order.

@@ -22,9 +22,10 @@ tools:
         key: reservation_id
         fields: [user_id, created_at, cabin, insurance, flights, passengers, total_baggages]
 
+  # None of the nine rules is about how the customer words a request, so each tool has `asked_by: any`.
   book_reservation:
     effect: pay
-    asked_by: [book, reserve, buy ticket, get ticket, need flight, want flight, make reservation, fly, rebook]
+    asked_by: any
     args:
       user_id: {type: text}
       origin: {type: text}
@@ -40,25 +41,24 @@ tools:
     facts: *returns-reservation
   update_reservation_flights:
     effect: write
-    asked_by: [change, modify, update, switch, move, reschedule, rebook, upgrade, downgrade, adjust]
+    asked_by: any
     args: {reservation_id: {type: text}, cabin: *cabin, flights: *records, payment_id: {type: text}}
     facts: *returns-reservation
   update_reservation_baggages:
     effect: write
-    asked_by: [add, check bag, change, modify, update, bring bag, need bag]
+    asked_by: any
     args: {reservation_id: {type: text}, total_baggages: *bags, nonfree_baggages: *bags, payment_id: {type: text}}
     facts: *returns-reservation
   update_reservation_passengers:
     effect: write
-    asked_by: [change, modify, update, correct, replace, switch]
+    asked_by: any
     args: {reservation_id: {type: text}, passengers: *records}
     facts: *returns-reservation
   cancel_reservation:
     effect: delete
-    asked_by: [cancel, call off, refund]
+    asked_by: any
     args: {reservation_id: {type: text}}
     facts: *returns-reservation
-  # The agent offers these two of its own accord.
   send_certificate:
     effect: pay
     asked_by: any

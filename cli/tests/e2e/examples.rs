@@ -50,6 +50,22 @@ fn every_starter_passes_its_tests_and_has_no_warning() {
     }
 }
 
+/// The starter lets a visitor list nothing, so this takes that rule away to reach the next.
+#[test]
+fn the_support_desk_does_not_give_a_visitor_an_order_that_has_no_customer() {
+    let starter = include_str!("../../../policies/support-desk.yaml");
+    let rules = starter.split_once("\ntests:").unwrap().0.replace("[get_profile, list_orders]", "get_profile");
+    let test = "
+tests:
+  - name: a guest's order
+    steps:
+      - {call: list_orders, args: {customer: guest}, expect: allow, result: {orders: [{id: o_7, customer: null}]}}
+      - {call: get_order, args: {order: o_7}, expect: deny, rule: own-order}
+";
+    let ran = Gate::stopped(&(rules + test)).run(&["policy", "test", "policy.yaml"]);
+    assert_eq!(ran.code, 0, "{}{}", ran.out, ran.err);
+}
+
 #[test]
 fn tests_are_judged_as_enforced_in_audit_mode() {
     let ran = Gate::stopped(SHOP).run(&["policy", "test", "policy.yaml"]);

@@ -67,11 +67,18 @@ fn each_hole_gets_one_warning_at_its_place() {
 
 #[test]
 fn a_hole_may_be_closed_in_any_way() {
-    let cases: [&[_]; 9] = [
+    let cases: [&[_]; 10] = [
         &[],
         &[NO_BUDGET, ("payer: {", "payer: {budget: {usd: 5}, ")],
         &[NO_BUDGET, ("roles:", "budgets: [{name: all, meter: usd, limit: 5}]\nroles:")],
         &[NO_BUDGET, ("idempotency_key: key", "approval: always")],
+        &[
+            ("idempotency_key: key", ""),
+            (
+                "compositions: [",
+                "compositions: [{name: again, pattern: [{action: pay}, {action: pay}], across: subject, within: 1d}, ",
+            ),
+        ],
         &[("target: address", "in: '*@shop.example'")],
         &[NO_TARGET, ("lead: {", "lead: {args: {'m*': {to: {in: '*@shop.example'}}}, ")],
         &[

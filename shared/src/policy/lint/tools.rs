@@ -2,7 +2,9 @@
 
 use super::callers::{Callers, covers, unguarded_callers};
 use crate::intent::Part;
-use crate::policy::compiled::{Aim, ArgSpec, LastingBudget, Limit, Policy, Role, Step, Tool, first_key};
+use crate::policy::compiled::{
+    Across, Aim, ArgSpec, Composition, LastingBudget, Limit, Policy, Role, Selector, Step, Tool, first_key,
+};
 use crate::policy::syntax::{MapEntry, Position, Problem, quoted};
 use crate::protocol::{Effect, Mode};
 use crate::value::JsonForm;
@@ -18,7 +20,7 @@ pub(super) fn tool(policy: &Policy, callers: &Callers, tool: &Tool, at: Position
         _ if !has_callers && policy.is_included(tool) => Vec::new(),
         _ if !has_callers => vec![unused(policy, tool, at)],
         _ if tool.always_ask => Vec::new(),
-        Effect::Pay => unbudgeted(policy, tool, at).into_iter().chain(unkeyed(tool, at)).collect(),
+        Effect::Pay => unbudgeted(policy, tool, at).into_iter().chain(unkeyed(policy, tool, at)).collect(),
         Effect::Send => sends_anywhere(policy, tool, at),
         Effect::Read | Effect::Write | Effect::Delete => Vec::new(),
     }
@@ -79,10 +81,22 @@ fn has_limited_pools(policy: &Policy, tool: &Tool, budget: &LastingBudget) -> bo
     specs.all(|(_, spec)| spec.arg_type.form() == JsonForm::Boolean || !is_open(policy, tool, &[spec]))
 }
 
-fn unkeyed(tool: &Tool, at: Position) -> Option<Problem> {
-    tool.idempotency_key.is_none().then(|| {
+fn unkeyed(policy: &Policy, tool: &Tool, at: Position) -> Option<Problem> {
+    (tool.idempotency_key.is_none() && !stops_repeats(policy, tool)).then(|| {
         let cause = format!("{} has no idempotency key, so a retry can pay twice", quoted(&tool.name));
         at.problem(cause, "name the argument that identifies one payment as its `idempotency_key`")
+    })
+}
+
+/// Whether a composition holds or denies every repeated call, also from a new session. That suits a tool with no key.
+fn stops_repeats(policy: &Policy, tool: &Tool) -> bool {
+    let selects_all = |it: &Selector| {
+        let has_tool = it.tools.iter().filter_map(|index| policy.tools.get(*index)).any(|own| own.name == tool.name);
+        has_tool && it.roles.is_none() && it.args.is_empty() && it.does.is_none()
+    };
+    policy.compositions.iter().any(|Composition { rule, pattern, .. }| {
+        let lasts = rule.mode == Mode::Enforce && rule.across == Across::Subject && rule.until.is_none();
+        lasts && pattern.len() == 2 && pattern.iter().all(|step| step.0.iter().any(selects_all))
     })
 }
 
