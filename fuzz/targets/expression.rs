@@ -21,7 +21,7 @@ fn check(input: &[u8]) -> Option<()> {
     let lets: Vec<_> = LET_NAMES.into_iter().zip(lets.iter().copied()).collect();
     let fields = ["iban", "total", "due", "lines", "changed"].map(Text::from);
     let kinds = ["invoice", "vendor"].map(|name| FactKind { name: name.into(), fields: fields.to_vec() });
-    let declared = Declarations { arguments: None, kinds: kinds.into() };
+    let declared = Declarations { kinds: kinds.into(), ..Declarations::default() };
     let program = match Program::compile(source, &lets, &declared, Expected::Boolean) {
         Ok(program) => program,
         Err(error) => {

@@ -101,3 +101,10 @@ fn tests_and_explain_take_results_and_a_time_and_show_the_values() {
     let at = |now| policy(&["explain", "ring", "--now", now]).out;
     assert!(at("2026-07-01T15:59Z").contains("Verdict: allow") && at("2026-07-01T16:00Z").contains("Verdict: deny"));
 }
+
+#[test]
+fn a_test_that_names_no_subject_has_none() {
+    let rule = "  - {name: anonymous, call: {action: get_order}, require: subject == null}\n";
+    let test = "tests: [{name: t, steps: [{call: get_order, args: {id: A}, expect: allow}]}]\n";
+    assert_eq!(Gate::stopped(&format!("{POLICY}{rule}{test}")).json(&["policy", "test", "policy.yaml"])["ok"], true);
+}

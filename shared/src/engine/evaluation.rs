@@ -1,16 +1,16 @@
 //! Evaluates a policy's expressions for one call, against the session's facts.
 
 use std::borrow::Cow;
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 
 use rust_decimal::Decimal;
 
 use super::call::Call;
-use super::facts::{Fact, Unknown};
+use super::facts::Fact;
 use crate::Text;
-use crate::expression::{Explanation, Inputs, Program};
+use crate::expression::{EvalError, Explanation, Inputs, Program, Unknown};
 use crate::json::Json;
-use crate::policy::Tool;
+use crate::policy::{FactKey, FactSource, Tool};
 use crate::protocol::{CallRef, Effect, Operand};
 use crate::record::Payload;
 use crate::secrets::MASK;
@@ -27,8 +27,6 @@ pub(crate) struct Evaluation<'a> {
     args: Cow<'a, Json>,
     now: Timestamp,
     purpose: Purpose,
-    /// The first unknown fact that was asked for, with its kind.
-    unknown: Cell<Option<(usize, Unknown)>>,
     /// The calls whose results were read, oldest first. Only an explanation keeps them.
     sources: RefCell<Vec<&'a CallRef>>,
 }
@@ -64,18 +62,17 @@ impl<'a> Evaluation<'a> {
             Some((tool, args)) => tool.expression_args(args),
             None => Cow::Owned(Json::Null),
         };
-        let (unknown, sources) = Default::default();
-        Self { call, args, now, purpose, unknown, sources }
+        Self { call, args, now, purpose, sources: RefCell::default() }
     }
 
     /// False if it cannot be worked out.
     pub(crate) fn holds(&self, program: &Program) -> bool {
-        self.certain(|| program.holds(self).ok()) == Some(true)
+        program.holds(self) == Ok(true)
     }
 
     /// None if it cannot be worked out.
     pub(crate) fn number(&self, program: &Program) -> Option<Decimal> {
-        self.certain(|| program.number(self).ok())
+        program.number(self).ok()
     }
 
     /// As `number`, if it is the same without the secrets.
@@ -123,47 +120,63 @@ impl<'a> Evaluation<'a> {
         self.explain(program).into_iter().map(with_values).collect()
     }
 
-    /// None if `evaluate` asked for a fact that is unknown.
-    fn certain<T>(&self, evaluate: impl FnOnce() -> Option<T>) -> Option<T> {
-        self.unknown.set(None);
-        evaluate().filter(|_| self.unknown.get().is_none())
-    }
-
     fn explain(&self, program: &Program) -> Vec<(Failure, Option<Explanation>)> {
         let traced = Self::of(self.call, self.call.input, self.now, Purpose::Explain);
         let clauses = program.explain_each(&traced);
         let base = Failure { causes: traced.sources.take().into_iter().cloned().collect(), ..Failure::default() };
-        let mut failures = Vec::new();
-        let unknown = traced.unknown.get();
-        if let Some((kind, why)) = unknown {
-            let name = self.call.active.policy.fact_kinds().get(kind).map_or("", |kind| &kind.name);
-            let message = format!("a fact of the kind `{name}` is unknown, because {}", why.because());
-            let mend = self.givers(kind).filter(|_| matches!(why, Unknown::Unread | Unknown::NotReturned));
-            let mend = mend.map(|tools| format!("Read the record again with {tools}. If it is returned, call again."));
-            failures.push((Failure { message, mend, ..base.clone() }, None));
-        }
-        let mut lacking = Vec::new();
+        let (mut failures, mut lacking) = (Vec::new(), Vec::new());
         for clause in clauses {
             // Many clauses may fail for want of the same fact.
-            if clause.error.is_some() && clause.missing.is_some() && lacking.contains(&clause.missing) {
+            let lack = (clause.error, clause.missing.clone());
+            if matches!(lack, (Some(EvalError::UnknownFact { .. }), _) | (Some(_), Some(_))) && lacking.contains(&lack)
+            {
                 continue;
             }
-            lacking.push(clause.missing.clone());
-            let missing = clause.missing.as_ref().map(|missing| (missing.kind, missing.key_source.as_str()));
-            if missing.is_some_and(|(kind, _)| unknown.is_some_and(|(unknown, _)| unknown == kind)) {
-                continue;
-            }
-            let mend = missing.and_then(|(kind, key)| {
-                let about = self.argument_named(key).map(|name| format!(" for this `{name}`")).unwrap_or_default();
-                Some(format!("Call {}{about} first. If it returns the record, call again.", self.givers(kind)?))
-            });
+            lacking.push(lack);
+            let (message, mend) = match clause.error {
+                Some(EvalError::UnknownFact { kind, why }) => {
+                    let name = self.call.active.policy.fact_kinds().get(kind).map_or("", |kind| &kind.name);
+                    let message = format!("`{}` has no value, because a fact of the kind `{name}`", clause.clause);
+                    (format!("{message} is unknown: {why}"), self.how_to_know(kind, why))
+                }
+                _ => {
+                    (clause.summary(), clause.missing.as_ref().and_then(|it| self.how_to_get(it.kind, &it.key_source)))
+                }
+            };
             let arguments = clause.operands.iter().filter_map(|it| self.argument_named(&it.source)).cloned().collect();
-            failures.push((Failure { message: clause.summary(), mend, arguments, ..base.clone() }, Some(clause)));
+            failures.push((Failure { message, mend, arguments, ..base.clone() }, Some(clause)));
         }
         if failures.is_empty() {
             failures.push((Failure { message: "the expression could not be worked out".into(), ..base }, None));
         }
         failures
+    }
+
+    /// What the model can do about a fact that is absent. `key` is as the policy has it.
+    fn how_to_get(&self, kind: usize, key: &str) -> Option<String> {
+        let tools = self.givers(kind, |_| true)?;
+        let record = match self.argument_named(key) {
+            Some(name) => format!("the record that this call's `{name}` names"),
+            None => "the record".into(),
+        };
+        Some(format!("Call {tools} first. If it returns {record}, call again."))
+    }
+
+    /// What the model can do about a fact that is unknown.
+    fn how_to_know(&self, kind: usize, why: Unknown) -> Option<String> {
+        match why {
+            Unknown::Ambiguous | Unknown::TooLarge | Unknown::TooMany => None,
+            Unknown::Changing => Some("Another call may be changing it. When that has ended, call again.".into()),
+            // Asking for one key cannot show which others there are.
+            Unknown::Unlisted => {
+                let tools = self.givers(kind, |source| matches!(source.key, FactKey::Field(_)))?;
+                Some(format!("Read the records again with {tools}. If they are returned, call again."))
+            }
+            Unknown::Unread | Unknown::Unclear | Unknown::NotReturned | Unknown::TooOld | Unknown::Changed => {
+                let tools = self.givers(kind, |_| true)?;
+                Some(format!("Read the record again with {tools}. If it is returned, call again."))
+            }
+        }
     }
 
     /// The listed argument that an expression is, if it is nothing more.
@@ -173,20 +186,14 @@ impl<'a> Evaluation<'a> {
     }
 
     /// The tools by which the caller can read a kind. The model is never sent to one that changes anything.
-    fn givers(&self, kind: usize) -> Option<String> {
+    fn givers(&self, kind: usize, is_wanted: fn(&FactSource) -> bool) -> Option<String> {
         let agent = self.call.agent;
-        let gives = |tool: &&Tool| tool.effect == Effect::Read && tool.gives(kind);
+        let gives =
+            |tool: &&Tool| tool.effect == Effect::Read && tool.facts.iter().any(|it| it.kind == kind && is_wanted(it));
         let tools = self.call.active.policy.tools.iter().filter(gives);
         let usable = tools.filter(|tool| agent.may_use(&tool.name) && agent.scope_has(&tool.name));
         let names: Vec<String> = usable.take(MAX_TOOLS_NAMED).map(|tool| format!("`{}`", tool.name)).collect();
         (!names.is_empty()).then(|| names.join(" or "))
-    }
-
-    fn known<T: Default>(&self, kind: usize, found: Result<T, Unknown>) -> T {
-        found.unwrap_or_else(|why| {
-            self.unknown.set(self.unknown.get().or(Some((kind, why))));
-            T::default()
-        })
     }
 
     fn fields(&self, fact: &'a Fact) -> &'a Json {
@@ -217,14 +224,19 @@ impl Inputs for Evaluation<'_> {
     }
 
     fn fact(&self, kind: usize, key: &str) -> Option<&Json> {
-        self.known(kind, self.call.session.facts.get(kind, key, self.now)).map(|fact| self.fields(fact))
+        self.call.session.facts.get(kind, key, self.now).ok()?.map(|fact| self.fields(fact))
     }
 
     fn facts(&self, kind: usize) -> Box<dyn Iterator<Item = (&Text, &Json)> + '_> {
-        let mut facts = self.known(kind, self.call.session.facts.all(kind, self.now));
+        let mut facts: Vec<_> = self.call.session.facts.known(kind, self.now).collect();
         // The key of such a fact may be the secret.
         facts.retain(|(_, fact)| self.purpose != Purpose::Show || fact.masked.is_none());
         Box::new(facts.into_iter().map(|(key, fact)| (key, self.fields(fact))))
+    }
+
+    fn unknown(&self, kind: usize, key: Option<&str>) -> Option<Unknown> {
+        let facts = &self.call.session.facts;
+        key.map_or_else(|| facts.check_whole(kind, self.now).err(), |key| facts.get(kind, key, self.now).err())
     }
 
     fn now(&self) -> Timestamp {

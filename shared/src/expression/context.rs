@@ -18,7 +18,9 @@ const BYTES_PER_STEP: usize = 32;
 /// What it costs to pass over one key of a map, apart from the key's own bytes.
 const BYTES_PER_KEY: usize = 8;
 
-type Facts<'a> = Rc<[(&'a Text, &'a Json)]>;
+/// The known facts of a kind, and an error if there may be others.
+type Facts<'a> = (Rc<[(&'a Text, &'a Json)]>, Result<()>);
+type Entries<'a> = Vec<(Value<'a>, Result<Value<'a>>)>;
 
 pub(super) struct Context<'a> {
     pub inputs: &'a dyn Inputs,
@@ -68,11 +70,11 @@ impl<'a> Context<'a> {
             Map::Borrowed(members) => Ok(members.len()),
             Map::Built(entries) => Ok(entries.len()),
             Map::Arguments => Ok(self.inputs.args().members().len()),
-            Map::Facts(kind) => Ok(self.facts(*kind)?.len()),
+            Map::Facts(kind) => self.facts(*kind).and_then(|(known, whole)| whole.map(|()| known.len())),
         }
     }
 
-    pub fn entries(&self, map: &Map<'a>) -> Result<Vec<(Value<'a>, Result<Value<'a>>)>> {
+    pub fn entries(&self, map: &Map<'a>) -> Result<Entries<'a>> {
         self.spend(self.size(map)?)?;
         let entry = |key: &'a Text, json: &'a Json| (Value::borrowed(key), Value::from_json(json));
         Ok(match map {
@@ -82,8 +84,15 @@ impl<'a> Context<'a> {
                 let members = self.inputs.args().members().iter();
                 members.map(|(name, json)| (Value::borrowed(name), self.argument(name, json))).collect()
             }
-            Map::Facts(kind) => self.facts(*kind)?.iter().map(|&(key, json)| entry(key, json)).collect(),
+            Map::Facts(kind) => self.facts(*kind)?.0.iter().map(|&(key, json)| entry(key, json)).collect(),
         })
+    }
+
+    /// The facts of a kind that are known, whether or not there may be others.
+    pub fn known_facts(&self, kind: usize) -> Result<Entries<'a>> {
+        let (known, _) = self.facts(kind)?;
+        self.spend(known.len())?;
+        Ok(known.iter().map(|&(key, json)| (Value::borrowed(key), Value::from_json(json))).collect())
     }
 
     /// The inner error is that of a value that is there, but cannot be read.
@@ -101,8 +110,8 @@ impl<'a> Context<'a> {
             Map::Facts(kind) => {
                 self.spend_on_keys(key, 1)?;
                 let fact = match key {
-                    Value::Number(number) => self.inputs.fact(*kind, &number.to_smolstr()),
-                    _ => self.inputs.fact(*kind, key.as_str()?),
+                    Value::Number(number) => self.fact(*kind, &number.to_smolstr())?,
+                    _ => self.fact(*kind, key.as_str()?)?,
                 };
                 fact.map(Value::from_json)
             }
@@ -162,6 +171,17 @@ impl<'a> Context<'a> {
         Ok(true)
     }
 
+    fn fact(&self, kind: usize, key: &str) -> Result<Option<&'a Json>> {
+        match self.inputs.fact(kind, key) {
+            None => self.check_known(kind, Some(key)).map(|()| None),
+            found => Ok(found),
+        }
+    }
+
+    fn check_known(&self, kind: usize, key: Option<&str>) -> Result<()> {
+        self.inputs.unknown(kind, key).map_or(Ok(()), |why| Err(EvalError::UnknownFact { kind, why }))
+    }
+
     /// In the order of their keys, so that a replay takes the same steps.
     fn facts(&self, kind: usize) -> Result<Facts<'a>> {
         if let Some((_, facts)) = self.listed.borrow().iter().find(|(listed, _)| *listed == kind) {
@@ -170,7 +190,7 @@ impl<'a> Context<'a> {
         let paid = |fact: (&'a Text, &'a Json)| self.spend(2 + fact.0.len() / BYTES_PER_STEP).map(|()| fact);
         let mut facts = self.inputs.facts(kind).map(paid).collect::<Result<Vec<_>>>()?;
         facts.sort_unstable_by_key(|(key, _)| *key);
-        let facts = Facts::from(facts);
+        let facts: Facts = (facts.into(), self.check_known(kind, None));
         self.listed.borrow_mut().push((kind, facts.clone()));
         Ok(facts)
     }

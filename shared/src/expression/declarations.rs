@@ -7,8 +7,30 @@ use crate::Text;
 pub struct Declarations {
     /// The listed arguments, or `None` if any name may be read. A dotted name declares its first part.
     pub arguments: Option<Vec<Text>>,
+    /// The listed arguments, by their dotted names, that have one type in every call.
+    pub types: Vec<(Text, ListedType)>,
     /// Everywhere else, a kind is given by its position here.
     pub kinds: Vec<FactKind>,
+}
+
+/// What an argument is to an expression.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ListedType {
+    /// Its type, or that of each item.
+    pub scalar: Scalar,
+    /// It is a list.
+    pub is_list: bool,
+}
+
+/// The types that a policy can give an argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scalar {
+    /// `boolean`.
+    Boolean,
+    /// `integer`, `number` and `money`.
+    Number,
+    /// `text`, and all that is read from text.
+    String,
 }
 
 /// A kind of fact.
@@ -16,7 +38,7 @@ pub struct Declarations {
 pub struct FactKind {
     /// The `KIND` of `facts.KIND`.
     pub name: Text,
-    /// The fields that any tool keeps for it.
+    /// The dotted paths that any tool keeps for it.
     pub fields: Vec<Text>,
 }
 
@@ -27,7 +49,7 @@ pub enum Expected {
     Boolean,
     /// A cost or a limit.
     Number,
-    /// Any value.
+    /// Any value. As in CEL without its type checker, it may compare values that can never be equal.
     Any,
 }
 

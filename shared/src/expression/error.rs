@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::inputs::Unknown;
 use crate::text::nearest;
 
 const MAX_CHOICES_LISTED: usize = 16;
@@ -31,6 +32,17 @@ pub enum EvalError {
         /// The kind's position in the declarations.
         kind: usize,
     },
+    /// The value depends on a fact that may or may not exist.
+    #[error("a fact is unknown: {why}")]
+    UnknownFact {
+        /// The kind's position in the declarations.
+        kind: usize,
+        /// What keeps it from being known.
+        why: Unknown,
+    },
+    /// `subject` was read in a session that acts for nobody.
+    #[error("the session has no subject")]
+    NoSubject,
     /// An argument, a field or a map's key is absent.
     #[error("an argument, field or key is absent")]
     MissingKey,

@@ -43,7 +43,8 @@ impl<'a> Evaluator<'a> {
             (Operation::Now, _) => now(inputs),
             (Operation::Tool, _) => Ok(Value::borrowed(inputs.tool())),
             (Operation::Role, _) => Ok(Value::borrowed(inputs.role())),
-            (Operation::Subject, _) => Ok(inputs.subject().map_or(Value::Null, Value::borrowed)),
+            (Operation::Subject, _) => inputs.subject().map(Value::borrowed).ok_or(EvalError::NoSubject),
+            (Operation::SubjectOrNull, _) => Ok(inputs.subject().map_or(Value::Null, Value::borrowed)),
             (Operation::Slot(slot), _) => self.slot(*slot),
             (Operation::Member(access), [container, key]) => self.member(*access, container, key),
             (Operation::In, [item, container]) => self.is_in(item, container).map(Value::Boolean),
@@ -227,20 +228,49 @@ impl<'a> Evaluator<'a> {
     }
 
     fn run_loop(&mut self, each: &Loop, range: &'a Node, bodies: &'a [Node]) -> Result<Value<'a>> {
-        let range = self.range(range)?;
-        let (test, result) = match (each.gives, bodies) {
-            (LoopResult::All | LoopResult::Exists, [test]) => {
-                let truths =
-                    (0..range.len()).map(|index| self.enter(each, &range, index).and_then(|_| self.truth(test)));
-                return decide(each.gives == LoopResult::Exists, truths);
+        let (LoopResult::All | LoopResult::Exists, [test]) = (each.gives, bodies) else {
+            let range = self.range(range)?;
+            return self.collect(each, &range, bodies);
+        };
+        let (range, rest) = match self.range(range) {
+            // One known item may decide it, whatever the others are.
+            Err(error @ EvalError::UnknownFact { .. }) => (self.known_part(each, range)?, Some(Err(error))),
+            range => (range?, None),
+        };
+        let truths = (0..range.len()).map(|index| self.enter(each, &range, index).and_then(|_| self.truth(test)));
+        decide(each.gives == LoopResult::Exists, truths.chain(rest))
+    }
+
+    /// The items that a range is sure to have, if it is a kind of fact, or is made from one item by item.
+    fn known_part(&mut self, outer: &Loop, node: &'a Node) -> Result<Range<'a>> {
+        self.context.spend(1)?;
+        let tree = self.tree;
+        match (&node.operation, node.operands.as_slice()) {
+            (Operation::Constant(Value::Map(Map::Facts(kind))), _) => {
+                self.context.known_facts(*kind).map(Range::Entries)
             }
+            (Operation::Slot(slot), _) if let Some(bound) = tree.lets.get(*slot) => self.known_part(outer, bound),
+            // A second variable would hold an index, which the unknown items could move.
+            (Operation::Loop(each), [range, bodies @ ..])
+                if outer.variables.len() == 1 && matches!(each.gives, LoopResult::Filter | LoopResult::List) =>
+            {
+                let range = self.known_part(each, range)?;
+                Ok(Range::Items(self.collect(each, &range, bodies)?.as_list()?.clone()))
+            }
+            _ => self.range(node),
+        }
+    }
+
+    /// Runs a macro that needs every item.
+    fn collect(&mut self, each: &Loop, range: &Range<'a>, bodies: &'a [Node]) -> Result<Value<'a>> {
+        let (test, result) = match (each.gives, bodies) {
             (LoopResult::ExistsOne | LoopResult::Filter, [test]) => (Some(test), None),
             (_, [result]) => (None, Some(result)),
             _ => (bodies.first(), bodies.last()),
         };
         let (mut keys, mut values) = (Vec::new(), Vec::new());
         for index in 0..range.len() {
-            let first = self.enter(each, &range, index)?;
+            let first = self.enter(each, range, index)?;
             if test.map_or(Ok(true), |test| self.truth(test))? {
                 keys.extend((each.gives == LoopResult::Map).then(|| first.clone()));
                 values.push(result.map_or(Ok(first), |result| self.value(result))?);

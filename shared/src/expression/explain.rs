@@ -28,7 +28,7 @@ pub struct Explanation {
     pub operands: Vec<Operand>,
 }
 
-/// A fact that no tool has returned, or that is no longer believed.
+/// A fact that no tool has returned.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MissingFact {
     /// The kind's position in the declarations.
@@ -72,33 +72,72 @@ pub(super) fn explain(tree: &Tree, inputs: &dyn Inputs, error: Option<EvalError>
     Search::new(tree, inputs).explain(&tree.root, error)
 }
 
-/// Explains each operand of the outermost `&&` that fails. `error` is as for [`explain`].
+/// Explains each clause that fails. `error` is as for [`explain`].
 pub(super) fn explain_each(tree: &Tree, inputs: &dyn Inputs, error: Option<EvalError>) -> Vec<Explanation> {
-    let mut search = Search::new(tree, inputs);
-    let mut explanations = Vec::new();
-    let mut pending = if error == Some(EvalError::OutOfSteps) { Vec::new() } else { vec![&tree.root] };
-    while let Some(clause) = pending.pop() {
-        if matches!(clause.operation, Operation::And) {
-            pending.extend(clause.operands.iter().rev());
-            continue;
-        }
-        match search.evaluator.truth(clause) {
-            Ok(true) => {}
-            Err(EvalError::OutOfSteps) => break,
-            failure => explanations.push(search.explain(clause, failure.err())),
-        }
+    if error == Some(EvalError::OutOfSteps) {
+        return vec![explain(tree, inputs, error)];
     }
-    if explanations.is_empty() { vec![explain(tree, inputs, error)] } else { explanations }
+    let mut search = Search::new(tree, inputs);
+    let is_finished = search.each_clause(&tree.root, &mut Vec::new()).is_ok();
+    let mut explanations: Vec<_> = search.clauses.into_iter().map(|(_, explanation)| explanation).collect();
+    // The whole expression stands for the clauses that the search did not reach.
+    if !is_finished || explanations.is_empty() {
+        explanations.push(Explanation { clause: tree.root.text(), error, missing: None, operands: Vec::new() });
+    }
+    explanations
 }
 
 struct Search<'a> {
     evaluator: Evaluator<'a>,
     operands: Vec<Operand>,
+    /// The clauses that `each_clause` has found to fail.
+    clauses: Vec<(&'a Node, Explanation)>,
 }
 
 impl<'a> Search<'a> {
     fn new(tree: &'a Tree, inputs: &'a dyn Inputs) -> Self {
-        Self { evaluator: Evaluator::new(tree, inputs, STEPS_TO_EXPLAIN), operands: Vec::new() }
+        Self { evaluator: Evaluator::new(tree, inputs, STEPS_TO_EXPLAIN), operands: Vec::new(), clauses: Vec::new() }
+    }
+
+    /// Goes through `&&`, `let`, `?:` and `all`. `variables` are those of the macros around the node.
+    fn each_clause(&mut self, node: &'a Node, variables: &mut Vec<&'a (Text, usize)>) -> Result<()> {
+        let error = match self.evaluator.truth(node) {
+            Ok(true) => return Ok(()),
+            Err(EvalError::OutOfSteps) => return Err(EvalError::OutOfSteps),
+            failure => failure.err(),
+        };
+        let tree = self.evaluator.tree;
+        match (&node.operation, node.operands.as_slice()) {
+            (Operation::And, operands) => return operands.iter().try_for_each(|it| self.each_clause(it, variables)),
+            (Operation::Slot(slot), _) if let Some(bound) = tree.lets.get(*slot) => {
+                return self.each_clause(bound, variables);
+            }
+            (Operation::Conditional, [condition, then, otherwise]) => {
+                let branch = self.evaluator.truth(condition).ok().map(|truth| if truth { then } else { otherwise });
+                if let Some(branch) = branch.filter(|branch| branch.as_constant().is_none()) {
+                    return self.each_clause(branch, variables);
+                }
+            }
+            (Operation::Loop(each), [range, test]) if each.gives == LoopResult::All => {
+                if let Ok(range) = self.evaluator.range(range) {
+                    let outer = variables.len();
+                    variables.extend(&each.variables);
+                    for index in 0..range.len() {
+                        self.evaluator.enter(each, &range, index)?;
+                        self.each_clause(test, variables)?;
+                    }
+                    variables.truncate(outer);
+                    return Ok(());
+                }
+            }
+            _ => {}
+        }
+        if !self.clauses.iter().any(|(known, found)| std::ptr::eq(*known, node) && found.error == error) {
+            variables.iter().for_each(|variable| self.show_variable(variable));
+            let explanation = self.describe(node, error);
+            self.clauses.push((node, explanation));
+        }
+        Ok(())
     }
 
     fn explain(&mut self, mut clause: &'a Node, error: Option<EvalError>) -> Explanation {
@@ -108,9 +147,19 @@ impl<'a> Search<'a> {
         while let Some(part) = self.part_at_fault(clause, error.map_or(Ok(false), Err)) {
             clause = part;
         }
+        self.describe(clause, error)
+    }
+
+    fn describe(&mut self, clause: &'a Node, error: Option<EvalError>) -> Explanation {
         let missing = self.missing_fact(clause, error);
         self.show(clause);
         Explanation { clause: clause.text(), error, missing, operands: std::mem::take(&mut self.operands) }
+    }
+
+    fn show_variable(&mut self, (name, slot): &(Text, usize)) {
+        if let Ok(value) = self.evaluator.slot(*slot) {
+            self.add(name.clone(), Some(&value));
+        }
     }
 
     /// The one operand that fails as the whole does, if the node is a kind that has one.
@@ -127,10 +176,7 @@ impl<'a> Search<'a> {
                 (0..range.len()).take(STEPS_TO_EXPLAIN).find(|index| {
                     self.evaluator.enter(each, &range, *index).and_then(|_| self.evaluator.truth(test)) == failure
                 })?;
-                for (name, slot) in &each.variables {
-                    let value = self.evaluator.slot(*slot).ok()?;
-                    self.add(name.clone(), Some(&value));
-                }
+                each.variables.iter().for_each(|variable| self.show_variable(variable));
                 Some(test)
             }
             _ => None,

@@ -25,8 +25,9 @@ mod tokens;
 mod value;
 
 pub use self::context::MAX_STEPS;
-pub use self::declarations::{Declarations, Expected, FactKind, Reads};
+pub use self::declarations::{Declarations, Expected, FactKind, ListedType, Reads, Scalar};
 pub use self::error::{CompileError, EvalError};
 pub use self::explain::{Explanation, MissingFact, Operand};
-pub use self::inputs::{Inputs, fact_key};
+pub use self::inputs::{Inputs, Unknown, fact_key};
 pub use self::program::Program;
+pub use self::tokens::comments;

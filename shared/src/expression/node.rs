@@ -32,7 +32,10 @@ pub(super) enum Operation {
     Now,
     Tool,
     Role,
+    /// An error if there is none, so that it equals nothing, not even a field that is `null`.
     Subject,
+    /// `subject`, where it is compared with a written `null`.
+    SubjectOrNull,
     /// The value in a slot. That of a `let` is computed when it is first read.
     Slot(usize),
     /// Of a list or map, and an index or key.

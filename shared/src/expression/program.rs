@@ -62,7 +62,7 @@ impl Program {
         explain(&self.tree, inputs, error)
     }
 
-    /// As [`Self::explain`], for each clause of a condition's outermost `&&` that fails. It is empty if none does.
+    /// As [`Self::explain`], for each clause of a condition that fails. It is empty if none does.
     /// Any other expression is a single clause.
     pub fn explain_each(&self, inputs: &dyn Inputs) -> Vec<Explanation> {
         if !matches!(self.expected, Expected::Boolean) {

@@ -16,6 +16,8 @@ pub(super) enum Shape {
     Facts(usize),
     /// One fact of a kind.
     Fact(usize),
+    /// A field of which only these dotted paths are kept. They pass through lists.
+    Kept(Vec<Text>),
     List(Box<Shape>),
     Optional(Box<Shape>),
 }
@@ -31,7 +33,7 @@ impl Shape {
 
     pub fn type_of(&self) -> Option<Type> {
         match self {
-            Self::Unknown | Self::Argument(_) => None,
+            Self::Unknown | Self::Argument(_) | Self::Kept(_) => None,
             Self::Of(known) => Some(*known),
             Self::Arguments | Self::Facts(_) | Self::Fact(_) => Some(Type::Map),
             Self::List(_) => Some(Type::List),
@@ -50,6 +52,15 @@ impl Shape {
             Self::List(item) => Self::clone(item),
             Self::Facts(kind) => Self::Fact(*kind),
             Self::Argument(_) => self.clone(),
+            Self::Kept(paths) if paths.iter().any(|path| path == "*") => Self::Unknown,
+            // It may be a list, whose items have the same paths, or a map, whose values have the rest of each.
+            Self::Kept(paths) => {
+                let rests = paths.iter().filter_map(|path| Some(Text::from(path.split_once('.')?.1)));
+                let mut paths: Vec<Text> = paths.iter().cloned().chain(rests).collect();
+                paths.sort_unstable();
+                paths.dedup();
+                Self::Kept(paths)
+            }
             _ => Self::Unknown,
         }
     }
@@ -69,7 +80,15 @@ impl Shape {
             | (Self::Of(Type::Null | Type::Map), known @ (Self::Fact(_) | Self::Argument(_)))
             | (known @ (Self::List(_) | Self::Argument(_)), Self::Of(Type::List))
             | (Self::Of(Type::List), known @ (Self::List(_) | Self::Argument(_))) => known.clone(),
+            (known @ Self::Kept(_), Self::Of(Type::Null | Type::Map | Type::List))
+            | (Self::Of(Type::Null | Type::Map | Type::List), known @ Self::Kept(_)) => known.clone(),
             _ => Self::Unknown,
         }
+    }
+
+    /// The types of two values that can never be equal. Anything may be compared with `null`.
+    pub fn mismatch(&self, other: &Self) -> Option<(Type, Type)> {
+        let types = self.type_of().zip(other.type_of());
+        types.filter(|(left, right)| left != right && *left != Type::Null && *right != Type::Null)
     }
 }

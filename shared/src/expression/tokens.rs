@@ -6,6 +6,7 @@ use std::ops::Range;
 pub(super) struct Tokens<'s> {
     source: &'s str,
     tokens: Vec<Token>,
+    comments: Vec<Range<usize>>,
     next: usize,
 }
 
@@ -17,11 +18,16 @@ struct Token {
     partner: usize,
 }
 
+/// The bytes of each `//` comment in an expression.
+pub fn comments(source: &str) -> Vec<Range<usize>> {
+    Tokens::new(source).comments
+}
+
 impl<'s> Tokens<'s> {
     /// Takes any text. Whether it is well formed is for the parser to say.
     pub fn new(source: &'s str) -> Self {
         let mut tokens: Vec<Token> = Vec::new();
-        let mut open = Vec::new();
+        let (mut open, mut comments) = (Vec::new(), Vec::new());
         let mut start = 0;
         while let Some(rest) = source.get(start..).filter(|rest| !rest.is_empty()) {
             let word = word_length(rest.as_bytes());
@@ -30,6 +36,7 @@ impl<'s> Tokens<'s> {
                 if rest.starts_with("//") { rest.find('\n').unwrap_or(rest.len()) } else { word.unwrap_or(sign) };
             let span = start..source.ceil_char_boundary(start + length);
             start = span.end;
+            comments.extend(rest.starts_with("//").then(|| span.clone()));
             if rest.starts_with("//") || rest.starts_with(char::is_whitespace) {
                 continue;
             }
@@ -46,7 +53,7 @@ impl<'s> Tokens<'s> {
             let is_word = word.is_some() && source.get(span.clone()) != Some("in");
             tokens.push(Token { span, is_word, partner });
         }
-        Self { source, tokens, next: 0 }
+        Self { source, tokens, comments, next: 0 }
     }
 
     pub fn count(&self) -> usize {

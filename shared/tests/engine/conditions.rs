@@ -62,7 +62,7 @@ fn the_operator_sees_the_values_and_neither_the_record_nor_the_model_does() {
 
 #[test]
 fn the_model_is_told_which_tool_to_call_first_if_it_may_call_one() {
-    let mend = "Call `get_order` for this `order` first. If it returns the record, call again.";
+    let mend = "Call `get_order` first. If it returns the record that this call's `order` names, call again.";
     for require in [BOTH, "args.order in facts.order"] {
         let gate = Gate::new(&policy(require, "reason: Be fair."));
         let told = |agent: Agent| agent.call("refund", refund("A", 1)).is("deny condition").decision.reason.unwrap();
@@ -83,12 +83,19 @@ fn a_call_held_for_want_of_a_fact_has_one_question_and_passes_once_that_is_read(
 }
 
 #[test]
-fn the_model_is_never_sent_to_a_tool_that_does_more_than_write() {
-    for (effect, is_named) in [("write", true), ("pay", false), ("send", false), ("delete", false)] {
+fn the_model_is_never_sent_to_a_tool_that_does_more_than_read() {
+    for (effect, is_named) in [("read", true), ("write", false), ("pay", false), ("send", false), ("delete", false)] {
         let gate = Gate::new(&policy(BOTH, "").replace("effect: read", &format!("effect: {effect}")));
         let reason = gate.main().call("refund", refund("A", 1)).decision.reason.unwrap();
         assert_eq!(reason.contains("get_order"), is_named, "{reason}");
     }
+}
+
+#[test]
+fn the_model_is_told_each_argument_of_the_clause() {
+    let gate = Gate::new(&policy("args.to == args.order", ""));
+    let reason = gate.main().call("refund", refund("A", 1)).is("deny condition").decision.reason.unwrap();
+    assert!(reason.starts_with("This call's `to` and `order` do not meet the rule `fair`."), "{reason}");
 }
 
 #[test]
@@ -114,7 +121,7 @@ fn arguments_are_read_as_the_tool_will_take_them() {
 
 #[test]
 fn a_dotted_field_keeps_only_that_part() {
-    let gate = Gate::new(&policy("order.card.last == '4242' && !has(order.card.memo)", ""));
+    let gate = Gate::new(&policy("order.card == {'last': '4242'}", ""));
     let agent = gate.main();
     read(&agent, "A", 1);
     agent.call("refund", refund("A", 1)).is("allow");

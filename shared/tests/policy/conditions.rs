@@ -67,6 +67,72 @@ fn a_mistake_is_named() {
     }
 }
 
+fn fault_in(text: &str) -> Option<String> {
+    Policy::parse("p", text).err().map(|error| error.cause().to_string())
+}
+
+#[test]
+fn a_comment_may_not_hide_the_lines_that_yaml_joins_to_it() {
+    for (require, is_refused) in [
+        (">-\n      args.amount > 0 // why\n      && args.amount < 5", true),
+        (">\n      args.amount > 0 // why\n      + 1", true),
+        ("args.amount > 0 // why\n      && args.amount < 5", true),
+        ("\"args.amount > 0 // why\n      && args.amount < 5\"", true),
+        ("|-\n      args.amount > 0 // a && b\n      && args.amount < 5 // é", false),
+        (">-\n      args.to != 'https://a'\n      && args.amount < 5 // why", false),
+    ] {
+        let fault = fault_in(&edited(REQUIRE, require));
+        assert_eq!(
+            fault.map(|cause| cause.contains("this comment would hide")),
+            is_refused.then_some(true),
+            "{require}"
+        );
+    }
+}
+
+#[test]
+fn an_argument_has_its_listed_type() {
+    let more = "to: {type: text}, ok: {type: boolean}, ids: {type: text, list: true}, parts.n: {type: integer}, \
+                rest: {type: any}";
+    let text = edited("to: {type: text}", more);
+    for (require, cause) in [
+        ("args.to != 17", Some("a string never equals a number")),
+        ("args.ok != 'true'", Some("a boolean never equals a string")),
+        ("args.amount != '7'", Some("a number never equals a string")),
+        ("args.to < 5", Some("`<` does not take a string and a number")),
+        ("args.ids != 'a'", Some("a list never equals a string")),
+        ("args.amount in args.ids", Some("a number never equals a string")),
+        ("args.parts.all(part, part.n != '1')", Some("a number never equals a string")),
+        ("args.rest != 1 && args.to != null && args.to in args.ids && args.parts[0].n < args.amount", None),
+    ] {
+        assert_eq!(fault_in(&text.replace(REQUIRE, require)).as_deref(), cause, "{require}");
+    }
+    let mixed = edited(
+        "cancel: {effect: write, args: {order: {type: text",
+        "cancel: {effect: write, args: {order: {type: integer",
+    );
+    assert_eq!(
+        fault_in(&mixed.replace("{action: refund}", "{effect: write}").replace(REQUIRE, "args.order != 17")),
+        None
+    );
+}
+
+#[test]
+fn a_part_of_a_field_that_is_not_kept_cannot_be_named() {
+    let text = edited("[total, owner]", "[customer.id, lines.price, cards.*.last, address]");
+    for (require, is_refused) in [
+        ("order.customer.?blocked.orValue(false) == false", true),
+        ("has(order.customer.blocked) == false", true),
+        ("order.lines.all(line, line.gift)", true),
+        ("order.cards[args.to].number == ''", true),
+        ("order.customer.id == order.cards[args.to].last && order.cards.main.last == order.address.city", false),
+        ("order.lines.all(line, line.price > order.lines[0].price)", false),
+    ] {
+        let fault = fault_in(&text.replace(REQUIRE, require));
+        assert_eq!(fault.map(|cause| cause.contains("is not kept")), is_refused.then_some(true), "{require}");
+    }
+}
+
 #[test]
 fn an_included_file_may_hold_conditions_on_the_roots_facts() {
     let (root, conditions) = SOUND.split_at(SOUND.find("conditions:").unwrap());
@@ -96,8 +162,10 @@ fn each_hole_gets_a_warning() {
         let found: Vec<String> = warnings(&edited(from, to)).collect();
         assert!(found.iter().any(|found| found.starts_with(cause)), "{cause}: {found:?}");
     }
-    let guarded = edited("args.to == order.owner", "(!has(args.to) || args.to == order.owner)");
-    assert_eq!(warnings(&guarded.replace("to: {type: text}", "to: {type: text, optional: true}")).count(), 0);
+    for guarded in ["(!has(args.to) || args.to == order.owner)", "args.?to.orValue('') == order.owner"] {
+        let guarded = edited("args.to == order.owner", guarded);
+        assert_eq!(warnings(&guarded.replace("to: {type: text}", "to: {type: text, optional: true}")).count(), 0);
+    }
 }
 
 #[test]

@@ -20,7 +20,6 @@ pub struct Runner {
     session: SessionId,
     /// Whose a session is, unless its step says.
     subject: Option<Text>,
-    tests: u32,
     calls: u32,
 }
 
@@ -57,15 +56,18 @@ impl Runner {
             engine: MemoryEngine::starting_at(active, start),
             session: SessionId(Text::default()),
             subject: None,
-            tests: 0,
             calls: 0,
         }
     }
 
     /// Runs a step each time that it is asked for the next mismatch, so the caller chooses whether to go on.
     pub fn run<'a>(&'a mut self, test: &'a Example) -> impl Iterator<Item = Mismatch> + 'a {
-        self.tests += 1;
-        self.subject = Some(format!("test-{}", self.tests).into());
+        self.run_as(None, test)
+    }
+
+    /// As `run`, with a subject for a test that names none.
+    pub fn run_as<'a>(&'a mut self, subject: Option<Text>, test: &'a Example) -> impl Iterator<Item = Mismatch> + 'a {
+        self.subject = subject;
         let mut is_first = true;
         test.steps.iter().filter_map(move |(line, act)| {
             if let (Act::Open(OpenSession { subject: Some(subject), .. }), true) = (act, std::mem::take(&mut is_first))

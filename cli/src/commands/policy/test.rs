@@ -71,9 +71,10 @@ impl Test {
         tests.sort_by_key(start_of);
         let start = tests.first().map(start_of).unwrap_or_default();
         let mut runner = Runner::new(as_served(policy, &self.file, &self.state)?, start);
-        for test in &tests {
+        for (number, test) in (1..).zip(&tests) {
             runner.wait_until(start_of(test)).map_err(Failure::new)?;
-            runner.run(test).for_each(drop);
+            // The tests share one gate, and must not share what is kept for each subject.
+            runner.run_as(Some(format!("test-{number}").into()), test).for_each(drop);
         }
         file.write(|file| {
             let mut writer = Writer::new(BufWriter::new(file), Selection::default())?;

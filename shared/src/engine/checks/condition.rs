@@ -111,6 +111,10 @@ fn finding(rule: &Rule, verdict: Verdict, failure: Failure) -> Finding {
         Some(mend) if verdict == Verdict::Deny => {
             Finding::new(Check::Condition, verdict, message, format!("{cause} {mend}"))
         }
+        Some(mend) => {
+            let reason = format!("{cause} {mend} Otherwise wait for the operator, who has been asked.");
+            Finding::new(Check::Condition, verdict, message, reason)
+        }
         _ if rule.reason.is_some() && verdict == rule.verdict => {
             Finding::new(Check::Condition, verdict, message, cause)
         }
@@ -126,10 +130,13 @@ fn message(rule: &Rule, failure: &Failure) -> String {
 }
 
 fn cause(Rule { name, .. }: &Rule, failure: &Failure) -> String {
-    match failure.arguments.join("` and `") {
+    match failure.arguments.as_slice() {
         _ if failure.mend.is_some() => format!("The rule `{name}` needs a record that this session does not have."),
-        arguments if arguments.is_empty() => format!("This call does not meet the rule `{name}`."),
-        arguments => format!("This `{arguments}` does not meet the rule `{name}`."),
+        [] => format!("This call does not meet the rule `{name}`."),
+        [argument] => format!("This `{argument}` does not meet the rule `{name}`."),
+        [others @ .., last] => {
+            format!("This call's `{}` and `{last}` do not meet the rule `{name}`.", others.join("`, `"))
+        }
     }
 }
 

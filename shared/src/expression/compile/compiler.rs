@@ -5,6 +5,7 @@ use std::ops::Range;
 use cel::common::ast::operators;
 
 use super::calls::{Callee, NAMESPACES, callee, pattern, read_literal};
+use super::comparisons::{check_chain, check_equality};
 use super::scope::{Local, Scope, VARIABLES};
 use crate::Text;
 use crate::expression::declarations::{Declarations, Expected, Reads};
@@ -26,7 +27,9 @@ pub(in crate::expression) fn compile(
     declared: &Declarations,
     expected: Expected,
 ) -> Result<(Tree, Reads)> {
-    let mut compiler = Compiler { scope: Scope::new(declared), source: Text::default(), slots: lets.len() };
+    let scope = Scope::new(declared, lets.iter().map(|(name, _)| Text::from(*name)).collect());
+    let is_strict = expected != Expected::Any;
+    let mut compiler = Compiler { scope, source: Text::default(), slots: lets.len(), is_strict };
     let compile_let = |(slot, (name, source)): (usize, &(&str, &str))| {
         compiler.compile_let(slot, name, source).map_err(|error| CompileError { binding: Some(slot), ..error })
     };
@@ -45,6 +48,8 @@ struct Compiler<'d> {
     /// The text that is being compiled.
     source: Text,
     slots: usize,
+    /// It refuses a comparison whose result follows from the types alone.
+    is_strict: bool,
 }
 
 struct Checked {
@@ -55,6 +60,13 @@ struct Checked {
 }
 
 impl Checked {
+    /// `subject == null` is how an expression asks whether there is one.
+    fn allow_for_no_subject(&mut self, other: &Self) {
+        if matches!((&self.node.operation, other.node.as_constant()), (Operation::Subject, Some(Value::Null))) {
+            self.node.operation = Operation::SubjectOrNull;
+        }
+    }
+
     fn must_be(&self, wanted: Type) -> Result<()> {
         let Some(found) = self.shape.type_of().filter(|found| *found != wanted) else { return Ok(()) };
         let advice = match (found, wanted) {
@@ -146,10 +158,14 @@ impl Compiler<'_> {
             }
             (operators::IN, [key, container]) => {
                 let (container, key, _) = self.container_and_key(container, key)?;
+                if let (Shape::List(item), true) = (&container.shape, self.is_strict) {
+                    check_equality(syntax, &key.shape, item)?;
+                }
                 Ok(self.node(syntax, Operation::In, vec![key, container], BOOLEAN))
             }
             (operators::LOGICAL_AND | operators::LOGICAL_OR, operands) => {
                 let operands = self.check_all(operands)?;
+                operands.iter().filter(|_| self.is_strict).try_for_each(|operand| operand.must_be(Type::Boolean))?;
                 let operation = if name == operators::LOGICAL_AND { Operation::And } else { Operation::Or };
                 Ok(self.node(syntax, operation, operands, BOOLEAN))
             }
@@ -181,6 +197,7 @@ impl Compiler<'_> {
             (Shape::Argument(_), Shape::Argument(name)) if access != Access::Presence => Some(name.clone()),
             _ => None,
         };
+        let found = self.scope.typed(found);
         let shape = match access {
             Access::Presence => BOOLEAN,
             Access::Required if container.shape.type_of() != Some(Type::Optional) => found,
@@ -245,7 +262,15 @@ impl Compiler<'_> {
         if let Some(value) = read_literal(function, operands)? {
             return Ok(self.constant(syntax, value));
         }
-        let operands = self.check_all(operands)?;
+        check_chain(syntax)?;
+        let mut operands = self.check_all(operands)?;
+        if let (operators::EQUALS | operators::NOT_EQUALS, [left, right]) = (function.name, operands.as_mut_slice()) {
+            if self.is_strict {
+                check_equality(syntax, &left.shape, &right.shape)?;
+            }
+            left.allow_for_no_subject(right);
+            right.allow_for_no_subject(left);
+        }
         let shapes: Vec<&Shape> = operands.iter().map(|operand| &operand.shape).collect();
         let shape = function.gives.shape(&shapes).ok_or_else(|| {
             let types: Vec<&str> = shapes.iter().filter_map(|shape| shape.type_of()).map(Type::described).collect();

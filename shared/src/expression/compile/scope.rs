@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::Text;
-use crate::expression::declarations::{Declarations, Reads};
+use crate::expression::declarations::{Declarations, ListedType, Reads, Scalar};
 use crate::expression::error::CompileError;
 use crate::expression::node::Operation;
 use crate::expression::shape::Shape;
@@ -15,6 +15,8 @@ pub(super) struct Scope<'d> {
     declared: &'d Declarations,
     /// The innermost is last.
     pub locals: Vec<Local>,
+    /// Every name of the `let`, defined yet or not.
+    lets: Vec<Text>,
     pub reads: Reads,
 }
 
@@ -28,8 +30,8 @@ pub(super) struct Local {
 }
 
 impl<'d> Scope<'d> {
-    pub fn new(declared: &'d Declarations) -> Self {
-        Self { declared, locals: Vec::new(), reads: Reads::default() }
+    pub fn new(declared: &'d Declarations, lets: Vec<Text>) -> Self {
+        Self { declared, locals: Vec::new(), lets, reads: Reads::default() }
     }
 
     pub fn local(&self, name: &str) -> Option<&Local> {
@@ -47,7 +49,7 @@ impl<'d> Scope<'d> {
             ("now", _) => (Operation::Now, Shape::Of(Type::Timestamp)),
             ("tool", _) => (Operation::Tool, Shape::Of(Type::String)),
             ("role", _) => (Operation::Role, Shape::Of(Type::String)),
-            ("subject", _) => (Operation::Subject, Shape::Unknown),
+            ("subject", _) => (Operation::Subject, Shape::Of(Type::String)),
             (_, Some(named)) => (Operation::Constant(Value::Type(named)), Shape::Of(Type::OfTypes)),
             _ => return Err(self.unknown_variable(name, span)),
         })
@@ -70,16 +72,25 @@ impl<'d> Scope<'d> {
         match container {
             Shape::Arguments => self.argument(name, span),
             Shape::Argument(outer) => Ok(Shape::Argument(format!("{outer}.{name}").into())),
-            Shape::Fact(kind) => match self.declared.kinds.get(*kind) {
-                Some(kind) if !kind.fields.iter().any(|field| field == name) => {
-                    let cause = format!("the kind `{}` has no field `{name}`", kind.name);
-                    let fields = kind.fields.iter().map(Text::as_str);
-                    Err(CompileError::unknown(span, cause, name, fields, "add it to the kind's `fields`"))
-                }
-                _ => Ok(Shape::Unknown),
-            },
+            Shape::Fact(kind) => self.declared.kinds.get(*kind).map_or(Ok(Shape::Unknown), |kind| {
+                kept(&kind.fields, name, span, || format!("the kind `{}` has no field `{name}`", kind.name))
+            }),
+            Shape::Kept(paths) => kept(paths, name, span, || format!("`{name}` is not kept in this part of the fact")),
             _ => Ok(container.element()),
         }
+    }
+
+    /// Gives an argument the type that the policy lists for it.
+    pub fn typed(&self, shape: Shape) -> Shape {
+        let listed = |name: &Text| self.declared.types.iter().find(|(listed, _)| listed == name);
+        let Shape::Argument(name) = &shape else { return shape };
+        let Some((_, ListedType { scalar, is_list })) = listed(name) else { return shape };
+        let item = Shape::Of(match scalar {
+            Scalar::Boolean => Type::Boolean,
+            Scalar::Number => Type::Number,
+            Scalar::String => Type::String,
+        });
+        if *is_list { item.list_of() } else { item }
     }
 
     fn argument(&mut self, name: &str, span: &Range<usize>) -> Result<Shape, CompileError> {
@@ -99,6 +110,13 @@ impl<'d> Scope<'d> {
 
     fn unknown_variable(&self, name: &str, span: &Range<usize>) -> CompileError {
         let cause = format!("unknown variable `{name}`");
+        if self.lets.iter().any(|later| later == name) {
+            return CompileError::new(
+                span,
+                cause,
+                "define it in an earlier `let`, since each sees only those above it",
+            );
+        }
         let meant = match name {
             _ if self.listed().any(|listed| listed == name) => format!("args.{name}"),
             _ if self.declared.kinds.iter().any(|kind| kind.name == name) => format!("facts.{name}[KEY]"),
@@ -112,4 +130,16 @@ impl<'d> Scope<'d> {
         };
         CompileError::new(span, cause, format!("did you mean `{meant}`?"))
     }
+}
+
+/// What a name gives in a value of which only `paths` are kept.
+fn kept(paths: &[Text], name: &str, span: &Range<usize>, cause: impl Fn() -> String) -> Result<Shape, CompileError> {
+    let split = paths.iter().map(|path| path.split_once('.').unwrap_or((path, "")));
+    let named = split.clone().filter(|(first, _)| *first == name || *first == "*");
+    let rests: Vec<Text> = named.map(|(_, rest)| rest.into()).collect();
+    if rests.is_empty() {
+        let names = split.map(|(first, _)| first);
+        return Err(CompileError::unknown(span, cause(), name, names, "add it to the kind's `fields`"));
+    }
+    Ok(if rests.iter().any(|rest| rest.is_empty()) { Shape::Unknown } else { Shape::Kept(rests) })
 }

@@ -84,6 +84,7 @@ pub fn compile(source: &str, lets: &[(&str, &str)], expected: Expected) -> Resul
     let kind = |name: &str, fields| FactKind { name: name.into(), fields: names(fields) };
     let declared = Declarations {
         arguments: Some(names("invoice iban amount note huge memo parts.id parts.amount")),
+        types: Vec::new(),
         kinds: vec![kind("invoice", "iban total due lines"), kind("vendor", "changed")],
     };
     Program::compile(source, lets, &declared, expected)

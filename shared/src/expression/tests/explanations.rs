@@ -1,7 +1,7 @@
 //! What is said of a condition that fails.
 
-use super::call::{Call, INVOICE, VENDOR, condition};
-use crate::expression::MissingFact;
+use super::call::{Call, INVOICE, VENDOR, compile, condition};
+use crate::expression::{Expected, MissingFact};
 
 #[test]
 fn the_clause_that_failed_is_shown_with_its_values() {
@@ -66,6 +66,12 @@ fn every_clause_that_fails_can_be_listed() {
         clauses("args.memo == '' && (true && role == 'a') && tool == 'b'"),
         ["args.memo == ''", "role == 'a'", "tool == 'b'"]
     );
+    assert_eq!(clauses("tool == 'pay' ? role == 'a' && tool == 'b' : true"), ["role == 'a'", "tool == 'b'"]);
+    assert_eq!(clauses("bill.lines.all(l, l.price > 1 && l.price < 9)"), ["l.price > 1", "l.price < 9"]);
+    assert_eq!(clauses("args.memo == '' ? role == 'a' : true"), ["args.memo == '' ? role == 'a' : true"]);
+    let through_let = compile("fine && fine", &[("fine", "role == 'a' && tool == 'b'")], Expected::Boolean).unwrap();
+    let through_let: Vec<_> = through_let.explain_each(&Call::new()).into_iter().map(|each| each.clause).collect();
+    assert_eq!(through_let, ["role == 'a'", "tool == 'b'"]);
     assert!(clauses("true && tool == 'pay'").is_empty());
 }
 

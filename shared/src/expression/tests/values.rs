@@ -108,6 +108,14 @@ fn lists_and_strings_have_the_extensions() {
 }
 
 #[test]
+fn an_absent_subject_equals_nothing() {
+    assert_true(&["subject == null && !(null != subject)", "subject == null || args.note == subject"]);
+    for source in ["args.note == subject", "args.iban != subject", "subject in [args.note]", "[subject] == [null]"] {
+        assert_errors(&[(source, EvalError::NoSubject)]);
+    }
+}
+
+#[test]
 fn a_let_is_evaluated_at_most_once_and_only_if_it_is_needed() {
     for (source, facts_read) in [("bill.total > 0 && bill.iban != '' && [1, 2].all(n, n < bill.total)", 1), ("true", 0)]
     {

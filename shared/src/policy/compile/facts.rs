@@ -18,7 +18,7 @@ pub(super) fn fact_kinds(tools: &[MapEntry]) -> Result<Vec<FactKind>> {
                 Some(kind) => kind,
                 None => kinds.push_mut(FactKind { name: entry.key.clone(), fields: Vec::new() }),
             };
-            kind.fields.extend(paths.iter().map(|path| first_key(path).into()));
+            kind.fields.extend(paths);
             kind.fields.sort_unstable();
             kind.fields.dedup();
         }

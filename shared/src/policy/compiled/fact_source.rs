@@ -28,21 +28,26 @@ pub(crate) enum FactKey {
 impl FactSource {
     /// The records in a result, whole.
     pub fn records<'a>(&self, result: &'a Json) -> Vec<&'a Json> {
-        // An error often comes as an object too. With no key of its own, only its fields tell a record from one.
-        let is_record = |value: &&Json| match (value, &self.key) {
-            (Json::Object(_), FactKey::Field(_)) => true,
-            (Json::Object(members), FactKey::Argument(_)) => {
-                let is_listed = |(name, _): &(Text, Json)| self.fields.iter().any(|path| first_key(path) == name);
-                members.iter().any(|member| self.fields.is_empty() || is_listed(member))
-            }
-            _ => false,
-        };
-        result.values_at(&self.from).into_iter().filter(is_record).collect()
+        result.values_at(&self.from).into_iter().filter(|value| self.is_record(value)).collect()
     }
 
-    /// Whether the result has `null` or an empty list where the records would be.
+    /// An error often comes as an object too, and may repeat the key. Only its fields tell a record from one.
+    pub fn is_record(&self, value: &Json) -> bool {
+        let Json::Object(members) = value else { return false };
+        let is_listed = |name: &Text| self.fields.iter().any(|path| first_key(path) == name);
+        let is_key = |name: &Text| match &self.key {
+            FactKey::Field(path) | FactKey::Argument(path) => path == name,
+        };
+        let mut listed = members.iter().map(|(name, _)| name).filter(|name| is_listed(name));
+        if tells_of_an_error(value) {
+            return listed.any(|name| !is_key(name));
+        }
+        if self.fields.is_empty() { !members.is_empty() } else { listed.next().is_some() }
+    }
+
+    /// Whether the result has `null` or an empty list where the records would be, and no error beside it.
     pub fn says_none(&self, result: &Json) -> bool {
-        is_empty_at(result, &self.from)
+        is_empty_at(result, &self.from) && !tells_of_an_error(result)
     }
 
     /// The listed fields of a record.
@@ -54,6 +59,17 @@ impl FactSource {
 /// A dotted path up to its first dot.
 pub(crate) fn first_key(path: &str) -> &str {
     path.split_once('.').map_or(path, |(first, _)| first)
+}
+
+fn tells_of_an_error(json: &Json) -> bool {
+    ["error", "errors"].into_iter().filter_map(|name| json.get(name)).any(|error| match error {
+        Json::Null => false,
+        Json::Boolean(is_error) => *is_error,
+        Json::Number(digits) => digits != "0",
+        Json::Text(text) => !text.is_empty(),
+        Json::List(items) => !items.is_empty(),
+        Json::Object(members) => !members.is_empty(),
+    })
 }
 
 fn is_empty_at(json: &Json, path: &str) -> bool {

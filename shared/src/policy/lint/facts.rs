@@ -31,7 +31,8 @@ pub(super) fn condition(policy: &Policy, callers: &Callers, condition: &Conditio
         return Some(at.problem(cause, "add such a tool to a role's `tools`"));
     }
     let is_guarded = |argument: &Text| {
-        mentions(node, &format!("has(args.{argument}")) || mentions(node, "in args") || mentions(node, "tool")
+        let guards = ["has(args.", "args.?", "args[?'", "args[?\""].map(|guard| format!("{guard}{argument}"));
+        guards.iter().any(|guard| mentions(node, guard)) || mentions(node, "in args") || mentions(node, "tool")
     };
     for argument in reads.arguments.iter().filter(|argument| !is_guarded(argument)) {
         for (tool, _) in condition.call.selections(&policy.tools) {
@@ -49,12 +50,12 @@ pub(super) fn condition(policy: &Policy, callers: &Callers, condition: &Conditio
 }
 
 /// A field that another tool keeps for the same kind, that a condition seems to read, and that this source lacks.
-fn dropped_field<'a>(policy: &'a Policy, source: &FactSource, conditions: &[Node]) -> Option<&'a Text> {
+fn dropped_field<'a>(policy: &'a Policy, source: &FactSource, conditions: &[Node]) -> Option<&'a str> {
     let readers =
         policy.conditions.iter().zip(conditions).filter(|(it, _)| it.require.reads().kinds.contains(&source.kind));
-    policy.fact_kinds().get(source.kind)?.fields.iter().find(|field| {
+    policy.fact_kinds().get(source.kind)?.fields.iter().map(|path| first_key(path)).find(|field| {
         source.fields.iter().all(|path| first_key(path) != *field)
-            && readers.clone().any(|(_, node)| mentions(node, &format!(".{field}")))
+            && readers.clone().any(|(_, node)| [".", ".?"].iter().any(|dot| mentions(node, &format!("{dot}{field}"))))
     })
 }
 

@@ -189,7 +189,7 @@ fn check_depth(depth: usize, at: Position) -> Result<()> {
 }
 
 fn refuse_tag(tag: Option<Cow<'_, Tag>>, at: Position) -> Result<()> {
-    let advice = "put the value in quotes if `!` is part of it; to negate, write {not: …}";
+    let advice = "put an expression or a value that starts with `!` in quotes; to negate a matcher, write {not: …}";
     tag.map_or(Ok(()), |_| Err(at.problem("YAML tags are not supported", advice)))
 }
 

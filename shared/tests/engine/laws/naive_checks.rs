@@ -51,13 +51,14 @@ impl Model {
             found.push((is_broken, check, rule.verdict, lift));
         }
         for (index, condition) in self.plan.conditions.iter().enumerate().filter(|(_, condition)| !condition.audit) {
-            let fact = self.fact(root, call.item);
+            let (fact, is_looked_at) = (self.fact(root, call.item), self.last_found(root, call.item).is_some());
             let holds = match condition.require {
                 Require::FoundOtherThan(item) => fact.is_some_and(|(found, _)| found != item),
-                Require::NotLookedAt => fact.is_none(),
+                Require::NotLookedAt => !is_looked_at,
                 Require::FirstOrItself => call.item == "apple" || fact.is_some_and(|(found, _)| found == call.item),
             };
-            let lift = format!("condition {index} {:?} {} {} {fact:?}", condition.require, call.tool, call.item);
+            let Call { tool, item, .. } = call;
+            let lift = format!("condition {index} {:?} {tool} {item} {fact:?} {is_looked_at}", condition.require);
             let lift = (condition.verdict == Verdict::Ask).then_some(lift);
             found.push((condition.call.selects(call) && !holds, Check::Condition, condition.verdict, lift));
         }
@@ -142,15 +143,21 @@ impl Model {
         item == "apple" || self.said.contains(&(root, item)) || self.history.iter().any(vouches)
     }
 
-    /// What `look` last found for an item, and the id of the call since which it has found nothing else.
+    /// As `last_found`, unless that is too old.
     fn fact(&self, root: usize, item: &str) -> Option<(&'static str, usize)> {
+        let (found, first, when) = self.last_found(root, item)?;
+        self.now.is_within(self.plan.facts_within, when).then_some((found, first))
+    }
+
+    /// What `look` last found for an item, the id of the call since which it has found nothing else, and when.
+    fn last_found(&self, root: usize, item: &str) -> Option<(&'static str, usize, When)> {
         let is_look = |ran: &&Ran| (ran.call.tool, ran.call.item, self.root(ran.call.agent)) == ("look", item, root);
         let looks = self.history.iter().filter(is_look).filter(|ran| ran.outcome() == Some(Outcome::Ok));
         let mut looks: Vec<_> = looks.filter_map(|ran| Some((ran.reported?, ran.id))).collect();
         looks.sort_by_key(|((when, _), _)| when.tick);
         let ((when, latest), _) = *looks.last()?;
         let (_, first) = looks.iter().rev().take_while(|((_, report), _)| report.found == latest.found).last()?;
-        self.now.is_within(self.plan.facts_within, when).then_some((latest.found, *first))
+        Some((latest.found, *first, when))
     }
 
     /// The allowed calls that the rule compares with this one, oldest first.
