@@ -259,7 +259,7 @@ fn a_record_is_unknown_from_when_a_write_of_it_is_allowed_until_its_outcome_is_k
             assert!(!allows(&agent, "if_none", "c") && !allows(&agent, "if_any", "a") && allows(&agent, "if_any", "b"));
             match outcome {
                 Some(outcome) => write.returns(outcome, json!({"id": "a", "price": 6})),
-                None => gate.wait("20m"),
+                None => gate.wait("61m"),
             }
             assert_eq!([5, 6].into_iter().find(|price| costs(&agent, "a", *price)), price, "{tool} {outcome:?}");
             list(&agent, 1, &["a", "b"]);

@@ -114,9 +114,10 @@ impl<'a> Fold<'a> {
                 let allowed = CheckEvent::CallAllowed { call: &call, content, running: &mut running };
                 let context = FoldContext { active: self.active, session: self.state, at: self.at };
                 self.checks.apply(allowed, context, &mut self.postings);
-                let SharedState { agents, calls, secrets, .. } = &mut *self.state;
+                let SharedState { agents, calls, secrets, facts, .. } = &mut *self.state;
                 agents.note_allowed(key.agent, self.at, |earlier| calls.running_since(*earlier).is_some());
                 secrets.note_allowed(self.active, &running.call, &decided.input);
+                facts.note_allowed(&self.active.policy, &running);
                 CallEvent::Allowed(running)
             }
             (Verdict::Ask, Some(number)) => {
@@ -152,12 +153,10 @@ impl<'a> Fold<'a> {
         self.state.secrets.note_report(self.active, &running.call, report);
         let context = FoldContext { active: self.active, session: self.state, at: self.at };
         self.checks.apply(CheckEvent::CallReported { running: &running, report }, context, &mut self.postings);
+        self.state.facts.note_report(&self.active.policy, &running, report, self.at);
 
         // Only a call whose result can vouch, or give facts, keeps its input.
         let Some(input) = running.input.as_ref().filter(|_| report.outcome == Outcome::Ok) else { return };
-        if let Some(tool) = self.active.policy.tool(&running.call.tool) {
-            self.state.facts.learn_from(tool, &running.call, input, report, self.at);
-        }
         if let Some(result) = report.result.as_ref().filter(|result| !report.unread && !result.is_faulty_json()) {
             let place = Place { links: None, ..self.state.header.place_of(input) };
             self.state.provenance.learn_from(&self.active.policy, &running.call.tool, input, result, &place);
@@ -169,6 +168,7 @@ impl<'a> Fold<'a> {
         let Some(running) = self.state.calls.unreported(key) else { return };
         let context = FoldContext { active: self.active, session: self.state, at: self.at };
         self.checks.apply(CheckEvent::CallOverdue(running), context, &mut self.postings);
+        self.state.facts.note_overdue(&self.active.policy, running, self.at);
         self.state.secrets.note_overdue(running.call.at);
     }
 
