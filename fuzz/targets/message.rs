@@ -99,6 +99,7 @@ fn serve(gate: &mut MemoryEngine, method: &str, text: &str) -> Result<String, Fa
         Selection::NAME => _ = params::<Selection>(text)?,
         PublishPolicy::NAME => _ = params::<PublishPolicy>(text)?,
         AddKey::NAME => _ = params::<AddKey>(text)?,
+        PauseSubject::NAME => _ = params::<PauseSubject>(text)?,
         _ => return Err(RpcError::new(METHOD_NOT_FOUND, method).into()),
     }
     Ok(round_trip(&Done {}))

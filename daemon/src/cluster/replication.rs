@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use remit_shared::ids::AgentId;
 use remit_shared::ledger::RowKey;
+use remit_shared::protocol::PausedSubject;
 use remit_shared::record::{Change, GATE, PolicyLoaded};
 use remit_shared::time::{Duration, Timestamp};
 
@@ -160,6 +161,12 @@ fn follow_gate(state: &mut State, change: Change, at: Timestamp) -> Result<(), S
     match change {
         Change::PolicyLoaded(loaded) => state.follow_policy(*loaded, at),
         Change::Paused { paused, .. } => state.policy.set_paused(paused),
+        Change::SubjectPaused { subject, paused, by } => {
+            let mut subjects = state.policy.status().paused_subjects.clone();
+            subjects.retain(|it| it.subject != subject);
+            subjects.extend(paused.then_some(PausedSubject { subject, by, at }));
+            state.policy.set_paused_subjects(subjects);
+        }
         Change::KeyAdded { .. } | Change::KeyRevoked { .. } => {
             let keys = state.store.reader()?.keys()?;
             state.restore_keys(keys);

@@ -1,9 +1,11 @@
 //! The policy that the gate decides under, and what operators are told of it.
 
+use std::sync::Arc;
+
 use remit_shared::Text;
 use remit_shared::digest::Fingerprint;
 use remit_shared::engine::ActivePolicy;
-use remit_shared::protocol::{DaemonView, Mode, Status};
+use remit_shared::protocol::{DaemonView, Mode, PausedSubject, Status};
 use remit_shared::record::PolicyLoaded;
 use remit_shared::time::{Duration, Timestamp};
 use remit_shared::value::Protected;
@@ -27,9 +29,10 @@ struct Pending {
 }
 
 impl CurrentPolicy {
-    pub fn new(active: ActivePolicy, paused: bool, now: Timestamp) -> Self {
+    pub fn new(active: ActivePolicy, paused: bool, subjects: Vec<PausedSubject>, now: Timestamp) -> Self {
         let mut current = Self { status: status_of(&active, now), active, pending: None };
         current.set_paused(paused);
+        current.set_paused_subjects(subjects);
         current
     }
 
@@ -65,7 +68,12 @@ impl CurrentPolicy {
     }
 
     pub fn set_paused(&mut self, paused: bool) {
-        (self.status.paused, self.active.paused) = (paused, paused);
+        (self.status.paused, self.active.pauses.all) = (paused, paused);
+    }
+
+    pub fn set_paused_subjects(&mut self, subjects: Vec<PausedSubject>) {
+        self.active.pauses.subjects = Arc::new(subjects.iter().map(|paused| paused.subject.clone()).collect());
+        self.status.paused_subjects = subjects;
     }
 
     /// Says why the file on disk is not in force, or that it is.
@@ -80,7 +88,8 @@ impl CurrentPolicy {
     /// Returns the policy that it replaces.
     pub fn replace(&mut self, active: ActivePolicy, now: Timestamp) -> ActivePolicy {
         let (paused, daemons) = (self.status.paused, std::mem::take(&mut self.status.daemons));
-        let replaced = std::mem::replace(self, Self::new(active, paused, now));
+        let subjects = std::mem::take(&mut self.status.paused_subjects);
+        let replaced = std::mem::replace(self, Self::new(active, paused, subjects, now));
         self.set_daemons(daemons);
         self.announce();
         replaced.active
@@ -126,5 +135,6 @@ impl CurrentPolicy {
 
 fn status_of(ActivePolicy { policy, .. }: &ActivePolicy, loaded: Timestamp) -> Status {
     let path = policy.files.first().map(|file| file.name.clone()).unwrap_or_default();
-    Status { hash: policy.hash, path, mode: policy.mode, loaded, error: None, paused: false, daemons: Vec::new() }
+    let (paused_subjects, daemons) = Default::default();
+    Status { hash: policy.hash, path, mode: policy.mode, loaded, error: None, paused: false, paused_subjects, daemons }
 }

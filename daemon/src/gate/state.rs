@@ -51,7 +51,12 @@ impl State {
         Ok(Self {
             sessions: SessionCache::new(std::mem::take(&mut resume_point.live)),
             embeddings: EmbeddingQueue::default(),
-            policy: CurrentPolicy::new(active, resume_point.paused, now),
+            policy: CurrentPolicy::new(
+                active,
+                resume_point.paused,
+                std::mem::take(&mut resume_point.paused_subjects),
+                now,
+            ),
             keyring,
             unsure_start: None,
             clock: resume_point.latest.max(now),
@@ -72,8 +77,13 @@ impl State {
 
     /// A time for a new event, later than every other.
     pub fn tick(&mut self) -> Timestamp {
-        self.clock = Timestamp(self.clock.max(self.store.latest()).0 + 1);
+        self.clock = self.next_time();
         self.clock
+    }
+
+    /// The time that the next event will have.
+    pub fn next_time(&self) -> Timestamp {
+        Timestamp(self.clock.max(self.store.latest()).0 + 1)
     }
 
     /// Commits one event of the gate's own chain, with whatever is staged for it. The gate must have claimed
@@ -124,13 +134,14 @@ impl State {
         self.uncertain_commit = None;
     }
 
-    /// Reads the keys, the pause, the policy and the position from the store again, and returns its live sessions.
+    /// Reads the keys, the pauses, the policy and the position from the store again, and returns its live sessions.
     /// The sessions and rows that a failed commit had changed were dropped when it failed.
     pub fn catch_up(&mut self) -> Result<Vec<LiveSession>, StoreError> {
         let mut resume_point = self.store.resume_point()?;
         let stored = self.store.reader()?.policy()?;
         self.restore_keys(std::mem::take(&mut resume_point.keys));
         self.policy.set_paused(resume_point.paused);
+        self.policy.set_paused_subjects(std::mem::take(&mut resume_point.paused_subjects));
         let intended = self.uncertain_commit.as_mut().and_then(|commit| commit.policy.take());
         if let Some(stored) = stored {
             if let Some(active) = intended.filter(|intended| intended.policy.hash == stored.hash) {

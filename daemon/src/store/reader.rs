@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use remit_shared::digest::{Digest, Fingerprint};
 use remit_shared::ids::{AgentId, SessionId};
-use remit_shared::protocol::KeyView;
+use remit_shared::protocol::{KeyView, PausedSubject};
 use remit_shared::record::{Change, Event, GATE, Head, Pepper, PolicyLoaded, Salt, Tampering};
 use remit_shared::time::Timestamp;
 
@@ -131,8 +131,10 @@ impl Reader {
         let database = &self.database;
         database.snapshot(|| {
             let live = database.list("SELECT id, held FROM sessions WHERE ended IS NULL", values![])?;
+            let subjects: Option<String> = database.find("SELECT paused_subjects FROM gate", values![])?;
             let mut point = ResumePoint {
                 paused: database.find("SELECT paused FROM gate", values![])?.unwrap_or_default(),
+                paused_subjects: subjects.as_deref().map(serde_json::from_str).transpose()?.unwrap_or_default(),
                 live: live.into_iter().map(|(session, is_held)| LiveSession { session, is_held }).collect(),
                 keys: self.keys()?,
                 ..ResumePoint::default()
@@ -265,6 +267,7 @@ pub struct ResumePoint {
     pub gate: Head,
     /// Whether every session is paused.
     pub paused: bool,
+    pub paused_subjects: Vec<PausedSubject>,
     pub live: Vec<LiveSession>,
     /// The sessions that have had events since the last seal.
     pub unsealed: HashMap<SessionId, Head>,

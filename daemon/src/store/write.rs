@@ -7,7 +7,7 @@ use remit_shared::Text;
 use remit_shared::digest::{Digest, Fingerprint};
 use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::ledger::{Row, RowKey};
-use remit_shared::protocol::{KeyView, SessionView};
+use remit_shared::protocol::{KeyView, PausedSubject, SessionView};
 use remit_shared::record::{Change, Event, Head, Salt};
 use remit_shared::time::{Duration, Timestamp};
 
@@ -96,6 +96,8 @@ pub enum Write {
     /// The families of rows that are kept current from now on, each with how long its rows count.
     Families(BTreeMap<Fingerprint, Option<Duration>>),
     Paused(bool),
+    /// All that are paused from now on.
+    PausedSubjects(Vec<PausedSubject>),
     Key {
         hash: Digest,
         key: KeyView,
@@ -129,6 +131,7 @@ impl Write {
             Self::Held(session, is_held) => ("UPDATE sessions SET held = ?1 WHERE id = ?2", values![*is_held, session]),
             Self::Families(wanted) => return family_statements(wanted, reader),
             Self::Paused(paused) => ("UPDATE gate SET paused = ?1", values![*paused]),
+            Self::PausedSubjects(all) => ("UPDATE gate SET paused_subjects = ?1", values![serde_json::to_string(all)?]),
             Self::Key { hash, key } => {
                 ("INSERT INTO keys VALUES (?1, ?2, ?3)", values![key.name.as_str(), *hash, serde_json::to_string(key)?])
             }

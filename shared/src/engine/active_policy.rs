@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::pauses::Pauses;
 use crate::Text;
 use crate::amount::Amount;
 use crate::digest::{Fingerprint, Hasher};
@@ -22,8 +23,8 @@ pub struct ActivePolicy {
     pub policy: Arc<Policy>,
     /// The gate's own files.
     pub protected: Protected,
-    /// An operator has paused every session.
-    pub paused: bool,
+    /// They outlast the policy.
+    pub pauses: Pauses,
     /// From the key that secrets are encrypted under. A gate that stores nothing needs none.
     pub pepper: Option<Pepper>,
     /// It stands for a gate of the first release, as a replay of that gate's record needs.
@@ -53,7 +54,7 @@ impl ActivePolicy {
             marked_secrets_only: false,
             policy: Arc::new(policy),
             protected,
-            paused: false,
+            pauses: Pauses::default(),
         }
     }
 

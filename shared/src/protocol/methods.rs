@@ -203,9 +203,9 @@ methods! {
         sessions: Vec<SessionId> = default,
         /// Only this user's.
         subject: Option<Text> = default,
-        /// Only those that were opened at or after this time.
+        /// Only those with an event at or after this time.
         since: Option<Timestamp> = default,
-        /// Only those that were opened before this time.
+        /// Only those with an event before this time, and not before `since`.
         until: Option<Timestamp> = default,
     } => Exported {
         /// JSON Lines, as `remit export` writes them.
@@ -302,6 +302,14 @@ methods! {
         /// A live one.
         session: SessionId,
         /// `false` resumes it.
+        paused: bool,
+    } => Done,
+
+    /// It pauses the sessions of one user, also those to come.
+    "subject.pause": PauseSubject {
+        /// Exactly as `session.open` was given it. It need not have a session yet.
+        subject: Text,
+        /// `false` resumes them.
         paused: bool,
     } => Done,
 

@@ -29,9 +29,30 @@ pub struct Status {
     /// Every session is paused.
     #[serde(default, skip_serializing_if = "is_default")]
     pub paused: bool,
+    /// The subjects whose sessions are paused, in the order in which they were paused.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub paused_subjects: Vec<PausedSubject>,
     /// The daemons that share the store, by name. A daemon that runs alone lists none.
     #[serde(default, skip_serializing_if = "is_default")]
     pub daemons: Vec<DaemonView>,
+}
+
+impl Status {
+    /// Whether an operator has paused this subject. A pause of the whole gate does not count.
+    pub fn has_paused(&self, subject: Option<&Text>) -> bool {
+        self.paused_subjects.iter().any(|paused| Some(&paused.subject) == subject)
+    }
+}
+
+/// A user whose sessions are paused, also those to come.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PausedSubject {
+    /// As `session.open` is given it.
+    pub subject: Text,
+    /// The name of the operator's key.
+    pub by: Text,
+    /// When the pause began.
+    pub at: Timestamp,
 }
 
 /// One of the daemons that share a store, as it last described itself.
@@ -57,7 +78,7 @@ pub struct SessionView {
     /// The start of the user's first words.
     #[serde(default, skip_serializing_if = "is_default")]
     pub task: Option<Text>,
-    /// An operator has paused this session. A pause of the whole gate does not show here.
+    /// An operator has paused this session. A pause of its subject, or of the whole gate, shows in the status.
     #[serde(default, skip_serializing_if = "is_default")]
     pub paused: bool,
     /// In the order of their numbers, so the root is first and a parent comes before its children.

@@ -113,6 +113,15 @@ pub enum Change {
         /// The name of the operator's key.
         by: Text,
     },
+    /// An operator paused or resumed the sessions of one subject.
+    SubjectPaused {
+        /// As `session.open` is given it.
+        subject: Text,
+        /// False for a resumption.
+        paused: bool,
+        /// The name of the operator's key.
+        by: Text,
+    },
     /// A key was made. The key itself is never recorded.
     KeyAdded {
         /// What later events give as `by`.

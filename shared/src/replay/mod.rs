@@ -14,7 +14,7 @@ use foldhash::{HashMap, HashSet};
 use self::ledgers::{LedgerVersion, LedgerView, Ledgers};
 use self::session::{Difference, RecordedPolicy, ReplayContext, SessionReplay};
 use crate::Text;
-use crate::engine::{ActivePolicy, Fault, MissingFromLedger, Turn};
+use crate::engine::{ActivePolicy, Fault, MissingFromLedger, Pauses, Turn};
 use crate::ids::{AgentId, SessionId};
 use crate::policy::{Policy, PolicyError};
 use crate::protocol::{AgentDetail, Explained, Selection, SessionView, Verdict};
@@ -37,6 +37,8 @@ pub struct Replay {
     ledgers: Ledgers,
     missing: MissingFromLedger,
     recorded: RecordedPolicy,
+    /// Kept apart from the policy, since a recording may have a pause before its first policy.
+    pauses: Pauses,
     now: Timestamp,
     /// What the last event added has led to this time.
     latest_events: Vec<Event>,
@@ -81,6 +83,7 @@ impl Replay {
             ledgers: Ledgers::default(),
             missing: MissingFromLedger::default(),
             recorded: RecordedPolicy::default(),
+            pauses: Pauses::default(),
             now: Timestamp::default(),
             latest_events: Vec::new(),
             fired: HashSet::default(),
@@ -107,10 +110,10 @@ impl Replay {
     /// Starts on another record, which shares no state with the last. It is `complete` unless it lacks sessions.
     pub fn begin_record(&mut self, complete: bool) {
         self.sessions.clear();
-        (self.reopened, self.ledgers, self.missing, self.recorded) = Default::default();
+        (self.reopened, self.ledgers, self.missing, self.recorded, self.pauses) = Default::default();
         self.ledgers.present = (!complete).then(HashSet::default);
         self.active = self.active.take().filter(|_| self.has_draft);
-        self.active.iter_mut().for_each(|draft| draft.paused = false);
+        self.active.iter_mut().for_each(|draft| draft.pauses = Pauses::default());
     }
 
     /// Says which sessions this record reopens, so that the others are dropped when they go idle.
@@ -129,12 +132,14 @@ impl Replay {
         match &event.change {
             Change::PolicyLoaded(loaded) => self.load(loaded)?,
             Change::Opened(_) => self.open(event),
+            Change::Paused { .. } | Change::SubjectPaused { .. } if event.session == GATE => {
+                self.pauses.apply(event);
+                self.active.iter_mut().for_each(|active| active.pauses = self.pauses.clone());
+                return Ok(None);
+            }
             _ => {}
         }
-        let active = self.active.as_mut().ok_or(ReplayError::NoPolicy)?;
-        if let (Change::Paused { paused, .. }, true) = (&event.change, event.session == GATE) {
-            active.paused = *paused;
-        }
+        let active = self.active.as_ref().ok_or(ReplayError::NoPolicy)?;
         let Some(replayed) = self.sessions.get_mut(&event.session) else { return Ok(None) };
         let was = if let Change::Decided(was) = &event.change { Some(&**was) } else { None };
         if was.is_some_and(|was| !was.input.is_absent() && was.input.args().is_none()) {
@@ -222,7 +227,7 @@ impl Replay {
             earlier => {
                 let mut active = ActivePolicy::recorded(loaded)?;
                 active.pepper = self.pepper;
-                active.paused = earlier.as_ref().is_some_and(|earlier| earlier.paused);
+                active.pauses = self.pauses.clone();
                 self.sessions.values_mut().for_each(|replayed| replayed.refold(&active));
                 *earlier = Some(active);
             }

@@ -51,9 +51,18 @@ impl Model {
 
     /// Knows of no gate, and may only watch.
     pub fn empty(zone: TimeZone) -> Self {
-        let (hash, path, loaded) = Default::default();
+        let (hash, path, loaded, paused_subjects, daemons) = Default::default();
         Self {
-            status: Status { hash, path, mode: Mode::Enforce, loaded, error: None, paused: false, daemons: Vec::new() },
+            status: Status {
+                hash,
+                path,
+                mode: Mode::Enforce,
+                loaded,
+                error: None,
+                paused: false,
+                paused_subjects,
+                daemons,
+            },
             key: Text::default(),
             kind: KeyKind::Viewer,
             sessions: Sessions::default(),

@@ -7,5 +7,6 @@ mod decision;
 pub mod key;
 mod policy;
 pub mod session;
+mod subject;
 mod tools;
 mod watch;

@@ -60,6 +60,12 @@ fn copy_record(source: &dyn Database, target: &Connection) -> Result<(), StoreEr
         let update = "UPDATE gate SET paused = ?1, erased = ?2, pruned = ?3, secrets_key = ?4, policy = ?5";
         target.run(&[(update, settings)])?;
     }
+    // The source is not upgraded, and version 1 cannot pause a subject.
+    if source.find::<u64>("SELECT user_version FROM pragma_user_version", values![])? > Some(1) {
+        for subjects in source.list("SELECT paused_subjects FROM gate", values![])? {
+            target.run(&[("UPDATE gate SET paused_subjects = ?1", subjects)])?;
+        }
+    }
     Ok(())
 }
 

@@ -61,6 +61,7 @@ fn create_or_upgrade(connection: &Connection, url: &PostgresUrl) -> Result<(), S
         Some(FORMAT_VERSION) => {}
         Some(_) => {
             connection.script("ALTER TABLE sessions ADD owner text, ADD held bigint NOT NULL DEFAULT 0")?;
+            connection.script("ALTER TABLE gate ADD paused_subjects text NOT NULL DEFAULT '[]'")?;
             index_sessions(connection)?;
             connection.run(&[("UPDATE gate SET format = ?1", values![u64::from(FORMAT_VERSION)])])?;
         }

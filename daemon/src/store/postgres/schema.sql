@@ -51,12 +51,13 @@ CREATE TABLE families (family bytea PRIMARY KEY, current bigint NOT NULL, memory
 
 -- `format` is the version of these tables.
 CREATE TABLE gate (
-    paused      bigint NOT NULL DEFAULT 0,
-    erased      bigint NOT NULL DEFAULT 0,
-    pruned      bigint NOT NULL DEFAULT 0,
-    secrets_key bytea,
-    policy      bytea,
-    format      bigint NOT NULL
+    paused          bigint NOT NULL DEFAULT 0,
+    erased          bigint NOT NULL DEFAULT 0,
+    pruned          bigint NOT NULL DEFAULT 0,
+    secrets_key     bytea,
+    policy          bytea,
+    format          bigint NOT NULL,
+    paused_subjects text NOT NULL DEFAULT '[]'
 );
 
 -- What each daemon last said of itself. It is for operators, and no decision reads it.

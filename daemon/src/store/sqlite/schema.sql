@@ -99,14 +99,15 @@ CREATE TABLE families (
 
 -- Whether every session is paused, and whether retention has ever erased or pruned one. `secrets_key` is the id of
 -- the key that the record depends on, once a policy with secrets has been in force. `policy` is the hash of the one
--- in force.
+-- in force. `paused_subjects` is a JSON list.
 CREATE TABLE gate (
-    paused         INTEGER NOT NULL DEFAULT 0,
-    erased         INTEGER NOT NULL DEFAULT 0,
-    pruned         INTEGER NOT NULL DEFAULT 0,
-    secrets_key    BLOB,
-    policy         BLOB,
-    events_indexed INTEGER NOT NULL DEFAULT 0,
-    ledger_indexed INTEGER NOT NULL DEFAULT 0
+    paused          INTEGER NOT NULL DEFAULT 0,
+    erased          INTEGER NOT NULL DEFAULT 0,
+    pruned          INTEGER NOT NULL DEFAULT 0,
+    secrets_key     BLOB,
+    policy          BLOB,
+    events_indexed  INTEGER NOT NULL DEFAULT 0,
+    ledger_indexed  INTEGER NOT NULL DEFAULT 0,
+    paused_subjects TEXT NOT NULL DEFAULT '[]'
 ) STRICT;
 INSERT INTO gate DEFAULT VALUES;

@@ -35,10 +35,14 @@ impl Checker for IdentityCheck {
 /// Ending an agent ends all below it at once, so its own state speaks for its ancestors'.
 pub(crate) fn obstacle(active: &ActivePolicy, session: &SharedState, agent: &Agent) -> Option<Finding> {
     let Some(ending) = agent.view.ended else {
-        let message = if active.paused { "every session is paused" } else { "the session is paused" };
+        let message = match &session.header.subject {
+            _ if active.pauses.all => "every session is paused",
+            Some(subject) if active.pauses.subjects.contains(subject) => "the session's subject is paused",
+            _ if session.paused => "the session is paused",
+            _ => return None,
+        };
         let reason = "An operator has paused this work. Wait a little, then make the call again.";
-        return (active.paused || session.paused)
-            .then(|| Finding::new(Check::Identity, Verdict::Deny, message, reason));
+        return Some(Finding::new(Check::Identity, Verdict::Deny, message, reason));
     };
     let cause = match ending {
         Ending::Closed => "was closed",

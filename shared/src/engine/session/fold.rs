@@ -54,6 +54,7 @@ impl<'a> Fold<'a> {
             Change::Paused { paused, .. } => self.state.paused = *paused,
             Change::PolicyLoaded(_)
             | Change::PolicyPublished { .. }
+            | Change::SubjectPaused { .. }
             | Change::KeyAdded { .. }
             | Change::KeyRevoked { .. }
             | Change::Sealed { .. }
