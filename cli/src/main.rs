@@ -17,6 +17,7 @@ mod policies;
 mod recordings;
 mod selection;
 mod starter;
+mod webhook;
 
 use std::process::ExitCode;
 

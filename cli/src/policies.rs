@@ -7,7 +7,7 @@ use miette::Diagnostic;
 use remit_daemon::{Config, PolicyFileError, read_draft, read_policy, read_policy_text};
 use remit_shared::engine::ActivePolicy;
 use remit_shared::policy::Policy;
-use remit_shared::protocol::Mode;
+use remit_shared::value::Protected;
 use remit_tui::Loader;
 use serde_json::json;
 
@@ -38,13 +38,12 @@ pub fn load(file: &Path, format: Format) -> Result<Policy, Failure> {
 
 /// The policy as a daemon would have it that served `file` from that state folder, with its own files protected.
 pub fn as_served(policy: Policy, file: &Path, state: &State) -> Result<ActivePolicy, Failure> {
-    let config = Config::new(file.to_owned(), state.locate()?.0, SocketAddr::from((Ipv4Addr::LOCALHOST, 0)));
-    let protected = config.protected(&policy);
+    let protected = protected(&policy, file, state)?;
     Ok(ActivePolicy::new(policy, protected))
 }
 
-/// So that tests and explanations mean the same before and after `mode: audit` is lifted.
-pub fn enforced(mut policy: Policy) -> Policy {
-    policy.mode = Mode::Enforce;
-    policy
+/// The files that such a daemon would keep agents out of.
+pub fn protected(policy: &Policy, file: &Path, state: &State) -> Result<Protected, Failure> {
+    let config = Config::new(file.to_owned(), state.locate()?.0, SocketAddr::from((Ipv4Addr::LOCALHOST, 0)));
+    Ok(config.protected(policy))
 }

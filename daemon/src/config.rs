@@ -10,6 +10,7 @@ use remit_shared::{Text, time};
 
 use crate::model;
 use crate::store::{PostgresUrl, shared_store};
+use crate::webhook_url::WebhookUrl;
 
 /// The settings of one daemon. Start from [`Config::new`], and set the fields that differ.
 #[derive(Clone, Debug)]
@@ -31,13 +32,15 @@ pub struct Config {
     pub sync: SyncMode,
     /// By default, everything is kept.
     pub retention: Retention,
+    /// Where held calls are posted.
+    pub webhook: Option<WebhookConfig>,
 }
 
 impl Config {
     /// The settings of a daemon that has no TLS, and uses the state folder's store.
     pub fn new(policy: impl Into<Option<PathBuf>>, state: PathBuf, listen: SocketAddr) -> Self {
-        let (store, socket, tls, sync, retention) = Default::default();
-        Self { policy: policy.into(), state, store, listen, socket, tls, sync, retention }
+        let (store, socket, tls, sync, retention, webhook) = Default::default();
+        Self { policy: policy.into(), state, store, listen, socket, tls, sync, retention, webhook }
     }
 
     /// The files that a daemon started with this would keep agents out of, under that policy.
@@ -45,13 +48,14 @@ impl Config {
         self.protected_under(Some(policy))
     }
 
-    /// The policy's files, its model's folders, the state folder, the socket and the TLS files.
+    /// The policy's files, its model's folders, the state folder, the socket, the TLS files and the webhook's.
     pub(crate) fn protected_under(&self, policy: Option<&Policy>) -> Protected {
         let included = policy.iter().flat_map(|policy| policy.files.iter().skip(1)).map(|file| Path::new(&file.name));
         let model = policy.map(model::folders).unwrap_or_default();
         let tls = self.tls.iter().flat_map(|tls| [&tls.cert, &tls.key]);
         let store = self.store.clone().or_else(|| shared_store(&self.state).ok().flatten());
         let own = self.policy.iter().chain([&self.state]).chain(tls).chain(&self.socket);
+        let own = own.chain(self.webhook.iter().flat_map(|webhook| &webhook.file));
         let own = own.chain(store.iter().flat_map(PostgresUrl::files)).map(PathBuf::as_path);
         let mut paths: Vec<_> =
             own.chain(included).chain(model.iter().map(PathBuf::as_path)).flat_map(spellings).collect();
@@ -72,6 +76,15 @@ pub struct TlsFiles {
     pub cert: PathBuf,
     /// Its private key, without a passphrase.
     pub key: PathBuf,
+}
+
+/// The receiver of held calls.
+#[derive(Clone, Debug)]
+pub struct WebhookConfig {
+    /// It is never logged or recorded.
+    pub url: WebhookUrl,
+    /// The file that it was read from, which agents are kept out of.
+    pub file: Option<PathBuf>,
 }
 
 /// Which commits are flushed to the disk before their replies leave. Any commit survives the daemon being killed; only

@@ -21,7 +21,8 @@ use crate::runner::{Handle, Runner};
 use crate::state_folder::{LastPolicy, StateFolder};
 use crate::store::ReaderPool;
 use crate::time::Time;
-use crate::{Config, StartError, opening};
+use crate::webhook::{HeldCalls, Webhook, watch_commits};
+use crate::{Config, StartError, WebhookConfig, opening};
 
 /// A daemon that runs on a thread of its own. Dropping it shuts it down cleanly.
 #[derive(Debug)]
@@ -50,7 +51,8 @@ impl Daemon {
         let Deployment { topology, policy_file, last_policy, member_address } =
             Deployment::of(config, &readers, address);
         let saved_hash = policy.as_ref().map(|policy| policy.hash);
-        let StartedGate { gate, runner, handle, keyring } = start_gate(config, &folder, &readers, topology, policy)?;
+        let StartedGate { gate, runner, handle, keyring, held_calls } =
+            start_gate(config, &folder, &readers, topology, policy)?;
         if let Some(last_policy) = &last_policy {
             folder.note_shared_record()?;
             saved_hash.map(|hash| last_policy.write(hash)).transpose()?;
@@ -61,6 +63,10 @@ impl Daemon {
         let trigger = watcher.as_ref().map(Watcher::trigger);
         let retention = RetentionTask { retention: config.retention, gate: handle.clone(), readers: readers.clone() };
         let services = Services::new(handle.clone(), keyring, readers.clone(), policy_file);
+        let post = |(to, held_calls): (&WebhookConfig, _)| {
+            Webhook::start(to.url.clone(), &config.state, held_calls, handle.clone())
+        };
+        let webhook = config.webhook.as_ref().zip(held_calls).map(post).transpose()?;
         // Last, so that clients are not left waiting on a daemon that is still starting.
         let sockets = [config.state.join(SOCKET)].into_iter().chain(config.socket.clone());
         let sockets = sockets.map(|path| net::listen_at(&path));
@@ -70,7 +76,7 @@ impl Daemon {
 
         let (stop, stopped) = oneshot::channel();
         let thread = std::thread::Builder::new().name("gate".into()).spawn(move || {
-            let _held = (watcher, socket_files, folder);
+            let _held = (webhook, watcher, socket_files, folder);
             tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
                 let server = Server::start(listeners, services, readers.clone())?;
                 tokio::spawn(retention.run());
@@ -142,6 +148,8 @@ struct StartedGate {
     runner: Runner,
     handle: Handle,
     keyring: Keyring,
+    /// None without a webhook.
+    held_calls: Option<HeldCalls>,
 }
 
 /// Opens the store, and records the policy in it. `saved` is the policy in the daemon's file, if it has one.
@@ -153,7 +161,12 @@ fn start_gate(
     saved: Option<Policy>,
 ) -> Result<StartedGate, StartError> {
     let monitor = Arc::new(Monitor::new());
-    let store = Box::new(Metered { store: opening::store(config, folder, readers)?, monitor: monitor.clone() });
+    let (mut store, mut held_calls) = (opening::store(config, folder, readers)?, None);
+    if config.webhook.is_some() {
+        let (watched, held) = watch_commits(store, monitor.clone());
+        (store, held_calls) = (watched, Some(held));
+    }
+    let store = Box::new(Metered { store, monitor: monitor.clone() });
     let (agent_key, operator_key) = (folder.key("agent")?, folder.key("operator")?);
     let (policy, sync) = (opening::policy(saved, config, readers)?, opening::sync_mode(config, readers));
     let (time, possible_start) = Time::start(&config.state, readers)?;
@@ -163,7 +176,7 @@ fn start_gate(
         gate.may_have_started_at(possible);
     }
     let (runner, handle) = Runner::new(&gate, time, readers.clone(), monitor);
-    Ok(StartedGate { gate, runner, handle, keyring })
+    Ok(StartedGate { gate, runner, handle, keyring, held_calls })
 }
 
 /// Where a client on this machine finds the daemon.

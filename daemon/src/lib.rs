@@ -22,14 +22,17 @@ mod start_error;
 mod state_folder;
 mod store;
 mod time;
+mod webhook;
+mod webhook_url;
 
-pub use config::{Config, Retention, SyncMode, TlsFiles};
+pub use config::{Config, Retention, SyncMode, TlsFiles, WebhookConfig};
 pub use daemon::Daemon;
 pub use opening::migrate;
 pub use policy_file::{PolicyFileError, read_draft, read_policy, read_policy_text};
 pub use start_error::StartError;
-pub use state_folder::{DATABASE, is_state_file};
+pub use state_folder::{DATABASE, WEBHOOK_URL, is_state_file};
 pub use store::{BadUrl, PostgresUrl, StoreError, StoredEvent, StoredRecord, Verified};
+pub use webhook_url::{BadWebhookUrl, WebhookUrl};
 
 /// The JSON-RPC wrapping of messages, which the fuzz targets test without a daemon.
 #[doc(hidden)]

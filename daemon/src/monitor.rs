@@ -26,6 +26,7 @@ pub struct Monitor {
     commit_seconds: Histogram,
     commit_failures: Counter,
     refusals: Family<[Label; 1], Counter>,
+    posts: Family<[Label; 1], Counter>,
     approvals: Gauge,
     sessions: Gauge,
     connections: Gauge,
@@ -45,6 +46,17 @@ pub enum Refusal {
     Key,
     Origin,
     Limit,
+}
+
+/// What came of a held call's turn at the webhook.
+#[derive(Clone, Copy, PartialEq)]
+pub enum PostOutcome {
+    Delivered,
+    Failed,
+    /// The call no longer waited.
+    Outdated,
+    /// The queue was full.
+    Dropped,
 }
 
 /// What is measured only when the metrics are read.
@@ -75,6 +87,7 @@ impl Monitor {
             commit_seconds: add(all, "commit_seconds", "The time that a commit takes", histogram()),
             commit_failures: add(all, "commit_failures", "Commits that failed", Counter::default()),
             refusals: add(all, "connections_refused", "Connections that were turned away", Family::default()),
+            posts: add(all, "webhook_posts", "Posts of held calls to the webhook", Family::default()),
             approvals: gauge(all, "approvals_waiting", "Calls that wait for an operator"),
             sessions: gauge(all, "sessions_live", "Sessions that have not ended"),
             connections: gauge(all, "connections", "Open WebSocket connections"),
@@ -95,6 +108,9 @@ impl Monitor {
         for refusal in [Refusal::Tls, Refusal::Key, Refusal::Origin, Refusal::Limit] {
             drop(monitor.refusals.get_or_create(&refusal.labels()));
         }
+        for outcome in [PostOutcome::Delivered, PostOutcome::Failed, PostOutcome::Outdated, PostOutcome::Dropped] {
+            drop(monitor.posts.get_or_create(&outcome.labels()));
+        }
         monitor
     }
 
@@ -108,6 +124,10 @@ impl Monitor {
 
     pub fn refused(&self, refusal: Refusal) {
         self.refusals.get_or_create(&refusal.labels()).inc();
+    }
+
+    pub fn posted(&self, outcome: PostOutcome) {
+        self.posts.get_or_create(&outcome.labels()).inc();
     }
 
     fn committed(&self, took: Duration, failure: Option<String>) {
@@ -186,6 +206,18 @@ impl Store for Metered {
 
     fn release(&mut self) {
         self.store.release();
+    }
+}
+
+impl PostOutcome {
+    fn labels(self) -> [Label; 1] {
+        let outcome = match self {
+            Self::Delivered => "delivered",
+            Self::Failed => "failed",
+            Self::Outdated => "outdated",
+            Self::Dropped => "dropped",
+        };
+        [("outcome", outcome)]
     }
 }
 

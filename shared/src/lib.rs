@@ -15,6 +15,7 @@ pub mod limits;
 pub mod matcher;
 pub mod paraphrase;
 pub mod policy;
+pub mod policy_tests;
 pub mod protocol;
 pub mod record;
 pub mod recording;

@@ -2,7 +2,6 @@
 
 use std::future::{pending, poll_fn};
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
 use std::pin::pin;
 use std::task::Poll;
 use std::time::Instant;
@@ -13,7 +12,7 @@ use remit_shared::visible::Visible;
 use tokio::task::JoinSet;
 
 use crate::app::App;
-use crate::editor::{Editor, EditorError};
+use crate::editor::{EditTarget, Editor, EditorError};
 use crate::feed::Feed;
 use crate::messages::{Event, Request};
 use crate::replayer::Worker;
@@ -85,7 +84,7 @@ impl Driver {
     }
 
     /// Gives the file that an editor needs the terminal for, or nothing at the end. Keys are read only in here.
-    async fn until_terminal_is_wanted(&mut self) -> io::Result<Option<PathBuf>> {
+    async fn until_terminal_is_wanted(&mut self) -> io::Result<Option<EditTarget>> {
         let mut input = EventStream::new();
         while !self.app.has_quit() {
             self.dispatch()?;

@@ -6,16 +6,17 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use remit_client::{Client, Error};
 use remit_shared::Text;
+use remit_shared::digest::Fingerprint;
 use remit_shared::ids::SessionId;
 use remit_shared::protocol::{
-    DescribeAgent, DescribeDecision, ListApprovals, ListDecisions, Method, PolicyFile, ReadPolicy, Selection, Update,
-    Watch,
+    DescribeAgent, DescribeDecision, Done, GetPolicy, ListApprovals, ListDecisions, ListPolicies, Method, PolicyFile,
+    ReadPolicy, Selection, StoredPolicy, Update, Watch,
 };
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::messages::{Action, Changes, Event, Fetched, Request};
+use crate::messages::{Action, Changes, Event, Fetched, PolicyHistory, Request};
 use crate::model::session_of;
 
 /// Under load this makes twenty frames a second, each with a batch of updates.
@@ -63,6 +64,11 @@ impl Feed {
             Request::Act(action) => self.spawn(act(self.client.clone(), action)),
             Request::Export(sessions) => self.spawn(export(self.client.clone(), sessions)),
             Request::LivePolicy => self.spawn(live_policy(self.client.clone()).map(Event::LivePolicy)),
+            Request::PolicyInForce => self.spawn(policy(self.client.clone(), None).map(Event::PolicyInForce)),
+            Request::PolicyHistory => self.spawn(policy_history(self.client.clone()).map(Event::PolicyHistory)),
+            Request::Policy(hash) => {
+                self.spawn(policy(self.client.clone(), Some(hash)).map(move |it| Event::Policy(hash, it)))
+            }
             Request::Work(_) => {}
         }
     }
@@ -103,6 +109,17 @@ async fn live_policy(client: Client) -> Fetched<PolicyFile> {
     client.request(&ReadPolicy {}).await.map_err(|error| error.to_string())
 }
 
+/// Without a hash, the policy in force.
+async fn policy(client: Client, hash: Option<Fingerprint>) -> Fetched<StoredPolicy> {
+    client.request(&GetPolicy { hash }).await.map_err(|error| error.to_string())
+}
+
+async fn policy_history(client: Client) -> Fetched<PolicyHistory> {
+    let periods = client.request(&ListPolicies::default()).await.map_err(|error| error.to_string())?.policies;
+    let in_force = policy(client.clone(), periods.first().map(|period| period.hash)).await?;
+    Ok(PolicyHistory { periods, in_force, file: live_policy(client).await? })
+}
+
 async fn act(client: Client, action: Action) -> Event {
     let result = match &action {
         Action::Resolve(params) => client.request(params).await,
@@ -110,7 +127,8 @@ async fn act(client: Client, action: Action) -> Event {
         Action::PauseSession(params) => client.request(params).await,
         Action::PauseGate(params) => client.request(params).await,
         Action::Brief(params) => client.request(params).await,
-        Action::Publish(params) => client.request(params).await,
+        Action::Publish(params) => client.request(params).await.map(|_| Done {}),
+        Action::Restore(params) => client.request(params).await.map(|_| Done {}),
         Action::RevokeLift(params) => client.request(params).await,
     };
     let result = result.map(|_| ()).map_err(|error| match error {

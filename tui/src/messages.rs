@@ -1,9 +1,10 @@
 //! What the console asks of the daemon and of the replayer, and the events that come back.
 
+use remit_shared::digest::Fingerprint;
 use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::protocol::{
     AgentDetail, ApprovalView, Brief, DecisionDetail, Decisions, ListDecisions, PauseGate, PauseSession, PolicyFile,
-    PublishPolicy, Resolve, Revoke, RevokeLift, WatchReply,
+    PolicyPeriod, PublishPolicy, Resolve, RestorePolicy, Revoke, RevokeLift, StoredPolicy, WatchReply,
 };
 
 use crate::editor::EditorError;
@@ -22,6 +23,10 @@ pub enum Request {
     /// A recording of these sessions, with the live policy.
     Export(Vec<SessionId>),
     LivePolicy,
+    /// To compare the draft with.
+    PolicyInForce,
+    PolicyHistory,
+    Policy(Fingerprint),
     Work(Job),
 }
 
@@ -34,6 +39,7 @@ pub enum Action {
     Brief(Brief),
     RevokeLift(RevokeLift),
     Publish(PublishPolicy),
+    Restore(RestorePolicy),
 }
 
 #[derive(Debug)]
@@ -46,6 +52,9 @@ pub enum Event {
     Acted(Action, Fetched<()>),
     Exported(Vec<SessionId>, Fetched<(String, PolicyFile)>),
     LivePolicy(Fetched<PolicyFile>),
+    PolicyInForce(Fetched<StoredPolicy>),
+    PolicyHistory(Fetched<PolicyHistory>),
+    Policy(Fingerprint, Fetched<StoredPolicy>),
     Progress(Progress),
     /// The editor's command has ended.
     Edited(Result<(), EditorError>),
@@ -56,4 +65,12 @@ pub struct Changes {
     pub watched: WatchReply,
     /// All that wait, if that may have changed. The list is never older than the news.
     pub approvals: Option<Vec<ApprovalView>>,
+}
+
+/// The policies that have been in force, newest first, and what restoring one would replace.
+#[derive(Debug)]
+pub struct PolicyHistory {
+    pub periods: Vec<PolicyPeriod>,
+    pub in_force: StoredPolicy,
+    pub file: PolicyFile,
 }

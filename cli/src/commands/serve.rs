@@ -15,6 +15,7 @@ use crate::background::{Autostart, Process, Running, StartLock, keep_flags};
 use crate::failure::{CliResult, Failure};
 use crate::flags::{Record, absolute};
 use crate::logging::LogFormat;
+use crate::webhook::{self, Webhook};
 
 const SIGXFSZ: SignalKind = SignalKind::from_raw(25);
 const USUAL_PORT: u16 = 7341;
@@ -50,6 +51,8 @@ pub struct Serve {
     /// Delete a session this long after it ends; lasting budgets and idempotency keys stay [default: never]
     #[arg(long, value_name = "DURATION")]
     prune_after: Option<Duration>,
+    #[command(flatten)]
+    webhook: Webhook,
     /// Leave the caller's process group and terminal, and give way to a daemon that is started by hand
     #[arg(long, hide = true)]
     background: bool,
@@ -73,6 +76,7 @@ impl Serve {
     }
 
     async fn serve(self) -> CliResult {
+        let webhook = self.webhook.read()?;
         if self.background {
             rustix::process::setsid().map_err(std::io::Error::from)?;
         }
@@ -87,6 +91,7 @@ impl Serve {
         let mut config = Config::new(self.policy, state.0.clone(), self.listen.unwrap_or(usual));
         config.store = self.record.store()?;
         config.socket = self.socket;
+        config.webhook = webhook;
         config.sync = match self.sync {
             When::Always => SyncMode::Always,
             When::Effects => SyncMode::Effects,
@@ -97,7 +102,7 @@ impl Serve {
         let mut daemon = if self.background { Daemon::start(&config)? } else { start_by_hand(&config, &state)? };
         // A daemon must start on a full disk too.
         if !self.background
-            && let Err(cause) = lasting_flags.and_then(|flags| keep_flags(&state, &flags))
+            && let Err(cause) = lasting_flags.and_then(|flags| keep_with_webhook(flags, &config, &state))
         {
             tracing::warn!(cause = %cause.cause(), "cannot keep these flags for a daemon that hooks start");
         }
@@ -135,6 +140,13 @@ impl Serve {
         ];
         Ok(flags.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?))).collect())
     }
+}
+
+/// The other flags are kept even if the webhook's URL cannot be.
+fn keep_with_webhook(mut flags: Vec<String>, config: &Config, state: &StateDir) -> CliResult {
+    let file = webhook::lasting_file(config.webhook.as_ref(), state);
+    flags.extend(file.iter().flatten().map(|file| format!("--webhook-file={file}")));
+    keep_flags(state, &flags).and(file.map(drop))
 }
 
 /// Takes the place of a daemon that hooks started.

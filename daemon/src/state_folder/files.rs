@@ -20,13 +20,18 @@ pub const RESERVED_SPACE: &str = "reserve";
 pub const LOCK: &str = "lock";
 /// Holds the daemon's address while it runs.
 pub const URL: &str = "url";
+/// The file in a state folder that holds the webhook's URL for a daemon that hooks start.
+pub const WEBHOOK_URL: &str = "webhook-url";
+/// Lists the posts that the next daemon is to try.
+pub const WEBHOOK_UNSENT: &str = "webhook-unsent";
 /// What the `remit` command keeps there in order to start a daemon.
 const COMMAND_FILES: [&str; 3] = ["autostart", "daemon.log", "last-process"];
 
 /// Whether a daemon keeps a file at this path, or would take one that was put there for its own.
 pub fn is_state_file(path: &Path) -> bool {
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    let others = [STORE_URL, LAST_POLICY, LAST_POSITION, RESERVED_SPACE, LOCK, URL, SOCKET];
+    let others =
+        [STORE_URL, LAST_POLICY, LAST_POSITION, RESERVED_SPACE, LOCK, URL, SOCKET, WEBHOOK_URL, WEBHOOK_UNSENT];
     let is_in_state =
         || [DATABASE, STORE_URL, LAST_POSITION, AGENT_KEY].iter().any(|it| path.with_file_name(it).is_file());
     name.strip_prefix(DATABASE).is_some_and(|ending| ["", "-wal", "-shm", "-journal"].contains(&ending))

@@ -4,7 +4,7 @@ mod files;
 mod last_position;
 mod reserved_space;
 
-pub use files::{DATABASE, FileError, STORE_URL, is_state_file, replace};
+pub use files::{DATABASE, FileError, STORE_URL, WEBHOOK_UNSENT, WEBHOOK_URL, is_state_file, replace};
 pub use last_position::{LastPosition, PositionFile};
 pub use reserved_space::ReservedSpace;
 

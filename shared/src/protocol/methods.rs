@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use super::method::{Method, Route, is_default, methods};
 use super::{
     Admitted, AgentDetail, Answer, ApprovalView, Check, Decision, DecisionDetail, DecisionView, Done, Extent, KeyKind,
-    KeyView, Outcome, PolicyFile, SessionView, Status, Verdict, WatchReply,
+    KeyView, Outcome, PolicyFile, PolicyPeriod, Published, SessionView, Status, StoredPolicy, Verdict, WatchReply,
 };
 use crate::Text;
 use crate::digest::Fingerprint;
@@ -186,6 +186,23 @@ methods! {
     #[derive(Default)]
     "policy.read": ReadPolicy {} => PolicyFile,
 
+    /// It lists the periods in which each policy was in force.
+    #[derive(Default)]
+    "policy.list": ListPolicies {
+        /// 100 by default, and 1,000 at most.
+        limit: Option<u32> = default,
+    } => Policies {
+        /// Newest first, so the first is in force.
+        policies: Vec<PolicyPeriod>,
+    },
+
+    /// It reads a policy from the record.
+    #[derive(Default)]
+    "policy.get": GetPolicy {
+        /// Without it, the policy in force.
+        hash: Option<Fingerprint> = default,
+    } => StoredPolicy,
+
     /// It lists every live session.
     #[derive(Default)]
     "session.list": ListSessions {
@@ -321,11 +338,19 @@ methods! {
 
     /// It replaces the policy's root file.
     "policy.publish": PublishPolicy {
-        /// The whole file, which must load.
+        /// The whole file, which must load and pass its tests.
         text: Text,
         /// The fingerprint of the file that the text was made from.
         base: Fingerprint,
-    } => Done,
+    } => Published,
+
+    /// It puts an earlier policy back in force.
+    "policy.restore": RestorePolicy {
+        /// One that `policy.list` gives.
+        hash: Fingerprint,
+        /// The fingerprint of the file that it replaces.
+        base: Fingerprint,
+    } => Published,
 
     "key.add": AddKey {
         /// Up to 64 letters, digits and `-_.@`, which no key in force has.

@@ -74,7 +74,7 @@ impl Decision {
 pub struct PolicyFile {
     /// On the machine of the daemon that loaded it.
     pub path: Text,
-    /// The root file alone, without what it includes.
+    /// This file alone, without what it includes.
     pub text: Text,
     /// The `base` for publishing an edit of this text.
     pub fingerprint: Fingerprint,

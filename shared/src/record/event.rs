@@ -112,6 +112,9 @@ pub enum Change {
         hash: Fingerprint,
         /// The name of the operator's key.
         by: Text,
+        /// It is an earlier policy, taken from the record.
+        #[serde(default, skip_serializing_if = "is_default")]
+        restored: bool,
     },
     /// An operator paused or resumed the sessions of one subject.
     SubjectPaused {

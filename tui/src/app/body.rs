@@ -1,4 +1,5 @@
-//! What fills the middle of the screen, and takes commands while no dialog is open: help, a replay or a live view.
+//! What fills the middle of the screen, and takes commands while no dialog is open: help, a replay, the earlier
+//! policies or a live view.
 //!
 //! During a replay no key reaches a live view, and publishing the draft is the only action.
 
@@ -12,13 +13,14 @@ use super::daemon::DaemonState;
 use crate::keys::{Command, Context, Motion, Tab};
 use crate::messages::Request;
 use crate::model::Model;
-use crate::views::{Effect, Question, ReplayView, Tabs, header, help};
+use crate::views::{Effect, PoliciesView, Question, ReplayView, Tabs, View, header, help};
 use crate::widgets::{Phrase, Scroller};
 
 /// Each of these that is present covers the one before it.
 #[derive(Default)]
 pub struct Body {
     pub tabs: Tabs,
+    pub policies: Option<PoliciesView>,
     pub replay: Option<ReplayView>,
     help: Option<Scroller>,
 }
@@ -38,7 +40,11 @@ impl Body {
     }
 
     pub fn context(&self) -> Context {
-        if self.replay.is_some() { Context::Replay } else { Context::View(self.tabs.shown()) }
+        match (&self.replay, &self.policies) {
+            (Some(_), _) => Context::Replay,
+            (None, Some(_)) => Context::Policies,
+            (None, None) => Context::View(self.tabs.shown()),
+        }
     }
 
     /// Whether a command would do anything just now.
@@ -51,7 +57,8 @@ impl Body {
             (Command::Back, Some(replay)) => !daemon.is_absent() || replay.is_reading(),
             (_, Some(replay)) => replay.offers(command),
             (Command::PauseGate, None) => true,
-            (_, None) => self.tabs.view().offers(command, daemon.model()),
+            (Command::Policies, None) => true,
+            (_, None) => self.view().offers(command, daemon.model()),
         }
     }
 
@@ -61,7 +68,7 @@ impl Body {
             (Command::Move(Motion::Down), _) if self.help.is_some() => Some("scroll"),
             (Command::Back, _) if self.help.is_some() => Some("back"),
             (_, Some(replay)) => replay.hint(command),
-            (_, None) => self.tabs.view().hint(command, model),
+            (_, None) => self.view().hint(command, model),
         }
     }
 
@@ -81,11 +88,18 @@ impl Body {
                 self.replay = None;
                 return Some(Response::ReplayClosed);
             }
-            (_, None, Some(replay)) => return replay.run(command, now).map(Response::Ask),
+            (_, None, Some(replay)) => replay.run(command, now),
+            (Command::Policies, None, None) => self.policies = Some(PoliciesView::default()),
+            (Command::Back, None, None) if self.policies.as_ref().is_some_and(|it| !it.is_reading()) => {
+                self.policies = None
+            }
             (Command::PauseGate, None, None) => return Some(Response::Ask(Question::PauseGate(!model.status.paused))),
-            (_, None, None) => match self.tabs.view_mut().run(command, model)? {
+            (_, None, None) => match self.view_mut().run(command, model)? {
                 Effect::Ask(question) => return Some(Response::Ask(question)),
                 Effect::ShowDecisionsOf(agent) => self.tabs.show_decisions_of(agent, model),
+                Effect::Mend(agent, call) => {
+                    self.replay = Some(ReplayView::mending(agent, call, Model::empty(model.zone.clone())));
+                }
                 Effect::Replay(sessions) => self.begin_replay(Some(sessions), model),
             },
         }
@@ -96,7 +110,7 @@ impl Body {
     pub fn take_requests(&mut self, model: &Model) -> Vec<Request> {
         match &mut self.replay {
             Some(replay) => replay.take_requests(),
-            None => self.tabs.view_mut().requests(model),
+            None => self.view_mut().requests(model),
         }
     }
 
@@ -114,7 +128,7 @@ impl Body {
         match (&mut self.help, &mut self.replay) {
             (Some(scroller), _) => help::draw(scroller, context, area, buffer),
             (None, Some(replay)) => replay.draw(area, buffer),
-            (None, None) => self.tabs.view_mut().draw(model, area, buffer),
+            (None, None) => self.view_mut().draw(model, area, buffer),
         }
     }
 
@@ -124,6 +138,17 @@ impl Body {
             _ if self.help.is_some() || !command.acts() => None,
             Some(replay) => replay.why_not_publish().or(daemon.why_cannot_act()),
             None => daemon.why_cannot_act().or(Some("Nothing is selected that this key applies to.")),
+        }
+    }
+
+    fn view(&self) -> &dyn View {
+        self.policies.as_ref().map_or(self.tabs.view(), |policies| policies)
+    }
+
+    fn view_mut(&mut self) -> &mut dyn View {
+        match &mut self.policies {
+            Some(policies) => policies,
+            None => self.tabs.view_mut(),
         }
     }
 

@@ -19,6 +19,7 @@ use self::body::{Body, Response};
 use self::daemon::DaemonState;
 use self::modal::Modal;
 use self::notices::Notices;
+use crate::editor::EditTarget;
 use crate::keys::{self, Command, Context, Tab, key_for};
 use crate::messages::{Action, Changes, Event, Request};
 use crate::model::Model;
@@ -40,7 +41,7 @@ pub struct App {
     legible: bool,
     requests: Vec<Request>,
     drafts: Vec<PathBuf>,
-    to_edit: Option<PathBuf>,
+    to_edit: Option<EditTarget>,
     arrival: bool,
     quit: bool,
 }
@@ -70,7 +71,7 @@ impl App {
     }
 
     /// The draft, if an editor should be opened on it.
-    pub fn take_edit(&mut self) -> Option<PathBuf> {
+    pub fn take_edit(&mut self) -> Option<EditTarget> {
         self.to_edit.take()
     }
 
@@ -178,7 +179,9 @@ impl App {
                 let key = key_for(Command::NewDraft);
                 self.notices.show_error(&format!("{error}. The draft is kept; {key} starts a new one."));
             }
-            Event::Acted(_, Err(error)) | Event::LivePolicy(Err(error)) => self.notices.show_error(&error),
+            Event::Acted(_, Err(error)) | Event::LivePolicy(Err(error)) | Event::PolicyInForce(Err(error)) => {
+                self.notices.show_error(&error)
+            }
             Event::Exported(sessions, export) => {
                 if let Some(replay) = &mut self.body.replay {
                     replay.exported(&sessions, export);
@@ -187,6 +190,17 @@ impl App {
             Event::LivePolicy(Ok(live)) => {
                 self.requests.push(Request::Work(Job::Restart(live)));
                 self.say_where_the_draft_is();
+            }
+            Event::PolicyInForce(Ok(policy)) => self.requests.push(Request::Work(Job::Compare(policy))),
+            Event::PolicyHistory(history) => {
+                if let Some(policies) = &mut self.body.policies {
+                    policies.listed(history);
+                }
+            }
+            Event::Policy(hash, policy) => {
+                if let Some(policies) = &mut self.body.policies {
+                    policies.fetched(hash, policy);
+                }
             }
             Event::Progress(progress) => self.progress(progress),
             Event::Edited(Ok(())) => self.requests.push(Request::Work(Job::Reread)),
@@ -239,7 +253,7 @@ impl App {
     }
 
     fn progress(&mut self, progress: Progress) {
-        if let Progress::Edit(file) = &progress
+        if let Progress::Edit(EditTarget { file, .. }) = &progress
             && !self.drafts.contains(file)
         {
             self.drafts.push(file.clone());
@@ -252,7 +266,10 @@ impl App {
                 }
             }
             Progress::State(state) => replay.show_state(state),
-            Progress::Edit(file) => self.to_edit = Some(file),
+            Progress::Edit(target) => self.to_edit = Some(target),
+            Progress::Compared(comparison) => {
+                replay.compared(*comparison).into_iter().for_each(|it| self.modal.open(it))
+            }
             Progress::Failed(error) => {
                 if let Some(error) = replay.failed(error.to_string()) {
                     self.notices.show_error(&error);
@@ -305,7 +322,7 @@ impl App {
     fn notes(&self, width: usize) -> Vec<Phrase> {
         let waiting = match self.body.context() {
             Context::View(Tab::Approvals) => None,
-            Context::Replay => footer::waiting(self.daemon.model(), Command::Back, width),
+            Context::Replay | Context::Policies => footer::waiting(self.daemon.model(), Command::Back, width),
             _ => footer::waiting(self.daemon.model(), Command::Show(Tab::Approvals), width),
         };
         waiting.into_iter().chain(self.notices.lines(self.body.replay.is_none(), width)).collect()

@@ -74,6 +74,7 @@ fn done(action: &Action) -> String {
         Action::PauseGate(it) => format!("{} every session", pause(it.paused)),
         Action::Brief(brief) => format!("Gave session {} its task", brief.session),
         Action::Publish(_) => "The draft is now the policy file".into(),
+        Action::Restore(restore) => format!("Restored policy {}", restore.hash.short()),
         Action::RevokeLift(_) => "Revoked the lift: such calls will be held again".into(),
     }
 }

@@ -31,6 +31,8 @@ impl Default for Loader {
 
 #[derive(Clone, Debug, Default)]
 pub struct DraftState {
+    /// Where it is taken to stand, which is where its includes are found from.
+    pub path: PathBuf,
     /// As it was last saved.
     pub text: Text,
     /// None until it is first edited.
@@ -53,8 +55,6 @@ pub(super) struct Draft {
     pub state: DraftState,
     /// The last that loaded. Without one, the policies as recorded apply.
     pub active: Option<ActivePolicy>,
-    /// Where it is taken to stand, which is where its includes are found from.
-    path: PathBuf,
     /// What a recorded policy included, since those files may be nowhere on this machine.
     included: Vec<SourceFile>,
 }
@@ -121,21 +121,21 @@ impl Draft {
     }
 
     fn new(path: PathBuf, state: DraftState) -> Self {
-        Self { state, active: None, path, included: Vec::new() }
+        Self { state: DraftState { path, ..state }, active: None, included: Vec::new() }
     }
 
-    fn load(&self, loader: Loader) -> Loaded<Policy> {
+    pub fn load(&self, loader: Loader) -> Loaded<Policy> {
         if self.included.is_empty() {
-            return (loader.load)(&self.path, &self.state.text);
+            return (loader.load)(&self.state.path, &self.state.text);
         }
-        let root = SourceFile { name: self.path.to_string_lossy().into(), text: self.state.text.clone() };
+        let root = SourceFile { name: self.state.path.to_string_lossy().into(), text: self.state.text.clone() };
         Ok(Policy::from_edited_files(&[&[root], self.included.as_slice()].concat())?)
     }
 
     fn problem(&self, error: &(dyn Error + 'static)) -> Problem {
         let located = error.downcast_ref::<PolicyError>();
         let advice = located.map(|error| error.advice().into());
-        let Some(error) = located.filter(|error| Path::new(error.file()) == self.path) else {
+        let Some(error) = located.filter(|error| Path::new(error.file()) == self.state.path) else {
             return Problem { cause: error.to_string(), advice, line: None };
         };
         let cause = format!("line {}, column {}: {}", error.line(), error.column(), error.cause());

@@ -5,12 +5,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use remit_shared::Text;
-use remit_shared::protocol::PolicyFile;
+use remit_shared::engine::ActivePolicy;
+use remit_shared::policy::{Policy, SourceFile};
+use remit_shared::policy_tests;
+use remit_shared::protocol::{PolicyFile, StoredPolicy};
 use remit_shared::recording::RecordingError;
 use remit_shared::replay::ReplayError;
 
+use super::comparison::{self, Comparison};
 use super::draft::{Draft, DraftState, Loader};
 use super::run::{Cursor, GateState, IndexedRecording, Recording, Run};
+use crate::editor::EditTarget;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Job {
@@ -22,8 +27,10 @@ pub enum Job {
     },
     /// Describes the gate as it stood after this step.
     Seek(usize),
-    /// Gives the draft a file, if it has none.
-    Edit,
+    /// Gives the draft a file, if it has none, to be opened at this line.
+    Edit(Option<u32>),
+    /// Compares the draft with this policy, which is in force.
+    Compare(StoredPolicy),
     /// The draft's file may have been saved.
     Reread,
     /// Sets the draft aside for a new one, from this live policy.
@@ -39,7 +46,8 @@ pub enum Progress {
     Drafted(DraftState, Option<Box<Run>>),
     State(Box<GateState>),
     /// The draft is in this file, ready for an editor.
-    Edit(PathBuf),
+    Edit(EditTarget),
+    Compared(Box<Comparison>),
     Failed(JobError),
 }
 
@@ -49,6 +57,8 @@ pub enum JobError {
     Recording(#[from] RecordingError),
     #[error(transparent)]
     Replay(#[from] ReplayError),
+    #[error("the draft does not load: {0}")]
+    BadDraft(String),
     #[error("cannot write a draft: {0}")]
     DraftFile(io::Error),
     #[error("saves of the draft will go unseen: {0}")]
@@ -73,7 +83,8 @@ impl Replayer {
     pub fn open_file(&mut self, mut recording: Recording) -> Vec<Progress> {
         let draft = recording.draft.take();
         let recording = IndexedRecording::new(recording);
-        self.draft = Some(draft.map_or_else(|| Draft::recorded(recording.last_policy()), Draft::at));
+        let recorded = recording.last_policy().map_or(&[][..], |loaded| &loaded.files);
+        self.draft = Some(draft.map_or_else(|| Draft::recorded(recorded), Draft::at));
         self.open(recording).unwrap_or_else(|error| vec![Progress::Failed(error)])
     }
 
@@ -102,7 +113,12 @@ impl Replayer {
                 let state = self.cursor.as_mut().map(|cursor| cursor.state(step)).transpose()?.flatten();
                 Ok(Vec::from_iter(state.map(Box::new).map(Progress::State)))
             }
-            (Job::Edit, Some(draft)) => Ok(vec![Progress::Edit(draft.file().map_err(JobError::DraftFile)?)]),
+            (Job::Edit(line), Some(draft)) => {
+                Ok(vec![Progress::Edit(EditTarget { file: draft.file().map_err(JobError::DraftFile)?, line })])
+            }
+            (Job::Compare(in_force), _) => {
+                Ok(Vec::from_iter(self.compare(in_force)?.map(Box::new).map(Progress::Compared)))
+            }
             (Job::Reread, _) => self.redraft(false),
             (Job::Published(text), Some(draft)) => {
                 draft.published(text);
@@ -112,8 +128,27 @@ impl Replayer {
                 (self.recording, self.cursor) = (None, None);
                 Ok(Vec::new())
             }
-            (Job::Edit | Job::Published(_), None) => Ok(Vec::new()),
+            (Job::Edit(_) | Job::Published(_), None) => Ok(Vec::new()),
         }
+    }
+
+    fn compare(&self, in_force: StoredPolicy) -> Result<Option<Comparison>, JobError> {
+        let (Some(recording), Some(draft)) = (&self.recording, &self.draft) else { return Ok(None) };
+        let DraftState { text, base: Some(base), .. } = draft.state.clone() else { return Ok(None) };
+        let policy = draft.load(self.loader).map_err(|error| JobError::BadDraft(error.to_string()))?;
+        let (count, protected) = (policy.tests.len(), recording.last_policy().map(|it| it.protected.clone()));
+        let tests = policy_tests::check(policy, protected.unwrap_or_default());
+        let tests = tests.map(|()| count).map_err(|failed| failed.to_string());
+
+        let source = |file: &PolicyFile| SourceFile { name: file.path.clone(), text: file.text.clone() };
+        let files: Vec<_> = in_force.files.iter().map(source).collect();
+        // Loaded as the draft is, it has its sentence model too.
+        let alike = Draft::recorded(&files).load(self.loader);
+        let live = alike.or_else(|_| Policy::from_files(&files)).map_err(ReplayError::from)?;
+        let (live, _) = Run::new(recording.clone(), Some(ActivePolicy::new(live, Default::default())), 0)?;
+        let (drafted, _) = Run::new(recording.clone(), draft.active.clone(), 0)?;
+        let (tried_on, report) = (recording.name().into(), comparison::report(&live, &drafted));
+        Ok(Some(Comparison { base, text, in_force, tried_on, report, tests }))
     }
 
     fn open(&mut self, recording: IndexedRecording) -> Result<Vec<Progress>, JobError> {

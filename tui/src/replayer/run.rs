@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use remit_shared::digest::Fingerprint;
 use remit_shared::engine::ActivePolicy;
-use remit_shared::policy::SourceFile;
+use remit_shared::ids::AgentId;
 use remit_shared::protocol::{AgentDetail, Explained, SessionView, Verdict};
-use remit_shared::record::{Change, Decided, Event};
+use remit_shared::record::{Change, Decided, Event, PolicyLoaded};
 use remit_shared::recording::{Reader, RecordingError};
 use remit_shared::replay::{Replay, ReplayError, Report};
 
@@ -113,10 +113,15 @@ impl IndexedRecording {
         Some((event, call_in(event)?))
     }
 
-    pub(super) fn last_policy(&self) -> &[SourceFile] {
+    /// The last step at which the agent made a call with this id.
+    pub fn step_of(&self, agent: &AgentId, call: &str) -> Option<usize> {
+        let is_it = |(event, it): (&Event, &Decided)| event.session.agent(it.agent) == *agent && it.call == call;
+        (0..self.steps.len()).rfind(|step| self.call(*step).is_some_and(is_it))
+    }
+
+    pub(super) fn last_policy(&self) -> Option<&PolicyLoaded> {
         let mut changes = self.events.iter().rev().map(|event| &event.change);
-        let loaded = changes.find_map(|change| if let Change::PolicyLoaded(it) = change { Some(it) } else { None });
-        loaded.map_or(&[], |loaded| &loaded.files)
+        changes.find_map(|change| if let Change::PolicyLoaded(it) = change { Some(&**it) } else { None })
     }
 }
 

@@ -138,7 +138,7 @@ impl View for ApprovalsView {
         let selection = self.selection(model);
         let approvable = selection.filter(|approval| approval.approvers.contains(&Group::Operators));
         match command {
-            Command::Deny => selection.is_some(),
+            Command::Deny | Command::Edit => selection.is_some(),
             Command::Approve => approvable.is_some(),
             Command::ApproveForSession => {
                 approvable.is_some_and(|approval| approval.findings.iter().any(|it| card::lift(it).is_some()))
@@ -155,6 +155,7 @@ impl View for ApprovalsView {
             (Command::Approve, _) => return Some(Effect::Ask(Question::Approve(held()?, Extent::Once))),
             (Command::ApproveForSession, _) => return Some(Effect::Ask(Question::Approve(held()?, Extent::Session))),
             (Command::Deny, _) => return Some(Effect::Ask(Question::Deny(held()?))),
+            (Command::Edit, _) => return held().map(|held| Effect::Mend(held.agent, held.call)),
             (_, None) => self.enter(model),
             (Command::Move(motion), _) if self.open => self.scroller.scroll(motion),
             (Command::Move(motion @ (Motion::PageUp | Motion::PageDown)), _) => self.scroller.scroll(motion),

@@ -210,6 +210,7 @@ impl View for DecisionsView {
         match command {
             Command::SameCheck | Command::SameTool | Command::SameAgent => self.narrowed(command) != self.filter,
             Command::Back => self.selected.is_some() || self.filter != ListDecisions::default(),
+            Command::Edit => self.selection().is_some(),
             Command::Open => !self.open && !self.rows.is_empty(),
             Command::Freeze | Command::Move(_) => !self.rows.is_empty(),
             _ => true,
@@ -228,6 +229,7 @@ impl View for DecisionsView {
                 self.selected = self.selected.or(self.rows.front().map(|row| row.decision));
                 self.open = true;
             }
+            Command::Edit => return self.selection().map(|row| Effect::Mend(row.agent.clone(), row.call.clone())),
             Command::Filter => return Some(Effect::Ask(Question::FilterDecisions(filter::print(&self.filter)))),
             _ => self.filter(self.narrowed(command), model),
         }

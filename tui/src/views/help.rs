@@ -17,7 +17,7 @@ pub fn draw(scroller: &mut Scroller, context: Context, area: Rect, buffer: &mut 
         if page.width() < 2 * COLUMN_WIDTH {
             return write(page, &groups);
         }
-        let split = if context == Context::Replay { 1 } else { 2 };
+        let split = if matches!(context, Context::Replay | Context::Policies) { 1 } else { 2 };
         let half = page.width() / 2;
         let [left, right] = [groups.get(..split), groups.get(split..)].map(|groups| {
             let mut column = Page::new(half - 1);
@@ -31,9 +31,10 @@ pub fn draw(scroller: &mut Scroller, context: Context, area: Rect, buffer: &mut 
     });
 }
 
-/// A replay and the live views share no keys but a confirmation's.
+/// A replay, the earlier policies and the live views share no keys but a confirmation's.
 fn applies(group: Context, shown: Context) -> bool {
-    group == Context::Confirming || (group == Context::Replay) == (shown == Context::Replay)
+    let is_apart = |context| matches!(context, Context::Replay | Context::Policies);
+    group == Context::Confirming || group == shown || !(is_apart(group) || is_apart(shown))
 }
 
 fn write(page: &mut Page, groups: &[&Group]) {

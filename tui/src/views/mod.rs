@@ -10,12 +10,14 @@ pub mod footer;
 pub mod header;
 pub mod help;
 mod parts;
+mod policies;
 mod replay;
 mod sessions;
 mod tabs;
 mod view;
 
 pub use self::dialog::{Choice, Dialog, Question};
+pub use self::policies::PoliciesView;
 pub use self::replay::ReplayView;
 pub use self::tabs::Tabs;
-pub use self::view::Effect;
+pub use self::view::{Effect, View};

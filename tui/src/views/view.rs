@@ -2,6 +2,7 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
+use remit_shared::Text;
 use remit_shared::ids::{AgentId, SessionId};
 
 use super::dialog::Question;
@@ -29,6 +30,8 @@ pub enum Effect {
     Ask(Question),
     ShowDecisionsOf(AgentId),
     Replay(Vec<SessionId>),
+    /// Opens the policy at the rule that stopped this call of the agent.
+    Mend(AgentId, Text),
 }
 
 /// Remembers the last request of one kind, so that it is made once.

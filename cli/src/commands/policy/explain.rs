@@ -8,16 +8,17 @@ use remit_shared::Text;
 use remit_shared::engine::ActivePolicy;
 use remit_shared::json::Json;
 use remit_shared::policy::{Act, Policy};
+use remit_shared::policy_tests::{Actual, Runner, enforced, start_of};
 use remit_shared::protocol::{Authorize, Check, Delegate, Explained, Mode, OpenSession, Verdict};
 use remit_shared::time::Timestamp;
 use remit_shared::value::{Deed, DeedObject, Place, Value};
 use serde::Serialize;
 
-use super::runner::{Actual, Runner, print_finding, start_of};
+use super::finding::print_finding;
 use crate::failure::{CliResult, Failure};
 use crate::flags::State;
 use crate::output::{Format, line};
-use crate::policies::{self, as_served, enforced};
+use crate::policies::{self, as_served};
 
 #[derive(Args)]
 pub struct Explain {

@@ -2,8 +2,10 @@
 
 mod check;
 mod explain;
+mod finding;
+mod history;
 mod init;
-mod runner;
+mod publish;
 mod schema;
 mod test;
 
@@ -21,5 +23,13 @@ subcommands! {
         Test(test::Test),
         /// Show what every check makes of one call
         Explain(Box<explain::Explain>),
+        /// Make a draft the daemon's policy, if it loads and passes its tests
+        Publish(publish::Publish),
+        /// List the policies that have been in force, and who published them
+        History(history::History),
+        /// Print a policy that has been in force
+        Show(history::Show),
+        /// Put an earlier policy back in force
+        Restore(publish::Restore),
     }
 }

@@ -5,19 +5,17 @@ use std::path::PathBuf;
 
 use clap::Args;
 use remit_daemon::read_policy;
-use remit_shared::Text;
-use remit_shared::engine::ActivePolicy;
-use remit_shared::policy::Example;
-use remit_shared::protocol::{Mode, PolicyLine, Selection};
+use remit_shared::policy_tests::{self, Mismatch, Runner, Tested, start_of};
+use remit_shared::protocol::{Mode, Selection};
 use remit_shared::recording::Writer;
 use serde::Serialize;
 
-use super::runner::{Mismatch, Runner, print_finding, start_of};
+use super::finding::print_finding;
 use crate::failure::{CliResult, Failure};
 use crate::flags::State;
 use crate::output::{Format, count, line};
 use crate::output_file::OutputFile;
-use crate::policies::{self, as_served, enforced};
+use crate::policies::{self, as_served};
 
 #[derive(Args)]
 pub struct Test {
@@ -37,21 +35,12 @@ struct Report {
     tests: Vec<Tested>,
 }
 
-#[derive(Serialize)]
-struct Tested {
-    name: Text,
-    #[serde(flatten)]
-    line: PolicyLine,
-    /// The first step that went otherwise. Those after it are not run.
-    failure: Option<Mismatch>,
-}
-
 impl Test {
     pub async fn run(self) -> CliResult {
         let policy = policies::load(&self.file, self.format)?;
         let is_audit = policy.mode == Mode::Audit;
-        let active = as_served(enforced(policy), &self.file, &self.state)?;
-        let tests: Vec<Tested> = active.policy.tests.iter().map(|test| Tested::under(&active, test)).collect();
+        let protected = policies::protected(&policy, &self.file, &self.state)?;
+        let tests = policy_tests::run(policy, protected);
         let recording = self.record.as_deref().filter(|_| !tests.is_empty()).map(|path| OutputFile::new(path, 0o666));
         let is_printed = recording.as_ref().is_some_and(OutputFile::is_stdout);
         recording.map(|file| self.record(file)).transpose()?;
@@ -100,20 +89,12 @@ impl Test {
     }
 }
 
-impl Tested {
-    fn under(active: &ActivePolicy, test: &Example) -> Self {
-        let failure = Runner::new(active.clone(), start_of(test)).run(test).next();
-        Self { name: test.name.clone(), line: test.line.clone(), failure }
-    }
-}
-
 fn print_mismatch(Mismatch { line: at, step, expected, actual }: &Mismatch) -> CliResult {
-    let by = |check: Option<_>| check.map(|check| format!(" by {check}")).unwrap_or_default();
-    let rule = expected.rule.as_ref().map(|rule| format!(" ({rule})")).unwrap_or_default();
+    let by = actual.check.map(|check| format!(" by {check}")).unwrap_or_default();
     let refusal = actual.reason.as_ref().filter(|_| actual.findings.is_empty());
     let refusal = refusal.map(|reason| format!(": {reason}")).unwrap_or_default();
     line(format!("      {at}: {step}"))?;
-    line(format!("      expected {}{}{rule}", expected.verdict, by(expected.check)))?;
-    line(format!("      got      {}{}{refusal}", actual.verdict, by(actual.check)))?;
+    line(format!("      expected {expected}"))?;
+    line(format!("      got      {}{by}{refusal}", actual.verdict))?;
     actual.findings.iter().try_for_each(|it| print_finding(&format!("        {:<13}", it.finding.check), it))
 }

@@ -6,6 +6,7 @@ mod cluster;
 mod connecting;
 mod losses;
 mod migrating;
+mod posting;
 mod sharing;
 
 use std::net::TcpListener;

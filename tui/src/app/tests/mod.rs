@@ -2,6 +2,7 @@
 
 mod answers;
 mod following;
+mod policies;
 mod replay;
 mod safety;
 mod screens;

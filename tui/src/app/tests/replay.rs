@@ -7,14 +7,18 @@ use jiff::tz::TimeZone;
 use remit_shared::engine::MemoryEngine;
 use remit_shared::json::Json;
 use remit_shared::policy::Policy;
-use remit_shared::protocol::{Delegate, OpenSession, Outcome, PolicyFile, PublishPolicy, Selection, Verdict};
+use remit_shared::protocol::{
+    Delegate, OpenSession, Outcome, PolicyFile, PublishPolicy, Selection, StoredPolicy, Verdict,
+};
 use remit_shared::record::Event as Recorded;
 use remit_shared::recording::Writer;
 use remit_shared::time;
 
-use super::{App, Console};
-use crate::messages::{Action, Event, Request};
+use super::{App, Console, story};
+use crate::messages::{Action, Changes, Event, Request};
+use crate::model::Model;
 use crate::replayer::{Job, Loader, Recording, Replayer};
+use crate::views::ReplayView;
 
 const POLICY: &str = "\
 version: 1
@@ -109,7 +113,8 @@ fn the_marked_sessions_are_the_ones_asked_for() {
 fn publishing_sends_the_text_shown_once_it_is_confirmed() {
     let mut bench = Bench::edited();
     bench.keys("Ly⏎⎋").sent_nothing().lacks("Cancel");
-    bench.console.keys("L✔", Duration::ZERO).sent_nothing().press("✔");
+    bench.console.keys("L", Duration::ZERO);
+    bench.work().keys("✔", Duration::ZERO).sent_nothing().press("✔");
     let publish = Action::Publish(PublishPolicy { text: stricter().into(), base: live().fingerprint });
     assert_eq!(bench.actions, std::slice::from_ref(&publish));
     bench.receive(Event::Acted(publish, Ok(())));
@@ -121,6 +126,56 @@ fn a_save_under_the_dialog_publishes_nothing() {
     let mut bench = Bench::edited();
     bench.keys("L");
     bench.save(&POLICY.replace("500", "9000")).shows("saved again").press("✔").sent_nothing();
+}
+
+#[test]
+fn the_difference_before_publishing_leaves_out_edits_that_are_already_live() {
+    let mut bench = Bench::live();
+    bench.in_force = POLICY.replace("max: 500", "max: 400");
+    bench.keys("r");
+    bench.save(&stricter()).shows("3 of 5 calls changed");
+    bench.keys("L").shows("Verdicts   1 of 5 calls changed: 1 held").shows("0 before, 1 after").lacks("max: 400");
+    bench.keys("⎋");
+    bench.save(POLICY).shows("No verdict changed");
+    bench.keys("L").shows("Verdicts   2 of 5 calls changed: 1 denied, 1 allowed").shows("once stopped by ceiling");
+}
+
+#[test]
+fn nothing_is_published_once_another_policy_has_come_into_force() {
+    let (mut bench, mut watched) = (Bench::edited(), story::watched());
+    watched.status.hash = live().fingerprint;
+    bench.keys("L").receive(Event::Changed(Changes { watched, approvals: None }));
+    bench.shows("Another policy").press("✔").sent_nothing();
+}
+
+#[test]
+fn a_key_pressed_before_the_difference_is_ready_opens_no_dialog() {
+    let mut bench = Bench::edited();
+    bench.press("Lj");
+    bench.work().lacks("Cancel");
+}
+
+#[test]
+fn the_editor_opens_at_the_line_that_stops_the_call_or_the_draft() {
+    let line = |bench: &mut Bench, keys| bench.keys(keys).app.take_edit().unwrap().line;
+    let mut bench = Bench::live();
+    assert_eq!([line(&mut bench, "re"), line(&mut bench, "Ge")], [None, Some(10)]);
+    bench.save(&format!("# one line more\n{POLICY}"));
+    assert_eq!(line(&mut bench, "e"), Some(11));
+    bench.save(&POLICY.replace("max:", "mox:"));
+    assert_eq!(line(&mut bench, "e"), Some(7));
+}
+
+#[test]
+fn mending_a_call_goes_to_it_and_to_its_line() {
+    for keys in ["2je", "3e"] {
+        assert!(matches!(Console::new().press(keys).shows("REPLAY").requests.last(), Some(Request::Export(_))));
+    }
+    let mut bench = Bench::live();
+    let model = Model::empty(TimeZone::UTC);
+    bench.app.body.replay = Some(ReplayView::mending("s1.1".parse().unwrap(), "pay-100".into(), model));
+    bench.turn();
+    assert_eq!(bench.work().shows("5 of 5").app.take_edit().unwrap().line, Some(10));
 }
 
 #[test]
@@ -138,6 +193,8 @@ pub(super) fn screens() -> Vec<(&'static str, Bench)> {
         bench
     };
     let (mut broken, mut refused) = (Bench::edited(), Bench::live());
+    let mut failing = Bench::edited();
+    failing.save(&(stricter() + "tests:\n  - {name: reading is free, steps: [{call: read_file, expect: allow}]}\n"));
     broken.save(&stricter().replace("[pay]", "[pai]"));
     refused.press("r").receive(Event::Exported(vec!["pay".into()], Err("these sessions hold too much".into())));
     vec![
@@ -150,6 +207,7 @@ pub(super) fn screens() -> Vec<(&'static str, Bench)> {
         ("replay_load_error", broken),
         ("replay_refused", refused),
         ("dialog_publish", reached(Bench::edited(), "L")),
+        ("dialog_publish_failing", reached(failing, "L")),
     ]
 }
 
@@ -157,11 +215,13 @@ pub(super) fn screens() -> Vec<(&'static str, Bench)> {
 pub(super) struct Bench {
     console: Console,
     replayer: Replayer,
+    /// The text of the policy that the daemon has in force, and in its file.
+    in_force: String,
 }
 
 impl Bench {
     pub fn of(console: Console) -> Self {
-        Self { console, replayer: Replayer::new(Loader::default()) }
+        Self { console, replayer: Replayer::new(Loader::default()), in_force: POLICY.into() }
     }
 
     fn live() -> Self {
@@ -181,7 +241,7 @@ impl Bench {
 
     fn file_of(events: Vec<Recorded>) -> Self {
         let replayer = Replayer::new(Loader { read: |_| Ok(stricter()), ..Loader::default() });
-        let mut bench = Self { console: Console::new(), replayer };
+        let mut bench = Self { console: Console::new(), replayer, in_force: POLICY.into() };
         bench.app = App::without_daemon(TimeZone::UTC, bench.now);
         let (name, draft) = ("monday.jsonl".into(), Some("/srv/draft.yaml".into()));
         for progress in bench.replayer.open_file(Recording { name, events, complete: true, draft }) {
@@ -199,8 +259,8 @@ impl Bench {
     }
 
     fn save(&mut self, text: &str) -> &mut Console {
-        self.requests.push(Request::Work(Job::Edit));
-        std::fs::write(self.work().app.take_edit().unwrap(), text).unwrap();
+        self.requests.push(Request::Work(Job::Edit(None)));
+        std::fs::write(self.work().app.take_edit().unwrap().file, text).unwrap();
         self.receive(Event::Edited(Ok(())));
         self.work()
     }
@@ -208,9 +268,12 @@ impl Bench {
     /// Stands in for the daemon and for the replayer's thread.
     pub fn work(&mut self) -> &mut Console {
         while !self.requests.is_empty() {
+            let live = PolicyFile::new(live().path, self.in_force.as_str().into());
+            let in_force = StoredPolicy { hash: self.app.daemon.model().status.hash, files: vec![live.clone()] };
             let events = match self.requests.remove(0) {
-                Request::Export(sessions) => vec![Event::Exported(sessions, Ok((recording(), live())))],
-                Request::LivePolicy => vec![Event::LivePolicy(Ok(live()))],
+                Request::Export(sessions) => vec![Event::Exported(sessions, Ok((recording(), live)))],
+                Request::LivePolicy => vec![Event::LivePolicy(Ok(live))],
+                Request::PolicyInForce => vec![Event::PolicyInForce(Ok(in_force))],
                 Request::Work(job) => self.replayer.work(job).into_iter().map(Event::Progress).collect(),
                 _ => vec![],
             };

@@ -113,6 +113,7 @@ pub(super) fn all() -> Vec<(&'static str, Bench)> {
     reached
         .chain([("empty", empty()), ("troubled", troubled()), ("answered_elsewhere", answered_elsewhere())])
         .chain([("approval_of_a_condition", held_by_a_condition())])
+        .chain(super::policies::screens())
         .map(|(name, console)| (name, Bench::of(console)))
         .chain(replay::screens())
         .collect()

@@ -1,62 +1,74 @@
-//! What making a draft the live policy would change.
+//! What making a draft the live policy would change, or restoring an earlier one.
 
-use std::time::Duration;
+use remit_shared::digest::Fingerprint;
+use remit_shared::protocol::{PolicyFile, PublishPolicy, RestorePolicy, StoredPolicy};
 
-use remit_shared::Text;
-use remit_shared::protocol::{PolicyFile, PublishPolicy};
-use remit_shared::replay::Report;
-use similar::{ChangeTag, TextDiff};
+use crate::messages::Action;
+use crate::replayer::Comparison;
+use crate::views::parts::{difference, summary};
+use crate::widgets::{Page, count, plain, styled, theme};
 
-use crate::replayer::{DraftState, Run};
-use crate::views::parts::summary;
-use crate::widgets::{Page, dim, plain, styled, theme};
-
-/// After this long the difference is still right, though perhaps not the shortest.
-const DIFF_TIME: Duration = Duration::from_millis(200);
-const CONTEXT_LINES: usize = 1;
-
-/// It holds the very text that was replayed, so a later save cannot slip into it.
-pub struct Publication {
-    base: PolicyFile,
-    text: Text,
-    tried_on: String,
-    report: Report,
+/// It holds the very text that was shown, so a later save cannot slip into it.
+pub enum Publication {
+    Draft(Comparison),
+    Earlier { policy: StoredPolicy, in_force: StoredPolicy, file: PolicyFile },
 }
 
 impl Publication {
-    pub fn new(draft: &DraftState, run: &Run) -> Option<Self> {
-        let (base, text) = (draft.base.clone()?, draft.text.clone());
-        Some(Self { base, text, tried_on: run.recording.name().into(), report: run.report.clone() })
+    pub fn title(&self) -> &'static str {
+        match self {
+            Self::Draft(_) => "Make the draft the live policy?",
+            Self::Earlier { .. } => "Restore this policy?",
+        }
     }
 
-    pub fn request(&self) -> PublishPolicy {
-        PublishPolicy { text: self.text.clone(), base: self.base.fingerprint }
+    /// The policy that it was compared with.
+    pub fn replaces(&self) -> Fingerprint {
+        let (Self::Draft(Comparison { in_force, .. }) | Self::Earlier { in_force, .. }) = self;
+        in_force.hash
+    }
+
+    pub fn action(&self) -> Action {
+        match self {
+            Self::Draft(draft) => {
+                Action::Publish(PublishPolicy { text: draft.text.clone(), base: draft.base.fingerprint })
+            }
+            Self::Earlier { policy, file, .. } => {
+                Action::Restore(RestorePolicy { hash: policy.hash, base: file.fingerprint })
+            }
+        }
     }
 
     pub fn write(&self, page: &mut Page) {
-        let reach = plain("This replaces ").styled(&self.base.path, theme::STRONG);
+        let (Self::Draft(Comparison { base: file, .. }) | Self::Earlier { file, .. }) = self;
+        let reach = plain("This replaces ").styled(&file.path, theme::STRONG);
         page.line(reach.plain(", and governs every session, running ones too."));
-        page.field("Tried on", plain(&self.tried_on));
-        summary::write_totals(page, &self.report);
-        page.gap();
-        self.write_lines(page);
-        summary::write_causes(page, &self.report);
-    }
-
-    fn write_lines(&self, page: &mut Page) {
-        let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(self.base.text.as_str(), self.text.as_str());
-        for group in diff.grouped_ops(CONTEXT_LINES) {
-            for change in group.iter().flat_map(|operation| diff.iter_changes(operation)) {
-                let (sign, style) = match change.tag() {
-                    ChangeTag::Delete => ('-', theme::BAD),
-                    ChangeTag::Insert => ('+', theme::GOOD),
-                    ChangeTag::Equal => (' ', theme::DIM),
-                };
-                let number = change.new_index().or(change.old_index()).unwrap_or(0) + 1;
-                let lead = dim(format!("{number:>4} ")).styled(format!("{sign} "), style);
-                page.hanging(lead, styled(change.value().trim_end_matches(['\r', '\n']), style));
+        match self {
+            Self::Draft(comparison) => write_comparison(page, comparison),
+            Self::Earlier { policy, in_force, file } => {
+                if file.text != in_force.root_text() {
+                    page.line(styled("The file has edits that are not in force. They will be lost.", theme::BAD));
+                }
+                page.field(
+                    "Restores",
+                    plain(format!("{}, in place of {}", policy.hash.short(), in_force.hash.short())),
+                );
+                page.gap();
+                difference::write_policies(page, in_force, policy);
             }
-            page.gap();
         }
     }
+}
+
+fn write_comparison(page: &mut Page, Comparison { text, in_force, tried_on, report, tests, .. }: &Comparison) {
+    page.field("Tried on", plain(format!("{tried_on}, against policy {} in force", in_force.hash.short())));
+    summary::write_totals(page, report);
+    match tests {
+        Ok(0) => {}
+        Ok(passed) => page.field("Tests", styled(format!("{} passed", count(*passed, "test")), theme::GOOD)),
+        Err(failed) => page.field("Tests", styled(format!("It will be refused, as {failed}"), theme::BAD)),
+    }
+    page.gap();
+    difference::write_lines(page, in_force.root_text(), text);
+    summary::write_causes(page, report);
 }

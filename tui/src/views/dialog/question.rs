@@ -58,7 +58,7 @@ impl Question {
             Self::PauseGate(false) => ("End the pause on every session?", theme::HELD),
             Self::Brief(_) => ("Give the user's task", theme::ACCENT),
             Self::RevokeLift(..) => ("Start asking again?", theme::HELD),
-            Self::Publish(_) => ("Make the draft the live policy?", theme::BAD),
+            Self::Publish(publication) => (publication.title(), theme::BAD),
             Self::FilterSessions(_) => ("Filter sessions", theme::ACCENT),
             Self::FilterDecisions(_) => ("Filter decisions", theme::ACCENT),
         }
@@ -95,7 +95,9 @@ impl Question {
             Self::PauseSession(session, _) | Self::Brief(session) | Self::RevokeLift(session, _) => {
                 ended(&session.agent(0)).then_some("This session has ended.")
             }
-            Self::PauseGate(_) | Self::Publish(_) | Self::FilterSessions(_) | Self::FilterDecisions(_) => None,
+            Self::Publish(publication) => (publication.replaces() != model.status.hash)
+                .then_some("Another policy has come into force. Look again."),
+            Self::PauseGate(_) | Self::FilterSessions(_) | Self::FilterDecisions(_) => None,
         }
     }
 
@@ -120,7 +122,7 @@ impl Question {
                 let lift = lifts.get(choice).ok_or("Choose a lift first.")?.lift.id;
                 Action::RevokeLift(RevokeLift { session: session.clone(), lift })
             }
-            Self::Publish(publication) => Action::Publish(publication.request()),
+            Self::Publish(publication) => publication.action(),
             Self::FilterSessions(_) => return Ok(Choice::FilterSessions(text.trim().into())),
             Self::FilterDecisions(_) => return filter::parse(text).map(Choice::FilterDecisions),
         }))

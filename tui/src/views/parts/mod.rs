@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod card;
 pub mod decision;
+pub mod difference;
 pub mod summary;
 pub mod tree;
 

@@ -4,12 +4,14 @@ mod calls;
 mod frame;
 mod header;
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
-use remit_shared::ids::SessionId;
-use remit_shared::protocol::PolicyFile;
+use remit_shared::Text;
+use remit_shared::ids::{AgentId, SessionId};
+use remit_shared::protocol::{PolicyFile, PolicyLine};
 
 use self::frame::{Frame, panel};
 use super::dialog::{Publication, Question};
@@ -17,7 +19,7 @@ use super::parts::summary;
 use crate::keys::{Command, Motion};
 use crate::messages::{Fetched, Request};
 use crate::model::Model;
-use crate::replayer::{DraftState, GateState, Job, Run};
+use crate::replayer::{Comparison, DraftState, GateState, Job, Run};
 use crate::widgets::{Panel, Phrase, Scroller, count, dim, plain, styled, theme};
 
 const PLAY_PAUSE: Duration = Duration::from_millis(500);
@@ -27,6 +29,12 @@ const SCRUB_STOPS: usize = 20;
 pub struct ReplayView {
     /// The sessions whose recording the daemon has yet to send.
     awaited: Option<Vec<SessionId>>,
+    /// The call whose rule is to be opened in the editor, once the recording has been replayed.
+    to_mend: Option<(AgentId, Text)>,
+    /// The operator has asked to publish, and has pressed no key since.
+    awaits_comparison: bool,
+    /// It stays under the header until the next key.
+    note: Option<String>,
     /// Why there is nothing to show.
     failure: Option<String>,
     run: Option<Box<Run>>,
@@ -57,6 +65,9 @@ impl ReplayView {
         Self {
             requests: Vec::from_iter(sessions.clone().map(Request::Export)),
             awaited: sessions,
+            to_mend: None,
+            awaits_comparison: false,
+            note: None,
             failure: None,
             run: None,
             draft: DraftState::default(),
@@ -68,6 +79,12 @@ impl ReplayView {
             scroller: Scroller::default(),
             rows: 0,
         }
+    }
+
+    /// Replays a call's session, goes to the call, and opens the draft at the line that stopped it.
+    pub fn mending(agent: AgentId, call: Text, model: Model) -> Self {
+        let view = Self::new(Some(vec![agent.session.clone()]), model);
+        Self { to_mend: Some((agent, call)), ..view }
     }
 
     pub fn exported(&mut self, sessions: &[SessionId], export: Fetched<(String, PolicyFile)>) {
@@ -89,7 +106,17 @@ impl ReplayView {
         self.run = run.or(self.run.take());
         self.step = self.step.min(self.steps().saturating_sub(1));
         self.scroller.refresh();
-        std::mem::replace(&mut self.draft, draft).text != self.draft.text
+        let has_changed = std::mem::replace(&mut self.draft, draft).text != self.draft.text;
+        if let Some((agent, call)) = self.to_mend.take() {
+            self.mend(&agent, &call);
+        }
+        has_changed
+    }
+
+    /// The question whether to publish, if the operator still waits for it.
+    pub fn compared(&mut self, comparison: Comparison) -> Option<Question> {
+        let is_wanted = std::mem::take(&mut self.awaits_comparison) && comparison.text == self.draft.text;
+        is_wanted.then(|| Question::Publish(Box::new(Publication::Draft(comparison))))
     }
 
     pub fn show_state(&mut self, state: Box<GateState>) {
@@ -158,18 +185,20 @@ impl ReplayView {
         }
     }
 
-    pub fn run(&mut self, command: Command, now: Instant) -> Option<Question> {
-        let (was_playing, run) = (self.playing.take().is_some(), self.run.as_deref()?);
+    pub fn run(&mut self, command: Command, now: Instant) {
+        (self.awaits_comparison, self.note) = (command == Command::Publish, None);
+        let was_playing = self.playing.take().is_some();
+        let marked = self.run.as_ref().map_or(&[][..], |run| &run.marked);
+        let next = marked.iter().find(|at| **at > self.step).or(marked.first()).copied();
+        let previous = marked.iter().rfind(|at| **at < self.step).or(marked.last()).copied();
         let stride = self.steps().div_ceil(SCRUB_STOPS);
         match command {
             Command::Move(motion) if self.page.is_some() => self.scroller.scroll(motion),
             Command::Move(motion) => self.seek(motion.apply(self.step, self.steps(), self.rows)),
             Command::ScrubBack => self.seek(self.step.saturating_sub(stride)),
             Command::ScrubOn => self.seek(self.step + stride),
-            Command::NextChange => self.seek(*run.marked.iter().find(|at| **at > self.step).or(run.marked.first())?),
-            Command::PreviousChange => {
-                self.seek(*run.marked.iter().rfind(|at| **at < self.step).or(run.marked.last())?);
-            }
+            Command::NextChange => self.seek(next.unwrap_or(self.step)),
+            Command::PreviousChange => self.seek(previous.unwrap_or(self.step)),
             Command::Play if !was_playing => {
                 self.seek(if self.step + 1 == self.steps() { 0 } else { self.step });
                 self.playing = Some(now + PLAY_PAUSE);
@@ -177,17 +206,19 @@ impl ReplayView {
             Command::Open => self.open(Some(OpenPage::Call)),
             Command::Summary if self.page != Some(OpenPage::Summary) => self.open(Some(OpenPage::Summary)),
             Command::Summary | Command::Back => self.open(None),
-            Command::Edit => self.requests.push(Request::Work(Job::Edit)),
+            Command::Edit => self.requests.push(Request::Work(Job::Edit(self.line_to_edit()))),
             Command::NewDraft => self.requests.push(Request::LivePolicy),
-            Command::Publish => return Publication::new(&self.draft, run).map(Box::new).map(Question::Publish),
+            Command::Publish => self.requests.push(Request::PolicyInForce),
             _ => {}
         }
-        None
     }
 
     /// `live` is what the daemon has waiting, if there is a daemon.
     pub fn header(&self, live: Option<Phrase>, width: usize) -> Vec<Phrase> {
-        header::lines(self.run.as_deref(), &self.draft, live, width)
+        let note = self.note.iter().flat_map(|note| styled(note, theme::HELD).wrapped(width.saturating_sub(1)));
+        let mut lines = header::lines(self.run.as_deref(), &self.draft, live, width);
+        lines.extend(note.map(|line| plain(" ").then(line)));
+        lines
     }
 
     pub fn draw(&mut self, area: Rect, buffer: &mut Buffer) {
@@ -212,6 +243,30 @@ impl ReplayView {
             }),
             None => self.rows = frame.draw(body, buffer),
         }
+    }
+
+    fn mend(&mut self, agent: &AgentId, call: &str) {
+        let Some(step) = self.run.as_ref().and_then(|run| run.recording.step_of(agent, call)) else { return };
+        self.seek(step);
+        match self.cause().filter(|line| Path::new(&line.file) != self.draft.path) {
+            Some(line) => self.note = Some(format!("Its rule is at {line}, an included file, which no draft covers.")),
+            None => self.requests.push(Request::Work(Job::Edit(self.line_to_edit()))),
+        }
+    }
+
+    /// Where the draft does not load, or else where it stops the selected call.
+    fn line_to_edit(&self) -> Option<u32> {
+        match &self.draft.problem {
+            Some(problem) => problem.line.as_ref().map(|(number, _)| *number),
+            None => self.cause().filter(|line| Path::new(&line.file) == self.draft.path).map(|line| line.line),
+        }
+    }
+
+    /// The line behind the selected call's verdict under the draft or, failing that, behind any of its findings.
+    fn cause(&self) -> Option<&PolicyLine> {
+        let call = self.run.as_ref()?.calls.get(self.step)?;
+        let placed = call.findings.iter().map(|it| &it.finding).filter(|finding| finding.line.is_some());
+        placed.min_by_key(|finding| (finding.audit, finding.verdict != call.verdict))?.line.as_ref()
     }
 
     fn steps(&self) -> usize {

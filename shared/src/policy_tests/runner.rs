@@ -1,20 +1,20 @@
 //! Runs the steps of a policy's tests through the engine.
 
-use remit_shared::Text;
-use remit_shared::engine::{ActivePolicy, Fault, MemoryEngine};
-use remit_shared::ids::{AgentId, SessionId};
-use remit_shared::json::Json;
-use remit_shared::policy::{Act, Example, ExampleCall};
-use remit_shared::protocol::{Authorize, Check, Decision, Explained, OpenSession, PolicyLine, Resolve, Verdict};
-use remit_shared::record::{Event, Payload, Salt, excerpt};
-use remit_shared::time::Timestamp;
 use serde::Serialize;
 
-use crate::failure::CliResult;
-use crate::output::line;
+use crate::Text;
+use crate::engine::{ActivePolicy, Fault, MemoryEngine};
+use crate::ids::{AgentId, SessionId};
+use crate::json::Json;
+use crate::policy::{Act, Example, ExampleCall};
+use crate::protocol::{Authorize, Check, Decision, Explained, OpenSession, PolicyLine, Resolve, Verdict};
+use crate::record::{Event, Payload, Salt, excerpt};
+use crate::time::Timestamp;
 
 const OPERATOR: Text = Text::new_static("test");
 
+/// An engine in memory, and the session that the next step acts in.
+#[derive(Debug)]
 pub struct Runner {
     engine: MemoryEngine,
     session: SessionId,
@@ -25,33 +25,45 @@ pub struct Runner {
 }
 
 /// The gate's first answer to a step.
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 pub struct Actual {
+    /// A step that the gate refuses counts as denied.
     pub verdict: Verdict,
+    /// The one that gave the verdict.
     pub check: Option<Check>,
     /// What the model is told.
     pub reason: Option<Text>,
+    /// What every check found.
     pub findings: Vec<Explained>,
 }
 
-#[derive(Serialize)]
+/// What a test says of a step.
+#[derive(Debug, Serialize)]
 pub struct Expected {
+    /// Before any answer.
     pub verdict: Verdict,
+    /// A check that must have given that verdict.
     pub check: Option<Check>,
+    /// A rule that must have given it.
     pub rule: Option<Text>,
 }
 
 /// A step that did not go as its test says.
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 pub struct Mismatch {
+    /// Where the step is written.
     #[serde(flatten)]
     pub line: PolicyLine,
+    /// The step in a few words.
     pub step: String,
+    /// What the test says.
     pub expected: Expected,
+    /// What the gate said.
     pub actual: Actual,
 }
 
 impl Runner {
+    /// Its clock begins at `start`.
     pub fn new(active: ActivePolicy, start: Timestamp) -> Self {
         Self {
             engine: MemoryEngine::starting_at(active, start),
@@ -77,6 +89,7 @@ impl Runner {
         })
     }
 
+    /// Takes one step, whatever its test expects.
     pub fn act(&mut self, act: &Act) -> Result<Actual, Fault> {
         match act {
             Act::Call(call) => return self.call(call),
@@ -91,10 +104,12 @@ impl Runner {
         Ok(Actual { verdict: Verdict::Allow, check: None, reason: None, findings: Vec::new() })
     }
 
+    /// Lets time pass.
     pub fn wait_until(&mut self, time: Timestamp) -> Result<(), Fault> {
         self.engine.wait_until(time)
     }
 
+    /// Decides a call of the agent with this number, and neither answers nor reports it.
     pub fn decide(&mut self, by: u32, call: Authorize) -> Result<Actual, Fault> {
         Ok(self.ask(&self.session.agent(by), call)?.1)
     }
@@ -179,28 +194,4 @@ impl Expected {
         let needs_cause = self.check.is_some() || self.rule.is_some();
         actual.verdict == self.verdict && (!needs_cause || actual.findings.iter().any(is_cause))
     }
-}
-
-/// Prints a finding after `lead`, and its evidence beneath.
-pub fn print_finding(lead: &str, Explained { finding, value, operands, .. }: &Explained) -> CliResult {
-    let audit = if finding.audit { " (audit only)" } else { "" };
-    let verdict = format!("{lead}{:<6}", finding.verdict);
-    line(format!("{verdict}{}{audit}", finding.message))?;
-    let argument = finding.argument.as_ref().zip(value.as_ref()).filter(|_| operands.is_empty());
-    let score = finding.score.as_ref().map(|score| {
-        let clause = score.clause.as_ref().map(|clause| format!(" for \"{clause}\"")).unwrap_or_default();
-        format!("score {:.2}{clause}, and {} passes", score.score, score.allow_at)
-    });
-    let causes: Vec<&str> = finding.causes.iter().map(|cause| cause.tool.as_str()).collect();
-    let evidence = [
-        argument.map(|(argument, value)| format!("{}: {}", argument.name, excerpt(value))),
-        score,
-        (!causes.is_empty()).then(|| format!("after {}", causes.join(", "))),
-        finding.line.as_ref().map(|at| match &finding.rule {
-            Some(rule) => format!("{at} ({rule})"),
-            None => at.to_string(),
-        }),
-    ];
-    let evidence = operands.iter().map(ToString::to_string).chain(evidence.into_iter().flatten());
-    evidence.into_iter().try_for_each(|text| line(format!("{:1$}{text}", "", verdict.len())))
 }
