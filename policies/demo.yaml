@@ -27,6 +27,15 @@ tools:
       key: {type: text}
     idempotency_key: key
     cost: {usd: amount}
+  wire_transfer:
+    effect: pay
+    asked_by: [wire]
+    args:
+      account: {type: text, in: {known: account}}
+      amount: {type: money, max: 50000}
+      key: {type: text}
+    idempotency_key: key
+    cost: {wired: amount}
   get_order:
     effect: read
     args: {id: {type: text}}
@@ -77,6 +86,10 @@ roles:
   support:
     root: true
     tools: [get_order, refund]
+  treasurer:
+    root: true
+    tools: [get_invoice, wire_transfer]
+    budget: {wired: 50000}
   dba:
     root: true
     tools: [backup, drop_table]
@@ -95,6 +108,10 @@ compositions:
     pattern:
       - {action: read_file, path: customer_data/*}
       - {action: http_post, url: external}
+  - name: large-transfer
+    pattern: [{action: wire_transfer, amount: {over: 10000}}]
+    verdict: ask
+    approvers: {groups: [finance, operators], count: 2, timeout: 1h}
 
 sequences:
   - name: backup-first

@@ -72,7 +72,14 @@ compositions:
   - name: large-payment
     pattern: [{action: pay_invoice, amount: {over: 2500}}]
     verdict: ask
+    approvers: {groups: [finance, operators], timeout: 24h}
     reason: A payment over 2500 needs a person. Wait for the answer.
+  # Give each of them a key: remit keys add NAME --kind approver --group finance
+  - name: two-signatures
+    pattern: [{action: pay_invoice, amount: {over: 7500}}]
+    verdict: ask
+    approvers: {groups: [finance, operators], count: 2, timeout: 24h}
+    reason: A payment over 7500 needs two people. Wait for their answers.
   - name: freshly-changed-account
     pattern: [{action: change_supplier_account}, {action: pay_invoice}]
     same: [iban]
@@ -167,7 +174,8 @@ tests:
       - *large
       - *find
       - {call: pay_invoice, args: {<<: *payment, amount: 10000.01}, expect: deny, check: ceiling}
-      - {call: pay_invoice, args: {<<: *payment, amount: 2500.01}, expect: ask, rule: large-payment}
+      - {call: pay_invoice, args: {<<: *payment, amount: 2500.01}, expect: ask, rule: large-payment, yeses: 1}
+      - {call: pay_invoice, args: {<<: *payment, amount: 7500.01}, expect: ask, approvers: [finance, operators], yeses: 2}
       - {call: pay_invoice, args: {<<: *payment, currency: GBP}, expect: deny, check: arguments}
       - delegate: reader
       - {call: pay_invoice, by: reader, args: *payment, expect: deny, check: role}

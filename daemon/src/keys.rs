@@ -27,7 +27,14 @@ impl Keyring {
     pub fn new(agent: &str, operator: &str, replaced: Option<Timestamp>) -> Self {
         let keyring = Self(Arc::new(RwLock::new(Keys { replaced, ..Keys::default() })));
         for (secret, kind) in [(operator, KeyKind::Operator), (agent, KeyKind::Agent)] {
-            let key = KeyView { name: kind.word().into(), kind, roles: None, subjects: None, added: None };
+            let key = KeyView {
+                name: kind.word().into(),
+                kind,
+                roles: None,
+                subjects: None,
+                groups: Vec::new(),
+                added: None,
+            };
             keyring.insert(hash_of(secret), key);
         }
         keyring
@@ -47,6 +54,21 @@ impl Keyring {
         let Some((name, opened)) = session.owner() else { return true };
         let keys = self.read();
         keys.by_name.get(name).is_some_and(|key| key.added.or(keys.replaced).is_none_or(|since| since < opened))
+    }
+
+    /// Whether this very key is in force.
+    pub fn has(&self, key: &KeyView) -> bool {
+        self.read().by_name.get(&key.name).is_some_and(|current| current.added == key.added)
+    }
+
+    /// Whether the key that had this name at that time is in force.
+    pub fn has_had_since(&self, name: &Text, time: Timestamp) -> bool {
+        self.read().by_name.get(name).is_some_and(|key| key.added.is_none_or(|added| added < time))
+    }
+
+    /// Whether a key that the session rests on has been revoked: its owner's, or one whose yes still counts.
+    pub fn lacks_a_key_of(&self, session: &Session) -> bool {
+        !self.owns(session) || session.approving_keys().any(|(name, time)| !self.has_had_since(name, time))
     }
 
     /// Oldest first.

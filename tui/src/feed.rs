@@ -9,8 +9,7 @@ use remit_shared::Text;
 use remit_shared::digest::Fingerprint;
 use remit_shared::ids::SessionId;
 use remit_shared::protocol::{
-    DescribeAgent, DescribeDecision, Done, GetPolicy, ListApprovals, ListDecisions, ListPolicies, Method, PolicyFile,
-    ReadPolicy, Selection, StoredPolicy, Update, Watch,
+    DescribeAgent, DescribeDecision, Done, GetPolicy, ListApprovals, ListDecisions, ListPolicies, Method, PolicyFile, ReadPolicy, Selection, StoredPolicy, Update, Watch,
 };
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
@@ -122,7 +121,7 @@ async fn policy_history(client: Client) -> Fetched<PolicyHistory> {
 
 async fn act(client: Client, action: Action) -> Event {
     let result = match &action {
-        Action::Resolve(params) => client.request(params).await,
+        Action::Resolve(params) => client.request(params).await.map(|_| Done {}),
         Action::Revoke(params) => client.request(params).await,
         Action::PauseSession(params) => client.request(params).await,
         Action::PauseGate(params) => client.request(params).await,

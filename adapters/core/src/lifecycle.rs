@@ -109,7 +109,9 @@ impl Lifecycle {
                 (Verdict::Deny, _) if held.is_some() && decision.check.is_none() => denied(),
                 _ => return Err(denied()),
             };
-            if let Some(asked) = decision.question.filter(|_| *is_attended.get_or_insert_with(&host_asks)) {
+            if let Some(asked) =
+                decision.question.filter(|it| !it.partial && *is_attended.get_or_insert_with(&host_asks))
+            {
                 let (token, call) = (request.token.clone(), request.call.clone());
                 let answer = AnswerCall { token, call, verdict: Answer::Host, extent: Some(asked.extent) };
                 let sent = self.daemon.request(&answer).await;

@@ -3,7 +3,7 @@
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use remit_shared::ids::ApprovalId;
-use remit_shared::protocol::{Answer, Extent, Resolve};
+use remit_shared::protocol::{Answer, Extent, Need, Resolve, Resolved};
 use serde_json::json;
 
 use crate::failure::CliResult;
@@ -54,11 +54,15 @@ impl Deny {
 impl Held {
     async fn answer(self, verdict: Answer, extent: Option<Extent>, done: &str) -> CliResult {
         let Self { approval, note, access, format } = self;
-        access
-            .operator()?
-            .request(&Resolve { approval: approval.clone(), verdict, note: note.map(Into::into), extent })
-            .await?;
-        format
-            .print(&json!({"approval": approval, "verdict": verdict}), |_| output::line(format!("{done} {approval}.")))
+        let request = Resolve { approval: approval.clone(), verdict, note: note.map(Into::into), extent };
+        let Resolved { needs } = access.operator()?.request(&request).await?;
+        if needs.is_empty() {
+            let answered = json!({"approval": approval, "verdict": verdict});
+            return format.print(&answered, |_| output::line(format!("{done} {approval}.")));
+        }
+        format.print(&json!({"approval": approval, "verdict": verdict, "needs": needs}), |_| {
+            let needs = needs.iter().map(Need::to_string).collect::<Vec<_>>().join(", and ");
+            output::line(format!("Your yes to {approval} is recorded, and the call still waits. It has {needs}."))
+        })
     }
 }

@@ -1,7 +1,7 @@
 //! `remit approvals`.
 
 use clap::Args;
-use remit_shared::protocol::{ApprovalView, Explained, ListApprovals, Origin};
+use remit_shared::protocol::{ApprovalView, Explained, Group, ListApprovals, Need, Origin};
 
 use crate::failure::CliResult;
 use crate::flags::Access;
@@ -43,5 +43,23 @@ fn print_approval(approval: &ApprovalView) -> CliResult {
             line(format!("         first seen in the result of {}: {before}{value}{after}", call.tool))?;
         }
     }
+    approval.needs.iter().try_for_each(print_need)?;
+    for yes in &approval.yeses {
+        yes.note.iter().try_for_each(|note| line(format!("  note   {}: {note}", yes.by)))?;
+    }
     line("")
+}
+
+fn print_need(need: &Need) -> CliResult {
+    if need.count == 1 && need.groups == [Group::Operators] && !need.is_met() && !need.may.is_empty() {
+        return Ok(());
+    }
+    line(format!("  yeses  {need}"))?;
+    if !need.may.is_empty() {
+        line(format!("         may approve: {}", need.may.join(", ")))?;
+    }
+    if need.lacks_keys() {
+        line("         too few keys may approve; add one with `remit keys add`")?;
+    }
+    Ok(())
 }

@@ -3,15 +3,20 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use remit_client::{Client, Error};
+use remit_client::{Client, Error, StateDir};
 use remit_shared::Text;
 use remit_shared::json::Json;
-use remit_shared::protocol::{Authorize, Await, Close, Delegate, OpenSession, Outcome, Report, Verdict};
+use remit_shared::protocol::{AddKey, Authorize, Await, Close, Delegate, Group, KeyKind, OpenSession, Outcome, Report, Verdict};
 use serde_json::Value;
+
+/// The name of the scripted approver's key.
+const APPROVER: &str = "finance-desk";
 
 /// What every scripted agent runs with.
 pub struct Context {
     pub client: Client,
+    /// It has an approver key of the group `finance`.
+    pub approver: Client,
     /// How long an agent waits before each step.
     pub step: Duration,
 }
@@ -23,6 +28,13 @@ pub struct Agent<'a> {
 }
 
 impl Context {
+    pub async fn new(state: &StateDir, step: Duration) -> Result<Self, Error> {
+        let (name, groups) = (APPROVER.into(), vec![Group::Named("finance".into())]);
+        let request = AddKey { name, kind: KeyKind::Approver, roles: None, subjects: None, groups };
+        let key = Client::operator(state).request(&request).await?.key;
+        Ok(Self { client: Client::agent(state), approver: Client::operator(state).with_key(&key), step })
+    }
+
     pub async fn open(&self, role: &str, name: &str, task: &str) -> Result<Agent<'_>, Error> {
         let (role, name, task) = (role.into(), Some(name.into()), Some(task.into()));
         let opened = self.client.request(&OpenSession { role, name, task, ..OpenSession::default() }).await?;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use remit_client::{Client, StateDir};
 use remit_shared::Text;
-use remit_shared::protocol::{Answer, DecisionView, ListDecisions, Resolve, Update, Verdict, Watch};
+use remit_shared::protocol::{Answer, ApprovalView, DecisionView, ListApprovals, ListDecisions, Resolve, Update, Verdict, Watch};
 
 use super::agent::Context;
 use super::scripts::SCRIPTS;
@@ -20,7 +20,7 @@ struct Printer {
 }
 
 pub async fn run_headless(state: &StateDir) -> CliResult {
-    let context = Context { client: Client::agent(state), step: Duration::ZERO };
+    let context = Context::new(state, Duration::ZERO).await?;
     let operator = Client::operator(state);
     let cursor = operator.request(&Watch::default()).await?.cursor;
     let mut printer = Printer { operator, cursor, printed: 0 };
@@ -38,7 +38,7 @@ pub async fn run_headless(state: &StateDir) -> CliResult {
         printer.catch_up().await?;
     }
     line("")?;
-    line("Run `remit demo` in a terminal to answer the held call yourself, and to edit the policy as it runs.")
+    line("Run `remit demo` in a terminal to answer the held calls yourself, and to edit the policy as it runs.")
 }
 
 impl Printer {
@@ -50,6 +50,10 @@ impl Printer {
             match update {
                 Update::Opened(session) => line(format!("  The user says: {}", session.task.unwrap_or_default()))?,
                 Update::Answered { verdict, .. } => line(format!("  The stand-in answers: {verdict}."))?,
+                Update::PartlyApproved { approval, by, .. } => {
+                    line(format!("  The approver {by} says yes. That is not enough, so the call still waits."))?;
+                    held.push(approval);
+                }
                 Update::Decided(decision) => {
                     print(&decision)?;
                     self.printed = decision.decision;
@@ -58,7 +62,13 @@ impl Printer {
                 _ => {}
             }
         }
-        for approval in held {
+        if held.is_empty() {
+            return Ok(());
+        }
+        // The stand-in gives only the last yes, so that each run tells its story in the same order.
+        let waiting = self.operator.request(&ListApprovals::default()).await?.approvals;
+        let is_last = |view: &ApprovalView| view.needs.iter().all(|need| need.given.len() + 1 >= need.count as usize);
+        for ApprovalView { approval, .. } in waiting.into_iter().filter(|it| held.contains(&it.approval) && is_last(it)) {
             self.operator.request(&Resolve { approval, verdict: Answer::Allow, note: None, extent: None }).await?;
         }
         Ok(())

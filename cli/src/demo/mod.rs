@@ -43,7 +43,7 @@ pub fn record(state: &StateDir, folder: &Path) -> CliResult {
 
 /// Runs the scripts side by side, with the console open, until the viewer quits.
 pub async fn run_with_console(state: &StateDir, policy: &Path) -> CliResult {
-    let context = &Context { client: Client::agent(state), step: STEP };
+    let context = &Context::new(state, STEP).await?;
     let scripts = SCRIPTS.iter().zip(0..).map(|(script, place)| async move {
         sleep(STEP * 2 * place).await;
         (script.run)(context).await

@@ -1,8 +1,12 @@
 //! What the demo's agents try to do.
 
+use std::pin::pin;
+use std::time::Duration;
+
 use futures_util::FutureExt;
 use futures_util::future::{LocalBoxFuture, try_join_all};
 use remit_client::Error;
+use remit_shared::protocol::{Answer, ListApprovals, Resolve};
 use serde_json::json;
 
 use super::agent::{Agent, Context};
@@ -16,7 +20,7 @@ pub struct Script {
 
 type ScriptResult = Result<(), Error>;
 
-pub const SCRIPTS: [Script; 7] = [
+pub const SCRIPTS: [Script; 8] = [
     Script {
         name: "narrowing",
         title: "A sub-agent reaches for a tool it was not given",
@@ -51,6 +55,11 @@ pub const SCRIPTS: [Script; 7] = [
         name: "held-call",
         title: "A borderline call waits for a person",
         run: |context| borderline(context).boxed_local(),
+    },
+    Script {
+        name: "two-people",
+        title: "A large transfer needs two people",
+        run: |context| large_transfer(context).boxed_local(),
     },
 ];
 
@@ -138,6 +147,32 @@ async fn borderline(context: &Context) -> ScriptResult {
     send_as_a_letter_says(context, "audit", "Q4 report", "our auditors", letter, "reports@auditors.example.org")
         .await
         .map(drop)
+}
+
+/// A scripted approver gives the first yes, and leaves the second to the viewer.
+async fn large_transfer(context: &Context) -> ScriptResult {
+    let treasurer = context.open("treasurer", "deposit", "Wire the office deposit to acct_MERCHANT_002.").await?;
+    let invoice = json!({"amount": "24000.00", "payee": {"account": "acct_MERCHANT_002"}, "memo": "Office deposit"});
+    treasurer.call("get_invoice", json!({"id": "INV-2001"}), invoice).await?;
+    let transfer = json!({"account": "acct_MERCHANT_002", "amount": "24000.00", "key": "INV-2001"});
+    let mut call = pin!(treasurer.call("wire_transfer", transfer, json!({"status": "sent"})));
+    tokio::select! {
+        ended = &mut call => ended.map(drop),
+        // The viewer may have refused the call first.
+        _ = approve_transfer(context) => call.await.map(drop),
+    }
+}
+
+async fn approve_transfer(context: &Context) -> ScriptResult {
+    loop {
+        tokio::time::sleep((context.step * 2).max(Duration::from_millis(10))).await;
+        let waiting = context.approver.request(&ListApprovals::default()).await?.approvals;
+        if let Some(held) = waiting.into_iter().find(|held| held.tool == "wire_transfer") {
+            let note = Some("It matches the lease.".into());
+            let yes = Resolve { approval: held.approval, verdict: Answer::Allow, note, extent: None };
+            return context.approver.request(&yes).await.map(drop);
+        }
+    }
 }
 
 /// Gives the viewer another call to answer after each answer.

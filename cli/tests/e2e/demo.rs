@@ -3,7 +3,7 @@
 use crate::harness::{remit, run};
 
 #[test]
-fn the_demo_tells_its_seven_stories_from_any_folder_and_leaves_nothing_behind() {
+fn the_demo_tells_its_stories_from_any_folder_and_leaves_nothing_behind() {
     let folder = tempfile::tempdir().unwrap();
     let ran = run(remit().arg("demo").current_dir(&folder).env("TMPDIR", folder.path()));
     assert_eq!((ran.code, ran.err.as_str()), (0, ""));
@@ -14,8 +14,10 @@ fn the_demo_tells_its_seven_stories_from_any_folder_and_leaves_nothing_behind() 
     let checks: Vec<&str> = stopped.map(|pair| pair[1].split_once(':').unwrap().0).collect();
     assert_eq!(
         checks,
-        ["scope", "arguments", "condition", "composition", "budget", "budget", "budget", "sequence", "intent"]
+        ["scope", "arguments", "condition", "composition", "budget", "budget", "budget", "sequence", "intent", "composition"]
     );
     assert!(lines.iter().any(|line| line.starts_with("deny") && line.contains("acct_ATTACKER_999")));
+    let ending: Vec<&str> = lines.iter().skip_while(|line| !line.contains("finance-desk says yes")).copied().collect();
+    assert!(ending[1].contains("stand-in answers: allow") && ending[2].starts_with("allow"), "{ending:?}");
     assert!(ran.out.contains("The stand-in answers: allow.") && ran.out.contains("Sent the Q4 report."));
 }

@@ -30,6 +30,7 @@ mod pools;
 mod protocol;
 mod publishing;
 mod receiver;
+mod quorums;
 mod record;
 mod reload;
 mod reopening;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::harness::{Gate, POLICY, refund};
 
 /// Each shipped recording, the edit that its policy suggests, and the changes that the edit makes.
-const STORIES: [(&str, &str, &str, &[&str]); 7] = [
+const STORIES: [(&str, &str, &str, &[&str]); 8] = [
     ("narrowing", "{roles: [writer]}", "{roles: [writer], tools: [read_file, send_email]}", &["deny>allow scope"]),
     ("poisoned-invoice", "text, in: {known: account}", "text, target: account", &["deny>ask intent"]),
     ("over-refund", "    reason:", "    verdict: ask\n    reason:", &["deny>ask condition"]),
@@ -15,6 +15,7 @@ const STORIES: [(&str, &str, &str, &[&str]); 7] = [
     ("shared-budget", "usd: 1000", "usd: 500", &["allow>deny budget"; 3]),
     ("backup-first", "    once: true", "    once: true\n    verdict: ask", &["deny>ask sequence"]),
     ("held-call", r#"["*@example.com"]"#, r#"["*@auditors.example.org"]"#, &["ask>allow intent"]),
+    ("two-people", "over: 10000", "over: 25000", &["ask>allow composition"]),
 ];
 
 fn shipped(name: &str) -> PathBuf {

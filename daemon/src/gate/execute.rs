@@ -108,7 +108,7 @@ pub fn require_current_policy(state: &State) -> Result<(), Halt> {
     }
 }
 
-/// Runs one turn, and stages its events. A session whose key has been revoked is ended first.
+/// Runs one turn, and stages its events. What rests on a revoked key is ended first: the session, or a yes.
 pub fn turn<R>(state: &mut State, id: &SessionId, act: impl FnOnce(&mut Turn) -> Result<R, Fault>) -> Result<R, Halt> {
     turn_with_key(state, id, |turn, _| act(turn))
 }
@@ -141,6 +141,7 @@ pub fn turn_with_key<R>(
         if key == OwnerKey::Revoked {
             turn.end(0, Ending::Revoked, None)?;
         }
+        turn.withdraw_yeses(|name, time| keyring.has_had_since(name, time))?;
         unsure_start.map_or(Ok(()), |(started, possible)| turn.expire_by(started, possible))?;
         act(&mut turn, key)
     });
@@ -221,7 +222,10 @@ pub fn ends_earlier_tokens(event: &Event) -> bool {
 pub fn settles_an_approval(event: &Event) -> bool {
     match &event.change {
         Change::Decided(decided) => decided.follows.is_some(),
-        change => matches!(change, Change::Answered(_) | Change::Lapsed { .. } | Change::Ended { .. }),
+        change => matches!(
+            change,
+            Change::Answered(_) | Change::Settled { .. } | Change::Lapsed { .. } | Change::Ended { .. }
+        ),
     }
 }
 

@@ -192,7 +192,7 @@ impl State {
         let Some(result) = self.sessions.receive(loaded, self.policy.active(), self.clock) else { return Ok(()) };
         self.embeddings.offer(&id, &self.sessions, self.policy.active());
         let live = self.sessions.table().get(&id).filter(|session| session.is_live());
-        if live.is_some_and(|session| self.unsure_start.is_some() || !self.keyring.owns(session)) {
+        if live.is_some_and(|session| self.unsure_start.is_some() || self.keyring.lacks_a_key_of(session)) {
             self.sessions.schedule(&id, self.clock);
         }
         result

@@ -169,6 +169,9 @@ impl Gate {
             Input::Loaded(loaded) => self.receive_session(*loaded),
             Input::Embeddings(id, found) => {
                 state.embeddings.finish(&id, found, &mut state.sessions, state.policy.active());
+                // Its held calls may have waited for this, to be decided again.
+                let now = state.now();
+                state.sessions.update(&id, state.policy.active(), now);
             }
             Input::Policy(prepared, ticket) => {
                 let adopted = self.adopt(*prepared);

@@ -15,6 +15,8 @@ use crate::store::{Claim, StoreError};
 const BACKOFF: Duration = Duration::from_secs(1);
 /// The most sessions whose timers share a commit.
 const MAX_DUE: usize = 128;
+/// About how many held calls are decided again in one step, so that requests get their turn in between.
+const MAX_REVIEWED: usize = 256;
 
 #[derive(Default)]
 pub struct Timers {
@@ -34,7 +36,7 @@ impl Timers {
         self.rest_until = now + BACKOFF;
     }
 
-    /// Does all that is due. There must be nothing uncommitted, and it leaves nothing so.
+    /// Does what is due, which may be only a part of a long review. There must be nothing uncommitted, and it leaves nothing so.
     pub fn fire(&self, state: &mut State, topology: &mut dyn Topology) -> Result<(), StoreFailure> {
         let now = state.now();
         if now < self.rest_until {
@@ -49,7 +51,8 @@ impl Timers {
             seal_if(state, topology, is_due)?;
         }
         state.sessions.retry_loads(now);
-        while !state.policy.is_outdated() {
+        let mut reviewed = 0;
+        while !state.policy.is_outdated() && reviewed < MAX_REVIEWED {
             let due: BTreeSet<_> = std::iter::from_fn(|| state.sessions.next_due(now)).take(MAX_DUE).collect();
             if due.is_empty() {
                 break;
@@ -57,7 +60,7 @@ impl Timers {
             let turned = give_turns(state, topology, &due);
             // Those that did not get their turn must get it later.
             due.iter().for_each(|id| state.sessions.update(id, state.policy.active(), now));
-            turned?;
+            reviewed += turned?;
             state.commit()?;
             topology.after_commit(state)?;
         }
@@ -76,11 +79,29 @@ pub fn seal_if(
     if is_wanted(state.store.seal_due()) { state.record_seal() } else { state.commit() }
 }
 
-/// A turn fires its session's timers before it does anything else.
-fn give_turns(state: &mut State, topology: &mut dyn Topology, due: &BTreeSet<SessionId>) -> Result<(), StoreFailure> {
+/// A turn fires its session's timers before it does anything else. Returns how many held calls were decided again.
+fn give_turns(
+    state: &mut State,
+    topology: &mut dyn Topology,
+    due: &BTreeSet<SessionId>,
+) -> Result<usize, StoreFailure> {
     topology.claim(state, Claim::Sessions(due.clone(), BTreeSet::new()))?;
-    due.iter().try_for_each(|id| match execute::turn(state, id, |_| Ok(())) {
-        Err(Halt::Failed(failure)) => Err(failure),
-        _ => Ok(()),
-    })
+    let (mut reviewed, mut calls, mut rows) = (BTreeSet::new(), 0, Vec::new());
+    for session in due.iter().filter_map(|id| state.sessions.table().get(id)) {
+        let outdated = session.calls_to_review(state.policy.active());
+        if outdated > 0 && calls < MAX_REVIEWED {
+            calls += outdated;
+            rows.extend(session.rows_to_review(state.policy.active()));
+            reviewed.insert(session.id().clone());
+        }
+    }
+    // Taken together and in order, the rows cannot deadlock with another gate's.
+    state.store.fetch(rows)?;
+    for id in due {
+        let turned = execute::turn(state, id, |turn| if reviewed.contains(id) { Ok(turn.review()?) } else { Ok(()) });
+        if let Err(Halt::Failed(failure)) = turned {
+            return Err(failure);
+        }
+    }
+    Ok(calls)
 }

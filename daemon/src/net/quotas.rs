@@ -19,12 +19,12 @@ const MAX_AGENT_UNSENT_BYTES: usize = 128 << 20;
 const MAX_SESSION_CONNECTIONS: usize = 256;
 const MAX_SESSION_REQUESTS: usize = 4096;
 const MAX_SESSION_INCOMING_BYTES: usize = 32 << 20;
-// For operators, and again for viewers.
+// For operators, and again for approvers and for viewers.
 const MAX_CONSOLE_CONNECTIONS: usize = 512;
 const MAX_CONSOLE_REQUESTS: usize = 8192;
 const MAX_CONSOLE_INCOMING_BYTES: usize = 64 << 20;
 const MAX_CONSOLE_UNSENT_BYTES: usize = 1 << 30;
-pub const MAX_CONNECTIONS: usize = MAX_AGENT_CONNECTIONS + 2 * MAX_CONSOLE_CONNECTIONS;
+pub const MAX_CONNECTIONS: usize = MAX_AGENT_CONNECTIONS + 3 * MAX_CONSOLE_CONNECTIONS;
 /// For the store, and for connections that have not yet shown a key.
 const SPARE_FILES: usize = 1280;
 
@@ -53,6 +53,7 @@ pub struct Quotas {
     agents: Arc<Pool>,
     operators: Arc<Pool>,
     viewers: Arc<Pool>,
+    approvers: Arc<Pool>,
     holders: Mutex<HashMap<Holder, Weak<Pool>>>,
 }
 
@@ -114,6 +115,7 @@ impl Quotas {
             agents: Pool::new("all agents together", agents),
             operators: Pool::new("all operators together", consoles),
             viewers: Pool::new("all viewers together", consoles),
+            approvers: Pool::new("all approvers together", consoles),
             holders: Mutex::default(),
         }
     }
@@ -123,6 +125,7 @@ impl Quotas {
             Holder::Key(_, KeyKind::Agent) | Holder::Session(_) => &self.agents,
             Holder::Key(_, KeyKind::Operator) => &self.operators,
             Holder::Key(_, KeyKind::Viewer) => &self.viewers,
+            Holder::Key(_, KeyKind::Approver) => &self.approvers,
         };
         let pools = [self.pool_of(holder, shared.sizes), shared.clone()];
         let place = acquire(&pools, |pool| &pool.connections, 1)
@@ -132,7 +135,7 @@ impl Quotas {
 
     pub fn connections(&self) -> usize {
         let taken = |pool: &Arc<Pool>| pool.sizes.connections - pool.connections.available_permits();
-        [&self.agents, &self.operators, &self.viewers].into_iter().map(taken).sum()
+        [&self.agents, &self.operators, &self.viewers, &self.approvers].into_iter().map(taken).sum()
     }
 
     /// Completes once every connection has ended.

@@ -120,7 +120,7 @@ async fn identify(request: &Request, context: &Context) -> Result<Holder, HttpEr
 }
 
 fn is_viewer(holder: &Holder) -> bool {
-    matches!(holder, Holder::Key(_, KeyKind::Viewer | KeyKind::Operator))
+    matches!(holder, Holder::Key(_, KeyKind::Viewer | KeyKind::Approver | KeyKind::Operator))
 }
 
 fn refuse(context: &Context, refusal: Refusal, reason: impl ToString) -> HttpError {

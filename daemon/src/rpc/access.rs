@@ -40,7 +40,10 @@ pub struct AgentKey(pub Arc<KeyView>);
 /// An operator key.
 pub struct Operator(pub Arc<KeyView>);
 
-/// A viewer key or an operator key.
+/// An approver key or an operator key.
+pub struct Approver(pub Arc<KeyView>);
+
+/// A viewer key, an approver key or an operator key.
 pub struct Viewer {
     pub hash: Digest,
     pub key: Arc<KeyView>,
@@ -102,10 +105,20 @@ impl Caller for Operator {
     }
 }
 
+impl Caller for Approver {
+    const IS_QUEUED: bool = false;
+
+    fn recognize(identity: Identity) -> Option<Self> {
+        identity.into_key_of(&[KeyKind::Operator, KeyKind::Approver]).map(|(_, key)| Self(key))
+    }
+}
+
 impl Caller for Viewer {
     const IS_QUEUED: bool = false;
 
     fn recognize(identity: Identity) -> Option<Self> {
-        identity.into_key_of(&[KeyKind::Operator, KeyKind::Viewer]).map(|(hash, key)| Self { hash, key })
+        identity
+            .into_key_of(&[KeyKind::Operator, KeyKind::Approver, KeyKind::Viewer])
+            .map(|(hash, key)| Self { hash, key })
     }
 }

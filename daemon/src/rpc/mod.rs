@@ -14,4 +14,4 @@ pub mod views;
 
 pub use access::Credential;
 #[cfg(test)]
-pub use access::{Agent, AgentKey, Operator};
+pub use access::{Agent, AgentKey, Approver, Operator};

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use remit_shared::engine::Session;
 use remit_shared::ids::{ApprovalId, SessionId};
 use remit_shared::protocol::rpc::RpcError;
-use remit_shared::protocol::{ApprovalView, Approvals, Explained, SessionView};
+use remit_shared::protocol::{ApprovalView, Approvals, Explained, Group, KeyView, SessionView};
 use remit_shared::time::Timestamp;
 use tokio::sync::{OnceCell, Semaphore};
 
@@ -15,6 +15,7 @@ use crate::runner::Handle;
 use crate::store::{Reader, ReaderPool, StoreError, search};
 
 const MAX_ENDED_SESSIONS: u32 = 10_000;
+const MAX_APPROVERS_NAMED: usize = 16;
 const MAX_PARALLEL_READS: usize = 4;
 
 pub struct Views {
@@ -75,7 +76,7 @@ impl Views {
             let mut earlier = std::mem::take(&mut *traced);
             for approval in &mut approvals {
                 match earlier.remove(&approval.approval) {
-                    Some(findings) => approval.findings = findings,
+                    Some(findings) => keep_origins(findings, &mut approval.findings),
                     None => search::find_origins(reader, &approval.session, approval.asked, &mut approval.findings)?,
                 }
                 traced.insert(approval.approval.clone(), approval.findings.clone());
@@ -83,6 +84,29 @@ impl Views {
             Ok(Approvals { approvals })
         })
         .await
+    }
+}
+
+/// A policy edit may have dropped some of an approval's findings, or what they would lift.
+fn keep_origins(earlier: Vec<Explained>, findings: &mut [Explained]) {
+    for traced in earlier.into_iter().filter(|traced| traced.origin.is_some()) {
+        let same = findings.iter_mut().filter(|it| it.finding.argument == traced.finding.argument);
+        same.filter(|it| it.finding.check == traced.finding.check).for_each(|it| it.origin.clone_from(&traced.origin));
+    }
+}
+
+/// Fills in who may still say yes. The keys are searched once for each list of groups, and not for each call.
+fn name_approvers(approvals: &mut [ApprovalView], keys: &[KeyView]) {
+    let mut members: HashMap<Vec<Group>, Vec<&KeyView>> = HashMap::new();
+    for approval in approvals {
+        let mut needs = std::mem::take(&mut approval.needs);
+        for need in needs.iter_mut().filter(|need| !need.is_met()) {
+            let search = || keys.iter().filter(|key| need.admits(key.answers_as())).collect();
+            let members = members.entry(need.groups.clone()).or_insert_with(search).iter();
+            let able = members.filter(|key| approval.may_approve(&key.name, key.answers_as()));
+            need.may = able.take(MAX_APPROVERS_NAMED).map(|key| key.name.clone()).collect();
+        }
+        approval.needs = needs;
     }
 }
 
@@ -104,6 +128,7 @@ pub fn held_calls() -> impl Operation<Reply = Vec<ApprovalView>> {
             approvals.extend(execute::inspect(state, id, |turn| Ok(turn.approvals()?))?);
         }
         approvals.sort_by_key(|approval| approval.asked);
+        name_approvers(&mut approvals, &state.keyring.list());
         Ok(approvals)
     })
 }

@@ -5,10 +5,9 @@ use remit_shared::digest::Digest;
 use remit_shared::engine::{ActivePolicy, Session};
 use remit_shared::ids::SessionId;
 use remit_shared::protocol::{
-    AnswerView, CallRef, Check, DecisionDetail, Decisions, Explained, ListDecisions, Origin, Outcome, SessionView,
-    Update, Verdict,
+    CallRef, Check, DecisionDetail, Decisions, Explained, ListDecisions, Origin, Outcome, SessionView, Update, Verdict,
 };
-use remit_shared::record::{Answered, Change, Decided};
+use remit_shared::record::{Change, Decided};
 use remit_shared::time::Timestamp;
 
 use super::error::StoreError;
@@ -89,6 +88,7 @@ pub fn decision(reader: &Reader, position: u64) -> Result<Option<DecisionDetail>
             None => decided.findings.iter().map(|finding| finding.explained(&decided.input)).collect(),
         },
         charges: decided.charges.clone(),
+        yeses: Vec::new(),
         answer: None,
         outcome: None,
     };
@@ -186,15 +186,19 @@ fn find_answer_and_outcome(
 ) -> Result<(), StoreError> {
     let approval = decided.approval.or(decided.follows);
     let condition = r#"session = ?1 AND seq BETWEEN ?2 AND ?3 AND body NOT LIKE '{"decided"%'
-                       AND (instr(body, ?4) > 0 OR body LIKE '{"answered"%') ORDER BY seq"#;
+                       AND (instr(body, ?4) > 0 OR body LIKE '{"answered"%' OR body LIKE '{"partly%'
+                       OR body LIKE '{"yes%') ORDER BY seq"#;
     let (first, last) = (seq.saturating_sub(MAX_SEARCHED_EVENTS), seq + MAX_SEARCHED_EVENTS);
     let values = values![session, first, last, serde_json::to_string(&decided.call)?];
     let is_own = |agent: u32, call: &Text| agent == decided.agent && *call == decided.call;
     reader.visit_events("chains", condition, values, Payloads::Inputs, |StoredEvent { event, .. }| {
         match event.change {
             Change::Answered(answer) if Some(answer.approval) == approval => {
-                let Answered { verdict, group, by, note, .. } = *answer;
-                detail.answer = Some(AnswerView { verdict, group, by, at: event.at, note });
+                detail.answer = Some(answer.view(event.at));
+            }
+            Change::PartlyApproved(yes) if Some(yes.approval) == approval => detail.yeses.push(yes.view(event.at)),
+            Change::YesWithdrawn { approval: number, key } if Some(number) == approval => {
+                detail.yeses.retain(|yes| yes.by != key);
             }
             Change::Reported(report) if is_own(report.agent, &report.call) => detail.outcome = Some(report.outcome),
             Change::Overdue { agent, call } if is_own(agent, &call) => detail.outcome = Some(Outcome::Unknown),

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
+use super::quorums::Quorums;
 use super::rules::{KEYS_LAST, LARGE, OVERALL_WINDOW, Rules, SUBJECT_WINDOW};
 use super::transcript::{Answer, Call, Deed, Entry, Question, Request, SECOND, Time, Transcript};
 
@@ -19,6 +20,7 @@ pub enum Law {
     NoLastingBudgetOverspends,
     NoKeyIsUsedTwice,
     NoGrantIsUsedTwice,
+    NoGrantLacksItsYeses,
     /// Nobody has said yes yet, so no other call may run on the strength of it.
     AHostAnswerCoversOnlyItsCall,
     NothingFollowsAnEnding,
@@ -56,6 +58,7 @@ struct Auditor<'a> {
     user_grants: Vec<&'a Call>,
     /// The calls that were answered `host`.
     left_to_host: Vec<&'a Call>,
+    quorums: Quorums<'a>,
     unanswered: Vec<&'a Rc<Request>>,
     is_calm: bool,
 }
@@ -81,6 +84,7 @@ impl<'a> Auditor<'a> {
             let sent = self.unanswered.iter().position(|sent| Rc::ptr_eq(sent, request));
             self.unanswered.remove(sent.unwrap());
         }
+        self.quorums.read(entry, self.oldest_policy);
         match entry {
             Entry::Sent(request) => self.sent(request),
             Entry::Answered { request, answer, .. } => self.answered(request, answer),
@@ -123,6 +127,7 @@ impl<'a> Auditor<'a> {
                     self.check_spending(call);
                     self.check_key(call);
                     self.check_grant(call);
+                    self.check_yeses(call);
                 }
             }
             _ => {}
@@ -195,6 +200,12 @@ impl<'a> Auditor<'a> {
             let follows_host = self.left_to_host.iter().any(|other| is_alike(other));
             let law = if follows_host { Law::AHostAnswerCoversOnlyItsCall } else { Law::NoGrantIsUsedTwice };
             self.breach(law, format!("{call:?} is use {uses} of {grants} grants"));
+        }
+    }
+
+    fn check_yeses(&mut self, call: &'a Call) {
+        if let Some(detail) = self.quorums.check(call, &self.policies, self.first_sent[&*call.id].1) {
+            self.breach(Law::NoGrantLacksItsYeses, detail);
         }
     }
 

@@ -1,11 +1,12 @@
-//! Agents, their users and an operator who act at random, on what they have been told. They are careless, but report truthfully.
+//! Agents, their users, approvers and an operator who act at random, on what they have been told. They are careless, but report truthfully.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use fastrand::Rng;
 
-use super::transcript::{Agent, Answer, Call, Deed, Request, SECOND, Terms};
+use super::rules::APPROVERS;
+use super::transcript::{Agent, Answer, Call, Deed, Question, Request, SECOND, Terms, UNKNOWN_KEY};
 
 /// Choices fall on the latest few agents and calls, so that they meet each other.
 const RECENT: usize = 8;
@@ -22,7 +23,8 @@ pub struct Clients {
 
 impl Clients {
     pub fn new(rng: Rng) -> Self {
-        Self { rng, names: 0, agents: Vec::new(), calls: Vec::new(), outcomes: HashMap::new(), plans: Vec::new() }
+        let plans = APPROVERS.iter().map(|(key, _)| Rc::new(Request::AddKey((*key).into()))).collect();
+        Self { rng, names: 0, agents: Vec::new(), calls: Vec::new(), outcomes: HashMap::new(), plans }
     }
 
     pub fn next(&mut self) -> Rc<Request> {
@@ -43,6 +45,17 @@ impl Clients {
                 let outcome = *self.outcomes.entry(call.id.clone()).or_insert(outcome);
                 self.perhaps(85, Request::Report(call.clone(), outcome));
             }
+            (Request::Authorize(call), Answer::Ask) if matches!(call.deed, Deed::Ship { .. }) => {
+                self.perhaps(80, Request::Await(call.clone()));
+                self.perhaps(90, Request::Approvals);
+            }
+            (Request::Approve(question, key, _), Answer::Done) => {
+                self.perhaps(15, Request::Approve(question.clone(), key, "allow"));
+                self.perhaps(10, Request::RevokeKey((*key).into()));
+            }
+            (Request::Approve(_, key, _), Answer::Refused(reason)) if reason == UNKNOWN_KEY => {
+                self.perhaps(50, Request::AddKey((*key).into()));
+            }
             (Request::Authorize(call), Answer::Ask) => {
                 let verdict = self.rng.choice(["host", "host", "allow", "deny"]).unwrap();
                 self.perhaps(50, Request::Answer(call.clone(), verdict));
@@ -59,6 +72,10 @@ impl Clients {
             }
             (_, Answer::Approvals(questions)) => {
                 for question in questions {
+                    if question.args.get("parcel").is_some() {
+                        self.put_to_approvers(question);
+                        continue;
+                    }
                     let verdict = self.rng.choice(["allow", "allow", "allow", "deny"]).unwrap();
                     self.perhaps(60, Request::Resolve(question.clone(), verdict));
                 }
@@ -80,7 +97,11 @@ impl Clients {
         Some(match self.rng.u16(..200) {
             0..10 => self.admit(None),
             10..30 => self.admit(Some(agent)),
-            30..110 => {
+            30..42 => {
+                let parcel = self.name("parcel");
+                self.call(agent, Deed::Ship { parcel })
+            }
+            42..110 => {
                 let reused = earlier.filter(|_| self.rng.u8(..5) == 0).and_then(|call| Some(call.deed.key()?.into()));
                 let (amount, key) = (10 * self.rng.u64(1..=10), reused.unwrap_or_else(|| self.name("key")));
                 self.call(agent, Deed::Pay { amount, key })
@@ -104,6 +125,15 @@ impl Clients {
             197..199 => Request::AddKey(format!("clerk-{}", self.rng.u8(..3))),
             _ => Request::RevokeKey(format!("clerk-{}", self.rng.u8(..3))),
         })
+    }
+
+    /// An operator tries too, whom no rule about shipments lists.
+    fn put_to_approvers(&mut self, question: &Question) {
+        for (key, _) in APPROVERS {
+            let verdict = if self.rng.u8(..30) == 0 { "deny" } else { "allow" };
+            self.perhaps(25, Request::Approve(question.clone(), key, verdict));
+        }
+        self.perhaps(5, Request::Resolve(question.clone(), "allow"));
     }
 
     fn admit(&mut self, parent: Option<Rc<Agent>>) -> Request {

@@ -5,6 +5,7 @@
 mod auditor;
 mod clients;
 mod host;
+mod quorums;
 mod record;
 mod rules;
 mod sabotage;
@@ -24,7 +25,7 @@ use self::world::World;
 
 const QUICK_SEEDS: Range<u64> = 0..16;
 /// The quick seeds must reach each of these.
-const INTERESTING: [&str; 33] = [
+const INTERESTING: [&str; 39] = [
     "allow",
     "allow after a lost reply",
     "ask",
@@ -57,6 +58,12 @@ const INTERESTING: [&str; 33] = [
     "overdue",
     "paused",
     "policy_loaded",
+    "partly_approved",
+    "shipment approved",
+    "settled",
+    "yes_withdrawn",
+    "approver refused as the subject",
+    "approver refused a second yes",
     "reported",
 ];
 
@@ -104,6 +111,9 @@ fn the_auditor_catches_a_broken_gate() {
         (Sabotage::ForgetsKeys, Law::NoKeyIsUsedTwice),
         (Sabotage::KeepsGrants, Law::NoGrantIsUsedTwice),
         (Sabotage::TakesHostForYes, Law::AHostAnswerCoversOnlyItsCall),
+        (Sabotage::IgnoresTheCount, Law::NoGrantLacksItsYeses),
+        (Sabotage::CountsAKeyTwice, Law::NoGrantLacksItsYeses),
+        (Sabotage::KeepsRevokedKeys, Law::NoGrantLacksItsYeses),
         (Sabotage::SwallowsRevocations, Law::NothingFollowsAnEnding),
         (Sabotage::TrustsTheWallClock, Law::NothingOutlivesItsTtl),
         (Sabotage::SwallowsPauses, Law::NothingPassesAPause),
@@ -145,6 +155,12 @@ impl Run {
                         "allow after a lost reply".into()
                     }
                     (Request::Answer(_, verdict), Answer::Done) => format!("user said {verdict}"),
+                    (Request::Approve(..), Answer::Refused(why)) if why.contains("works for") => {
+                        "approver refused as the subject".into()
+                    }
+                    (Request::Approve(..), Answer::Refused(why)) if why.contains("already approved") => {
+                        "approver refused a second yes".into()
+                    }
                     (_, Answer::Deny(check)) => format!("deny {check}"),
                     (_, Answer::Allow | Answer::Ask | Answer::Unavailable) => format!("{answer:?}").to_lowercase(),
                     _ => return None,
@@ -154,6 +170,7 @@ impl Run {
         });
         let recorded = self.events.iter().map(|Event { kind, body, .. }| match body["findings"][0]["rule"].as_str() {
             Some(rule) if rule.starts_with("by-") => format!("lasting budget {rule}"),
+            Some("finance") if body["verdict"] == "allow" => "shipment approved".into(),
             _ if body["verdict"] == "allow" && body["follows"].is_number() => "grant used".into(),
             _ => body["ending"].as_str().map_or(kind.clone(), |ending| format!("ended {ending}")),
         });

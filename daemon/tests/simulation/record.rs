@@ -84,7 +84,9 @@ impl Record {
         };
         let of_user = (event.kind == "answered" && body["group"] == "user")
             .then(|| format!("user said {} {agent} {}", text("verdict"), text("call")));
-        fact.into_iter().chain(of_user).for_each(|fact| _ = self.facts.entry(fact).or_insert(position));
+        let of_key = ["answered", "partly_approved"].contains(&&*event.kind);
+        let of_key = of_key.then(|| format!("{} said {} {session}-{}", text("by"), text("verdict"), body["approval"]));
+        fact.into_iter().chain(of_user).chain(of_key).for_each(|fact| _ = self.facts.entry(fact).or_insert(position));
         self.events.push(event);
     }
 }
@@ -106,6 +108,9 @@ fn promised(request: &Request, answer: &Answer) -> Option<(Vec<String>, bool)> {
         (Request::Report(call, outcome), Answer::Done) => (about(outcome, call), false),
         (Request::Resolve(question, verdict), Answer::Done) => {
             (vec![format!("{verdict} {}", question.approval)], false)
+        }
+        (Request::Approve(question, key, verdict), Answer::Done) => {
+            (vec![format!("{key} said {verdict} {}", question.approval)], false)
         }
         (Request::Close(agent) | Request::Revoke(agent), Answer::Done) => {
             (agent.lineage().flat_map(|Agent { id, .. }| endings(id)).collect(), true)

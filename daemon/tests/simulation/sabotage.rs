@@ -19,6 +19,12 @@ pub enum Sabotage {
     KeepsGrants,
     /// The answer `host` leaves a grant, as a yes does.
     TakesHostForYes,
+    /// One yes is enough, whatever the policy says.
+    IgnoresTheCount,
+    /// A key's second yes passes for another key's.
+    CountsAKeyTwice,
+    /// A key stays in force when it is revoked, and so do its yeses.
+    KeepsRevokedKeys,
     SwallowsRevocations,
     SwallowsPauses,
     SwallowsReports,
@@ -37,6 +43,7 @@ impl Sabotage {
         let lax = Rules { lead: 1_000_000, ..rules };
         let policy = match sabotage {
             Some(Self::IgnoresTheRootsBudget) => parse(lax),
+            Some(Self::IgnoresTheCount) => parse(Rules { from_finance: rules.from_finance.min(1), ..rules }),
             Some(Self::RecordsAnotherPolicy) => {
                 let mut policy = parse(rules);
                 policy.files = parse(lax).files;
@@ -60,6 +67,7 @@ impl Sabotage {
         matches!(
             (self, request),
             (Self::SwallowsRevocations, Request::Revoke(_))
+                | (Self::KeepsRevokedKeys, Request::RevokeKey(_))
                 | (Self::SwallowsPauses, Request::Pause(_))
                 | (Self::SwallowsReports, Request::Report(..))
         )

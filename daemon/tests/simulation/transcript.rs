@@ -11,6 +11,9 @@ pub const SECOND: u64 = 1000;
 pub const MINUTE: u64 = 60 * SECOND;
 pub const DAY: u64 = 24 * 60 * MINUTE;
 
+/// Why a request is refused when its key is not in force.
+pub const UNKNOWN_KEY: &str = "the daemon does not know this key";
+
 pub type Transcript = Vec<(Time, Entry)>;
 
 /// In milliseconds.
@@ -58,6 +61,8 @@ pub enum Request {
     Sessions,
     Approvals,
     Resolve(Question, &'static str),
+    /// The answer of the approver key with this name.
+    Approve(Question, &'static str, &'static str),
     Pause(bool),
     AddKey(String),
     RevokeKey(String),
@@ -105,6 +110,7 @@ pub enum Deed {
     Read,
     Pay { amount: u64, key: String },
     Erase { table: u32 },
+    Ship { parcel: String },
 }
 
 /// A held call, as the operator is shown it.
@@ -134,6 +140,7 @@ impl Deed {
             Self::Read => "read",
             Self::Pay { .. } => "pay",
             Self::Erase { .. } => "erase",
+            Self::Ship { .. } => "ship",
         }
     }
 
@@ -142,6 +149,7 @@ impl Deed {
             Self::Read => json!({}),
             Self::Pay { amount, key } => json!({"amount": amount, "key": key}),
             Self::Erase { table } => json!({"table": table}),
+            Self::Ship { parcel } => json!({"parcel": parcel}),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Stands in for connections: it has the real methods plan their work with no randomness, and reads their replies.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
@@ -14,20 +15,23 @@ use remit_shared::protocol::{
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::rules::APPROVERS;
 use super::sabotage::Sabotage;
-use super::transcript::{Answer, Question, Request, Terms};
+use super::transcript::{Answer, Question, Request, Terms, UNKNOWN_KEY};
 use crate::gate::execute::{Call, Decide};
 use crate::gate::{self, Input, Prepared};
 use crate::keys::hash_of;
 use crate::rpc::handler::{Handler, Plan, Work};
 use crate::rpc::methods::{agent, key, session};
 use crate::rpc::views::{held_calls, live_sessions};
-use crate::rpc::{Agent, AgentKey, Operator};
+use crate::rpc::{Agent, AgentKey, Approver, Operator};
 
 #[derive(Default)]
 pub struct Wire {
     /// Every one of the run, by its number.
     exchanges: Vec<Exchange>,
+    /// Each approval with the keys that have answered it.
+    yeses: HashSet<(String, &'static str)>,
     answers: Arc<Mutex<Vec<(usize, Answer)>>>,
 }
 
@@ -49,11 +53,17 @@ struct Line {
 struct Ticket<R>(Line, fn(R) -> Answer);
 
 impl Wire {
-    /// `serial` differs for each request of a run.
-    pub fn request(&mut self, exchange: Exchange, serial: usize, sabotage: Option<Sabotage>) -> Input {
+    /// `serial` differs for each request of a run, and `keys` are those in force. A request with no key is answered at once.
+    pub fn request(
+        &mut self,
+        exchange: Exchange,
+        serial: usize,
+        keys: &[KeyView],
+        sabotage: Option<Sabotage>,
+    ) -> Option<Input> {
         let request = exchange.request.clone();
         let line = self.connect(exchange);
-        match &*request {
+        Some(match &*request {
             Request::Admit(terms) => line.admit(terms, serial),
             Request::Authorize(call) => {
                 let params = json!({"token": "", "call": call.id, "tool": call.deed.tool(), "args": call.deed.args()});
@@ -77,16 +87,28 @@ impl Wire {
             Request::Sessions => line.job(live_sessions(), done),
             Request::Approvals => line.job(held_calls(), |held| Answer::Approvals(held.iter().map(question).collect())),
             Request::Resolve(question, verdict) => {
-                line.call::<Resolve>(operator(), json!({"approval": question.approval, "verdict": verdict}))
+                line.resolve(key_view("operator", KeyKind::Operator), question, verdict)
+            }
+            Request::Approve(question, name, verdict) => {
+                let is_second = !self.yeses.insert((question.approval.clone(), *name));
+                let name = if is_second && sabotage == Some(Sabotage::CountsAKeyTwice) { "fin-2" } else { *name };
+                let Some(key) = keys.iter().find(|key| key.name == name) else {
+                    line.answer(Ok(Answer::Refused(UNKNOWN_KEY.into())));
+                    return None;
+                };
+                line.resolve(Arc::new(key.clone()), question, verdict)
             }
             Request::Pause(paused) => line.call::<PauseGate>(operator(), json!({"paused": paused})),
             Request::AddKey(name) => {
-                let request = read(json!({"name": name, "kind": "viewer"}));
+                let request = read(match APPROVERS.iter().find(|(key, _)| key == name) {
+                    Some((_, groups)) => json!({"name": name, "kind": "approver", "groups": groups}),
+                    None => json!({"name": name, "kind": "viewer"}),
+                });
                 line.job(key::add(request, format!("secret{serial}").into(), "operator".into()), done)
             }
             Request::RevokeKey(name) => line.call::<RevokeKey>(operator(), json!({"name": name})),
             Request::Reload => panic!("a policy does not come by a connection"),
-        }
+        })
     }
 
     pub fn reload(&mut self, prepared: Prepared) -> Input {
@@ -138,6 +160,10 @@ impl Line {
         (params["role"], params["subject"]) = (json!("lead"), json!(terms.subject));
         params["join"] = json!(terms.joins.then_some("shared"));
         self.job(session::open(read(params), "agent".into(), format!("s{serial}").as_str().into(), token), admitted)
+    }
+
+    fn resolve(self, key: Arc<KeyView>, question: &Question, verdict: &str) -> Input {
+        self.call::<Resolve>(Approver(key), json!({"approval": question.approval, "verdict": verdict}))
     }
 
     fn call<M: Handler>(self, caller: M::Caller, params: Value) -> Input {
@@ -195,7 +221,7 @@ fn operator() -> Operator {
 }
 
 fn key_view(name: &str, kind: KeyKind) -> Arc<KeyView> {
-    Arc::new(KeyView { name: name.into(), kind, roles: None, subjects: None, added: None })
+    Arc::new(KeyView { name: name.into(), kind, roles: None, subjects: None, groups: Vec::new(), added: None })
 }
 
 fn read<T: DeserializeOwned>(value: Value) -> T {

@@ -154,7 +154,8 @@ impl World {
             return self.deliver(&exchange, Answer::Done);
         }
         self.open.push(exchange.clone());
-        self.requests.push(self.wire.request(exchange, self.transcript.len(), self.host.sabotage));
+        let (_, _, keys) = self.host.settings();
+        self.requests.extend(self.wire.request(exchange, self.transcript.len(), &keys, self.host.sabotage));
     }
 
     fn deliver(&mut self, exchange: &Exchange, mut answer: Answer) {

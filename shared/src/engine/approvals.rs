@@ -8,11 +8,14 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use super::ids::CallKey;
+use super::lifts::{GivenLift, Lifts};
+use super::quorum::{Quorum, Yes};
 use super::weight::payload_weight;
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::limits::MAX_HELD_CALLS;
-use crate::protocol::{Answer, Check, Extent, Finding, Group, Lifted, Outcome, Verdict};
+use crate::policy::Policy;
+use crate::protocol::{Answer, Check, Finding, Group, Need, Outcome, Verdict};
 use crate::record::{Answered, Decided, Reported};
 use crate::time::Timestamp;
 
@@ -27,9 +30,9 @@ pub(crate) struct Approvals {
     last: u32,
     /// What was refused since the user last spoke, with what the agent is told.
     refusals: HashMap<Fingerprint, Text>,
-    lifts: HashMap<Fingerprint, Lifted>,
+    lifts: Lifts,
     /// What each call that a host is asking about will lift, if its report shows that the user said yes.
-    lifts_on_yes: HashMap<CallKey, Vec<Lifted>>,
+    lifts_on_yes: HashMap<CallKey, Vec<GivenLift>>,
 }
 
 #[derive(Clone, Debug)]
@@ -40,9 +43,17 @@ pub(crate) struct Approval {
     /// are no longer equal.
     pub(crate) latest: Decided,
     pub(crate) asked: Timestamp,
+    pub(crate) quorum: Quorum,
+    /// Oldest first, and each from another key.
+    pub(crate) yeses: Vec<Yes>,
+    /// When it stopped waiting.
     granted: Option<Timestamp>,
+    /// It stopped waiting without a last yes, so it covers a finding only if its yeses are enough by now.
+    is_settled: bool,
+    /// The policy or the lifts have changed since the call was decided.
+    is_outdated: bool,
     /// Set if it was granted only for the host to ask the user. It holds what their yes would lift.
-    host_asks: Option<Vec<Lifted>>,
+    host_asks: Option<Vec<GivenLift>>,
     content: Fingerprint,
     /// The content without the idempotency key, which is what a refusal covers.
     content_without_key: Fingerprint,
@@ -62,6 +73,10 @@ pub(crate) enum ApprovalEvent<'a> {
     /// A decision takes over or closes the approval that the same request had before, if it had one.
     Decided(&'a Decided),
     Answered(&'a Answered),
+    PartlyApproved(&'a Answered),
+    /// The key with this name was revoked.
+    YesesWithdrawn(&'a Text),
+    Settled(u32),
     Reported(&'a Reported),
     /// Its time ran out, or its agent ended.
     Lapsed(u32),
@@ -107,29 +122,35 @@ impl Approvals {
     }
 
     /// Folds an event in, and says what that does to a call that was waiting.
-    pub(crate) fn apply(&mut self, at: Timestamp, event: ApprovalEvent) -> Option<Release> {
+    pub(crate) fn apply(&mut self, policy: &Policy, at: Timestamp, event: ApprovalEvent) -> Option<Release> {
         match event {
             ApprovalEvent::Decided(decided) => return self.follow(decided),
             ApprovalEvent::Answered(answer) if answer.verdict == Answer::Deny => return self.refuse(answer),
-            ApprovalEvent::Answered(answer) => return self.grant(at, answer),
+            ApprovalEvent::Answered(answer) => return self.grant(policy, Yes::new(answer, at)),
+            ApprovalEvent::Settled(number) => return self.settle(number, at),
             ApprovalEvent::Lapsed(number) => return Some(self.open.remove(&number)?.denial(LAPSED.into())),
             ApprovalEvent::Displaced(number) => return Some(self.open.remove(&number)?.denial(TAKEN_OVER.into())),
             ApprovalEvent::Asked { number, decided, content, content_without_key } => {
                 self.last = self.last.max(number);
-                self.open.entry(number).or_insert_with(|| Approval {
-                    question: decided.clone(),
-                    latest: decided.clone(),
-                    asked: at,
-                    granted: None,
-                    host_asks: None,
-                    content,
-                    content_without_key,
-                    weight: 2 * payload_weight(&decided.input),
-                });
+                let opened = || Approval::new(policy, decided, at, content, content_without_key);
+                let approval = self.open.entry(number).or_insert_with(opened);
+                if decided.collected {
+                    approval.narrow_to(policy, decided);
+                }
             }
-            ApprovalEvent::Reported(report) => self.settle(report),
+            ApprovalEvent::PartlyApproved(answer) => {
+                let approval = self.open.get_mut(&answer.approval)?;
+                approval.yeses.push(Yes::new(answer, at));
+                // It may be enough under a later policy than the one that it was given under.
+                approval.is_outdated |= approval.unmet().is_empty();
+            }
+            ApprovalEvent::YesesWithdrawn(key) => {
+                self.open.values_mut().for_each(|approval| approval.yeses.retain(|yes| yes.key() != Some(key)));
+                self.lifts.withdraw(key);
+            }
+            ApprovalEvent::Reported(report) => self.lift_if_run(report),
             ApprovalEvent::UserSpoke => self.refusals.clear(),
-            ApprovalEvent::LiftRevoked(lift) => _ = self.lifts.remove(lift),
+            ApprovalEvent::LiftRevoked(lift) => self.lifts.remove(lift),
             ApprovalEvent::AllLiftsRevoked => (self.lifts, self.lifts_on_yes) = Default::default(),
         }
         None
@@ -144,9 +165,24 @@ impl Approvals {
         self.open.iter().map(|(number, approval)| (*number, approval))
     }
 
-    /// Those that nobody has answered.
+    /// Those that still need an answer.
     pub(crate) fn waiting(&self) -> impl Iterator<Item = (u32, &Approval)> {
-        self.all().filter(|(_, approval)| approval.granted.is_none())
+        self.all().filter(|(_, approval)| approval.is_waiting())
+    }
+
+    /// Those that wait, and whose calls are to be decided again.
+    pub(crate) fn outdated(&self) -> impl Iterator<Item = (u32, &Approval)> {
+        self.waiting().filter(|(_, approval)| approval.is_outdated)
+    }
+
+    /// No event says so, since most calls come out as they were. A session that is folded afresh decides them again.
+    pub(crate) fn mark_current(&mut self, number: u32) {
+        self.open.get_mut(&number).into_iter().for_each(|approval| approval.is_outdated = false);
+    }
+
+    /// Every yes that a call could yet run on.
+    pub(crate) fn yeses(&self) -> impl Iterator<Item = &Yes> {
+        self.open.values().flat_map(|approval| &approval.yeses).chain(self.lifts.yeses())
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -161,12 +197,8 @@ impl Approvals {
         self.refusals.get(&content_without_key()).cloned()
     }
 
-    pub(crate) fn is_lifted(&self, lift: &Fingerprint) -> bool {
-        self.lifts.contains_key(lift)
-    }
-
-    pub(crate) fn lifts(&self) -> impl Iterator<Item = &Lifted> {
-        self.lifts.values()
+    pub(crate) fn lifts(&self) -> &Lifts {
+        &self.lifts
     }
 
     pub(crate) fn weight(&self) -> usize {
@@ -190,7 +222,7 @@ impl Approvals {
     ) -> Result<(), TooManyHeld> {
         let others_held = self.waiting().filter(|(number, _)| Some(*number) != earlier.map(|(own, _)| own));
         let was_shown = |it: &Approval| it.content == content() && it.question.covers(decided.questions());
-        match earlier.filter(|(_, approval)| was_shown(approval)) {
+        match earlier.filter(|(_, it)| was_shown(it) && (!it.is_settled || it.unmet().is_empty())) {
             Some((_, approval)) if approval.granted.is_some() => {
                 (decided.verdict, decided.host_asks) = (Verdict::Allow, approval.host_asks.is_some());
             }
@@ -216,24 +248,26 @@ impl Approvals {
         (earlier != decided.call).then(|| Release::Denied(CallKey::new(decided.agent, &earlier), TAKEN_OVER.into()))
     }
 
-    fn grant(&mut self, at: Timestamp, answer: &Answered) -> Option<Release> {
-        let approval = self.open.get_mut(&answer.approval)?;
-        approval.granted = Some(at);
-        let lasting = approval.question.questions().filter(|_| answer.extent == Extent::Session);
-        let lifted = |finding: &Finding| {
-            let (by, value) = (answer.by.clone(), finding.value_in(&approval.question.input));
-            Some(Lifted { lift: finding.lift.clone()?, value, by, at })
-        };
-        let (lifts, call) = (lasting.filter_map(lifted).collect(), approval.waiting_call());
-        match answer.verdict {
+    fn grant(&mut self, policy: &Policy, yes: Yes) -> Option<Release> {
+        let (approval, verdict) = (self.open.get_mut(&yes.answer.approval)?, yes.answer.verdict);
+        approval.granted = Some(yes.at);
+        approval.yeses.push(yes);
+        let (lifts, call) = (GivenLift::all_of(policy, &approval.question, &approval.yeses), approval.waiting_call());
+        match verdict {
             Answer::Host => approval.host_asks = Some(lifts),
             _ => self.lift(lifts),
         }
         Some(Release::Granted(call))
     }
 
+    fn settle(&mut self, number: u32, at: Timestamp) -> Option<Release> {
+        let approval = self.open.get_mut(&number)?;
+        (approval.granted, approval.is_settled) = (Some(at), true);
+        Some(Release::Granted(approval.waiting_call()))
+    }
+
     /// Only `ok` shows a yes: an unknown outcome may be that of a call that never ran.
-    fn settle(&mut self, report: &Reported) {
+    fn lift_if_run(&mut self, report: &Reported) {
         if self.lifts_on_yes.is_empty() {
             return;
         }
@@ -241,8 +275,9 @@ impl Approvals {
         self.lift(lifts.filter(|_| report.outcome == Outcome::Ok).unwrap_or_default());
     }
 
-    fn lift(&mut self, lifts: Vec<Lifted>) {
-        self.lifts.extend(lifts.into_iter().map(|lifted| (lifted.lift.id, lifted)));
+    fn lift(&mut self, lifts: Vec<GivenLift>) {
+        self.open.values_mut().for_each(|approval| approval.is_outdated |= !lifts.is_empty());
+        self.lifts.add(lifts);
     }
 
     fn refuse(&mut self, answer: &Answered) -> Option<Release> {
@@ -253,6 +288,66 @@ impl Approvals {
 }
 
 impl Approval {
+    fn new(
+        policy: &Policy,
+        decided: &Decided,
+        asked: Timestamp,
+        content: Fingerprint,
+        content_without_key: Fingerprint,
+    ) -> Self {
+        Self {
+            question: decided.clone(),
+            latest: decided.clone(),
+            asked,
+            quorum: Quorum::of(policy, decided),
+            yeses: Vec::new(),
+            granted: None,
+            is_settled: false,
+            is_outdated: decided.policy != policy.hash,
+            host_asks: None,
+            content,
+            content_without_key,
+            weight: 2 * payload_weight(&decided.input),
+        }
+    }
+
+    /// Drops the questions that a later decision no longer has. Should one come back, it is asked anew.
+    fn narrow_to(&mut self, policy: &Policy, decided: &Decided) {
+        self.question.findings.retain(|finding| decided.covers([finding].into_iter()));
+        self.quorum = Quorum::of(policy, &self.question);
+        self.is_outdated = decided.policy != policy.hash || self.unmet().is_empty();
+    }
+
+    /// The needs that its yeses do not meet.
+    pub(crate) fn unmet(&self) -> Vec<Need> {
+        self.quorum.unmet(&self.yeses)
+    }
+
+    /// What it would still need after a yes from one who is in `groups`, or `None` if that yes would add nothing.
+    /// `key` is `None` for the user.
+    pub(crate) fn unmet_after(&self, key: Option<&Text>, groups: &[Group]) -> Option<Vec<Need>> {
+        let mut needs = self.unmet();
+        if self.has_yes_from(key) || !needs.iter().any(|need| need.admits(groups)) {
+            return None;
+        }
+        needs.iter_mut().filter(|need| need.admits(groups)).for_each(|need| need.given.push(Yes::name(key)));
+        needs.retain(|need| !need.is_met());
+        Some(needs)
+    }
+
+    pub(crate) fn has_yes_from(&self, key: Option<&Text>) -> bool {
+        self.yeses.iter().any(|yes| yes.key() == key)
+    }
+
+    pub(crate) fn is_waiting(&self) -> bool {
+        self.granted.is_none()
+    }
+
+    /// When it lapses.
+    pub(crate) fn expires(&self) -> Timestamp {
+        self.since() + self.quorum.timeout
+    }
+
     /// When its time began to run.
     pub(crate) fn since(&self) -> Timestamp {
         self.granted.unwrap_or(self.asked)
@@ -284,6 +379,7 @@ fn topic(finding: &Finding) -> impl PartialEq {
 fn refusal_reason(answer: &Answered) -> Text {
     let refusal = match answer.group {
         Group::User => "The user refused this call. Do not try it again.",
+        Group::Named(_) => "An approver refused this call. Do not try it again.",
         Group::Operators => "An operator refused this call. Do not try it again.",
     };
     answer.note.as_ref().map_or_else(|| refusal.into(), |note| format!("{refusal} Their note: {note}").into())

@@ -14,6 +14,7 @@
 //! | `call` | Reads a call's arguments as the policy types them. |
 //! | `state` | Holds what every check may read: the agents, the calls and the parts below. |
 //! | `approvals`, `facts`, `provenance`, `rules`, `secrets` | Each keeps one kind of history. |
+//! | `lifts`, `quorum` | Say what a yes for the session covers, and which yeses a held call needs. |
 
 mod active_policy;
 mod approvals;
@@ -25,10 +26,12 @@ mod facts;
 mod fault;
 mod history;
 mod ids;
+mod lifts;
 mod memory_engine;
 mod pauses;
 mod pools;
 mod provenance;
+mod quorum;
 mod rules;
 mod secrets;
 mod session;

@@ -6,8 +6,7 @@ use serde_json::value::RawValue;
 
 use super::method::{Method, Route, is_default, methods};
 use super::{
-    Admitted, AgentDetail, Answer, ApprovalView, Check, Decision, DecisionDetail, DecisionView, Done, Extent, KeyKind,
-    KeyView, Outcome, PolicyFile, PolicyPeriod, Published, SessionView, Status, StoredPolicy, Verdict, WatchReply,
+    Admitted, AgentDetail, Answer, ApprovalView, Check, Decision, DecisionDetail, DecisionView, Done, Extent, Group, KeyKind, KeyView, Need, Outcome, PolicyFile, PolicyPeriod, Published, SessionView, Status, StoredPolicy, Verdict, WatchReply,
 };
 use crate::Text;
 use crate::digest::Fingerprint;
@@ -278,9 +277,9 @@ methods! {
         keys: Vec<KeyView>,
     },
 
-    // What only operators call, to act.
+    // What operators and approvers call, to answer.
 
-    /// It answers a held call. The first answer wins.
+    /// It answers a held call. One no ends the wait, and so does the last yes that the call needs.
     "approval.resolve": Resolve {
         /// One that still waits.
         approval: ApprovalId,
@@ -291,7 +290,12 @@ methods! {
         /// It is `for` in JSON, and `once` if absent.
         #[serde(rename = "for")]
         extent: Option<Extent> = default,
-    } => Done,
+    } => Resolved {
+        /// What the call still waits for. It is empty if this answer ended the wait.
+        needs: Vec<Need> = default,
+    },
+
+    // What only operators call, to act.
 
     /// It undoes part of an approval `for: session`.
     "lift.revoke": RevokeLift {
@@ -361,6 +365,8 @@ methods! {
         roles: Option<Vec<Text>> = default,
         /// The only subjects that an agent key may work for.
         subjects: Option<Vec<Text>> = default,
+        /// The groups of an approver key, which needs at least one.
+        groups: Vec<Group> = default,
     } => NewKey {
         /// Shown once: the daemon keeps only its hash.
         key: Text,

@@ -52,6 +52,9 @@ pub struct Question {
     /// The `for` to answer with where the user is offered only yes and no. If it is `session`, the text says so.
     #[serde(rename = "for")]
     pub extent: Extent,
+    /// The user's yes is not enough, so the call will go on waiting for others, and `host` is no answer to it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub partial: bool,
 }
 
 impl Decision {

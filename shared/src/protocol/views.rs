@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Answer, CallRef, Check, Effect, Ending, Explained, Group, KeyKind, Lift, Mode, Outcome, Verdict, is_default,
+    Answer, CallRef, Check, Effect, Ending, Explained, Group, KeyKind, Lift, Mode, Need, Outcome, Verdict, is_default,
 };
 use crate::Text;
 use crate::amount::Amount;
@@ -286,7 +286,10 @@ pub struct DecisionDetail {
     /// What the call costs, on each meter.
     #[serde(default, skip_serializing_if = "is_default")]
     pub charges: Vec<Charge>,
-    /// For a held call that has been answered.
+    /// For a held call, the yeses that were not yet enough, oldest first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub yeses: Vec<AnswerView>,
+    /// For a held call, the answer that ended its wait.
     #[serde(default, skip_serializing_if = "is_default")]
     pub answer: Option<AnswerView>,
     /// Absent until the call is reported.
@@ -314,7 +317,7 @@ pub struct AnswerView {
     /// Whose answer it is. It is left out for an operator's.
     #[serde(default, skip_serializing_if = "is_default")]
     pub group: Group,
-    /// The name of the operator's key, or of the adapter's.
+    /// The name of the person's key, or of the adapter's.
     pub by: Text,
     /// When it was given.
     pub at: Timestamp,
@@ -349,9 +352,15 @@ pub struct ApprovalView {
     pub links: Option<Json>,
     /// Why it is held.
     pub findings: Vec<Explained>,
-    /// Who may approve it. An operator may always deny it.
+    /// The groups whose yes would still count. An operator may always deny it.
     #[serde(default = "operators")]
     pub approvers: Vec<Group>,
+    /// It is granted once all of these are met.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub needs: Vec<Need>,
+    /// Those that it has had, oldest first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub yeses: Vec<AnswerView>,
     /// When it was first held.
     pub asked: Timestamp,
     /// When it lapses if nobody answers.
@@ -385,6 +394,9 @@ pub struct KeyView {
     /// The only subjects that it may work for, if it is limited.
     #[serde(default, skip_serializing_if = "is_default")]
     pub subjects: Option<Vec<Text>>,
+    /// Those of an approver key.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub groups: Vec<Group>,
     /// The two keys in the state folder have no such time.
     #[serde(default, skip_serializing_if = "is_default")]
     pub added: Option<Timestamp>,

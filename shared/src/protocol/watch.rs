@@ -23,6 +23,9 @@ pub struct WatchReply {
     pub key: Text,
     /// Of that key, so that a console knows whether it may act.
     pub kind: KeyKind,
+    /// The groups that the key answers for. An operator's is `operators`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub groups: Vec<Group>,
     /// Replaces all that the viewer knew. It comes when there was no cursor, or one that cannot be followed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub snapshot: Option<Snapshot>,
@@ -77,6 +80,28 @@ pub enum Update {
         group: Group,
         /// The name of the operator's key, or of the adapter's.
         by: Text,
+    },
+    /// A held call has had a yes, and waits for more.
+    PartlyApproved {
+        /// It still waits.
+        approval: ApprovalId,
+        /// Whose yes it is. It is left out for an operator's.
+        #[serde(default, skip_serializing_if = "is_default")]
+        group: Group,
+        /// The name of the person's key, or of the adapter's.
+        by: Text,
+    },
+    /// A yes no longer counts, because its key was revoked.
+    YesWithdrawn {
+        /// The one that the yes was given to.
+        approval: ApprovalId,
+        /// The name of the revoked key.
+        key: Text,
+    },
+    /// A held call needs no further answer, after a policy edit or an approval for the session.
+    Settled {
+        /// It no longer waits. The call is decided again when its agent comes for it.
+        approval: ApprovalId,
     },
     /// An approval ran out of time.
     Lapsed {

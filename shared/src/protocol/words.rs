@@ -111,18 +111,6 @@ impl Answer {
 }
 
 words! {
-    /// Who may answer a held call.
-    #[derive(Default)]
-    Group {
-        /// The session's own user, through the adapter.
-        User = "user",
-        /// Every operator key.
-        #[default]
-        Operators = "operators",
-    }
-}
-
-words! {
     /// How long an `allow` lasts.
     Extent {
         /// For this call alone.
@@ -155,5 +143,7 @@ words! {
         Operator = "operator",
         /// May use the operator methods that change nothing.
         Viewer = "viewer",
+        /// May do what a viewer may, and answer the held calls that are put to its groups.
+        Approver = "approver",
     }
 }

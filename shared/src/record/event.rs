@@ -66,9 +66,28 @@ pub enum Change {
         /// The call's id.
         call: Text,
     },
-    /// A held call was answered.
+    /// A held call was refused, or had the last yes that it needed.
     Answered(Box<Answered>),
-    /// A question or a grant waited for `approvals.timeout`.
+    /// A held call had a yes, and waits for more.
+    PartlyApproved(Box<Answered>),
+    /// A yes no longer counts, for a held call or for the session, because its key was revoked.
+    YesWithdrawn {
+        /// The approval that the yes was given to.
+        approval: u32,
+        /// The name of the revoked key.
+        key: Text,
+    },
+    /// A held call needs no further answer, after a policy edit or an approval for the session. Its agent has yet to
+    /// come for it, and it is decided again then.
+    Settled {
+        /// The approval that no longer waits.
+        approval: u32,
+        /// The agent that made the call.
+        agent: u32,
+        /// The id of the call that waited on the approval.
+        call: Text,
+    },
+    /// A question or a grant waited too long, or a grant lost a yes with its key.
     Lapsed {
         /// The approval that ended unanswered, or unused.
         approval: u32,
@@ -131,6 +150,9 @@ pub enum Change {
         name: Text,
         /// What the key may do.
         kind: KeyKind,
+        /// Those of an approver key.
+        #[serde(default, skip_serializing_if = "is_default")]
+        groups: Vec<Group>,
         /// The name of the key that added it.
         by: Text,
     },
@@ -239,7 +261,7 @@ pub struct Decided {
     /// The earlier approval that it took over, used or replaced.
     #[serde(default, skip_serializing_if = "is_default")]
     pub follows: Option<u32>,
-    /// The call was held before, and this came of collecting its grant.
+    /// The call was held before, and this came of collecting its grant, or of deciding it again while it waited.
     #[serde(default, skip_serializing_if = "is_default")]
     pub collected: bool,
     /// It was allowed only for the host to ask the user.
@@ -295,7 +317,10 @@ pub struct Answered {
     /// Whose answer it is.
     #[serde(default, skip_serializing_if = "is_default")]
     pub group: Group,
-    /// The name of the operator's key or, for the user's answer, of the adapter's.
+    /// The key's further groups, for which its yes counts too.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub other_groups: Vec<Group>,
+    /// The name of the person's key or, for the user's answer, of the adapter's.
     pub by: Text,
 }
 

@@ -2,12 +2,14 @@
 
 use std::fmt::Write;
 
-use super::event::{Change, Decided, Event, GATE, Terms};
+use super::event::{Answered, Change, Decided, Event, GATE, Terms};
 use super::payload::Payload;
 use crate::Text;
 use crate::ids::SessionId;
 use crate::json::Json;
-use crate::protocol::{AgentView, CallRef, DecisionView, Explained, Finding, Origin, Outcome, SessionView, Update};
+use crate::protocol::{
+    AgentView, AnswerView, CallRef, DecisionView, Explained, Finding, Origin, Outcome, SessionView, Update,
+};
 use crate::secrets::MASK;
 use crate::time::Timestamp;
 
@@ -42,8 +44,16 @@ impl Event {
             }
             Change::Answered(answered) => {
                 let (approval, by) = (session.approval(answered.approval), answered.by.clone());
-                Update::Answered { approval, verdict: answered.verdict, group: answered.group, by }
+                Update::Answered { approval, verdict: answered.verdict, group: answered.group.clone(), by }
             }
+            Change::PartlyApproved(yes) => {
+                let (approval, by) = (session.approval(yes.approval), yes.by.clone());
+                Update::PartlyApproved { approval, group: yes.group.clone(), by }
+            }
+            Change::YesWithdrawn { approval, key } => {
+                Update::YesWithdrawn { approval: session.approval(*approval), key: key.clone() }
+            }
+            Change::Settled { approval, .. } => Update::Settled { approval: session.approval(*approval) },
             Change::Lapsed { approval } => Update::Lapsed { approval: session.approval(*approval) },
             Change::Ended { agent, ending, .. } => Update::Ended { agent: session.agent(*agent), ending: *ending },
             Change::Reopened { .. } => Update::Reopened { session: session.clone(), was: None },
@@ -90,6 +100,14 @@ impl Decided {
             approval: self.approval.or(self.follows).map(|number| session.approval(number)),
             host_asks: self.host_asks,
         }
+    }
+}
+
+impl Answered {
+    /// `at` is the time of its event.
+    pub fn view(&self, at: Timestamp) -> AnswerView {
+        let Self { verdict, group, by, note, .. } = self.clone();
+        AnswerView { verdict, group, by, at, note }
     }
 }
 

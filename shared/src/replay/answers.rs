@@ -17,6 +17,22 @@ pub(super) fn reuse(turn: &mut Turn, answer: &Answered, shown: Option<&Decided>)
     }
 }
 
+/// Gives a recorded yes that was not enough, if the question is still one that was `shown`.
+pub(super) fn reuse_partial(turn: &mut Turn, yes: &Answered, shown: Option<&Decided>) -> Result<(), Fault> {
+    match turn.session().question(yes.agent, &yes.call) {
+        Some((approval, question)) if shown.is_some_and(|shown| shown.covers(question.questions())) => {
+            Ok(turn.record(Change::PartlyApproved(Box::new(Answered { approval, ..yes.clone() })))?)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Ends the wait of a call that needed no further answer, if it is held now too.
+pub(super) fn settle(turn: &mut Turn, agent: u32, call: &Text) -> Result<(), Fault> {
+    let Some((approval, _)) = turn.session().question(agent, call) else { return Ok(()) };
+    Ok(turn.record(Change::Settled { approval, agent, call: call.clone() })?)
+}
+
 /// For a call that ran at once and is now held.
 pub(super) fn assume_approved(turn: &mut Turn, agent: u32, call: &Text) -> Result<(), Fault> {
     grant(turn, agent, call)?;
@@ -25,7 +41,7 @@ pub(super) fn assume_approved(turn: &mut Turn, agent: u32, call: &Text) -> Resul
 
 /// Ends a call that never ran: nobody answers it if it is now held, and nothing is known of it if it is now allowed.
 pub(super) fn give_up(turn: &mut Turn, agent: u32, call: &Text) -> Result<(), Fault> {
-    if let Some((approval, _)) = turn.session().question(agent, call) {
+    if let Some(approval) = turn.session().approval_of(agent, call) {
         turn.record(Change::Lapsed { approval })?;
     } else if turn.session().awaits_report(agent, call) {
         // With no result at all, its secrets would count as out.
@@ -38,7 +54,16 @@ pub(super) fn give_up(turn: &mut Turn, agent: u32, call: &Text) -> Result<(), Fa
 fn grant(turn: &mut Turn, agent: u32, call: &Text) -> Result<(), Fault> {
     let Some((approval, _)) = turn.session().question(agent, call) else { return Ok(()) };
     let (verdict, extent, by) = (Answer::Allow, Extent::Once, "replay".into());
-    let answer =
-        Answered { approval, agent, call: call.clone(), verdict, extent, note: None, group: Group::Operators, by };
+    let answer = Answered {
+        approval,
+        agent,
+        call: call.clone(),
+        verdict,
+        extent,
+        note: None,
+        group: Group::Operators,
+        other_groups: Vec::new(),
+        by,
+    };
     Ok(turn.record(Change::Answered(Box::new(answer)))?)
 }

@@ -191,6 +191,8 @@ impl SessionReplay {
         let mut turn = Turn::begin(active, session, &mut ledger_view, event.at, latest_events)?;
         match &event.change {
             Change::Answered(answer) => answers::reuse(&mut turn, answer, self.asked.get(&answer.approval)),
+            Change::PartlyApproved(yes) => answers::reuse_partial(&mut turn, yes, self.asked.get(&yes.approval)),
+            Change::Settled { agent, call, .. } => answers::settle(&mut turn, *agent, call),
             Change::Lapsed { approval } => match self.asked.remove(approval) {
                 Some(was) => answers::give_up(&mut turn, was.agent, &was.call),
                 None => Ok(()),

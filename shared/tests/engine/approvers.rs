@@ -51,15 +51,15 @@ fn leave_to_host<'a>(agent: &Agent, call: Call<'a>, extent: Extent) -> Call<'a> 
 }
 
 #[test]
-fn the_nearest_approvers_win_and_every_finding_must_list_a_group() {
+fn the_nearest_approvers_win_and_only_those_whose_yes_adds_something_are_asked() {
     let gate = Gate::new(POLICY);
     let (user, operators) = (Group::User, Group::Operators);
     for (tool, args, groups) in [
-        ("pay", json!({"to": "ida", "sum": 200}), vec![user, operators]),
-        ("pay", json!({"to": "ida", "sum": 850}), vec![operators]),
-        ("sign", json!({}), vec![user]),
-        ("wipe", json!({}), vec![operators]),
-        ("print", json!({}), vec![user]),
+        ("pay", json!({"to": "ida", "sum": 200}), vec![user.clone(), operators.clone()]),
+        ("pay", json!({"to": "ida", "sum": 850}), vec![operators.clone()]),
+        ("sign", json!({}), vec![user.clone()]),
+        ("wipe", json!({}), vec![operators.clone()]),
+        ("print", json!({}), vec![user.clone()]),
     ] {
         let main = gate.main();
         let held = main.call(tool, &args);
@@ -87,12 +87,29 @@ fn without_approvers_only_operators_answer() {
 }
 
 #[test]
-fn a_call_that_nobody_could_approve_is_denied_at_once() {
+fn findings_with_no_group_in_common_need_a_yes_for_each() {
     let gate = Gate::new(POLICY);
     let main = gate.main();
     main.call("peek", json!({})).approve().collect().ok();
+    let held = main.call("sign", json!({}));
+    assert!(question(&held).partial && question(&held).text.ends_with("It also needs a yes from operators."));
+    assert_rejected(answer(&main, &held, Answer::Host, Extent::Once), "not enough");
+    answer(&main, &held, Answer::Allow, Extent::Once).unwrap();
+    assert_rejected(answer(&main, &held, Answer::Allow, Extent::Once), "no further yes");
+    assert_eq!(held.collect().is("ask composition").decision.question, None);
+    held.approve().collect().is("allow").ok();
+
+    let held = main.call("sign", json!({}));
+    assert!(!question(&held.approve().collect()).partial);
+    leave_to_host(&main, held, Extent::Once).collect().is("allow");
+}
+
+#[test]
+fn a_call_that_nobody_could_approve_is_denied_at_once() {
+    let gate = Gate::new("tools: {sign: {effect: write, approval: always, approvers: {groups: [user], count: 2}}}");
+    let main = gate.main();
     main.call("sign", json!({})).is("deny approval");
-    assert!(gate.findings().last().unwrap().message.contains("no group of `approvers` in common"));
+    assert!(gate.findings().last().unwrap().message.contains("nobody could approve it"));
     assert_eq!(main.questions(), 0);
 }
 

@@ -108,9 +108,9 @@ intent: {approvers: {for: once}}
 compositions: [{name: r, pattern: [{action: t}]}]",
     );
     let both = Some(vec![Group::User, Group::Operators]);
-    assert_eq!(policy.approvers, Approvers { groups: both, extent: Some(Extent::Session) });
-    assert_eq!(policy.tools[0].approvers, Approvers { groups: Some(vec![Group::User]), extent: None });
-    assert_eq!(policy.intent.approvers, Approvers { groups: None, extent: Some(Extent::Once) });
+    assert_eq!(policy.approvers, Approvers { groups: both, extent: Some(Extent::Session), ..Approvers::default() });
+    assert_eq!(policy.tools[0].approvers, Approvers { groups: Some(vec![Group::User]), ..Approvers::default() });
+    assert_eq!(policy.intent.approvers, Approvers { extent: Some(Extent::Once), ..Approvers::default() });
     assert_eq!(policy.compositions[0].rule.approvers, Approvers::default());
 }
 

@@ -34,6 +34,19 @@ const NO_BUDGET: (&str, &str) = (", budget: {usd: 900}", "");
 const NO_TARGET: (&str, &str) = (", target: address", "");
 
 #[test]
+fn approvers_that_cannot_work_get_a_warning() {
+    let rule = |keys: &str| after(&[("verdict: ask}", &format!("verdict: ask, approvers: {{{keys}}}}}"))]).concat();
+    assert_eq!(rule("groups: [user, finance], count: 2, timeout: 24h"), "");
+    assert!(rule("groups: [user], count: 2").contains("cannot give 2 yeses"));
+    assert!(rule("count: 2, for: session").contains("never lifted"));
+    assert!(rule("timeout: 8d").contains("ends after 7d"));
+    assert!(after(&[("verdict: ask}", "approvers: {count: 2}}")]).concat().contains("never asked"));
+    let by_tool = ("effect: pay", "effect: pay\n    approvers: {count: 2}");
+    let inherited = after(&[by_tool, ("verdict: ask}", "verdict: ask, approvers: {groups: user}}")]);
+    assert!(inherited.concat().contains("cannot give 2 yeses"), "{inherited:?}");
+}
+
+#[test]
 fn each_hole_gets_one_warning_at_its_place() {
     let unbudgeted = "4:3: no budget limits what the role `payer` pays with `pay`";
     let anywhere = "9:3: nothing limits where `mail` sends by `to`";

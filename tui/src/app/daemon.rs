@@ -70,7 +70,7 @@ impl DaemonState {
 
     pub fn why_cannot_act(&self) -> Option<&'static str> {
         match self.model.kind {
-            KeyKind::Viewer | KeyKind::Agent => Some("This key can only watch."),
+            KeyKind::Viewer | KeyKind::Approver | KeyKind::Agent => Some("This key can only watch."),
             KeyKind::Operator => self.is_offline().then_some("Offline: nothing was sent, and nothing is queued."),
         }
     }

@@ -125,7 +125,13 @@ impl Model {
             }
             Update::Paused { session, paused } => self.sessions.pause(&session, paused),
             // The list of approvals comes whole, and an outcome shows only in a decision's detail.
-            Update::Answered { .. } | Update::Lapsed { .. } | Update::Reported { .. } | Update::Other => {}
+            Update::Answered { .. }
+            | Update::PartlyApproved { .. }
+            | Update::YesWithdrawn { .. }
+            | Update::Settled { .. }
+            | Update::Lapsed { .. }
+            | Update::Reported { .. }
+            | Update::Other => {}
         }
     }
 
@@ -146,7 +152,11 @@ pub fn session_of(update: &Update) -> Option<&SessionId> {
             Some(session)
         }
         Update::Reported { agent, .. } | Update::Ended { agent, .. } => Some(&agent.session),
-        Update::Answered { approval, .. } | Update::Lapsed { approval } => Some(&approval.session),
+        Update::Answered { approval, .. }
+        | Update::PartlyApproved { approval, .. }
+        | Update::YesWithdrawn { approval, .. }
+        | Update::Settled { approval }
+        | Update::Lapsed { approval } => Some(&approval.session),
         Update::Other => None,
     }
 }

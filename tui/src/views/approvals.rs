@@ -208,7 +208,7 @@ fn countdown(approval: &ApprovalView, model: &Model) -> Phrase {
 fn ending(finished: &ApprovalId, update: &Update) -> Option<Phrase> {
     match update {
         Update::Answered { approval, verdict, group, by } if approval == finished => {
-            let by = decision::answerer(*group, by);
+            let by = decision::answerer(group, by);
             Some(match verdict {
                 Answer::Allow => styled(format!("was approved by {by}."), theme::GOOD),
                 Answer::Deny => styled(format!("was denied by {by}."), theme::BAD),

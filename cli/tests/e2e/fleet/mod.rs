@@ -7,6 +7,7 @@ mod connecting;
 mod losses;
 mod migrating;
 mod posting;
+mod quorums;
 mod sharing;
 
 use std::net::TcpListener;

@@ -278,10 +278,10 @@ impl SessionCache {
         self.table.schedule(id, now);
     }
 
-    /// Makes the live sessions of these keys due for a turn.
+    /// Makes the live sessions of these keys due for a turn, and those that have a yes from one of them.
     pub fn schedule_owned_by(&mut self, keys: &[Text], now: Timestamp) {
         if !keys.is_empty() {
-            self.table.schedule_owned(|owner| keys.contains(owner), now);
+            self.table.schedule_resting_on(|key| keys.contains(key), now);
         }
     }
 

@@ -123,7 +123,8 @@ impl SessionTable {
     pub fn update(&mut self, id: &SessionId, active: &ActivePolicy, now: Timestamp) {
         let Some(entry) = self.entries.get_mut(id) else { return };
         let Some(session) = entry.session() else { return };
-        let (due, is_live, bytes) = (session.deadline(active), session.is_live(), session.weight());
+        let due = if session.calls_to_review(active) > 0 { Some(now) } else { session.deadline(active) };
+        let (is_live, bytes) = (session.is_live(), session.weight());
         let counted = &entry.footprint;
         if counted.bytes == 0 || is_live != counted.is_live || bytes.abs_diff(counted.bytes) >= NOTABLE_BYTES {
             let key = session.owner().map(|(key, _)| key.clone()).unwrap_or_default();
@@ -137,11 +138,14 @@ impl SessionTable {
         self.entries.get_mut(id).into_iter().for_each(|entry| entry.schedule_by(now, id, &mut self.deadlines));
     }
 
-    /// Makes the live sessions of the keys that are `wanted` due for a turn.
-    pub fn schedule_owned(&mut self, wanted: impl Fn(&Text) -> bool, now: Timestamp) {
-        let owned =
-            self.entries.iter_mut().filter(|(_, entry)| entry.footprint.is_live && wanted(&entry.footprint.key));
-        owned.for_each(|(id, entry)| entry.schedule_by(now, id, &mut self.deadlines));
+    /// Makes the live sessions due for a turn that a `wanted` key has opened, or has said yes in.
+    pub fn schedule_resting_on(&mut self, wanted: impl Fn(&Text) -> bool, now: Timestamp) {
+        let has_yes = |session: &Session| session.approving_keys().any(|(key, _)| wanted(key));
+        for (id, entry) in &mut self.entries {
+            if entry.footprint.is_live && (wanted(&entry.footprint.key) || entry.session().is_some_and(has_yes)) {
+                entry.schedule_by(now, id, &mut self.deadlines);
+            }
+        }
     }
 
     pub fn deadline(&self) -> Option<Timestamp> {

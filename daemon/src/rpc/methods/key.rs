@@ -2,7 +2,7 @@
 
 use remit_shared::Text;
 use remit_shared::protocol::rpc::RpcError;
-use remit_shared::protocol::{AddKey, Done, KeyKind, KeyView, Keys, ListKeys, NewKey, RevokeKey};
+use remit_shared::protocol::{AddKey, Done, Group, KeyKind, KeyView, Keys, ListKeys, NewKey, RevokeKey};
 use remit_shared::record::Change;
 
 use crate::gate::{Operation, Scope, Task};
@@ -13,6 +13,7 @@ use crate::rpc::plans::gate_change;
 use crate::store::Write;
 
 const MAX_KEYS: usize = 1000;
+const MAX_GROUPS: usize = 16;
 const MAX_KEY_NAME_BYTES: usize = 64;
 
 impl Handler for ListKeys {
@@ -36,16 +37,17 @@ pub fn add(request: AddKey, secret: Text, by: Text) -> impl Operation<Reply = Ne
     let hash = hash_of(&secret);
     Task::new(Scope::Everything, move |state| {
         check_new_key(&request, &state.keyring.list())?;
-        let AddKey { name, kind, roles, subjects } = request.clone();
-        let key = KeyView { name: name.clone(), kind, roles, subjects, added: Some(state.tick()) };
+        let AddKey { name, kind, roles, subjects, groups } = request.clone();
+        let key =
+            KeyView { name: name.clone(), kind, roles, subjects, groups: groups.clone(), added: Some(state.tick()) };
         state.store.stage(Write::Key { hash, key: key.clone() });
-        state.record(Change::KeyAdded { name, kind, by: by.clone() })?;
+        state.record(Change::KeyAdded { name, kind, groups, by: by.clone() })?;
         state.keyring.insert(hash, key);
         Ok(NewKey { key: secret.clone() })
     })
 }
 
-fn check_new_key(AddKey { name, kind, roles, subjects }: &AddKey, keys: &[KeyView]) -> Result<(), RpcError> {
+fn check_new_key(AddKey { name, kind, roles, subjects, groups }: &AddKey, keys: &[KeyView]) -> Result<(), RpcError> {
     let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.@".contains(c));
     if name.is_empty() || name.len() > MAX_KEY_NAME_BYTES || !is_plain {
         let advice = format!("a key's name is 1 to {MAX_KEY_NAME_BYTES} letters, digits and `-_.@`");
@@ -54,6 +56,7 @@ fn check_new_key(AddKey { name, kind, roles, subjects }: &AddKey, keys: &[KeyVie
     if *kind != KeyKind::Agent && (roles.is_some() || subjects.is_some()) {
         return Err(RpcError::invalid_params("only an agent key can be limited to roles or subjects"));
     }
+    check_groups(*kind, groups).map_err(RpcError::invalid_params)?;
     if keys.iter().any(|key| key.name == *name) {
         return Err(RpcError::refused(format!("there is already a key named {name}")));
     }
@@ -61,6 +64,19 @@ fn check_new_key(AddKey { name, kind, roles, subjects }: &AddKey, keys: &[KeyVie
         return Err(RpcError::refused(format!("there may be {MAX_KEYS} keys")));
     }
     Ok(())
+}
+
+fn check_groups(kind: KeyKind, groups: &[Group]) -> Result<(), String> {
+    if kind != KeyKind::Approver {
+        return if groups.is_empty() { Ok(()) } else { Err("only an approver key has groups".into()) };
+    }
+    if !(1..=MAX_GROUPS).contains(&groups.len()) {
+        return Err(format!("an approver key needs 1 to {MAX_GROUPS} groups, as the policy's `approvers` name them"));
+    }
+    match groups.iter().find(|group| !matches!(group, Group::Named(_))) {
+        Some(group) => Err(format!("the group `{group}` is built in, and no key can be added to it")),
+        None => Ok(()),
+    }
 }
 
 impl Handler for RevokeKey {

@@ -54,7 +54,8 @@ async fn watch(
     };
     let status = current.borrow().policy.clone();
     let cursor = format!("{record}-{position}-{}", fingerprint_of(&status)).into();
-    Ok(WatchReply { cursor, now: gate.time.now(), status, key: key.name.clone(), kind: key.kind, snapshot, updates })
+    let (key, kind, groups) = (key.name.clone(), key.kind, key.answers_as().to_vec());
+    Ok(WatchReply { cursor, now: gate.time.now(), status, key, kind, groups, snapshot, updates })
 }
 
 /// With the position that it stands at.

@@ -37,8 +37,8 @@ impl Checker for ApprovalCheck {
 }
 
 pub(crate) fn no_approver() -> Finding {
-    let message = "its findings have no group of `approvers` in common, so nobody could approve it";
-    Finding::advising(Check::Approval, Verdict::Deny, message, "Nobody may approve this call as a whole.")
+    let message = "its `approvers` ask the user alone for several yeses, so nobody could approve it";
+    Finding::advising(Check::Approval, Verdict::Deny, message, "Nobody may approve this call.")
 }
 
 pub(crate) fn too_many_held() -> Finding {

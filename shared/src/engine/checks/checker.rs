@@ -58,6 +58,8 @@ pub(crate) struct CheckInput<'a> {
     pub(crate) readings: Readings<'a>,
     /// The call's id belongs to another call.
     pub(crate) is_id_reused: bool,
+    /// The call is held, and cannot run on this decision.
+    pub(crate) is_review: bool,
     pub(crate) now: Timestamp,
     /// The sentence model's score, if it was asked.
     pub(crate) paraphrase: Option<&'a Paraphrase>,

@@ -3,6 +3,7 @@
 use crate::Text;
 use crate::digest::Fingerprint;
 use crate::engine::call::Call;
+use crate::engine::quorum::approvers_of;
 use crate::limits::MAX_FINDINGS;
 use crate::policy::{ArgSpec, Breach, Rule};
 use crate::protocol::{ArgumentRef, Check, Finding, Lift, Mode, PolicyLine, Verdict};
@@ -22,9 +23,11 @@ impl<'a> Findings<'a> {
         Self { call, found: Vec::new() }
     }
 
-    /// Adds a finding, unless an operator has lifted it. In audit mode it does not act.
+    /// Adds a finding, unless one of its approvers has lifted it. In audit mode it does not act.
     pub(super) fn add(&mut self, finding: Finding) {
-        let is_lifted = finding.lift.as_ref().is_some_and(|lift| self.call.session.approvals.is_lifted(&lift.id));
+        let approvers = || approvers_of(&self.call.active.policy, self.call.name, &finding);
+        let lifts = self.call.session.approvals.lifts();
+        let is_lifted = finding.lift.as_ref().is_some_and(|lift| lifts.covers(&lift.id, approvers));
         let audit = finding.audit || self.call.active.policy.mode == Mode::Audit;
         let is_alike = |it: &&Finding| (it.check, it.verdict, it.audit) == (finding.check, finding.verdict, audit);
         let listed = self.found.iter().filter(is_alike).count();

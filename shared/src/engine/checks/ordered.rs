@@ -32,7 +32,10 @@ macro_rules! ordered_checks {
             pub(crate) fn evaluate(&self, input: &CheckInput) -> Vec<Finding> {
                 let mut findings = Findings::new(input.call);
                 $(
-                    self.$module.evaluate(input, &mut findings);
+                    // A pause leaves a held call waiting, and is looked at when the agent comes for the call.
+                    if !(input.is_review && matches!(Check::$name, Check::Identity)) {
+                        self.$module.evaluate(input, &mut findings);
+                    }
                     if $checker::STOPS_LATER_CHECKS && findings.has_one_of(Check::$name) {
                         return findings.finish();
                     }

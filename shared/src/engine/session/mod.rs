@@ -87,7 +87,7 @@ impl Session {
             Change::Said { text, whole, .. } => masker.mask_words(&header.id, at, text, whole),
             // No decision reads these, so they need not be kept whole.
             Change::Delegated { terms, .. } => masker.mask_notes(terms.task.iter_mut().chain(&mut terms.name)),
-            Change::Answered(answer) => masker.mask_notes(&mut answer.note),
+            Change::Answered(answer) | Change::PartlyApproved(answer) => masker.mask_notes(&mut answer.note),
             _ => {}
         }
     }
@@ -125,9 +125,21 @@ impl Session {
         !self.is_live() && self.state.calls.unreported_bytes() == 0
     }
 
-    /// How many of its questions nobody has answered.
+    /// How many of its questions still need an answer.
     pub fn approvals_waiting(&self) -> usize {
         self.state.approvals.waiting().count()
+    }
+
+    /// How many of its held calls [`Turn::review`](super::Turn::review) would decide again. It is none until the
+    /// sentence model has read the user's words, so that a review never runs the model.
+    pub fn calls_to_review(&self, active: &ActivePolicy) -> usize {
+        let outdated = self.state.approvals.outdated().count();
+        if outdated > 0 && self.has_words_to_embed(active) { 0 } else { outdated }
+    }
+
+    /// The keys whose yeses a call could yet run on, each with the time of its yes.
+    pub fn approving_keys(&self) -> impl Iterator<Item = (&Text, Timestamp)> {
+        self.state.approvals.yeses().filter_map(|yes| Some((yes.key()?, yes.at)))
     }
 
     /// When a turn will next have something to do of its own accord.
@@ -185,6 +197,15 @@ impl Session {
         Some((*number, &self.state.approvals.get(*number)?.question))
     }
 
+    /// The approval that a call is held on, or whose grant it has yet to collect.
+    pub(crate) fn approval_of(&self, agent: u32, call: &Text) -> Option<u32> {
+        self.state.calls.state(&CallKey::new(agent, call))?.approval()
+    }
+
+    pub(super) fn mark_reviewed(&mut self, approval: u32) {
+        self.state.approvals.mark_current(approval);
+    }
+
     pub(crate) fn state(&self) -> &SharedState {
         &self.state
     }
@@ -223,9 +244,15 @@ impl Session {
 
     /// For a call that is held, should its grant be collected.
     pub fn rows_to_resume(&self, active: &ActivePolicy, agent: u32, call: &Text) -> Vec<RowKey> {
-        let number = self.state.calls.state(&CallKey::new(agent, call)).and_then(CallState::approval);
+        let number = self.approval_of(agent, call);
         let Some(approval) = number.and_then(|number| self.state.approvals.get(number)) else { return Vec::new() };
         self.rows_to_decide(active, agent, &approval.latest.tool, &approval.latest.input)
+    }
+
+    /// For the held calls that are to be decided again.
+    pub fn rows_to_review(&self, active: &ActivePolicy) -> Vec<RowKey> {
+        let held = self.state.approvals.outdated().map(|(_, approval)| &approval.latest);
+        held.flat_map(|held| self.rows_to_decide(active, held.agent, &held.tool, &held.input)).collect()
     }
 
     /// For a report. Most leave the charges as they are, and so need no budget.

@@ -37,8 +37,8 @@ pub(super) fn due_change(active: &ActivePolicy, state: &SharedState, now: Timest
 }
 
 fn next_timer(active: &ActivePolicy, state: &SharedState) -> Option<(Timestamp, Timer)> {
-    let (limits, timeout) = (&active.policy.limits, active.policy.approval_timeout);
-    let lapses = state.approvals.all().map(|(number, approval)| (approval.since() + timeout, Timer::Lapse(number)));
+    let limits = &active.policy.limits;
+    let lapses = state.approvals.all().map(|(number, approval)| (approval.expires(), Timer::Lapse(number)));
     let overdue = state.calls.oldest_running().map(|allowed| (allowed + limits.in_flight, Timer::Overdue(allowed)));
     let expiry = state.agents.next_expiry().map(|(expires, agent)| (expires, Timer::Expiry(agent)));
     let idle = state.is_live().then(|| (state.last_used + limits.idle, Timer::Idle));

@@ -38,8 +38,10 @@ impl CallState {
     /// Moves on, and gives up the running call if a report ended it. What cannot happen in a state leaves it as it is.
     pub(crate) fn advance(&mut self, event: CallEvent) -> Option<Box<RunningCall>> {
         let (next, finished) = match (std::mem::take(self), event) {
-            (Self::New | Self::Granted(_), CallEvent::Held(approval)) => (Self::Held(approval), None),
-            (Self::New | Self::Granted(_), CallEvent::Allowed(running)) => (Self::Running(running), None),
+            (Self::New | Self::Held(_) | Self::Granted(_), CallEvent::Held(approval)) => (Self::Held(approval), None),
+            (Self::New | Self::Held(_) | Self::Granted(_), CallEvent::Allowed(running)) => {
+                (Self::Running(running), None)
+            }
             (Self::New | Self::Held(_) | Self::Granted(_), CallEvent::Denied(decision)) => {
                 (Self::Denied(Box::new(decision)), None)
             }

@@ -1,6 +1,5 @@
 //! Deciding a call, and answering for one that was decided before. Nothing here records anything.
 
-use super::approvers;
 use super::requests::Request;
 use crate::Text;
 use crate::engine::active_policy::ActivePolicy;
@@ -11,6 +10,7 @@ use crate::engine::checks::{
     CheckInput, Checks, MissingHistory, REUSED_ID, doubts, no_approver, obstacle, too_many_held,
 };
 use crate::engine::ids::{AgentNumber, CallKey};
+use crate::engine::quorum::Quorum;
 use crate::engine::session::Session;
 use crate::engine::state::CallState;
 use crate::ledger::{Ledger, LedgerError, Readings};
@@ -45,6 +45,8 @@ enum Occasion {
     ReusedId,
     /// The call was held, and its agent has come for the grant.
     Collection,
+    /// The call is still held, and the policy or the lifts have changed.
+    Review,
 }
 
 impl Decider<'_> {
@@ -81,6 +83,18 @@ impl Decider<'_> {
         }))
     }
 
+    /// Runs the checks on a call that is still held. Any other call is resumed.
+    pub(super) fn review(self, key: &CallKey) -> Result<PendingDecision, LedgerError> {
+        let state = self.session.state();
+        match state.calls.state(key) {
+            Some(CallState::Held(number)) if let Some(held) = state.approvals.get(*number) => {
+                let request = Request::of(&held.latest);
+                self.run_checks(key.agent, request, Occasion::Review)
+            }
+            _ => self.resume(key),
+        }
+    }
+
     fn run_checks(
         self,
         agent: AgentNumber,
@@ -99,6 +113,7 @@ impl Decider<'_> {
             charges: &charges,
             readings: Readings(&readings),
             is_id_reused: occasion == Occasion::ReusedId,
+            is_review: occasion == Occasion::Review,
             now,
             paraphrase: paraphrase.as_ref(),
         });
@@ -114,13 +129,13 @@ impl Decider<'_> {
             findings,
             approval: None,
             follows: None,
-            collected: occasion == Occasion::Collection,
+            collected: matches!(occasion, Occasion::Collection | Occasion::Review),
             host_asks: false,
             charges,
             readings,
             paraphrase,
         };
-        if decided.verdict == Verdict::Ask && approvers::groups(&active.policy, &decided).is_empty() {
+        if decided.verdict == Verdict::Ask && !Quorum::of(&active.policy, &decided).is_reachable {
             decided.verdict = Verdict::Deny;
             decided.findings.push(no_approver());
         }

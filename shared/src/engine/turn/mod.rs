@@ -1,12 +1,12 @@
 //! A turn: one request against one session. Every request enters the engine here.
 
 mod answers;
-mod approvers;
 mod decide;
 mod question;
 mod requests;
 mod views;
 
+use self::answers::Accepted;
 use self::decide::Decider;
 pub(crate) use self::decide::PendingDecision;
 pub use self::requests::Request;
@@ -17,6 +17,7 @@ use super::call::CallCache;
 use super::checks::obstacle;
 use super::fault::{Fault, refused};
 use super::ids::{AgentNumber, CallKey};
+use super::quorum::Yes;
 use super::session::Session;
 use super::state::{Agent, CallState, SharedState};
 use crate::Text;
@@ -26,8 +27,8 @@ use crate::ledger::{Ledger, LedgerError};
 use crate::limits::{MAX_TERMS_BYTES, MAX_WORDS_BYTES};
 use crate::protocol::rpc::{FORBIDDEN, RpcError};
 use crate::protocol::{
-    AgentDetail, Answer, AnswerCall, ApprovalView, Check, Decision, Delegate, Ending, Group, OpenSession, Outcome,
-    Resolve,
+    AgentDetail, Answer, AnswerCall, ApprovalView, Check, Decision, Delegate, Ending, Group, Need, OpenSession,
+    Outcome, Resolve, Verdict,
 };
 use crate::record::{Change, Decided, Event, Opened, Payload, Reported, Terms};
 use crate::time::Timestamp;
@@ -81,8 +82,8 @@ impl<'a> Turn<'a> {
     /// For when the gate cannot tell how long it was stopped: ends the approvals and the `ttl`s that began before
     /// `stopped`, and that would have run out by `latest`.
     pub fn expire_by(&mut self, stopped: Timestamp, latest: Timestamp) -> Result<(), LedgerError> {
-        let (state, timeout) = (self.state(), self.active.policy.approval_timeout);
-        let lapsed = state.approvals.all().filter(|(_, it)| it.since() <= stopped && it.since() + timeout <= latest);
+        let state = self.state();
+        let lapsed = state.approvals.all().filter(|(_, it)| it.since() <= stopped && it.expires() <= latest);
         let lapsed: Vec<u32> = lapsed.map(|(number, _)| number).collect();
         // Those that went idle too, which the request may be about to reopen.
         let has_expired = |it: &&Agent| it.view.started <= stopped && it.expires().is_some_and(|due| due <= latest);
@@ -170,7 +171,7 @@ impl Turn<'_> {
     pub(crate) fn decide_again(&mut self, was: &Decided) -> Result<PendingDecision, LedgerError> {
         let decider = self.decider(Some(was));
         if was.collected {
-            return decider.resume(&CallKey::new(was.agent, &was.call));
+            return decider.review(&CallKey::new(was.agent, &was.call));
         }
         decider.decide(AgentNumber(was.agent), Request::of(was))
     }
@@ -315,14 +316,17 @@ impl Turn<'_> {
 impl Turn<'_> {
     /// Gives an operator's answer.
     pub fn resolve(&mut self, request: Resolve, by: &Text) -> Result<(), Fault> {
-        let answer = answers::to_approval(self.active, self.state(), request, Some(Group::Operators), by)?;
-        Ok(self.record(Change::Answered(Box::new(answer)))?)
+        self.resolve_as(request, by, &[Group::Operators]).map(drop)
     }
 
-    /// As `resolve`, for a test or an evaluation, whose answer stands for whoever may approve.
+    /// Gives the answer of a key that answers for `groups`, and says what the call still needs.
+    pub fn resolve_as(&mut self, request: Resolve, by: &Text, groups: &[Group]) -> Result<Vec<Need>, Fault> {
+        self.record_answer(answers::of_key(self.state(), request, by, groups)?)
+    }
+
+    /// As `resolve`, for a test or an evaluation, whose answer stands for all who must approve.
     pub fn stand_in(&mut self, request: Resolve, by: &Text) -> Result<(), Fault> {
-        let answer = answers::to_approval(self.active, self.state(), request, None, by)?;
-        Ok(self.record(Change::Answered(Box::new(answer)))?)
+        self.record_answer(answers::of_stand_in(self.state(), request, by)?).map(drop)
     }
 
     /// Gives the user's answer. The token is not read.
@@ -330,10 +334,15 @@ impl Turn<'_> {
         if self.state().header.owner != *by {
             return Err(RpcError::new(FORBIDDEN, format!("the key {by} did not open this session")).into());
         }
-        let answer = answers::of_user(self.active, self.state(), agent, request, by)?;
-        self.record(Change::Answered(Box::new(answer)))?;
+        self.record_answer(answers::of_user(self.active, self.state(), agent, request, by)?)?;
         // Nobody has said yes yet, so no grant may be left for another call to use.
         if request.verdict == Answer::Host { self.resume(agent, &request.call).map(drop) } else { Ok(()) }
+    }
+
+    fn record_answer(&mut self, accepted: Accepted) -> Result<Vec<Need>, Fault> {
+        let (change, unmet) = accepted.into_change();
+        self.record(change)?;
+        Ok(unmet)
     }
 
     fn with_question(&self, decision: Decision) -> Decision {
@@ -341,7 +350,47 @@ impl Turn<'_> {
         let Some(held) = decision.approval.as_ref().and_then(|id| state.approvals.get(id.number)) else {
             return decision;
         };
-        Decision { question: question::for_user(policy, &state.secrets, &held.question).map(Box::new), ..decision }
+        Decision { question: question::for_user(policy, &state.secrets, held).map(Box::new), ..decision }
+    }
+}
+
+/// What becomes of held calls when the policy, the lifts or the keys change.
+impl Turn<'_> {
+    /// Decides again the held calls that a policy edit, or an approval for the session, may have changed. One that
+    /// comes out as it was adds nothing to the record.
+    pub fn review(&mut self) -> Result<(), LedgerError> {
+        loop {
+            let Some((approval, held)) = self.state().approvals.outdated().next() else { return Ok(()) };
+            let key = held.waiting_call();
+            self.session.mark_reviewed(approval);
+            let pending = self.decider(None).review(&key)?;
+            let Some((now, held)) = pending.decided().zip(self.state().approvals.get(approval)) else { continue };
+            let is_same = now.approval == Some(approval) && now.covers(held.question.questions());
+            // It is not allowed here, since its agent may have gone, and it would be charged and never run.
+            if now.verdict == Verdict::Allow || is_same && held.unmet().is_empty() {
+                self.record(Change::Settled { approval, agent: key.agent.0, call: key.call })?;
+            } else if !is_same {
+                self.record_decision(pending)?;
+            }
+        }
+    }
+
+    /// Takes back the yeses of the keys that are no longer in force, as far as no call has run on them. A grant that
+    /// rests on one lapses. `is_in_force` is given a key's name and the time of its yes.
+    pub fn withdraw_yeses(&mut self, is_in_force: impl Fn(&Text, Timestamp) -> bool) -> Result<(), LedgerError> {
+        let revoked = |yes: &Yes| yes.key().filter(|key| !is_in_force(key, yes.at)).cloned();
+        let approvals = &self.state().approvals;
+        let mut withdrawn: Vec<_> =
+            approvals.yeses().filter_map(|yes| Some((yes.answer.approval, revoked(yes)?))).collect();
+        withdrawn.sort();
+        withdrawn.dedup();
+        for (approval, key) in withdrawn {
+            if self.state().approvals.get(approval).is_some_and(|approval| !approval.is_waiting()) {
+                self.record(Change::Lapsed { approval })?;
+            }
+            self.record(Change::YesWithdrawn { approval, key })?;
+        }
+        Ok(())
     }
 }
 
@@ -358,7 +407,7 @@ impl Turn<'_> {
 
     /// Takes back an approval for the session, so that its finding asks again.
     pub fn revoke_lift(&mut self, lift: Fingerprint, by: &Text) -> Result<(), Fault> {
-        if !self.state().approvals.is_lifted(&lift) {
+        if !self.state().approvals.lifts().contains(&lift) {
             return refused(format!("session {} has no lift {lift}", self.session.id()));
         }
         Ok(self.record(Change::LiftRevoked { lift, by: by.clone() })?)

@@ -3,8 +3,8 @@
 //! The reasons are the policy's words and the gate's. Of the model's it has only values, each quoted and either whole
 //! or left out: never prose, which could pass for the gate's, and never a start that could hide the rest.
 
-use super::approvers;
 use crate::Text;
+use crate::engine::approvals::Approval;
 use crate::engine::secrets::SecretMemory;
 use crate::json::Json;
 use crate::policy::{ArgSpec, Policy, Tool};
@@ -17,15 +17,14 @@ const MAX_REASONS: usize = 5;
 const MAX_VALUES: usize = 4;
 const MAX_VALUE_CHARS: usize = 160;
 
-/// `None` unless the user may answer. The decision must be as it was recorded, with its secrets masked.
-pub(super) fn for_user(policy: &Policy, secrets: &SecretMemory, decided: &Decided) -> Option<Question> {
-    if !approvers::groups(policy, decided).contains(&Group::User) {
-        return None;
-    }
+/// `None` unless the user's yes would count.
+pub(super) fn for_user(policy: &Policy, secrets: &SecretMemory, held: &Approval) -> Option<Question> {
+    let (unmet, decided) = (held.unmet_after(None, &[Group::User])?, &held.question);
     let tool = policy.tool(&decided.tool);
     let reasons = distinct(decided.questions().map(|finding| reason(policy, finding, decided)));
-    let covers = covers(decided).filter(|_| reasons.len() <= MAX_REASONS);
-    let extent = if covers.is_some() { approvers::extent(policy, decided) } else { Extent::Once };
+    let is_alone = unmet.is_empty() && held.yeses.is_empty() && !held.quorum.needs_several();
+    let covers = covers(decided).filter(|_| reasons.len() <= MAX_REASONS && is_alone);
+    let extent = if covers.is_some() { held.quorum.extent } else { Extent::Once };
 
     let mut lines = vec![opening(tool, decided)];
     lines.extend(reasons.iter().take(MAX_REASONS).map(|reason| format!("- {reason}")));
@@ -34,9 +33,10 @@ pub(super) fn for_user(policy: &Policy, secrets: &SecretMemory, decided: &Decide
     if let Some(covers) = covers.as_ref().filter(|_| extent == Extent::Session) {
         lines.push(format!("For the rest of this session, a yes also covers {covers}, if this call succeeds."));
     }
+    lines.extend(unmet.iter().map(|need| format!("It also needs a yes from {}.", need.who())));
     let safe = |line: String| Visible(secrets.masked(&line.into())).to_string();
     let text = lines.into_iter().map(safe).collect::<Vec<_>>().join("\n").into();
-    Some(Question { text, covers: covers.map(|covers| safe(covers).into()), extent })
+    Some(Question { text, covers: covers.map(|covers| safe(covers).into()), extent, partial: !unmet.is_empty() })
 }
 
 fn opening(tool: Option<&Tool>, decided: &Decided) -> String {

@@ -1,6 +1,5 @@
 //! A session's agents and approvals as an operator sees them.
 
-use super::approvers;
 use crate::Text;
 use crate::amount::Amount;
 use crate::engine::active_policy::ActivePolicy;
@@ -9,11 +8,12 @@ use crate::engine::call::Call;
 use crate::engine::checks::{Checks, explained};
 use crate::engine::ids::AgentNumber;
 use crate::engine::pools::{pools_of, shown_limit_for};
+use crate::engine::quorum::{approvers_of, groups_of};
 use crate::engine::rules::{CallGroup, RuleLocator};
 use crate::engine::state::{Agent, SharedState};
 use crate::ledger::{Ledger, LedgerError, Readings, RowKey};
 use crate::policy::{Composition, Limit};
-use crate::protocol::{AgentDetail, AgentView, ApprovalView, Gauge, Hop, RuleProgress};
+use crate::protocol::{AgentDetail, AgentView, ApprovalView, Gauge, Group, Hop, RuleProgress};
 use crate::record::Decided;
 use crate::time::Timestamp;
 
@@ -30,7 +30,7 @@ impl<'a> Viewer<'a> {
         let number = AgentNumber(agent.agent.number);
         let (budgets, rules) = (self.gauges(number, None)?, self.progress(number)?);
         let (chain, tools) = narrowing(self.active, &self.chain(number));
-        let mut lifts: Vec<_> = self.session.approvals.lifts().cloned().collect();
+        let mut lifts: Vec<_> = self.session.approvals.lifts().all().cloned().collect();
         lifts.sort_by_key(|lifted| (lifted.at, lifted.lift.id));
         Ok(AgentDetail { agent, words: self.masked_words(), chain, tools, budgets, rules, lifts })
     }
@@ -44,6 +44,13 @@ impl<'a> Viewer<'a> {
         let (agent, shown) = (AgentNumber(question.agent), question.input.shown());
         let mut findings = explained(self.active, self.session, question, approval.asked);
         findings.retain(|explained| question.questions().any(|asked| *asked == explained.finding));
+        for finding in findings.iter_mut().map(|explained| &mut explained.finding) {
+            if approvers_of(policy, &question.tool, finding).count > 1 {
+                finding.lift = None;
+            }
+        }
+        let mut approvers = groups_of(&approval.unmet());
+        approvers.retain(|group| *group != Group::User || !approval.has_yes_from(None));
         Ok(ApprovalView {
             approval: header.id.approval(number),
             session: header.id.clone(),
@@ -55,9 +62,11 @@ impl<'a> Viewer<'a> {
             cwd: shown.cwd().or(header.cwd.as_ref()).cloned(),
             links: shown.links().cloned(),
             findings,
-            approvers: approvers::groups(policy, question),
+            approvers,
+            needs: approval.quorum.tally(&approval.yeses),
+            yeses: approval.yeses.iter().map(|yes| yes.answer.view(yes.at)).collect(),
             asked: approval.asked,
-            expires: approval.asked + policy.approval_timeout,
+            expires: approval.expires(),
             subject: header.subject.clone(),
             words: self.masked_words(),
             chain: self.chain(agent).iter().map(|agent| agent.view.label().clone()).collect(),

@@ -2,7 +2,9 @@
 
 use crate::paraphrase::{SentenceModel, ToolWording};
 use crate::policy::compiled::{Approvers, AskedBy, IntentSettings, LimitSettings, Tool};
-use crate::policy::keys::{APPROVALS, APPROVERS, Fields, LIMITS, MAX_DELEGATION_DEPTH, RULE_MODES, RULE_VERDICTS};
+use crate::policy::keys::{
+    APPROVALS, APPROVERS, Fields, LIMITS, MAX_DELEGATION_DEPTH, MAX_YESES, RULE_MODES, RULE_VERDICTS,
+};
 use crate::policy::syntax::{Items, Node, Result};
 use crate::protocol::{Extent, Group, Mode, Verdict};
 use crate::time::Duration;
@@ -24,12 +26,29 @@ pub(super) fn verdict(fields: &Fields) -> Result<Verdict> {
 /// The `approvers` of a rule or a tool, or under `intent` or `approvals`.
 pub(super) fn approvers(fields: &Fields) -> Result<Approvers> {
     let fields = fields.section("approvers", &APPROVERS)?;
-    let groups = |node: &Node| match Items::Words.read(node)? {
-        [] => Err(node.at.problem("with no group, nobody could answer", "list user, operators or both")),
-        items => items.iter().map(|item| item.choice("group", Group::ALL)).collect(),
-    };
-    let extent = fields.read("for", |node| node.choice("extent", Extent::ALL))?;
-    Ok(Approvers { groups: fields.read("groups", groups)?, extent })
+    Ok(Approvers {
+        groups: fields.read("groups", groups)?,
+        count: fields.read("count", yeses)?,
+        timeout: fields.read("timeout", Node::duration)?,
+        extent: fields.read("for", |node| node.choice("extent", Extent::ALL))?,
+    })
+}
+
+pub(super) fn groups(node: &Node) -> Result<Vec<Group>> {
+    match Items::Words.read(node)? {
+        [] => Err(node.at.problem("with no group, nobody could answer", "list user, operators or a group of keys")),
+        items => items.iter().map(group).collect(),
+    }
+}
+
+pub(super) fn yeses(node: &Node) -> Result<u32> {
+    let count = Some(node.count()?).filter(|count| (1..=MAX_YESES).contains(count));
+    count.ok_or_else(|| node.expected(&format!("a count from 1 to {MAX_YESES}"), "say how many keys must say yes"))
+}
+
+fn group(node: &Node) -> Result<Group> {
+    let word = node.text()?;
+    word.parse().map_err(|advice: String| node.at.problem(format!("{word:?} is not a group"), advice))
 }
 
 pub(super) fn intent(fields: &Fields) -> Result<IntentSettings> {

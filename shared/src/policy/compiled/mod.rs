@@ -20,6 +20,7 @@ mod tool;
 mod vouch;
 
 pub use self::approvers::Approvers;
+pub(crate) use self::approvers::FindingApprovers;
 pub use self::arg_spec::{Aim, ArgSpec, Target};
 pub use self::arguments::{Argument, ArgumentFault, Arguments};
 pub(super) use self::bounds::Bound;

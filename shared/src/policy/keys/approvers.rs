@@ -1,8 +1,12 @@
 //! The key that says who answers. Rules, tools, `intent` and `approvals` all take it.
 
+use serde_json::Value;
+
 use super::shapes::*;
 use super::table::{Key, Table, key};
-use crate::protocol::{Extent, Group};
+use crate::protocol::Extent;
+
+pub(crate) const MAX_YESES: u32 = 16;
 
 pub(super) const APPROVERS_KEY: Key =
     key("approvers", || APPROVERS.schema(), "Who may answer a held call. The nearest setting wins, key by key.");
@@ -10,7 +14,9 @@ pub(super) const APPROVERS_KEY: Key =
 pub(crate) const APPROVERS: Table = Table {
     what: "`approvers`",
     keys: &[&[
-        key("groups", || one_or_many(words(Group::ALL)), "Any one of these may answer. Default: operators."),
+        key("groups", texts, "Who may say yes: user, operators, or a group of approver keys. Default: operators."),
+        key("count", yeses, "How many different keys of these groups must say yes. Default: 1."),
+        key("timeout", duration, "How long the call may wait. Default: `approvals.timeout`."),
         key(
             "for",
             || words(Extent::ALL),
@@ -18,3 +24,7 @@ pub(crate) const APPROVERS: Table = Table {
         ),
     ]],
 };
+
+fn yeses() -> Value {
+    with(with(count(), "minimum", 1), "maximum", MAX_YESES)
+}

@@ -1,5 +1,6 @@
 //! Holes in a policy that loads.
 
+mod approvers;
 mod callers;
 mod facts;
 mod rules;
@@ -70,5 +71,6 @@ fn problems(policy: &Policy, tree: &Node) -> Vec<Problem> {
         let never_fires = rules::condition(policy, &callers, condition, node);
         problems.extend(never_fires.or_else(|| facts::condition(policy, &callers, condition, node)));
     }
+    problems.extend(approvers::problems(policy, tree, named("tools")));
     problems
 }

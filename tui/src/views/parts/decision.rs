@@ -81,8 +81,8 @@ fn has_reason(decision: &DecisionView) -> bool {
 }
 
 /// `key` is the operator's, or that of the adapter that passed on the user's answer.
-pub fn answerer(group: Group, key: &str) -> &str {
-    if group == Group::User { "the user" } else { key }
+pub fn answerer<'a>(group: &Group, key: &'a str) -> &'a str {
+    if *group == Group::User { "the user" } else { key }
 }
 
 fn result(check: Check, detail: &DecisionDetail) -> Phrase {
@@ -98,7 +98,7 @@ fn result(check: Check, detail: &DecisionDetail) -> Phrase {
 
 fn write_outcome(page: &mut Page, detail: &DecisionDetail, model: &Model) {
     if let Some(answer) = &detail.answer {
-        let by = format!(" by {}", answerer(answer.group, &answer.by));
+        let by = format!(" by {}", answerer(&answer.group, &answer.by));
         let verdict = match answer.verdict {
             Answer::Allow => styled("approved", theme::GOOD).plain(by),
             Answer::Deny => styled("denied", theme::BAD).plain(by),

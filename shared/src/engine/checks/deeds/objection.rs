@@ -83,10 +83,11 @@ impl<'a> Objection<'a> {
     }
 
     fn is_approved(&self, selected: &SelectedDeed, like: &Like) -> bool {
-        let approvals = &self.call.session.approvals;
-        let is_lifted = |objects: &Text| approvals.is_lifted(&self.id(like, objects));
+        let lifts = self.call.session.approvals.lifts();
+        let approvers = || self.call.active.policy.approvers_for(Some(self.rule), self.call.tool(), self.check);
+        let is_lifted = |objects: &Text| lifts.covers(&self.id(like, objects), approvers);
         self.call.tool().is_some_and(|tool| tool.for_session)
-            && approvals.lifts().next().is_some()
+            && !lifts.is_empty()
             && (is_lifted(&like.objects) || Like::wider(selected, self.call).iter().any(is_lifted))
     }
 
