@@ -33,6 +33,11 @@ pub fn line(text: impl Display) -> CliResult {
 
 /// Prints a line of JSON in plain ASCII, which reads the same to a program and is as safe on a terminal.
 pub fn json(value: &impl Serialize) -> CliResult {
+    Ok(writeln!(io::stdout(), "{}", ascii_json(value)?)?)
+}
+
+/// The line that [`json`] prints.
+pub fn ascii_json(value: &impl Serialize) -> Result<String, Failure> {
     let mut text = String::new();
     for unit in serde_json::to_string(value).map_err(Failure::new)?.encode_utf16() {
         match u8::try_from(unit) {
@@ -40,7 +45,7 @@ pub fn json(value: &impl Serialize) -> CliResult {
             _ => _ = write!(text, "\\u{unit:04x}"),
         }
     }
-    Ok(writeln!(io::stdout(), "{text}")?)
+    Ok(text)
 }
 
 /// Prints rows in aligned columns.

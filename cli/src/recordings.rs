@@ -6,8 +6,10 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use indicatif::ProgressBar;
+use remit_daemon::StoredRecord;
+use remit_shared::digest::Digest;
 use remit_shared::protocol::Selection;
-use remit_shared::record::Event;
+use remit_shared::record::{Chosen, Event, RecordHead};
 use remit_shared::recording::{self, RecordingError, Writer};
 
 use crate::failure::Failure;
@@ -33,6 +35,10 @@ impl<'a> Recording<'a> {
     pub fn is_complete(&self) -> bool {
         self.reader.is_complete()
     }
+
+    pub fn reader(&self) -> &recording::Reader<impl BufRead> {
+        &self.reader
+    }
 }
 
 impl Iterator for Recording<'_> {
@@ -48,19 +54,44 @@ pub fn progress(doing: &'static str, paths: &[impl AsRef<Path>]) -> ProgressBar 
     output::progress(doing, paths.iter().filter_map(|path| path.as_ref().metadata().ok()).map(|file| file.len()).sum())
 }
 
-/// Writes the selected sessions of a stored record, and returns how many there were.
-pub fn export(record: &remit_daemon::StoredRecord, selection: Selection, output: impl Write) -> Result<usize, Failure> {
-    let mut writer = Writer::from_record(BufWriter::new(output), selection.clone(), record.is_complete()?)?;
+/// Finds a recording's sessions that began before the selection's period and went on into it.
+pub fn choose(path: &Path, selection: Selection) -> Result<Chosen, Failure> {
+    let mut chosen = Chosen::from(selection);
+    if chosen.selection.since.is_none() {
+        return Ok(chosen);
+    }
+    if path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) {
+        return Err(Failure::new(format!(
+            "--since reads a recording twice, so save {} to a file first",
+            path.display()
+        )));
+    }
+    for event in Recording::open(path, &ProgressBar::hidden())? {
+        let Event { session, at, .. } = event?;
+        chosen.active.extend(chosen.selection.spans(at).then_some(session));
+    }
+    Ok(chosen)
+}
+
+/// Writes the selected sessions of a stored record, which must hold `saved`. Returns how many there were, and the
+/// recording's head.
+pub fn export(
+    record: &StoredRecord,
+    selection: Selection,
+    saved: Option<RecordHead>,
+    output: impl Write,
+) -> Result<(usize, Digest), Failure> {
+    let chosen = record.choose(selection.clone())?;
+    let mut writer = Writer::from_record(BufWriter::new(output), chosen, record.is_complete()?)?;
     let bar = output::progress("Exporting", record.last_position()?);
     // A recording has hashes of its own, which must not come to vouch for an altered record.
-    record.verify(None, |stored| {
+    record.verify(saved, |stored| {
         bar.set_position(stored.position);
-        writer.add(&stored.event).map_err(Failure::from)
+        writer.add_stored(&stored.event, &stored.body).map_err(Failure::from)
     })?;
     expect_found(&selection, writer.sessions().iter())?;
     let sessions = writer.sessions().len();
-    writer.finish()?;
-    Ok(sessions)
+    Ok((sessions, writer.finish_with_head()?.1))
 }
 
 fn located(path: &Path, RecordingError { line, cause }: &RecordingError) -> Failure {

@@ -10,6 +10,7 @@ use remit_shared::protocol::Selection;
 use remit_shared::time::{Duration, Timestamp};
 
 use crate::failure::{CliResult, Failure};
+use crate::output::local_time;
 
 #[derive(Args)]
 #[command(next_help_heading = "Choosing sessions (all, by default)")]
@@ -20,18 +21,37 @@ pub struct Select {
     /// Only the sessions of this subject
     #[arg(long)]
     subject: Option<Text>,
-    /// Only sessions opened since then: 24h (ago), 2026-12-01, or 2026-12-01T09:30
+    /// Only sessions with an event since then: 24h (ago), 2026-12-01, or 2026-12-01T09:30
     #[arg(long, value_name = "TIME", value_parser = timestamp)]
     since: Option<Timestamp>,
-    /// Only sessions opened before then
+    /// Only sessions with an event before then
     #[arg(long, value_name = "TIME", value_parser = timestamp)]
     until: Option<Timestamp>,
 }
 
-impl From<Select> for Selection {
-    fn from(Select { sessions, subject, since, until }: Select) -> Self {
-        Self { sessions: sessions.into_iter().map(SessionId).collect(), subject, since, until }
+impl TryFrom<Select> for Selection {
+    type Error = Failure;
+
+    fn try_from(Select { sessions, subject, since, until }: Select) -> Result<Self, Failure> {
+        check_period(since, until)?;
+        Ok(Self { sessions: sessions.into_iter().map(SessionId).collect(), subject, since, until })
     }
+}
+
+/// Fails for a period that holds no time, which would pass for one in which nothing happened.
+pub fn check_period(since: Option<Timestamp>, until: Option<Timestamp>) -> CliResult {
+    match since.zip(until).filter(|(since, until)| since >= until) {
+        Some((since, until)) => {
+            let (since, until) = (local_time(since), local_time(until));
+            Err(Failure::new(format!("--since ({since}) must be earlier than --until ({until})")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// By this machine's clock.
+pub fn now() -> Timestamp {
+    Timestamp(jiff::Timestamp::now().as_microsecond().try_into().unwrap_or_default())
 }
 
 /// Fails if a selection found nothing, or missed a session that it names: a typo must not pass for "no change".
@@ -46,7 +66,7 @@ pub fn expect_found<'a>(selection: &Selection, found: impl Iterator<Item = &'a S
 }
 
 /// A time without an offset is local.
-fn timestamp(text: &str) -> Result<Timestamp, &'static str> {
+pub fn timestamp(text: &str) -> Result<Timestamp, &'static str> {
     let ago = |duration: Duration| {
         jiff::Timestamp::now().checked_sub(SignedDuration::from_micros(duration.micros().cast_signed())).ok()
     };

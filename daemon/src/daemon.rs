@@ -166,7 +166,7 @@ fn start_gate(
         let (watched, held) = watch_commits(store, monitor.clone());
         (store, held_calls) = (watched, Some(held));
     }
-    let store = Box::new(Metered { store, monitor: monitor.clone() });
+    let store = Box::new(Metered::new(store, monitor.clone()));
     let (agent_key, operator_key) = (folder.key("agent")?, folder.key("operator")?);
     let (policy, sync) = (opening::policy(saved, config, readers)?, opening::sync_mode(config, readers));
     let (time, possible_start) = Time::start(&config.state, readers)?;

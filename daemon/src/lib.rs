@@ -14,6 +14,7 @@ mod policy_file;
 mod reload;
 mod retention;
 mod rpc;
+mod rule_metrics;
 mod runner;
 #[cfg(test)]
 #[path = "../tests/simulation/mod.rs"]
@@ -31,6 +32,7 @@ pub use opening::migrate;
 pub use policy_file::{PolicyFileError, read_draft, read_policy, read_policy_text};
 pub use start_error::StartError;
 pub use state_folder::{DATABASE, WEBHOOK_URL, is_state_file};
+pub use store::review::Log;
 pub use store::{BadUrl, PostgresUrl, StoreError, StoredEvent, StoredRecord, Verified};
 pub use webhook_url::{BadWebhookUrl, WebhookUrl};
 

@@ -1,4 +1,5 @@
-//! What the daemon measures of itself. Every label comes from a closed set, so none can hold an agent's text.
+//! What the daemon measures of itself. Every label comes from a closed set, or from the policy, so none can hold an
+//! agent's text.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -11,7 +12,12 @@ use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::{Metric, Registry};
 use remit_shared::ledger::RowKey;
 use remit_shared::protocol::{Check, Decision, Mode, Status, Verdict};
+use remit_shared::record::{Change, Event};
+use remit_shared::review::HeldCalls;
+use remit_shared::visible::Visible;
 
+use crate::rule_metrics::RuleMetrics;
+use crate::store::review::held_call;
 use crate::store::{Claim, Reader, ResumePoint, Store, StoreError, StoredEvent, StoredRow, Write};
 
 const BUCKETS_SECONDS: [f64; 16] =
@@ -21,6 +27,7 @@ type Label = (&'static str, &'static str);
 
 pub struct Monitor {
     registry: Registry,
+    pub rules: RuleMetrics,
     decisions: Family<[Label; 2], Counter>,
     decision_seconds: Histogram,
     commit_seconds: Histogram,
@@ -96,6 +103,7 @@ impl Monitor {
             policy_stale: gauge(all, "policy_stale", "1 while the policy on disk is not the one in force"),
             policy_audit: gauge(all, "policy_audit", "1 while the policy is in audit mode"),
             policy_loaded: gauge(all, "policy_loaded_timestamp_seconds", "When the policy was put in force"),
+            rules: RuleMetrics::new(all),
             outage: Mutex::default(),
             registry,
         };
@@ -173,10 +181,32 @@ impl Monitor {
     }
 }
 
-/// A store whose commits are timed, since the gate has no clock.
+/// A store whose commits are timed, since the gate has no clock, and whose events are counted once they are committed.
 pub struct Metered {
-    pub store: Box<dyn Store + Send>,
-    pub monitor: Arc<Monitor>,
+    store: Box<dyn Store + Send>,
+    monitor: Arc<Monitor>,
+    held: HeldCalls,
+}
+
+impl Metered {
+    pub fn new(store: Box<dyn Store + Send>, monitor: Arc<Monitor>) -> Self {
+        Self { store, monitor, held: HeldCalls::default() }
+    }
+
+    /// The record is read only for a call that was held before this daemon started.
+    fn count(&mut self, event: &Event, seq: u64) -> Result<(), StoreError> {
+        let Self { store, monitor, held } = self;
+        if let Change::Decided(decided) = &event.change
+            && (decided.approval.is_none() || decided.approval != decided.follows)
+        {
+            monitor.rules.decided(decided);
+        }
+        let held = held.apply(event, |approval| held_call(store.reader()?, &event.session, seq, approval))?;
+        if let Some((held, resolution)) = held.filter(|held| held.is_waiting).zip(event.change.resolution()) {
+            monitor.rules.resolved(&held, resolution, event.at.since(held.asked));
+        }
+        Ok(())
+    }
 }
 
 impl Store for Metered {
@@ -184,7 +214,15 @@ impl Store for Metered {
         let started = Instant::now();
         let result = self.store.commit(writes, flush);
         self.monitor.committed(started.elapsed(), result.as_ref().err().map(ToString::to_string));
-        result
+        let last = result?;
+        let counted = writes.iter().try_for_each(|write| match write {
+            Write::Event { event, head, .. } => self.count(event, head.length),
+            _ => Ok(()),
+        });
+        if let Err(error) = counted {
+            tracing::warn!("the metrics miss some of a commit's events: {}", Visible(error));
+        }
+        Ok(last)
     }
 
     /// A gate that cannot reach its server never gets as far as a commit.
@@ -193,7 +231,10 @@ impl Store for Metered {
     }
 
     fn claim(&mut self, claim: &Claim, after: u64) -> Result<Vec<StoredEvent>, StoreError> {
-        self.store.claim(claim, after)
+        let others = self.store.claim(claim, after)?;
+        // Another daemon has counted these, but a call that it held may be answered here.
+        others.iter().try_for_each(|stored| self.held.apply(&stored.event, |_| Ok::<_, StoreError>(None)).map(drop))?;
+        Ok(others)
     }
 
     fn reader(&mut self) -> Result<&Reader, StoreError> {

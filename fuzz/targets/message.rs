@@ -92,6 +92,7 @@ fn serve(gate: &mut MemoryEngine, method: &str, text: &str) -> Result<String, Fa
         CommandPaths::NAME => return Ok(round_trip(&params::<CommandPaths>(text)?.words()?)),
         // These need the daemon's store or keys, so only their parameters are read.
         RoleTools::NAME => _ = params::<RoleTools>(text)?,
+        GetStats::NAME => _ = params::<GetStats>(text)?,
         Watch::NAME => _ = params::<Watch>(text)?,
         ListSessions::NAME => _ = params::<ListSessions>(text)?,
         ListDecisions::NAME => _ = params::<ListDecisions>(text)?,

@@ -20,6 +20,7 @@ pub mod protocol;
 pub mod record;
 pub mod recording;
 pub mod replay;
+pub mod review;
 pub mod secrets;
 mod text;
 pub mod time;

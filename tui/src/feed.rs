@@ -9,7 +9,7 @@ use remit_shared::Text;
 use remit_shared::digest::Fingerprint;
 use remit_shared::ids::SessionId;
 use remit_shared::protocol::{
-    DescribeAgent, DescribeDecision, Done, GetPolicy, ListApprovals, ListDecisions, ListPolicies, Method, PolicyFile, ReadPolicy, Selection, StoredPolicy, Update, Watch,
+    DescribeAgent, DescribeDecision, Done, GetPolicy, GetStats, ListApprovals, ListDecisions, ListPolicies, Method, PolicyFile, ReadPolicy, Selection, StoredPolicy, Update, Watch,
 };
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
@@ -34,6 +34,7 @@ pub struct Feed {
     agent: watch::Sender<Option<DescribeAgent>>,
     decision: watch::Sender<Option<DescribeDecision>>,
     page: watch::Sender<Option<ListDecisions>>,
+    stats: watch::Sender<Option<GetStats>>,
 }
 
 impl Feed {
@@ -42,12 +43,13 @@ impl Feed {
         let mut follower = Follower { client: client.clone(), cursor: None, held: HashSet::new(), pause: POLL_PAUSE };
         let first = follower.poll().await?;
         let (sender, events) = mpsc::channel(MAX_EVENTS);
-        let (agent, decision, page) = Default::default();
-        let mut feed = Self { client, tasks: JoinSet::new(), sender, events, agent, decision, page };
+        let (agent, decision, page, stats) = Default::default();
+        let mut feed = Self { client, tasks: JoinSet::new(), sender, events, agent, decision, page, stats };
         feed.tasks.spawn(follower.follow(feed.sender.clone()));
         feed.fetch_newest(feed.agent.subscribe(), |asked, reply| Event::Agent(asked.agent, reply.map(Box::new)));
         feed.fetch_newest(feed.decision.subscribe(), |asked, got| Event::Decision(asked.decision, got.map(Box::new)));
         feed.fetch_newest(feed.page.subscribe(), Event::Page);
+        feed.fetch_newest(feed.stats.subscribe(), Event::Stats);
         Ok((feed, first))
     }
 
@@ -60,6 +62,7 @@ impl Feed {
             Request::Agent(agent) => _ = self.agent.send(Some(DescribeAgent { agent })),
             Request::Decision(decision) => _ = self.decision.send(Some(DescribeDecision { decision })),
             Request::Page(query) => _ = self.page.send(Some(query)),
+            Request::Stats(query) => _ = self.stats.send(Some(query)),
             Request::Act(action) => self.spawn(act(self.client.clone(), action)),
             Request::Export(sessions) => self.spawn(export(self.client.clone(), sessions)),
             Request::LivePolicy => self.spawn(live_policy(self.client.clone()).map(Event::LivePolicy)),

@@ -48,6 +48,8 @@ pub enum Command {
     /// The only command that sends an action to the gate. No key that types text may give it.
     Confirm,
     ApplyFilter,
+    NextPeriod,
+    Recount,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -56,6 +58,7 @@ pub enum Tab {
     Sessions,
     Decisions,
     Approvals,
+    Review,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,6 +116,7 @@ pub const TABLE: &[Group] = {
             bind(&[Char('1')], Show(Tab::Sessions), "", "Show sessions"),
             bind(&[Char('2')], Show(Tab::Decisions), "", "Show decisions"),
             bind(&[Char('3')], Show(Tab::Approvals), "", "Show approvals, and select the oldest if none is"),
+            bind(&[Char('4')], Show(Tab::Review), "", "Show the review of the week"),
             bind(&[K::Tab], NextTab, "", "Next view"),
             bind(&[K::BackTab], PreviousTab, "", "Previous view"),
             bind(&[K::Down, Char('j')], Move(Motion::Down), "select", "Move or scroll down"),
@@ -157,6 +161,10 @@ pub const TABLE: &[Group] = {
             bind(&[Char('s')], ApproveForSession, "for session", "Approve it, and stop asking in this session"),
             bind(&[Char('d')], Deny, "deny", "Deny it, with a note for the agent"),
             bind(&[Char('e')], Edit, "edit rule", "Replay the call, and edit a draft at its rule"),
+        ] },
+        Group { context: Context::View(Tab::Review), title: "Review", bindings: &[
+            bind(&[Char('p')], NextPeriod, "period", "The last 30 days, then 24 hours, then 7 days"),
+            bind(&[Char('r')], Recount, "count again", "Count again, up to now"),
         ] },
         Group { context: Context::Replay, title: "In a replay", bindings: &[
             bind(&[Char('e')], Edit, "edit", "Edit the draft, at the rule that stops the call"),
@@ -272,13 +280,15 @@ impl Tab {
         match self {
             Self::Sessions => Self::Decisions,
             Self::Decisions => Self::Approvals,
-            Self::Approvals => Self::Sessions,
+            Self::Approvals => Self::Review,
+            Self::Review => Self::Sessions,
         }
     }
 
     pub fn previous(self) -> Self {
         match self {
-            Self::Sessions => Self::Approvals,
+            Self::Sessions => Self::Review,
+            Self::Review => Self::Approvals,
             Self::Decisions => Self::Sessions,
             Self::Approvals => Self::Decisions,
         }

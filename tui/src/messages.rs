@@ -3,8 +3,7 @@
 use remit_shared::digest::Fingerprint;
 use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::protocol::{
-    AgentDetail, ApprovalView, Brief, DecisionDetail, Decisions, ListDecisions, PauseGate, PauseSession, PolicyFile,
-    PolicyPeriod, PublishPolicy, Resolve, RestorePolicy, Revoke, RevokeLift, StoredPolicy, WatchReply,
+    AgentDetail, ApprovalView, Brief, DecisionDetail, Decisions, GetStats, ListDecisions, PauseGate, PauseSession, PolicyFile, PolicyPeriod, PublishPolicy, Resolve, RestorePolicy, Revoke, RevokeLift, Stats, StoredPolicy, WatchReply,
 };
 
 use crate::editor::EditorError;
@@ -19,6 +18,7 @@ pub enum Request {
     Agent(AgentId),
     Decision(u64),
     Page(ListDecisions),
+    Stats(GetStats),
     Act(Action),
     /// A recording of these sessions, with the live policy.
     Export(Vec<SessionId>),
@@ -49,6 +49,7 @@ pub enum Event {
     Agent(AgentId, Fetched<Box<AgentDetail>>),
     Decision(u64, Fetched<Box<DecisionDetail>>),
     Page(ListDecisions, Fetched<Decisions>),
+    Stats(GetStats, Fetched<Stats>),
     Acted(Action, Fetched<()>),
     Exported(Vec<SessionId>, Fetched<(String, PolicyFile)>),
     LivePolicy(Fetched<PolicyFile>),

@@ -13,14 +13,17 @@ mod hook;
 mod install;
 mod keys;
 mod list;
+mod log;
 mod mcp;
 mod migrate;
 mod pause;
+mod paused;
 mod policy;
 mod replay;
 mod revoke;
 mod serve;
 mod sessions;
+mod stats;
 mod stop;
 mod verify;
 
@@ -86,14 +89,20 @@ subcommands! {
         Deny(answer::Deny),
         /// End an agent and every agent below it
         Revoke(revoke::Revoke),
-        /// Deny the calls of a session, or of all, until it is resumed
+        /// Deny the calls of a session, a subject or the whole gate, until it is resumed
         Pause(pause::Pause),
         /// Undo a pause
         Resume(pause::Resume),
+        /// List what is paused
+        Paused(paused::Paused),
         /// List, add and revoke named keys
         Keys(keys::Keys),
         /// Print a script that completes this command in a shell
         Completions(Completions),
+        /// Print a line for each decision, answer, lapse and administrative act
+        Log(log::Log),
+        /// Say which rules ask most, what people answer and how soon
+        Stats(stats::Stats),
         /// Write sessions as a recording that stands on its own
         Export(export::Export),
         /// Decide recorded calls again, to see what a policy would change

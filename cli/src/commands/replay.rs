@@ -8,7 +8,7 @@ use clap::Args;
 use remit_daemon::read_policy;
 use remit_shared::ids::SessionId;
 use remit_shared::protocol::{Selection, Verdict};
-use remit_shared::record::{Change, Event, Payload};
+use remit_shared::record::{Change, Chosen, Event, Payload};
 use remit_shared::replay::{self, Changed, Group, Report, Undetermined};
 use remit_shared::value::CATALOGUE_VERSION;
 
@@ -47,17 +47,18 @@ pub struct Replay {
 
 struct Run {
     replay: replay::Replay,
-    selection: Selection,
+    chosen: Chosen,
     found: Vec<SessionId>,
 }
 
 impl Replay {
     pub async fn run(self) -> CliResult {
-        let (draft, selection) = (self.policy.as_deref().map(read_policy).transpose()?, Selection::from(self.select));
-        let mut run =
-            Run { replay: replay::Replay::new(draft).selecting(selection.clone()), selection, found: Vec::new() };
+        let (draft, selection) =
+            (self.policy.as_deref().map(read_policy).transpose()?, Selection::try_from(self.select)?);
+        let mut run = Run { replay: replay::Replay::new(draft), chosen: Chosen::default(), found: Vec::new() };
         if self.recordings.is_empty() {
             let record = self.record.reader()?;
+            run.choose(record.choose(selection.clone())?);
             run.replay.begin_record(record.is_complete()?);
             run.replay.expect_reopened(record.reopened()?);
             run.replay.set_pepper(record.pepper()?);
@@ -71,12 +72,13 @@ impl Replay {
         } else {
             let bar = recordings::progress("Replaying", &self.recordings);
             for path in &self.recordings {
+                run.choose(recordings::choose(path, selection.clone())?);
                 let mut recording = Recording::open(path, &bar)?;
                 run.replay.begin_record(recording.is_complete());
                 run.feed(move |add| recording.try_for_each(|event| add(event?)))?;
             }
         }
-        expect_found(&run.selection, run.found.iter())?;
+        expect_found(&selection, run.found.iter())?;
         let report = run.replay.finish();
         self.format.print(&report, |report| print(report, if self.all { usize::MAX } else { SHOWN }))?;
         if self.fail_on_change && !report.changed.is_empty() { Err(Failure::silent()) } else { Ok(()) }
@@ -84,6 +86,11 @@ impl Replay {
 }
 
 impl Run {
+    fn choose(&mut self, chosen: Chosen) {
+        self.replay.choose(chosen.clone());
+        self.chosen = chosen;
+    }
+
     /// Reading and parsing cost about as much as deciding, so `read` gets a thread of its own.
     fn feed(&mut self, read: impl FnOnce(&mut dyn FnMut(Event) -> CliResult) -> CliResult + Send) -> CliResult {
         let (sender, batches) = sync_channel::<Result<Vec<Event>, Failure>>(BATCHES_AHEAD);
@@ -117,7 +124,7 @@ impl Run {
     }
 
     fn add(&mut self, event: &Event) -> CliResult {
-        if !self.selection.is_everything() && self.selection.opens(event) {
+        if !self.chosen.selection.is_everything() && self.chosen.opens(event) {
             self.found.push(event.session.clone());
         }
         self.replay.add(event).map(drop).map_err(Failure::new)

@@ -11,6 +11,7 @@ use futures_util::future::join_all;
 use remit_client::{Client, StateDir};
 use remit_daemon::StoredRecord;
 use remit_shared::protocol::Selection;
+use remit_shared::record::Chosen;
 use remit_tui::Options;
 use tokio::time::sleep;
 
@@ -30,14 +31,14 @@ const STEP: Duration = Duration::from_millis(1200);
 pub fn record(state: &StateDir, folder: &Path) -> CliResult {
     let (reader, mut sessions) = (StoredRecord::open(&state.0)?, Vec::new());
     reader.scan(|stored| {
-        sessions.extend(Selection::default().opens(&stored.event).then_some(stored.event.session));
+        sessions.extend(Chosen::default().opens(&stored.event).then_some(stored.event.session));
         CliResult::Ok(())
     })?;
     std::fs::create_dir_all(folder)?;
     SCRIPTS.iter().zip(sessions).try_for_each(|(script, session)| {
         let selection = Selection { sessions: vec![session], ..Selection::default() };
         let path = folder.join(script.name).with_extension("jsonl");
-        OutputFile::private(&path).write(|file| recordings::export(&reader, selection, file)).map(drop)
+        OutputFile::private(&path).write(|file| recordings::export(&reader, selection, None, file)).map(drop)
     })
 }
 

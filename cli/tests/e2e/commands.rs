@@ -38,7 +38,7 @@ fn sessions_are_listed_as_trees_and_revoked() {
     assert_eq!(
         listed.lines().skip(1).collect::<Vec<_>>(),
         [
-            "S.0  desk      desk  live     0        0       Refund card_1.",
+            "S.0  desk      desk  live     0        0                Refund card_1.",
             "S.1    first   desk  revoked  0        0",
             "S.3      deep  desk  revoked  0        1",
             "S.2    second  desk  live     0        0",

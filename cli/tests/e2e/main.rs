@@ -25,6 +25,7 @@ mod kills;
 mod limits;
 mod mcp;
 mod monitoring;
+mod operating;
 mod outages;
 mod pools;
 mod protocol;

@@ -73,6 +73,11 @@ fn carry_on_from(version: u32) {
     assert_holds(&gate.json(&["verify", "--head", head]), &facts["verified"]);
     assert_holds(&gate.json(&["replay"]), &json!({"calls": facts["calls"], "changed": []}));
 
+    assert_holds(&gate.json(&["stats", "--since", "1970-01-02"]), &json!({"approved": 1, "refused": 1, "lapsed": 1}));
+    assert!(gate.run(&["log", "--type", "key_added"]).out.contains("key=wall by=operator"));
+    gate.run(&["export", "--output", "all.jsonl"]);
+    assert_eq!(gate.json(&["verify", "all.jsonl", "--head", head])["covered"], facts["verified"]["events"]);
+
     gate.restart();
     assert!(gate.connect(&text("key")).is_ok() && gate.connect(&text("revoked_key")).is_err());
     let resume = |token| Agent { link: gate.agents(), id: String::new(), token: text(token), call: text("held") };
@@ -97,6 +102,8 @@ fn carry_on_from(version: u32) {
     ] {
         assert_eq!(verdict, expected);
     }
+    let stopped = open(&gate, "stopped").authorize("profile", json!({}));
+    assert_eq!(stopped, if version == 1 { "allow" } else { "deny:identity" });
     assert_eq!(old.authorize("post", json!({"text": CARD})), "deny:composition");
     let last = gate.operator().ask("decision.list", json!({"limit": 1}))["decisions"][0]["decision"].clone();
     assert_eq!(gate.operator().ask("decision.describe", json!({"decision": last}))["args"]["text"], "[secret]");
@@ -211,7 +218,9 @@ fn work(gate: &Gate) -> Value {
     for action in ["pause", "resume"] {
         gate.json(&[action, lead.session()]);
         gate.json(&[action, "--all"]);
+        gate.json(&[action, "--subject", "ann"]);
     }
+    gate.json(&["pause", "--subject", "stopped"]);
     let [key, revoked_key] =
         ["wall", "gone"].map(|name| operator.ask("key.add", json!({"name": name, "kind": "viewer"})));
     operator.ask("key.revoke", json!({"name": "gone"}));

@@ -12,12 +12,15 @@ const FORBIDDEN: i64 = -32001;
 
 #[test]
 fn an_export_holds_the_chosen_sessions_as_the_command_writes_them() {
-    let gate = Gate::start(POLICY);
+    let mut gate = Gate::start(POLICY);
     let (mut first, mut second) = (gate.open(), gate.open());
     first.authorize("refund", refund(5));
     gate.save(&POLICY.replace("max: 100", "max: 7"));
     first.authorize("refund", refund(8));
     second.authorize("refund", refund(6));
+    // Or a seal could fall between two exports.
+    gate.terminate();
+    gate.restart();
     let export = |selection: Value| gate.operator().ask("session.export", selection)["recording"].clone();
     assert_eq!(export(json!({"sessions": [first.session()]})), gate.run(&["export", "--session", first.session()]).out);
     assert_eq!(export(json!({})), gate.run(&["export"]).out);

@@ -152,6 +152,10 @@ impl Gate {
         self.state.policy.status()
     }
 
+    pub fn policy(&self) -> &ActivePolicy {
+        self.state.policy.active()
+    }
+
     /// Why the gate cannot decide under the policy in force, if waiting will not mend that.
     pub fn trouble(&self) -> Option<&Text> {
         self.state.policy.failure()

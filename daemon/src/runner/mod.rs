@@ -89,6 +89,7 @@ impl Runner {
         let first = GateStatus { position: gate.position(), policy: gate.status().clone(), trouble: None };
         let (status, receiver) = watch::channel(first);
         time.advance_to(gate.time());
+        monitor.rules.follow(&gate.policy().policy);
         let handle = Handle { submissions: sender, time: Arc::new(time), status: receiver, monitor };
         (Self { readers, submissions, queue: FairQueue::default(), status, handle: handle.clone() }, handle)
     }
@@ -172,6 +173,9 @@ impl Runner {
         self.status.send_if_modified(|status| {
             let moved = std::mem::replace(&mut status.position, gate.position()) != gate.position();
             let changed = (&status.policy, status.trouble.as_ref()) != (gate.status(), gate.trouble());
+            if status.policy.hash != gate.status().hash {
+                self.handle.monitor.rules.follow(&gate.policy().policy);
+            }
             if changed {
                 (status.policy, status.trouble) = (gate.status().clone(), gate.trouble().cloned());
             }

@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 
 use remit_shared::Text;
 use remit_shared::ids::SessionId;
-use remit_shared::record::{Pepper, RecordHead};
+use remit_shared::protocol::{GetStats, Selection, Stats};
+use remit_shared::record::{Chosen, Pepper, RecordHead};
 
 use super::encryption::KeyFile;
 use super::error::StoreError;
+use super::period;
 use super::postgres::{self, PostgresUrl};
 use super::reader::{Reader, StoredEvent};
+use super::review::{self, Log};
 use super::sql::values;
 use super::sqlite;
 use super::verify::{Verified, verify_shared};
@@ -53,6 +56,21 @@ impl StoredRecord {
             Opened::Sqlite(reader) => sqlite::verify(reader, saved, visit),
             Opened::Postgres(reader) => verify_shared(reader, saved, visit),
         }
+    }
+
+    /// The log of the selected sessions and period, from its start.
+    pub fn log(&self, selection: Selection) -> Result<Log<'_>, StoreError> {
+        Log::new(self.reader(), selection)
+    }
+
+    /// As the method `stats` gives them.
+    pub fn stats(&self, request: GetStats) -> Result<Stats, StoreError> {
+        review::stats(self.reader(), request)
+    }
+
+    /// Finds the sessions that began before a selection's period and went on into it.
+    pub fn choose(&self, selection: Selection) -> Result<Chosen, StoreError> {
+        period::choose(self.reader(), selection)
     }
 
     /// Writes a SQLite database, as it stands at one moment, to a file that is new or empty.

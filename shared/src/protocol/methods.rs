@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use super::method::{Method, Route, is_default, methods};
 use super::{
-    Admitted, AgentDetail, Answer, ApprovalView, Check, Decision, DecisionDetail, DecisionView, Done, Extent, Group, KeyKind, KeyView, Need, Outcome, PolicyFile, PolicyPeriod, Published, SessionView, Status, StoredPolicy, Verdict, WatchReply,
+    Admitted, AgentDetail, Answer, ApprovalView, Check, Decision, DecisionDetail, DecisionView, Done, Extent, Group, KeyKind, KeyView, Need, Outcome, PolicyFile, PolicyPeriod, Published, SessionView, Stats, Status, StoredPolicy, Verdict, WatchReply,
 };
 use crate::Text;
 use crate::digest::Fingerprint;
@@ -263,6 +263,17 @@ methods! {
         /// Its id, as a [`DecisionView`] gives it.
         decision: u64,
     } => DecisionDetail,
+
+    /// It counts the questions that were put in a period, by the rule that asked.
+    #[derive(Default)]
+    "stats": GetStats {
+        /// Only those asked at or after this time.
+        since: Option<Timestamp> = default,
+        /// Only those asked before this time. Their later answers count.
+        until: Option<Timestamp> = default,
+        /// Only this user's.
+        subject: Option<Text> = default,
+    } => Stats,
 
     /// It lists the calls that are held.
     #[derive(Default)]

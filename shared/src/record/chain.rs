@@ -20,11 +20,11 @@ pub struct Head {
 /// The end of a whole record. Kept elsewhere, it later shows whether the record was cut off or rewritten.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct RecordHead {
-    pub(super) position: u64,
+    pub(crate) position: u64,
     /// Of the gate's chain, and so of all that it has sealed.
-    pub(super) gate: Fingerprint,
+    pub(crate) gate: Fingerprint,
     /// Of the sessions' events since the last seal.
-    pub(super) unsealed: Fingerprint,
+    pub(crate) unsealed: Fingerprint,
 }
 
 /// A text is not a [`RecordHead`].
@@ -42,7 +42,7 @@ impl Head {
 }
 
 impl RecordHead {
-    pub(super) fn extended(self, position: u64, event: &Event, Head { hash, .. }: Head) -> Self {
+    pub(crate) fn extended(self, position: u64, event: &Event, Head { hash, .. }: Head) -> Self {
         if event.session != GATE {
             return Self { position, unsealed: Fingerprint::of(&[&self.unsealed.0, &hash.0]), ..self };
         }

@@ -10,9 +10,7 @@ use crate::json::Json;
 use crate::ledger::Reading;
 use crate::paraphrase::Paraphrase;
 use crate::policy::SourceFile;
-use crate::protocol::{
-    Answer, Charge, Check, Ending, Extent, Finding, Group, KeyKind, Outcome, Selection, Verdict, is_default,
-};
+use crate::protocol::{Answer, Charge, Check, Ending, Extent, Finding, Group, KeyKind, Outcome, Verdict, is_default};
 use crate::time::{Duration, Timestamp};
 use crate::value::Protected;
 
@@ -389,16 +387,5 @@ impl Decided {
     /// The findings that an operator is asked about.
     pub fn questions(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| !finding.audit && finding.verdict == Verdict::Ask)
-    }
-}
-
-impl Selection {
-    /// Whether this event opens a session that is wanted.
-    pub fn opens(&self, event: &Event) -> bool {
-        let Change::Opened(opened) = &event.change else { return false };
-        (self.sessions.is_empty() || self.sessions.contains(&event.session))
-            && (self.subject.is_none() || self.subject == opened.subject)
-            && self.since.is_none_or(|since| since <= event.at)
-            && self.until.is_none_or(|until| event.at < until)
     }
 }

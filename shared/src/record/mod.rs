@@ -7,6 +7,7 @@ mod chain;
 mod event;
 mod payload;
 mod pepper;
+mod selection;
 mod verifier;
 mod views;
 
@@ -14,5 +15,6 @@ pub use chain::{BadHead, Head, RecordHead};
 pub use event::{Answered, Change, Decided, Event, GATE, Opened, PolicyLoaded, Reported, Terms};
 pub use payload::{Payload, Salt};
 pub use pepper::Pepper;
+pub use selection::Chosen;
 pub use verifier::{Tampering, Verifier};
 pub use views::excerpt;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
 use crate::digest::{Digest, Hash};
+use crate::protocol::is_default;
 
 /// The version that is written, and the latest that is read.
 pub(super) const VERSION: u32 = 2;
@@ -20,6 +21,9 @@ pub(super) struct Header {
     /// No session of the record was left out.
     #[serde(default)]
     pub complete: bool,
+    /// It has every event that the record had, the gate's seals among them, each as it was stored.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub seals: bool,
 }
 
 /// SHA-256 and not BLAKE3, as processors have instructions for it that make it the faster on lines this short.

@@ -22,6 +22,7 @@ const MAX_HEADER_BYTES: u64 = 4096;
 pub struct Reader<R> {
     input: R,
     complete: bool,
+    has_seals: bool,
     line: String,
     number: u64,
     hash: Digest,
@@ -86,7 +87,7 @@ impl<R: BufRead> Reader<R> {
     /// Reads and checks the first line.
     pub fn new(input: R) -> Result<Self, RecordingError> {
         let (line, hash, agents) = Default::default();
-        let mut reader = Self { input, complete: false, line, number: 0, hash, agents, done: false };
+        let mut reader = Self { input, complete: false, has_seals: false, line, number: 0, hash, agents, done: false };
         reader.read_header().map_err(|cause| RecordingError { line: reader.number, cause })?;
         Ok(reader)
     }
@@ -96,6 +97,26 @@ impl<R: BufRead> Reader<R> {
         self.complete
     }
 
+    /// Whether it can be checked against a head of that record, with an [`Anchor`](super::Anchor).
+    pub fn has_seals(&self) -> bool {
+        self.has_seals
+    }
+
+    /// The text of the last event's change, as it stands in the recording.
+    pub fn body(&self) -> Option<&str> {
+        #[derive(Deserialize)]
+        struct Body<'a> {
+            #[serde(borrow)]
+            change: &'a RawValue,
+        }
+        serde_json::from_str::<Body>(&self.line).ok().map(|line| line.change.get())
+    }
+
+    /// The hash of the last line that was read. At the end it is the recording's head, which covers every line.
+    pub fn hash(&self) -> Digest {
+        self.hash
+    }
+
     fn read_header(&mut self) -> Result<(), LineError> {
         let header = self.advance(MAX_HEADER_BYTES).ok().and_then(|_| serde_json::from_str::<Header>(&self.line).ok());
         match header.ok_or(LineError::Foreign)? {
@@ -103,7 +124,7 @@ impl<R: BufRead> Reader<R> {
             Header { remit_recording, .. } if remit_recording > VERSION => {
                 return Err(LineError::Newer(remit_recording));
             }
-            Header { complete, .. } => self.complete = complete,
+            Header { complete, seals, .. } => (self.complete, self.has_seals) = (complete, seals),
         }
         self.check()
     }

@@ -17,8 +17,8 @@ use crate::Text;
 use crate::engine::{ActivePolicy, Fault, MissingFromLedger, Pauses, Turn};
 use crate::ids::{AgentId, SessionId};
 use crate::policy::{Policy, PolicyError};
-use crate::protocol::{AgentDetail, Explained, Selection, SessionView, Verdict};
-use crate::record::{Change, Decided, Event, GATE, Pepper, PolicyLoaded};
+use crate::protocol::{AgentDetail, Explained, SessionView, Verdict};
+use crate::record::{Change, Chosen, Decided, Event, GATE, Pepper, PolicyLoaded};
 use crate::time::Timestamp;
 use crate::value::{CATALOGUE_VERSION, Protected};
 
@@ -29,7 +29,7 @@ pub struct Replay {
     active: Option<ActivePolicy>,
     has_draft: bool,
     pepper: Option<Pepper>,
-    selection: Selection,
+    chosen: Chosen,
     keeps_ended: bool,
     sessions: HashMap<SessionId, SessionReplay>,
     /// The sessions that the record reopens, if that is known ahead. Other idle ones need not be kept.
@@ -76,7 +76,7 @@ impl Replay {
             has_draft: draft.is_some(),
             active: draft,
             pepper: None,
-            selection: Selection::default(),
+            chosen: Chosen::default(),
             keeps_ended: false,
             sessions: HashMap::default(),
             reopened: None,
@@ -91,9 +91,10 @@ impl Replay {
         }
     }
 
-    /// Decides only these sessions again. The others count as recorded.
-    pub fn selecting(self, selection: Selection) -> Self {
-        Self { selection, ..self }
+    /// From here on it decides only these sessions again, and reports only their calls in the selection's period. The
+    /// other sessions count as recorded.
+    pub fn choose(&mut self, chosen: Chosen) {
+        self.chosen = chosen;
     }
 
     /// Gives it the pepper of a stored record.
@@ -148,12 +149,16 @@ impl Replay {
         let context =
             ReplayContext { active, recorded: &self.recorded, ledgers: &mut self.ledgers, missing: &mut self.missing };
         let difference = replayed.add(context, event, &mut self.latest_events)?;
-        if let Some(was) = was.filter(|_| replayed.is_selected()) {
+        let is_in_period = self.chosen.selection.spans(event.at);
+        if let Some(was) = was.filter(|_| replayed.is_selected() && is_in_period) {
             self.report.calls += u64::from(!was.collected);
             self.report.prompts.was += u64::from(was.prompts());
         }
         if !self.keeps_ended {
             replayed.drop_if_over(|| self.reopened.as_ref().is_none_or(|reopened| reopened.contains(&event.session)));
+        }
+        if !is_in_period {
+            return Ok(None);
         }
         self.count_latest();
         match difference {
@@ -203,7 +208,7 @@ impl Replay {
     }
 
     fn open(&mut self, event: &Event) {
-        let (id, is_selected) = (&event.session, self.selection.opens(event));
+        let (id, is_selected) = (&event.session, self.chosen.opens(event));
         self.ledgers.present.iter_mut().for_each(|present| _ = present.insert(id.clone()));
         let replayed = match (self.has_draft, is_selected) {
             (false, false) => return,

@@ -174,6 +174,7 @@ impl App {
             Event::Agent(agent, detail) => self.body.tabs.sessions.described(agent, detail),
             Event::Decision(decision, detail) => self.body.tabs.decisions.described(decision, detail),
             Event::Page(query, page) => self.body.tabs.decisions.paged(&query, page),
+            Event::Stats(query, stats) => self.body.tabs.review.counted(&query, stats),
             Event::Acted(action, Ok(())) => self.acted(action),
             Event::Acted(Action::Publish(_), Err(error)) => {
                 let key = key_for(Command::NewDraft);

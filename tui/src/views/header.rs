@@ -10,8 +10,12 @@ use crate::model::Model;
 use crate::widgets::findings::file_name;
 use crate::widgets::{Phrase, dim, format_duration, plain, styled, theme};
 
-const TABS: [(Tab, &str); 3] =
-    [(Tab::Sessions, "Sessions"), (Tab::Decisions, "Decisions"), (Tab::Approvals, "Approvals")];
+const TABS: [(Tab, &str); 4] = [
+    (Tab::Sessions, "Sessions"),
+    (Tab::Decisions, "Decisions"),
+    (Tab::Approvals, "Approvals"),
+    (Tab::Review, "Review"),
+];
 const MAX_ALERT_LINES: usize = 3;
 
 pub struct Outage<'a> {

@@ -1,6 +1,6 @@
 //! The screens. Each keeps its own selection, reads the model and says what else it needs; none knows the daemon.
 //!
-//! [`Tabs`] holds the three live views, and a [`ReplayView`] takes their place. A [`Dialog`] stands over either. What
+//! [`Tabs`] holds the four live views, and a [`ReplayView`] takes their place. A [`Dialog`] stands over either. What
 //! more than one of them draws is in `parts`.
 
 mod approvals;
@@ -12,6 +12,7 @@ pub mod help;
 mod parts;
 mod policies;
 mod replay;
+mod review;
 mod sessions;
 mod tabs;
 mod view;

@@ -1,10 +1,11 @@
-//! The three live views, and which of them is shown.
+//! The four live views, and which of them is shown.
 
 use remit_shared::ids::AgentId;
 use remit_shared::protocol::ListDecisions;
 
 use super::approvals::ApprovalsView;
 use super::decisions::DecisionsView;
+use super::review::ReviewView;
 use super::sessions::SessionsView;
 use super::view::View;
 use crate::keys::Tab;
@@ -16,6 +17,7 @@ pub struct Tabs {
     pub sessions: SessionsView,
     pub decisions: DecisionsView,
     approvals: ApprovalsView,
+    pub review: ReviewView,
     shown: Tab,
 }
 
@@ -26,6 +28,9 @@ impl Tabs {
 
     pub fn show(&mut self, tab: Tab, model: &Model) {
         self.shown = tab;
+        if tab == Tab::Review {
+            self.review.refresh();
+        }
         if tab == Tab::Approvals {
             self.approvals.enter(model);
         }
@@ -41,6 +46,7 @@ impl Tabs {
             Tab::Sessions => &self.sessions,
             Tab::Decisions => &self.decisions,
             Tab::Approvals => &self.approvals,
+            Tab::Review => &self.review,
         }
     }
 
@@ -49,6 +55,7 @@ impl Tabs {
             Tab::Sessions => &mut self.sessions,
             Tab::Decisions => &mut self.decisions,
             Tab::Approvals => &mut self.approvals,
+            Tab::Review => &mut self.review,
         }
     }
 

@@ -8,6 +8,7 @@ mod losses;
 mod migrating;
 mod posting;
 mod quorums;
+mod operating;
 mod sharing;
 
 use std::net::TcpListener;

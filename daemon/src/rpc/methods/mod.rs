@@ -7,6 +7,7 @@ mod decision;
 pub mod key;
 mod policy;
 pub mod session;
+mod stats;
 mod subject;
 mod tools;
 mod watch;

@@ -4,6 +4,7 @@ mod answers;
 mod following;
 mod policies;
 mod replay;
+mod review;
 mod safety;
 mod screens;
 mod story;
