@@ -24,13 +24,18 @@ pub enum Command {
     SameTool,
     Approve,
     ApproveForSession,
+    ApproveListed,
     Deny,
+    DenyListed,
     Revoke,
     RevokeLift,
     PauseSession,
+    PauseSubject,
+    ResumeSubject,
     PauseGate,
     Brief,
     Pick,
+    PickListed,
     Replay,
     ReplayAll,
     Play,
@@ -126,20 +131,23 @@ pub const TABLE: &[Group] = {
             bind(&[Char('g'), K::Home], Move(Motion::First), "", "To the top"),
             bind(&[Char('G'), K::End], Move(Motion::Last), "", "To the bottom"),
             bind(&[K::Enter], Open, "open", "Open the selection, to read and scroll it"),
-            bind(&[K::Esc], Back, "back", "Close it; then drop the selection; then the filter"),
+            bind(&[K::Esc], Back, "back", "Close it; then drop the selection, the filter and the marks"),
             bind(&[Char('P')], PauseGate, "", "Pause or resume every session"),
             bind(&[Char('H')], Policies, "", "Show the earlier policies, to restore one"),
+            bind(&[Char('U')], ResumeSubject, "", "See which users are paused, and resume one"),
             bind(&[Char('?')], Help, "help", "Show these keys"),
             bind(&[Char('q')], Quit, "quit", "Quit, as Ctrl-C does anywhere"),
         ] },
         Group { context: Context::View(Tab::Sessions), title: "Sessions", bindings: &[
-            bind(&[Char('x')], Revoke, "revoke", "Revoke the agent and all below it"),
-            bind(&[Char('p')], PauseSession, "pause", "Pause or resume its session"),
+            bind(&[Char('x')], Revoke, "revoke", "Revoke the marked sessions, or else the agent and all below it"),
+            bind(&[Char('p')], PauseSession, "pause", "Pause or resume the marked sessions, or else this one"),
+            bind(&[Char('S')], PauseSubject, "pause user", "Pause or resume their users, also in sessions to come"),
             bind(&[Char('t')], Brief, "task", "Give its session the user's task"),
             bind(&[Char('u')], RevokeLift, "undo lift", "Revoke an approval given for the session"),
             bind(&[Char('r')], Replay, "replay", "Replay the marked sessions, or else this one"),
             bind(&[Char('R')], ReplayAll, "", "Replay every session in the list"),
-            bind(&[Char('m')], Pick, "mark", "Mark its session for replay, or unmark it"),
+            bind(&[Char('m')], Pick, "mark", "Mark its session, or unmark it"),
+            bind(&[Char('M')], PickListed, "", "Mark every session in the list"),
             bind(&[Char('o')], SameAgent, "its calls", "Show only this agent's decisions"),
             bind(&[Char(' ')], Fold, "fold", "Fold or unfold the agents below it"),
             bind(&[K::Left, Char('h')], Collapse, "", "Fold, or go to the parent"),
@@ -157,10 +165,16 @@ pub const TABLE: &[Group] = {
             bind(&[Char('e')], Edit, "edit rule", "Replay the call, and edit a draft at its rule"),
         ] },
         Group { context: Context::View(Tab::Approvals), title: "Approvals", bindings: &[
-            bind(&[Char('a')], Approve, "approve", "Approve this call once"),
-            bind(&[Char('s')], ApproveForSession, "for session", "Approve it, and stop asking in this session"),
-            bind(&[Char('d')], Deny, "deny", "Deny it, with a note for the agent"),
+            bind(&[Char('a')], Approve, "approve", "Approve this call, or this group, once"),
+            bind(&[Char('s')], ApproveForSession, "for session", "Approve the call, and stop asking in this session"),
+            bind(&[Char('d')], Deny, "deny", "Deny the call or the group, with a note for the agent"),
+            bind(&[Char('/')], Filter, "filter", "Filter by text, rule, check, tool, subject, agent or session"),
+            bind(&[Char(' ')], Fold, "fold", "Unfold the group into its calls, or fold it"),
+            bind(&[K::Left, Char('h')], Collapse, "", "Fold it"),
+            bind(&[K::Right, Char('l')], Expand, "", "Unfold it"),
             bind(&[Char('e')], Edit, "edit rule", "Replay the call, and edit a draft at its rule"),
+            bind(&[Char('A')], ApproveListed, "approve all", "Approve every call in the list, if they are to one tool"),
+            bind(&[Char('D')], DenyListed, "deny all", "Deny every call in the list"),
         ] },
         Group { context: Context::View(Tab::Review), title: "Review", bindings: &[
             bind(&[Char('p')], NextPeriod, "period", "The last 30 days, then 24 hours, then 7 days"),
@@ -207,7 +221,7 @@ pub const TABLE: &[Group] = {
             bind(&[K::Left], PreviousChoice, "", "Previous choice"),
             bind(&[K::Down, Char('j')], Move(Motion::Down), "", "Scroll down"),
             bind(&[K::Up, Char('k')], Move(Motion::Up), "", "Scroll up"),
-            bind(&[K::PageDown], Move(Motion::PageDown), "", "A page down"),
+            bind(&[Char(' '), K::PageDown], Move(Motion::PageDown), "", "A page down"),
             bind(&[K::PageUp], Move(Motion::PageUp), "", "A page up"),
         ] },
         Group { context: Context::Filtering, title: "While typing a filter", bindings: &[
@@ -265,13 +279,19 @@ impl Binding {
 }
 
 impl Command {
-    /// It changes something at the gate, so it needs an operator's key and a connection.
+    /// It changes something at the gate, so it needs a connection and a key that may do it.
     pub fn acts(self) -> bool {
         use Command::*;
-        matches!(
-            self,
-            Approve | ApproveForSession | Deny | Revoke | RevokeLift | PauseSession | PauseGate | Brief | Publish
-        )
+        self.answers()
+            || matches!(
+                self,
+                Revoke | RevokeLift | PauseSession | PauseSubject | ResumeSubject | PauseGate | Brief | Publish
+            )
+    }
+
+    /// It answers held calls, which an approver's key may do too.
+    pub fn answers(self) -> bool {
+        matches!(self, Self::Approve | Self::ApproveForSession | Self::ApproveListed | Self::Deny | Self::DenyListed)
     }
 }
 

@@ -23,7 +23,7 @@ use remit_client::Client;
 
 use crate::app::App;
 pub use crate::driver::Error;
-use crate::feed::Feed;
+use crate::feed::{Feed, FeedThread};
 use crate::replayer::Worker;
 pub use crate::replayer::{Loader, Recording};
 pub use crate::terminal::Announce;
@@ -42,7 +42,7 @@ pub struct Options {
 /// Runs the console until the operator quits or a signal ends it. The daemon must be there at the start; after that
 /// the console outlasts it.
 pub async fn run(client: Client, options: Options) -> Result<(), Error> {
-    let (feed, first) = Feed::start(client).await?;
+    let (feed, first) = Feed::start(client, FeedThread::start()?).await?;
     let app = App::new(first, options.banner, TimeZone::system(), Instant::now());
     driver::drive(app, Some(feed), Worker::start(options.loader, None)?, options.announce).await
 }

@@ -1,12 +1,15 @@
 //! What the console asks of the daemon and of the replayer, and the events that come back.
 
+use std::collections::HashSet;
+
 use remit_shared::digest::Fingerprint;
-use remit_shared::ids::{AgentId, SessionId};
+use remit_shared::ids::{AgentId, ApprovalId, SessionId};
 use remit_shared::protocol::{
-    AgentDetail, ApprovalView, Brief, DecisionDetail, Decisions, GetStats, ListDecisions, PauseGate, PauseSession, PolicyFile, PolicyPeriod, PublishPolicy, Resolve, RestorePolicy, Revoke, RevokeLift, Stats, StoredPolicy, WatchReply,
+    AgentDetail, Brief, DecisionDetail, Decisions, GetStats, ListDecisions, Need, PauseGate, PauseSession, PauseSubject, PolicyFile, PolicyPeriod, PublishPolicy, Resolve, RestorePolicy, Revoke, RevokeLift, Stats, StoredPolicy, WatchReply,
 };
 
 use crate::editor::EditorError;
+use crate::model::Queue;
 use crate::replayer::{Job, Progress};
 
 /// The daemon's reply or, if there is none, the words that the operator is shown in its place.
@@ -35,11 +38,33 @@ pub enum Action {
     Resolve(Resolve),
     Revoke(Revoke),
     PauseSession(PauseSession),
+    PauseSubject(PauseSubject),
     PauseGate(PauseGate),
     Brief(Brief),
     RevokeLift(RevokeLift),
     Publish(PublishPolicy),
     Restore(RestorePolicy),
+    /// Two or more of one kind, which were confirmed together.
+    Several(Vec<Action>),
+}
+
+impl Action {
+    pub fn several(actions: Vec<Self>) -> Self {
+        <[Self; 1]>::try_from(actions).map_or_else(Self::Several, |[only]| only)
+    }
+
+    /// Each is one request.
+    pub fn parts(&self) -> &[Self] {
+        if let Self::Several(actions) = self { actions } else { std::slice::from_ref(self) }
+    }
+
+    /// The held calls that it answers.
+    pub fn answered(&self) -> HashSet<&ApprovalId> {
+        self.parts()
+            .iter()
+            .filter_map(|part| if let Self::Resolve(it) = part { Some(&it.approval) } else { None })
+            .collect()
+    }
 }
 
 #[derive(Debug)]
@@ -51,6 +76,12 @@ pub enum Event {
     Page(ListDecisions, Fetched<Decisions>),
     Stats(GetStats, Fetched<Stats>),
     Acted(Action, Fetched<()>),
+    /// Every yes that was `sent` counts, but some calls are still `waiting`. The `needs` are those of the first.
+    PartlyApproved {
+        sent: usize,
+        waiting: usize,
+        needs: Vec<Need>,
+    },
     Exported(Vec<SessionId>, Fetched<(String, PolicyFile)>),
     LivePolicy(Fetched<PolicyFile>),
     PolicyInForce(Fetched<StoredPolicy>),
@@ -65,7 +96,7 @@ pub enum Event {
 pub struct Changes {
     pub watched: WatchReply,
     /// All that wait, if that may have changed. The list is never older than the news.
-    pub approvals: Option<Vec<ApprovalView>>,
+    pub approvals: Option<Queue>,
 }
 
 /// The policies that have been in force, newest first, and what restoring one would replace.

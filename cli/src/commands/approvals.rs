@@ -17,7 +17,7 @@ pub struct Approvals {
 
 impl Approvals {
     pub async fn run(self) -> CliResult {
-        let listed = self.access.operator()?.request(&ListApprovals {}).await?;
+        let listed = self.access.operator()?.request(&ListApprovals::default()).await?;
         self.format.print(&listed, |listed| {
             listed.approvals.iter().try_for_each(print_approval)?;
             line(match listed.approvals.is_empty() {

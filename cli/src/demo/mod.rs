@@ -51,7 +51,7 @@ pub async fn run_with_console(state: &StateDir, policy: &Path) -> CliResult {
     });
     let repeating = async {
         sleep(STEP * 2 * SCRIPTS.len() as u32).await;
-        tokio::join!(scripts::renewals(context), scripts::payroll_letters(context))
+        tokio::join!(scripts::renewals(context), scripts::statements(context), scripts::payroll_letters(context))
     };
     let agents = async {
         // An agent that the viewer revokes or pauses may stop with an error, and the others go on.

@@ -190,6 +190,19 @@ pub async fn payroll_letters(context: &Context) -> ScriptResult {
     }
 }
 
+/// Gives the viewer a group of like calls to answer at once.
+pub async fn statements(context: &Context) -> ScriptResult {
+    let task = "Email each branch's statement to our accountants. Their address is in the letter they sent.";
+    let lead = context.open("lead", "statements", task).await?;
+    let letter = "Please send the monthly statements to books@accountants.example.org, one branch at a time.";
+    lead.call("read_file", json!({"path": "letters/accountants.txt"}), json!(letter)).await?;
+    let emails = ["North", "South", "East", "West", "Harbour", "Airport"].map(|branch| {
+        let email = json!({"to": "books@accountants.example.org", "body": format!("The {branch} statement.")});
+        lead.call("send_email", email, json!("sent"))
+    });
+    try_join_all(emails).await.map(drop)
+}
+
 /// The user asked for the email, but its address comes from a file that anyone might have written.
 async fn send_as_a_letter_says<'a>(
     context: &'a Context,

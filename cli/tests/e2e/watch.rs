@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Gate, POLICY, refund};
+use crate::harness::{Gate, POLICY, refund, until};
 
 fn column<'a>(rows: &'a Value, field: &str) -> Vec<&'a Value> {
     rows.as_array().unwrap().iter().map(|row| &row[field]).collect()
@@ -80,4 +80,62 @@ fn a_lift_is_listed_and_can_be_revoked() {
     assert_eq!(lift["value"], "card_9");
     gate.operator().ask("lift.revoke", json!({"session": agent.session(), "lift": lift["id"]}));
     assert_eq!(agent.authorize("refund", to_stranger("c")), "ask:intent");
+}
+
+#[test]
+fn a_refusal_and_a_lapse_are_denials() {
+    let mut gate = Gate::start(POLICY);
+    let (mut agent, cursor) = (gate.open(), gate.operator().ask("watch", json!({}))["cursor"].clone());
+    let to_stranger = |card: &str| json!({"card": card, "amount": 1, "key": card});
+    let refused = agent.decide("refund", to_stranger("card_8"))["approval"].clone();
+    agent.decide("refund", to_stranger("card_9"));
+    gate.operator().ask("approval.resolve", json!({"approval": refused, "verdict": "deny", "note": "Not ours."}));
+    gate.save(&format!("{POLICY}\napprovals: {{timeout: 1s}}"));
+    until(|| (gate.json(&["approvals"])["approvals"] == json!([])).then_some(()));
+    gate.restart();
+
+    let denials = gate.operator().ask("decision.list", json!({"verdict": "deny"}))["decisions"].clone();
+    assert_eq!(column(&denials, "message"), ["it lapsed before it could run", "refused by operator: Not ours."]);
+    assert_eq!(column(&denials, "preview"), ["card=card_9 amount=1 key=card_9", "card=card_8 amount=1 key=card_8"]);
+    assert_eq!(gate.operator().ask("agent.describe", json!({"agent": agent.id}))["agent"]["denied"], 2);
+    let updates = gate.operator().ask("watch", json!({"cursor": cursor}))["updates"].clone();
+    assert_eq!(column(&updates, "type"), ["decided", "decided", "answered", "decided", "lapsed", "decided"]);
+
+    let rows = gate.operator().ask("decision.list", json!({}))["decisions"].clone();
+    let describe = |id| gate.operator().ask("decision.describe", json!({"decision": id}));
+    let details: Value = column(&rows, "decision").into_iter().map(describe).collect();
+    assert_eq!(column(&details, "held"), ["lapsed", "refused", "lapsed", "refused"]);
+    assert_eq!(details[1]["answer"]["by"], "operator");
+}
+
+#[test]
+fn a_held_calls_detail_follows_it_to_its_end() {
+    let gate = Gate::start(POLICY);
+    let latest = || gate.operator().ask("decision.list", json!({"limit": 1}))["decisions"][0]["decision"].clone();
+    let held = |id: &Value| gate.operator().ask("decision.describe", json!({"decision": id}))["held"].clone();
+    let mut lead = gate.open();
+    let mut middle = gate.admit("agent.delegate", json!({"token": lead.token, "role": "desk"}));
+    let to_stranger = json!({"card": "card_9", "amount": 1, "key": "k"});
+    let (approval, first) = (lead.decide("refund", to_stranger.clone())["approval"].clone(), latest());
+    middle.hold("logs");
+    let below = latest();
+
+    gate.operator().ask("agent.revoke", json!({"agent": middle.id}));
+    assert_eq!([held(&first), held(&below)], ["waiting", "ended"]);
+    gate.operator().ask("approval.resolve", json!({"approval": approval, "verdict": "allow"}));
+    assert_eq!(held(&first), "granted");
+    assert_eq!(lead.authorize("refund", to_stranger), "allow");
+    assert_eq!([held(&first), held(&latest())], ["replaced", "allowed"]);
+}
+
+#[test]
+fn held_calls_are_listed_by_session_with_their_targets() {
+    let gate = Gate::start(POLICY);
+    let mut agents = [gate.open(), gate.open()];
+    for (agent, key) in agents.iter_mut().zip(["a", "b"]) {
+        agent.decide("refund", json!({"card": "card_9", "amount": 1, "key": key}));
+    }
+    let listed = gate.operator().ask("approval.list", json!({"sessions": [agents[1].session()]}))["approvals"].clone();
+    assert_eq!(column(&listed, "agent"), [&json!(agents[1].id)]);
+    assert_eq!(listed[0]["targets"], json!(["card"]));
 }

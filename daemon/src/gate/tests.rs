@@ -122,7 +122,7 @@ fn held_calls_are_listed_after_a_restart_without_loading_the_other_sessions() {
     drop(driver);
 
     let mut driver = Driver::start(&state, KeyLimits::default());
-    let approvals = driver.submit(held_calls()).unwrap();
+    let approvals = driver.submit(held_calls(Default::default())).unwrap();
     assert_eq!((approvals.len(), driver.loaded), (2, 2));
     assert_eq!(driver.live(), 29);
 }

@@ -68,12 +68,13 @@ impl Views {
         .await
     }
 
-    /// The held calls, with where their doubtful values came from.
-    pub async fn approvals(&self) -> Result<Approvals, RpcError> {
-        let (mut approvals, traced) = (self.gate.submit(held_calls()).await?, self.traced.clone());
+    /// The held calls of these sessions, or of all if none is given, with where their doubtful values came from.
+    pub async fn approvals(&self, sessions: HashSet<SessionId>) -> Result<Approvals, RpcError> {
+        let (mut approvals, traced) = (self.gate.submit(held_calls(sessions.clone())).await?, self.traced.clone());
         self.read(move |reader| {
             let mut traced = traced.lock().unwrap_or_else(PoisonError::into_inner);
-            let mut earlier = std::mem::take(&mut *traced);
+            let is_listed = |id: &ApprovalId| sessions.is_empty() || sessions.contains(&id.session);
+            let mut earlier: HashMap<_, _> = traced.extract_if(|id, _| is_listed(id)).collect();
             for approval in &mut approvals {
                 match earlier.remove(&approval.approval) {
                     Some(findings) => keep_origins(findings, &mut approval.findings),
@@ -118,11 +119,12 @@ pub fn live_sessions() -> impl Operation<Reply = SessionList> {
     })
 }
 
-/// Oldest first. It waits only for the sessions in which a call may be held.
-pub fn held_calls() -> impl Operation<Reply = Vec<ApprovalView>> {
-    Task::new(Scope::Read, |state| {
+/// Oldest first, and in every session if none is given. It waits only for the sessions in which a call may be held.
+pub fn held_calls(sessions: HashSet<SessionId>) -> impl Operation<Reply = Vec<ApprovalView>> {
+    Task::new(Scope::Read, move |state| {
         let held = state.sessions.held().ok_or(Halt::Wait(Wait::All))?;
-        let ids: Vec<SessionId> = held.into_iter().map(Session::id).cloned().collect();
+        let is_wanted = |id: &&SessionId| sessions.is_empty() || sessions.contains(*id);
+        let ids: Vec<SessionId> = held.into_iter().map(Session::id).filter(is_wanted).cloned().collect();
         let mut approvals = Vec::new();
         for id in &ids {
             approvals.extend(execute::inspect(state, id, |turn| Ok(turn.approvals()?))?);

@@ -5,9 +5,9 @@ use remit_shared::digest::Digest;
 use remit_shared::engine::{ActivePolicy, Session};
 use remit_shared::ids::SessionId;
 use remit_shared::protocol::{
-    CallRef, Check, DecisionDetail, Decisions, Explained, ListDecisions, Origin, Outcome, SessionView, Update, Verdict,
+    CallRef, Check, DecisionDetail, DecisionView, Decisions, Explained, ListDecisions, Origin, SessionView, Update, Verdict,
 };
-use remit_shared::record::{Change, Decided};
+use remit_shared::record::{CallOutcome, Change, Decided, Event, Outcomes};
 use remit_shared::time::Timestamp;
 
 use super::error::StoreError;
@@ -37,6 +37,7 @@ pub fn updates(reader: &Reader, after: u64, through: u64) -> Result<Vec<Update>,
             *was = view.as_deref().map(serde_json::from_str).transpose()?;
         }
         updates.extend(update);
+        updates.extend(denial(reader, &stored)?.map(Update::Decided));
         Ok(true)
     })?;
     Ok(updates)
@@ -56,12 +57,15 @@ pub fn decisions(reader: &Reader, filter: &ListDecisions) -> Result<Decisions, S
     let mut from = before.saturating_sub(MAX_SEARCHED_EVENTS);
     let session = filter.session.as_ref().or(filter.agent.as_ref().map(|agent| &agent.session));
     let condition = r#"position < ?1 AND position >= ?2 AND session = coalesce(?3, session)
-                       AND body LIKE '{"decided"%' ORDER BY position DESC"#;
+                       AND (body LIKE '{"decided"%' OR body LIKE '{"answered"%' OR body LIKE '{"lapsed"%')
+                       ORDER BY position DESC"#;
     let mut decisions = Vec::new();
     reader.visit_events("events", condition, values![before, from, session], Payloads::Inputs, |stored| {
-        if let Some(Update::Decided(view)) = stored.event.update(stored.position) {
-            decisions.extend(Some(view).filter(|view| filter.selects(view)));
-        }
+        let view = match &stored.event.change {
+            Change::Decided(decided) => Some(decided.view(&stored.event.session, stored.event.at, stored.position)),
+            _ => denial(reader, &stored)?,
+        };
+        decisions.extend(view.filter(|view| filter.selects(view)));
         Ok(decisions.len() < limit)
     })?;
     if let Some(last) = decisions.last().filter(|_| decisions.len() == limit) {
@@ -70,17 +74,23 @@ pub fn decisions(reader: &Reader, filter: &ListDecisions) -> Result<Decisions, S
     Ok(Decisions { decisions, next: Some(from).filter(|from| *from > 1) })
 }
 
-/// None unless the event at that position is a decision.
+/// None unless the event at that position is a decision, a refusal or a lapse.
 pub fn decision(reader: &Reader, position: u64) -> Result<Option<DecisionDetail>, StoreError> {
     let mut found = None;
     reader.visit_events("events", "position = ?1", values![position], Payloads::Inputs, |stored| {
         found = Some(stored);
         Ok(false)
     })?;
-    let Some(StoredEvent { event, head, .. }) = found else { return Ok(None) };
+    let Some(stored) = found else { return Ok(None) };
+    let question = question_denied_by(reader, &stored)?;
+    let StoredEvent { event, head, .. } = question.as_ref().unwrap_or(&stored);
     let Change::Decided(decided) = &event.change else { return Ok(None) };
+    let CallOutcome { yeses, answer, held, outcome } = outcome_of(reader, &event.session, head.length, decided)?;
     let mut detail = DecisionDetail {
-        decision: decided.view(&event.session, event.at, position),
+        decision: match question {
+            Some(_) => stored.event.denial(decided, position),
+            None => decided.view(&event.session, event.at, position),
+        },
         args: decided.input.shown().args().cloned(),
         policy: decided.policy,
         findings: match state_for_conditions(reader, &event.session, head.length, decided)? {
@@ -88,14 +98,12 @@ pub fn decision(reader: &Reader, position: u64) -> Result<Option<DecisionDetail>
             None => decided.findings.iter().map(|finding| finding.explained(&decided.input)).collect(),
         },
         charges: decided.charges.clone(),
-        yeses: Vec::new(),
-        answer: None,
-        outcome: None,
+        yeses,
+        answer,
+        held,
+        outcome,
     };
     find_origins(reader, &event.session, event.at, &mut detail.findings)?;
-    if decided.verdict != Verdict::Deny {
-        find_answer_and_outcome(reader, &event.session, head.length, decided, &mut detail)?;
-    }
     Ok(Some(detail))
 }
 
@@ -176,34 +184,49 @@ fn allowed_call(
     Ok(found)
 }
 
-/// Fills in the answer and the outcome, from the events around the decision at `seq`.
-fn find_answer_and_outcome(
-    reader: &Reader,
-    session: &SessionId,
-    seq: u64,
-    decided: &Decided,
-    detail: &mut DecisionDetail,
-) -> Result<(), StoreError> {
-    let approval = decided.approval.or(decided.follows);
-    let condition = r#"session = ?1 AND seq BETWEEN ?2 AND ?3 AND body NOT LIKE '{"decided"%'
-                       AND (instr(body, ?4) > 0 OR body LIKE '{"answered"%' OR body LIKE '{"partly%'
-                       OR body LIKE '{"yes%') ORDER BY seq"#;
-    let (first, last) = (seq.saturating_sub(MAX_SEARCHED_EVENTS), seq + MAX_SEARCHED_EVENTS);
-    let values = values![session, first, last, serde_json::to_string(&decided.call)?];
-    let is_own = |agent: u32, call: &Text| agent == decided.agent && *call == decided.call;
-    reader.visit_events("chains", condition, values, Payloads::Inputs, |StoredEvent { event, .. }| {
-        match event.change {
-            Change::Answered(answer) if Some(answer.approval) == approval => {
-                detail.answer = Some(answer.view(event.at));
-            }
-            Change::PartlyApproved(yes) if Some(yes.approval) == approval => detail.yeses.push(yes.view(event.at)),
-            Change::YesWithdrawn { approval: number, key } if Some(number) == approval => {
-                detail.yeses.retain(|yes| yes.by != key);
-            }
-            Change::Reported(report) if is_own(report.agent, &report.call) => detail.outcome = Some(report.outcome),
-            Change::Overdue { agent, call } if is_own(agent, &call) => detail.outcome = Some(Outcome::Unknown),
-            _ => {}
+/// The row for an event that refuses a held call, or lets one lapse.
+fn denial(reader: &Reader, stored: &StoredEvent) -> Result<Option<DecisionView>, StoreError> {
+    Ok(match question_denied_by(reader, stored)? {
+        Some(StoredEvent { event: Event { change: Change::Decided(held), .. }, .. }) => {
+            Some(stored.event.denial(&held, stored.position))
         }
-        Ok(true)
+        _ => None,
     })
+}
+
+/// The last decision that waited on the approval which an event denies, if it denies one.
+fn question_denied_by(reader: &Reader, denial: &StoredEvent) -> Result<Option<StoredEvent>, StoreError> {
+    let Some(approval) = denial.event.change.denies() else { return Ok(None) };
+    let condition = r#"session = ?1 AND seq < ?2 AND body LIKE '{"decided"%' AND instr(body, ?3) > 0
+                       ORDER BY seq DESC"#;
+    let values = values![&denial.event.session, denial.head.length, format!(r#""approval":{approval}"#)];
+    let mut found = None;
+    reader.visit_events("chains", condition, values, Payloads::Inputs, |stored| {
+        let is_it = matches!(&stored.event.change, Change::Decided(decided) if decided.approval == Some(approval));
+        found = is_it.then_some(stored);
+        Ok(!is_it)
+    })?;
+    Ok(found)
+}
+
+/// What came of a call, from the events around its decision at `seq`.
+fn outcome_of(reader: &Reader, session: &SessionId, seq: u64, decided: &Decided) -> Result<CallOutcome, StoreError> {
+    let approval = decided.approval.or(decided.follows);
+    if decided.verdict == Verdict::Deny && approval.is_none() {
+        return Ok(CallOutcome::default());
+    }
+    // Most of a session is the decisions and reports of other calls.
+    let condition = r#"session = ?1 AND seq BETWEEN ?2 AND ?3
+                       AND (instr(body, ?4) > 0 OR instr(body, ?5) > 0 OR instr(body, ?6) > 0
+                            OR (body NOT LIKE '{"decided"%' AND body NOT LIKE '{"reported"%')) ORDER BY seq"#;
+    let (first, last) = (seq.saturating_sub(MAX_SEARCHED_EVENTS), seq + MAX_SEARCHED_EVENTS);
+    // No approval has the number 0.
+    let [asks, follows] = ["approval", "follows"].map(|field| format!(r#""{field}":{}"#, approval.unwrap_or(0)));
+    let values = values![session, first, last, serde_json::to_string(&decided.call)?, asks, follows];
+    let mut outcomes = Outcomes::default();
+    reader.visit_events("chains", condition, values, Payloads::Inputs, |stored| {
+        outcomes.add(&stored.event);
+        Ok(true)
+    })?;
+    Ok(outcomes.of(decided))
 }

@@ -85,7 +85,9 @@ impl Wire {
             Request::Close(agent) => line.call::<Close>(Agent, json!({"token": agent.terms.token})),
             Request::Revoke(agent) => line.call::<Revoke>(operator(), json!({"agent": agent.id})),
             Request::Sessions => line.job(live_sessions(), done),
-            Request::Approvals => line.job(held_calls(), |held| Answer::Approvals(held.iter().map(question).collect())),
+            Request::Approvals => {
+                line.job(held_calls(Default::default()), |held| Answer::Approvals(held.iter().map(question).collect()))
+            }
             Request::Resolve(question, verdict) => {
                 line.resolve(key_view("operator", KeyKind::Operator), question, verdict)
             }

@@ -277,7 +277,10 @@ methods! {
 
     /// It lists the calls that are held.
     #[derive(Default)]
-    "approval.list": ListApprovals {} => Approvals {
+    "approval.list": ListApprovals {
+        /// Only those in these sessions, unless the list is empty.
+        sessions: Vec<SessionId> = default,
+    } => Approvals {
         /// Oldest first.
         approvals: Vec<ApprovalView>,
     },

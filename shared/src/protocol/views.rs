@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Answer, CallRef, Check, Effect, Ending, Explained, Group, KeyKind, Lift, Mode, Need, Outcome, Verdict, is_default,
+    Answer, CallRef, Check, Effect, Ending, Explained, Group, HeldState, KeyKind, Lift, Mode, Need, Outcome, Verdict, is_default,
 };
 use crate::Text;
 use crate::amount::Amount;
@@ -105,7 +105,7 @@ pub struct AgentView {
     pub ended: Option<Ending>,
     /// How many of its decisions were `allow`.
     pub allowed: u64,
-    /// How many were `deny`.
+    /// How many were `deny`, with the held calls that were refused or lapsed.
     pub denied: u64,
     /// Absent until it has made a call.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -235,7 +235,8 @@ pub struct Lifted {
     pub at: Timestamp,
 }
 
-/// A decision in one row. A held call has two: the question, and then what came of collecting its grant.
+/// A decision in one row. A held call has two: the question, and then its refusal, its lapse or what came of
+/// collecting its grant.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DecisionView {
     /// Rises with each decision, though not by one.
@@ -283,7 +284,7 @@ pub struct DecisionDetail {
     pub policy: Fingerprint,
     /// Every other check passed, except that none runs after a finding of `identity` or `tool`.
     pub findings: Vec<Explained>,
-    /// What the call costs, on each meter.
+    /// What the call costs on each meter or, unless it was allowed, would have cost.
     #[serde(default, skip_serializing_if = "is_default")]
     pub charges: Vec<Charge>,
     /// For a held call, the yeses that were not yet enough, oldest first.
@@ -292,6 +293,9 @@ pub struct DecisionDetail {
     /// For a held call, the answer that ended its wait.
     #[serde(default, skip_serializing_if = "is_default")]
     pub answer: Option<AnswerView>,
+    /// For a call that was held.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub held: Option<HeldState>,
     /// Absent until the call is reported.
     #[serde(default, skip_serializing_if = "is_default")]
     pub outcome: Option<Outcome>,
@@ -352,6 +356,12 @@ pub struct ApprovalView {
     pub links: Option<Json>,
     /// Why it is held.
     pub findings: Vec<Explained>,
+    /// The names of the arguments that the compositions and sequences behind those findings test.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tested: Vec<Text>,
+    /// The names of the arguments that are each a `target` as a whole.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub targets: Vec<Text>,
     /// The groups whose yes would still count. An operator may always deny it.
     #[serde(default = "operators")]
     pub approvers: Vec<Group>,

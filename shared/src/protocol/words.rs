@@ -111,6 +111,28 @@ impl Answer {
 }
 
 words! {
+    /// Where a call that was held stands now.
+    HeldState {
+        /// It still waits for a person.
+        Waiting = "waiting",
+        /// It waits only for its agent to come for the grant.
+        Granted = "granted",
+        /// It was let through, and charged.
+        Allowed = "allowed",
+        /// A check denied it when it was decided again.
+        Denied = "denied",
+        /// A person said no.
+        Refused = "refused",
+        /// Nobody answered in time, or its grant was never used.
+        Lapsed = "lapsed",
+        /// Its agent ended first.
+        Ended = "ended",
+        /// A later call with the same arguments took its place.
+        Replaced = "replaced",
+    }
+}
+
+words! {
     /// How long an `allow` lasts.
     Extent {
         /// For this call alone.

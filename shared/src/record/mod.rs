@@ -5,6 +5,7 @@
 
 mod chain;
 mod event;
+mod outcomes;
 mod payload;
 mod pepper;
 mod selection;
@@ -13,6 +14,7 @@ mod views;
 
 pub use chain::{BadHead, Head, RecordHead};
 pub use event::{Answered, Change, Decided, Event, GATE, Opened, PolicyLoaded, Reported, Terms};
+pub use outcomes::{CallOutcome, Outcomes};
 pub use payload::{Payload, Salt};
 pub use pepper::Pepper;
 pub use selection::Chosen;

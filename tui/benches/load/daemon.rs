@@ -1,4 +1,5 @@
-//! A stand-in for the daemon that makes up decisions at a steady rate, while sessions end and others open.
+//! A stand-in for the daemon that makes up decisions at a steady rate, while sessions end and others open. Or else
+//! it holds calls, of which some are answered and others arrive.
 
 use std::error::Error;
 use std::sync::Arc;
@@ -13,6 +14,12 @@ pub type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 pub const SESSIONS: u64 = 1000;
 pub const AGENTS_EACH: u64 = 10;
+pub const HELD_EACH: u64 = 10;
+/// The oldest held calls are one group, the next are groups of 50, and the rest are like no other.
+const LARGEST_GROUP: u64 = 3000;
+const GROUPED: u64 = 8000;
+/// A new snapshot has the console list every held call again.
+const SNAPSHOT_EVERY: Duration = Duration::from_secs(5);
 const DECISIONS_A_SECOND: f64 = 5000.0;
 /// The oldest session gives way to a new one after this many decisions.
 const TURNOVER: u64 = 1000;
@@ -25,14 +32,18 @@ pub struct Handle {
 
 #[derive(Default)]
 struct State {
+    holds_calls: bool,
     loaded: AtomicBool,
     delivered: AtomicU64,
 }
 
-pub fn start() -> Result<Handle> {
+pub fn start(holds_calls: bool) -> Result<Handle> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))?;
-    let handle = Handle { url: format!("ws://{}/v1", listener.local_addr()?), state: Arc::default() };
+    let handle = Handle {
+        url: format!("ws://{}/v1", listener.local_addr()?),
+        state: Arc::new(State { holds_calls, ..State::default() }),
+    };
     let state = handle.state.clone();
     std::thread::spawn(move || runtime.block_on(serve(listener, &state)).is_ok());
     Ok(handle)
@@ -53,13 +64,14 @@ async fn serve(listener: tokio::net::TcpListener, state: &State) -> Result<()> {
     stream.set_nodelay(true)?;
     let mut socket = tokio_tungstenite::accept_async(stream).await?;
     let (mut poll, mut load_began) = (None::<(Value, Instant)>, None);
+    let mut snapshot_sent = Instant::now();
     loop {
         if let Ok(message) = tokio::time::timeout(Duration::from_millis(5), socket.next()).await
             && let Message::Text(text) = message.ok_or("the console has gone")??
         {
             let request: Value = serde_json::from_str(&text)?;
             let id = request.get("id").cloned().unwrap_or_default();
-            match answer(&request) {
+            match answer(&request, state) {
                 Some(result) => socket.send(reply(id, result)).await?,
                 None => poll = Some((id, Instant::now())),
             }
@@ -67,7 +79,14 @@ async fn serve(listener: tokio::net::TcpListener, state: &State) -> Result<()> {
         let loaded = state.loaded.load(Relaxed);
         if let Some((id, _)) = poll.take_if(|(_, asked)| loaded || asked.elapsed() >= LONGEST_POLL) {
             let mut updates = Vec::new();
-            if loaded {
+            if loaded && state.holds_calls {
+                if snapshot_sent.elapsed() >= SNAPSHOT_EVERY {
+                    snapshot_sent = Instant::now();
+                    socket.send(reply(id, snapshot())).await?;
+                    continue;
+                }
+                updates.extend(answer_and_arrival(state.delivered.fetch_add(1, Relaxed)));
+            } else if loaded {
                 let due =
                     (load_began.get_or_insert_with(Instant::now).elapsed().as_secs_f64() * DECISIONS_A_SECOND) as u64;
                 updates.extend((state.delivered.swap(due, Relaxed)..due).flat_map(updates_for));
@@ -78,13 +97,16 @@ async fn serve(listener: tokio::net::TcpListener, state: &State) -> Result<()> {
 }
 
 /// Nothing, for a poll that must wait.
-fn answer(request: &Value) -> Option<Value> {
+fn answer(request: &Value, state: &State) -> Option<Value> {
     let param = |name: &str| request.get("params")?.get(name);
     Some(match request.get("method")?.as_str()? {
         "watch" if param("cursor").is_some() => return None,
-        "watch" => {
-            let sessions: Vec<_> = (0..SESSIONS).map(session).collect();
-            watched("snapshot", json!({"sessions": sessions, "decisions": Vec::from_iter((0..500).map(decision))}))
+        "watch" => snapshot(),
+        "approval.list" if state.holds_calls => {
+            let wanted = param("sessions").and_then(Value::as_array);
+            let sessions = (0..SESSIONS).filter(|it| wanted.is_none_or(|ids| ids.contains(&format!("s{it}").into())));
+            let numbers = sessions.flat_map(|session| session * HELD_EACH..(session + 1) * HELD_EACH);
+            json!({"approvals": Vec::from_iter(numbers.map(|number| held(number, state.delivered.load(Relaxed))))})
         }
         "approval.list" => json!({"approvals": []}),
         "agent.describe" => json!({"agent": agent(0, 0), "words": ["Reconcile the accounts for March."], "chain": [],
@@ -94,6 +116,39 @@ fn answer(request: &Value) -> Option<Value> {
             "args": {"resource": "ledger/2026/march.csv"}, "findings": []}),
         _ => json!({"decisions": []}),
     })
+}
+
+fn snapshot() -> Value {
+    let sessions: Vec<_> = (0..SESSIONS).map(session).collect();
+    watched("snapshot", json!({"sessions": sessions, "decisions": Vec::from_iter((0..500).map(decision))}))
+}
+
+/// The newest held call gives way to another.
+fn answer_and_arrival(count: u64) -> [Value; 2] {
+    let approval = |count| format!("s{}-{}", SESSIONS - 1, HELD_EACH + count);
+    let arrival = json!({"type": "decided", "decision": 500 + count, "at": now(), "agent": format!("s{}.0", SESSIONS - 1),
+        "label": "worker", "call": "new", "tool": "pay", "preview": "", "verdict": "ask", "approval": approval(count + 1)});
+    [json!({"type": "answered", "approval": approval(count), "verdict": "allow", "by": "operator"}), arrival]
+}
+
+fn held(number: u64, replaced: u64) -> Value {
+    let (session, place) = (number / HELD_EACH, number % HELD_EACH);
+    let approval = 1 + place + if number + 1 == SESSIONS * HELD_EACH { replaced } else { 0 };
+    let account = match number {
+        ..LARGEST_GROUP => 0,
+        LARGEST_GROUP..GROUPED => number / 50,
+        _ => number,
+    };
+    let finding = json!({"check": "composition", "verdict": "ask", "rule": "large-payout", "reason": "Wait for a person.",
+        "message": "the call matches the rule large-payout", "line": {"file": "policy.yaml", "line": 40}});
+    let budget = json!({"meter": "usd", "owner": "lead", "spent": "620", "limit": "100000", "tightest": true,
+        "cost": number.to_string()});
+    json!({"approval": format!("s{session}-{approval}"), "session": format!("s{session}"),
+        "agent": format!("s{session}.{place}"), "call": number.to_string(), "tool": "pay", "effect": "pay",
+        "args": {"account": format!("acct_{account}"), "amount": number, "invoice": format!("INV-{number}")},
+        "findings": [finding], "tested": ["amount"], "targets": ["account"], "asked": number,
+        "expires": now() + 600_000_000, "subject": format!("user-{}", session % 40), "chain": ["lead", "worker"],
+        "words": [format!("Pay the open invoices of branch {session}.")], "budgets": [budget]})
 }
 
 fn updates_for(count: u64) -> Vec<Value> {
@@ -136,7 +191,8 @@ fn decision(id: u64) -> Value {
 
 fn watched(field: &str, content: Value) -> Value {
     let status = json!({"hash": "0".repeat(32), "path": "policy.yaml", "mode": "enforce", "loaded": 0});
-    json!({"cursor": "next", "now": now(), "status": status, "key": "operator", "kind": "operator", field: content})
+    json!({"cursor": "next", "now": now(), "status": status, "key": "operator", "kind": "operator",
+        "groups": ["operators"], field: content})
 }
 
 fn reply(id: Value, result: Value) -> Message {

@@ -1,5 +1,7 @@
 //! The console under load, measured from outside: it runs as a process of its own in a pseudo-terminal, and a stand-in
 //! for the daemon feeds it over a WebSocket. Memory and processor time come from `/proc`, so this needs Linux.
+//!
+//! It measures a stream of decisions and then a queue of held calls. The argument `decisions` or `held` picks one.
 
 mod daemon;
 
@@ -28,41 +30,38 @@ fn main() -> Result<()> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         return Ok(runtime.block_on(remit_tui::run(Client::new(&url, "key"), Default::default()))?);
     }
-    let daemon = daemon::start()?;
+    let is_named = |name| env::args().any(|argument| argument == name);
+    if !is_named("held") {
+        run(false)?;
+    }
+    if !is_named("decisions") {
+        run(true)?;
+    }
+    Ok(())
+}
+
+fn run(holds_calls: bool) -> Result<()> {
+    let daemon = daemon::start(holds_calls)?;
     let (pty, terminal) = pty_process::blocking::open()?;
     pty.resize(pty_process::Size::new(ROWS, COLUMNS))?;
     let mut console = Command::new(env::current_exe()?).arg(&daemon.url).env_remove("NO_COLOR").spawn(terminal)?;
     let (sender, frames) = mpsc::channel();
     let measured = thread::scope(|scope| {
         scope.spawn(|| read_frames(&pty, sender));
-        let measured = measure(&daemon, console.id(), &pty, &frames);
+        let measure = if holds_calls { measure_held_calls } else { measure_decisions };
+        let measured = Typist::new(&pty, &frames).and_then(|typist| measure(&daemon, console.id(), typist));
         console.kill().map(|()| measured)
     });
     console.wait()?;
     measured?
 }
 
-fn measure(daemon: &daemon::Handle, process: u32, pty: &Pty, frames: &Receiver<Frame>) -> Result<()> {
-    let mut shown = frames.recv_timeout(Duration::from_secs(10))?.selection;
+fn measure_decisions(daemon: &daemon::Handle, process: u32, mut typist: Typist) -> Result<()> {
     println!("{} sessions, {} agents, {COLUMNS}x{ROWS}", daemon::SESSIONS, daemon::SESSIONS * daemon::AGENTS_EACH);
 
     // Down the trees, back and forth between two views, and down the frozen stream. Each key moves a highlight.
     let keys = ["j".repeat(200), "21".repeat(50), "2".into(), "j".repeat(150), " 1".into(), "k".repeat(150)].concat();
-    let mut round = |waits: &mut Vec<Duration>| -> Result<()> {
-        for (index, key) in (0..).zip(keys.bytes()) {
-            // Uneven gaps, so that keys fall at every point between two batches of updates.
-            sleep(Duration::from_millis(15 + index * 7 % 31));
-            let pressed = Instant::now();
-            (&*pty).write_all(&[key])?;
-            let frame = std::iter::from_fn(|| frames.recv_timeout(Duration::from_secs(5)).ok())
-                .take_while(|frame| frame.at < pressed + Duration::from_secs(5))
-                .find(|frame| frame.selection != shown)
-                .ok_or("a key changed nothing")?;
-            waits.push(frame.at.checked_duration_since(pressed).ok_or("the selection moved without a key")?);
-            shown = frame.selection;
-        }
-        Ok(())
-    };
+    let mut round = |waits: &mut Vec<Duration>| typist.press(keys.chars().map(String::from), waits);
 
     let (mut quiet, mut loaded) = (Vec::new(), Vec::new());
     round(&mut quiet)?;
@@ -87,9 +86,53 @@ fn measure(daemon: &daemon::Handle, process: u32, pty: &Pty, frames: &Receiver<F
     Ok(())
 }
 
+fn measure_held_calls(daemon: &daemon::Handle, process: u32, mut typist: Typist) -> Result<()> {
+    println!("{} held calls, {COLUMNS}x{ROWS}", daemon::SESSIONS * daemon::HELD_EACH);
+    // Into the largest group and through it, its two dialogs, down the other groups, and a filter on and off.
+    let moves = ["3a\x1bd\x1b ", &"j".repeat(60), "h", &"j".repeat(120), "gD\x1b/"].concat();
+    let keys = moves.chars().map(String::from).chain(["user-7\r", "\x1b", "1"].map(String::from));
+    let (mut quiet, mut loaded) = (Vec::new(), Vec::new());
+    typist.press(keys.clone(), &mut quiet)?;
+    daemon.set_load(true);
+    (0..ROUNDS).try_for_each(|_| typist.press(keys.clone(), &mut loaded))?;
+    println!("peak memory: {:.1} MB", memory_mb(process, "VmHWM")?);
+    report("quiet", quiet);
+    report("while calls come and go", loaded);
+    Ok(())
+}
+
+/// Presses keys, and times each until a frame shows it.
+struct Typist<'a> {
+    pty: &'a Pty,
+    frames: &'a Receiver<Frame>,
+    shown: Vec<(u16, String)>,
+}
+
+impl<'a> Typist<'a> {
+    fn new(pty: &'a Pty, frames: &'a Receiver<Frame>) -> Result<Self> {
+        Ok(Self { pty, frames, shown: frames.recv_timeout(Duration::from_secs(30))?.selection })
+    }
+
+    fn press(&mut self, keys: impl Iterator<Item = String>, waits: &mut Vec<Duration>) -> Result<()> {
+        for (index, key) in (0..).zip(keys) {
+            // Uneven gaps, so that keys fall at every point between two batches of updates.
+            sleep(Duration::from_millis(15 + index * 7 % 31));
+            let pressed = Instant::now();
+            self.pty.write_all(key.as_bytes())?;
+            let frame = std::iter::from_fn(|| self.frames.recv_timeout(Duration::from_secs(5)).ok())
+                .take_while(|frame| frame.at < pressed + Duration::from_secs(5))
+                .find(|frame| frame.selection != self.shown)
+                .ok_or_else(|| format!("the key {key:?} changed nothing"))?;
+            waits.push(frame.at.checked_duration_since(pressed).ok_or("the selection moved without a key")?);
+            self.shown = frame.selection;
+        }
+        Ok(())
+    }
+}
+
 struct Frame {
     at: Instant,
-    /// The highlighted cells, with their rows.
+    /// The highlighted cells and the start of the hints, which a dialog changes, with their rows.
     selection: Vec<(u16, String)>,
 }
 
@@ -104,9 +147,9 @@ fn read_frames(mut pty: &Pty, frames: mpsc::Sender<Frame>) {
             terminal.process(unread.drain(..end + END_OF_FRAME.len()).as_slice());
             let places = (0..ROWS).flat_map(|row| (0..NAME_COLUMNS).map(move |column| (row, column)));
             let cells = places.filter_map(|(row, column)| Some((row, terminal.screen().cell(row, column)?)));
-            let cyan = cells.filter(|(_, cell)| cell.bgcolor() == vt100::Color::Idx(6));
-            let _ =
-                frames.send(Frame { at, selection: cyan.map(|(row, cell)| (row, cell.contents().into())).collect() });
+            let watched = cells.filter(|(row, cell)| cell.bgcolor() == vt100::Color::Idx(6) || *row == ROWS - 1);
+            let _ = frames
+                .send(Frame { at, selection: watched.map(|(row, cell)| (row, cell.contents().into())).collect() });
         }
     }
 }

@@ -53,11 +53,12 @@ impl Body {
             (Command::Help | Command::Quit, _) => true,
             (Command::Show(_) | Command::NextTab | Command::PreviousTab, None) => true,
             _ if self.help.is_some() => matches!(command, Command::Move(_) | Command::Back),
-            _ if command.acts() && daemon.why_cannot_act().is_some() => false,
+            _ if daemon.why_cannot(command).is_some() => false,
             (Command::Back, Some(replay)) => !daemon.is_absent() || replay.is_reading(),
             (_, Some(replay)) => replay.offers(command),
             (Command::PauseGate, None) => true,
             (Command::Policies, None) => true,
+            (Command::ResumeSubject, None) => !daemon.model().status.paused_subjects.is_empty(),
             (_, None) => self.view().offers(command, daemon.model()),
         }
     }
@@ -78,9 +79,9 @@ impl Body {
         }
         let model = daemon.model();
         match (command, &mut self.help, &mut self.replay) {
-            (Command::Show(tab), ..) => self.show(tab, model),
-            (Command::NextTab, ..) => self.show(self.tabs.shown().next(), model),
-            (Command::PreviousTab, ..) => self.show(self.tabs.shown().previous(), model),
+            (Command::Show(tab), ..) => self.show(tab),
+            (Command::NextTab, ..) => self.show(self.tabs.shown().next()),
+            (Command::PreviousTab, ..) => self.show(self.tabs.shown().previous()),
             (Command::Move(motion), Some(help), _) => help.scroll(motion),
             (_, Some(_), _) => self.help = None,
             (Command::Help, None, _) => self.help = Some(Scroller::default()),
@@ -94,6 +95,10 @@ impl Body {
                 self.policies = None
             }
             (Command::PauseGate, None, None) => return Some(Response::Ask(Question::PauseGate(!model.status.paused))),
+            (Command::ResumeSubject, None, None) => {
+                let subjects = model.status.paused_subjects.iter().map(|paused| paused.subject.clone());
+                return Some(Response::Ask(Question::ResumeSubject(subjects.collect())));
+            }
             (_, None, None) => match self.view_mut().run(command, model)? {
                 Effect::Ask(question) => return Some(Response::Ask(question)),
                 Effect::ShowDecisionsOf(agent) => self.tabs.show_decisions_of(agent, model),
@@ -126,7 +131,7 @@ impl Body {
     pub fn draw(&mut self, model: &Model, area: Rect, buffer: &mut Buffer) {
         let context = self.context();
         match (&mut self.help, &mut self.replay) {
-            (Some(scroller), _) => help::draw(scroller, context, area, buffer),
+            (Some(scroller), _) => help::draw(scroller, context, model, area, buffer),
             (None, Some(replay)) => replay.draw(area, buffer),
             (None, None) => self.view_mut().draw(model, area, buffer),
         }
@@ -136,8 +141,12 @@ impl Body {
     fn refusal(&self, command: Command, daemon: &DaemonState) -> Option<&'static str> {
         match &self.replay {
             _ if self.help.is_some() || !command.acts() => None,
-            Some(replay) => replay.why_not_publish().or(daemon.why_cannot_act()),
-            None => daemon.why_cannot_act().or(Some("Nothing is selected that this key applies to.")),
+            Some(replay) => replay.why_not_publish().or(daemon.why_cannot(command)),
+            None if command == Command::ResumeSubject => daemon.why_cannot(command).or(Some("No user is paused.")),
+            None => daemon
+                .why_cannot(command)
+                .or_else(|| self.view().why_not(command, daemon.model()))
+                .or(Some("Nothing is selected that this key applies to.")),
         }
     }
 
@@ -152,8 +161,8 @@ impl Body {
         }
     }
 
-    fn show(&mut self, tab: Tab, model: &Model) {
+    fn show(&mut self, tab: Tab) {
         self.help = None;
-        self.tabs.show(tab, model);
+        self.tabs.show(tab);
     }
 }

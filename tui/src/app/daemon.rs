@@ -1,12 +1,11 @@
 //! The daemon as the console last saw it: the model, the daemon's clock, and whether it can be reached.
 
-use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use jiff::tz::TimeZone;
-use remit_shared::protocol::KeyKind;
 use remit_shared::time::Timestamp;
 
+use crate::keys::Command;
 use crate::messages::Changes;
 use crate::model::Model;
 use crate::views::header::Outage;
@@ -52,8 +51,10 @@ impl DaemonState {
         (self.clock, self.connection) = ((watched.now, now), Connection::Online);
         self.model.apply(watched);
         let Some(approvals) = approvals else { return false };
-        let known: HashSet<_> = self.model.approvals.iter().map(|held| &held.approval).collect();
-        let has_new = approvals.iter().any(|held| !known.contains(&held.approval));
+        let model = &self.model;
+        let has_new = approvals
+            .iter()
+            .any(|held| model.approvals.get(&held.approval).is_none() && model.deserves_attention(held));
         self.model.approvals = approvals;
         has_new
     }
@@ -68,11 +69,19 @@ impl DaemonState {
         Some(Outage { age: now.duration_since(*since), cause })
     }
 
+    /// Why no action at all can be sent.
     pub fn why_cannot_act(&self) -> Option<&'static str> {
-        match self.model.kind {
-            KeyKind::Viewer | KeyKind::Approver | KeyKind::Agent => Some("This key can only watch."),
-            KeyKind::Operator => self.is_offline().then_some("Offline: nothing was sent, and nothing is queued."),
+        match self.model.may_answer() {
+            false => Some("This key can only watch."),
+            true => self.is_offline().then_some("Offline: nothing was sent, and nothing is queued."),
         }
+    }
+
+    /// Why the key or the connection rules a command out.
+    pub fn why_cannot(&self, command: Command) -> Option<&'static str> {
+        let is_beyond_key = self.model.may_answer() && !self.model.may_run(command);
+        let why = is_beyond_key.then_some("This key can only watch, and answer held calls.");
+        why.or(self.why_cannot_act()).filter(|_| command.acts())
     }
 
     /// Moves the model's time on by as much as has passed here.
@@ -87,7 +96,7 @@ impl DaemonState {
         let Model { approvals, rate, now, .. } = &self.model;
         let is_ticking = self.is_offline() || !approvals.is_empty() || rate.per_second(*now) > 0.0;
         // Ticks fall just after a countdown changes, so that it never skips a second.
-        let left = approvals.first().map(|oldest| oldest.expires.since(*now)).filter(|left| !left.is_zero());
+        let left = approvals.iter().next().map(|oldest| oldest.expires.since(*now)).filter(|left| !left.is_zero());
         is_ticking.then(|| left.map_or(TICK, |left| Duration::from_micros(u64::from(left.subsec_micros()) + 1)))
     }
 

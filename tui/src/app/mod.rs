@@ -14,6 +14,7 @@ use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyEventKind};
 use jiff::tz::TimeZone;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Size};
+use remit_shared::protocol::KeyKind;
 
 use self::body::{Body, Response};
 use self::daemon::DaemonState;
@@ -51,6 +52,9 @@ impl App {
     pub fn new(first: Changes, banner: Option<String>, zone: TimeZone, now: Instant) -> Self {
         let mut app = Self::with(DaemonState::online(Model::new(&first.watched, zone), now), banner, now);
         app.apply(first);
+        if app.daemon.model().kind == KeyKind::Approver {
+            app.body.tabs.show_own_approvals(app.daemon.model());
+        }
         app
     }
 
@@ -153,9 +157,11 @@ impl App {
 
     fn carry_out(&mut self, choice: Choice) {
         match choice {
-            Choice::Act(action) => self.requests.push(Request::Act(action)),
-            Choice::FilterSessions(text) => self.body.tabs.sessions.filter(text),
-            Choice::FilterDecisions(filter) => self.body.tabs.decisions.filter(filter, self.daemon.model()),
+            Choice::Act(action) => {
+                self.body.tabs.acting(&action, self.daemon.model());
+                self.requests.push(Request::Act(action));
+            }
+            Choice::Filter(filter) => self.body.tabs.filter(filter, self.daemon.model()),
         }
     }
 
@@ -176,6 +182,7 @@ impl App {
             Event::Page(query, page) => self.body.tabs.decisions.paged(&query, page),
             Event::Stats(query, stats) => self.body.tabs.review.counted(&query, stats),
             Event::Acted(action, Ok(())) => self.acted(action),
+            Event::PartlyApproved { sent, waiting, needs } => self.notices.show_partly(sent, waiting, &needs, now),
             Event::Acted(Action::Publish(_), Err(error)) => {
                 let key = key_for(Command::NewDraft);
                 self.notices.show_error(&format!("{error}. The draft is kept; {key} starts a new one."));

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use ratatui::style::Style;
-use remit_shared::protocol::{Answer, Extent};
+use remit_shared::protocol::{Answer, Extent, Need};
 
 use crate::messages::Action;
 use crate::widgets::{Phrase, plain, styled, theme};
@@ -33,6 +33,16 @@ impl Notices {
 
     pub fn show_done(&mut self, action: &Action, now: Instant) {
         self.show(&format!("✓ {}", done(action)), theme::GOOD, now);
+    }
+
+    /// Of the calls that a yes was `sent` for, some are still `waiting`, the first of them with these `needs`.
+    pub fn show_partly(&mut self, sent: usize, waiting: usize, needs: &[Need], now: Instant) {
+        let needs = needs.iter().map(ToString::to_string).collect::<Vec<_>>().join(", and ");
+        let text = match sent {
+            1 => format!("✓ Your yes counts. The call still waits, with {needs}"),
+            _ => format!("✓ Your yes counts for {sent} calls. {waiting} still wait, with {needs}"),
+        };
+        self.show(&text, theme::GOOD, now);
     }
 
     /// It stays until a key is pressed.
@@ -71,6 +81,17 @@ fn done(action: &Action) -> String {
         },
         Action::Revoke(revoke) => format!("Revoked {} and all below it", revoke.agent),
         Action::PauseSession(it) => format!("{} session {}", pause(it.paused), it.session),
+        Action::PauseSubject(it) => format!("{} every agent of {}", pause(it.paused), it.subject),
+        Action::Several(actions) => {
+            let (verb, noun) = match actions.first() {
+                Some(Action::Resolve(it)) => (if it.verdict == Answer::Deny { "Denied" } else { "Approved" }, "calls"),
+                Some(Action::Revoke(_)) => ("Revoked", "sessions"),
+                Some(Action::PauseSession(it)) => (pause(it.paused), "sessions"),
+                Some(Action::PauseSubject(it)) => (pause(it.paused), "users"),
+                _ => ("Sent", "requests"),
+            };
+            format!("{verb} {} {noun}", actions.len())
+        }
         Action::PauseGate(it) => format!("{} every session", pause(it.paused)),
         Action::Brief(brief) => format!("Gave session {} its task", brief.session),
         Action::Publish(_) => "The draft is now the policy file".into(),

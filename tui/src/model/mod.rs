@@ -1,5 +1,7 @@
 //! What the console knows of the gate: a snapshot, with every update since folded into it.
 
+mod held_call;
+mod queue;
 mod rate;
 mod sessions;
 
@@ -7,14 +9,17 @@ use std::collections::VecDeque;
 
 use jiff::tz::TimeZone;
 use remit_shared::Text;
-use remit_shared::ids::{ApprovalId, SessionId};
+use remit_shared::ids::SessionId;
 use remit_shared::protocol::{
-    ApprovalView, DecisionView, KeyKind, LastCall, Mode, SessionView, Status, Update, WatchReply,
+    ApprovalView, DecisionView, Group, KeyKind, LastCall, Mode, SessionView, Status, Update, WatchReply,
 };
 use remit_shared::time::Timestamp;
 
+pub use self::held_call::{HeldCall, Likeness, Part, RowArgument};
+pub use self::queue::Queue;
 pub use self::rate::Rate;
 pub use self::sessions::{Session, Sessions, TreePosition};
+use crate::keys::Command;
 
 /// Older decisions are read back from the store when they are wanted.
 pub const MAX_RECENT_DECISIONS: usize = 2000;
@@ -24,11 +29,12 @@ pub struct Model {
     /// The name of the console's key.
     pub key: Text,
     pub kind: KeyKind,
+    /// Those that the key answers for.
+    pub groups: Vec<Group>,
     pub sessions: Sessions,
     /// Newest first, with no gap.
     pub decisions: VecDeque<DecisionView>,
-    /// Oldest first.
-    pub approvals: Vec<ApprovalView>,
+    pub approvals: Queue,
     pub rate: Rate,
     /// By the daemon's clock.
     pub now: Timestamp,
@@ -44,6 +50,7 @@ impl Model {
             status: watched.status.clone(),
             key: watched.key.clone(),
             kind: watched.kind,
+            groups: watched.groups.clone(),
             now: watched.now,
             ..Self::empty(zone)
         }
@@ -65,9 +72,10 @@ impl Model {
             },
             key: Text::default(),
             kind: KeyKind::Viewer,
+            groups: Vec::new(),
             sessions: Sessions::default(),
             decisions: VecDeque::new(),
-            approvals: Vec::new(),
+            approvals: Queue::default(),
             rate: Rate::default(),
             now: Timestamp::default(),
             zone,
@@ -77,6 +85,7 @@ impl Model {
 
     pub fn apply(&mut self, watched: WatchReply) {
         (self.status, self.key, self.kind, self.now) = (watched.status, watched.key, watched.kind, watched.now);
+        self.groups = watched.groups;
         if let Some(snapshot) = watched.snapshot {
             (self.sessions, self.decisions, self.rate) = Default::default();
             snapshot.sessions.into_iter().for_each(|session| self.sessions.open(session));
@@ -90,8 +99,31 @@ impl Model {
         self.sessions.open(session);
     }
 
-    pub fn approval(&self, id: &ApprovalId) -> Option<&ApprovalView> {
-        self.approvals.iter().find(|approval| approval.approval == *id)
+    /// The console's key may do more than look and answer.
+    pub fn may_operate(&self) -> bool {
+        self.kind == KeyKind::Operator
+    }
+
+    /// The console's key may answer some calls.
+    pub fn may_answer(&self) -> bool {
+        matches!(self.kind, KeyKind::Operator | KeyKind::Approver)
+    }
+
+    pub fn may_run(&self, command: Command) -> bool {
+        !command.acts() || self.may_operate() || command.answers() && self.may_answer()
+    }
+
+    pub fn may_approve(&self, call: &ApprovalView) -> bool {
+        call.may_approve(&self.key, &self.groups)
+    }
+
+    pub fn may_deny(&self, call: &ApprovalView) -> bool {
+        call.may_deny(&self.groups)
+    }
+
+    /// An approver's attention is drawn only to the calls that wait for that approver.
+    pub fn deserves_attention(&self, call: &ApprovalView) -> bool {
+        self.kind != KeyKind::Approver || self.may_approve(call)
     }
 
     /// The local time of day.

@@ -1,14 +1,14 @@
 //! A recording's calls, what a draft makes of each, and the gate as it stood after any one of them.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use remit_shared::digest::Fingerprint;
 use remit_shared::engine::ActivePolicy;
-use remit_shared::ids::AgentId;
+use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::protocol::{AgentDetail, Explained, SessionView, Verdict};
-use remit_shared::record::{Change, Decided, Event, PolicyLoaded};
+use remit_shared::record::{CallOutcome, Change, Decided, Event, Outcomes, PolicyLoaded};
 use remit_shared::recording::{Reader, RecordingError};
 use remit_shared::replay::{Replay, ReplayError, Report};
 
@@ -36,6 +36,7 @@ pub struct IndexedRecording {
     complete: bool,
     /// Where each call stands among the events.
     steps: Vec<usize>,
+    outcomes: HashMap<SessionId, Outcomes>,
 }
 
 /// One replay of a whole recording.
@@ -101,7 +102,9 @@ impl Recording {
 impl IndexedRecording {
     pub(super) fn new(Recording { name, events, complete, .. }: Recording) -> Self {
         let steps = events.iter().enumerate().filter_map(|(at, event)| call_in(event).map(|_| at)).collect();
-        Self { name, events, complete, steps }
+        let mut outcomes: HashMap<SessionId, Outcomes> = HashMap::new();
+        events.iter().for_each(|event| outcomes.entry(event.session.clone()).or_default().add(event));
+        Self { name, events, complete, steps, outcomes }
     }
 
     pub fn name(&self) -> &str {
@@ -117,6 +120,12 @@ impl IndexedRecording {
     pub fn step_of(&self, agent: &AgentId, call: &str) -> Option<usize> {
         let is_it = |(event, it): (&Event, &Decided)| event.session.agent(it.agent) == *agent && it.call == call;
         (0..self.steps.len()).rfind(|step| self.call(*step).is_some_and(is_it))
+    }
+
+    /// Who answered the call, and what came of it, as recorded.
+    pub fn outcome(&self, step: usize) -> CallOutcome {
+        let outcome = |(event, decided): (&Event, _)| Some(self.outcomes.get(&event.session)?.of(decided));
+        self.call(step).and_then(outcome).unwrap_or_default()
     }
 
     pub(super) fn last_policy(&self) -> Option<&PolicyLoaded> {

@@ -6,12 +6,13 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use remit_shared::protocol::{DecisionDetail, DecisionView, Decisions, ListDecisions, Update, Verdict, WatchReply};
 
-use super::dialog::{Question, filter};
+use super::dialog::Question;
+use super::filter;
 use super::parts::decision;
 use super::view::{Effect, LastRequest, View};
-use crate::keys::{Command, Motion};
+use crate::keys::{Command, Motion, Tab};
 use crate::messages::{Fetched, Request};
-use crate::model::{MAX_RECENT_DECISIONS, Model};
+use crate::model::{MAX_RECENT_DECISIONS, Model, session_of};
 use crate::widgets::{Panel, Scroller, dim, findings, styled, theme};
 
 const PAGE_ROWS: u32 = 200;
@@ -46,13 +47,15 @@ impl DecisionsView {
     pub fn observe(&mut self, watched: &WatchReply) {
         let shown = self.selection().cloned();
         for update in &watched.updates {
+            if let Update::Decided(decision) = update
+                && self.filter.selects(decision)
+            {
+                self.arrive(decision);
+            }
             let changes_detail = match (update, &shown) {
-                (Update::Decided(decision), _) if self.filter.selects(decision) => {
-                    self.arrive(decision);
-                    false
-                }
                 (Update::Reported { agent, call, .. }, Some(shown)) => *agent == shown.agent && *call == shown.call,
-                (Update::Answered { approval, .. }, Some(shown)) => Some(approval) == shown.approval.as_ref(),
+                // Any news of its session may say what came of a held call.
+                (_, Some(shown)) => shown.approval.is_some() && session_of(update) == Some(&shown.agent.session),
                 _ => false,
             };
             if changes_detail {
@@ -230,7 +233,7 @@ impl View for DecisionsView {
                 self.open = true;
             }
             Command::Edit => return self.selection().map(|row| Effect::Mend(row.agent.clone(), row.call.clone())),
-            Command::Filter => return Some(Effect::Ask(Question::FilterDecisions(filter::print(&self.filter)))),
+            Command::Filter => return Some(Effect::Ask(Question::Filter(Tab::Decisions, filter::print(&self.filter)))),
             _ => self.filter(self.narrowed(command), model),
         }
         None

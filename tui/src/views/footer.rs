@@ -6,13 +6,13 @@ use crate::widgets::{Phrase, format_duration, plain, styled, theme};
 
 /// A bar that names the oldest held call, and the key that leads to it.
 pub fn waiting(model: &Model, way: Command, width: usize) -> Option<Phrase> {
-    let oldest = model.approvals.first()?;
-    let how_many = match model.approvals.len() {
+    let mut calls = model.approvals.iter().filter(|call| model.deserves_attention(call));
+    let oldest = calls.next()?;
+    let how_many = match 1 + calls.count() {
         1 => " ? A call waits: ".into(),
         count => format!(" ? {count} calls wait: "),
     };
-    let caller = oldest.chain.last().cloned().unwrap_or_default();
-    let what = styled(how_many, theme::STRONG).plain(format!("{caller} wants {}", oldest.tool));
+    let what = styled(how_many, theme::STRONG).plain(format!("{} wants {}", oldest.caller(), oldest.tool));
     let left = plain(format!("{} left · ", format_duration(oldest.expires.since(model.now))));
     let how = styled(format!("press {} ", key_for(way)), theme::STRONG);
     Some(what.against(left.then(how), width).patched(theme::HELD_BAR))
@@ -37,6 +37,7 @@ pub fn hints(offered: impl Iterator<Item = (&'static Binding, &'static str)>, wi
         Command::Confirm | Command::ApplyFilter => 0,
         Command::Edit | Command::Publish | Command::NextChange => 0,
         Command::Move(_) | Command::Open | Command::Back | Command::Play | Command::Summary => 1,
+        Command::ApproveListed | Command::DenyListed => 3,
         _ => 2,
     });
     let fitting = others.into_iter().map(hint).map_while(|hint| {

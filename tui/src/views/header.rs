@@ -8,7 +8,7 @@ use remit_shared::protocol::{KeyKind, Mode};
 use crate::keys::{Command, Tab, key_for};
 use crate::model::Model;
 use crate::widgets::findings::file_name;
-use crate::widgets::{Phrase, dim, format_duration, plain, styled, theme};
+use crate::widgets::{Phrase, count, dim, format_duration, plain, styled, theme};
 
 const TABS: [(Tab, &str); 4] = [
     (Tab::Sessions, "Sessions"),
@@ -17,6 +17,7 @@ const TABS: [(Tab, &str); 4] = [
     (Tab::Review, "Review"),
 ];
 const MAX_ALERT_LINES: usize = 3;
+const MAX_NAMED_SUBJECTS: usize = 5;
 
 pub struct Outage<'a> {
     pub age: Duration,
@@ -38,9 +39,22 @@ pub fn lines(model: &Model, tab: Tab, outage: Option<Outage<'_>>, width: usize) 
     if model.status.mode == Mode::Audit {
         alert("AUDIT MODE · calls that break the policy are recorded, and still run".into(), theme::AUDIT_BAR);
     }
+    let resumes =
+        |command| if model.may_operate() { format!(" · {} resumes", key_for(command)) } else { String::new() };
     if model.status.paused {
-        let key = key_for(Command::PauseGate);
-        alert(format!("ALL PAUSED · every call is denied, and told to retry · {key} resumes"), theme::BAD_BAR);
+        alert(
+            format!("ALL PAUSED · every call is denied, and told to retry{}", resumes(Command::PauseGate)),
+            theme::BAD_BAR,
+        );
+    }
+    if let paused @ [_, ..] = model.status.paused_subjects.as_slice() {
+        let names: Vec<&str> = paused.iter().rev().take(MAX_NAMED_SUBJECTS).map(|it| it.subject.as_str()).collect();
+        let (users, more) =
+            (count(paused.len(), "user").to_uppercase(), if names.len() < paused.len() { ", …" } else { "" });
+        alert(
+            format!("{users} PAUSED · {}{more}{}", names.join(", "), resumes(Command::ResumeSubject)),
+            theme::HELD_BAR,
+        );
     }
     if let Some(error) = &model.status.error {
         let error =
@@ -85,6 +99,10 @@ fn state(model: &Model, offline: bool) -> Phrase {
     };
     let key = match model.kind {
         KeyKind::Viewer => Some(dim(&model.key).clipped(16).styled(" (view only)", theme::HELD)),
+        KeyKind::Approver => {
+            let groups = Phrase::join(model.groups.iter().map(plain), ", ").clipped(16);
+            Some(dim(&model.key).clipped(16).dim(" (").then(groups).dim(")"))
+        }
         _ => (model.key != KeyKind::Operator.word()).then(|| dim(&model.key).clipped(16)),
     };
     let daemons = Some(model.status.daemons.len()).filter(|daemons| *daemons > 1);

@@ -6,6 +6,7 @@
 mod approvals;
 mod decisions;
 mod dialog;
+mod filter;
 pub mod footer;
 pub mod header;
 pub mod help;

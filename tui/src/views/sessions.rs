@@ -1,17 +1,21 @@
 //! The first screen: the trees, one agent's detail and the latest decisions.
 
+use std::collections::BTreeSet;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
+use remit_shared::Text;
 use remit_shared::ids::AgentId;
 use remit_shared::protocol::{AgentDetail, WatchReply};
 
 use super::dialog::Question;
+use super::filter::SessionFilter;
 use super::parts::tree::{self, Tree};
 use super::parts::{WIDE, agent, decision};
 use super::view::{Effect, LastRequest, View};
 use crate::keys::{Command, Motion, Tab, key_for};
-use crate::messages::{Fetched, Request};
-use crate::model::{Model, session_of};
+use crate::messages::{Action, Fetched, Request};
+use crate::model::{Model, Session, session_of};
 use crate::widgets::{Page, Panel, Phrase, Scroller, dim, gauges, plain, styled, theme};
 
 /// In fewer rows than this, the trees have them all.
@@ -65,8 +69,50 @@ impl SessionsView {
         self.detail = Some((agent, detail));
     }
 
-    pub fn filter(&mut self, text: String) {
-        (self.tree.filter, self.tree.selected, self.open) = (text, None, false);
+    pub fn filter(&mut self, filter: SessionFilter) {
+        (self.tree.filter, self.tree.selected, self.open) = (filter, None, false);
+    }
+
+    /// The operator has confirmed an action. One that was for the marked sessions uses the marks up.
+    pub fn acting(&mut self, action: &Action) {
+        if matches!(action.parts(), [Action::Revoke(_) | Action::PauseSession(_) | Action::PauseSubject(_), ..]) {
+            self.tree.marked.clear();
+        }
+    }
+
+    /// The marked sessions, whatever the filter, or else the selected one.
+    fn chosen<'a>(&self, model: &'a Model) -> Vec<&'a Session> {
+        match self.tree.marked.is_empty() {
+            true => self.tree.selected.iter().filter_map(|agent| model.sessions.get(&agent.session)).collect(),
+            false => model.sessions.iter().filter(|session| self.tree.marked.contains(&session.view.session)).collect(),
+        }
+    }
+
+    /// What a pause or a revocation would ask, if it has anything to apply to. A pause resumes only if all are paused.
+    fn stopping(&self, command: Command, model: &Model) -> Option<Question> {
+        let chosen = self.chosen(model);
+        let live = || chosen.iter().filter(|session| session.is_live()).map(|session| &session.view);
+        match command {
+            Command::Revoke if self.tree.marked.is_empty() => {
+                let agent = model.sessions.agent(self.tree.selected.as_ref()?).filter(|agent| agent.ended.is_none())?;
+                Some(Question::Revoke(vec![agent.agent.clone()]))
+            }
+            Command::Revoke => {
+                live().next().map(|_| Question::Revoke(live().map(|view| view.session.agent(0)).collect()))
+            }
+            Command::PauseSession => {
+                let paused = live().any(|view| !view.paused);
+                let roots = live().filter(|view| view.paused != paused).map(|view| view.session.agent(0));
+                live().next().map(|_| Question::PauseSessions(roots.collect(), paused))
+            }
+            _ => {
+                let subjects: BTreeSet<&Text> = chosen.iter().filter_map(|it| it.view.subject.as_ref()).collect();
+                let is_paused = |subject: &&Text| model.status.has_paused(Some(*subject));
+                let paused = !subjects.iter().all(is_paused);
+                let changed = subjects.iter().copied().filter(|subject| is_paused(subject) != paused).cloned();
+                (!subjects.is_empty()).then(|| Question::PauseSubjects(changed.collect(), paused))
+            }
+        }
     }
 
     fn detail_of(&self, agent: &AgentId) -> Option<&AgentDetail> {
@@ -82,8 +128,6 @@ impl SessionsView {
         let session = model.sessions.get(&agent.session)?;
         let has_children = session.outline().any(|(place, view)| view.agent == agent && place.has_children);
         let question = match command {
-            Command::Revoke => Question::Revoke(agent),
-            Command::PauseSession => Question::PauseSession(agent.session, !session.view.paused),
             Command::Brief => Question::Brief(agent.session),
             Command::RevokeLift => Question::RevokeLift(agent.session.clone(), self.detail_of(&agent)?.lifts.clone()),
             Command::SameAgent => return Some(Effect::ShowDecisionsOf(agent)),
@@ -107,14 +151,17 @@ impl SessionsView {
         if self.tree.first(model).is_none() {
             lines.push(dim("No session matches."));
         }
-        let filter = (!self.tree.filter.is_empty()).then(|| styled(format!(" /{}", self.tree.filter), theme::HELD));
+        let filter = Some(&self.tree.filter.text).filter(|text| !text.is_empty());
+        let filter = filter.map(|text| styled(format!(" /{text}"), theme::HELD));
+        let marked = Some(self.tree.marked.len()).filter(|marked| *marked > 0);
+        let marked = marked.map(|marked| styled(format!(" {marked} marked "), theme::REPLAY_BAR).plain(" "));
         let detail = self.shown(model).and_then(|agent| self.detail_of(agent)).filter(|_| with_gauge);
         let gauge =
             detail.and_then(|it| Some(dim(format!("{}: ", it.agent.label())).then(gauges::fullest(&it.budgets)?)));
         let hidden = [("↑", above), ("↓", below)].into_iter().filter(|(_, rows)| *rows > 0);
         let hidden = hidden.map(|(arrow, rows)| dim(format!("{arrow} {rows}")));
         Panel::new(styled("Sessions", theme::STRONG).then(filter))
-            .aside(dim(format!("{} live", model.sessions.live())))
+            .aside(marked.unwrap_or_default().dim(format!("{} live", model.sessions.live())))
             .footer(Phrase::join(gauge.into_iter().chain(hidden), " · "))
             .focused(!self.open)
             .draw(lines, area, buffer);
@@ -140,19 +187,24 @@ impl View for SessionsView {
         let selected = self.tree.selected.as_ref().and_then(|agent| model.sessions.agent(agent));
         let session = selected.and_then(|agent| model.sessions.get(&agent.agent.session));
         match command {
-            Command::Revoke => selected.is_some_and(|agent| agent.ended.is_none()),
-            Command::PauseSession | Command::Brief => session.is_some_and(|session| session.is_live()),
+            Command::Revoke | Command::PauseSession | Command::PauseSubject => self.stopping(command, model).is_some(),
+            Command::Brief => session.is_some_and(|session| session.is_live()),
             Command::RevokeLift => {
                 selected.and_then(|agent| self.detail_of(&agent.agent)).is_some_and(|detail| !detail.lifts.is_empty())
             }
             Command::SameAgent | Command::Pick => selected.is_some(),
             Command::Replay => !self.tree.marked.is_empty() || self.shown(model).is_some(),
-            Command::ReplayAll => self.tree.first(model).is_some(),
+            Command::ReplayAll | Command::PickListed => self.tree.first(model).is_some(),
             Command::Fold | Command::Collapse | Command::Expand => selected.is_some() && !self.open,
-            Command::Back => selected.is_some() || !self.tree.filter.is_empty(),
+            Command::Back => selected.is_some() || !self.tree.filter.text.is_empty() || !self.tree.marked.is_empty(),
             Command::Open => !self.open && self.shown(model).is_some(),
             _ => !model.sessions.is_empty(),
         }
+    }
+
+    fn why_not(&self, command: Command, model: &Model) -> Option<&'static str> {
+        let has_no_subject = command == Command::PauseSubject && !self.chosen(model).is_empty();
+        has_no_subject.then_some("No user is known: the adapter opened the session without a subject.")
     }
 
     fn run(&mut self, command: Command, model: &Model) -> Option<Effect> {
@@ -167,7 +219,15 @@ impl View for SessionsView {
             }
             Command::Back if self.open => self.open = false,
             Command::Back if self.tree.selected.is_some() => self.tree.selected = None,
-            Command::Back => self.tree.filter.clear(),
+            Command::Back if self.tree.filter.text.is_empty() => self.tree.marked.clear(),
+            Command::Back => self.tree.filter = SessionFilter::default(),
+            Command::Revoke | Command::PauseSession | Command::PauseSubject => {
+                return self.stopping(command, model).map(Effect::Ask);
+            }
+            Command::PickListed => {
+                let listed = self.tree.listed(model);
+                self.tree.marked.extend(listed);
+            }
             Command::Pick => {
                 let session = self.tree.selected.clone()?.session;
                 if !self.tree.marked.remove(&session) {
@@ -180,7 +240,9 @@ impl View for SessionsView {
             Command::Replay => return Some(Effect::Replay(self.tree.marked.drain().collect())),
             Command::ReplayAll => return Some(Effect::Replay(self.tree.listed(model))),
             Command::FoldAll => self.tree.toggle_all(),
-            Command::Filter => return Some(Effect::Ask(Question::FilterSessions(self.tree.filter.clone()))),
+            Command::Filter => {
+                return Some(Effect::Ask(Question::Filter(Tab::Sessions, self.tree.filter.text.clone())));
+            }
             _ => return self.run_on(self.tree.selected.clone()?, command, model),
         }
         None
@@ -190,7 +252,11 @@ impl View for SessionsView {
         let session = self.tree.selected.as_ref().and_then(|agent| model.sessions.get(&agent.session));
         match command {
             Command::Move(Motion::Down) if self.open => Some("scroll"),
-            Command::PauseSession if session?.view.paused => Some("resume"),
+            Command::PauseSession | Command::PauseSubject => match self.stopping(command, model)? {
+                Question::PauseSessions(_, false) => Some("resume"),
+                Question::PauseSubjects(_, false) => Some("resume user"),
+                _ => None,
+            },
             Command::Brief if session?.view.task.is_some() => Some(""),
             _ => None,
         }

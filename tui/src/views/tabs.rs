@@ -6,10 +6,11 @@ use remit_shared::protocol::ListDecisions;
 use super::approvals::ApprovalsView;
 use super::decisions::DecisionsView;
 use super::review::ReviewView;
+use super::filter::{CallFilter, Filter};
 use super::sessions::SessionsView;
 use super::view::View;
 use crate::keys::Tab;
-use crate::messages::Changes;
+use crate::messages::{Action, Changes};
 use crate::model::Model;
 
 #[derive(Default)]
@@ -26,19 +27,39 @@ impl Tabs {
         self.shown
     }
 
-    pub fn show(&mut self, tab: Tab, model: &Model) {
+    pub fn show(&mut self, tab: Tab) {
         self.shown = tab;
         if tab == Tab::Review {
             self.review.refresh();
         }
         if tab == Tab::Approvals {
-            self.approvals.enter(model);
+            self.approvals.enter();
         }
     }
 
     pub fn show_decisions_of(&mut self, agent: AgentId, model: &Model) {
         self.decisions.filter(ListDecisions { agent: Some(agent), ..Default::default() }, model);
-        self.show(Tab::Decisions, model);
+        self.show(Tab::Decisions);
+    }
+
+    /// Shows the held calls that the console's key may approve.
+    pub fn show_own_approvals(&mut self, model: &Model) {
+        self.approvals.filter(CallFilter::for_me(), model);
+        self.show(Tab::Approvals);
+    }
+
+    pub fn filter(&mut self, filter: Filter, model: &Model) {
+        match filter {
+            Filter::Sessions(filter) => self.sessions.filter(filter),
+            Filter::Decisions(filter) => self.decisions.filter(filter, model),
+            Filter::Calls(filter) => self.approvals.filter(filter, model),
+        }
+    }
+
+    /// The operator has confirmed an action, which is on its way.
+    pub fn acting(&mut self, action: &Action, model: &Model) {
+        self.sessions.acting(action);
+        self.approvals.acting(action, model);
     }
 
     pub fn view(&self) -> &dyn View {
@@ -60,15 +81,16 @@ impl Tabs {
     }
 
     /// Shows every view the changes that the model is about to apply.
-    pub fn observe(&mut self, Changes { watched, approvals }: &Changes, model: &Model) {
+    pub fn observe(&mut self, changes @ Changes { watched, .. }: &Changes, model: &Model) {
         self.sessions.observe(watched, model);
         self.decisions.observe(watched);
-        self.approvals.observe(watched, approvals.as_deref(), model);
+        self.approvals.observe(changes);
     }
 
     /// The model has applied them, and has started again `from_snapshot` if they held one.
     pub fn catch_up(&mut self, model: &Model, from_snapshot: bool) {
         self.sessions.forget_dropped(model);
+        self.approvals.catch_up(model);
         if from_snapshot {
             self.decisions.resume(model);
         }

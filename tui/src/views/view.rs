@@ -14,6 +14,11 @@ pub trait View {
     /// Whether a command means anything just now. Those that do not are neither hinted at nor run.
     fn offers(&self, command: Command, model: &Model) -> bool;
 
+    /// Why an action is not offered, where there is more to say than that nothing is selected.
+    fn why_not(&self, _: Command, _: &Model) -> Option<&'static str> {
+        None
+    }
+
     fn run(&mut self, command: Command, model: &Model) -> Option<Effect>;
 
     /// A better hint for a command than the key table's, in the present state.

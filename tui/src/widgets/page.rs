@@ -53,6 +53,21 @@ impl Page {
         self.beside(lead, |page| page.line(text));
     }
 
+    /// Items with commas between them. A line breaks inside one only if it is longer than a line.
+    pub fn list(&mut self, lead: Phrase, items: impl Iterator<Item = Phrase>) {
+        let (mut used, mut line, mut items) = (lead.width(), lead, items.peekable());
+        while let Some(item) = items.next() {
+            let item = item.then(items.peek().map(|_| dim(", ")));
+            let width = item.width();
+            if used > 0 && used + width > self.width {
+                self.line(std::mem::take(&mut line));
+                used = 0;
+            }
+            (line, used) = (line.then(item), used + width);
+        }
+        self.line(line);
+    }
+
     pub fn beside(&mut self, mut lead: Phrase, fill: impl FnOnce(&mut Page)) {
         if lead.width() > (self.width / 2).max(2) {
             self.line(std::mem::replace(&mut lead, plain("  ")));
@@ -75,6 +90,8 @@ pub struct Scroller {
     page: Option<Page>,
     top: usize,
     height: usize,
+    /// How many lines have been in view, from the first on and with none skipped.
+    seen: usize,
 }
 
 impl Scroller {
@@ -93,6 +110,7 @@ impl Scroller {
     pub fn lay_out(&mut self, width: u16, write: impl FnOnce(&mut Page)) -> usize {
         self.page.take_if(|page| page.width != usize::from(width));
         let page = self.page.get_or_insert_with(|| {
+            self.seen = 0;
             let mut page = Page::new(width.into());
             write(&mut page);
             page.lines.pop_if(|last| last.width() == 0);
@@ -101,11 +119,24 @@ impl Scroller {
         page.lines.len()
     }
 
+    /// Goes back to the first line that has not been in view, if that was skipped.
+    pub fn skip_nothing(&mut self) {
+        self.top = self.top.min(self.seen);
+    }
+
+    /// How many lines have yet to be in view. Before it is written, that is not known.
+    pub fn unseen(&self) -> Option<usize> {
+        self.page.as_ref().map(|page| page.lines.len().saturating_sub(self.seen))
+    }
+
     /// The lines in view, and a note of those that are not.
     pub fn window(&mut self, height: u16) -> (Vec<Phrase>, Phrase) {
         let lines = self.page.as_ref().map_or(&[][..], |page| &page.lines);
         self.height = height.into();
         self.top = self.top.min(lines.len().saturating_sub(self.height));
+        if self.top <= self.seen {
+            self.seen = self.seen.max(self.top + self.height);
+        }
         let below = lines.len().saturating_sub(self.top + self.height);
         let above = (self.top > 0).then(|| dim(format!("↑ {} above", self.top)));
         let below = (below > 0).then(|| styled(format!("↓ {} below", count(below, "more line")), theme::HELD.bold()));

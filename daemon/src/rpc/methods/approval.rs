@@ -13,7 +13,7 @@ impl Handler for ListApprovals {
     type Caller = Viewer;
 
     fn plan(self, _: Viewer) -> Result<impl Plan<Approvals>, RpcError> {
-        Ok(query(|services| async move { services.views.approvals().await }))
+        Ok(query(|services| async move { services.views.approvals(self.sessions.into_iter().collect()).await }))
     }
 }
 

@@ -12,7 +12,7 @@ use crate::engine::quorum::{approvers_of, groups_of};
 use crate::engine::rules::{CallGroup, RuleLocator};
 use crate::engine::state::{Agent, SharedState};
 use crate::ledger::{Ledger, LedgerError, Readings, RowKey};
-use crate::policy::{Composition, Limit};
+use crate::policy::{Aim, ArgSpec, Composition, Limit, Policy};
 use crate::protocol::{AgentDetail, AgentView, ApprovalView, Gauge, Group, Hop, RuleProgress};
 use crate::record::Decided;
 use crate::time::Timestamp;
@@ -62,6 +62,8 @@ impl<'a> Viewer<'a> {
             cwd: shown.cwd().or(header.cwd.as_ref()).cloned(),
             links: shown.links().cloned(),
             findings,
+            tested: tested_arguments(policy, question),
+            targets: target_arguments(policy, question),
             approvers,
             needs: approval.quorum.tally(&approval.yeses),
             yeses: approval.yeses.iter().map(|yes| yes.answer.view(yes.at)).collect(),
@@ -150,6 +152,19 @@ impl<'a> Viewer<'a> {
         });
         Ok(progress.collect())
     }
+}
+
+fn tested_arguments(policy: &Policy, question: &Decided) -> Vec<Text> {
+    let Some(tool) = policy.tool(&question.tool) else { return Vec::new() };
+    let rules = || question.questions().filter_map(|finding| finding.rule.as_ref());
+    let names = tool.args.iter().map(|spec| &spec.name);
+    names.filter(|name| rules().any(|rule| policy.rule_looks_at(rule, tool, name))).cloned().collect()
+}
+
+fn target_arguments(policy: &Policy, question: &Decided) -> Vec<Text> {
+    let is_target = |spec: &&ArgSpec| spec.targets.iter().any(|target| matches!(target.aim, Aim::Value | Aim::Site));
+    let specs = policy.tool(&question.tool).into_iter().flat_map(|tool| &tool.args);
+    specs.filter(is_target).map(|spec| spec.name.clone()).collect()
 }
 
 /// What each agent of a chain takes away, and the tools that are left at its end.

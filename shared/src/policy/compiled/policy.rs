@@ -145,6 +145,13 @@ impl Policy {
         compositions.chain(sequences).chain(self.conditions.iter().map(|condition| &condition.rule))
     }
 
+    /// Whether the composition or sequence with this name judges this argument of a call that it stops.
+    pub(crate) fn rule_looks_at(&self, rule: &str, tool: &Tool, argument: &str) -> bool {
+        let patterns = self.compositions.iter().filter(|it| it.rule.name == rule).flat_map(|it| &it.pattern);
+        let calls = self.sequences.iter().filter(|it| it.rule.name == rule).map(|it| &it.call);
+        patterns.chain(calls).any(|step| step.looks_at(tool, argument))
+    }
+
     /// The kinds of fact that its tools give. Elsewhere a kind is its index here.
     pub(crate) fn fact_kinds(&self) -> &[FactKind] {
         &self.declarations.fact_kinds

@@ -2,7 +2,10 @@
 
 mod answers;
 mod following;
+mod groups;
+mod pauses;
 mod policies;
+mod quorums;
 mod replay;
 mod review;
 mod safety;
@@ -20,6 +23,7 @@ use remit_shared::protocol::{ApprovalView, Decisions, Update, WatchReply};
 
 use super::App;
 use crate::messages::{Action, Changes, Event, Request};
+use crate::model::Model;
 
 /// Between the keys of a person who is in no hurry.
 const UNHURRIED: Duration = Duration::from_secs(1);
@@ -111,8 +115,10 @@ impl Console {
     }
 
     fn hear(&mut self, updates: Vec<Update>, approvals: Option<Vec<ApprovalView>>) -> &mut Self {
-        let watched = WatchReply { updates, now: self.app.daemon.model().now, ..story::watched() };
-        self.receive(Event::Changed(Changes { watched, approvals }))
+        let Model { now, key, kind, groups, .. } = self.app.daemon.model();
+        let (now, key, kind, groups) = (*now, key.clone(), *kind, groups.clone());
+        let watched = WatchReply { updates, now, key, kind, groups, ..story::watched() };
+        self.receive(Event::Changed(Changes { watched, approvals: approvals.map(Into::into) }))
     }
 
     /// Answers the requests so far from the story.

@@ -160,7 +160,7 @@ fn offline_no_action_is_sent_or_queued() {
 #[test]
 fn a_viewer_is_offered_no_action() {
     let mut first = story::first();
-    first.watched.kind = KeyKind::Viewer;
+    (first.watched.kind, first.watched.groups) = (KeyKind::Viewer, vec![]);
     let mut console = Console::showing(first, None);
     console
         .press("j")

@@ -4,7 +4,7 @@ use ratatui::style::{Color, Modifier};
 use remit_shared::protocol::{DaemonView, DecisionView, KeyKind, Mode, Snapshot, Update, Verdict, WatchReply};
 
 use super::replay::{self, Bench};
-use super::{Console, story};
+use super::{Console, groups, pauses, quorums, story};
 use crate::messages::{Action, Changes, Event};
 use crate::widgets::theme;
 
@@ -60,7 +60,7 @@ fn no_size_causes_a_panic_or_hides_the_count() {
 
 #[test]
 fn no_run_of_keys_causes_a_panic() {
-    let keys: Vec<char> = "123jjkgG⏎⏎⎋⇥→ hlzoxptuvcasd✔✔P?/".chars().collect();
+    let keys: Vec<char> = "123jjkgG⏎⏎⎋⇥→ hlzoxptuvcasdmMSUAD✔✔✔P?/".chars().collect();
     let (mut console, mut seed) = (Console::new(), 1_usize);
     for _ in 0..1500 {
         seed = seed.wrapping_mul(1_103_515_245).wrapping_add(12_345) % (1 << 31);
@@ -91,7 +91,7 @@ fn without_colour_the_selection_and_the_doubtful_value_still_stand_out() {
     assert!(cells.iter().all(|cell| (cell.fg, cell.bg) == (Color::Reset, Color::Reset)));
     let reversed = cells.iter().filter(|cell| cell.modifier.contains(Modifier::REVERSED));
     let reversed: String = reversed.map(|cell| cell.symbol()).collect();
-    assert!(reversed.contains("create_payout payer") && reversed.contains("acct_ATTACKER_999"), "{reversed}");
+    assert!(reversed.contains("create_payout account=") && reversed.contains("acct_ATTACKER_999"), "{reversed}");
 }
 
 #[test]
@@ -114,13 +114,17 @@ pub(super) fn all() -> Vec<(&'static str, Bench)> {
         .chain([("empty", empty()), ("troubled", troubled()), ("answered_elsewhere", answered_elsewhere())])
         .chain([("approval_of_a_condition", held_by_a_condition())])
         .chain(super::policies::screens())
+        .chain(groups::screens())
+        .chain(quorums::screens())
+        .chain(pauses::screens())
         .map(|(name, console)| (name, Bench::of(console)))
         .chain(replay::screens())
         .collect()
 }
 
 fn held_by_a_condition() -> Console {
-    let mut console = Console::showing(Changes { approvals: Some(vec![story::refund()]), ..story::first() }, None);
+    let mut console =
+        Console::showing(Changes { approvals: Some(vec![story::refund()].into()), ..story::first() }, None);
     console.press("3");
     console
 }

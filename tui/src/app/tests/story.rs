@@ -19,7 +19,8 @@ pub fn at(second: u64) -> Timestamp {
 
 pub fn watched() -> WatchReply {
     let status = json!({"hash": HASH, "path": "/etc/remit/policy.yaml", "mode": "enforce", "loaded": at(0)});
-    parse(json!({"cursor": "", "now": at(60), "status": status, "key": "operator", "kind": "operator"}))
+    parse(json!({"cursor": "", "now": at(60), "status": status, "key": "operator", "kind": "operator",
+        "groups": ["operators"]}))
 }
 
 pub fn first() -> Changes {
@@ -42,7 +43,7 @@ pub fn first() -> Changes {
     let updates = decisions().into_iter().map(Update::Decided).collect();
     Changes {
         watched: WatchReply { snapshot: Some(snapshot), updates, ..watched() },
-        approvals: Some(vec![payout(), drop_table()]),
+        approvals: Some(vec![payout(), drop_table()].into()),
     }
 }
 
@@ -95,6 +96,52 @@ pub fn refund() -> ApprovalView {
         "argument": {"name": "amount"}, "value": "180", "operands": operands, "causes": [read]});
     let (args, findings) = (parse(json!({"order": "1042", "amount": 180})), vec![parse(finding)]);
     ApprovalView { tool: "refund".into(), args, findings, budgets: vec![], ..payout() }
+}
+
+/// A refund that a rule on its amount holds. Those to one card are alike.
+pub fn large_refund(number: u32, card: &str, amount: u32) -> ApprovalView {
+    let finding = json!({"check": "composition", "verdict": "ask", "rule": "large-refund", "reason": "Wait.",
+        "message": "a refund over 100 needs a person"});
+    let budget = json!({"meter": "usd", "owner": "daily", "lasting": true, "spent": "900", "limit": "50000",
+        "tightest": true, "cost": amount.to_string()});
+    let (session, user) = (format!("desk{number}"), ["ana", "bo", "cy"][number as usize % 3]);
+    parse(json!({"approval": format!("{session}-1"), "session": session, "agent": format!("{session}.0"), "call": "1",
+        "tool": "refund", "args": {"card": card, "amount": amount, "order": format!("A-{}", 7000 + number)},
+        "findings": [finding], "tested": ["amount"], "targets": ["card"], "asked": Timestamp(at(41).0 + u64::from(number)),
+        "expires": at(641), "subject": user, "words": ["Refund the late orders."], "chain": ["support"],
+        "budgets": [budget]}))
+}
+
+/// Twelve refunds to one card, three to another, and the two calls of [`first`].
+pub fn backlog() -> Vec<ApprovalView> {
+    let twelve = (0..12).map(|number| large_refund(number, "card_1", 120 + number % 4 * 35));
+    let three = (12..15).map(|number| large_refund(number, "card_2", 450));
+    [payout()].into_iter().chain(twelve).chain(three).chain([drop_table()]).collect()
+}
+
+/// The payout, where it needs two of finance and `given` have said yes.
+pub fn payout_for_two(given: &[&str]) -> ApprovalView {
+    let may: Vec<_> = ["fin-a", "fin-b", "fin-c"].into_iter().filter(|key| !given.contains(key)).collect();
+    let needs = parse(json!([{"groups": ["finance"], "count": 2, "given": given, "may": may}]));
+    let yes =
+        |key| parse(json!({"verdict": "allow", "group": "finance", "by": key, "at": at(55), "note": "I rang them."}));
+    let mut held = ApprovalView {
+        approvers: parse(json!(["finance"])),
+        needs,
+        yeses: given.iter().map(yes).collect(),
+        ..payout()
+    };
+    held.findings[0].finding.lift = None;
+    held
+}
+
+/// What an approver of finance is first told.
+pub fn first_for(key: &str, held: Vec<ApprovalView>) -> Changes {
+    let (key, groups) = (key.into(), parse(json!(["finance"])));
+    Changes {
+        watched: WatchReply { key, kind: KeyKind::Approver, groups, ..first().watched },
+        approvals: Some(held.into()),
+    }
 }
 
 pub fn agent_detail(id: &AgentId) -> AgentDetail {

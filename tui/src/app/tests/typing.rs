@@ -30,11 +30,11 @@ fn no_typing_or_pasting_acts_from_any_screen() {
 fn the_same_screens_act_on_the_key_that_confirms() {
     let mut kinds = HashSet::new();
     for (name, mut bench) in screens::all().into_iter().filter(|(name, _)| name.starts_with("dialog_")) {
-        bench.press("ok⏎✔");
+        bench.press("     ok⏎✔");
         assert_eq!(bench.actions.len(), usize::from(!name.contains("filter")), "{name}");
         kinds.extend(bench.actions.iter().map(discriminant));
     }
-    assert_eq!(kinds.len(), 7, "every kind of action should have a screen");
+    assert_eq!(kinds.len(), 9, "every kind of action should have a screen");
 }
 
 #[test]

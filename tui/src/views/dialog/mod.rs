@@ -1,8 +1,9 @@
 //! A question in a box over the screen, answered by confirming it or with a line of text.
 
-pub mod filter;
+mod batch;
 mod publication;
 mod question;
+mod reach;
 
 use crossterm::event::{Event, KeyEvent};
 use ratatui::buffer::Buffer;
@@ -10,6 +11,7 @@ use ratatui::layout::{Constraint, Rect};
 use tui_input::Input;
 use tui_input::backend::crossterm::EventHandler;
 
+pub use self::batch::Batch;
 pub use self::publication::Publication;
 use self::question::Form;
 pub use self::question::{Choice, Question};
@@ -39,7 +41,7 @@ impl Dialog {
     pub fn new(question: Question) -> Self {
         let (actions, text) = match question.form() {
             Form::Choices(actions) => (actions, None),
-            Form::Text { label, action } => (vec![action.into()], Some((label, Input::default()))),
+            Form::Text { label, action } => (vec![action], Some((label, Input::default()))),
             Form::Filter(text) => (Vec::new(), Some(("Filter", Input::new(text)))),
         };
         Self { question, actions, chosen: 0, text, scroller: Scroller::default(), why_stale: None, error: None }
@@ -61,6 +63,7 @@ impl Dialog {
         match command {
             Command::Back => true,
             _ if self.why_stale.is_some() => false,
+            Command::Confirm => !self.is_unread(),
             Command::NextChoice | Command::PreviousChoice => self.actions.len() > 1,
             _ => true,
         }
@@ -68,11 +71,13 @@ impl Dialog {
 
     /// The model has changed.
     pub fn review(&mut self, model: &Model) {
-        self.why_stale = self.why_stale.or_else(|| self.question.why_stale(model));
-        // The others count agents, and the count must stay true.
-        if self.why_stale.is_none()
-            && !matches!(self.question, Question::Approve(..) | Question::Deny(_) | Question::Publish(_))
-        {
+        self.why_stale = self.why_stale.or_else(|| self.question.review(model));
+        match self.question.form() {
+            Form::Choices(actions) => self.actions = actions,
+            Form::Text { action, .. } => self.actions = vec![action],
+            Form::Filter(_) => {}
+        }
+        if self.why_stale.is_none() && self.question.follows_the_model() {
             self.scroller.refresh();
         }
     }
@@ -89,13 +94,17 @@ impl Dialog {
     pub fn choice(&self) -> Result<Choice, String> {
         match self.why_stale {
             Some(_) => Err("Nothing was sent.".into()),
+            None if self.is_unread() => Err("Read to the end first.".into()),
             None => self.question.choose(self.chosen, self.text.as_ref().map_or("", |(_, input)| input.value())),
         }
     }
 
     pub fn navigate(&mut self, command: Command) {
         match command {
-            Command::Move(motion) => self.scroller.scroll(motion),
+            Command::Move(motion) => {
+                self.scroller.scroll(motion);
+                self.error = None;
+            }
             Command::NextChoice if self.chosen + 1 < self.actions.len() => self.chosen += 1,
             Command::PreviousChoice => self.chosen = self.chosen.saturating_sub(1),
             _ => {}
@@ -122,14 +131,23 @@ impl Dialog {
         let column =
             if screen.width < WIDTH + 12 { screen } else { screen.centered_horizontally(Constraint::Max(WIDTH)) };
         let width = Panel::inside(column).width;
-        let foot = self.foot(width.into());
         let body = self.scroller.lay_out(width, |page| self.question.write(page, model));
+        let foot_rows = self.foot(width.into()).len();
+        if self.question.must_be_read() {
+            self.scroller.skip_nothing();
+        }
         let rows = |count: usize| u16::try_from(count).unwrap_or(u16::MAX);
-        let area = column.centered_vertically(Constraint::Max(rows(body + foot.len() + 2)));
-        let (lines, hidden) = self.scroller.window(Panel::inside(area).height.saturating_sub(rows(foot.len())));
+        let area = column.centered_vertically(Constraint::Max(rows(body + foot_rows + 2)));
+        let (lines, hidden) = self.scroller.window(Panel::inside(area).height.saturating_sub(rows(foot_rows)));
+        // What it says depends on what is now in view.
+        let foot = self.foot(width.into());
         let (title, style) = self.question.title();
         let panel = Panel::new(styled(title, style.bold())).border(style).footer(hidden);
         panel.draw(lines.into_iter().chain(foot), area, buffer);
+    }
+
+    fn is_unread(&self) -> bool {
+        self.question.must_be_read() && self.scroller.unseen() != Some(0)
     }
 
     fn edit(&mut self, change: impl FnOnce(&mut Input)) {
@@ -150,7 +168,10 @@ impl Dialog {
             Some(why) => page.line(styled(format!(" {why} "), theme::BAD_BAR)),
             None => {
                 self.text.iter().for_each(|(label, input)| page.section(label, |page| write_input(page, input)));
-                self.actions.get(self.chosen).into_iter().for_each(|action| page.line(self.keys(action)));
+                self.actions
+                    .get(self.chosen)
+                    .into_iter()
+                    .for_each(|action| page.line(self.keys(action).clipped(width)));
             }
         }
         self.error.iter().for_each(|error| page.line(styled(error, theme::BAD)));
@@ -160,7 +181,10 @@ impl Dialog {
     fn keys(&self, action: &str) -> Phrase {
         let key = |command| styled(format!("[ {} ]", key_for(command)), theme::KEY);
         let of_several = (self.actions.len() > 1).then(|| plain(format!(" of {} ←→", self.actions.len())));
-        let confirm = key(Command::Confirm).styled(format!(" {action}"), theme::STRONG).then(of_several);
+        let confirm = match self.is_unread() {
+            true => styled("[ Space ]", theme::KEY).styled(" Read on: every value must be seen", theme::STRONG),
+            false => key(Command::Confirm).styled(format!(" {action}"), theme::STRONG).then(of_several),
+        };
         confirm.plain("   ").then(key(Command::Back)).plain(" Cancel")
     }
 }

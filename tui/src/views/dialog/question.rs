@@ -1,38 +1,48 @@
 //! What each dialog asks, and what a yes means.
 
+use std::sync::Arc;
+
 use ratatui::style::Style;
+use remit_shared::Text;
 use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::protocol::{
-    Answer, ApprovalView, Brief, Check, Extent, Lifted, ListDecisions, PauseGate, PauseSession, Resolve, Revoke,
-    RevokeLift,
+    Answer, ApprovalView, Brief, Extent, Lifted, PauseGate, PauseSession, PauseSubject, Resolve, Revoke, RevokeLift,
 };
 
-use super::filter;
+use super::batch::Batch;
 use super::publication::Publication;
+use super::reach::{self, pause_effect, write_session};
+use crate::keys::Tab;
 use crate::messages::Action;
-use crate::model::Model;
+use crate::model::{HeldCall, Model};
+use crate::views::filter::{self, Filter};
 use crate::views::parts::{agent, card};
-use crate::widgets::findings::quoted;
-use crate::widgets::{Page, Phrase, count, dim, plain, styled, theme};
+use crate::widgets::{Page, count, dim, plain, styled, theme};
 
 /// A question names what it is about when it opens, so that nothing that happens afterwards can redirect it.
 pub enum Question {
-    Approve(Box<ApprovalView>, Extent),
-    Deny(Box<ApprovalView>),
-    Revoke(AgentId),
-    PauseSession(SessionId, bool),
+    Approve(Arc<HeldCall>, Extent),
+    ApproveAll(Box<Batch>),
+    Deny(Arc<HeldCall>),
+    DenyAll(Box<Batch>),
+    /// One agent, or the roots of several sessions.
+    Revoke(Vec<AgentId>),
+    /// By their roots.
+    PauseSessions(Vec<AgentId>, bool),
+    PauseSubjects(Vec<Text>, bool),
+    /// Any one of these.
+    ResumeSubject(Vec<Text>),
     PauseGate(bool),
     Brief(SessionId),
     RevokeLift(SessionId, Vec<Lifted>),
     Publish(Box<Publication>),
-    FilterSessions(String),
-    FilterDecisions(String),
+    /// With the filter that the view has now.
+    Filter(Tab, String),
 }
 
 pub enum Choice {
     Act(Action),
-    FilterSessions(String),
-    FilterDecisions(ListDecisions),
+    Filter(Filter),
 }
 
 /// How a question is answered.
@@ -40,7 +50,7 @@ pub enum Form {
     /// By confirming one of these actions.
     Choices(Vec<String>),
     /// By writing a text under this label, and confirming that action.
-    Text { label: &'static str, action: &'static str },
+    Text { label: &'static str, action: String },
     /// By editing this filter.
     Filter(String),
 }
@@ -51,16 +61,27 @@ impl Question {
             Self::Approve(_, Extent::Once) => ("Approve this call, once?", theme::HELD),
             Self::Approve(_, Extent::Session) => ("Approve it, and stop asking in this session?", theme::HELD),
             Self::Deny(_) => ("Deny this call", theme::BAD),
+            Self::ApproveAll(_) => ("Approve all of these calls, once each?", theme::HELD),
+            Self::DenyAll(_) => ("Deny all of these calls", theme::BAD),
+            Self::Revoke(agents) if agents.len() > 1 => ("Revoke these sessions?", theme::BAD),
             Self::Revoke(_) => ("Revoke this agent?", theme::BAD),
-            Self::PauseSession(_, true) => ("Pause this session?", theme::HELD),
-            Self::PauseSession(_, false) => ("Resume this session?", theme::HELD),
+            Self::PauseSessions(roots, true) if roots.len() > 1 => ("Pause these sessions?", theme::HELD),
+            Self::PauseSessions(roots, false) if roots.len() > 1 => ("Resume these sessions?", theme::HELD),
+            Self::PauseSessions(_, true) => ("Pause this session?", theme::HELD),
+            Self::PauseSessions(_, false) => ("Resume this session?", theme::HELD),
+            Self::PauseSubjects(subjects, true) if subjects.len() > 1 => ("Pause these users?", theme::BAD),
+            Self::PauseSubjects(subjects, false) if subjects.len() > 1 => ("Resume these users?", theme::HELD),
+            Self::PauseSubjects(_, true) => ("Pause this user?", theme::BAD),
+            Self::PauseSubjects(_, false) => ("Resume this user?", theme::HELD),
+            Self::ResumeSubject(_) => ("Paused users", theme::HELD),
             Self::PauseGate(true) => ("Pause every session?", theme::BAD),
             Self::PauseGate(false) => ("End the pause on every session?", theme::HELD),
             Self::Brief(_) => ("Give the user's task", theme::ACCENT),
             Self::RevokeLift(..) => ("Start asking again?", theme::HELD),
-            Self::Publish(publication) => (publication.title(), theme::BAD),
-            Self::FilterSessions(_) => ("Filter sessions", theme::ACCENT),
-            Self::FilterDecisions(_) => ("Filter decisions", theme::ACCENT),
+            Self::Publish(_) => (publication.title(), theme::BAD),
+            Self::Filter(Tab::Sessions, _) => ("Filter sessions", theme::ACCENT),
+            Self::Filter(Tab::Approvals, _) => ("Filter held calls", theme::ACCENT),
+            Self::Filter(..) => ("Filter decisions", theme::ACCENT),
         }
     }
 
@@ -71,33 +92,56 @@ impl Question {
             Self::Approve(_, Extent::Session) => only("Approve for the session"),
             Self::Publish(_) => only("Make it live"),
             Self::Revoke(_) => only("Revoke"),
-            Self::PauseSession(_, true) | Self::PauseGate(true) => only("Pause"),
-            Self::PauseSession(_, false) | Self::PauseGate(false) => only("Resume"),
+            Self::PauseSessions(_, true) | Self::PauseSubjects(_, true) | Self::PauseGate(true) => only("Pause"),
+            Self::PauseSessions(_, false) | Self::PauseSubjects(_, false) | Self::PauseGate(false) => only("Resume"),
+            Self::ResumeSubject(subjects) => Form::Choices(subjects.iter().map(|it| format!("Resume {it}")).collect()),
+            Self::ApproveAll(batch) => only(&batch.label("Approve")),
+            Self::DenyAll(batch) => Form::Text { label: "Note", action: batch.label("Deny") },
             Self::RevokeLift(_, lifts) => {
                 Form::Choices((1..=lifts.len()).map(|n| format!("Revoke lift {n}")).collect())
             }
-            Self::Deny(_) => Form::Text { label: "Note", action: "Deny" },
-            Self::Brief(_) => Form::Text { label: "Task", action: "Give the task" },
-            Self::FilterSessions(text) | Self::FilterDecisions(text) => Form::Filter(text.clone()),
+            Self::Deny(_) => Form::Text { label: "Note", action: "Deny".into() },
+            Self::Brief(_) => Form::Text { label: "Task", action: "Give the task".into() },
+            Self::Filter(_, text) => Form::Filter(text.clone()),
         }
     }
 
-    /// Why it can no longer be answered, if the model has moved on.
-    pub fn why_stale(&self, model: &Model) -> Option<&'static str> {
+    /// It cannot be confirmed until every line of it has been on the screen.
+    pub fn must_be_read(&self) -> bool {
+        matches!(self, Self::ApproveAll(_))
+    }
+
+    /// It counts agents or names users, and that must stay true.
+    pub fn follows_the_model(&self) -> bool {
+        use Question::*;
+        matches!(self, Revoke(_) | PauseSessions(..) | PauseSubjects(..) | ResumeSubject(_) | PauseGate(_) | Brief(_))
+    }
+
+    /// Drops what the model has left behind, and says why it can no longer be answered if that was all.
+    pub fn review(&mut self, model: &Model) -> Option<&'static str> {
         let ended = |agent: &AgentId| model.sessions.agent(agent).is_none_or(|agent| agent.ended.is_some());
         match self {
-            Self::Approve(shown, _) | Self::Deny(shown) => match model.approval(&shown.approval) {
+            Self::Approve(shown, _) | Self::Deny(shown) => match model.approvals.get(&shown.approval) {
                 None => Some("This call no longer waits."),
-                Some(now) if !same_question(now, shown) => Some("This call has changed. Look at it again."),
+                Some(now) if !now.asks_the_same(shown) => Some("This call has changed. Look at it again."),
                 Some(_) => None,
             },
-            Self::Revoke(agent) => ended(agent).then_some("This agent has ended."),
-            Self::PauseSession(session, _) | Self::Brief(session) | Self::RevokeLift(session, _) => {
+            Self::ApproveAll(batch) | Self::DenyAll(batch) => {
+                batch.review(model);
+                (batch.len() == 0).then_some("None of these calls still waits as it is shown.")
+            }
+            Self::Revoke(agents) if agents.iter().all(ended) => Some("This agent has ended."),
+            Self::PauseSessions(roots, _) if roots.iter().all(ended) => Some("This session has ended."),
+            Self::Revoke(agents) | Self::PauseSessions(agents, _) => {
+                agents.retain(|agent| !ended(agent));
+                None
+            }
+            Self::Brief(session) | Self::RevokeLift(session, _) => {
                 ended(&session.agent(0)).then_some("This session has ended.")
             }
             Self::Publish(publication) => (publication.replaces() != model.status.hash)
                 .then_some("Another policy has come into force. Look again."),
-            Self::PauseGate(_) | Self::FilterSessions(_) | Self::FilterDecisions(_) => None,
+            Self::PauseSubjects(..) | Self::ResumeSubject(_) | Self::PauseGate(_) | Self::Filter(..) => None,
         }
     }
 
@@ -110,9 +154,18 @@ impl Question {
         Ok(Choice::Act(match self {
             Self::Approve(held, extent) => resolve(held, Answer::Allow, None, Some(*extent)),
             Self::Deny(held) => resolve(held, Answer::Deny, words, None),
-            Self::Revoke(agent) => Action::Revoke(Revoke { agent: agent.clone() }),
-            Self::PauseSession(session, paused) => {
-                Action::PauseSession(PauseSession { session: session.clone(), paused: *paused })
+            Self::ApproveAll(batch) => batch.action(Answer::Allow, None),
+            Self::DenyAll(batch) => batch.action(Answer::Deny, words),
+            Self::Revoke(agents) => each(agents, |agent| Action::Revoke(Revoke { agent })),
+            Self::PauseSessions(roots, paused) => {
+                each(roots, |root| Action::PauseSession(PauseSession { session: root.session, paused: *paused }))
+            }
+            Self::PauseSubjects(subjects, paused) => {
+                each(subjects, |subject| Action::PauseSubject(PauseSubject { subject, paused: *paused }))
+            }
+            Self::ResumeSubject(subjects) => {
+                let subject = subjects.get(choice).ok_or("Choose a user first.")?.clone();
+                Action::PauseSubject(PauseSubject { subject, paused: false })
             }
             Self::PauseGate(paused) => Action::PauseGate(PauseGate { paused: *paused }),
             Self::Brief(session) => {
@@ -123,8 +176,7 @@ impl Question {
                 Action::RevokeLift(RevokeLift { session: session.clone(), lift })
             }
             Self::Publish(publication) => publication.action(),
-            Self::FilterSessions(_) => return Ok(Choice::FilterSessions(text.trim().into())),
-            Self::FilterDecisions(_) => return filter::parse(text).map(Choice::FilterDecisions),
+            Self::Filter(view, _) => return filter::parse(*view, text).map(Choice::Filter),
         }))
     }
 
@@ -136,6 +188,12 @@ impl Question {
                 }
                 card::write_caller(page, held);
                 card::write_call(page, held);
+                card::write_needs(page, held, model);
+            }
+            Self::ApproveAll(batch) => batch.write(page, model),
+            Self::DenyAll(batch) => {
+                page.line(dim("Each agent receives your note, if you write one."));
+                batch.write(page, model);
             }
             Self::Deny(held) => {
                 page.line(dim("The agent receives your note, if you write one."));
@@ -143,20 +201,25 @@ impl Question {
                 card::write_caller(page, held);
                 card::write_call(page, held);
             }
-            Self::Revoke(agent) => {
-                write_reach(page, "This ends", agent, model);
+            Self::Revoke(agents) => {
+                reach::write_agents(page, "This ends", agents, model);
                 page.line(plain("All their calls are denied from now on. It cannot be undone."));
             }
-            Self::PauseSession(session, paused) => {
-                write_reach(page, if *paused { "This pauses" } else { "This resumes" }, &session.agent(0), model);
-                page.line(plain(pause_effect(*paused)));
+            Self::PauseSessions(roots, paused) => {
+                reach::write_agents(page, if *paused { "This pauses" } else { "This resumes" }, roots, model);
+                page.line(pause_effect(*paused));
             }
+            Self::PauseSubjects(subjects, paused) => {
+                reach::write_subjects(page, if *paused { "This pauses" } else { "This resumes" }, subjects, model);
+                page.line(pause_effect(*paused));
+            }
+            Self::ResumeSubject(_) => reach::write_paused(page, model),
             Self::PauseGate(paused) => {
                 let agents = model.sessions.iter().flat_map(|session| &session.view.agents);
                 let agents = count(agents.filter(|agent| agent.ended.is_none()).count(), "agent");
                 let reach = format!("{agents} in {}", count(model.sessions.live(), "session"));
                 page.line(plain("This reaches ").styled(reach, theme::STRONG).plain(", and any that come later."));
-                page.line(plain(pause_effect(*paused)));
+                page.line(pause_effect(*paused));
             }
             Self::Brief(session) => {
                 write_session(page, session, model);
@@ -169,28 +232,13 @@ impl Question {
                 }
             }
             Self::Publish(publication) => publication.write(page),
-            Self::FilterSessions(_) => page.line(dim("Part of a task, subject, agent's name, role or session id.")),
-            Self::FilterDecisions(_) => {
-                page.line(dim("Words from an agent's name, a tool, arguments or a reason, and any of:"));
-                page.hanging(styled("verdict: ", theme::ACCENT), plain("allow, ask or deny"));
-                page.hanging(styled("check:   ", theme::ACCENT), plain(Check::WORDS.join(", ")));
-                page.line(
-                    styled("tool:", theme::ACCENT)
-                        .plain("NAME  ")
-                        .styled("agent:", theme::ACCENT)
-                        .plain("ID  ")
-                        .styled("session:", theme::ACCENT)
-                        .plain("ID"),
-                );
-            }
+            Self::Filter(view, _) => filter::write_help(page, *view),
         }
     }
 }
 
-/// A retry takes an approval over under a new call id, and that alone changes nothing.
-fn same_question(now: &ApprovalView, shown: &ApprovalView) -> bool {
-    (&now.agent, &now.tool, &now.args, &now.cwd, &now.links, &now.findings)
-        == (&shown.agent, &shown.tool, &shown.args, &shown.cwd, &shown.links, &shown.findings)
+fn each<T: Clone>(objects: &[T], action: impl Fn(T) -> Action) -> Action {
+    Action::several(objects.iter().cloned().map(action).collect())
 }
 
 fn write_lifts(page: &mut Page, held: &ApprovalView) {
@@ -199,27 +247,4 @@ fn write_lifts(page: &mut Page, held: &ApprovalView) {
     let staying = held.findings.iter().map(|it| &it.finding).filter(|finding| finding.lift.is_none() && !finding.audit);
     page.beside(dim("Still asks: "), |page| staying.for_each(|finding| page.line(plain(&finding.message))));
     page.gap();
-}
-
-fn write_session(page: &mut Page, id: &SessionId, model: &Model) {
-    let task = model.sessions.get(id).and_then(|session| session.view.task.as_ref());
-    page.field("Session", plain(id).then(task.map(|task| plain(" ").then(quoted(task)))));
-    page.gap();
-}
-
-fn write_reach(page: &mut Page, verb: &str, top: &AgentId, model: &Model) {
-    /// The rest are counted and not named.
-    const MAX_NAMED: usize = 12;
-    write_session(page, &top.session, model);
-    let reached: Vec<_> = model.sessions.get(&top.session).into_iter().flat_map(|session| session.reach(top)).collect();
-    let names = reached.iter().take(MAX_NAMED).map(|agent| plain(agent.label()));
-    let names = Phrase::join(names.chain((reached.len() > MAX_NAMED).then(|| dim("…"))), ", ");
-    page.line(plain(format!("{verb} ")).styled(count(reached.len(), "agent"), theme::STRONG).plain(": ").then(names));
-}
-
-fn pause_effect(paused: bool) -> &'static str {
-    match paused {
-        true => "Their calls are denied, and told to retry, until you resume.",
-        false => "Their calls are decided by the policy again, unless another pause still holds.",
-    }
 }

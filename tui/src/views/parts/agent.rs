@@ -12,8 +12,8 @@ use crate::widgets::{Page, Phrase, dim, gauges, plain, styled, theme};
 const MAX_LEADING_LINES: usize = 3;
 
 pub fn write(page: &mut Page, detail: &AgentDetail, model: &Model) {
-    let no_task = || styled("Nothing yet", theme::HELD).dim(format!(": {} gives the task", key_for(Command::Brief)));
-    let all_shown = write_leading_words(page, &detail.words, no_task());
+    let advice = model.may_operate().then(|| dim(format!(": {} gives the task", key_for(Command::Brief))));
+    let all_shown = write_leading_words(page, &detail.words, styled("Nothing yet", theme::HELD).then(advice));
     page.gap();
     write_usage(page, detail, model);
     page.gap();

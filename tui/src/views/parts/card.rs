@@ -1,9 +1,13 @@
 //! Everything needed to judge one held call.
 
-use remit_shared::protocol::{ApprovalView, Explained, Group};
+use std::sync::Arc;
+
+use remit_shared::Text;
+use remit_shared::protocol::{ApprovalView, Explained, Group, Need};
 
 use super::agent::{write_all_words, write_leading_words};
-use crate::model::Model;
+use super::decision;
+use crate::model::{HeldCall, Model};
 use crate::widgets::{Page, Phrase, arguments, dim, findings, gauges, plain, styled, theme};
 
 /// On a `roomy` card, blank lines set the parts apart.
@@ -17,10 +21,10 @@ pub fn write(page: &mut Page, approval: &ApprovalView, model: &Model, roomy: boo
     write_caller(page, approval);
     gap(page);
     write_call(page, approval);
+    write_needs(page, approval, model);
     gap(page);
     page.section("Held by", |page| approval.findings.iter().for_each(|finding| findings::write(page, finding, model)));
     findings::write_evidence(page, &approval.findings, model);
-    write_approvers(page, approval);
     gap(page);
     page.section("Spends", |page| gauges::write(page, &approval.budgets));
     if !all_shown {
@@ -44,14 +48,54 @@ pub fn write_call(page: &mut Page, approval: &ApprovalView) {
     page.section("Links to", |page| approval.links.iter().for_each(|links| arguments::write(page, links, &[])));
 }
 
-fn write_approvers(page: &mut Page, approval: &ApprovalView) {
-    let approvers = match [Group::User, Group::Operators].map(|group| approval.approvers.contains(&group)) {
-        [false, true] => return,
-        [true, true] => plain("The user or an operator"),
-        [true, false] => styled("Only the user.", theme::HELD).plain(" An operator may deny it."),
-        [false, false] => styled("Nobody, under the policy now in force.", theme::HELD),
+/// Who has said yes and who may, unless any one operator's yes is all that it takes.
+pub fn write_needs(page: &mut Page, approval: &ApprovalView, model: &Model) {
+    let is_usual = |need: &Need| need.count == 1 && need.groups == [Group::Operators];
+    let is_barred = model.may_answer() && !model.may_approve(approval);
+    if approval.needs.iter().all(is_usual) && !is_barred {
+        return;
+    }
+    page.section("Needs", |page| {
+        approval.needs.iter().for_each(|need| write_need(page, need, model));
+        for (yes, note) in approval.yeses.iter().filter_map(|yes| Some((yes, yes.note.as_ref()?))) {
+            page.hanging(dim(format!("{}: ", decision::answerer(&yes.group, &yes.by))), findings::quoted(note));
+        }
+        if is_barred && !approval.needs.iter().any(|need| need.given.contains(&model.key)) {
+            let denial = model.may_deny(approval).then(|| plain(" You may deny it."));
+            page.line(styled("Your yes would not count.", theme::HELD).then(denial));
+        }
+    });
+}
+
+/// As [`write_needs`], for several calls.
+pub fn write_needs_of_all(page: &mut Page, calls: &[Arc<HeldCall>], model: &Model) {
+    let Some(first) = calls.first() else { return };
+    let stands_alike = |call: &Arc<HeldCall>| call.needs == first.needs;
+    if !calls.iter().all(stands_alike) {
+        let alike = calls.iter().filter(|call| stands_alike(call)).count();
+        let approvable = calls.iter().filter(|call| model.may_approve(call)).count();
+        let text =
+            format!("Your yes would count for {approvable} of {}. The oldest, and {} more:", calls.len(), alike - 1);
+        page.field("Approvers", plain(text));
+    }
+    write_needs(page, first, model);
+}
+
+fn write_need(page: &mut Page, need: &Need, model: &Model) {
+    let name = |name: &Text| if *name == model.key { styled("you", theme::STRONG) } else { plain(name) };
+    let missing = (need.count as usize).saturating_sub(need.given.len());
+    let dots = styled("●".repeat(need.given.len()), theme::GOOD).styled("○".repeat(missing), theme::HELD).plain(" ");
+    let progress = format!("{} of {} from {}", need.given.len().min(need.count as usize), need.count, need.who());
+    let names = |label, names: &[Text]| {
+        (!names.is_empty()).then(|| dim(label).then(Phrase::join(names.iter().map(name), ", ")))
     };
-    page.field("Approver", approvers);
+    let is_short = !need.groups.contains(&Group::User) && need.may.is_empty() && missing > 0;
+    let may = names(" · may answer: ", &need.may).filter(|_| missing > 0);
+    let nobody = is_short.then(|| dim(" · ").styled("no key in force can answer", theme::BAD));
+    page.hanging(
+        dots,
+        styled(progress, theme::STRONG).then(names(" · said yes: ", &need.given)).then(may).then(nobody),
+    );
 }
 
 /// What approving for the session would stop asking about, if anything.

@@ -1,6 +1,9 @@
 //! One decision, in full or as a row in a list.
 
-use remit_shared::protocol::{Answer, Check, DecisionDetail, DecisionView, Group, Outcome, Verdict};
+use remit_shared::protocol::{
+    Answer, AnswerView, Check, DecisionDetail, DecisionView, Group, HeldState, Outcome, Verdict,
+};
+use remit_shared::record::CallOutcome;
 
 use crate::model::Model;
 use crate::widgets::findings::{self, quoted};
@@ -40,7 +43,9 @@ pub fn write(page: &mut Page, detail: &DecisionDetail, model: &Model) {
         }
     });
     page.gap();
-    write_outcome(page, detail, model);
+    let (yeses, answer, held, outcome) = (detail.yeses.clone(), detail.answer.clone(), detail.held, detail.outcome);
+    write_charges(page, detail);
+    write_outcome(page, view.verdict, &CallOutcome { yeses, answer, held, outcome }, model);
     page.field("Decided", plain(model.date_and_time(view.at)).dim(format!(" under policy {}", detail.policy.short())));
 }
 
@@ -96,34 +101,64 @@ fn result(check: Check, detail: &DecisionDetail) -> Phrase {
     }
 }
 
-fn write_outcome(page: &mut Page, detail: &DecisionDetail, model: &Model) {
-    if let Some(answer) = &detail.answer {
-        let by = format!(" by {}", answerer(&answer.group, &answer.by));
-        let verdict = match answer.verdict {
-            Answer::Allow => styled("approved", theme::GOOD).plain(by),
-            Answer::Deny => styled("denied", theme::BAD).plain(by),
-            Answer::Host => styled(PUT_TO_THE_USER, theme::HELD).plain(","),
-        };
-        let note = answer.note.as_ref().map(|note| plain(": ").then(quoted(note)));
-        page.field("Answer", verdict.plain(format!(" at {}", model.time(answer.at))).then(note));
+/// Who answered a call that had this verdict, and what came of it.
+pub fn write_outcome(page: &mut Page, verdict: Verdict, call: &CallOutcome, model: &Model) {
+    page.section("Answer", |page| {
+        for given in call.yeses.iter().chain(&call.answer) {
+            let note = given.note.as_ref().map(|note| plain(": ").then(quoted(note)));
+            page.line(answer(given).plain(format!(" at {}", model.time(given.at))).then(note));
+        }
+    });
+    page.field("Outcome", outcome(verdict, call));
+}
+
+/// `approved by ann`.
+pub fn answer(answer: &AnswerView) -> Phrase {
+    let by = format!(" by {}", answerer(&answer.group, &answer.by));
+    match answer.verdict {
+        Answer::Allow => styled("approved", theme::GOOD).plain(by),
+        Answer::Deny => styled("denied", theme::BAD).plain(by),
+        Answer::Host => styled(PUT_TO_THE_USER, theme::HELD).plain(","),
     }
-    if !detail.charges.is_empty() {
-        let charges = detail.charges.iter().map(|charge| {
-            plain(format!("{} {}", charge.meter, charge.amount)).then(charge.estimate.then(|| dim(" (estimate)")))
-        });
-        page.field("Charged", Phrase::join(charges, ", "));
-    }
-    let host_asks = detail.answer.as_ref().is_some_and(|answer| answer.verdict == Answer::Host);
-    let outcome = match (detail.outcome, detail.decision.verdict) {
+}
+
+/// What came of a call that had this verdict.
+pub fn outcome(verdict: Verdict, call: &CallOutcome) -> Phrase {
+    let host_asks = call.answer.as_ref().is_some_and(|answer| answer.verdict == Answer::Host);
+    let not_run = |why| styled("not run", theme::BAD).dim(format!(": {why}"));
+    match (call.outcome, call.held) {
         (Some(Outcome::Ok), _) if host_asks => styled("ok", theme::GOOD).dim(", so the user said yes"),
         (Some(Outcome::Failed), _) if host_asks => styled("not run", theme::BAD).dim(", as after the user's no"),
-        (None, _) if host_asks => dim("no answer reported yet"),
         (Some(Outcome::Ok), _) => styled("ok", theme::GOOD),
         (Some(Outcome::Failed), _) => styled("failed", theme::BAD).dim(", with no effect"),
         (Some(Outcome::Unknown), _) => styled("unknown", theme::HELD).dim(", so it may have had its effect"),
-        (None, Verdict::Allow) => dim("not reported yet"),
-        (None, Verdict::Ask) => dim("held"),
-        (None, Verdict::Deny) => dim("not run"),
+        (None, Some(HeldState::Refused)) => not_run("it was refused"),
+        (None, Some(HeldState::Lapsed)) if call.answer.is_some() => not_run("its approval lapsed unused"),
+        (None, Some(HeldState::Lapsed)) => not_run("it lapsed unanswered"),
+        (None, Some(HeldState::Ended)) => not_run("its agent ended first"),
+        (None, Some(HeldState::Denied)) => not_run("it was denied when it was decided again"),
+        (None, Some(HeldState::Replaced)) => dim("a later call with the same arguments took its place"),
+        (None, _) if host_asks => dim("no answer reported yet"),
+        (None, Some(HeldState::Waiting)) => styled("held", theme::HELD),
+        (None, Some(HeldState::Granted)) => dim("free to run, once its agent comes for it"),
+        (None, None) if verdict == Verdict::Deny => dim("not run"),
+        (None, None) if verdict == Verdict::Ask => styled("held", theme::HELD),
+        (None, Some(HeldState::Allowed) | None) => dim("not reported yet"),
+    }
+}
+
+/// Only a call that was let through is charged, and a failure gives that back.
+fn write_charges(page: &mut Page, detail: &DecisionDetail) {
+    let label = match (detail.decision.verdict, detail.held) {
+        _ if detail.outcome == Some(Outcome::Failed) => "Refunded",
+        (Verdict::Allow, _) | (_, Some(HeldState::Allowed)) => "Charged",
+        (_, Some(HeldState::Waiting | HeldState::Granted)) => "Would cost",
+        _ => return,
     };
-    page.field("Outcome", outcome);
+    let charges = detail.charges.iter().map(|charge| {
+        plain(format!("{} {}", charge.meter, charge.amount)).then(charge.estimate.then(|| dim(" (estimate)")))
+    });
+    if !detail.charges.is_empty() {
+        page.field(label, Phrase::join(charges, ", "));
+    }
 }

@@ -6,6 +6,7 @@ pub mod decision;
 pub mod difference;
 pub mod summary;
 pub mod tree;
+pub mod values;
 
 /// From this width on, a list and its detail stand side by side.
 pub const WIDE: u16 = 110;

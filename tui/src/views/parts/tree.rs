@@ -7,6 +7,7 @@ use remit_shared::protocol::{AgentView, Ending};
 
 use crate::keys::Motion;
 use crate::model::{Model, Session, TreePosition};
+use crate::views::filter::SessionFilter;
 use crate::widgets::{Phrase, dim, findings, plain, styled, theme};
 
 /// Deeper agents are drawn at this depth.
@@ -17,8 +18,8 @@ const DENIED_WIDTH: usize = 7;
 #[derive(Default)]
 pub struct Tree {
     pub selected: Option<AgentId>,
-    pub filter: String,
-    /// For replay.
+    pub filter: SessionFilter,
+    /// To replay, pause or revoke together.
     pub marked: HashSet<SessionId>,
     /// Roots are folded unless toggled.
     all_folded: bool,
@@ -84,6 +85,7 @@ impl Tree {
     /// Forgets the agents that the model has dropped.
     pub fn forget_dropped(&mut self, model: &Model) {
         self.toggled.retain(|agent| model.sessions.agent(agent).is_some());
+        self.marked.retain(|session| model.sessions.get(session).is_some());
         self.selected.take_if(|agent| model.sessions.agent(agent).is_none());
     }
 
@@ -115,13 +117,8 @@ impl Tree {
         ([titles].into_iter().chain(shown).collect(), [top, rows.len().saturating_sub(top + self.height)])
     }
 
-    fn sessions<'a>(&self, model: &'a Model) -> impl Iterator<Item = &'a Session> + use<'a> {
-        let wanted = self.filter.to_lowercase();
-        model.sessions.iter().filter(move |Session { view, .. }| {
-            let agents = view.agents.iter().flat_map(|agent| agent.name.iter().chain([&agent.role]));
-            let mut texts = [&view.session.0].into_iter().chain(&view.task).chain(&view.subject).chain(agents);
-            wanted.is_empty() || texts.any(|text| text.to_lowercase().contains(&wanted))
-        })
+    fn sessions<'a>(&self, model: &'a Model) -> impl Iterator<Item = &'a Session> {
+        model.sessions.iter().filter(|session| self.filter.selects(session))
     }
 
     fn rows<'a>(&self, model: &'a Model) -> Vec<Row<'a>> {
@@ -174,8 +171,13 @@ pub fn state(model: &Model, session: &Session, agent: &AgentView) -> Phrase {
     match agent.ended {
         Some(ending @ Ending::Revoked) => styled(format!("✗ {ending}"), theme::BAD),
         Some(ending) => plain(format!("○ {ending}")),
-        None if session.view.paused || model.status.paused => styled("‖ paused", theme::HELD),
-        None if model.approvals.iter().any(|held| held.agent == agent.agent) => styled("? waiting", theme::HELD.bold()),
+        None if session.view.paused
+            || model.status.paused
+            || model.status.has_paused(session.view.subject.as_ref()) =>
+        {
+            styled("‖ paused", theme::HELD)
+        }
+        None if model.approvals.holds(&agent.agent) => styled("? waiting", theme::HELD.bold()),
         None if model.is_replayed => styled("● running", theme::REPLAY),
         None => styled("● live", theme::GOOD),
     }

@@ -1,9 +1,11 @@
 //! A replayed call as a row, as a cell of the timeline, and as its two verdicts.
 
-use remit_shared::protocol::{Explained, Verdict};
+use remit_shared::protocol::{Explained, HeldState, Verdict};
+use remit_shared::record::CallOutcome;
 
 use crate::model::Model;
 use crate::replayer::{Mark, Run};
+use crate::views::parts::decision;
 use crate::widgets::{Page, Phrase, dim, findings, plain, styled, theme};
 
 const TIME_WIDTH: usize = 9;
@@ -30,7 +32,14 @@ pub fn row(run: &Run, step: usize, model: &Model, width: usize) -> Option<Phrase
     };
     let call = styled(&was.tool, theme::STRONG).plain(" ").dim(was.view(&event.session, event.at, 0).preview);
     let cells = [dim(model.time(event.at)), findings::verdict(was.verdict), verdict, plain(&was.label), call];
-    Some(columns(cells, styled(tag, theme::AUDIT), width))
+    let outcome = run.recording.outcome(step);
+    let tag = match outcome.held {
+        _ if !tag.is_empty() => styled(tag, theme::AUDIT),
+        Some(state @ (HeldState::Refused | HeldState::Lapsed)) => styled(state, theme::BAD),
+        Some(HeldState::Allowed) if was.verdict == Verdict::Ask => styled(HeldState::Allowed, theme::GOOD),
+        _ => Phrase::default(),
+    };
+    Some(columns(cells, tag, width))
 }
 
 /// The whole recording in a line: where the step is, and where the changes are.
@@ -46,6 +55,14 @@ pub fn timeline(run: &Run, step: usize, width: usize) -> Phrase {
         None if cell < cell_of(step) => line.styled("━", theme::REPLAY),
         None => line.dim("─"),
     })
+}
+
+/// Who answered a call, and what came of it, in a line.
+pub fn write_outcome(page: &mut Page, verdict: Verdict, call: &CallOutcome) {
+    if call.held.is_some() || call.outcome.is_some() {
+        let answers = call.yeses.iter().chain(&call.answer).map(decision::answer);
+        page.line(Phrase::join(answers.chain([decision::outcome(verdict, call)]), " · "));
+    }
 }
 
 /// Why a call had a verdict.

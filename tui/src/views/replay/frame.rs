@@ -10,7 +10,7 @@ use crate::keys::{Command, key_for};
 use crate::model::Model;
 use crate::replayer::{GateState, Mark, Run};
 use crate::views::parts::tree::Tree;
-use crate::views::parts::{WIDE, agent};
+use crate::views::parts::{WIDE, agent, decision};
 use crate::widgets::{Page, Panel, Phrase, Scroller, arguments, dim, findings, gauges, plain, styled, theme};
 
 /// In fewer rows than this, a narrow screen leaves the tree out.
@@ -76,6 +76,7 @@ impl Frame<'_> {
         let [left, right] = area.layout(&Layout::horizontal([Constraint::Fill(1); 2]));
         let title = |word, verdict| Panel::new(styled(word, theme::STRONG).then(findings::verdict(verdict)));
         Scroller::default().draw(title("Was ", was.verdict).aside(dim("as recorded")), left, buffer, |page| {
+            calls::write_outcome(page, was.verdict, &self.run.recording.outcome(self.step));
             calls::write_reasons(page, was.verdict, &recorded(was, &now.findings), self.model);
         });
         let (border, aside) = match now.mark {
@@ -127,6 +128,7 @@ impl Frame<'_> {
                 None => page.line(dim("The arguments were erased, or left out as secret.")),
             }
         });
+        decision::write_outcome(page, was.verdict, &self.run.recording.outcome(self.step), self.model);
         for (label, verdict, found, mark) in
             [("Was", was.verdict, &recorded(was, &now.findings), None), ("Now", now.verdict, &now.findings, now.mark)]
         {

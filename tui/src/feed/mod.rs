@@ -1,34 +1,43 @@
-//! The tasks that talk to the daemon, so that the input loop never waits for it.
+//! The tasks that talk to the daemon, so that the input loop never waits for it. They have a thread of their own,
+//! since a long reply takes longer to read than a key may wait.
 
-use std::collections::HashSet;
+mod actions;
+mod follower;
+
+use std::io;
 use std::time::Duration;
 
 use futures_util::FutureExt;
 use remit_client::{Client, Error};
-use remit_shared::Text;
 use remit_shared::digest::Fingerprint;
 use remit_shared::ids::SessionId;
 use remit_shared::protocol::{
-    DescribeAgent, DescribeDecision, Done, GetPolicy, GetStats, ListApprovals, ListDecisions, ListPolicies, Method, PolicyFile, ReadPolicy, Selection, StoredPolicy, Update, Watch,
+    DescribeAgent, DescribeDecision, GetPolicy, GetStats, ListDecisions, ListPolicies, Method, PolicyFile, ReadPolicy, Selection, StoredPolicy,
 };
-use tokio::sync::{mpsc, watch};
+use tokio::runtime::{Builder, Handle};
+use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::timeout;
 
-use crate::messages::{Action, Changes, Event, Fetched, PolicyHistory, Request};
-use crate::model::session_of;
+use self::actions::act;
+use self::follower::Follower;
+use crate::messages::{Changes, Event, Fetched, PolicyHistory, Request};
 
-/// Under load this makes twenty frames a second, each with a batch of updates.
-const POLL_PAUSE: Duration = Duration::from_millis(50);
-const RECONNECT_PAUSE: Duration = Duration::from_millis(500);
 const REFETCH_PAUSE: Duration = Duration::from_millis(400);
 /// Past this many events not yet taken, the tasks wait.
 const MAX_EVENTS: usize = 4;
+
+/// The thread ends when this is dropped.
+pub struct FeedThread {
+    runtime: Handle,
+    _running: oneshot::Sender<()>,
+}
 
 /// Dropping it stops its tasks.
 pub struct Feed {
     client: Client,
     tasks: JoinSet<()>,
+    thread: FeedThread,
     sender: mpsc::Sender<Event>,
     events: mpsc::Receiver<Event>,
     agent: watch::Sender<Option<DescribeAgent>>,
@@ -39,13 +48,15 @@ pub struct Feed {
 
 impl Feed {
     /// Also gives the first snapshot.
-    pub async fn start(client: Client) -> Result<(Self, Changes), Error> {
-        let mut follower = Follower { client: client.clone(), cursor: None, held: HashSet::new(), pause: POLL_PAUSE };
-        let first = follower.poll().await?;
+    pub async fn start(client: Client, thread: FeedThread) -> Result<(Self, Changes), Error> {
+        let mut follower = Follower::new(client.clone());
+        // The connection belongs to the thread that first uses it.
+        let polled = thread.runtime.spawn(async move { follower.poll().await.map(|first| (first, follower)) });
+        let (first, follower) = polled.await.map_err(|_| Error::Lost)??;
         let (sender, events) = mpsc::channel(MAX_EVENTS);
         let (agent, decision, page, stats) = Default::default();
-        let mut feed = Self { client, tasks: JoinSet::new(), sender, events, agent, decision, page, stats };
-        feed.tasks.spawn(follower.follow(feed.sender.clone()));
+        let mut feed = Self { client, tasks: JoinSet::new(), thread, sender, events, agent, decision, page, stats };
+        feed.tasks.spawn_on(follower.follow(feed.sender.clone()), &feed.thread.runtime);
         feed.fetch_newest(feed.agent.subscribe(), |asked, reply| Event::Agent(asked.agent, reply.map(Box::new)));
         feed.fetch_newest(feed.decision.subscribe(), |asked, got| Event::Decision(asked.decision, got.map(Box::new)));
         feed.fetch_newest(feed.page.subscribe(), Event::Page);
@@ -78,7 +89,7 @@ impl Feed {
     fn spawn(&mut self, task: impl Future<Output = Event> + Send + 'static) {
         while self.tasks.try_join_next().is_some() {}
         let events = self.sender.clone();
-        self.tasks.spawn(async move { _ = events.send(task.await).await });
+        self.tasks.spawn_on(async move { _ = events.send(task.await).await }, &self.thread.runtime);
     }
 
     /// Answers the newest request: at once if it is for something else, and after a pause if it is the same again.
@@ -87,7 +98,7 @@ impl Feed {
         M: Method<Reply: Send> + Clone + PartialEq + Send + Sync + 'static,
     {
         let (client, events) = (self.client.clone(), self.sender.clone());
-        self.tasks.spawn(async move {
+        let task = async move {
             while wanted.changed().await.is_ok() {
                 let Some(request) = wanted.borrow_and_update().clone() else { continue };
                 let reply = client.request(&request).await.map_err(|error| error.to_string());
@@ -95,7 +106,17 @@ impl Feed {
                 let mut peek = wanted.clone();
                 let _ = timeout(REFETCH_PAUSE, peek.wait_for(|next| next.as_ref() != Some(&request))).await;
             }
-        });
+        };
+        self.tasks.spawn_on(task, &self.thread.runtime);
+    }
+}
+
+impl FeedThread {
+    pub fn start() -> io::Result<Self> {
+        let (runtime, (running, stopped)) = (Builder::new_current_thread().enable_all().build()?, oneshot::channel());
+        let handle = runtime.handle().clone();
+        std::thread::Builder::new().name("feed".into()).spawn(move || runtime.block_on(stopped))?;
+        Ok(Self { runtime: handle, _running: running })
     }
 }
 
@@ -120,66 +141,4 @@ async fn policy_history(client: Client) -> Fetched<PolicyHistory> {
     let periods = client.request(&ListPolicies::default()).await.map_err(|error| error.to_string())?.policies;
     let in_force = policy(client.clone(), periods.first().map(|period| period.hash)).await?;
     Ok(PolicyHistory { periods, in_force, file: live_policy(client).await? })
-}
-
-async fn act(client: Client, action: Action) -> Event {
-    let result = match &action {
-        Action::Resolve(params) => client.request(params).await.map(|_| Done {}),
-        Action::Revoke(params) => client.request(params).await,
-        Action::PauseSession(params) => client.request(params).await,
-        Action::PauseGate(params) => client.request(params).await,
-        Action::Brief(params) => client.request(params).await,
-        Action::Publish(params) => client.request(params).await.map(|_| Done {}),
-        Action::Restore(params) => client.request(params).await.map(|_| Done {}),
-        Action::RevokeLift(params) => client.request(params).await,
-    };
-    let result = result.map(|_| ()).map_err(|error| match error {
-        Error::Lost | Error::TimedOut(_) => format!("That may or may not have taken effect: {error}"),
-        _ => format!("Not done: {error}"),
-    });
-    Event::Acted(action, result)
-}
-
-struct Follower {
-    client: Client,
-    cursor: Option<Text>,
-    /// The sessions in which a call is held.
-    held: HashSet<SessionId>,
-    pause: Duration,
-}
-
-impl Follower {
-    async fn follow(mut self, events: mpsc::Sender<Event>) {
-        loop {
-            sleep(self.pause).await;
-            let event = self.poll().await.map(Event::Changed).unwrap_or_else(|error| {
-                // With a cursor a quiet daemon would keep the next poll, and the console would go on saying offline.
-                (self.cursor, self.pause) = (None, RECONNECT_PAUSE);
-                Event::Offline(error.to_string())
-            });
-            let _ = events.send(event).await;
-        }
-    }
-
-    /// Lists the approvals after the news and delivers both together, so that no late list brings an answered one back.
-    async fn poll(&mut self) -> Result<Changes, Error> {
-        let watched = self.client.request(&Watch { cursor: self.cursor.clone() }).await?;
-        let listing = Instant::now();
-        let mut approvals = None;
-        if watched.snapshot.is_some() || watched.updates.iter().any(|update| self.touches_an_approval(update)) {
-            let list = self.client.request(&ListApprovals {}).await?.approvals;
-            self.held = list.iter().map(|approval| approval.session.clone()).collect();
-            approvals = Some(list);
-        }
-        // A long list is fetched less often.
-        self.pause = (listing.elapsed() * 4).clamp(POLL_PAUSE, RECONNECT_PAUSE);
-        self.cursor = Some(watched.cursor.clone());
-        Ok(Changes { watched, approvals })
-    }
-
-    /// Whatever happens in a held call's session may end it, or change the words and budgets on its card.
-    fn touches_an_approval(&self, update: &Update) -> bool {
-        matches!(update, Update::Decided(decision) if decision.approval.is_some())
-            || session_of(update).map_or(!self.held.is_empty(), |session| self.held.contains(session))
-    }
 }
