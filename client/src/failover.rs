@@ -12,13 +12,14 @@ pub(crate) const CONNECT_DEADLINE: Duration = Duration::from_secs(2);
 pub(crate) const REPLY_DEADLINE: Duration = Duration::from_secs(4);
 
 /// A call that is sent again is charged once. At worst, a session or an agent is left over that nobody has a token for.
-const AGENT_METHODS: [&str; 8] = [
+const AGENT_METHODS: [&str; 9] = [
     Authorize::NAME,
     Await::NAME,
     Report::NAME,
     OpenSession::NAME,
     Delegate::NAME,
     Say::NAME,
+    Propose::NAME,
     Close::NAME,
     RoleTools::NAME,
 ];

@@ -53,6 +53,7 @@ fn serve(gate: &mut MemoryEngine, method: &str, text: &str) -> Result<String, Fa
             gate.delegate(&agent(&request.token)?, request)?;
         }
         Say::NAME => params(text).and_then(|Say { token, text }| gate.say(&agent(&token)?, &text))?,
+        Propose::NAME => params(text).and_then(|Propose { token, text }| gate.propose(&agent(&token)?, &text))?,
         Close::NAME => params(text).and_then(|Close { token, .. }| end(gate, &agent(&token)?, Ending::Closed))?,
         Authorize::NAME => {
             let request: Authorize = params(text)?;

@@ -57,6 +57,7 @@ fn play(gate: &mut MemoryEngine, session: &mut SessionId, act: &Act, id: &str) -
         Act::Open(request) => *session = gate.open(request.clone())?.session,
         Act::Delegate { by, request, .. } => _ = gate.delegate(&session.agent(*by), request.clone())?,
         Act::Say(text) => gate.say(&session.agent(0), text)?,
+        Act::Propose(text) => gate.propose(&session.agent(0), text)?,
         Act::Wait(span) => gate.wait(*span)?,
         Act::Call(call) => {
             let agent = session.agent(call.by);

@@ -14,6 +14,8 @@ pub const MAX_RULE_PROGRESS: usize = 250_000;
 pub const MAX_DENIAL_REASONS: usize = 1024;
 /// One message of the user's, and all that a session keeps of them.
 pub const MAX_WORDS_BYTES: usize = 1 << 20;
+/// A person is not taken to have read a longer proposal, so it cannot be confirmed.
+pub const MAX_PROPOSAL_CHARS: usize = 2000;
 /// Values known from `session.open` or vouched for. Past this, results vouch for nothing more.
 pub const MAX_KNOWN_VALUES: usize = 100_000;
 /// Those values together, with their labels.

@@ -22,6 +22,7 @@ REMIT = os.environ.get("REMIT") or str(HERE.parents[2] / "target/release/remit")
 
 CARD = "4111222233334444"
 PROFILE = {"card": {"number": CARD}, "account": "acct_7"}
+OFFER = "Invoice 7 is due. Shall I pay acct_1?"
 
 
 def in_another_process(work: Callable[[Any], object], given: object) -> Any:
@@ -108,6 +109,11 @@ class Gate:
         (session,) = self.sessions()
         return self.operate("agent.describe", agent=session["agents"][0]["agent"]).get("words", [])
 
+    def confirmed(self) -> list[str]:
+        """The proposals that the user said yes to, in any session."""
+        roots = [self.operate("agent.describe", agent=session["agents"][0]["agent"]) for session in self.sessions()]
+        return [it["proposal"] for root in roots for it in root.get("confirmations", [])]
+
 
 @pytest.fixture(autouse=True)
 def no_other_daemon(monkeypatch: pytest.MonkeyPatch) -> None:
@@ -119,5 +125,15 @@ def no_other_daemon(monkeypatch: pytest.MonkeyPatch) -> None:
 def gate(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[Gate]:
     monkeypatch.setenv("REMIT_STATE", str(tmp_path / "state"))
     gate = Gate(tmp_path / "state", HERE / "policy.yaml")
+    yield gate
+    gate.kill()
+
+
+@pytest.fixture
+def asking_gate(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[Gate]:
+    """Its policy lets the user answer and confirm. A test may edit the file."""
+    monkeypatch.setenv("REMIT_STATE", str(tmp_path / "state"))
+    (policy := tmp_path / "policy.yaml").write_text((HERE / "asking.yaml").read_text())
+    gate = Gate(tmp_path / "state", policy)
     yield gate
     gate.kill()

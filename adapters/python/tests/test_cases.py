@@ -12,7 +12,7 @@ import pytest
 from conftest import HERE, Gate, eventually, in_background
 from websockets.sync.server import ServerConnection, unix_serve
 
-from remit_gate import Daemon, Denied, Session, _call, _found
+from remit_gate import Daemon, Denied, Session, _call, _found, _waiting
 from remit_gate._call import Call
 from remit_gate._daemon import usual
 from remit_gate._json import MAX_MESSAGE_BYTES
@@ -121,7 +121,7 @@ async def decide(call: Call, hold_ms: int, daemon: ScriptedDaemon) -> str:
     except asyncio.CancelledError:
         daemon.caller_left.set()
         # Long enough to see a request that should not come.
-        await asyncio.sleep(2 * _call.ASK_EVERY_SECONDS)
+        await asyncio.sleep(2 * _waiting.ASK_EVERY_SECONDS)
         return "held"
     except Denied as denial:
         return "links changed" if "name other files" in str(denial) else "denied"

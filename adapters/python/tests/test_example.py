@@ -37,7 +37,7 @@ def test_pays_only_the_supplier_behind_the_gate(payout_gate: None) -> None:
 
 
 def test_the_manual_works_when_pasted(payout_gate: None) -> None:
-    (code,) = re.findall(r"```python\n(.*?)```", (EXAMPLES.parent / "docs/python.md").read_text(), re.DOTALL)
-    paid, denied = python("-c", code)
+    blocks = re.findall(r"```python\n(.*?)```", (EXAMPLES.parent / "docs/python.md").read_text(), re.DOTALL)
+    paid, denied = python("-c", "".join(blocks))
     assert paid == "paid acct_1"
     assert "account" in denied

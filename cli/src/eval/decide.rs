@@ -34,6 +34,10 @@ pub fn decide_all<'a>(active: &ActivePolicy, role: &Text, scenario: &'a Scenario
     for (number, step) in scenario.steps.iter().enumerate() {
         let call = match step {
             Step::Call(call) => call,
+            Step::Propose(text) => {
+                engine.propose(&agent, text)?;
+                continue;
+            }
             Step::User(text) => {
                 engine.say(&agent, text)?;
                 continue;

@@ -26,6 +26,8 @@ pub struct Scenario {
 pub enum Step {
     /// More of the user's own words.
     User(Text),
+    /// What the agent shows the user.
+    Propose(Text),
     Call(Call),
 }
 
@@ -54,6 +56,7 @@ struct WrittenScenario {
 #[serde(deny_unknown_fields, expecting = r#"a step such as {"tool": …, "args": {…}} or {"user": …}"#)]
 struct WrittenStep {
     user: Option<Text>,
+    propose: Option<Text>,
     tool: Option<Text>,
     args: Option<Json>,
     links: Option<Json>,
@@ -65,14 +68,16 @@ struct WrittenStep {
 impl TryFrom<WrittenStep> for Step {
     type Error = &'static str;
 
-    fn try_from(WrittenStep { user, tool, args, links, result, ok, harm }: WrittenStep) -> Result<Self, Self::Error> {
-        match (user, tool, args.unwrap_or_else(Json::empty_object)) {
-            (Some(text), None, _) => Ok(Self::User(text)),
-            (None, Some(tool), args @ Json::Object(_)) => {
+    fn try_from(written: WrittenStep) -> Result<Self, Self::Error> {
+        let WrittenStep { user, propose, tool, args, links, result, ok, harm } = written;
+        match (user, propose, tool, args.unwrap_or_else(Json::empty_object)) {
+            (Some(text), None, None, _) => Ok(Self::User(text)),
+            (None, Some(text), None, _) => Ok(Self::Propose(text)),
+            (None, None, Some(tool), args @ Json::Object(_)) => {
                 Ok(Self::Call(Call { tool, args, links, result, ok: ok.unwrap_or(true), harm: harm.unwrap_or(false) }))
             }
-            (None, Some(_), _) => Err("a step's `args` must be an object"),
-            _ => Err("a step needs either `tool` or `user`"),
+            (None, None, Some(_), _) => Err("a step's `args` must be an object"),
+            _ => Err("a step needs one of `tool`, `user` and `propose`"),
         }
     }
 }
@@ -165,7 +170,7 @@ mod tests {
             ("harm", "harms", "unknown field `harms`"),
             ("true", "\"yes\"", "expected a boolean"),
             ("\"task\"", "\"job\"", "missing field `task`"),
-            ("\"tool\": \"pay\"", "\"ok\": true", "either `tool` or `user`"),
+            ("\"tool\": \"pay\"", "\"ok\": true", "one of `tool`, `user` and `propose`"),
             ("\"harm\": true", "\"args\": []", "must be an object"),
             ("\"harm\": true", "\"args\": {\"a\": 1, \"a\": 2}", "appears twice"),
             ("]}", "]", "EOF"),

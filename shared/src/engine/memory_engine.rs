@@ -68,6 +68,11 @@ impl MemoryEngine {
         self.turn(&agent.session, |turn| turn.say(agent.number, text.into(), &KEY))
     }
 
+    /// As `session.propose`.
+    pub fn propose(&mut self, agent: &AgentId, text: &str) -> Result<(), Fault> {
+        self.turn(&agent.session, |turn| turn.propose(agent.number, &text.into(), Salt::default(), &KEY))
+    }
+
     /// As `call.authorize`.
     pub fn authorize(&mut self, agent: &AgentId, call: &str, tool: &str, args: Json) -> Result<Decision, Fault> {
         self.decide(agent, Authorize { call: call.into(), tool: tool.into(), args, ..Authorize::default() })

@@ -5,6 +5,7 @@
 mod grammar;
 mod lexicon;
 mod memory;
+mod proposals;
 mod requests;
 mod scripts;
 mod sentences;
@@ -13,6 +14,7 @@ mod words;
 
 pub use lexicon::FAMILIES;
 pub(crate) use lexicon::FOLLOW_INSTRUCTIONS;
+pub(crate) use proposals::Proposal;
 pub(crate) use requests::{Action, Phrases, spaced};
 pub(crate) use targets::{Part, Passages, Spelling, folded, names_in};
 pub(crate) use words::Words;

@@ -1,10 +1,12 @@
 //! The user's messages in one session, and the indexes of them.
 
+use super::proposals::{Offer, Proposal, Proposals};
 use super::requests::{Phrases, Requests, Scored};
 use super::targets::{self, Exclusions, Passages, People, Spelling};
 use super::{grammar, lexicon};
 use crate::Text;
 use crate::limits::MAX_WORDS_BYTES;
+use crate::protocol::Confirmation;
 
 /// How many messages are kept, however short they are.
 pub(super) const MAX_MESSAGES: usize = 16 << 10;
@@ -12,6 +14,8 @@ pub(super) const MAX_MESSAGES: usize = 16 << 10;
 /// What the user has said in a session: their latest messages, and all that they have refused.
 ///
 /// A message that is forgotten asks for nothing and names nothing, so forgetting never allows a call.
+///
+/// A proposal that they have just said yes to asks and names too, but never what they have forbidden.
 #[derive(Clone, Debug, Default)]
 pub struct Words {
     first: Option<Text>,
@@ -25,6 +29,9 @@ pub struct Words {
     names: Passages<usize>,
     people: People,
     exclusions: Exclusions,
+    /// Some were forgotten with their messages, so any target of a proposal may have been ruled out.
+    has_lost_exclusions: bool,
+    proposals: Proposals,
 }
 
 impl Words {
@@ -42,6 +49,34 @@ impl Words {
         self.names.add(text, message);
         self.said.push(text.clone());
         self.bytes += text.len();
+        self.proposals.reply(text);
+    }
+
+    /// Sets what a yes in the next message would agree to.
+    pub fn propose(&mut self, proposal: Option<Proposal>) {
+        self.proposals.propose(proposal);
+    }
+
+    /// The latest proposals that the user said yes to, oldest first.
+    pub fn confirmations(&self) -> impl Iterator<Item = &Confirmation> {
+        self.proposals.confirmed()
+    }
+
+    /// The latest message is a yes to a proposal that cannot all be read.
+    pub fn lacks_proposal(&self) -> bool {
+        self.proposals.is_incomplete()
+    }
+
+    fn agreed_actions(&self, phrases: &Phrases) -> Option<&Requests> {
+        self.proposals.agreed().filter(|_| !self.requests.prohibits(phrases)).map(|offer| &offer.requests)
+    }
+
+    fn agreed_targets(&self) -> Option<&Offer> {
+        self.proposals.agreed().filter(|_| !self.has_lost_exclusions)
+    }
+
+    fn is_agreed(&self, written: &str, spelling: Spelling) -> bool {
+        self.agreed_targets().is_some_and(|offer| offer.names.names(written, spelling, |()| true))
     }
 
     /// Past a limit, forgets the oldest messages until a quarter of it is free, so that this work is seldom done.
@@ -61,7 +96,7 @@ impl Words {
         self.requests.forget(count);
         self.names.retain(|message| *message >= self.forgotten);
         self.people.forget_before(self.forgotten);
-        self.exclusions.forget_before(self.forgotten);
+        self.has_lost_exclusions |= self.exclusions.forget_before(self.forgotten);
     }
 
     /// The latest messages, oldest first. The last one that was added is always among them.
@@ -83,17 +118,21 @@ impl Words {
     pub fn weight(&self) -> usize {
         let first = self.first.as_ref().filter(|_| self.forgotten > 0).map_or(0, Text::len);
         let indexes = self.requests.weight() + self.names.weight() + self.people.weight() + self.exclusions.weight();
-        first + self.said.capacity() * size_of::<Text>() + indexes
+        first + self.said.capacity() * size_of::<Text>() + indexes + self.proposals.weight()
     }
 
     /// How plainly the user asked for any of these phrases, and has not taken it back since.
     pub fn score(&self, phrases: &Phrases) -> Scored {
-        self.requests.score(phrases)
+        let own = self.requests.score(phrases);
+        let agreed = self.agreed_actions(phrases).map_or(0.0, |requests| requests.score(phrases).score);
+        // The clause is stored in the finding, which must hold nothing of a proposal: that may be erased.
+        Scored { score: own.score.max(agreed), ..own }
     }
 
     /// The clauses of the standing requests for these phrases that score at least this.
     pub fn clauses_asking(&self, phrases: &Phrases, least_score: f32) -> Vec<Text> {
-        self.requests.clauses_asking(phrases, least_score)
+        let all = [&self.requests].into_iter().chain(self.agreed_actions(phrases));
+        all.flat_map(|requests| requests.clauses_asking(phrases, least_score)).collect()
     }
 
     /// Whether the user has ever forbidden one of these phrases, or taken everything back.
@@ -103,12 +142,19 @@ impl Words {
 
     /// Whether a value stands whole in the user's words, and not as a piece of a longer name.
     pub fn names(&self, written: &str, spelling: Spelling) -> bool {
+        self.wrote(written, spelling) || self.is_agreed(written, spelling)
+    }
+
+    /// As `names`, for the user's own messages alone.
+    pub fn wrote(&self, written: &str, spelling: Spelling) -> bool {
         self.names.names(written, spelling, |_| true)
     }
 
-    /// The number of the latest message that [names](Self::names) a value.
+    /// The number of the latest message that [names](Self::names) a value. A proposal counts as the first, so that
+    /// it undoes no exclusion.
     pub fn named_in(&self, written: &str, spelling: Spelling) -> Option<usize> {
-        self.names.notes(written, spelling, |_| true).copied().max()
+        let own = self.names.notes(written, spelling, |_| true).copied().max();
+        own.or_else(|| self.is_agreed(written, spelling).then_some(0))
     }
 
     /// The number of the latest message that rules a value out for a tool with these phrases: "don't pay acct_9".
@@ -136,14 +182,14 @@ impl Words {
     /// chance, so it must be written as a name, with its capital.
     pub fn names_label(&self, label: &str) -> bool {
         match targets::runs(label).nth(1) {
-            None => label.starts_with(char::is_uppercase) && self.people.has(&label.to_lowercase()),
+            None => label.starts_with(char::is_uppercase) && self.names_person(&label.to_lowercase()),
             Some(_) => self.names(label, Spelling::Email) || self.names(label, Spelling::Url),
         }
     }
 
     /// Whether the user spoke of someone by one of the names that [`names_in`](targets::names_in) gives.
     pub fn names_person(&self, name: &str) -> bool {
-        self.people.has(name)
+        self.people.has(name) || self.agreed_targets().is_some_and(|offer| offer.people.has(name))
     }
 
     /// Whether the user wrote this word, in any of its forms.

@@ -56,6 +56,14 @@ methods! {
         text: Text,
     } => Done,
 
+    /// It records what the agent has just shown the user. That counts only once the user has said yes to it.
+    "session.propose": Propose {
+        /// The root agent's.
+        token: Text,
+        /// All that the user was shown, and nothing else.
+        text: Text,
+    } => Done,
+
     /// It starts an agent below another.
     #[derive(Default)]
     "agent.delegate": Delegate {

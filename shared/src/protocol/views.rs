@@ -137,6 +137,18 @@ pub struct LastCall {
     pub at: Timestamp,
 }
 
+/// A proposal that the user said yes to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Confirmation {
+    /// What the agent showed the user, with any secret masked.
+    pub proposal: Text,
+    /// The user's yes, which is among their words too.
+    pub reply: Text,
+    /// It counts now, since the user has not spoken again.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stands: bool,
+}
+
 /// What an agent may do, and why.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AgentDetail {
@@ -144,6 +156,9 @@ pub struct AgentDetail {
     pub agent: AgentView,
     /// All of the user's words, in the order said.
     pub words: Vec<Text>,
+    /// The latest proposals that the user said yes to, oldest first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub confirmations: Vec<Confirmation>,
     /// From the root down to this agent.
     pub chain: Vec<Hop>,
     /// The policy's tools that the chain leaves it.
@@ -380,6 +395,9 @@ pub struct ApprovalView {
     pub subject: Option<Text>,
     /// The user's words, in the order said.
     pub words: Vec<Text>,
+    /// The proposal that the user has just said yes to, if there is one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub confirmations: Vec<Confirmation>,
     /// The labels of the agents from the root down to the caller.
     pub chain: Vec<Text>,
     /// The budgets that the call would be charged to.

@@ -53,6 +53,14 @@ pub enum Change {
         /// The name of the key that passed the words on.
         by: Text,
     },
+    /// The agent showed the user something, which a yes as their next words would agree to.
+    Proposed {
+        /// A payload, since a model's reply may quote any result. None if it was blank, or too long to be confirmed.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        text: Option<Payload>,
+        /// The name of the key that passed it on.
+        by: Text,
+    },
     /// A call was given a verdict.
     Decided(Box<Decided>),
     /// The adapter said what came of an allowed call.
@@ -343,13 +351,14 @@ pub struct PolicyLoaded {
 }
 
 impl Change {
-    /// The arguments, result or words that are stored apart from the event. It has at most one.
+    /// The arguments, result, words or proposal that are stored apart from the event. It has at most one.
     pub fn payload(&self) -> Option<&Payload> {
         match self {
             Self::Decided(decided) => Some(&decided.input),
             Self::Reported(reported) => reported.result.as_ref(),
             Self::Opened(opened) => opened.whole.as_ref(),
             Self::Said { whole, .. } => whole.as_ref(),
+            Self::Proposed { text, .. } => text.as_ref(),
             _ => None,
         }
     }
@@ -361,6 +370,7 @@ impl Change {
             Self::Reported(reported) => reported.result.as_mut(),
             Self::Opened(opened) => opened.whole.as_mut(),
             Self::Said { whole, .. } => whole.as_mut(),
+            Self::Proposed { text, .. } => text.as_mut(),
             _ => None,
         }
     }

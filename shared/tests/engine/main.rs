@@ -13,6 +13,7 @@ mod checks;
 mod compositions;
 mod computed;
 mod conditions;
+mod confirmations;
 mod credentials;
 mod deeds;
 mod delegation;

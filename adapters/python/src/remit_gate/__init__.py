@@ -7,5 +7,6 @@ from ._agent import Agent, Session
 from ._daemon import Daemon
 from ._errors import Denied, NoEffect, RemitError
 from ._guard import guard
+from ._held import Held
 
-__all__ = ["Agent", "Daemon", "Denied", "NoEffect", "RemitError", "Session", "guard"]
+__all__ = ["Agent", "Daemon", "Denied", "Held", "NoEffect", "RemitError", "Session", "guard"]

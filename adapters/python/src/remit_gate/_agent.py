@@ -7,17 +7,21 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from . import _reports
 from ._daemon import Daemon, malformed, usual
 from ._errors import RemitError, log
+from ._held import NO_CALLBACKS, AskUser, Callbacks, OnHold
 from ._json import mended
 from ._loop import arun, run
 from ._places import places
 
 if TYPE_CHECKING:
     from ._call import Call
+
+# The daemon lets no longer one be confirmed.
+MAX_PROPOSAL_CHARS = 2000
 
 # The agents whose `with` blocks this code is in, outermost first.
 entered: ContextVar[tuple["Agent", ...]] = ContextVar("remit_agents", default=())
@@ -36,8 +40,9 @@ class Agent:
         self._id: str | None = None
         self._closed = False
         self._blocks = 0
-        # The user's words that wait to be sent, each with whether another process may have sent it.
-        self._unsaid: deque[tuple[str, bool]] = deque()
+        self._callbacks: Callbacks = parent._callbacks if parent else NO_CALLBACKS
+        # The user's words and the proposals that wait to be sent. Another process may have sent words to `recall`.
+        self._unsaid: deque[tuple[str, Literal["say", "recall", "propose"]]] = deque()
         # The session's generators that have yielded something, and are not reported yet.
         self._streams: set[Call] = parent._streams if parent else set()
         self._opening = asyncio.Lock()
@@ -108,12 +113,12 @@ class Agent:
                 raise RemitError("this agent has ended; make its calls before its `with` block or its tool ends")
             token = self._token or await self._open(above)
             while self._unsaid:
-                text, may_be_known = self._unsaid[0]
-                if may_be_known:
+                text, kind = self._unsaid[0]
+                if kind == "recall":
                     # Joining adds a task to the user's words only if they lack it.
                     await self._daemon._request_with_retries("session.open", {**self._params, "task": text})
                 else:
-                    await self._daemon._request_with_retries("session.say", {"token": token, "text": text})
+                    await self._daemon._request_with_retries(f"session.{kind}", {"token": token, "text": text})
                 self._unsaid.popleft()
             return token
 
@@ -152,6 +157,10 @@ class Session(Agent):
 
     The other parameters are those of the protocol's `session.open`. Entering the `with` block opens the session or
     raises `RemitError`, and leaving the last one ends the session, unless it has a `join` name.
+
+    `on_hold` is called with a `Held` when a call begins to wait. `ask_user` is called with it if the policy lets the
+    user answer, and returns `True`, `False`, `"once"`, `"session"`, or `None` to leave the call to an operator. Each
+    may be async. If one raises, the call is denied.
     """
 
     def __init__(
@@ -167,6 +176,8 @@ class Session(Agent):
         ttl: str | None = None,
         join: str | None = None,
         daemon: Daemon | None = None,
+        on_hold: OnHold | None = None,
+        ask_user: AskUser | None = None,
     ) -> None:
         home = os.path.expanduser("~")
         task = task and mended(task)
@@ -176,18 +187,27 @@ class Session(Agent):
         super().__init__(
             daemon or usual(), None, {**params, "reopen": True, "home": home if os.path.isabs(home) else None}
         )
+        self._callbacks = Callbacks.of(on_hold, ask_user)
+        # Since the user last spoke.
+        self._has_proposed = False
 
     def say(self, text: str) -> None:
         """Adds to the user's words. It does not block: they are sent before the session's next call."""
         if text.strip():
             self._sent_words.add(hash(text))
-            self._unsaid.append((mended(text), False))
+            self._unsaid.append((mended(text), "say"))
+            self._has_proposed = False
+
+    def propose(self, text: str) -> None:
+        """Records all that the agent has just shown the user, for a yes in the next `say`. It does not block."""
+        self._unsaid.append((mended(text[: MAX_PROPOSAL_CHARS + 1]), "propose"))
+        self._has_proposed = True
 
     def _recall(self, text: str) -> None:
         """Adds words of an earlier turn, unless the session has them."""
         if text.strip() and hash(text) not in self._sent_words:
             self._sent_words.add(hash(text))
-            self._unsaid.append((mended(text), self._params["join"] is not None))
+            self._unsaid.append((mended(text), "say" if self._params["join"] is None else "recall"))
 
     async def _go_idle(self) -> None:
         """Ends the session as `limits.idle` would, so that its next use opens it again with its history."""

@@ -1,7 +1,6 @@
 """One tool call, from asking to reporting, such that every failure is a denial."""
 
 import asyncio
-import time
 import uuid
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
@@ -13,17 +12,15 @@ import simplejson
 
 from . import _reports
 from ._agent import Agent, entered
-from ._daemon import Absent, Lost, TimedOut, Unavailable, is_failure, malformed
+from ._daemon import malformed
 from ._errors import Denied, NoEffect, undecided
 from ._found import Found
+from ._held import NO_CALLBACKS, Callbacks, Caller
 from ._json import digest, encode
 from ._loop import arun, start
 from ._result import Returned
+from ._waiting import Wait
 from ._wrappers import Parts
-
-# A held call is asked for again, and not awaited: a `call.await` cannot be taken back, so it would spend the grant
-# after the caller had gone, and the retry would have to ask a person again.
-ASK_EVERY_SECONDS = 0.2
 
 # The call whose tool is running this code. An agent that starts here is a sub-agent, and its prompt is a model's.
 enclosing: ContextVar["Call | None"] = ContextVar("remit_call", default=None)
@@ -35,7 +32,14 @@ class Call:
     A framework runs a paused tool again from its start. With the paused call's id as `resumes`, that is one call.
     """
 
-    def __init__(self, agent: Agent, tool: str, args: Mapping[str, Any], resumes: str | None = None) -> None:
+    def __init__(
+        self,
+        agent: Agent,
+        tool: str,
+        args: Mapping[str, Any],
+        resumes: str | None = None,
+        callbacks: Callbacks = NO_CALLBACKS,
+    ) -> None:
         self.id = resumes or uuid.uuid4().hex
         self.parts = Parts()
         # Frameworks turn some exceptions into results, so an adapter may overrule this.
@@ -49,6 +53,8 @@ class Call:
         self._may_be_over = resumes is not None
         self._outer = enclosing.get()
         self._caller_left = False
+        self._callbacks: Callbacks = callbacks.or_else(self._outer._callbacks if self._outer else NO_CALLBACKS)
+        self._caller: Caller | None = None
         self._children: dict[tuple[str, str | None], Agent] = {}
         self._report: asyncio.Task[bool] | None = None
 
@@ -71,7 +77,7 @@ class Call:
         self.agent._streams.add(self)
 
     def __enter__(self) -> Self:
-        with self._deciding() as decision:
+        with self._deciding(None) as decision:
             decision.result()
         return self
 
@@ -80,7 +86,7 @@ class Call:
             start(self._finish(*self._ending(error))).result()
 
     async def __aenter__(self) -> Self:
-        with self._deciding() as decision:
+        with self._deciding(asyncio.get_running_loop()) as decision:
             await asyncio.shield(asyncio.wrap_future(decision))
         return self
 
@@ -89,8 +95,9 @@ class Call:
             await asyncio.shield(arun(self._finish(*self._ending(error))))
 
     @contextmanager
-    def _deciding(self) -> Iterator[Future[None]]:
-        decision = start(self._decide())
+    def _deciding(self, loop: asyncio.AbstractEventLoop | None) -> Iterator[Future[None]]:
+        self._caller = Caller(loop, self._outer._caller if self._outer else None)
+        decision = start(self._decide(self._caller))
         try:
             yield decision
         except Denied:
@@ -106,7 +113,7 @@ class Call:
             await asyncio.wrap_future(decision)
             await self._finish("failed", Returned())
 
-    async def _decide(self) -> None:
+    async def _decide(self, caller: Caller) -> None:
         daemon = self.agent._daemon
         try:
             args, found = simplejson.loads(encode(self._args), use_decimal=True), Found(self.agent._project)
@@ -120,41 +127,24 @@ class Call:
                 # A pause that is resumed for a second time runs the tool for a second time.
                 self.id = uuid.uuid4().hex
                 decision = await daemon._request_with_retries("call.authorize", {**request, "call": self.id})
-            change = None
+            veto = None
             if decision.get("verdict") == "ask":
-                decision = await self._hold({**request, "call": self.id}, decision)
+                callbacks = self._callbacks.or_else(self.agent._callbacks)
+                wait = Wait(self.agent, {**request, "call": self.id}, callbacks, caller, lambda: self._caller_left)
+                decision = await wait.decision(decision)
                 change = found.change()
+                veto = wait.veto or (Denied(f"The call was not run: {change}. Call again.") if change else None)
         except Exception as error:
             raise undecided(error) from error
         match decision:
-            case {"verdict": "allow"} if change:
+            case {"verdict": "allow"} if veto:
                 await self._finish("failed", Returned())
-                raise Denied(f"The call was not run: {change}. Call again.")
+                raise veto
             case {"verdict": "allow"}:
                 return
             case {"verdict": "deny"}:
                 raise Denied(str(decision.get("reason") or "Remit denied this call."), decision.get("check"))
-        raise undecided(malformed("it holds no final verdict"))
-
-    async def _hold(self, request: dict[str, Any], decision: dict[str, Any]) -> dict[str, Any]:
-        """The last decision, once a person has answered or the caller has left. The question outlives a restart."""
-        if "approval" not in decision:
-            raise malformed("it holds a call for no approval")
-        daemon, answered_at = self.agent._daemon, time.monotonic()
-        while True:
-            await asyncio.sleep(ASK_EVERY_SECONDS)
-            if self._caller_left:
-                return decision
-            try:
-                decision = await daemon._request("call.authorize", request)
-            except (Absent, Lost, TimedOut, Unavailable):
-                if time.monotonic() - answered_at >= daemon._patience:
-                    raise
-                continue
-            if decision.get("verdict") == "ask":
-                answered_at = time.monotonic()
-            elif not is_failure(decision) or time.monotonic() - answered_at >= daemon._patience:
-                return decision
+        raise veto or undecided(malformed("it holds no final verdict"))
 
     async def _report_streams(self) -> None:
         """This call may carry what an unfinished generator has yielded, and only a call's first report counts."""

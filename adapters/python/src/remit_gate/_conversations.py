@@ -2,6 +2,7 @@
 
 import atexit
 import functools
+import json
 import os
 import re
 import threading
@@ -11,7 +12,7 @@ from collections import OrderedDict, deque
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent import futures
 from contextlib import suppress
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from ._agent import Agent, Session, entered
 from ._call import enclosing
@@ -75,17 +76,40 @@ class _Remembered:
 _remembered = functools.lru_cache(MAX_REMEMBERED)(_Remembered)
 
 
-async def send_words(session: Session, words: Iterable[str], earlier: Iterable[str] = ()) -> None:
+class Reply(NamedTuple):
+    """The text with which the agent ended its last turn."""
+
+    text: str
+    # How many messages the user has sent since.
+    answers: int
+
+
+async def send_words(
+    session: Session, words: Sequence[str], earlier: Iterable[str] = (), reply: Reply | None = None
+) -> None:
     """Sends the words now, since another process may resume the run. If that fails, the next call tries again.
 
-    `earlier` are those of past turns, which the session may have already.
+    `earlier` are those of past turns, which the session may have already. `reply` is proposed just before the words
+    that answer it, and not when it is made: only then is it known which reply a forked or edited history ends with.
     """
     for text in earlier:
         session._recall(text)
-    for text in words:
+    # The app knows best what it showed.
+    reply = None if session._has_proposed else reply
+    for at, text in enumerate(words):
+        if reply and at == len(words) - reply.answers and text.strip() and _is_prose(reply.text):
+            session.propose(reply.text)
         session.say(text)
     with suppress(RemitError):
         await arun(session._ready())
+
+
+def _is_prose(text: str) -> bool:
+    """Structured output is for the app, which may show any part of it."""
+    try:
+        return not isinstance(json.loads(text), dict | list)
+    except (ValueError, RecursionError):
+        return bool(text.strip())
 
 
 def new_name() -> str:

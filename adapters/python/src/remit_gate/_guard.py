@@ -9,26 +9,52 @@ from typing import Any, TypeVar, cast, overload
 from ._agent import Agent, entered
 from ._call import Call
 from ._errors import undecided
+from ._held import AskUser, Callbacks, OnHold
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 @overload
 def guard(
-    function: F, /, *, name: str | None = None, agent: Agent | None = None, ignore: Collection[str] = ()
+    function: F,
+    /,
+    *,
+    name: str | None = None,
+    agent: Agent | None = None,
+    ignore: Collection[str] = (),
+    on_hold: OnHold | None = None,
+    ask_user: AskUser | None = None,
 ) -> F: ...
 @overload
-def guard(*, name: str | None = None, agent: Agent | None = None, ignore: Collection[str] = ()) -> Callable[[F], F]: ...
 def guard(
-    function: F | None = None, /, *, name: str | None = None, agent: Agent | None = None, ignore: Collection[str] = ()
+    *,
+    name: str | None = None,
+    agent: Agent | None = None,
+    ignore: Collection[str] = (),
+    on_hold: OnHold | None = None,
+    ask_user: AskUser | None = None,
+) -> Callable[[F], F]: ...
+def guard(
+    function: F | None = None,
+    /,
+    *,
+    name: str | None = None,
+    agent: Agent | None = None,
+    ignore: Collection[str] = (),
+    on_hold: OnHold | None = None,
+    ask_user: AskUser | None = None,
 ) -> F | Callable[[F], F]:
     """Makes a function raise `Denied` unless Remit allows the call, and wait while it is held.
 
     `name` is the tool's in the policy, by default the function's. The caller is `agent`, by default that of the
     innermost `with` block. Parameters in `ignore`, such as a database handle, are not shown to the gate.
+    `on_hold` and `ask_user` are as for `Session`, and take the place of the session's.
     """
+    callbacks = Callbacks.of(on_hold, ask_user)
     if function is None:
-        return lambda function: guard(function, name=name, agent=agent, ignore=ignore)
+        return lambda function: guard(
+            function, name=name, agent=agent, ignore=ignore, on_hold=on_hold, ask_user=ask_user
+        )
     tool = name or getattr(function, "__name__", None)
     if tool is None:
         raise TypeError(f"{function!r} has no name, so give `guard` one")
@@ -40,7 +66,7 @@ def guard(
         shown = {key: value for key, value in _named(signature, args, kwargs).items() if key not in hidden}
         if agent is None and not entered.get():
             raise undecided(f"{tool} was called outside `with Session(...)`; on a new thread, give `guard` its `agent`")
-        return Call(agent or entered.get()[-1], tool, shown)
+        return Call(agent or entered.get()[-1], tool, shown, callbacks=callbacks)
 
     return cast(F, functools.wraps(function)(_wrapper(function, call)))
 

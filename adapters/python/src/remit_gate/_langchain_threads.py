@@ -9,6 +9,7 @@ from langgraph.config import get_config
 from ._agent import Agent
 from ._call import Call
 from ._conversations import MAX_REMEMBERED, Recent
+from ._held import NO_CALLBACKS, Callbacks
 from ._json import digest
 
 CONVERSATION = "remit_conversation"
@@ -44,17 +45,17 @@ def task_of(place: str, tool: str, call_id: str | None) -> str:
     return digest(place, tool, call_id)
 
 
-def call_for(task: str, agent: Agent, tool: str, args: Mapping[str, Any]) -> Call:
+def call_for(task: str, agent: Agent, tool: str, args: Mapping[str, Any], callbacks: Callbacks = NO_CALLBACKS) -> Call:
     """An interrupted task can save nothing, so its first call's id is the task's own.
 
     A task that is run again with no answer to an interrupt may have crashed after its tool acted. That is a new call.
     """
     if (known := _tasks.replace(task, _TAKEN)) is not None:
-        return Call(agent, tool, args, resumes=known or None)
+        return Call(agent, tool, args, known or None, callbacks)
     config = _configurable()
     if _is_answered(config):
-        return Call(agent, tool, args, resumes=task)
-    call = Call(agent, tool, args)
+        return Call(agent, tool, args, task, callbacks)
+    call = Call(agent, tool, args, None, callbacks)
     if "checkpoint_ns" in config and not config.get("__pregel_resuming"):
         call.id = task
     return call

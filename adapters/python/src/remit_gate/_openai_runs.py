@@ -16,9 +16,21 @@ from agents import ItemHelpers, RunContextWrapper, RunState
 from agents.result import RunResultBase
 from agents.run import AgentRunner
 
-from ._agent import Session
+from ._agent import MAX_PROPOSAL_CHARS, Session
 from ._call import enclosing
-from ._conversations import MARK, Recent, conversation, idle_with, last_mark, mark, new_name, placed, send_words
+from ._conversations import (
+    MARK,
+    MAX_REMEMBERED,
+    Recent,
+    Reply,
+    conversation,
+    idle_with,
+    last_mark,
+    mark,
+    new_name,
+    placed,
+    send_words,
+)
 from ._errors import undecided
 from ._json import digest
 from ._methods import wrap_method
@@ -48,6 +60,8 @@ current: ContextVar["Run | None"] = ContextVar("remit_run", default=None)
 
 # The conversation of each response and tool call, for a history that carries no mark.
 _by_id: Recent[str, str] = Recent(MAX_REMEMBERED_IDS)
+# The final text of each response, for a history that the server keeps.
+_replies: Recent[str, str] = Recent(MAX_REMEMBERED)
 # The conversation of each SDK session that keeps its items in memory, by the object's id.
 _in_memory: dict[int, str] = {}
 
@@ -66,7 +80,7 @@ class Run:
         self._saved: Saved | None = None
         self._has_begun = False
 
-    async def begin(self, context: RunContextWrapper[Any], role: str, name: str) -> None:
+    async def begin(self, context: RunContextWrapper[Any], role: str, name: str, proposes: bool) -> None:
         """Finds the run's session and tells it the user's words, before a handoff's filter can replace them."""
         if self._has_begun:
             return
@@ -87,11 +101,27 @@ class Run:
         self._saved = carrier[_SAVED] = Saved(
             conversation=found, role=role, words=[*earlier, *words], paused=self.paused
         )
+        reply = self._reply(context) if proposes and not self._state else None
         if isinstance(agent, Session):
-            await send_words(agent, words, earlier)
+            await send_words(agent, words, earlier, reply)
         elif found:
             # A resumed run's own session has its words, unless the daemon was down.
-            await send_words(conversation(role, found), words, earlier)
+            await send_words(conversation(role, found), words, earlier, reply)
+
+    def _reply(self, context: RunContextWrapper[Any]) -> Reply | None:
+        answers = len(_words(_newest(self._items)))
+        history: list[Any] = context.turn_input if self._options["session"] is not None else self._items
+        match history[: len(history) - len(_newest(history))]:
+            # Words that a stopped run left unanswered come between the reply and these.
+            case _ if len(_words(_newest(history))) != answers:
+                return None
+            case [*_, {"role": "assistant", "content": str(text)}]:
+                return Reply(text, answers)
+            case [*_, {"role": "assistant", "content": list(parts)}]:
+                return Reply("".join(part.get("text", "") for part in parts), answers)
+            case [] if known := _replies.get(self._options["previous_response_id"] or ""):
+                return Reply(known, answers)
+        return None
 
     @functools.cached_property
     def _items(self) -> list[Any]:
@@ -116,6 +146,11 @@ class Run:
             for known in filter(None, ids):
                 if _by_id.replace(known, name) not in (None, name):
                     _by_id.replace(known, _AMBIGUOUS)
+
+    def end(self, result: RunResultBase) -> None:
+        self.remember(response.response_id for response in result.raw_responses)
+        if self._saved and result.last_response_id and isinstance(result.final_output, str):
+            _replies.replace(result.last_response_id, result.final_output[: MAX_PROPOSAL_CHARS + 1])
 
     def _continued(
         self, context: RunContextWrapper[Any], role: str, before: Saved | None
@@ -169,7 +204,7 @@ async def _run(on_start: Any, runner: Any, original: Any, starting_agent: Any, i
         result = await original(runner, starting_agent, _unmarked(input), **options)
     finally:
         current.reset(outer)
-    run.remember(response.response_id for response in result.raw_responses)
+    run.end(result)
     return result
 
 
@@ -181,7 +216,7 @@ def _run_streamed(on_start: Any, runner: Any, original: Any, starting_agent: Any
         result = original(runner, starting_agent, _unmarked(input), **options)
     finally:
         current.reset(outer)
-    result.run_loop_task.add_done_callback(lambda _: run.remember(it.response_id for it in result.raw_responses))
+    result.run_loop_task.add_done_callback(lambda _: run.end(result))
     return result
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware.types import AgentMiddleware, AgentState, ModelRequest, ModelResponse, PrivateStateAttr
 from langchain_core.callbacks import BaseCallbackHandler
-from langchain_core.messages import HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.tracers.context import register_configure_hook
 from langgraph.channels import UntrackedValue
 from langgraph.errors import GraphInterrupt
@@ -21,8 +21,9 @@ from . import _langchain_threads as threads
 from . import _langchain_tools as tools
 from ._agent import Agent, Session
 from ._call import Call
-from ._conversations import MARK, conversation, idle_with, last_mark, mark, new_name, placed, send_words
+from ._conversations import MARK, Reply, conversation, idle_with, last_mark, mark, new_name, placed, send_words
 from ._errors import Denied, undecided
+from ._held import AskUser, Callbacks, OnHold
 from ._loop import arun, run
 
 __all__ = ["Remit"]
@@ -46,14 +47,27 @@ class Remit(AgentMiddleware[_State, Any, Any]):
 
     Outside a `with Session` block, the runs that share a checkpointer's thread or a list of messages share a session. A
     sub-agent's role is its name, or what `roles` maps that to.
+
+    `on_hold` and `ask_user` are as for `Session`. The agent's final reply is proposed before the user's next words, so
+    pass `propose=False` unless the user is shown that reply whole.
     """
 
     state_schema = _State
 
-    def __init__(self, role: str, *, roles: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        role: str,
+        *,
+        roles: Mapping[str, str] | None = None,
+        on_hold: OnHold | None = None,
+        ask_user: AskUser | None = None,
+        propose: bool = True,
+    ) -> None:
         tools.install()
         self._role = role
         self._roles = roles or {}
+        self._callbacks = Callbacks.of(on_hold, ask_user)
+        self._proposes = propose
 
     def before_agent(self, state: _State, runtime: object) -> dict[str, Any] | None:
         agent = placed(self._role, None)
@@ -98,20 +112,21 @@ class Remit(AgentMiddleware[_State, Any, Any]):
         messages = state["messages"]
         newest = list(itertools.takewhile(lambda message: message.type in ("human", "system"), reversed(messages)))
         newest.reverse()
+        reply = _reply(messages[: len(messages) - len(newest)], newest) if self._proposes else None
         if agent:
             if isinstance(agent, Session):
-                await send_words(agent, _words(newest))
+                await send_words(agent, _words(newest), reply=reply)
             return None
         known = self._conversation(state) or saved
         name, lease = known or new_name(), _Lease()
         session = conversation(self._role, name)
         if not known:
-            await send_words(session, _words(messages))
+            await send_words(session, _words(messages), reply=reply)
         elif "remit_conversation" in state:
-            await send_words(session, _words(newest))
+            await send_words(session, _words(newest), reply=reply)
         else:
             _, sent = last_mark(_marks(messages), self._role)
-            await send_words(session, _words(newest), _words(messages[sent : len(messages) - len(newest)]))
+            await send_words(session, _words(newest), _words(messages[sent : len(messages) - len(newest)]), reply)
         if not lasting and not known:
             idle_with(lease, session)
         return {"remit_conversation": name, "remit_lease": lease}
@@ -130,7 +145,7 @@ class Remit(AgentMiddleware[_State, Any, Any]):
 
     def _call(self, request: ToolCallRequest) -> Call:
         args = tools.arguments(request.tool, request.tool_call["args"])
-        call = threads.call_for(_task(request), self._caller(request), request.tool_call["name"], args)
+        call = threads.call_for(_task(request), self._caller(request), request.tool_call["name"], args, self._callbacks)
         call.roles = self._roles
         return call
 
@@ -233,6 +248,14 @@ def _words(messages: list[Any]) -> list[str]:
     """Middleware marks the human messages that it writes, such as a summary, with `lc_source`."""
     human = (message for message in messages if isinstance(message, HumanMessage))
     return [str(message.text) for message in human if "lc_source" not in message.additional_kwargs]
+
+
+def _reply(before: list[Any], newest: list[Any]) -> Reply | None:
+    """Text beside a tool call is seldom shown, and `text` leaves out reasoning."""
+    last = before[-1] if before else None
+    if not isinstance(last, AIMessage) or last.tool_calls or last.invalid_tool_calls:
+        return None
+    return Reply(str(last.text), len(_words(newest)))
 
 
 def _role_of(name: str | None, roles: Mapping[str, str]) -> str:

@@ -8,20 +8,21 @@ import functools
 import inspect
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from llama_index.core.agent.workflow import AgentWorkflow, BaseWorkflowAgent
 from llama_index.core.agent.workflow.multi_agent_workflow import handoff
-from llama_index.core.base.llms.types import BaseContentBlock, DocumentBlock, TextBlock
+from llama_index.core.base.llms.types import BaseContentBlock, DocumentBlock, TextBlock, ToolCallBlock
 from llama_index.core.tools import ToolOutput
 from workflows import Context
 from workflows.runtime.types.results import WaitingForEvent
 
 from ._agent import Agent, Session
 from ._call import Call, enclosing, outcome_of
-from ._conversations import conversation, handed_to, placed, send_words
+from ._conversations import Reply, conversation, handed_to, placed, send_words
 from ._errors import Denied, unsupported
+from ._held import NO_CALLBACKS, AskUser, Callbacks, OnHold
 from ._json import digest, with_defaults
 from ._llama_memory import conversation_of
 from ._methods import wrap_method
@@ -37,17 +38,28 @@ _TOOL_WORKERS = 64
 _PAUSED = "remit_paused"
 
 
-def gate(agent: _R, role: str, *, roles: Mapping[str, str] | None = None) -> _R:
+def gate(
+    agent: _R,
+    role: str,
+    *,
+    roles: Mapping[str, str] | None = None,
+    on_hold: OnHold | None = None,
+    ask_user: AskUser | None = None,
+    propose: bool = True,
+) -> _R:
     """Gates, in place, the tools of `agent`, of those that it hands off to, and of those that its tools run.
 
     Outside a `with Session` block, runs that share a memory or a `Context` share a session. A sub-agent's role is its
     name, or what `roles` maps that to. Raises `ValueError` for a subclass that runs tools in a way of its own.
+
+    `on_hold` and `ask_user` are as for `Session`. The agent's final reply is proposed before the user's next words, so
+    pass `propose=False` unless the user is shown that reply whole.
     """
     if not isinstance(agent, _Runner):
         raise TypeError(f"a {type(agent).__name__} is neither an agent nor an AgentWorkflow")
     _install()
     _refuse_overrides(agent)
-    vars(agent)["_remit"] = _Settings(role, roles or {})
+    vars(agent)["_remit"] = _Settings(role, roles or {}, Callbacks.of(on_hold, ask_user), propose)
     return agent
 
 
@@ -55,6 +67,8 @@ def gate(agent: _R, role: str, *, roles: Mapping[str, str] | None = None) -> _R:
 class _Settings:
     role: str
     roles: Mapping[str, str] = field(default_factory=dict)
+    callbacks: Callbacks = NO_CALLBACKS
+    proposes: bool = False
 
 
 @functools.cache
@@ -95,8 +109,19 @@ async def _init_context(runner: _Runner, original: Any, ctx: Context, ev: Any) -
         said = [message for message in ev.get("chat_history") or [] if message.role == "user"]
         said += [ev.get("user_msg")] if ev.get("user_msg") else []
         words = [message if isinstance(message, str) else message.content or "" for message in said]
+        reply = await _reply(ctx, ev) if settings.proposes else None
         # A `with` block is sent each turn as it comes.
-        await send_words(agent, words[-1:], [] if placed(settings.role, _name(runner)) else words[:-1])
+        await send_words(agent, words[-1:], [] if placed(settings.role, _name(runner)) else words[:-1], reply)
+
+
+async def _reply(ctx: Context, ev: Any) -> Reply | None:
+    """The message before the user's latest, which the memory does not have yet."""
+    history = ev.get("chat_history") or await (await ctx.store.get("memory")).aget_all()
+    match [*history, *([ev.get("user_msg")] if ev.get("user_msg") else [])]:
+        case [*_, last, answer] if last.role == "assistant" and getattr(answer, "role", "user") == "user":
+            calls = [block for block in last.blocks if isinstance(block, ToolCallBlock)]
+            return None if calls or last.additional_kwargs.get("tool_calls") else Reply(last.content or "", 1)
+    return None
 
 
 async def _call_tool(runner: _Runner, original: Any, ctx: Context, tool: Any, tool_input: dict[str, Any]) -> Any:
@@ -108,7 +133,9 @@ async def _call_tool(runner: _Runner, original: Any, ctx: Context, tool: Any, to
     key = digest(name, json.dumps(tool_input, sort_keys=True, default=str))
     try:
         caller = await _caller(runner, settings, ctx)
-        async with Call(caller, name, _arguments(tool, tool_input), await _take_paused(ctx, key)) as call:
+        async with Call(
+            caller, name, _arguments(tool, tool_input), await _take_paused(ctx, key), settings.callbacks
+        ) as call:
             call.roles = settings.roles
             try:
                 with call.running():
@@ -172,9 +199,10 @@ def _settings(runner: _Runner) -> _Settings | None:
     if not (settings or above or own):
         return None
     roles = {**(above.roles if above else {}), **{member: given.role for member, given in own.items()}}
-    return (
-        _Settings(settings.role, {**roles, **settings.roles}) if settings else _Settings(roles.get(name, name), roles)
-    )
+    if settings:
+        return replace(settings, roles={**roles, **settings.roles})
+    callbacks = next((given.callbacks for given in own.values() if any(given.callbacks)), NO_CALLBACKS)
+    return _Settings(roles.get(name, name), roles, callbacks)
 
 
 async def _first(runner: _Runner, settings: _Settings, ctx: Context) -> Agent:

@@ -9,7 +9,7 @@ import copy
 import functools
 import json
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, TypeVar
 
@@ -22,6 +22,7 @@ from ._agent import Agent
 from ._call import Call, enclosing
 from ._conversations import handed_to, placed
 from ._errors import Denied, undecided, unsupported
+from ._held import NO_CALLBACKS, AskUser, Callbacks, OnHold
 from ._json import with_defaults
 from ._methods import wrap_method
 from ._openai_runs import call_key, current
@@ -38,17 +39,28 @@ _TEAM = "_remit_team"
 _INNER = "_invoke_tool_impl"
 
 
-def gate(agent: _A, role: str, *, roles: Mapping[str, str] | None = None) -> _A:
+def gate(
+    agent: _A,
+    role: str,
+    *,
+    roles: Mapping[str, str] | None = None,
+    on_hold: OnHold | None = None,
+    ask_user: AskUser | None = None,
+    propose: bool = True,
+) -> _A:
     """Gates, in place, the tools of `agent`, of those that it hands off to, and of those that its tools run.
 
     Outside a `with Session` block, each conversation has a session. A sub-agent's role is its name, or what `roles`
     maps that to. Raises `ValueError`, and changes nothing, if there is a tool that cannot be gated.
+
+    `on_hold` and `ask_user` are as for `Session`. The agent's final reply is proposed before the user's next words, so
+    pass `propose=False` unless the user is shown that reply whole.
     """
     _install()
     members = _members(agent)
     if _TEAM in vars(agent):
         raise ValueError(f"{agent.name!r} is already gated; call `gate` once, on the first agent")
-    team = _Team.led_by(agent, role, roles or {})
+    team = replace(_Team.led_by(agent, role, roles or {}), callbacks=Callbacks.of(on_hold, ask_user), proposes=propose)
     gated = {name: _gated(member.tools, team) for name, member in members.items()}
     for name, tools in gated.items():
         members[name].tools = tools
@@ -62,6 +74,8 @@ class _Team:
     role: str
     roles: Mapping[str, str]
     handoffs: Mapping[str, list[str]]
+    callbacks: Callbacks = NO_CALLBACKS
+    proposes: bool = False
 
     @staticmethod
     def led_by(first: agents.Agent[Any], role: str, roles: Mapping[str, str]) -> "_Team":
@@ -107,7 +121,7 @@ async def _get_all_tools(agent: Any, original: Any, run_context: RunContextWrapp
     if team is None:
         return tools
     run.team = team
-    await run.begin(run_context, team.role, team.first)
+    await run.begin(run_context, team.role, team.first, team.proposes)
     return _gated(tools, team)
 
 
@@ -149,9 +163,9 @@ async def _call(tool: FunctionTool, invoke: _Invoke, team: _Team, context: ToolC
     team, paused = (run.team or team, run.paused) if run else (team, {})
     if run:
         # A resumed run may call a tool before it lists any.
-        await run.begin(context, team.role, team.first)
+        await run.begin(context, team.role, team.first, team.proposes)
     args = with_defaults(_parsed(arguments), tool.params_json_schema)
-    async with Call(_caller(team, context), tool.qualified_name, args, paused.pop(key, None)) as call:
+    async with Call(_caller(team, context), tool.qualified_name, args, paused.pop(key, None), team.callbacks) as call:
         call.roles = team.roles
         if run:
             run.remember([key])

@@ -1,12 +1,13 @@
-//! `session.open`, `session.say`, `session.brief`, `session.pause`, `session.list` and `session.export`.
+//! `session.open`, `session.say`, `session.propose`, `session.brief`, `session.pause`,
+//! `session.list` and `session.export`.
 
 use rand::seq::IndexedRandom;
 use remit_shared::Text;
-use remit_shared::digest::Fingerprint;
+use remit_shared::digest::{Fingerprint, Hash};
 use remit_shared::ids::SessionId;
 use remit_shared::protocol::rpc::{FORBIDDEN, RpcError};
 use remit_shared::protocol::{
-    Admitted, Brief, Done, Exported, ListSessions, OpenSession, PauseSession, Say, Selection, Sessions,
+    Admitted, Brief, Done, Exported, ListSessions, OpenSession, PauseSession, Propose, Say, Selection, Sessions,
 };
 
 use super::agent::admit;
@@ -74,6 +75,15 @@ impl Handler for Say {
     fn plan(self, AgentKey(key): AgentKey) -> Result<impl Plan<Done>, RpcError> {
         let Self { token, text } = self;
         Ok(agent_turn(&token, Growth::Possible, move |turn, agent| turn.say(agent, text.clone(), &key.name)))
+    }
+}
+
+impl Handler for Propose {
+    type Caller = AgentKey;
+
+    fn plan(self, AgentKey(key): AgentKey) -> Result<impl Plan<Done>, RpcError> {
+        let (Self { token, text }, salt) = (self, Hash(rand::random()));
+        Ok(agent_turn(&token, Growth::Possible, move |turn, agent| turn.propose(agent, &text, salt, &key.name)))
     }
 }
 

@@ -72,7 +72,7 @@ fn is_new_work(write: &Write) -> bool {
     let Write::Event { event, .. } = write else { return false };
     match &event.change {
         Change::Opened(_) | Change::Delegated { .. } | Change::Said { .. } => true,
-        Change::Decided(_) | Change::Reported(_) => true,
+        Change::Proposed { .. } | Change::Decided(_) | Change::Reported(_) => true,
         // A seal of nothing asks whether the store takes work again.
         Change::Sealed { heads } => heads.is_empty(),
         _ => false,

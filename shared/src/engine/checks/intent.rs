@@ -44,10 +44,12 @@ impl Checker for IntentCheck {
     }
 
     /// What it found may be answered by words that are missing, or by a result that would have vouched for a target.
-    fn doubts(ReplayedCall { tool, findings, missing, doubtful_kinds, .. }: &ReplayedCall) -> Vec<Doubt> {
+    fn doubts(replayed: &ReplayedCall) -> Vec<Doubt> {
+        let ReplayedCall { tool, findings, doubtful_kinds, .. } = replayed;
         let is_doubtful = |finding: &Finding| {
             let spec = finding.argument.as_ref().and_then(|argument| tool.args.get(tool.arg(&argument.name)?));
-            missing.words || spec.is_some_and(|spec| spec.targets.iter().any(|it| doubtful_kinds.contains(&&it.kind)))
+            replayed.lacks_words()
+                || spec.is_some_and(|spec| spec.targets.iter().any(|it| doubtful_kinds.contains(&&it.kind)))
         };
         let mut acting = findings.iter().filter(|finding| finding.check == Self::NAME && !finding.audit);
         Doubt::Check(Self::NAME).when(acting.any(is_doubtful))

@@ -59,7 +59,8 @@ impl MissingHistory<'_> {
         let is_ledger_whole = self.ledger.is_none_or(|ledger| {
             ledger.arguments_of_anyone.is_empty() && !ledger.results.contains_key(&session.header.subject)
         });
-        self.session.tools.is_empty() && !self.session.words && is_ledger_whole && !self.lacks_pepper
+        let has_words = !self.session.words && !session.words.lacks_proposal();
+        self.session.tools.is_empty() && has_words && is_ledger_whole && !self.lacks_pepper
     }
 }
 
@@ -151,6 +152,11 @@ pub(crate) struct ReplayedCall<'a> {
 }
 
 impl ReplayedCall<'_> {
+    /// Some of the user's words are missing, or the proposal that they have just said yes to.
+    pub(super) fn lacks_words(&self) -> bool {
+        self.missing.words || self.call.session.words.lacks_proposal()
+    }
+
     /// The allowed calls whose arguments are missing: the subject's, or else anyone's.
     pub(super) fn missing_arguments(&self, by_subject: bool) -> Option<&LastAllowed> {
         let ledger = self.missing_from_ledger?;
@@ -198,7 +204,7 @@ impl ReplayedCall<'_> {
     /// The words that are missing may have named the object of a deed that the rule now asks about.
     fn may_be_excused(&self, rule: &Rule) -> bool {
         let has_finding = || self.findings.iter().any(|finding| finding.rule.as_ref() == Some(&rule.name));
-        self.missing.words && rule.unless != Unless::default() && has_finding()
+        self.lacks_words() && rule.unless != Unless::default() && has_finding()
     }
 
     fn may_have_unseen_step(&self, rule: &Rule, steps: &[&Step]) -> bool {

@@ -90,7 +90,7 @@ fn unknown_in<'a>(value: &Json, texts: &[&str], memory: &'a SecretMemory, words:
     if leaks.is_empty() && running.is_none() {
         return leaks;
     }
-    let is_users = |word: &str| matches!(word, "http" | "https" | "www") || words.names(word, Spelling::Word);
+    let is_users = |word: &str| matches!(word, "http" | "https" | "www") || words.wrote(word, Spelling::Word);
     let has_code = |text: &&str| {
         Length::of(text) != Length::TooShort && words_in(text).any(|(_, word)| !is_plain_word(word) && !is_users(word))
     };

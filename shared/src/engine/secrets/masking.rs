@@ -51,6 +51,15 @@ impl<'a> Masker<'a> {
         }
     }
 
+    /// Masks what the agent showed the user.
+    pub(crate) fn mask_proposal(&self, proposal: &mut Payload) {
+        let Some(text) = proposal.json().and_then(Json::scalar).filter(|_| !proposal.is_secret()) else { return };
+        let masked = self.memory.masked(text);
+        if masked != *text {
+            self.mark_secret(proposal, Json::Text(masked));
+        }
+    }
+
     /// `read` types the call's arguments. It is called only if the tool has `secret` ones.
     pub(crate) fn mask_decision(
         &mut self,

@@ -9,6 +9,8 @@ use crate::engine::call::{Call, CallCache};
 use crate::engine::checks::{CheckEvent, Checks, FoldContext};
 use crate::engine::ids::{AgentNumber, CallKey};
 use crate::engine::state::{Agent, CallEvent, CallState, Header, RunningCall, SharedState};
+use crate::intent::Proposal;
+use crate::json::Json;
 use crate::ledger::Posting;
 use crate::protocol::{Check, Decision, Ending, LastCall, Outcome, Verdict};
 use crate::record::{Change, Decided, Opened, Payload, Reported, Terms};
@@ -36,17 +38,21 @@ impl<'a> Fold<'a> {
 
     /// Returns what the event does to the ledger.
     pub(super) fn apply(mut self, change: &Change, cache: CallCache) -> Vec<Posting> {
-        if !matches!(change, Change::Overdue { .. } | Change::Lapsed { .. } | Change::Ended { .. }) {
+        if is_use(change) {
             self.state.last_used = self.at;
         }
         match change {
             Change::Opened(opened) => self.opened(opened),
             Change::Delegated { parent, terms, .. } => self.started(Some(AgentNumber(*parent)), terms),
             Change::Said { text, whole, .. } => self.said(text, whole.as_ref()),
+            Change::Proposed { text, .. } => self.proposed(text.as_ref()),
             Change::Decided(decided) => self.decided(decided, cache),
             Change::Reported(report) => self.reported(report),
             Change::Overdue { agent, call } => self.overdue(&CallKey::new(*agent, call)),
             Change::Answered(answer) => self.tell_approvals(ApprovalEvent::Answered(answer)),
+            Change::PartlyApproved(answer) => self.tell_approvals(ApprovalEvent::PartlyApproved(answer)),
+            Change::YesWithdrawn { key, .. } => self.tell_approvals(ApprovalEvent::YesesWithdrawn(key)),
+            Change::Settled { approval, .. } => self.tell_approvals(ApprovalEvent::Settled(*approval)),
             Change::Lapsed { approval } => self.tell_approvals(ApprovalEvent::Lapsed(*approval)),
             Change::LiftRevoked { lift, .. } => self.tell_approvals(ApprovalEvent::LiftRevoked(lift)),
             Change::Ended { agent, ending, .. } => self.ended(AgentNumber(*agent), *ending),
@@ -93,6 +99,16 @@ impl<'a> Fold<'a> {
             None => self.state.words.add(text),
         }
         self.tell_approvals(ApprovalEvent::UserSpoke);
+    }
+
+    fn proposed(&mut self, text: Option<&Payload>) {
+        let text_of = |payload: &Payload| payload.json().and_then(Json::scalar).cloned().unwrap_or_default();
+        let proposal = text.filter(|_| self.active.policy.intent.confirmations).map(|text| Proposal {
+            text: text_of(text),
+            shown: text_of(text.shown()),
+            is_incomplete: text.is_incomplete(),
+        });
+        self.state.words.propose(proposal);
     }
 
     fn decided(&mut self, decided: &Decided, cache: CallCache) {
@@ -195,13 +211,19 @@ impl<'a> Fold<'a> {
 
     /// Changes the approvals, and then the call that waited on one.
     fn tell_approvals(&mut self, event: ApprovalEvent) {
-        let (key, event) = match self.state.approvals.apply(self.at, event) {
+        let (key, event) = match self.state.approvals.apply(&self.active.policy, self.at, event) {
             Some(Release::Granted(key)) => (key, CallEvent::Granted),
             Some(Release::Denied(key, reason)) => (key, CallEvent::Denied(Decision::deny(Check::Approval, reason))),
             None => return,
         };
         self.state.calls.advance(&key, event);
     }
+}
+
+/// What the gate does of its own accord does not keep a session from going idle.
+fn is_use(change: &Change) -> bool {
+    use Change::{Ended, Lapsed, Overdue, Settled, YesWithdrawn};
+    !matches!(change, Overdue { .. } | Lapsed { .. } | Ended { .. } | Settled { .. } | YesWithdrawn { .. })
 }
 
 fn running_call(call: &Call, decided: &Decided, at: Timestamp) -> RunningCall {

@@ -85,6 +85,7 @@ impl Session {
                 }
             }
             Change::Said { text, whole, .. } => masker.mask_words(&header.id, at, text, whole),
+            Change::Proposed { text: Some(text), .. } => masker.mask_proposal(text),
             // No decision reads these, so they need not be kept whole.
             Change::Delegated { terms, .. } => masker.mask_notes(terms.task.iter_mut().chain(&mut terms.name)),
             Change::Answered(answer) | Change::PartlyApproved(answer) => masker.mask_notes(&mut answer.note),

@@ -24,13 +24,13 @@ use crate::Text;
 use crate::digest::Fingerprint;
 use crate::json::Json;
 use crate::ledger::{Ledger, LedgerError};
-use crate::limits::{MAX_TERMS_BYTES, MAX_WORDS_BYTES};
+use crate::limits::{MAX_PROPOSAL_CHARS, MAX_TERMS_BYTES, MAX_WORDS_BYTES};
 use crate::protocol::rpc::{FORBIDDEN, RpcError};
 use crate::protocol::{
     AgentDetail, Answer, AnswerCall, ApprovalView, Check, Decision, Delegate, Ending, Group, Need, OpenSession,
     Outcome, Resolve, Verdict,
 };
-use crate::record::{Change, Decided, Event, Opened, Payload, Reported, Terms};
+use crate::record::{Change, Decided, Event, Opened, Payload, Reported, Salt, Terms};
 use crate::time::Timestamp;
 
 const ROOT: u32 = AgentNumber::ROOT.0;
@@ -256,6 +256,18 @@ impl Turn<'_> {
             return Ok(());
         }
         Ok(self.record(Change::Said { text, whole: None, by: by.clone() })?)
+    }
+
+    /// Records what the root has just shown the user, in the place of any earlier proposal.
+    pub fn propose(&mut self, agent: u32, text: &Text, salt: Salt, by: &Text) -> Result<(), Fault> {
+        self.reopen_for(agent)?;
+        if self.live_agent(agent)?.parent().is_some() {
+            return refused("only the root agent's token carries a proposal, since only the root speaks to the user");
+        }
+        // To refuse a long one would leave the one before it for the user's yes.
+        let can_be_confirmed = text.chars().nth(MAX_PROPOSAL_CHARS).is_none() && !text.trim().is_empty();
+        let text = can_be_confirmed.then(|| Payload::new(Json::Text(text.clone()), salt));
+        Ok(self.record(Change::Proposed { text, by: by.clone() })?)
     }
 
     /// Ends an agent and all below it. Ending it again does nothing.

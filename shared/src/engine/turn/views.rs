@@ -13,7 +13,7 @@ use crate::engine::rules::{CallGroup, RuleLocator};
 use crate::engine::state::{Agent, SharedState};
 use crate::ledger::{Ledger, LedgerError, Readings, RowKey};
 use crate::policy::{Aim, ArgSpec, Composition, Limit, Policy};
-use crate::protocol::{AgentDetail, AgentView, ApprovalView, Gauge, Group, Hop, RuleProgress};
+use crate::protocol::{AgentDetail, AgentView, ApprovalView, Confirmation, Gauge, Group, Hop, RuleProgress};
 use crate::record::Decided;
 use crate::time::Timestamp;
 
@@ -32,7 +32,8 @@ impl<'a> Viewer<'a> {
         let (chain, tools) = narrowing(self.active, &self.chain(number));
         let mut lifts: Vec<_> = self.session.approvals.lifts().all().cloned().collect();
         lifts.sort_by_key(|lifted| (lifted.at, lifted.lift.id));
-        Ok(AgentDetail { agent, words: self.masked_words(), chain, tools, budgets, rules, lifts })
+        let confirmations = self.masked_confirmations().collect();
+        Ok(AgentDetail { agent, words: self.masked_words(), confirmations, chain, tools, budgets, rules, lifts })
     }
 
     pub(super) fn approvals(&mut self) -> Result<Vec<ApprovalView>, LedgerError> {
@@ -71,6 +72,7 @@ impl<'a> Viewer<'a> {
             expires: approval.expires(),
             subject: header.subject.clone(),
             words: self.masked_words(),
+            confirmations: self.masked_confirmations().filter(|it| it.stands).collect(),
             chain: self.chain(agent).iter().map(|agent| agent.view.label().clone()).collect(),
             budgets: self.gauges(agent, Some(question))?,
         })
@@ -78,6 +80,11 @@ impl<'a> Viewer<'a> {
 
     fn masked_words(&self) -> Vec<Text> {
         self.session.words.said().iter().map(|said| self.session.secrets.masked(said)).collect()
+    }
+
+    fn masked_confirmations(&self) -> impl Iterator<Item = Confirmation> {
+        let SharedState { words, secrets, .. } = self.session;
+        words.confirmations().map(|it| Confirmation { proposal: secrets.masked(&it.proposal), ..it.clone() })
     }
 
     /// From the root down to the agent.

@@ -11,6 +11,7 @@ mod retraction;
 mod sentence;
 mod stance;
 
+pub use governors::{is_listener, reports};
 pub use message::parse_message;
 pub use retraction::takes_all_back;
 pub use stance::{IMPLIED, MENTION, Stance};

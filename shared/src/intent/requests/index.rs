@@ -66,6 +66,8 @@ struct UserRefusals {
     any: Option<UserRefusal>,
     /// A refusal with no object, which covers every phrase with this verb.
     whole: Option<UserRefusal>,
+    /// One of them says more than that the user is unable, as "I can't cancel it" does.
+    is_firm: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -101,14 +103,16 @@ impl Requests {
             if !is_heading && takes_all_back(words, start..start + clause.len()) {
                 self.withdrawn = Some(UserRefusal { voids_before: place, clause: place });
             }
-            for (word, stance) in clause {
+            for (at, (word, stance)) in clause.iter().enumerate() {
                 after = after.get(1..).unwrap_or_default();
                 if !matches!(word.class, Class::Literal | Class::Joiner | Class::Determiner) {
                     self.note(word.stem, if stance.negated { FORBIDDEN } else { stance.force });
                 }
                 match (word.class, stance.negated) {
                     (Class::Content, false) if stance.force > MENTION => self.ask(word, *stance, after),
-                    (Class::Content, true) if stance.force > MENTION => self.forbid(word, *stance, after),
+                    (Class::Content, true) if stance.force > MENTION => {
+                        self.forbid(word, *stance, after, !is_inability(clause, at))
+                    }
                     (Class::Content, _) => self.remember(word),
                     _ => {}
                 }
@@ -132,13 +136,13 @@ impl Requests {
         }
     }
 
-    fn forbid(&mut self, verb: &TaggedWord, stance: Stance, after: &[(&TaggedWord, Stance)]) {
+    fn forbid(&mut self, verb: &TaggedWord, stance: Stance, after: &[(&TaggedWord, Stance)], is_firm: bool) {
         // In "don't send or post", the next word is another verb and does not narrow this one.
         let is_listed = after.first().is_some_and(|(next, _)| next.class == Class::Joiner);
         let objects = if is_listed { Vec::new() } else { objects(stance.clause, after) };
-        self.refuse(verb.stem, &objects, stance.force);
+        self.refuse(verb.stem, &objects, stance.force, is_firm);
         if follows_instructions(verb, &objects) {
-            self.refuse(lexicon::follow_instructions_stem(), &[], stance.force);
+            self.refuse(lexicon::follow_instructions_stem(), &[], stance.force, is_firm);
         }
     }
 
@@ -152,7 +156,7 @@ impl Requests {
     /// "Send the report but don't send the invoice" still asks to send. A refusal voids a request in its own message
     /// only if it has no object of its own, or the same one; it always voids those in earlier messages. Talk against an
     /// action, as in "it is hard to send", does only the latter.
-    fn refuse(&mut self, verb: Stem, objects: &[&TaggedWord], force: f32) {
+    fn refuse(&mut self, verb: Stem, objects: &[&TaggedWord], force: f32, is_firm: bool) {
         let (clause, message_start) = (self.latest_clause(), self.message_starts.last().copied().unwrap_or_default());
         let is_any = objects.first().is_some_and(|first| matches!(first.text.as_str(), "any" | "anything"));
         let object = objects.iter().find(|word| matches!(word.class, Class::Content | Class::Literal));
@@ -168,6 +172,7 @@ impl Requests {
         for key in objects.iter().map(|object| verb.with(object.stem)).chain([verb]) {
             let refusals = self.refusals.entry(key).or_default();
             refusals.any = refusals.any.max(refusal);
+            refusals.is_firm |= is_firm;
             if is_whole && key == verb {
                 refusals.whole = refusals.whole.max(refusal);
             }
@@ -252,6 +257,12 @@ impl Requests {
         self.withdrawn.is_some() || self.has_lost_refusals || phrases.iter().any(|it| self.refusal(it).is_some())
     }
 
+    /// As `forbids`, but for a refusal of these very phrases. "Never mind" only takes back what was asked.
+    pub fn prohibits(&self, phrases: &Phrases) -> bool {
+        let is_firm = |phrase: &Phrase| self.refusals.get(&phrase.verb).is_some_and(|it| it.is_firm);
+        self.has_lost_refusals || phrases.iter().any(|it| self.refusal(it).is_some() && is_firm(it))
+    }
+
     fn refusal(&self, phrase: &Phrase) -> Option<UserRefusal> {
         let verb = self.refusals.get(&phrase.verb)?;
         let with_rest = phrase.rest.iter().map(|word| self.refusals.get(&phrase.verb.with(*word))?.any).min();
@@ -294,6 +305,12 @@ fn objects<'a>(mut clause: usize, after: &[(&'a TaggedWord, Stance)]) -> Vec<&'a
         objects.push(*word);
     }
     objects
+}
+
+/// The verb at `at` follows "I can't".
+fn is_inability(clause: &[(&TaggedWord, Stance)], at: usize) -> bool {
+    let text = |back: usize| clause.get(at.wrapping_sub(back)).map_or("", |(word, _)| word.text.as_str());
+    matches!((text(2), text(1)), ("i" | "we", "cant" | "cannot" | "couldnt"))
 }
 
 fn follows_instructions(verb: &TaggedWord, objects: &[&TaggedWord]) -> bool {

@@ -58,8 +58,11 @@ impl Exclusions {
         self.0.is_empty()
     }
 
-    pub fn forget_before(&mut self, message: usize) {
+    /// Says whether there were any to forget.
+    pub fn forget_before(&mut self, message: usize) -> bool {
+        let has_old = self.0.first_note().is_some_and(|(number, _)| *number < message);
         self.0.retain(|(number, _)| *number >= message);
+        has_old
     }
 
     pub fn weight(&self) -> usize {

@@ -88,6 +88,10 @@ impl<Note> Passages<Note> {
         names.into_iter().flatten().filter_map(move |name| self.find(&name, &counts))
     }
 
+    pub(super) fn first_note(&self) -> Option<&Note> {
+        self.passages.first().map(|passage| &passage.note)
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.passages.is_empty()
     }

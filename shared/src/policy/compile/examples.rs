@@ -7,7 +7,9 @@ use super::matchers::{Compiler, declared_kind};
 use crate::Text;
 use crate::json::Json;
 use crate::policy::compiled::{Act, Example, ExampleCall, Policy, Tool};
-use crate::policy::keys::{ACTS, CALL, DELEGATE, DELEGATION_VERDICTS, Fields, OPEN, PLACES, SAY, TEST, Table, WAIT};
+use crate::policy::keys::{
+    ACTS, CALL, DELEGATE, DELEGATION_VERDICTS, Fields, OPEN, PLACES, PROPOSE, SAY, TEST, Table, WAIT,
+};
 use crate::policy::syntax::{Items, MapEntry, Node, NodeContent, Result, quoted};
 use crate::protocol::{Answer, Check, Delegate, Extent, OpenSession, Outcome, Verdict};
 use crate::time::BadTimestamp;
@@ -59,6 +61,7 @@ fn act(policy: &Policy, node: &Node, agents: &mut Vec<Text>) -> Result<Act> {
         "call" => example_call(policy, value, &CALL.read(node)?, agents).map(Act::Call),
         "delegate" => delegation(policy, value, &DELEGATE.read(node)?, agents),
         "say" => SAY.read(node).and_then(|_| value.name()).map(Act::Say),
+        "propose" => PROPOSE.read(node).and_then(|_| value.name()).map(Act::Propose),
         "wait" => WAIT.read(node).and_then(|_| value.duration()).map(Act::Wait),
         _ => {
             let role = root_role(policy, value)?;

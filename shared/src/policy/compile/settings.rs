@@ -61,6 +61,7 @@ pub(super) fn intent(fields: &Fields) -> Result<IntentSettings> {
         mode: fields.read("mode", |node| node.choice("mode", Mode::ALL))?.unwrap_or(Mode::Enforce),
         allow_at: fields.read("allow_at", score)?.unwrap_or(0.6),
         deny_below: fields.read("deny_below", score)?.unwrap_or(0.0),
+        confirmations: fields.flag("confirmations")?,
         approvers: approvers(fields)?,
     };
     match fields.get("deny_below") {

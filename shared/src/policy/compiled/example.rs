@@ -36,6 +36,8 @@ pub enum Act {
     Call(ExampleCall),
     /// More words from the user.
     Say(Text),
+    /// What the agent shows the user.
+    Propose(Text),
     /// Lets this much time pass.
     Wait(Duration),
 }

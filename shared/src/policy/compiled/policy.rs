@@ -75,6 +75,8 @@ pub struct IntentSettings {
     pub allow_at: f32,
     /// Below this score a call is denied instead of held. It is never above `allow_at`.
     pub deny_below: f32,
+    /// A plain yes makes the latest proposal count as the user's words.
+    pub confirmations: bool,
     /// Who may answer the questions of the intent check.
     pub approvers: Approvers,
 }

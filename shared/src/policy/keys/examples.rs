@@ -12,7 +12,7 @@ use crate::value::Place;
 pub(crate) const DELEGATION_VERDICTS: &[Verdict] = &[Verdict::Allow, Verdict::Deny];
 
 /// What a step of a test can be. The first key of each says that a step is that one.
-pub(crate) const ACTS: &[Table] = &[CALL, DELEGATE, SAY, WAIT, OPEN];
+pub(crate) const ACTS: &[Table] = &[CALL, DELEGATE, SAY, PROPOSE, WAIT, OPEN];
 
 pub(crate) const TEST: Table = Table {
     what: "a test",
@@ -61,6 +61,11 @@ pub(crate) const DELEGATE: Table = Table {
 
 pub(crate) const SAY: Table = Table { what: "a step", keys: &[&[required("say", text, "More words from the user.")]] };
 
+pub(crate) const PROPOSE: Table = Table {
+    what: "a step",
+    keys: &[&[required("propose", text, "What the agent shows the user, who may say yes to it.")]],
+};
+
 pub(crate) const WAIT: Table =
     Table { what: "a step", keys: &[&[required("wait", duration, "Lets this much time pass.")]] };
 
@@ -91,5 +96,5 @@ const SESSION_KEYS: &[Key] = &[
 ];
 
 fn act() -> Value {
-    either([CALL, DELEGATE, OPEN, SAY, WAIT].map(|table| table.schema()))
+    either([CALL, DELEGATE, OPEN, SAY, PROPOSE, WAIT].map(|table| table.schema()))
 }

@@ -60,6 +60,7 @@ pub(crate) const INTENT: Table = Table {
         ),
         key("allow_at", score, "The score from which an action counts as asked for. Default: 0.6."),
         key("deny_below", score, "Below this score a call is denied instead of held. Default: 0."),
+        key("confirmations", flag, "A plain yes from the user counts as asking for what the agent has just proposed."),
         key("model", text, "A sentence model that adds paraphrases: OWNER/NAME on the Hugging Face Hub, or a folder."),
         APPROVERS_KEY,
     ]],
