@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use remit_shared::digest::Fingerprint;
 use remit_shared::ids::{AgentId, ApprovalId, SessionId};
 use remit_shared::protocol::{
-    AgentDetail, Brief, DecisionDetail, Decisions, GetStats, ListDecisions, Need, PauseGate, PauseSession, PauseSubject, PolicyFile, PolicyPeriod, PublishPolicy, Resolve, RestorePolicy, Revoke, RevokeLift, Stats, StoredPolicy, WatchReply,
+    AgentDetail, Brief, DecisionDetail, Decisions, GetStats, ListDecisions, Need, PauseGate, PauseSession,
+    PauseSubject, PolicyFile, PolicyPeriod, PublishPolicy, Resolve, RestorePolicy, Revoke, RevokeLift, Stats,
+    StoredPolicy, WatchReply,
 };
 
 use crate::editor::EditorError;

@@ -6,7 +6,9 @@ use std::time::Duration;
 use remit_client::{Client, Error, StateDir};
 use remit_shared::Text;
 use remit_shared::json::Json;
-use remit_shared::protocol::{AddKey, Authorize, Await, Close, Delegate, Group, KeyKind, OpenSession, Outcome, Report, Verdict};
+use remit_shared::protocol::{
+    AddKey, Authorize, Await, Close, Delegate, Group, KeyKind, OpenSession, Outcome, Report, Verdict,
+};
 use serde_json::Value;
 
 /// The name of the scripted approver's key.

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use remit_client::{Client, StateDir};
 use remit_shared::Text;
-use remit_shared::protocol::{Answer, ApprovalView, DecisionView, ListApprovals, ListDecisions, Resolve, Update, Verdict, Watch};
+use remit_shared::protocol::{
+    Answer, ApprovalView, DecisionView, ListApprovals, ListDecisions, Resolve, Update, Verdict, Watch,
+};
 
 use super::agent::Context;
 use super::scripts::SCRIPTS;
@@ -68,7 +70,8 @@ impl Printer {
         // The stand-in gives only the last yes, so that each run tells its story in the same order.
         let waiting = self.operator.request(&ListApprovals::default()).await?.approvals;
         let is_last = |view: &ApprovalView| view.needs.iter().all(|need| need.given.len() + 1 >= need.count as usize);
-        for ApprovalView { approval, .. } in waiting.into_iter().filter(|it| held.contains(&it.approval) && is_last(it)) {
+        for ApprovalView { approval, .. } in waiting.into_iter().filter(|it| held.contains(&it.approval) && is_last(it))
+        {
             self.operator.request(&Resolve { approval, verdict: Answer::Allow, note: None, extent: None }).await?;
         }
         Ok(())

@@ -14,7 +14,18 @@ fn the_demo_tells_its_stories_from_any_folder_and_leaves_nothing_behind() {
     let checks: Vec<&str> = stopped.map(|pair| pair[1].split_once(':').unwrap().0).collect();
     assert_eq!(
         checks,
-        ["scope", "arguments", "condition", "composition", "budget", "budget", "budget", "sequence", "intent", "composition"]
+        [
+            "scope",
+            "arguments",
+            "condition",
+            "composition",
+            "budget",
+            "budget",
+            "budget",
+            "sequence",
+            "intent",
+            "composition"
+        ]
     );
     assert!(lines.iter().any(|line| line.starts_with("deny") && line.contains("acct_ATTACKER_999")));
     let ending: Vec<&str> = lines.iter().skip_while(|line| !line.contains("finance-desk says yes")).copied().collect();

@@ -12,8 +12,8 @@
 mod encryption;
 mod error;
 mod export;
-pub mod policies;
 mod period;
+pub mod policies;
 mod pool;
 pub mod postgres;
 mod reader;

@@ -5,7 +5,8 @@ use remit_shared::digest::Digest;
 use remit_shared::engine::{ActivePolicy, Session};
 use remit_shared::ids::SessionId;
 use remit_shared::protocol::{
-    CallRef, Check, DecisionDetail, DecisionView, Decisions, Explained, ListDecisions, Origin, SessionView, Update, Verdict,
+    CallRef, Check, DecisionDetail, DecisionView, Decisions, Explained, ListDecisions, Origin, SessionView, Update,
+    Verdict,
 };
 use remit_shared::record::{CallOutcome, Change, Decided, Event, Outcomes};
 use remit_shared::time::Timestamp;

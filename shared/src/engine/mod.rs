@@ -45,6 +45,7 @@ pub use fault::Fault;
 pub use history::History;
 pub use memory_engine::MemoryEngine;
 pub use pauses::Pauses;
+pub(crate) use quorum::groups_of;
 pub use session::Session;
 pub(crate) use turn::PendingDecision;
 pub use turn::{Request, Turn};

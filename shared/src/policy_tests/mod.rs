@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::Text;
 use crate::engine::ActivePolicy;
 use crate::policy::Policy;
-use crate::protocol::{Check, Mode, PolicyLine};
+use crate::protocol::{Check, Group, Mode, PolicyLine};
 use crate::value::Protected;
 
 /// An error names this many failed tests, and counts the rest.
@@ -61,7 +61,7 @@ impl fmt::Display for FailedTests {
         write!(formatter, "the draft fails {} of its tests", self.0.len())?;
         for (index, (name, Mismatch { line, expected, actual, .. })) in (0..MAX_NAMED_FAILURES).zip(&self.0) {
             let lead = if index == 0 { ':' } else { ';' };
-            let got = format!("{}{}", actual.verdict, by(actual.check));
+            let got = actual.beside(expected);
             write!(formatter, "{lead} \"{name}\" expected {expected} and got {got} ({line})")?;
         }
         match self.0.len().saturating_sub(MAX_NAMED_FAILURES) {
@@ -75,7 +75,20 @@ impl fmt::Display for FailedTests {
 impl fmt::Display for Expected {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}{}", self.verdict, by(self.check))?;
-        self.rule.iter().try_for_each(|rule| write!(formatter, " ({rule})"))
+        self.rule.iter().try_for_each(|rule| write!(formatter, " ({rule})"))?;
+        self.yeses.iter().try_for_each(|yeses| write!(formatter, ", needing {yeses}"))?;
+        let mut words = self.approvers.iter().map(|groups| groups.iter().map(Group::word).collect::<Vec<_>>());
+        words.try_for_each(|words| write!(formatter, ", put to {}", words.join(" and ")))
+    }
+}
+
+impl Actual {
+    /// `ask by composition`, with who must approve if the test says who should.
+    pub fn beside(&self, expected: &Expected) -> String {
+        let is_tested = expected.approvers.is_some() || expected.yeses.is_some();
+        let needs =
+            self.needs.iter().filter(|_| is_tested).map(|it| format!(", needing {} from {}", it.count, it.who()));
+        format!("{}{}{}", self.verdict, by(self.check), needs.collect::<String>())
     }
 }
 

@@ -3,11 +3,11 @@
 use serde::Serialize;
 
 use crate::Text;
-use crate::engine::{ActivePolicy, Fault, MemoryEngine};
-use crate::ids::{AgentId, SessionId};
+use crate::engine::{ActivePolicy, Fault, MemoryEngine, groups_of};
+use crate::ids::{AgentId, ApprovalId, SessionId};
 use crate::json::Json;
 use crate::policy::{Act, Example, ExampleCall};
-use crate::protocol::{Authorize, Check, Decision, Explained, OpenSession, PolicyLine, Resolve, Verdict};
+use crate::protocol::{Authorize, Check, Decision, Explained, Group, Need, OpenSession, PolicyLine, Resolve, Verdict};
 use crate::record::{Event, Payload, Salt, excerpt};
 use crate::time::Timestamp;
 
@@ -34,6 +34,9 @@ pub struct Actual {
     pub reason: Option<Text>,
     /// What every check found.
     pub findings: Vec<Explained>,
+    /// The yeses that a held call waits for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub needs: Vec<Need>,
 }
 
 /// What a test says of a step.
@@ -45,6 +48,12 @@ pub struct Expected {
     pub check: Option<Check>,
     /// A rule that must have given it.
     pub rule: Option<Text>,
+    /// The groups that it must be put to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approvers: Option<Vec<Group>>,
+    /// The most yeses that one of its needs must ask for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub yeses: Option<u32>,
 }
 
 /// A step that did not go as its test says.
@@ -101,9 +110,10 @@ impl Runner {
             }
             Act::Delegate { by, request, .. } => _ = self.engine.delegate(&self.session.agent(*by), request.clone())?,
             Act::Say(text) => self.engine.say(&self.session.agent(0), text)?,
+            Act::Propose(text) => self.engine.propose(&self.session.agent(0), text)?,
             Act::Wait(span) => self.engine.wait(*span)?,
         }
-        Ok(Actual { verdict: Verdict::Allow, check: None, reason: None, findings: Vec::new() })
+        Ok(Actual::plain(Verdict::Allow, None))
     }
 
     /// Lets time pass.
@@ -146,9 +156,14 @@ impl Runner {
         let before = self.engine.events().len();
         let decision = self.engine.decide(agent, Authorize { call: self.last_call(), ..call })?;
         let findings = self.engine.events().iter().skip(before).flat_map(|event| self.engine.explain(event)).collect();
-        let actual =
-            Actual { verdict: decision.verdict, check: decision.check, reason: decision.reason.clone(), findings };
+        let needs = decision.approval.as_ref().map(|id| self.needs(id)).transpose()?.unwrap_or_default();
+        let Decision { verdict, check, .. } = decision;
+        let actual = Actual { verdict, check, reason: decision.reason.clone(), findings, needs };
         Ok((decision, actual))
+    }
+
+    fn needs(&mut self, approval: &ApprovalId) -> Result<Vec<Need>, Fault> {
+        self.engine.turn(&approval.session, |turn| Ok(turn.session().needs(approval.number)))
     }
 
     fn last_call(&self) -> Text {
@@ -167,22 +182,34 @@ fn title(act: &Act) -> String {
         Act::Delegate { request, .. } => format!("delegate {}", request.role),
         Act::Call(call) => format!("{} {}", call.tool, excerpt(&call.args.to_string().into())),
         Act::Say(_) => "say".into(),
+        Act::Propose(_) => "propose".into(),
         Act::Wait(span) => format!("wait {span}"),
     }
 }
 
 impl Actual {
     fn refusal(fault: Fault) -> Self {
-        Self { verdict: Verdict::Deny, check: None, reason: Some(fault.to_string().into()), findings: Vec::new() }
+        Self::plain(Verdict::Deny, Some(fault.to_string().into()))
+    }
+
+    fn plain(verdict: Verdict, reason: Option<Text>) -> Self {
+        Self { verdict, check: None, reason, findings: Vec::new(), needs: Vec::new() }
     }
 }
 
 impl Expected {
     fn of(act: &Act) -> Self {
+        let only = |verdict| Self { verdict, check: None, rule: None, approvers: None, yeses: None };
         match act {
-            Act::Call(call) => Self { verdict: call.expect, check: call.check, rule: call.rule.clone() },
-            Act::Delegate { expect, .. } => Self { verdict: *expect, check: None, rule: None },
-            _ => Self { verdict: Verdict::Allow, check: None, rule: None },
+            Act::Call(ExampleCall { expect, check, rule, approvers, yeses, .. }) => Self {
+                verdict: *expect,
+                check: *check,
+                rule: rule.clone(),
+                approvers: approvers.clone(),
+                yeses: *yeses,
+            },
+            Act::Delegate { expect, .. } => only(*expect),
+            _ => only(Verdict::Allow),
         }
     }
 
@@ -194,6 +221,9 @@ impl Expected {
                 && (self.rule.is_none() || self.rule == finding.rule)
         };
         let needs_cause = self.check.is_some() || self.rule.is_some();
-        actual.verdict == self.verdict && (!needs_cause || actual.findings.iter().any(is_cause))
+        actual.verdict == self.verdict
+            && (!needs_cause || actual.findings.iter().any(is_cause))
+            && self.approvers.as_ref().is_none_or(|groups| *groups == groups_of(&actual.needs))
+            && self.yeses.is_none_or(|yeses| actual.needs.iter().map(|need| need.count).max() == Some(yeses))
     }
 }

@@ -6,7 +6,9 @@ use serde_json::value::RawValue;
 
 use super::method::{Method, Route, is_default, methods};
 use super::{
-    Admitted, AgentDetail, Answer, ApprovalView, Check, Decision, DecisionDetail, DecisionView, Done, Extent, Group, KeyKind, KeyView, Need, Outcome, PolicyFile, PolicyPeriod, Published, SessionView, Stats, Status, StoredPolicy, Verdict, WatchReply,
+    Admitted, AgentDetail, Answer, ApprovalView, Check, Decision, DecisionDetail, DecisionView, Done, Extent, Group,
+    KeyKind, KeyView, Need, Outcome, PolicyFile, PolicyPeriod, Published, SessionView, Stats, Status, StoredPolicy,
+    Verdict, WatchReply,
 };
 use crate::Text;
 use crate::digest::Fingerprint;

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Answer, CallRef, Check, Effect, Ending, Explained, Group, HeldState, KeyKind, Lift, Mode, Need, Outcome, Verdict, is_default,
+    Answer, CallRef, Check, Effect, Ending, Explained, Group, HeldState, KeyKind, Lift, Mode, Need, Outcome, Verdict,
+    is_default,
 };
 use crate::Text;
 use crate::amount::Amount;

@@ -1,4 +1,5 @@
 use remit_shared::policy::{Act, Policy};
+use remit_shared::policy_tests;
 
 const DESK: &str = "\
 version: 1
@@ -63,4 +64,31 @@ fn a_typo_in_a_test_fails_the_load() {
     let wrong = edits.map(|(from, to, wanted)| (error(from, to), Err(format!("p:{wanted}"))));
     let wrong: Vec<_> = wrong.iter().filter(|(found, wanted)| found != wanted).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn a_test_says_who_must_approve_and_what_the_user_confirmed() {
+    let failure = |steps: &str| {
+        let policy = format!(
+            "version: 1
+intent: {{confirmations: true}}
+tools: {{refund: {{effect: write, asked_by: [refund], args: {{sum: {{type: money, max: 9}}}}}}}}
+roles: {{lead: {{root: true, tools: [refund]}}}}
+compositions:
+  - {{name: large, pattern: [{{action: refund, sum: {{over: 5}}}}], verdict: ask, approvers: {{groups: [audit, finance], count: 2}}}}
+tests: [{{name: it, steps: [{{propose: 'Shall I refund it?'}}, {steps}]}}]"
+        );
+        let failed = policy_tests::check(Policy::parse("p.yaml", &policy).unwrap(), Default::default()).err();
+        failed.map(|failed| failed.to_string()).unwrap_or_default()
+    };
+    let large =
+        |expected| failure(&format!("{{say: Yes}}, {{call: refund, args: {{sum: 6}}, expect: ask, {expected}}}"));
+    assert_eq!(large("approvers: [finance, audit], yeses: 2"), "");
+    for (wrong, expected) in [("yeses: 1", "ask, needing 1"), ("approvers: finance", "ask, put to finance")] {
+        let both = format!("expected {expected} and got ask by composition, needing 2 from audit or finance");
+        assert!(large(wrong).contains(&both), "{}", large(wrong));
+    }
+    let small = |reply| failure(&format!("{{say: {reply}}}, {{call: refund, args: {{sum: 1}}, expect: allow}}"));
+    assert_eq!(small("Yes"), "");
+    assert!(small("No").contains("expected allow and got ask by intent"));
 }

@@ -12,7 +12,8 @@ use remit_client::{Client, Error};
 use remit_shared::digest::Fingerprint;
 use remit_shared::ids::SessionId;
 use remit_shared::protocol::{
-    DescribeAgent, DescribeDecision, GetPolicy, GetStats, ListDecisions, ListPolicies, Method, PolicyFile, ReadPolicy, Selection, StoredPolicy,
+    DescribeAgent, DescribeDecision, GetPolicy, GetStats, ListDecisions, ListPolicies, Method, PolicyFile, ReadPolicy,
+    Selection, StoredPolicy,
 };
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::{mpsc, oneshot, watch};

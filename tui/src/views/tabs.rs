@@ -5,8 +5,8 @@ use remit_shared::protocol::ListDecisions;
 
 use super::approvals::ApprovalsView;
 use super::decisions::DecisionsView;
-use super::review::ReviewView;
 use super::filter::{CallFilter, Filter};
+use super::review::ReviewView;
 use super::sessions::SessionsView;
 use super::view::View;
 use crate::keys::Tab;

@@ -91,11 +91,10 @@ impl Test {
 }
 
 fn print_mismatch(Mismatch { line: at, step, expected, actual }: &Mismatch) -> CliResult {
-    let by = actual.check.map(|check| format!(" by {check}")).unwrap_or_default();
     let refusal = actual.reason.as_ref().filter(|_| actual.findings.is_empty());
     let refusal = refusal.map(|reason| format!(": {reason}")).unwrap_or_default();
     line(format!("      {at}: {step}"))?;
     line(format!("      expected {expected}"))?;
-    line(format!("      got      {}{by}{refusal}", actual.verdict))?;
+    line(format!("      got      {}{refusal}", actual.beside(expected)))?;
     actual.findings.iter().try_for_each(|it| print_finding(&format!("        {:<13}", it.finding.check), it))
 }

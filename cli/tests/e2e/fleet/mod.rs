@@ -6,9 +6,9 @@ mod cluster;
 mod connecting;
 mod losses;
 mod migrating;
+mod operating;
 mod posting;
 mod quorums;
-mod operating;
 mod sharing;
 
 use std::net::TcpListener;

@@ -6,6 +6,7 @@ mod timers;
 
 use self::fold::Fold;
 use super::active_policy::ActivePolicy;
+use super::approvals::Approval;
 use super::call::{Call, CallCache};
 use super::checks::{Checks, ReportedCall, explained};
 use super::fault::Fault;
@@ -16,7 +17,7 @@ use crate::Text;
 use crate::ids::SessionId;
 use crate::ledger::{Posting, RowKey};
 use crate::paraphrase::{EmbeddingJob, Embeddings, Paraphrase};
-use crate::protocol::{Ending, Explained, SessionView};
+use crate::protocol::{Ending, Explained, Need, SessionView};
 use crate::record::{Change, Decided, Payload, Terms, excerpt};
 use crate::time::Timestamp;
 
@@ -201,6 +202,11 @@ impl Session {
     /// The approval that a call is held on, or whose grant it has yet to collect.
     pub(crate) fn approval_of(&self, agent: u32, call: &Text) -> Option<u32> {
         self.state.calls.state(&CallKey::new(agent, call))?.approval()
+    }
+
+    /// What the approval with this number still waits for.
+    pub(crate) fn needs(&self, approval: u32) -> Vec<Need> {
+        self.state.approvals.get(approval).map(Approval::unmet).unwrap_or_default()
     }
 
     pub(super) fn mark_reviewed(&mut self, approval: u32) {

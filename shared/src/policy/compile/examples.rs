@@ -1,9 +1,12 @@
 //! Compiles the examples under `tests`, and refuses one that could pass for the wrong reason.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashSet;
 
 use super::declared::Declared;
 use super::matchers::{Compiler, declared_kind};
+use super::settings::{groups, yeses};
 use crate::Text;
 use crate::json::Json;
 use crate::policy::compiled::{Act, Example, ExampleCall, Policy, Tool};
@@ -181,6 +184,8 @@ fn example_call(policy: &Policy, called: &Node, fields: &Fields, agents: &[Text]
         expect,
         check,
         rule: fields.read("rule", |node| rule_name(policy, node))?,
+        approvers: fields.read("approvers", groups)?.map(|groups| BTreeSet::from_iter(groups).into_iter().collect()),
+        yeses: fields.read("yeses", yeses)?,
         answer: answer.map(|answer| (answer, extent.unwrap_or(Extent::Once))),
         outcome: outcome.unwrap_or(Outcome::Ok),
         result: fields.get("result").map(|node| value_of(node, None, "")),
@@ -217,7 +222,7 @@ fn refuse_keys_without_effect(fields: &Fields, expect: Verdict, answer: Option<A
     let runs = expect == Verdict::Allow || answer == Some(Answer::Allow);
     let needs: [(&[&str], bool, &str); 4] = [
         (&["check", "rule"], expect != Verdict::Allow, "`expect: ask` or `expect: deny`"),
-        (&["answer"], expect == Verdict::Ask, "`expect: ask`"),
+        (&["approvers", "yeses", "answer"], expect == Verdict::Ask, "`expect: ask`"),
         (&["for"], answer == Some(Answer::Allow), "`answer: allow`"),
         (&["outcome", "result", "cost"], runs, "`expect: allow` or `answer: allow`"),
     ];

@@ -2,7 +2,7 @@
 
 use crate::Text;
 use crate::json::Json;
-use crate::protocol::{Answer, Check, Delegate, Extent, OpenSession, Outcome, PolicyLine, Verdict};
+use crate::protocol::{Answer, Check, Delegate, Extent, Group, OpenSession, Outcome, PolicyLine, Verdict};
 use crate::time::{Duration, Timestamp};
 
 /// One entry of a policy's `tests`.
@@ -63,7 +63,11 @@ pub struct ExampleCall {
     pub check: Option<Check>,
     /// Likewise for a rule or a lasting budget.
     pub rule: Option<Text>,
-    /// What the operator says if the call is held.
+    /// The groups that it must be put to, in order, and no others.
+    pub approvers: Option<Vec<Group>>,
+    /// The largest `count` among its needs.
+    pub yeses: Option<u32>,
+    /// What its approvers say if the call is held.
     pub answer: Option<(Answer, Extent)>,
     /// What is reported, if the call runs.
     pub outcome: Outcome,

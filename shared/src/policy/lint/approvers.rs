@@ -41,7 +41,8 @@ fn problem(policy: &Policy, Written { approvers, node, rule, tools, checks }: &W
     if rule.is_some_and(|rule| rule.verdict == Verdict::Deny) && !policy.uses_deeds {
         return Some(node.at.problem("this rule denies, so its `approvers` are never asked", "add `verdict: ask`"));
     }
-    let findings = tools.iter().flat_map(|tool| checks.iter().map(move |check| policy.approvers_for(*rule, *tool, *check)));
+    let findings =
+        tools.iter().flat_map(|tool| checks.iter().map(move |check| policy.approvers_for(*rule, *tool, *check)));
     let sets_quorum = approvers.groups.is_some() || approvers.count.is_some();
     if let Some(unreachable) = findings.clone().find(|it| sets_quorum && !it.is_reachable()) {
         let cause =
