@@ -47,7 +47,8 @@ async fn a_reply_keeps_every_digit_and_may_be_of_any_size() {
         let request = peer.request().await;
         peer.send(format!(r#"{{"id":{},"result":{{"approvals":[{approval}]}}}}"#, request["id"])).await;
     };
-    let (reply, ()) = join!(client.request(&ListApprovals::default()), answer);
+    let list = ListApprovals::default();
+    let (reply, ()) = join!(client.request(&list), answer);
     let args = &reply.unwrap().approvals[0].args;
     assert_eq!(args.get("amount"), Some(&Json::Number("500.00000000000000001".into())));
 }

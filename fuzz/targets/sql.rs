@@ -19,7 +19,7 @@ libfuzzer_sys::fuzz_target!(|sql: &str| {
     if !only_selects {
         return;
     }
-    let database = Connection::open_in_memory().unwrap();
+    let mut database = Connection::open_in_memory().unwrap();
     database.execute_batch("CREATE TABLE t (a, b); CREATE TABLE orders (id); CREATE TABLE salaries (id, pay)").unwrap();
     let read = Arc::new(Mutex::new(Vec::new()));
     let noted = Arc::clone(&read);

@@ -71,7 +71,7 @@ impl Action {
 
 #[derive(Debug)]
 pub enum Event {
-    Changed(Changes),
+    Changed(Box<Changes>),
     Offline(String),
     Agent(AgentId, Fetched<Box<AgentDetail>>),
     Decision(u64, Fetched<Box<DecisionDetail>>),

@@ -175,7 +175,7 @@ impl App {
     pub fn receive(&mut self, event: Event, now: Instant) {
         self.advance(now);
         match event {
-            Event::Changed(changes) => self.apply(changes),
+            Event::Changed(changes) => self.apply(*changes),
             Event::Offline(cause) => self.daemon.go_offline(cause, now),
             Event::Agent(agent, detail) => self.body.tabs.sessions.described(agent, detail),
             Event::Decision(decision, detail) => self.body.tabs.decisions.described(decision, detail),

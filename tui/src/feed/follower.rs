@@ -38,7 +38,7 @@ impl Follower {
     pub async fn follow(mut self, events: mpsc::Sender<Event>) {
         loop {
             sleep(self.pause).await;
-            let event = self.poll().await.map(Event::Changed).unwrap_or_else(|error| {
+            let event = self.poll().await.map(Box::new).map(Event::Changed).unwrap_or_else(|error| {
                 // With a cursor a quiet daemon would keep the next poll, and the console would go on saying offline.
                 (self.cursor, self.pause) = (None, RECONNECT_PAUSE);
                 Event::Offline(error.to_string())

@@ -11,4 +11,5 @@ mod reading;
 mod store;
 
 pub(crate) use self::kind::Fact;
+pub(crate) use self::reading::AllowedCall;
 pub(crate) use self::store::Facts;

@@ -8,7 +8,6 @@ use super::kind::{ClosedBy, Fact, Gap, Report, Write};
 use super::store::Facts;
 use crate::Text;
 use crate::digest::Hasher;
-use crate::engine::state::RunningCall;
 use crate::expression::{Unknown, fact_key};
 use crate::json::Json;
 use crate::policy::{FactKey, FactSource, Policy, Tool};
@@ -16,6 +15,13 @@ use crate::protocol::{CallRef, Effect, Outcome};
 use crate::record::{Payload, Reported};
 use crate::secrets::MASK;
 use crate::time::Timestamp;
+
+/// Any call that was allowed. It has its input if its tool gives facts.
+#[derive(Clone, Copy)]
+pub(crate) struct AllowedCall<'a> {
+    pub(crate) call: &'a Arc<CallRef>,
+    pub(crate) input: Option<&'a Payload>,
+}
 
 /// A call of a tool that gives facts.
 struct Giving<'a> {
@@ -40,8 +46,8 @@ type Found = BTreeMap<Text, Result<Fact, Unknown>>;
 
 impl Facts {
     /// Until a write is reported, the records that it may change are unknown.
-    pub(crate) fn note_allowed(&mut self, policy: &Policy, running: &RunningCall) {
-        let Some(giving) = Giving::of(policy, running).filter(Giving::is_write) else { return };
+    pub(crate) fn note_allowed(&mut self, policy: &Policy, allowed: AllowedCall) {
+        let Some(giving) = Giving::of(policy, allowed).filter(Giving::is_write) else { return };
         for source in &giving.tool.facts {
             let named = giving.named_keys(source);
             let may_add_any = named.is_none();
@@ -54,8 +60,8 @@ impl Facts {
     }
 
     /// A write that is overdue counts as `unknown`, so that reading its records again can settle them.
-    pub(crate) fn note_overdue(&mut self, policy: &Policy, running: &RunningCall, at: Timestamp) {
-        let Some(giving) = Giving::of(policy, running) else { return };
+    pub(crate) fn note_overdue(&mut self, policy: &Policy, allowed: AllowedCall, at: Timestamp) {
+        let Some(giving) = Giving::of(policy, allowed) else { return };
         for source in &giving.tool.facts {
             if self.end_write(source.kind, giving.call.at) {
                 self.doubt_write(source, &giving, giving.report(source, at));
@@ -63,8 +69,8 @@ impl Facts {
         }
     }
 
-    pub(crate) fn note_report(&mut self, policy: &Policy, running: &RunningCall, reported: &Reported, at: Timestamp) {
-        let Some(giving) = Giving::of(policy, running) else { return };
+    pub(crate) fn note_report(&mut self, policy: &Policy, allowed: AllowedCall, reported: &Reported, at: Timestamp) {
+        let Some(giving) = Giving::of(policy, allowed) else { return };
         let result = reported.result.as_ref();
         let result = result.filter(|result| !(reported.unread || result.is_incomplete() || result.is_faulty_json()));
         let masked = result.filter(|result| result.is_secret() || giving.input.is_secret());
@@ -162,11 +168,11 @@ impl Facts {
 }
 
 impl<'a> Giving<'a> {
-    fn of(policy: &'a Policy, running: &'a RunningCall) -> Option<Self> {
-        let input = running.input.as_ref()?;
-        let tool = policy.tool(&running.call.tool).filter(|tool| !tool.facts.is_empty())?;
+    fn of(policy: &'a Policy, AllowedCall { call, input }: AllowedCall<'a>) -> Option<Self> {
+        let input = input?;
+        let tool = policy.tool(&call.tool).filter(|tool| !tool.facts.is_empty())?;
         let args = input.args().filter(|_| !input.is_incomplete()).map(|args| tool.expression_args(args));
-        Some(Self { tool, call: &running.call, input, args })
+        Some(Self { tool, call, input, args })
     }
 
     fn is_write(&self) -> bool {

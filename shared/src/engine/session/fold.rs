@@ -7,6 +7,7 @@ use crate::engine::active_policy::ActivePolicy;
 use crate::engine::approvals::{ApprovalEvent, Release};
 use crate::engine::call::{Call, CallCache};
 use crate::engine::checks::{CheckEvent, Checks, FoldContext};
+use crate::engine::facts::AllowedCall;
 use crate::engine::ids::{AgentNumber, CallKey};
 use crate::engine::state::{Agent, CallEvent, CallState, Header, RunningCall, SharedState};
 use crate::intent::Proposal;
@@ -134,7 +135,7 @@ impl<'a> Fold<'a> {
                 let SharedState { agents, calls, secrets, facts, .. } = &mut *self.state;
                 agents.note_allowed(key.agent, self.at, |earlier| calls.running_since(*earlier).is_some());
                 secrets.note_allowed(self.active, &running.call, &decided.input);
-                facts.note_allowed(&self.active.policy, &running);
+                facts.note_allowed(&self.active.policy, allowed_call(&running));
                 CallEvent::Allowed(running)
             }
             (Verdict::Ask, Some(number)) => {
@@ -170,7 +171,7 @@ impl<'a> Fold<'a> {
         self.state.secrets.note_report(self.active, &running.call, report);
         let context = FoldContext { active: self.active, session: self.state, at: self.at };
         self.checks.apply(CheckEvent::CallReported { running: &running, report }, context, &mut self.postings);
-        self.state.facts.note_report(&self.active.policy, &running, report, self.at);
+        self.state.facts.note_report(&self.active.policy, allowed_call(&running), report, self.at);
 
         // Only a call whose result can vouch, or give facts, keeps its input.
         let Some(input) = running.input.as_ref().filter(|_| report.outcome == Outcome::Ok) else { return };
@@ -185,7 +186,7 @@ impl<'a> Fold<'a> {
         let Some(running) = self.state.calls.unreported(key) else { return };
         let context = FoldContext { active: self.active, session: self.state, at: self.at };
         self.checks.apply(CheckEvent::CallOverdue(running), context, &mut self.postings);
-        self.state.facts.note_overdue(&self.active.policy, running, self.at);
+        self.state.facts.note_overdue(&self.active.policy, allowed_call(running), self.at);
         self.state.secrets.note_overdue(running.call.at);
     }
 
@@ -224,6 +225,10 @@ impl<'a> Fold<'a> {
 fn is_use(change: &Change) -> bool {
     use Change::{Ended, Lapsed, Overdue, Settled, YesWithdrawn};
     !matches!(change, Overdue { .. } | Lapsed { .. } | Ended { .. } | Settled { .. } | YesWithdrawn { .. })
+}
+
+fn allowed_call(running: &RunningCall) -> AllowedCall<'_> {
+    AllowedCall { call: &running.call, input: running.input.as_ref() }
 }
 
 fn running_call(call: &Call, decided: &Decided, at: Timestamp) -> RunningCall {

@@ -51,11 +51,6 @@ fn group(node: &Node) -> Result<Group> {
     word.parse().map_err(|advice: String| node.at.problem(format!("{word:?} is not a group"), advice))
 }
 
-fn group(node: &Node) -> Result<Group> {
-    let word = node.text()?;
-    word.parse().map_err(|advice: String| node.at.problem(format!("{word:?} is not a group"), advice))
-}
-
 pub(super) fn intent(fields: &Fields) -> Result<IntentSettings> {
     let intent = IntentSettings {
         mode: fields.read("mode", |node| node.choice("mode", Mode::ALL))?.unwrap_or(Mode::Enforce),

@@ -1,7 +1,6 @@
 //! Who may answer a held call.
 
-use super::{Policy, Rule, Tool};
-use crate::protocol::{Check, Extent, Group};
+use crate::protocol::{Extent, Group};
 use crate::time::Duration;
 
 /// The key `approvers` of a rule, a tool, `intent` or `approvals`. What is `None` was not written there.
@@ -24,27 +23,6 @@ pub(crate) struct FindingApprovers<'a> {
     pub(crate) count: u32,
     pub(crate) timeout: Duration,
     pub(crate) extent: Extent,
-}
-
-impl Policy {
-    /// For a finding of `check` about a call of `tool`.
-    pub(crate) fn approvers_for<'a>(
-        &'a self,
-        rule: Option<&'a Rule>,
-        tool: Option<&'a Tool>,
-        check: Check,
-    ) -> FindingApprovers<'a> {
-        let intent = (check == Check::Intent).then_some(&self.intent.approvers);
-        let written =
-            [rule.map(|rule| &rule.approvers), tool.map(|tool| &tool.approvers), intent, Some(&self.approvers)];
-        let nearest_first = || written.into_iter().flatten();
-        FindingApprovers {
-            groups: nearest_first().find_map(|it| it.groups.as_deref()).unwrap_or(&[Group::Operators]),
-            count: nearest_first().find_map(|it| it.count).unwrap_or(1),
-            timeout: nearest_first().find_map(|it| it.timeout).unwrap_or(self.approval_timeout),
-            extent: nearest_first().find_map(|it| it.extent).unwrap_or(Extent::Once),
-        }
-    }
 }
 
 impl FindingApprovers<'_> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::approvers::Approvers;
+use super::approvers::{Approvers, FindingApprovers};
 use super::budget::LastingBudget;
 use super::condition::Condition;
 use super::example::Example;
@@ -18,7 +18,7 @@ use crate::expression::{FactKind, Program};
 use crate::matcher::{Context, Matcher, NothingKnown};
 use crate::paraphrase::SentenceModel;
 use crate::policy::syntax::{PatternSource, PolicyError, Position, SourceFile};
-use crate::protocol::{Mode, Verdict};
+use crate::protocol::{Check, Extent, Group, Mode, Verdict};
 use crate::time::Duration;
 use crate::value::glob::Glob;
 use crate::value::{ArgType, Place, Truth, Value};
@@ -145,6 +145,25 @@ impl Policy {
         let compositions = self.compositions.iter().map(|composition| &composition.rule);
         let sequences = self.sequences.iter().map(|sequence| &sequence.rule);
         compositions.chain(sequences).chain(self.conditions.iter().map(|condition| &condition.rule))
+    }
+
+    /// For a finding of `check` about a call of `tool`.
+    pub(crate) fn approvers_for<'a>(
+        &'a self,
+        rule: Option<&'a Rule>,
+        tool: Option<&'a Tool>,
+        check: Check,
+    ) -> FindingApprovers<'a> {
+        let intent = (check == Check::Intent).then_some(&self.intent.approvers);
+        let written =
+            [rule.map(|rule| &rule.approvers), tool.map(|tool| &tool.approvers), intent, Some(&self.approvers)];
+        let nearest_first = || written.into_iter().flatten();
+        FindingApprovers {
+            groups: nearest_first().find_map(|it| it.groups.as_deref()).unwrap_or(&[Group::Operators]),
+            count: nearest_first().find_map(|it| it.count).unwrap_or(1),
+            timeout: nearest_first().find_map(|it| it.timeout).unwrap_or(self.approval_timeout),
+            extent: nearest_first().find_map(|it| it.extent).unwrap_or(Extent::Once),
+        }
     }
 
     /// Whether the composition or sequence with this name judges this argument of a call that it stops.

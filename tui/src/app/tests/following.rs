@@ -56,7 +56,7 @@ fn after_a_restart_the_store_fills_the_stream_with_no_gap_or_repeat() {
     let snapshot = Snapshot { sessions: vec![], decisions: (107..110).map(numbered).collect() };
     let watched = WatchReply { snapshot: Some(snapshot), ..story::watched() };
     console.press("2").receive(Event::Offline("gone".into())).requests.clear();
-    console.receive(Event::Changed(Changes { watched, approvals: Some(vec![].into()) }));
+    console.receive(Event::Changed(Box::new(Changes { watched, approvals: Some(vec![].into()) })));
     while let Some(Request::Page(query)) = console.requests.pop() {
         let before = query.before.unwrap();
         let decisions = (100..before).rev().take(3).map(numbered).collect();

@@ -118,7 +118,7 @@ impl Console {
         let Model { now, key, kind, groups, .. } = self.app.daemon.model();
         let (now, key, kind, groups) = (*now, key.clone(), *kind, groups.clone());
         let watched = WatchReply { updates, now, key, kind, groups, ..story::watched() };
-        self.receive(Event::Changed(Changes { watched, approvals: approvals.map(Into::into) }))
+        self.receive(Event::Changed(Box::new(Changes { watched, approvals: approvals.map(Into::into) })))
     }
 
     /// Answers the requests so far from the story.

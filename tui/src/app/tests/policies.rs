@@ -38,7 +38,11 @@ fn a_new_policy_in_force_stops_the_dialog_and_renews_the_list() {
     let (mut console, mut watched) = (listed(Console::new()), story::watched());
     watched.status.hash = policy(7).hash;
     console.requests.clear();
-    console.press("L").receive(Event::Changed(Changes { watched, approvals: None })).press("✔").sent_nothing();
+    console
+        .press("L")
+        .receive(Event::Changed(Box::new(Changes { watched, approvals: None })))
+        .press("✔")
+        .sent_nothing();
     assert_eq!(console.requests, [Request::PolicyHistory]);
 }
 

@@ -144,7 +144,7 @@ fn the_difference_before_publishing_leaves_out_edits_that_are_already_live() {
 fn nothing_is_published_once_another_policy_has_come_into_force() {
     let (mut bench, mut watched) = (Bench::edited(), story::watched());
     watched.status.hash = live().fingerprint;
-    bench.keys("L").receive(Event::Changed(Changes { watched, approvals: None }));
+    bench.keys("L").receive(Event::Changed(Box::new(Changes { watched, approvals: None })));
     bench.shows("Another policy").press("✔").sent_nothing();
 }
 

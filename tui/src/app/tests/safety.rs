@@ -154,7 +154,7 @@ fn offline_no_action_is_sent_or_queued() {
     let mut console = Console::new();
     console.press("3a").receive(Event::Offline("gone".into())).press("✔").shows("nothing is queued");
     console.press("⎋").lacks("approve").wait(Duration::from_millis(60_900)).shows("the data is 1:02 old");
-    console.receive(Event::Changed(story::first())).lacks("OFFLINE").sent_nothing();
+    console.receive(Event::Changed(Box::new(story::first()))).lacks("OFFLINE").sent_nothing();
 }
 
 #[test]

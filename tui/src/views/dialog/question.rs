@@ -17,7 +17,7 @@ use crate::messages::Action;
 use crate::model::{HeldCall, Model};
 use crate::views::filter::{self, Filter};
 use crate::views::parts::{agent, card};
-use crate::widgets::{Page, count, dim, plain, styled, theme};
+use crate::widgets::{Page, count, dim, plain, theme};
 
 /// A question names what it is about when it opens, so that nothing that happens afterwards can redirect it.
 pub enum Question {
@@ -78,7 +78,7 @@ impl Question {
             Self::PauseGate(false) => ("End the pause on every session?", theme::HELD),
             Self::Brief(_) => ("Give the user's task", theme::ACCENT),
             Self::RevokeLift(..) => ("Start asking again?", theme::HELD),
-            Self::Publish(_) => (publication.title(), theme::BAD),
+            Self::Publish(publication) => (publication.title(), theme::BAD),
             Self::Filter(Tab::Sessions, _) => ("Filter sessions", theme::ACCENT),
             Self::Filter(Tab::Approvals, _) => ("Filter held calls", theme::ACCENT),
             Self::Filter(..) => ("Filter decisions", theme::ACCENT),
