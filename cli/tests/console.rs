@@ -111,7 +111,8 @@ fn a_draft_is_edited_replayed_and_published_unless_the_live_file_changed() {
     assert_eq!(gate.call(&lead, "read_file", "second").verdict, Verdict::Ask);
 
     console.edits("s/, approval: always//").sees("under draft");
-    let theirs = format!("{}# theirs\n", std::fs::read_to_string(&live).unwrap());
+    // It does not load, so no reload can come between the dialog and its answer.
+    let theirs = format!("{}theirs: [\n", std::fs::read_to_string(&live).unwrap());
     std::fs::write(&live, &theirs).unwrap();
     console.types("L").sees("Make the draft the live policy?").confirms().sees("has changed since the draft");
     assert_eq!(std::fs::read_to_string(&live).unwrap(), theirs);

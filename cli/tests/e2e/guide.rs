@@ -45,7 +45,7 @@ fn the_guide_to_business_rules_shows_what_its_commands_print() {
     edit(&policy, |text| text.replace("  get_order:\n", yaml[1]) + "\n" + yaml[2]);
     assert!(tests_pass());
     check_output(folder, shown[1]);
-    edit(&policy, |text| text.replace("tests:\n", &format!("tests:\n{}", yaml[3])) + "\n" + yaml[4]);
+    edit(&policy, |text| text.replace("tests:\n", yaml[3]) + "\n" + yaml[4]);
     check_output(folder, shown[2]);
     let checked = shell(folder, "remit policy check policy.yaml");
     assert_eq!((checked.out.lines().count(), checked.err.as_str()), (1, ""), "{}", checked.out);

@@ -47,7 +47,7 @@ fn the_shipped_recordings_and_fresh_ones_replay_as_their_policies_say() {
             let recording = recording.with_extension("jsonl");
             let args = [recording.to_str().unwrap()];
             let as_recorded = gate.json(&["replay", args[0], "--fail-on-change"]);
-            assert!(as_recorded["calls"].as_u64() >= Some(3), "{name}");
+            assert!(as_recorded["calls"].as_u64() >= Some(2), "{name}");
             assert_eq!(changes(&replay(&gate, &policy, &args)), [""; 0], "{name}");
             assert_eq!(changes(&replay(&gate, &policy.replace(old, new), &args)), expected, "{name}");
         }

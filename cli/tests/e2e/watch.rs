@@ -96,7 +96,7 @@ fn a_refusal_and_a_lapse_are_denials() {
 
     let denials = gate.operator().ask("decision.list", json!({"verdict": "deny"}))["decisions"].clone();
     assert_eq!(column(&denials, "message"), ["it lapsed before it could run", "refused by operator: Not ours."]);
-    assert_eq!(column(&denials, "preview"), ["card=card_9 amount=1 key=card_9", "card=card_8 amount=1 key=card_8"]);
+    assert_eq!(column(&denials, "preview"), ["amount=1 card=card_9 key=card_9", "amount=1 card=card_8 key=card_8"]);
     assert_eq!(gate.operator().ask("agent.describe", json!({"agent": agent.id}))["agent"]["denied"], 2);
     let updates = gate.operator().ask("watch", json!({"cursor": cursor}))["updates"].clone();
     assert_eq!(column(&updates, "type"), ["decided", "decided", "answered", "decided", "lapsed", "decided"]);

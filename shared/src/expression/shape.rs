@@ -65,6 +65,17 @@ impl Shape {
         }
     }
 
+    /// As `element`, under a key of this shape. A string is never the index of a list.
+    pub fn element_under(&self, key: &Self) -> Self {
+        match self {
+            Self::Kept(paths) if key.type_of() == Some(Type::String) => {
+                let rests = paths.iter().map(|path| Some(Text::from(path.split_once('.')?.1)));
+                rests.collect::<Option<_>>().map_or(Self::Unknown, Self::Kept)
+            }
+            _ => self.element(),
+        }
+    }
+
     /// What a macro's only variable ranges over: the items of a list, or the keys of a map.
     pub fn item_or_key(&self) -> Self {
         if self.type_of() == Some(Type::Map) { Self::Unknown } else { self.element() }

@@ -35,7 +35,10 @@ fn a_missing_fact_denies_and_names_the_tool_that_gives_it() {
     let main = gate.main();
     for call in [refund(&main, 1), reorder(&main)] {
         let reason = call.is("deny budget").decision.reason.unwrap();
-        assert!(reason.contains("Call `get_order` for this `order` first"), "{reason}");
+        assert!(
+            reason.contains("Call `get_order` first. If it returns the record that this call's `order`"),
+            "{reason}"
+        );
     }
 }
 
@@ -119,7 +122,7 @@ fn a_computed_limit_without_by_keeps_what_a_fixed_one_had_counted() {
     let gate = Gate::new(&with_limit("limit: 50"));
     let main = gate.main();
     let paid = refund(&main, 50).is("allow");
-    gate.reload(&with_limit("limit: {compute: \"subject == 'vip' ? 80 : 50\"}"));
+    gate.reload(&with_limit("limit: {compute: \"subject != null && subject == 'vip' ? 80 : 50\"}"));
     refund(&main, 1).is("deny budget");
     refund(&gate.open(json!({"role": "main", "subject": "vip"})), 30).is("allow");
     paid.failed();

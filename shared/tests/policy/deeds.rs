@@ -32,9 +32,9 @@ fn a_mistake_in_a_rule_about_deeds_fails_the_load() {
         ("pattern: [{program: [git]}]", "`program` narrows `does`"),
         ("pattern: [{does: [publish]}], unless: asked", "this rule denies"),
         ("pattern: [{does: [read]}, {action: sh}], verdict: ask, unless: asked", "`unless` needs a deed"),
-        ("pattern: [{action: sh}], approvers: {groups: [finance]}", "unknown group `finance`"),
+        ("pattern: [{action: sh}], approvers: {groups: [Finance]}", "\"Finance\" is not a group"),
         ("pattern: [{action: sh}], approvers: {groups: []}", "nobody could answer"),
-        ("pattern: [{action: sh}], approvers: {count: 2}", "unknown key `count`"),
+        ("pattern: [{action: sh}], approvers: {count: 0}", "a count from 1 to 16"),
     ] {
         assert_refused(&format!("{TOOLS}\ncompositions: [{{name: r, {rule}}}]"), cause);
     }

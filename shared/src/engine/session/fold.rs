@@ -42,6 +42,7 @@ impl<'a> Fold<'a> {
         if is_use(change) {
             self.state.last_used = self.at;
         }
+        change.denies().into_iter().for_each(|approval| self.count_denial(approval));
         match change {
             Change::Opened(opened) => self.opened(opened),
             Change::Delegated { parent, terms, .. } => self.started(Some(AgentNumber(*parent)), terms),
@@ -69,6 +70,13 @@ impl<'a> Fold<'a> {
             | Change::Pruned { .. } => {}
         }
         self.postings
+    }
+
+    /// A refusal or a lapse is among its agent's denials, as it is in the list of decisions.
+    fn count_denial(&mut self, approval: u32) {
+        let Some(held) = self.state.approvals.get(approval).map(|approval| &approval.latest) else { return };
+        let last = LastCall { tool: held.tool.clone(), verdict: Verdict::Deny, at: self.at };
+        self.state.agents.count_call(AgentNumber(held.agent), last);
     }
 
     fn opened(&mut self, opened: &Opened) {

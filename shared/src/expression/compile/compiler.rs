@@ -214,14 +214,15 @@ impl Compiler<'_> {
     fn container_and_key(&mut self, container: &Syntax, key: &Syntax) -> Result<(Checked, Checked, Shape)> {
         let (read_all, is_args) = (self.scope.reads.all_arguments, self.is_global(container, "args"));
         let container = self.check(container)?;
+        let checked_key = self.check(key)?;
         let found = match key.as_string() {
             Some(name) => self.scope.field(container.shape.unwrapped(), name, &key.span)?,
-            None => container.shape.unwrapped().element(),
+            None => container.shape.unwrapped().element_under(&checked_key.shape),
         };
         if is_args && key.as_string().is_some() {
             self.scope.reads.all_arguments = read_all;
         }
-        Ok((container, self.check(key)?, found))
+        Ok((container, checked_key, found))
     }
 
     fn call(&mut self, syntax: &Syntax, name: &str, name_span: &Range<usize>, is_method: bool) -> Result<Checked> {

@@ -34,7 +34,7 @@ fn the_same_screens_act_on_the_key_that_confirms() {
         assert_eq!(bench.actions.len(), usize::from(!name.contains("filter")), "{name}");
         kinds.extend(bench.actions.iter().map(discriminant));
     }
-    assert_eq!(kinds.len(), 9, "every kind of action should have a screen");
+    assert_eq!(kinds.len(), 10, "every kind of action should have a screen");
 }
 
 #[test]

@@ -122,8 +122,9 @@ impl ApprovalsView {
         tools.next().is_some_and(|first| tools.all(|tool| tool == first))
     }
 
-    fn has_several_groups(&self) -> bool {
-        self.list.rows().iter().filter(|row| row.kind != Kind::Member).nth(1).is_some()
+    fn has_several_groups(&self, may_answer: impl Fn(&HeldCall) -> bool) -> bool {
+        let groups = self.list.rows().iter().filter(|row| row.kind != Kind::Member);
+        groups.filter(|row| row.calls.iter().any(|call| may_answer(call))).nth(1).is_some()
     }
 
     fn draw_queue(&mut self, model: &Model, area: Rect, buffer: &mut Buffer) {
@@ -275,14 +276,15 @@ impl View for ApprovalsView {
         None
     }
 
-    fn hint(&self, command: Command, _: &Model) -> Option<&'static str> {
+    fn hint(&self, command: Command, model: &Model) -> Option<&'static str> {
         let selection = self.list.selection();
         match command {
             Command::Move(Motion::Down) if self.open => Some("scroll"),
             Command::Move(Motion::Down) if self.list.rows().len() == 1 => Some(""),
             Command::Open if selection.is_some() => Some("scroll"),
             Command::Fold if selection?.kind == Kind::Folded => Some("unfold"),
-            Command::ApproveListed | Command::DenyListed if !self.has_several_groups() => Some(""),
+            Command::ApproveListed if !self.has_several_groups(|call| model.may_approve(call)) => Some(""),
+            Command::DenyListed if !self.has_several_groups(|call| model.may_deny(call)) => Some(""),
             _ => None,
         }
     }
