@@ -32,6 +32,7 @@ fn print_approval(approval: &ApprovalView) -> CliResult {
     line(format!("{}  lapses {}", approval.approval, local_time(approval.expires)))?;
     approval.words.iter().try_for_each(|words| line(format!("  user   {words}")))?;
     line(format!("  agent  {} ({})", approval.chain.join(" > "), approval.agent))?;
+    approval.subject.iter().try_for_each(|subject| line(format!("  for    {subject}")))?;
     line(format!("  call   {} {}", approval.tool, approval.args))?;
     approval.links.iter().try_for_each(|links| line(format!("  links  {links}")))?;
     for Explained { finding, value, origin, operands } in &approval.findings {

@@ -154,9 +154,11 @@ impl Entry {
                 Self { key: Some(name.clone()), ..act(EntryKind::KeyAdded, by) }.saying(detail)
             }
             Change::KeyRevoked { name, by } => Self { key: Some(name.clone()), ..act(EntryKind::KeyRevoked, by) },
-            Change::PolicyPublished { hash, by, .. } => {
-                Self { policy: Some(*hash), ..act(EntryKind::PolicyPublished, by) }
-            }
+            Change::PolicyPublished { hash, by, restored } => Self {
+                policy: Some(*hash),
+                detail: restored.then(|| "restored".into()),
+                ..act(EntryKind::PolicyPublished, by)
+            },
             Change::PolicyLoaded(loaded) => {
                 let detail = loaded.files.first().map(|file| file.name.clone());
                 Self { policy: Some(loaded.hash), detail, ..new(EntryKind::PolicyLoaded) }

@@ -96,7 +96,7 @@ impl Body {
             }
             (Command::PauseGate, None, None) => return Some(Response::Ask(Question::PauseGate(!model.status.paused))),
             (Command::ResumeSubject, None, None) => {
-                let subjects = model.status.paused_subjects.iter().map(|paused| paused.subject.clone());
+                let subjects = model.status.paused_subjects.iter().rev().cloned();
                 return Some(Response::Ask(Question::ResumeSubject(subjects.collect())));
             }
             (_, None, None) => match self.view_mut().run(command, model)? {

@@ -40,7 +40,7 @@ impl Notices {
         let needs = needs.iter().map(ToString::to_string).collect::<Vec<_>>().join(", and ");
         let text = match sent {
             1 => format!("✓ Your yes counts. The call still waits, with {needs}"),
-            _ => format!("✓ Your yes counts for {sent} calls. {waiting} still wait, with {needs}"),
+            _ => format!("✓ Your yes counts for {sent} calls. Still waiting: {waiting}, with {needs}"),
         };
         self.show(&text, theme::GOOD, now);
     }
@@ -48,6 +48,11 @@ impl Notices {
     /// It stays until a key is pressed.
     pub fn show_error(&mut self, error: &str) {
         self.latest = Some(Notice { text: styled(format!("✗ {error}"), theme::BAD.bold()), until: None });
+    }
+
+    /// Why a key did nothing. It stays until the next, after which it may no longer be true.
+    pub fn show_refusal(&mut self, why: &str) {
+        self.latest = Some(Notice { text: styled(why, theme::HELD), until: None });
     }
 
     pub fn note_key(&mut self) {

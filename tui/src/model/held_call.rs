@@ -74,9 +74,19 @@ impl HeldCall {
         self.chain.last().map_or("an agent", |label| label)
     }
 
-    /// `word` is in lower case.
+    /// `word` is in lower case. As `NAME=VALUE`, the way that a row shows an argument, it must be that whole value.
     pub fn mentions(&self, word: &str) -> bool {
-        self.searched.contains(word)
+        let pair = word.split_once('=').map(|(name, value)| (name, value.trim_matches('"')));
+        let argument = pair.and_then(|(name, value)| {
+            let (_, sent) = self.args.members().iter().find(|(it, _)| it.eq_ignore_ascii_case(name))?;
+            Some((sent, value))
+        });
+        let is = |sent: &Json, value: &str| text_of(sent).to_lowercase() == value;
+        match argument {
+            Some((Json::List(items), value)) => items.iter().any(|item| is(item, value)),
+            Some((sent, value)) => is(sent, value),
+            None => self.searched.contains(word),
+        }
     }
 
     /// A retry takes an approval over under a new call id, and that alone changes nothing.
@@ -134,5 +144,9 @@ fn row_arguments(view: &ApprovalView) -> Vec<RowArgument> {
 }
 
 fn start_of(value: &Json) -> Text {
-    excerpt(&value.scalar().cloned().unwrap_or_else(|| value.to_string().into()))
+    excerpt(&text_of(value))
+}
+
+fn text_of(value: &Json) -> Text {
+    value.scalar().cloned().unwrap_or_else(|| value.to_string().into())
 }

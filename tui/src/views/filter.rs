@@ -67,7 +67,7 @@ pub fn parse(view: Tab, text: &str) -> Result<Filter, String> {
 pub fn write_help(page: &mut Page, view: Tab) {
     let (searched, fields) = match view {
         Tab::Sessions => ("Part of a task, subject, agent's name, role or session id, and:", SESSION_FIELDS),
-        Tab::Approvals => ("Words from the arguments, a reason or a name, and any of:", CALL_FIELDS),
+        Tab::Approvals => ("ARGUMENT=VALUE, words from the arguments, a reason or a name, and any of:", CALL_FIELDS),
         _ => ("Words from an agent's name, a tool, arguments or a reason, and any of:", DECISION_FIELDS),
     };
     page.line(dim(searched));

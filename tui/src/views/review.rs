@@ -19,7 +19,7 @@ const COLUMNS: [(&str, usize); 9] = [
     ("Yes", 5),
     ("Lapsed", 7),
     ("Median", 8),
-    ("90% in", 8),
+    ("P90", 8),
     ("Approved", 9),
     ("Refused", 8),
     ("Waiting", 8),

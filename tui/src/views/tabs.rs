@@ -57,9 +57,9 @@ impl Tabs {
     }
 
     /// The operator has confirmed an action, which is on its way.
-    pub fn acting(&mut self, action: &Action, model: &Model) {
+    pub fn acting(&mut self, action: &Action) {
         self.sessions.acting(action);
-        self.approvals.acting(action, model);
+        self.approvals.acting(action);
     }
 
     pub fn view(&self) -> &dyn View {

@@ -68,6 +68,13 @@ fn a_call_that_arrives_or_changes_under_the_dialog_is_left_out() {
 }
 
 #[test]
+fn the_next_row_is_selected_though_a_like_call_arrived_under_the_dialog() {
+    let mut console = holding(backlog());
+    let later = [backlog(), vec![large_refund(99, "card_1", 8888)]].concat();
+    console.press("ja").hear(vec![], Some(later)).press("✔").shows("May these 3 like calls run?");
+}
+
+#[test]
 fn calls_whose_values_do_not_fit_are_left_for_later() {
     let long = |number: u32, bytes| {
         let args = Json::parse(&format!(r#"{{"card":"card_1","memo":"{number}{}"}}"#, "x".repeat(bytes))).unwrap();
@@ -100,6 +107,7 @@ fn a_filter_narrows_the_rows_and_what_is_answered() {
     for (filter, keys, expected) in [
         ("subject:ana card_1", "d✔", desks([0, 3, 6, 9])),
         ("rule:large-refund", "D✔", desks(0..15)),
+        ("card=CARD_2 amount=450", "D✔", desks(12..15)),
         ("a-7013", "d✔", desks([13])),
         ("tool:drop_table", "d✔", vec!["report-1".into()]),
     ] {
@@ -107,6 +115,7 @@ fn a_filter_narrows_the_rows_and_what_is_answered() {
         console.press(&format!("/{filter}⏎")).shows("of 17 calls").press(keys);
         assert_eq!(answered(&console, Answer::Deny), expected, "{filter}");
     }
+    holding(backlog()).press("/amount=45⏎").shows("No held call matches");
     holding(backlog())
         .press("/nothing⏎")
         .shows("No held call matches")

@@ -18,8 +18,13 @@ fn a_user_is_paused_from_a_session_even_one_that_has_ended() {
 fn paused_users_are_named_and_can_be_resumed_with_no_session_in_sight() {
     Console::new().press("U✔").shows("No user is paused").sent_nothing();
     let mut console = with_paused_users();
-    console.shows("2 USERS PAUSED · ana, finance · U resumes").shows("‖ paused").press("2U→✔1jS✔");
+    console.shows("2 USERS PAUSED · ana, finance · U resumes").shows("‖ paused").press("2U✔1jS✔");
     assert_eq!(console.actions, [subject("ana", false), subject("finance", false)]);
+    assert_eq!(
+        with_paused_users().press("U→").shows("finance (2 of 2)").press("✔").actions,
+        [subject("finance", false)]
+    );
+    with_paused_users().press("U").hear(vec![], None).shows("Look again").press("✔").sent_nothing();
 }
 
 #[test]

@@ -93,12 +93,12 @@ impl ApprovalsView {
         self.enter();
     }
 
-    /// The operator has confirmed an action. If it answers all of the selection, the next row is selected.
-    pub fn acting(&mut self, action: &Action, model: &Model) {
+    /// The operator has confirmed an action. If it answers the selection, the next row is selected, even if like calls
+    /// have arrived meanwhile: the operator's next keys are meant for that row.
+    pub fn acting(&mut self, action: &Action) {
         let Some(row) = self.list.selection() else { return };
         let answered = action.answered();
-        let is_done = |call: &Arc<HeldCall>| answered.contains(&call.approval) || !model.may_approve(call);
-        if !answered.is_empty() && row.calls.iter().all(is_done) {
+        if row.calls.iter().any(|call| answered.contains(&call.approval)) {
             self.open = false;
             self.change(List::move_on);
         }

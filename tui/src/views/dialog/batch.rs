@@ -37,6 +37,11 @@ impl Batch {
         self.calls.len()
     }
 
+    /// One more yes will not let them all run.
+    pub fn needs_others(&self) -> bool {
+        self.calls.iter().flat_map(|call| &call.needs).any(|need| need.given.len() + 1 < need.count as usize)
+    }
+
     /// Drops the calls that no longer wait, or have changed.
     pub fn review(&mut self, model: &Model) {
         self.calls.retain(|shown| model.approvals.get(&shown.approval).is_some_and(|now| now.asks_the_same(shown)));

@@ -180,7 +180,8 @@ impl Dialog {
 
     fn keys(&self, action: &str) -> Phrase {
         let key = |command| styled(format!("[ {} ]", key_for(command)), theme::KEY);
-        let of_several = (self.actions.len() > 1).then(|| plain(format!(" of {} ←→", self.actions.len())));
+        let of_several =
+            (self.actions.len() > 1).then(|| plain(format!(" ({} of {}) ←→", self.chosen + 1, self.actions.len())));
         let confirm = match self.is_unread() {
             true => styled("[ Space ]", theme::KEY).styled(" Read on: every value must be seen", theme::STRONG),
             false => key(Command::Confirm).styled(format!(" {action}"), theme::STRONG).then(of_several),

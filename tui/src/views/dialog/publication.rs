@@ -42,7 +42,7 @@ impl Publication {
     pub fn write(&self, page: &mut Page) {
         let (Self::Draft(Comparison { base: file, .. }) | Self::Earlier { file, .. }) = self;
         let reach = plain("This replaces ").styled(&file.path, theme::STRONG);
-        page.line(reach.plain(", and governs every session, running ones too."));
+        page.line(reach.plain(", and governs every session, running ones too. Held calls are decided again."));
         match self {
             Self::Draft(comparison) => write_comparison(page, comparison),
             Self::Earlier { policy, in_force, file } => {

@@ -6,7 +6,8 @@ use ratatui::style::Style;
 use remit_shared::Text;
 use remit_shared::ids::{AgentId, SessionId};
 use remit_shared::protocol::{
-    Answer, ApprovalView, Brief, Extent, Lifted, PauseGate, PauseSession, PauseSubject, Resolve, Revoke, RevokeLift,
+    Answer, ApprovalView, Brief, Extent, Lifted, PauseGate, PauseSession, PauseSubject, PausedSubject, Resolve, Revoke,
+    RevokeLift,
 };
 
 use super::batch::Batch;
@@ -30,8 +31,8 @@ pub enum Question {
     /// By their roots.
     PauseSessions(Vec<AgentId>, bool),
     PauseSubjects(Vec<Text>, bool),
-    /// Any one of these.
-    ResumeSubject(Vec<Text>),
+    /// Any one of these, which are all who are paused, newest first.
+    ResumeSubject(Vec<PausedSubject>),
     PauseGate(bool),
     Brief(SessionId),
     RevokeLift(SessionId, Vec<Lifted>),
@@ -94,8 +95,10 @@ impl Question {
             Self::Revoke(_) => only("Revoke"),
             Self::PauseSessions(_, true) | Self::PauseSubjects(_, true) | Self::PauseGate(true) => only("Pause"),
             Self::PauseSessions(_, false) | Self::PauseSubjects(_, false) | Self::PauseGate(false) => only("Resume"),
-            Self::ResumeSubject(subjects) => Form::Choices(subjects.iter().map(|it| format!("Resume {it}")).collect()),
-            Self::ApproveAll(batch) => only(&batch.label("Approve")),
+            Self::ResumeSubject(subjects) => {
+                Form::Choices(subjects.iter().map(|it| format!("Resume {}", it.subject)).collect())
+            }
+            Self::ApproveAll(batch) => only(&batch.label(if batch.needs_others() { "Say yes to" } else { "Approve" })),
             Self::DenyAll(batch) => Form::Text { label: "Note", action: batch.label("Deny") },
             Self::RevokeLift(_, lifts) => {
                 Form::Choices((1..=lifts.len()).map(|n| format!("Revoke lift {n}")).collect())
@@ -114,7 +117,7 @@ impl Question {
     /// It counts agents or names users, and that must stay true.
     pub fn follows_the_model(&self) -> bool {
         use Question::*;
-        matches!(self, Revoke(_) | PauseSessions(..) | PauseSubjects(..) | ResumeSubject(_) | PauseGate(_) | Brief(_))
+        matches!(self, Revoke(_) | PauseSessions(..) | PauseSubjects(..) | PauseGate(_) | Brief(_))
     }
 
     /// Drops what the model has left behind, and says why it can no longer be answered if that was all.
@@ -141,7 +144,9 @@ impl Question {
             }
             Self::Publish(publication) => (publication.replaces() != model.status.hash)
                 .then_some("Another policy has come into force. Look again."),
-            Self::PauseSubjects(..) | Self::ResumeSubject(_) | Self::PauseGate(_) | Self::Filter(..) => None,
+            Self::ResumeSubject(shown) => (!shown.iter().rev().eq(&model.status.paused_subjects))
+                .then_some("A user has been paused or resumed. Look again."),
+            Self::PauseSubjects(..) | Self::PauseGate(_) | Self::Filter(..) => None,
         }
     }
 
@@ -164,7 +169,7 @@ impl Question {
                 each(subjects, |subject| Action::PauseSubject(PauseSubject { subject, paused: *paused }))
             }
             Self::ResumeSubject(subjects) => {
-                let subject = subjects.get(choice).ok_or("Choose a user first.")?.clone();
+                let subject = subjects.get(choice).ok_or("Choose a user first.")?.subject.clone();
                 Action::PauseSubject(PauseSubject { subject, paused: false })
             }
             Self::PauseGate(paused) => Action::PauseGate(PauseGate { paused: *paused }),
@@ -213,7 +218,7 @@ impl Question {
                 reach::write_subjects(page, if *paused { "This pauses" } else { "This resumes" }, subjects, model);
                 page.line(pause_effect(*paused));
             }
-            Self::ResumeSubject(_) => reach::write_paused(page, model),
+            Self::ResumeSubject(subjects) => reach::write_paused(page, subjects, model),
             Self::PauseGate(paused) => {
                 let agents = model.sessions.iter().flat_map(|session| &session.view.agents);
                 let agents = count(agents.filter(|agent| agent.ended.is_none()).count(), "agent");

@@ -2,6 +2,7 @@
 
 use remit_shared::Text;
 use remit_shared::ids::{AgentId, SessionId};
+use remit_shared::protocol::PausedSubject;
 
 use crate::model::{Model, Session};
 use crate::widgets::findings::quoted;
@@ -41,8 +42,8 @@ pub fn write_subjects(page: &mut Page, verb: &str, subjects: &[Text], model: &Mo
     write_sessions(page, sessions.into_iter());
 }
 
-pub fn write_paused(page: &mut Page, model: &Model) {
-    for paused in &model.status.paused_subjects {
+pub fn write_paused(page: &mut Page, subjects: &[PausedSubject], model: &Model) {
+    for paused in subjects {
         let since = dim(format!(" paused by {} at {}", paused.by, model.date_and_time(paused.at)));
         page.hanging(dim("- "), styled(&paused.subject, theme::STRONG).then(since));
     }

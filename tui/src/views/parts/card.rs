@@ -74,8 +74,7 @@ pub fn write_needs_of_all(page: &mut Page, calls: &[Arc<HeldCall>], model: &Mode
     if !calls.iter().all(stands_alike) {
         let alike = calls.iter().filter(|call| stands_alike(call)).count();
         let approvable = calls.iter().filter(|call| model.may_approve(call)).count();
-        let text =
-            format!("Your yes would count for {approvable} of {}. The oldest, and {} more:", calls.len(), alike - 1);
+        let text = format!("Your yes would count for {approvable} of {}. The needs below are of {alike}.", calls.len());
         page.field("Approvers", plain(text));
     }
     write_needs(page, first, model);

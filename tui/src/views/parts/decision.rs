@@ -96,6 +96,10 @@ fn result(check: Check, detail: &DecisionDetail) -> Phrase {
     match findings().filter(|finding| finding.check == check).max_by_key(|finding| (!finding.audit, finding.verdict)) {
         Some(finding) if finding.audit => styled(format!("! {check}"), theme::AUDIT.bold()),
         Some(finding) => findings::sign(finding.verdict).styled(check, theme::of(finding.verdict).bold()),
+        // A refusal or a lapse has the findings of its question.
+        None if detail.decision.check == Some(check) && detail.decision.verdict == Verdict::Deny => {
+            findings::sign(Verdict::Deny).styled(check, theme::of(Verdict::Deny).bold())
+        }
         None if skipped => dim(format!("- {check}")),
         None => findings::sign(Verdict::Allow).plain(check),
     }

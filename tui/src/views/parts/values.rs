@@ -123,7 +123,9 @@ impl Values {
             Field::Argument(name) => Some((styled(name, theme::ACCENT), tally)),
             _ => None,
         });
-        let named: Vec<_> = named.collect();
+        let mut named: Vec<_> = named.collect();
+        // A long list of ids would push the odd value of another argument off the screen.
+        named.sort_by_key(|(_, tally)| tally.len());
         let widths = named.iter().map(|(name, _)| name.width());
         let column = widths.filter(|width| *width <= MAX_ALIGNED_NAME).max().unwrap_or(0);
         for (name, tally) in named {
