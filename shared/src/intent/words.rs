@@ -57,6 +57,11 @@ impl Words {
         self.proposals.propose(proposal);
     }
 
+    /// The next message would answer a proposal.
+    pub fn awaits_answer(&self) -> bool {
+        self.proposals.is_pending()
+    }
+
     /// The latest proposals that the user said yes to, oldest first.
     pub fn confirmations(&self) -> impl Iterator<Item = &Confirmation> {
         self.proposals.confirmed()

@@ -54,10 +54,12 @@ fn only_a_plain_yes_confirms() {
     let confirms = |reply: &str| refunds(&[&format!(">{OFFER}"), reply]);
     let plain = ["yes", "Yes please, go ahead.", "YES!", "ok", "Sure, thanks", "Please do.", "That’s correct", "I confirm",
         "Yes, please proceed.", "Yes, refund it.", "👍🏽", "ja bitte", "Sí, adelante", "Si\u{301}", "Oui, s'il vous plaît",
-        "はい、お願いします。", "好的，谢谢", "Да"];
+        "はい、お願いします。", "好的，谢谢", "Да", "Yes, I confirm the refund.", "Yes, proceed with the refund",
+        "yes please :)", "Yes, sounds great"];
     let others = ["No", "No, send a replacement instead.", "Yes, but not yet.", "yes?", "Yes...", "Yes, if it is free",
         "Yes, half of it", "maybe", "I guess so", "Thanks", "please", "Yeah right", "\"yes\"", "Yes 🙄", "Yes, cancel it",
-        "yes, not it", "Yes and no", "ja, aber später", "Sí, pero no ahora", "不可以", "Don't go ahead", "Yesterday", "."];
+        "yes, not it", "Yes and no", "ja, aber später", "Sí, pero no ahora", "不可以", "Don't go ahead", "Yesterday", ".",
+        "Yes, the shipping", "Yes, with the replacement", "yes :("];
     assert_eq!((wrong(&plain, true, confirms), wrong(&others, false, confirms)), (vec![], vec![]));
 }
 
@@ -75,7 +77,8 @@ fn a_yes_agrees_to_what_is_offered_and_to_nothing_else_in_the_text() {
         "Here is what I will do:\n\n1. Cancel order B-99\n2. Refund order A-17\n\nProceed?", "Shall I refund A-17 at no cost?",
         "Plan:\n- Refund order A-17\nIs that OK?", "I can't replace it, but I can refund order A-17. Shall I?",
         "Shall I cancel and refund order A-17?", "Shall I issue a refund for [A-17](https://shop.example/1)?",
-        "Shall I proceed with refunding A-17?", "May I refund <b>A-17</b>?",
+        "Shall I proceed with refunding A-17?", "May I refund <b>A-17</b>?", "I will refund A-17. Is that correct?",
+        "I can refund A-17. It takes a day. Would you like me to process it?", "Is it OK if I refund A-17?",
     ];
     let not_offered = [
         "I refunded order A-17. Anything else?", "I can't refund order A-17. Shall I send a replacement?",
@@ -90,6 +93,44 @@ fn a_yes_agrees_to_what_is_offered_and_to_nothing_else_in_the_text() {
         "Is that all? <span hidden>Shall I refund A-17?</span>", "Shall I refund \u{202e} A-17?",
     ];
     assert_eq!((wrong(&offered, true, offers), wrong(&not_offered, false, offers)), (vec![], vec![]));
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_yes_that_may_answer_something_else_confirms_nothing() {
+    let other_questions = [
+        "Do you want to keep order A-17? If not, I can refund it.", "Do you want order A-17? Otherwise I will refund it.",
+        "I can refund order A-17, but you would lose the discount. Do you want to keep it?",
+        "I can refund order A-17 if the replacement also fails. Did the replacement arrive?",
+        "I can refund, cancel and track orders. Is your order number A-17?", "I can refund A-17. Shall I send a new one?",
+        "I can refund orders. Yours is A-17. Is that correct?", "Shall I refund A-17? Did it arrive?",
+    ];
+    let choices = [
+        "I can refund order A-17. Alternatively, I can send a replacement. OK?", "I can:\n- Refund A-17\n- Replace A-17\nOK?",
+        "I will do one of the following:\n1. Refund order A-17\n2. Cancel order A-17\nLet me know.",
+    ];
+    let not_now = [
+        "I can refund A-17 any time before Friday if you change your mind.", "Shall I refund A-17 if the new one fails?",
+        "Shall I refund B-99 and keep A-17?",
+    ];
+    let hidden = [
+        "Shall I refund B-99?\n\n[//]: # (\nA-17\n)", "Shall I refund B-99?\n\n> [x]:\n  A-17", "Shall I refund B-99? <?x A-17 ?>",
+        "Shall I refund B-99?\n```A-17\nnote\n```", "Shall I refund B-99? <![CDATA[ A-17 ]]>",
+    ];
+    let all = [&other_questions[..], &choices, &not_now, &hidden].concat();
+    assert_eq!(wrong(&all, false, |text| refunds(&[&format!(">{text}"), "Yes"])), [""; 0]);
+    let after_a_statement = |reply| refunds(&[">I can refund order A-17.", reply]);
+    assert_eq!(["Ok, thanks", "Ok, do it", "Yes please"].map(after_a_statement), [false, true, true]);
+}
+
+#[test]
+fn a_repeated_task_leaves_no_proposal_for_a_later_yes() {
+    let gate = Gate::new(POLICY);
+    let join = |task: &str| gate.open(json!({"role": "main", "join": "chat", "task": task}));
+    join("No");
+    propose(&join("The lamp came broken."), OFFER).unwrap();
+    join("No");
+    assert!(!allows(&join("Yes"), "refund", "A-17"));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod offer;
 mod orders;
+mod questions;
 mod rendering;
 mod state;
 mod yes;

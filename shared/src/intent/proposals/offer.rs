@@ -15,13 +15,14 @@ pub struct Offer {
     pub names: Passages<()>,
     pub people: People,
     verbs: Vec<Stem>,
+    is_statement: bool,
 }
 
 impl Offer {
     /// None if a yes to this text would not say what the user agrees to.
     pub fn read(proposal: &str) -> Option<Self> {
-        let Reading { orders, named } = orders::read(&rendered(proposal)?)?;
-        let mut offer = Self::default();
+        let Reading { orders, named, is_statement } = orders::read(&rendered(proposal)?)?;
+        let mut offer = Self { is_statement, ..Self::default() };
         for order in &orders {
             offer.requests.begin_message();
             parse_message(order, &mut |words, stances| offer.requests.add(order, words, stances));
@@ -39,7 +40,8 @@ impl Offer {
 
     /// "Yes, refund it" accepts an offer to refund, and only a part of one to refund and to cancel.
     pub fn is_accepted_by(&self, yes: &Yes) -> bool {
-        yes.verb.is_none_or(|verb| !self.verbs.is_empty() && self.verbs.iter().all(|offered| *offered == verb))
+        let is_all = |verb| !self.verbs.is_empty() && self.verbs.iter().all(|offered| *offered == verb);
+        yes.verb.map_or(!(self.is_statement && yes.may_only_acknowledge), is_all)
     }
 
     pub fn weight(&self) -> usize {

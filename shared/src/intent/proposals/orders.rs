@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::questions::{asks_to_go_ahead, has_condition, offers_choice};
 use crate::intent::grammar::{IMPLIED, Stance, is_listener, parse_message, reports};
 use crate::intent::lexicon::{Class, Inflection};
 use crate::intent::sentences::TaggedWord;
@@ -19,6 +20,8 @@ pub struct Reading {
     pub orders: Vec<String>,
     /// The proposal, with spaces in the place of what it negates.
     pub named: String,
+    /// It has no question, so "ok" may mean only that it was read.
+    pub is_statement: bool,
 }
 
 /// The words of a sentence that say what is offered, and what a user would say before them.
@@ -27,10 +30,11 @@ struct Offered {
     words: Range<usize>,
 }
 
-/// None if it offers a choice, which a yes does not make.
+/// None if it offers a choice, which a yes does not make, or asks something else that the yes may answer.
 pub fn read(text: &str) -> Option<Reading> {
-    let mut reading = Reading { orders: Vec::new(), named: text.to_owned() };
-    let (mut is_in_plan, mut has_choice) = (false, false);
+    let mut reading = Reading { orders: Vec::new(), named: text.to_owned(), is_statement: true };
+    let (mut is_in_plan, mut follows_offer, mut is_ambiguous) = (false, false, false);
+    let mut stated = Vec::new();
     parse_message(text, &mut |words, stances| {
         let Some(last) = words.last() else { return };
         let after = text.get(last.span.end..).unwrap_or_default();
@@ -43,17 +47,27 @@ pub fn read(text: &str) -> Option<Reading> {
         let offered = announced.or_else(bare).map(|it| Offered { words: own_part(words, &texts, it.words), ..it });
 
         let is_put = is_question || offered.is_some() || (is_in_plan && texts.first() == Some(&"or"));
-        has_choice |= is_put && offers_choice(&texts);
+        let is_menu = heads_plan && texts.iter().any(|it| matches!(*it, "can" | "could"));
+        let is_go_ahead = is_question && asks_to_go_ahead(&texts, follows_offer);
+        let offered = offered.filter(|_| !is_go_ahead && !has_condition(&texts));
+        is_ambiguous |= is_menu || is_put && offers_choice(&texts) || is_question && !is_go_ahead && offered.is_none();
+        reading.is_statement &= !is_question && !texts.contains(&"confirm");
+        follows_offer = offered.is_some();
         // A list goes on past its numbers and its labels, to the first sentence that is no item of it.
         is_in_plan = heads_plan || (is_in_plan && is_listed(text, words));
 
         let range = offered.as_ref().map_or(0..0, |it| it.words.clone());
         reading.blank_negated(words, stances, &range);
         if let Some((offered, span)) = offered.zip(words.get(range).and_then(span_of)) {
-            reading.orders.extend(text.get(span).map(|rest| format!("{} {rest}", offered.opening)));
+            let orders = if is_question { &mut reading.orders } else { &mut stated };
+            orders.extend(text.get(span).map(|rest| format!("{} {rest}", offered.opening)));
         }
     });
-    (!has_choice).then_some(reading)
+    // A yes answers what was asked, and not what was said beside it.
+    if reading.orders.is_empty() {
+        reading.orders = stated;
+    }
+    (!is_ambiguous).then_some(reading)
 }
 
 impl Reading {
@@ -61,7 +75,8 @@ impl Reading {
     fn blank_negated(&mut self, words: &[TaggedWord], stances: &[Stance], offered: &Range<usize>) {
         let sentence: Vec<_> = words.iter().zip(stances).enumerate().collect();
         for clause in sentence.chunk_by(|(_, (_, left)), (_, (_, right))| left.clause == right.clause) {
-            let negation = clause.iter().find(|(_, (word, stance))| stance.negated || is_negative(word));
+            let negation =
+                clause.iter().find(|(_, (word, stance))| stance.negated || is_negative(word) || spares(word));
             let Some((negation, _)) = negation else { continue };
             for (_, (word, _)) in clause.iter().filter(|(at, _)| at >= negation || !offered.contains(at)) {
                 if self.named.get(word.span.clone()).is_some() {
@@ -159,12 +174,6 @@ fn own_part(words: &[TaggedWord], texts: &[&str], offered: Range<usize>) -> Rang
     offered.start..offered.clone().find(is_users).unwrap_or(offered.end)
 }
 
-fn offers_choice(texts: &[&str]) -> bool {
-    let is_alternative =
-        |(at, text): (usize, &&str)| *text == "or" && !matches!(texts.get(at + 1), Some(&("no" | "not")));
-    texts.first() == Some(&"which") || texts.contains(&"either") || texts.iter().enumerate().any(is_alternative)
-}
-
 /// "Here is my plan:", "Action:"
 fn names_plan(texts: &[&str]) -> bool {
     matches!(texts.last(), Some(&("plan" | "action" | "actions" | "proposal"))) && !texts.contains(&"your")
@@ -181,6 +190,11 @@ fn is_negative(word: &TaggedWord) -> bool {
     word.class == Class::Negator
         || (word.class == Class::Auxiliary && word.text.ends_with("nt"))
         || matches!(word.text.as_str(), "unable" | "ineligible")
+}
+
+/// "Shall I refund A-17 and keep B-99?"
+fn spares(word: &TaggedWord) -> bool {
+    matches!(word.text.as_str(), "keep" | "keeping" | "leave" | "leaving" | "except" | "stays" | "remains")
 }
 
 fn span_of(words: &[TaggedWord]) -> Option<Range<usize>> {

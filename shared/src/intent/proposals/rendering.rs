@@ -13,7 +13,12 @@ pub fn rendered(text: &str) -> Option<String> {
     if text.contains(|it: char| disguises(it) || it.is_control() && !it.is_whitespace()) {
         return None;
     }
-    let lines: Vec<&str> = text.lines().filter(|line| !defines_link(line)).collect();
+    // A definition can run over several lines, and none of it is drawn.
+    if text.lines().any(defines_link) {
+        return None;
+    }
+    // Nor is what follows the marks of a code fence.
+    let lines: Vec<&str> = text.lines().filter(|line| !line.contains("```") && !line.contains("~~~")).collect();
     let (text, mut seen) = (lines.join("\n"), String::new());
     let mut rest = text.as_str();
     while let Some(next) = rest.chars().next() {
@@ -44,13 +49,14 @@ fn past<'a>(text: &'a str, end: &str) -> &'a str {
 
 /// `[1]: https://example.com`
 fn defines_link(line: &str) -> bool {
-    line.trim_start().strip_prefix('[').and_then(|it| it.split_once(']')).is_some_and(|(_, it)| it.starts_with(':'))
+    line.contains("]:")
 }
 
 /// `<ann@example.com>` and `<https://example.com>` are drawn, and so is the sign in `a < b`.
 fn opens_tag(text: &str) -> bool {
     let Some(inside) = text.strip_prefix('<').map(|it| it.trim_start_matches('/')) else { return false };
     let after = inside.trim_start_matches(|it: char| it.is_ascii_alphanumeric() || it == '-');
-    inside.starts_with(|it: char| it.is_ascii_alphabetic())
-        && after.starts_with(|it: char| it.is_whitespace() || "/>".contains(it))
+    inside.starts_with(['?', '!'])
+        || inside.starts_with(|it: char| it.is_ascii_alphabetic())
+            && after.starts_with(|it: char| it.is_whitespace() || "/>".contains(it))
 }

@@ -52,6 +52,10 @@ impl Proposals {
         self.confirmed.push_back(Confirmation { proposal: proposal.shown, reply: message.clone(), stands: true });
     }
 
+    pub fn is_pending(&self) -> bool {
+        self.pending.is_some()
+    }
+
     pub fn agreed(&self) -> Option<&Offer> {
         self.agreed.as_deref()
     }
