@@ -94,9 +94,11 @@ fn a_receiver_that_is_gone_gets_nothing_until_a_restart_which_sends_what_is_left
     let approval = gate.open().hold("x");
     receiver.next().answer("410 Gone");
     logged(&gate, "410 Gone");
+    let later = gate.open().hold("z");
     assert_eq!((gate.terminate(), receiver.has_no_caller()), (Some(0), true));
     gate.restart();
-    assert_eq!(receiver.accept(), approval);
+    let posted = [receiver.accept(), receiver.accept()];
+    assert!(posted.contains(&approval) && posted.contains(&later));
     until(|| (!gate.state().join("webhook-unsent").exists()).then_some(()));
     gate.restart();
     assert_eq!(gate.open().hold("y"), receiver.accept());

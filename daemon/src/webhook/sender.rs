@@ -55,7 +55,6 @@ impl Drop for Webhook {
     }
 }
 
-/// Ends only if the receiver wants no more.
 async fn send_all(queue: &mut Queue, endpoint: &Endpoint, gate: &Handle) {
     // Why posts fail, as it was last logged.
     let mut reported = None;
@@ -80,7 +79,8 @@ async fn send_all(queue: &mut Queue, endpoint: &Endpoint, gate: &Handle) {
             }
             Err(Failure::Gone) => {
                 gate.monitor.posted(PostOutcome::Failed);
-                return tracing::error!("the webhook's receiver answered 410 Gone; nothing is posted until a restart");
+                tracing::error!("the webhook's receiver answered 410 Gone; nothing is posted until a restart");
+                return queue.while_filling(pending()).await;
             }
         }
     }

@@ -48,8 +48,6 @@ pub(crate) struct Approval {
     pub(crate) yeses: Vec<Yes>,
     /// When it stopped waiting.
     granted: Option<Timestamp>,
-    /// It stopped waiting without a last yes, so it covers a finding only if its yeses are enough by now.
-    is_settled: bool,
     /// The policy or the lifts have changed since the call was decided.
     is_outdated: bool,
     /// Set if it was granted only for the host to ask the user. It holds what their yes would lift.
@@ -99,13 +97,18 @@ pub(crate) struct TooManyHeld;
 
 impl Approvals {
     /// Has a new decision use, take over or open an approval, as its findings need. `content` gives the call's.
-    pub(crate) fn assign(&self, decided: &mut Decided, content: impl Fn() -> Fingerprint) -> Result<(), TooManyHeld> {
+    pub(crate) fn assign(
+        &self,
+        policy: &Policy,
+        decided: &mut Decided,
+        content: impl Fn() -> Fingerprint,
+    ) -> Result<(), TooManyHeld> {
         let earlier = match decided.collected {
             true => self.for_call(decided.agent, &decided.call),
             false if self.open.is_empty() => None,
             false => self.for_request(decided.agent, content()),
         };
-        let held = if decided.verdict == Verdict::Ask { self.hold(decided, earlier, content) } else { Ok(()) };
+        let held = if decided.verdict == Verdict::Ask { self.hold(policy, decided, earlier, content) } else { Ok(()) };
         // A denied retry leaves the earlier call as it was, but a grant is spent by being collected.
         let follows = decided.verdict != Verdict::Deny || decided.collected;
         decided.follows = earlier.map(|(number, _)| number).filter(|_| follows);
@@ -213,16 +216,19 @@ impl Approvals {
         self.all().find(|(_, approval)| approval.question.agent == agent && approval.content == content)
     }
 
-    /// An earlier approval serves only if the operator was shown this very call, and all of its questions.
+    /// An earlier approval serves only if the operator was shown this very call, and all of its questions. A grant
+    /// serves only if its yeses are enough under the policy now in force.
     fn hold(
         &self,
+        policy: &Policy,
         decided: &mut Decided,
         earlier: Option<(u32, &Approval)>,
         content: impl Fn() -> Fingerprint,
     ) -> Result<(), TooManyHeld> {
         let others_held = self.waiting().filter(|(number, _)| Some(*number) != earlier.map(|(own, _)| own));
         let was_shown = |it: &Approval| it.content == content() && it.question.covers(decided.questions());
-        match earlier.filter(|(_, it)| was_shown(it) && (!it.is_settled || it.unmet().is_empty())) {
+        let is_enough = |it: &Approval| Quorum::of(policy, decided).unmet(&it.yeses).is_empty();
+        match earlier.filter(|(_, it)| was_shown(it) && (it.is_waiting() || is_enough(it))) {
             Some((_, approval)) if approval.granted.is_some() => {
                 (decided.verdict, decided.host_asks) = (Verdict::Allow, approval.host_asks.is_some());
             }
@@ -262,7 +268,7 @@ impl Approvals {
 
     fn settle(&mut self, number: u32, at: Timestamp) -> Option<Release> {
         let approval = self.open.get_mut(&number)?;
-        (approval.granted, approval.is_settled) = (Some(at), true);
+        approval.granted = Some(at);
         Some(Release::Granted(approval.waiting_call()))
     }
 
@@ -302,7 +308,6 @@ impl Approval {
             quorum: Quorum::of(policy, decided),
             yeses: Vec::new(),
             granted: None,
-            is_settled: false,
             is_outdated: decided.policy != policy.hash,
             host_asks: None,
             content,

@@ -55,7 +55,7 @@ pub enum Change {
     },
     /// The agent showed the user something, which a yes as their next words would agree to.
     Proposed {
-        /// A payload, since a model's reply may quote any result. None if it was blank, or too long to be confirmed.
+        /// A payload, since a model's reply may quote any result. None leaves nothing to confirm.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         text: Option<Payload>,
         /// The name of the key that passed it on.

@@ -3,7 +3,7 @@
 use crate::Text;
 use crate::engine::{Fault, Turn};
 use crate::json::Json;
-use crate::protocol::{Answer, Extent, Group, Outcome};
+use crate::protocol::{Answer, Outcome, Resolve};
 use crate::record::{Answered, Change, Decided, Payload, Salt};
 
 /// Gives the recorded answer if the question is still one that was `shown`. Otherwise only its verdict is a guide.
@@ -53,17 +53,6 @@ pub(super) fn give_up(turn: &mut Turn, agent: u32, call: &Text) -> Result<(), Fa
 
 fn grant(turn: &mut Turn, agent: u32, call: &Text) -> Result<(), Fault> {
     let Some((approval, _)) = turn.session().question(agent, call) else { return Ok(()) };
-    let (verdict, extent, by) = (Answer::Allow, Extent::Once, "replay".into());
-    let answer = Answered {
-        approval,
-        agent,
-        call: call.clone(),
-        verdict,
-        extent,
-        note: None,
-        group: Group::Operators,
-        other_groups: Vec::new(),
-        by,
-    };
-    Ok(turn.record(Change::Answered(Box::new(answer)))?)
+    let approval = turn.session().id().approval(approval);
+    turn.stand_in(Resolve { approval, verdict: Answer::Allow, note: None, extent: None }, &"replay".into())
 }

@@ -137,13 +137,14 @@ fn what_needs_several_yeses_is_never_lifted() {
     let main = gate.main();
     let held = pay(&main, 5000);
     let lifts: Vec<bool> = view(&main).findings.iter().map(|it| it.finding.lift.is_some()).collect();
-    assert_eq!(lifts, [true, false]);
+    assert_eq!(lifts, [false, false]);
     answer(&main, &held, "ann:finance", Answer::Allow, Extent::Session).unwrap();
-    pay(&main, 200).is("ask composition");
     answer(&main, &held, "bo:finance", Answer::Allow, Extent::Session).unwrap();
-    pay(&main, 300).is("allow");
+    gate.reload(&POLICY.replace("[finance], count: 2}", "[finance]}"));
     pay(&main, 6000).is("ask composition");
 
+    answer(&main, &pay(&main, 200), "ann:finance", Answer::Allow, Extent::Session).unwrap();
+    pay(&main, 300).is("allow");
     gate.reload(&POLICY.replace("timeout: 1h", "count: 2"));
     pay(&main, 400).is("ask composition");
 }

@@ -109,3 +109,22 @@ fn a_finding_that_nobody_was_shown_makes_a_new_question_without_the_yeses() {
     assert_ne!(Some(view(&main).approval), held.decision.approval);
     assert_eq!(held.collect().decision.approval, Some(view(&main).approval));
 }
+
+#[test]
+fn a_grant_must_have_the_yeses_that_the_policy_asks_for_when_it_is_used() {
+    let edits = [
+        ("[finance], timeout: 1h", "[finance], count: 2", "ask composition"),
+        ("[finance], timeout: 1h", "[board]", "ask composition"),
+        ("[finance], timeout: 1h", "[finance, board]", "allow"),
+        ("name: abroad, pattern: [{action: pay, to: [abroad]", "name: far, pattern: [{action: pay, to: [far]", "allow"),
+    ];
+    for ((from, to, expected), is_retried) in edits.into_iter().flat_map(|edit| [(edit, false), (edit, true)]) {
+        let gate = Gate::new(POLICY);
+        let main = gate.main();
+        let call = || main.call("pay", json!({"sum": 200, "to": "abroad"}));
+        let held = call();
+        yes(&main, &held, "ann:finance").and(yes(&main, &held, "cy:legal")).unwrap();
+        edit(&gate, &main, from, to);
+        if is_retried { call() } else { held.collect() }.is(expected);
+    }
+}

@@ -59,11 +59,12 @@ pub(super) fn of_key(state: &SharedState, request: Resolve, by: &Text, groups: &
     Ok(Accepted { answer: resolved(waiting, request, groups, by), unmet })
 }
 
-/// An answer that stands for all the yeses that the call needs.
+/// The answer of someone who is in every group that was asked.
 pub(super) fn of_stand_in(state: &SharedState, request: Resolve, by: &Text) -> Result<Accepted, Fault> {
     let waiting = find(state, &request)?;
-    let groups = waiting.quorum.groups().into_iter().rev().collect();
-    Ok(Accepted { answer: resolved(waiting, request, groups, by), unmet: Vec::new() })
+    let groups: Vec<Group> = waiting.quorum.groups().into_iter().rev().collect();
+    let unmet = waiting.unmet_after(Some(by), &groups).filter(|_| request.verdict != Answer::Deny).unwrap_or_default();
+    Ok(Accepted { answer: resolved(waiting, request, groups, by), unmet })
 }
 
 /// The user's answer, which comes through the key that opened the session.
@@ -123,7 +124,9 @@ fn answered(
     groups: Vec<Group>,
     by: &Text,
 ) -> Answered {
-    let (CallKey { agent, call }, extent) = (waiting.waiting_call(), extent.unwrap_or(Extent::Once));
+    // Recorded as it was sent, it would begin to lift under a later policy that needs fewer yeses.
+    let extent = extent.filter(|_| !waiting.quorum.needs_several()).unwrap_or(Extent::Once);
+    let CallKey { agent, call } = waiting.waiting_call();
     let mut groups = groups.into_iter();
     let (group, other_groups) = (groups.next().unwrap_or_default(), groups.collect());
     Answered { approval, agent: agent.0, call, verdict, extent, note: None, group, other_groups, by: by.clone() }

@@ -139,7 +139,7 @@ impl Decider<'_> {
             decided.verdict = Verdict::Deny;
             decided.findings.push(no_approver());
         }
-        if let Err(TooManyHeld) = state.approvals.assign(&mut decided, || call.content()) {
+        if let Err(TooManyHeld) = state.approvals.assign(&active.policy, &mut decided, || call.content()) {
             decided.findings.push(too_many_held());
         }
         if decided.verdict == Verdict::Deny {

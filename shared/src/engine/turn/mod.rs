@@ -307,9 +307,12 @@ impl Turn<'_> {
     fn open_or_join(&mut self, opened: Opened) -> Result<(), Fault> {
         let Some(root) = self.state().agents.root() else { return Ok(self.record(Change::Opened(Box::new(opened)))?) };
         check_joinable(root, &opened.terms)?;
-        match opened.terms.task.filter(|task| counts_as_new(self.active, &self.state().words, task)) {
-            Some(task) => self.say(ROOT, task, &opened.by),
-            None => Ok(()),
+        let words = &self.state().words;
+        match opened.terms.task {
+            Some(task) if counts_as_new(self.active, words, &task) => self.say(ROOT, task, &opened.by),
+            // It may be the user's answer, so a later yes must not be taken for that.
+            Some(_) if words.awaits_answer() => Ok(self.record(Change::Proposed { text: None, by: opened.by })?),
+            _ => Ok(()),
         }
     }
 
@@ -336,9 +339,16 @@ impl Turn<'_> {
         self.record_answer(answers::of_key(self.state(), request, by, groups)?)
     }
 
-    /// As `resolve`, for a test or an evaluation, whose answer stands for all who must approve.
+    /// As `resolve`, for a test, an evaluation or a replay, whose answer stands for all who must approve.
     pub fn stand_in(&mut self, request: Resolve, by: &Text) -> Result<(), Fault> {
-        self.record_answer(answers::of_stand_in(self.state(), request, by)?).map(drop)
+        let mut name = by.clone();
+        for next in 2.. {
+            if self.record_answer(answers::of_stand_in(self.state(), request.clone(), &name)?)?.is_empty() {
+                break;
+            }
+            name = format!("{by} {next}").into();
+        }
+        Ok(())
     }
 
     /// Gives the user's answer. The token is not read.

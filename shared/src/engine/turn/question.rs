@@ -33,7 +33,10 @@ pub(super) fn for_user(policy: &Policy, secrets: &SecretMemory, held: &Approval)
     if let Some(covers) = covers.as_ref().filter(|_| extent == Extent::Session) {
         lines.push(format!("For the rest of this session, a yes also covers {covers}, if this call succeeds."));
     }
-    lines.extend(unmet.iter().map(|need| format!("It also needs a yes from {}.", need.who())));
+    lines.extend(unmet.iter().cloned().map(|mut need| {
+        need.groups.retain(|group| *group != Group::User);
+        format!("It also needs a yes from {}.", need.who())
+    }));
     let safe = |line: String| Visible(secrets.masked(&line.into())).to_string();
     let text = lines.into_iter().map(safe).collect::<Vec<_>>().join("\n").into();
     Some(Question { text, covers: covers.map(|covers| safe(covers).into()), extent, partial: !unmet.is_empty() })

@@ -8,7 +8,7 @@ use crate::engine::call::Call;
 use crate::engine::checks::{Checks, explained};
 use crate::engine::ids::AgentNumber;
 use crate::engine::pools::{pools_of, shown_limit_for};
-use crate::engine::quorum::{approvers_of, groups_of};
+use crate::engine::quorum::groups_of;
 use crate::engine::rules::{CallGroup, RuleLocator};
 use crate::engine::state::{Agent, SharedState};
 use crate::ledger::{Ledger, LedgerError, Readings, RowKey};
@@ -45,10 +45,8 @@ impl<'a> Viewer<'a> {
         let (agent, shown) = (AgentNumber(question.agent), question.input.shown());
         let mut findings = explained(self.active, self.session, question, approval.asked);
         findings.retain(|explained| question.questions().any(|asked| *asked == explained.finding));
-        for finding in findings.iter_mut().map(|explained| &mut explained.finding) {
-            if approvers_of(policy, &question.tool, finding).count > 1 {
-                finding.lift = None;
-            }
+        if approval.quorum.needs_several() {
+            findings.iter_mut().for_each(|explained| explained.finding.lift = None);
         }
         let mut approvers = groups_of(&approval.unmet());
         approvers.retain(|group| *group != Group::User || !approval.has_yes_from(None));
