@@ -146,7 +146,7 @@ impl App {
     fn run(&mut self, command: Command) {
         match self.body.run(command, &self.daemon, self.now) {
             Some(Response::Ask(question)) => self.modal.open(question),
-            Some(Response::Refused(why)) => self.notices.show_refusal(why),
+            Some(Response::Refused(why)) => self.notices.show(why, theme::HELD, self.now),
             Some(Response::ReplayClosed) => {
                 self.requests.push(Request::Work(Job::Close));
                 self.say_where_the_draft_is();

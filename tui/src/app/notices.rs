@@ -50,11 +50,6 @@ impl Notices {
         self.latest = Some(Notice { text: styled(format!("✗ {error}"), theme::BAD.bold()), until: None });
     }
 
-    /// Why a key did nothing. It stays until the next, after which it may no longer be true.
-    pub fn show_refusal(&mut self, why: &str) {
-        self.latest = Some(Notice { text: styled(why, theme::HELD), until: None });
-    }
-
     pub fn note_key(&mut self) {
         self.latest.take_if(|notice| notice.until.is_none());
     }
