@@ -340,6 +340,12 @@ impl Approval {
         Some(needs)
     }
 
+    /// It is a no, or the last yes that is needed.
+    pub(crate) fn is_ended_by(&self, answer: &Answered) -> bool {
+        let yeses = || [&self.yeses[..], &[Yes::new(answer, self.asked)]].concat();
+        answer.verdict == Answer::Deny || self.quorum.unmet(&yeses()).is_empty()
+    }
+
     pub(crate) fn has_yes_from(&self, key: Option<&Text>) -> bool {
         self.yeses.iter().any(|yes| yes.key() == key)
     }

@@ -6,10 +6,14 @@ use crate::json::Json;
 use crate::protocol::{Answer, Outcome, Resolve};
 use crate::record::{Answered, Change, Decided, Payload, Salt};
 
-/// Gives the recorded answer if the question is still one that was `shown`. Otherwise only its verdict is a guide.
+/// Gives the recorded answer if the question is still one that was `shown`, and the answer is still enough. Otherwise
+/// only its verdict is a guide.
 pub(super) fn reuse(turn: &mut Turn, answer: &Answered, shown: Option<&Decided>) -> Result<(), Fault> {
     match turn.session().question(answer.agent, &answer.call) {
-        Some((approval, question)) if shown.is_some_and(|shown| shown.covers(question.questions())) => {
+        Some((approval, question))
+            if shown.is_some_and(|shown| shown.covers(question.questions()))
+                && turn.session().is_ended_by(approval, answer) =>
+        {
             Ok(turn.record(Change::Answered(Box::new(Answered { approval, ..answer.clone() })))?)
         }
         _ if answer.verdict != Answer::Deny => grant(turn, answer.agent, &answer.call),

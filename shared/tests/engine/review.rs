@@ -1,9 +1,10 @@
 //! Held calls are decided again after a policy edit, or an approval for the session.
 
 use remit_shared::protocol::{Answer, Extent};
+use remit_shared::replay::Replay;
 use serde_json::json;
 
-use crate::gate::{Agent, Gate};
+use crate::gate::{Agent, Gate, policy};
 use crate::quorums::{POLICY, answer, needs, pay, view, yes};
 
 /// Returns how many events that added.
@@ -127,4 +128,17 @@ fn a_grant_must_have_the_yeses_that_the_policy_asks_for_when_it_is_used() {
         edit(&gate, &main, from, to);
         if is_retried { call() } else { held.collect() }.is(expected);
     }
+}
+
+#[test]
+fn a_replay_under_stricter_approvers_counts_each_question_once() {
+    let gate = Gate::new(POLICY);
+    let main = gate.main();
+    let held = pay(&main, 200);
+    yes(&main, &held, "ann:finance").unwrap();
+    held.collect().ok();
+    let mut replay = Replay::new(Some(policy(&POLICY.replace("[finance], timeout: 1h", "[board], count: 3"))));
+    gate.events().iter().for_each(|event| _ = replay.add(event).unwrap());
+    let report = replay.finish();
+    assert_eq!((report.changed.len(), report.prompts.was, report.prompts.now), (0, 1, 1));
 }

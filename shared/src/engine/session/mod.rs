@@ -18,7 +18,7 @@ use crate::ids::SessionId;
 use crate::ledger::{Posting, RowKey};
 use crate::paraphrase::{EmbeddingJob, Embeddings, Paraphrase};
 use crate::protocol::{Ending, Explained, Need, SessionView};
-use crate::record::{Change, Decided, Payload, Terms, excerpt};
+use crate::record::{Answered, Change, Decided, Payload, Terms, excerpt};
 use crate::time::Timestamp;
 
 /// A fold of a session's events under one [`ActivePolicy`]. Under another, it must be folded afresh.
@@ -207,6 +207,11 @@ impl Session {
     /// What the approval with this number still waits for.
     pub(crate) fn needs(&self, approval: u32) -> Vec<Need> {
         self.state.approvals.get(approval).map(Approval::unmet).unwrap_or_default()
+    }
+
+    /// Whether this answer would end the wait of the approval with this number.
+    pub(crate) fn is_ended_by(&self, approval: u32, answer: &Answered) -> bool {
+        self.state.approvals.get(approval).is_some_and(|approval| approval.is_ended_by(answer))
     }
 
     pub(super) fn mark_reviewed(&mut self, approval: u32) {
