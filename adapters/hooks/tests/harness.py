@@ -142,7 +142,8 @@ class EveryHost(BehindTheGate):
             match len(self.api.results):
                 case 0:
                     self.daemon.send_signal(signal.SIGSTOP)
-                    os.waitpid(self.daemon.pid, os.WUNTRACED)
+                    # A host may send two requests at once, and the first must leave the stop for the second to see.
+                    os.waitid(os.P_PID, self.daemon.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
                 case 1:
                     self.daemon.kill()
                 case _:

@@ -56,7 +56,7 @@ class Opencode(harness.EveryHost):
         mentions = ["@.env.", "@notes, please", "@~/app/.env", "@todo.md, @/ and @api.key, but not `@.env` or a@.env"]
         task = {"description": "Look", "subagent_type": "general"}
         calls = [("task", {**task, "prompt": f"{CHILD_TASK} See {mention}"}) for mention in mentions]
-        self.assertEqual(self.work(calls).wait(PATIENCE), 0)
+        self.assertEqual(self.work(calls, [self.shell("pwd")]).wait(PATIENCE), 0)
         denied = ["file of secrets" in self.api.told(TASK, step) for step in range(len(calls))]
         self.assertEqual((denied, len(self.sessions()[0]["agents"])), ([True, True, True, False], 2))
 

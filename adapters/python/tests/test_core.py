@@ -402,6 +402,7 @@ def test_the_public_names_are_the_documented_ones() -> None:
     def public(value: object) -> set[str]:
         return {name for name in dir(value) if not name.startswith("_")}
 
-    assert set(remit_gate.__all__) == {"Agent", "Daemon", "Denied", "NoEffect", "RemitError", "Session", "guard"}
-    assert (public(Agent), public(Session("assistant"))) == ({"delegate", "id"}, {"delegate", "id", "say"})
+    names = {"Agent", "Daemon", "Denied", "Held", "NoEffect", "RemitError", "Session", "guard"}
+    assert set(remit_gate.__all__) == names
+    assert (public(Agent), public(Session("assistant"))) == ({"delegate", "id"}, {"delegate", "id", "propose", "say"})
     assert (public(Daemon()), public(Denied("No.")) - public(Exception)) == (set(), {"check"})

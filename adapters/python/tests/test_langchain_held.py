@@ -79,8 +79,8 @@ def test_a_yes_confirms_the_last_reply(asking_gate: Gate, run: Run, way: str) ->
     ("reply", "propose"),
     [
         (OFFER, False),
-        ([{"type": "reasoning", "reasoning": OFFER}, {"type": "text", "text": "Is that all?"}], True),
-        (f'{{"thought": "{OFFER}", "say": "Is that all?"}}', True),
+        ([{"type": "reasoning", "reasoning": OFFER}, {"type": "text", "text": "Shall I close the chat?"}], True),
+        (f'{{"thought": "{OFFER}", "say": "Shall I close the chat?"}}', True),
     ],
     ids=["hidden", "reasoning", "structured"],
 )
@@ -94,6 +94,6 @@ def test_the_apps_own_proposal_takes_the_place_of_the_reply(asking_gate: Gate, r
     agent = offering()
     with Session("assistant") as session:
         history = run(agent, HELLO)["messages"]
-        session.propose("Is that all?")
+        session.propose("Shall I close the chat?")
         run(agent, {"messages": [*history, HumanMessage("Yes")]})
-    assert (paid, asking_gate.confirmed()) == ([], ["Is that all?"])
+    assert (paid, asking_gate.confirmed()) == ([], ["Shall I close the chat?"])

@@ -29,7 +29,9 @@ def offering(*blocks: Any, workflow: bool = False, propose: bool = True) -> Any:
 
 def say_yes(runner: Any, way: str = "context") -> None:
     async def talk() -> None:
-        kept = {"context": {"ctx": Context(runner)}, "memory": {"memory": Memory.from_defaults()}}.get(way, {})
+        # The framework drops its default memory from a context between runs, so the model too needs one of its own.
+        memory = {"memory": Memory.from_defaults()}
+        kept = {"context": {"ctx": Context(runner), **memory}, "memory": memory}.get(way, {})
         await runner.run(user_msg="Hello.", **kept)
         history = [ChatMessage("Hello."), ChatMessage(OFFER, role="assistant")]
         await runner.run(user_msg="Yes please", **(kept or {"chat_history": history}))
@@ -61,5 +63,5 @@ def test_a_yes_confirms_the_last_reply(asking_gate: Gate, way: str, workflow: bo
 
 def test_what_the_user_was_not_shown_is_not_proposed(asking_gate: Gate) -> None:
     say_yes(offering(TextBlock(text=OFFER), propose=False))
-    say_yes(offering(ThinkingBlock(content=OFFER), TextBlock(text="Is that all?")))
-    assert (paid, asking_gate.confirmed()) == ([], ["Is that all?"])
+    say_yes(offering(ThinkingBlock(content=OFFER), TextBlock(text="Shall I close the chat?")))
+    assert (paid, asking_gate.confirmed()) == ([], ["Shall I close the chat?"])

@@ -55,6 +55,7 @@
       - {call: Bash, args: {command: git clean --forc -qqxd}, expect: ask, rule: discards-work}
       - {call: Bash, args: {command: "git p${!}ush"}, expect: ask}
       - {call: Bash, args: {command: cat id_ed2551$?}, expect: ask, rule: secrets}
+      - {call: Bash, args: {command: "cat .en${X}v"}, expect: ask, rule: secrets}
       - {call: Bash, args: {command: rem$!it stop}, expect: ask, rule: unknown-program}
       - {call: Bash, args: {command: 'sleep 9 & kill $!; echo "code $?" > /tmp/log.$!'}, expect: allow}
       - {call: Bash, args: {command: cat $'\x2eenv'}, expect: deny, rule: secrets}

@@ -31,7 +31,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use self::catalogue::BadEntry;
 pub use self::deeds::{Needs, Programs, Run, RunWord};
-pub(crate) use self::expansion::expand_braces;
+pub(crate) use self::expansion::{alternatives, expand_braces};
 pub use self::script::PathWord;
 use self::script::Script;
 pub(crate) use self::script::SimpleCommand;

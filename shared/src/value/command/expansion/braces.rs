@@ -10,6 +10,11 @@ pub(crate) fn expand(written: &str) -> Option<Vec<String>> {
     if written.len() > MAX_WRITTEN_BYTES || !written.contains('{') || !written.chars().all(is_plain) {
         return None;
     }
+    alternatives(written)
+}
+
+/// As `expand`, for a policy's pattern, in which the shell's other syntax means nothing.
+pub(crate) fn alternatives(written: &str) -> Option<Vec<String>> {
     let mut rest = written;
     words(&mut rest, &['{', '}']).filter(|_| rest.is_empty())
 }

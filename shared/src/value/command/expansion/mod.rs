@@ -11,7 +11,7 @@ mod unquoted;
 
 use std::str::Chars;
 
-pub(crate) use self::braces::expand as expand_braces;
+pub(crate) use self::braces::{alternatives, expand as expand_braces};
 pub(super) use self::escapes::decode as decode_escape;
 use self::unquoted::{Quoting, Unquoted};
 use super::shell::{Output, Shell, VariableContent};

@@ -1,7 +1,7 @@
 //! How a glob, or a folder with all that is in it, overlaps what path patterns name.
 
 use super::pattern::{Anchors, PathPattern, Segment};
-use crate::value::command::expand_braces;
+use crate::value::command::alternatives;
 use crate::value::folding::fold_case;
 use crate::value::glob::{Glob, is_glob, may_expand_to};
 use crate::value::path::{Location, Path};
@@ -141,8 +141,7 @@ impl Name {
             (Wanted::Segment(Segment::AnyNumber), _) => true,
             (Wanted::Segment(Segment::One { written, exact, folded }), glob) => {
                 let takes_in_pattern = |glob: &Glob| {
-                    let written = fold_case(written);
-                    glob.matches(&written) || expand_braces(&written).iter().flatten().any(|it| glob.matches(it))
+                    alternatives(&fold_case(written)).is_none_or(|all| all.iter().any(|it| glob.matches(it)))
                 };
                 folded.as_ref().unwrap_or(exact).matches(text) || glob.is_some_and(takes_in_pattern)
             }
