@@ -33,6 +33,8 @@ pub struct Deed {
     pub asked_by: Arc<[Text]>,
     /// It publishes, and its object says all of where to, as the remote does for a push.
     pub(crate) has_known_destination: bool,
+    /// It runs a shell on the host that is its object. What that shell runs has deeds of its own.
+    pub(crate) is_remote_shell: bool,
     /// Only for a program's deed whose object is no file or address.
     pub(crate) given: Option<Given>,
 }
@@ -117,6 +119,7 @@ impl Deed {
             is_from_template: false,
             asked_by: Arc::default(),
             has_known_destination: false,
+            is_remote_shell: false,
             given: None,
         }
     }

@@ -73,6 +73,28 @@ fn where_no_destination_is_known_an_approval_covers_the_same_arguments() {
 }
 
 #[test]
+fn an_approval_covers_other_replies_in_the_same_discussion() {
+    approval_covers(
+        "shipper pulls/7/comments/1/replies -f body=Done",
+        &["shipper pulls/7/comments/2/replies --raw-field body='Not yet' --field in_reply_to=2"],
+        &[
+            "shipper pulls/8/comments/1/replies -f body=Done",
+            "shipper pulls/7/comments/1/replies -F body=@notes",
+            "shipper pulls/7/comments/1/replies -f state=closed",
+        ],
+    );
+}
+
+#[test]
+fn an_approval_of_a_remote_shell_covers_its_host_and_not_what_is_done_there() {
+    let gate = with_rule("pattern: [{does: [operate]}], verdict: ask");
+    let main = open(&gate, "Go.");
+    main.call("sh", line("ssh me@a.example ls")).is("ask composition").approve_for_session();
+    let lines = ["ssh me@a.example 'cat log'", "ssh me@b.example ls", "ssh me@a.example 'systemctl restart web'"];
+    assert_eq!(lines.map(|text| main.call("sh", line(text)).decision.verdict), [Allow, Ask, Ask]);
+}
+
+#[test]
 fn a_request_never_covers_what_the_user_ruled_out() {
     let gate = with_rule(&format!("{ASKS}, unless: asked"));
     let to_main = ["vcs push origin main", "vcs push origin HEAD:refs/heads/main", "b=main; vcs push origin $b"];

@@ -95,8 +95,11 @@ impl<'a> Reader<'a> {
                 }
             }
         }
+        let has = |role| invocation.with_role(role).next().is_some();
         for added in self.deeds.iter_mut().skip(start) {
             added.is_certain &= deed.is_certain;
+            added.is_remote_shell =
+                deed.kind == DeedKind::Operate && has(Role::RemoteShell) && has(Role::Host) && !has(Role::Name);
             added.has_known_destination = deed.kind == DeedKind::Publish && !base.usual.is_empty();
             added.asked_by = case.asked_by.clone();
         }

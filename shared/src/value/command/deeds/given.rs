@@ -1,5 +1,6 @@
 //! What a program was given. Where a deed's object is no file or address, only that tells it from another of its kind.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::field::{COMPUTED, Field, Stream, bytes};
@@ -12,6 +13,9 @@ use crate::value::deed::{Deed, DeedKind, DeedObject, Given};
 const MESSAGES: &[&str] = &["--body", "--description", "--message", "--notes", "--subject", "--title"];
 /// Other programs give these other meanings, as in `docker build -t`, so their values must also look like prose.
 const SHORT_MESSAGES: &[&str] = &["-b", "-m", "-t"];
+/// The same for the fields of a request to an API, with the one that names the comment that it answers.
+const MESSAGE_FIELDS: &[&str] = &["body", "description", "message", "title", "in_reply_to"];
+const FIELD_OPTIONS: &[&str] = &["--field", "--raw-field", "-F", "-f"];
 
 impl Reader<'_> {
     /// Notes a command's arguments on the deeds after the first `start`. Those of an inner command keep their own
@@ -24,8 +28,9 @@ impl Reader<'_> {
         let setting = self.setting(&folder, input);
         let folder = Some(folder).filter(|_| !self.scope.folder.contains(COMPUTED));
         self.spend(2 * bytes(arguments) + 16 * self.deeds.len().saturating_sub(start));
-        let [whole, published] = [arguments.iter().collect(), without_messages(arguments)]
-            .map(|it: Vec<_>| given(&it, folder.clone(), setting));
+        let all: Vec<&Field> = arguments.iter().collect();
+        let whole = given(&all, folder.clone(), setting, Cow::Borrowed);
+        let published = given(&without_messages(arguments), folder, setting, without_answered_comment);
         for deed in self.deeds.iter_mut().skip(start).filter(|deed| needs_given(deed)) {
             let outer = if deed.kind == DeedKind::Publish { &published } else { &whole };
             let inner = deed.given.get_or_insert_with(|| outer.clone());
@@ -54,9 +59,16 @@ fn needs_given(deed: &Deed) -> bool {
     !deed.kind.takes_path() && deed.kind != DeedKind::Install && !matches!(deed.object, DeedObject::Address(_))
 }
 
-fn given(arguments: &[&Field], folder: Option<Text>, setting: Option<Fingerprint>) -> Given {
+/// `compared` gives the part of an argument that tells two deeds apart.
+fn given<'a>(
+    arguments: &[&'a Field],
+    folder: Option<Text>,
+    setting: Option<Fingerprint>,
+    compared: fn(&'a str) -> Cow<'a, str>,
+) -> Given {
     let words: Arc<[Text]> = arguments.iter().map(|field| field.text.as_str().into()).collect();
-    let identity = identity(words.iter().map(Text::as_str)).zip(setting);
+    let compared: Vec<_> = arguments.iter().map(|field| compared(&field.text)).collect();
+    let identity = identity(compared.iter().map(AsRef::as_ref)).zip(setting);
     Given { words, folder, identity: identity.map(|(words, setting)| Fingerprint::of(&[&words.0, &setting.0])) }
 }
 
@@ -70,7 +82,12 @@ fn identity<'t>(parts: impl Iterator<Item = &'t str>) -> Option<Fingerprint> {
 
 fn without_messages(arguments: &[Field]) -> Vec<&Field> {
     let is_message = |option: &str, value: &str| {
-        MESSAGES.contains(&option) || SHORT_MESSAGES.contains(&option) && value.contains(char::is_whitespace)
+        // `body=@FILE` sends a file.
+        let is_message_field =
+            |(name, text): (_, &str)| MESSAGE_FIELDS.contains(&name) && !text.starts_with(['@', '<']);
+        MESSAGES.contains(&option)
+            || SHORT_MESSAGES.contains(&option) && value.contains(char::is_whitespace)
+            || FIELD_OPTIONS.contains(&option) && value.split_once('=').is_some_and(is_message_field)
     };
     let (mut kept, mut rest) = (Vec::new(), arguments.iter().peekable());
     while let Some(field) = rest.next() {
@@ -81,6 +98,14 @@ fn without_messages(arguments: &[Field]) -> Vec<&Field> {
         }
     }
     kept
+}
+
+/// Replies to the comments of one discussion are alike, as in `pulls/7/comments/123/replies`.
+fn without_answered_comment(word: &str) -> Cow<'_, str> {
+    match word.strip_suffix("/replies").and_then(|comment| comment.rsplit_once('/')) {
+        Some((comments, id)) if id.bytes().all(|byte| byte.is_ascii_digit()) => format!("{comments}/replies").into(),
+        _ => word.into(),
+    }
 }
 
 /// A message may start with a dash, as a list does.
