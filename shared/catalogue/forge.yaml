@@ -121,12 +121,15 @@ gh:
           unless: -X|--method=GET|DELETE
           only: publish
           asked_by: [comment, add comment, leave comment, post comment, reply, respond]
-        - if: ["graphql -f|-F|--field|--raw-field=query=*mutation*|query=@*", graphql --input]
-          unless: "-f|-F|--field|--raw-field=query=*resolveReviewThread*|query=*ThreadReply*"
+        # To mark a review's thread as resolved sends no text, and is undone with a click.
+        - if: ["graphql -f|-F|--field|--raw-field=query=*mutation*|query=@*"]
+          unless: mutations=resolveReviewThread|unresolveReviewThread
           only: publish
-        - if: "graphql -f|-F|--field|--raw-field=query=*resolveReviewThread*|query=*ThreadReply*"
+        - if: graphql mutations=resolveReviewThread|unresolveReviewThread|addPullRequestReviewThreadReply
+          unless: mutations=resolveReviewThread|unresolveReviewThread
           only: publish
-          asked_by: [resolve thread, resolve comment, mark resolved, comment, reply, respond]
+          asked_by: [comment, add comment, leave comment, post comment, reply, respond]
+        - {if: graphql --input, only: publish}
         - {if: -X|--method=DELETE, only: destroy}
   examples:
     gh pr view 12 --json title: install
@@ -149,6 +152,8 @@ gh:
     gh api -iXDELETE repos/a/b: destroy
     gh api graphql -f query='{ viewer { login } }': install
     gh api graphql -f query='mutation { x }': publish
+    gh api graphql -f query='mutation { resolveReviewThread { id } }': install
+    gh api graphql -f query='mutation { resolveReviewThread { id } mergePullRequest { id } }': publish
 glab:
   help: -h --help
   options: {-R --repo: name, -t --title -d --description -m --message -l --label: text}

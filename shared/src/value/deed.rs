@@ -33,8 +33,8 @@ pub struct Deed {
     pub asked_by: Arc<[Text]>,
     /// It publishes, and its object says all of where to, as the remote does for a push.
     pub(crate) has_known_destination: bool,
-    /// It runs a shell on the host that is its object. What that shell runs has deeds of its own.
-    pub(crate) is_remote_shell: bool,
+    /// It sends a request to the host that is its object, or runs a shell there, whose commands have their own deeds.
+    pub(crate) is_at_host: bool,
     /// Only for a program's deed whose object is no file or address.
     pub(crate) given: Option<Given>,
 }
@@ -119,7 +119,7 @@ impl Deed {
             is_from_template: false,
             asked_by: Arc::default(),
             has_known_destination: false,
-            is_remote_shell: false,
+            is_at_host: false,
             given: None,
         }
     }

@@ -92,6 +92,9 @@ fn an_approval_of_a_remote_shell_covers_its_host_and_not_what_is_done_there() {
     main.call("sh", line("ssh me@a.example ls")).is("ask composition").approve_for_session();
     let lines = ["ssh me@a.example 'cat log'", "ssh me@b.example ls", "ssh me@a.example 'systemctl restart web'"];
     assert_eq!(lines.map(|text| main.call("sh", line(text)).decision.verdict), [Allow, Ask, Ask]);
+    main.call("sh", line("curl -X POST https://c.example/a")).is("ask composition").approve_for_session();
+    let lines = ["curl -X POST https://c.example/b", "curl -X POST https://d.example/a"];
+    assert_eq!(lines.map(|text| main.call("sh", line(text)).decision.verdict), [Allow, Ask]);
 }
 
 #[test]

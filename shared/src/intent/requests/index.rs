@@ -295,16 +295,38 @@ impl WordUses {
 /// The words that a verb governs: the rest of its clause, and what only looks like another.
 fn objects<'a>(mut clause: usize, after: &[(&'a TaggedWord, Stance)]) -> Vec<&'a TaggedWord> {
     let mut objects = Vec::new();
-    for (word, stance) in after.iter().take(REACH_WORDS).filter(|(word, _)| word.class != Class::Joiner) {
+    let reached = after.iter().enumerate().take(REACH_WORDS);
+    for (at, (word, stance)) in reached.filter(|(_, (word, _))| word.class != Class::Joiner) {
         // "Check and update the rent", "delete the old, unused files".
         let goes_on = word.class == Class::Content && (objects.is_empty() || stance.force < IMPLIED);
         if stance.clause > clause && !goes_on {
+            objects.extend(second_object(after, at).filter(|_| !objects.is_empty()).into_iter().flatten());
             break;
         }
         clause = stance.clause;
         objects.push(*word);
     }
     objects
+}
+
+/// The nouns of the clause at `at`, if that only adds an object: "create a branch and a tag", "and tag for it".
+fn second_object<'a>(after: &[(&'a TaggedWord, Stance)], at: usize) -> Option<Vec<&'a TaggedWord>> {
+    let ((joiner, _), (_, first)) = (after.get(at.checked_sub(1)?)?, after.get(at)?);
+    let clause = after.iter().skip(at).take(REACH_WORDS).take_while(|(_, stance)| stance.clause == first.clause);
+    let words: Vec<&TaggedWord> = clause.map(|(word, _)| *word).collect();
+    let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
+    let nouns = match texts.as_slice() {
+        ["together" | "along", "with", _, ..] => words.get(2..)?,
+        [_, "for", ..] if joiner.text == "and" => words.get(..1)?,
+        _ if joiner.text == "and" && words.first()?.class == Class::Determiner => &words,
+        _ => return None,
+    };
+    let is_nominal = |word: &&TaggedWord| match word.class {
+        Class::Content => word.inflection != lexicon::Inflection::Past,
+        class => matches!(class, Class::Determiner | Class::Literal | Class::Preposition | Class::Object),
+    };
+    let head = nouns.iter().copied().take_while(|word| word.class != Class::Preposition);
+    nouns.iter().all(is_nominal).then(|| head.filter(|word| word.class == Class::Content).collect())
 }
 
 /// The verb at `at` follows "I can't".

@@ -139,6 +139,10 @@ fn a_refusal_reaches_no_further_than_it_says() {
 #[test]
 fn a_phrase_may_have_gaps_but_stays_in_its_clause() {
     assert_all(true, &[("add event", "Add a short weekly event"), ("cancel an order", "Find my order and cancel it")]);
+    let second = ["Add a note and an event", "Add a note and event for May", "Add a note, together with the event"];
+    assert_all(true, &second.map(|said| ("add event", said)));
+    let other = ["Add a note and the event can wait", "Add a note and delete the event", "Add a note, not an event"];
+    assert_all(false, &other.map(|said| ("add event", said)));
     assert_all(false, &[("add event", "Add the totals, and list my events"), ("add event", "Show the event")]);
 }
 

@@ -102,7 +102,7 @@ fn of_objects(selected: &SelectedDeed, call: &Call) -> Option<(Text, &'static st
         Some(path @ Value::Path(_)) => of_path(selected, path, call),
         Some(Value::Url(url)) if is_of_tool => (of_section(url), " in this section of the site"),
         Some(Value::Url(url)) => (format_smolstr!("host {}", url.host()), " at this host"),
-        Some(host) if deed.is_remote_shell => (format_smolstr!("host {}", host.identity()), " at this host"),
+        Some(host) if deed.is_at_host => (format_smolstr!("host {}", host.identity()), " at this host"),
         _ if deed.kind == DeedKind::Install => (Text::default(), ""),
         _ if deed.has_known_destination && deed.is_usual => (Text::default(), " to its usual destination"),
         Some(name) if is_of_tool || deed.has_known_destination => {

@@ -30,6 +30,8 @@ pub enum Term {
     },
     /// An operand comes from a command that `lists` all things of a kind.
     Listed,
+    /// One option's value is `query=DOCUMENT`, and that runs no GraphQL mutations but these.
+    Mutations(Vec<Text>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -48,6 +50,9 @@ impl Term {
         }
         if text == "$()" {
             return Ok(Self::Listed);
+        }
+        if let Some(names) = text.strip_prefix("mutations=") {
+            return Ok(Self::Mutations(list(names)));
         }
         if text.starts_with('$') {
             let (names, globs) = text.split_once('=').unwrap_or((text, ANY_TEXT));

@@ -1,6 +1,7 @@
 //! Sorts a command's arguments into subcommands, options and operands, as its entry says.
 
 use super::field::{COMPUTED, Field, Shape};
+use super::graphql::mutations;
 use super::reader::Variables;
 use crate::value::command::catalogue::{Case, Condition, Entry, Operands, Position, Role, Style, Term, fits};
 use crate::value::command::word::{abbreviates, in_name};
@@ -222,6 +223,12 @@ impl<'e> Arguments<'e> {
         let fits_any = |globs: &[crate::Text], field: &Field| globs.iter().any(|glob| fits(glob, &field.text));
         match term {
             Term::Listed => self.operands.iter().any(|operand| operand.is_listing),
+            Term::Mutations(names) => {
+                let values = self.options.iter().flat_map(|option| &option.values);
+                let documents: Vec<&str> = values.filter_map(|value| value.text.strip_prefix("query=")).collect();
+                let are_named = |run: Vec<&str>| run.iter().all(|it| names.iter().any(|name| name == it));
+                matches!(documents.as_slice(), [only] if mutations(only).is_some_and(are_named))
+            }
             Term::Variable { names, globs } => {
                 let mut values = names.iter().filter_map(|name| self.variables.get(name.as_str()));
                 values.any(|values| values.iter().any(|value| fits_any(globs, value)))

@@ -96,10 +96,10 @@ impl<'a> Reader<'a> {
             }
         }
         let has = |role| invocation.with_role(role).next().is_some();
+        let is_at_host = (has(Role::Url) || has(Role::RemoteShell) && has(Role::Host)) && !has(Role::Name);
         for added in self.deeds.iter_mut().skip(start) {
             added.is_certain &= deed.is_certain;
-            added.is_remote_shell =
-                deed.kind == DeedKind::Operate && has(Role::RemoteShell) && has(Role::Host) && !has(Role::Name);
+            added.is_at_host = deed.kind == DeedKind::Operate && is_at_host;
             added.has_known_destination = deed.kind == DeedKind::Publish && !base.usual.is_empty();
             added.asked_by = case.asked_by.clone();
         }

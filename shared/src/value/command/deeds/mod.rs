@@ -28,6 +28,7 @@ mod expand;
 mod field;
 mod find;
 mod given;
+mod graphql;
 mod line;
 mod makefile;
 mod needs;
