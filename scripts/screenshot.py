@@ -85,7 +85,8 @@ def main() -> None:
             terminal.photograph("console.svg")
             terminal.run("resize-window", "-y", str(CARD_ROWS))
             terminal.run("send-keys", "3")
-            terminal.wait_for("Held by")
+            for text in "Held by", "6×", "✓1/2":
+                terminal.wait_for(text)
             terminal.photograph("console-approval.svg")
         finally:
             terminal.run("kill-server")
