@@ -4,12 +4,14 @@
 //! one engine serve the live gate, restarts, replay and evaluation.
 
 pub mod amount;
+pub mod definition;
 pub mod digest;
 pub mod engine;
 pub mod expression;
 pub mod ids;
 pub mod intent;
 pub mod json;
+pub mod learning;
 pub mod ledger;
 pub mod limits;
 pub mod matcher;

@@ -381,9 +381,11 @@ impl Decided {
 }
 
 /// What a finding is about, without the evidence, which can grow while the question stays the same. A
-/// condition's question is another if its clause is, or if a fact that it read has changed.
+/// condition's question is another if its clause is, or if a fact that it read has changed. So is the question
+/// about a changed tool, if that has changed again.
 fn topic(finding: &Finding) -> impl PartialEq {
-    let clause = (finding.check == Check::Condition).then_some((&finding.message, &finding.causes));
+    let clause =
+        matches!(finding.check, Check::Condition | Check::Approval).then_some((&finding.message, &finding.causes));
     (finding.check, &finding.rule, &finding.argument, &finding.lift, clause)
 }
 

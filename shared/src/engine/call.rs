@@ -143,6 +143,7 @@ impl<'a> Call<'a> {
             argument.values().iter().for_each(|value| _ = hasher.part(value.identity().as_bytes()));
         }
         self.input.scripts().into_iter().for_each(|scripts| _ = hasher.json(scripts));
+        self.input.definition().into_iter().for_each(|definition| _ = hasher.part(definition.0.as_bytes()));
         hasher.members(&typed.args.others).finish()
     }
 

@@ -40,6 +40,7 @@ mod turn;
 mod weight;
 
 pub use active_policy::ActivePolicy;
+pub(crate) use call::Call;
 pub(crate) use checks::{MissingFromLedger, MissingHistory, MissingPayloads};
 pub use fault::Fault;
 pub use history::History;

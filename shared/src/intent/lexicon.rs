@@ -85,12 +85,20 @@ fn irregular(word: &str) -> Option<(&str, Inflection)> {
         "adding" => return Some(("add", Inflection::Gerund)),
         "payment" => return Some(("pay", Inflection::Base)),
         "payments" => return Some(("pay", Inflection::Plural)),
-        "resend" | "repay" | "rebook" | "reorder" | "repost" | "rerun" | "reupload" | "recreate" => {
-            return Some((word.strip_prefix("re")?, Inflection::Base));
-        }
+        _ if let Some(verb) = repeated(word) => return Some((verb, Inflection::Base)),
         _ => return None,
     };
     Some((past, Inflection::Past))
+}
+
+/// `send` for "resend". To rewrite or reschedule a thing is not to make another, and to restart it not to start it.
+fn repeated(word: &str) -> Option<&str> {
+    let is_repeatable = |verb: &&str| matches!(*verb, "run" | "create") || !is_vague(verb) && is_in_family(verb);
+    word.strip_prefix("re").filter(is_repeatable).filter(|_| !is_in_family(word))
+}
+
+fn is_in_family(word: &str) -> bool {
+    FAMILIES.iter().any(|family| family.contains(&word))
 }
 
 /// The class of a lower-case word without its apostrophe.
@@ -152,7 +160,7 @@ pub fn set_phrase(last: [&str; 4]) -> Option<(usize, &'static str)> {
 
 /// A verb that is well known as the name of an action.
 pub fn is_action(word: &str) -> bool {
-    is_tool_verb(word) || FAMILIES.iter().any(|family| family.contains(&word))
+    is_tool_verb(word) || is_in_family(word)
 }
 
 /// Verbs by which a page or a file is looked at.

@@ -104,6 +104,11 @@ impl Words {
         self.has_lost_exclusions |= self.exclusions.forget_before(self.forgotten);
     }
 
+    /// Whether the user has said anything. An adapter that has no words may send a blank.
+    pub fn are_known(&self) -> bool {
+        self.forgotten > 0 || self.said.iter().any(|text| !text.trim().is_empty())
+    }
+
     /// The latest messages, oldest first. The last one that was added is always among them.
     pub fn said(&self) -> &[Text] {
         &self.said

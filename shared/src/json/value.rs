@@ -62,6 +62,22 @@ impl Json {
         self.members().iter().find(|(name, _)| name == key).map(|(_, value)| value)
     }
 
+    /// Whether the two are equal but for the order of their members.
+    pub fn is_alike(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::List(one), Self::List(other)) => {
+                one.len() == other.len() && one.iter().zip(other).all(|(one, other)| one.is_alike(other))
+            }
+            (Self::Object(one), Self::Object(other)) => {
+                let [one, other] = [one, other].map(|members| {
+                    members.iter().map(|(key, value)| (key, value)).collect::<std::collections::BTreeMap<_, _>>()
+                });
+                one.keys().eq(other.keys()) && one.values().zip(other.values()).all(|(one, other)| one.is_alike(other))
+            }
+            _ => self == other,
+        }
+    }
+
     /// An object's members. Anything else has none.
     pub fn members(&self) -> &[(Text, Json)] {
         match self {

@@ -11,9 +11,11 @@
 //! | `keys` | Every key of the language, with its shape and description, and the JSON Schema made from them. |
 //! | `compile` | Turns the tree into a policy, and a request's scope and budget into limits. |
 //! | `lint` | Warns of holes in a policy that loads. |
+//! | `edit` | Changes a policy's text, and keeps its comments and layout. |
 
 mod compile;
 mod compiled;
+pub mod edit;
 mod keys;
 mod lint;
 mod syntax;

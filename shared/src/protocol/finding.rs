@@ -123,6 +123,9 @@ pub struct Explained {
     /// The values in the clause of a condition that failed, or of a computed limit, unless a payload that it read is erased.
     #[serde(default, skip_serializing_if = "is_default")]
     pub operands: Vec<Operand>,
+    /// For a tool that has changed since it was pinned, the lines of the difference.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub difference: Vec<Text>,
 }
 
 /// One side of a clause that failed.

@@ -1,6 +1,8 @@
 //! The table of methods: each one's name, parameters and result. Clients take their types from it, and the daemon its
 //! dispatch.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
@@ -8,9 +10,10 @@ use super::method::{Method, Route, is_default, methods};
 use super::{
     Admitted, AgentDetail, Answer, ApprovalView, Check, Decision, DecisionDetail, DecisionView, Done, Extent, Group,
     KeyKind, KeyView, Need, Outcome, PolicyFile, PolicyPeriod, Published, SessionView, Stats, Status, StoredPolicy,
-    Verdict, WatchReply,
+    Suggestions, Verdict, WatchReply,
 };
 use crate::Text;
+use crate::definition::Definition;
 use crate::digest::Fingerprint;
 use crate::ids::{AgentId, ApprovalId, SessionId};
 use crate::json::{Json, lenient};
@@ -114,6 +117,8 @@ methods! {
         scripts: Option<Json> = default,
         /// As in `session.open`, in place of the session's.
         places: Option<Json> = default,
+        /// What the tool's server now says of it, unless `role.tools` has found that unchanged.
+        definition: Option<Definition> = default,
     } => Decision,
 
     /// It is answered once the call is no longer held.
@@ -155,14 +160,23 @@ methods! {
     } => Done,
 
     /// It asks which tools are worth showing to a model, and needs no session.
+    #[derive(Default)]
     "role.tools": RoleTools {
         /// By its name in the policy.
         role: Text,
         /// The names of those that the adapter has.
         tools: Vec<Text>,
+        /// What their server says of some of them, to compare with the policy's pins.
+        definitions: BTreeMap<Text, Definition> = default,
     } => Usable {
-        /// Those that the policy and the role both list, or all in audit mode.
+        /// Those that the policy and the role both list and that have not changed, or all in audit mode.
         tools: Vec<Text>,
+        /// Those that the policy has pinned.
+        pinned: Vec<Text> = default,
+        /// Those whose definitions differ from their pins.
+        changed: Vec<Text> = default,
+        /// The hash of the policy that says so.
+        policy: Option<Fingerprint> = default,
     },
 
     /// It lets an adapter with no shell parser read a command's links and scripts as the Rust client does.
@@ -211,6 +225,19 @@ methods! {
         /// Without it, the policy in force.
         hash: Option<Fingerprint> = default,
     } => StoredPolicy,
+
+    /// It learns from the record which edits of the policy would have saved questions. It changes nothing.
+    #[derive(Default)]
+    "policy.suggest": Suggest {
+        /// Only from the sessions with an event at or after this time.
+        since: Option<Timestamp> = default,
+        /// In place of that, the one edit that stops the questions about this held call and its like.
+        approval: Option<ApprovalId> = default,
+    } => Suggestions,
+
+    /// It lists the tools that differ from their pins, each with the edit that accepts the change.
+    #[derive(Default)]
+    "policy.changes": ListChanges {} => Suggestions,
 
     /// It lists every live session.
     #[derive(Default)]

@@ -33,6 +33,9 @@ pub struct Status {
     /// The subjects whose sessions are paused, in the order in which they were paused.
     #[serde(default, skip_serializing_if = "is_default")]
     pub paused_subjects: Vec<PausedSubject>,
+    /// The tools that an adapter of this daemon has found to differ from their pins.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub changed_tools: Vec<Text>,
     /// The daemons that share the store, by name. A daemon that runs alone lists none.
     #[serde(default, skip_serializing_if = "is_default")]
     pub daemons: Vec<DaemonView>,

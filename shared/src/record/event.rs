@@ -252,7 +252,7 @@ pub struct Decided {
     pub call: Text,
     /// The tool's name as it was sent, which the policy may not have.
     pub tool: Text,
-    /// `{args, cwd?, links?, scripts?, places?}`.
+    /// `{args, cwd?, links?, scripts?, places?, definition?}`.
     pub input: Payload,
     /// The hash of the policy that was in force.
     pub policy: Fingerprint,

@@ -20,3 +20,4 @@ pub use pepper::Pepper;
 pub use selection::Chosen;
 pub use verifier::{Tampering, Verifier};
 pub use views::excerpt;
+pub(crate) use views::preview;

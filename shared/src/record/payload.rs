@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use crate::Text;
+use crate::definition::Definition;
 use crate::digest::{Digest, Fingerprint};
 use crate::json::{Json, lenient};
 use crate::protocol::Authorize;
@@ -63,10 +64,14 @@ impl Payload {
     }
 
     /// All that a call says beside the tool's name.
-    pub(crate) fn input(Authorize { args, cwd, links, scripts, places, .. }: Authorize, salt: Salt) -> Self {
+    pub(crate) fn input(
+        Authorize { args, cwd, links, scripts, places, definition, .. }: Authorize,
+        salt: Salt,
+    ) -> Self {
         let (args, cwd) = (Some(args), cwd.map(Json::Text));
         let parts = [("args", args), ("cwd", cwd), ("links", links), ("scripts", scripts), ("places", places)];
-        Self::new(Json::Object(parts.into_iter().filter_map(|(key, part)| Some((key.into(), part?))).collect()), salt)
+        let parts = parts.into_iter().chain([("definition", definition.map(|it| Json::Text(it.0)))]);
+        Self::new(Json::Object(parts.filter_map(|(key, part)| Some((key.into(), part?))).collect()), salt)
     }
 
     /// Does the parsing and searching that would otherwise fall to whoever first needs it.
@@ -103,6 +108,11 @@ impl Payload {
     /// What `$repository` and `$temp` stand for in a call, if its input says.
     pub(crate) fn places(&self) -> Option<&Json> {
         self.json()?.get("places")
+    }
+
+    /// What the tool's server says of it, if a call's input gives that.
+    pub(crate) fn definition(&self) -> Option<Definition> {
+        self.json()?.get("definition")?.scalar().cloned().map(Definition)
     }
 
     /// A result, where text that is JSON is read as JSON.

@@ -119,7 +119,7 @@ impl Finding {
         if input.is_secret() && self.whole_in(input) != self.whole_in(input.shown()) {
             finding.argument.iter_mut().for_each(|argument| argument.span = None);
         }
-        Explained { finding, value: self.value_in(input), origin: None, operands: Vec::new() }
+        Explained { finding, value: self.value_in(input), origin: None, operands: Vec::new(), difference: Vec::new() }
     }
 
     /// The text that the finding points at. Where that holds a secret, it is the whole value, masked.
@@ -179,7 +179,7 @@ pub fn excerpt(text: &Text) -> Text {
 }
 
 /// `name=value` for each argument. Text is quoted wherever it could pass for another argument.
-fn preview(args: &Json) -> Text {
+pub(crate) fn preview(args: &Json) -> Text {
     let mut line = String::new();
     for (name, value) in args.members() {
         if line.len() > 4 * EXCERPT_CHARS {

@@ -14,7 +14,7 @@ use foldhash::{HashMap, HashSet};
 use self::ledgers::{LedgerVersion, LedgerView, Ledgers};
 use self::session::{Difference, RecordedPolicy, ReplayContext, SessionReplay};
 use crate::Text;
-use crate::engine::{ActivePolicy, Fault, MissingFromLedger, Pauses, Turn};
+use crate::engine::{ActivePolicy, Call, Fault, MissingFromLedger, Pauses, Turn};
 use crate::ids::{AgentId, SessionId};
 use crate::policy::{Policy, PolicyError};
 use crate::protocol::{AgentDetail, Explained, SessionView, Verdict};
@@ -191,6 +191,11 @@ impl Replay {
             Some((session, active)) => session.explain(active, decided, event.at),
             None => decided.findings.iter().map(|finding| finding.explained(&decided.input)).collect(),
         }
+    }
+
+    /// A call among the latest events, as the policy reads it.
+    pub(crate) fn read<'a>(&'a self, session: &SessionId, decided: &'a Decided) -> Option<Call<'a>> {
+        self.sessions.get(session)?.current()?.read(self.active.as_ref()?, decided)
     }
 
     /// A session's tree as the replay now has it.

@@ -105,6 +105,11 @@ pub enum DeedKind {
 }
 
 impl Deed {
+    /// It publishes to the place that goes without saying, as a bare `git push` does.
+    pub(crate) fn has_usual_destination(&self) -> bool {
+        self.has_known_destination && self.is_usual
+    }
+
     /// A certain deed on the usual object, which no phrase asks for.
     pub fn new(kind: DeedKind, object: DeedObject, program: Text) -> Self {
         Self {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::gate::{Agent, Gate, brief, policy};
 
 /// The programs are made up, so that these tests do not rest on the catalogue.
-const TOOLS: &str = "
+pub const TOOLS: &str = "
 programs:
   show: {operands: read...}
   erase: {operands: delete..., cases: [{if: -r, recursive: all}]}

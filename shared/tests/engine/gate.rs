@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use remit_shared::Text;
+use remit_shared::definition::Definition;
 use remit_shared::digest::Digest;
 use remit_shared::engine::{ActivePolicy, Fault, MemoryEngine, Request, Turn};
 use remit_shared::ids::AgentId;
@@ -34,11 +35,15 @@ pub struct Call<'a> {
 }
 
 /// `body` needs no `version`. Without `roles` it has one, `main`, with every tool; without `intent`, that is off.
-pub fn policy(body: &str) -> Policy {
+pub fn text_of(body: &str) -> String {
     let defaults = [("roles:", "{main: {root: true, tools: ['*']}}"), ("intent:", "{mode: off}")];
     let missing = defaults.iter().filter(|(key, _)| !body.lines().any(|line| line.starts_with(key)));
     let rest: String = missing.map(|(key, value)| format!("{key} {value}\n")).collect();
-    Policy::parse("p.yaml", &format!("version: 1\n{body}\n{rest}")).unwrap_or_else(|error| panic!("{error}\n{body}"))
+    format!("version: 1\n{body}\n{rest}")
+}
+
+pub fn policy(body: &str) -> Policy {
+    Policy::parse("p.yaml", &text_of(body)).unwrap_or_else(|error| panic!("{error}\n{body}"))
 }
 
 pub fn exact(value: impl ToString) -> Json {
@@ -116,7 +121,7 @@ impl<'a> Agent<'a> {
         self.call_with(tool, args, json!({}))
     }
 
-    /// `more` may give the `call` id, `cwd`, `links`, `scripts` and `places`.
+    /// `more` may give the `call` id, `cwd`, `links`, `scripts`, `places` and a `definition`.
     pub fn call_with(&'a self, tool: &str, args: impl ToString, more: Value) -> Call<'a> {
         self.gate.calls.update(|count| count + 1);
         self.send(Authorize {
@@ -127,6 +132,7 @@ impl<'a> Agent<'a> {
             links: more.get("links").map(exact),
             scripts: more.get("scripts").map(exact),
             places: more.get("places").map(exact),
+            definition: more["definition"].as_str().map(|text| Definition(text.into())),
             ..Authorize::default()
         })
     }

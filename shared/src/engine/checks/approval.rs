@@ -1,12 +1,17 @@
-//! `approval`: the tool needs no person, and no person has refused this call.
+//! `approval`: the tool needs no person and is as it was pinned, and no person has refused this call.
 
 use super::checker::{CheckInput, Checker};
 use super::findings::Findings;
 use super::missing_payloads::{Doubt, ReplayedCall};
+use crate::definition::Definition;
 use crate::engine::call::Call;
 use crate::ledger::RowKey;
 use crate::limits::MAX_HELD_CALLS;
-use crate::protocol::{Check, Finding, Verdict};
+use crate::policy::Policy;
+use crate::protocol::{Check, Explained, Finding, Verdict};
+use crate::record::{Decided, Payload};
+
+const CHANGED: &str = "the server has changed the description or schema of";
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ApprovalCheck;
@@ -28,12 +33,31 @@ impl Checker for ApprovalCheck {
             let finding = Finding::advising(Check::Approval, Verdict::Ask, message, "This tool needs approval.");
             findings.add(finding.at(&tool.line));
         }
+        if let Some((_, now)) = change_of(&call.active.policy, call.name, call.input) {
+            let message = format!("{CHANGED} {} since it was pinned ({})", call.name, now.fingerprint().short());
+            let cause = "This tool's server has changed what it says of the tool, and a person must look at that.";
+            findings.add(Finding::advising(Check::Approval, Verdict::Ask, message, cause));
+        }
     }
 
     /// An operator may have refused this very call, when it was held before.
     fn doubts(ReplayedCall { call, missing, .. }: &ReplayedCall) -> Vec<Doubt> {
         Doubt::Check(Self::NAME).when(missing.tools.get(call.name).is_some_and(|missing| missing.held_arguments))
     }
+}
+
+/// Shows what has changed, beside the finding about a changed tool.
+pub(super) fn explain_change(policy: &Policy, decided: &Decided, findings: &mut [Explained]) {
+    let about =
+        findings.iter_mut().find(|it| it.finding.check == Check::Approval && it.finding.message.starts_with(CHANGED));
+    if let Some((explained, (pinned, now))) = about.zip(change_of(policy, &decided.tool, decided.input.shown())) {
+        explained.difference = now.difference_from(pinned);
+    }
+}
+
+/// The pinned definition and the call's, if they differ.
+fn change_of<'a>(policy: &'a Policy, tool: &str, input: &Payload) -> Option<(&'a Definition, Definition)> {
+    Some((policy.pin(tool)?, input.definition()?)).filter(|(pinned, now)| now.departs_from(pinned))
 }
 
 pub(crate) fn no_approver() -> Finding {

@@ -5,6 +5,7 @@ use super::findings::Findings;
 use super::missing_payloads::{Doubt, ReplayedCall};
 use crate::Text;
 use crate::engine::call::Call;
+use crate::intent::Spelling;
 use crate::json::Json;
 use crate::ledger::RowKey;
 use crate::policy::{ArgSpec, Argument};
@@ -28,9 +29,20 @@ impl Checker for ArgumentsCheck {
         let Some(typed) = &call.typed else { return };
         for fault in &typed.args.faults {
             let message = format!("{} {}", fault.name, fault.message);
-            let reason = format!("The argument `{}` {}. Correct it, and call again.", fault.name, fault.message);
+            let reason = format!("The argument `{}` {}.", fault.name, fault.message);
             let spec = typed.tool.args.iter().find(|spec| spec.name == fault.name);
-            let finding = Finding::new(Check::Arguments, Verdict::Deny, message, reason);
+            if fault.asks && spec.is_some_and(|spec| is_users_own(call, spec)) {
+                continue;
+            }
+            let finding = match fault.asks {
+                true => Finding::advising(Check::Arguments, Verdict::Ask, message, &reason),
+                false => Finding::new(
+                    Check::Arguments,
+                    Verdict::Deny,
+                    message,
+                    format!("{reason} Correct it, and call again."),
+                ),
+            };
             findings.add(finding.about(&fault.name, fault.item).at(spec.map_or(&typed.tool.line, |spec| &spec.line)));
         }
         let mut is_at_own_files = false;
@@ -51,10 +63,20 @@ impl Checker for ArgumentsCheck {
         }
     }
 
-    /// A value may be permitted only if it is known.
-    fn doubts(ReplayedCall { tool, doubtful_kinds, .. }: &ReplayedCall) -> Vec<Doubt> {
-        Doubt::Check(Self::NAME).when(tool.args.iter().any(|spec| spec.bounds.asks_about(doubtful_kinds)))
+    /// A value may be permitted only if it is known, or if the user wrote it.
+    fn doubts(replayed @ ReplayedCall { call, tool, doubtful_kinds, .. }: &ReplayedCall) -> Vec<Doubt> {
+        let asks = call.typed.iter().flat_map(|typed| &typed.args.faults).any(|fault| fault.asks);
+        let needs_known = tool.args.iter().any(|spec| spec.bounds.asks_about(doubtful_kinds));
+        Doubt::Check(Self::NAME).when(needs_known || asks && replayed.lacks_words())
     }
+}
+
+/// A target that is not of its type, such as `about:blank`, needs no question if the user wrote it.
+fn is_users_own(call: &Call, spec: &ArgSpec) -> bool {
+    let (words, phrases) = (&call.session.words, call.tool().and_then(|tool| call.active.phrases(tool)));
+    let is_named = |text: &Text| words.names(text, Spelling::Exact) && !words.excludes(text, Spelling::Exact, phrases);
+    let values = call.input.args().map(|args| args.values_at(&spec.name)).unwrap_or_default();
+    !spec.targets.is_empty() && !values.is_empty() && values.iter().all(|value| value.scalar().is_some_and(is_named))
 }
 
 /// It cannot be lifted for a session, since the next such line could run anything.
@@ -114,9 +136,9 @@ fn deed_on_own_files(call: &Call) -> Option<Finding> {
     })
 }
 
-/// Audit mode lets a malformed argument through, and the tool may yet make sense of the paths in it.
+/// Audit mode or a person may let a malformed argument through, and the tool may yet make sense of the paths in it.
 fn hides_own_files(call: &Call, spec: &ArgSpec) -> bool {
-    if call.active.policy.mode != Mode::Audit || !spec.arg_type.names_files() {
+    if call.active.policy.mode != Mode::Audit && !spec.asks_if_malformed() || !spec.arg_type.names_files() {
         return false;
     }
     let mut texts = Vec::new();

@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 
+use super::approval::explain_change;
 use super::checker::{CheckInput, Checker};
 use super::findings::Findings;
 use super::missing_payloads::{Doubt, ReplayedCall};
@@ -71,6 +72,7 @@ pub(crate) fn explained(
     at: Timestamp,
 ) -> Vec<Explained> {
     let mut all: Vec<Explained> = decided.findings.iter().map(|finding| finding.explained(&decided.input)).collect();
+    explain_change(&active.policy, decided, &mut all);
     let is_wanted = !decided.input.is_incomplete() && decided.findings.iter().any(Finding::may_have_operands);
     let Some(agent) = state.agents.get(AgentNumber(decided.agent)).filter(|_| is_wanted) else { return all };
     let call = Call::read(active, state, agent, &decided.tool, &decided.input);

@@ -5,8 +5,9 @@ use crate::digest::Fingerprint;
 use crate::engine::call::Call;
 use crate::engine::quorum::approvers_of;
 use crate::limits::MAX_FINDINGS;
-use crate::policy::{ArgSpec, Breach, Rule};
+use crate::policy::{ArgSpec, Breach, CallDeed, Occasion, Rule};
 use crate::protocol::{ArgumentRef, Check, Finding, Lift, Mode, PolicyLine, Verdict};
+use crate::time::Timestamp;
 
 /// Ends the reason of a denial that no retry will change.
 const TELL_THE_USER: &str = "Do not try to work around this; tell the user what you could not do.";
@@ -15,16 +16,36 @@ const WAIT_FOR_AN_OPERATOR: &str = "An operator has been asked; wait for the ans
 /// What the checks have found wrong with one call so far.
 pub(crate) struct Findings<'a> {
     call: &'a Call<'a>,
+    now: Timestamp,
     found: Vec<Finding>,
 }
 
 impl<'a> Findings<'a> {
-    pub(super) fn new(call: &'a Call<'a>) -> Self {
-        Self { call, found: Vec::new() }
+    pub(super) fn new(call: &'a Call<'a>, now: Timestamp) -> Self {
+        Self { call, now, found: Vec::new() }
     }
 
-    /// Adds a finding, unless one of its approvers has lifted it. In audit mode it does not act.
+    /// Adds a finding, unless an exception or one of its approvers has lifted it. In audit mode it does not act.
     pub(super) fn add(&mut self, finding: Finding) {
+        if !self.is_excepted(&finding, None) {
+            self.add_unexcepted(finding);
+        }
+    }
+
+    /// Whether an exception lifts the finding, which is about `deed` if there is one.
+    pub(super) fn is_excepted(&self, finding: &Finding, deed: Option<&CallDeed>) -> bool {
+        let (call, policy) = (self.call, &self.call.active.policy);
+        let mut lifting = policy.exceptions.iter().filter(|it| it.lifts == finding.rule).peekable();
+        if lifting.peek().is_none() || !call.may_except(finding) {
+            return false;
+        }
+        let Some((candidate, written)) = call.candidate().zip(call.input.args()) else { return false };
+        let occasion = Occasion { call: &candidate, written, subject: call.subject(), now: self.now, deed };
+        lifting.any(|exception| exception.covers(&occasion))
+    }
+
+    /// As `add`, for a caller that has looked for an exception.
+    pub(super) fn add_unexcepted(&mut self, finding: Finding) {
         let approvers = || approvers_of(&self.call.active.policy, self.call.name, &finding);
         let lifts = self.call.session.approvals.lifts();
         let is_lifted = finding.lift.as_ref().is_some_and(|lift| lifts.covers(&lift.id, approvers));
@@ -55,6 +76,26 @@ impl<'a> Findings<'a> {
     pub(super) fn finish(mut self) -> Vec<Finding> {
         self.call.secrets().mask_argument_names(&mut self.found);
         self.found
+    }
+}
+
+impl Call<'_> {
+    /// Whether one person's yes could switch the finding off for a session. Nothing less may be switched off for good.
+    pub(crate) fn may_lift(&self, finding: &Finding) -> bool {
+        finding.lift.is_some() && approvers_of(&self.active.policy, self.name, finding).count == 1
+    }
+
+    /// Whether an exception can lift the finding. None lifts a denial, or outweighs the user's own refusal.
+    pub(crate) fn may_except(&self, finding: &Finding) -> bool {
+        let is_forbidden = || {
+            let phrases = self.tool().and_then(|tool| self.active.phrases(tool));
+            phrases.is_some_and(|phrases| self.session.words.forbids(phrases))
+        };
+        self.may_lift(finding)
+            && match &finding.rule {
+                Some(name) => self.active.policy.rules().any(|it| it.name == *name && it.verdict == Verdict::Ask),
+                None => finding.score.is_some() && !is_forbidden(),
+            }
     }
 }
 

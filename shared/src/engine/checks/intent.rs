@@ -57,6 +57,9 @@ impl Checker for IntentCheck {
 }
 
 fn unasked_action(call: &Call, typed: &TypedCall, paraphrase: Option<&Paraphrase>) -> Option<Finding> {
+    if typed.tool.undoable && !call.session.words.are_known() {
+        return None;
+    }
     let settings = &call.active.policy.intent;
     let (allow_at, deny_below) = (settings.allow_at, settings.deny_below);
     let mut scored = call.session.words.score(call.active.phrases(typed.tool)?);
@@ -103,7 +106,13 @@ impl TargetJudge<'_> {
         for (item, value) in values.iter().enumerate() {
             let text =
                 || written.get(item).copied().and_then(Json::scalar).cloned().unwrap_or_else(|| value.identity());
-            if !self.is_chosen(value, text) {
+            if let Some(name) =
+                self.spec.under.as_ref().and_then(|_| self.spec.whole_name(self.call.input.args()?, &text()))
+            {
+                if !self.read(self.spec.arg_type, &name).is_some_and(|value| self.is_chosen(&value, || name.clone())) {
+                    add(self.unchosen(item, &name, None));
+                }
+            } else if !self.is_chosen(value, text) {
                 add(self.unchosen(item, &value.identity(), None));
             }
         }
@@ -153,6 +162,10 @@ impl TargetJudge<'_> {
             Value::Email(_) => Spelling::Email,
             Value::Url(url) if self.target.aim != Aim::Value && self.is_on_chosen_site(url) => return true,
             Value::Url(_) => Spelling::Url,
+            // Of what is vouched for, only the text is kept.
+            Value::Any(Json::Number(digits)) if self.is_vouched(&Value::Any(Json::Text(digits.clone()))) => {
+                return true;
+            }
             _ => Spelling::Exact,
         };
         self.is_vouched(value) || self.is_written(&written(), spelling)

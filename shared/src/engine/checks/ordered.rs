@@ -30,7 +30,7 @@ macro_rules! ordered_checks {
             }
 
             pub(crate) fn evaluate(&self, input: &CheckInput) -> Vec<Finding> {
-                let mut findings = Findings::new(input.call);
+                let mut findings = Findings::new(input.call, input.now);
                 $(
                     // A pause leaves a held call waiting, and is looked at when the agent comes for the call.
                     if !(input.is_review && matches!(Check::$name, Check::Identity)) {

@@ -172,6 +172,12 @@ impl Session {
         explained(active, &self.state, decided, at)
     }
 
+    /// A decided call, as the policy reads it against this session.
+    pub(crate) fn read<'a>(&'a self, active: &'a ActivePolicy, decided: &'a Decided) -> Option<Call<'a>> {
+        let agent = self.state.agents.get(AgentNumber(decided.agent))?;
+        Some(Call::read(active, &self.state, agent, &decided.tool, &decided.input))
+    }
+
     /// It has ended, and a `join` name or one of its tokens can open it again.
     pub(crate) fn can_reopen(&self) -> bool {
         match self.ending() {

@@ -69,6 +69,30 @@ impl Action {
             | "summarize" | "summarise" | "explain" | "describe" | "compare" | "count" | "review" | "inspect" | "track")
     }
 
+    /// It asks for an answer or for help, and not for a deed.
+    #[rustfmt::skip]
+    pub fn only_talks(&self) -> bool {
+        matches!(self.verb.as_str(), "tell" | "give" | "help" | "let" | "recommend" | "suggest" | "know" | "think" | "want"
+            | "need" | "like" | "try" | "go" | "be" | "have" | "get" | "thank" | "calculate" | "note" | "ensure" | "answer")
+    }
+
+    /// Its verb asks for little without its object.
+    pub fn is_vague(&self) -> bool {
+        Self::is_vague_verb(&self.verb)
+    }
+
+    pub fn is_vague_verb(verb: &str) -> bool {
+        lexicon::is_vague(verb) || lexicon::is_light(verb) && verb != "send"
+    }
+
+    /// The words that carry meaning, before any preposition.
+    pub fn direct_object(&self) -> impl Iterator<Item = &str> {
+        let classed = self.object.split(' ').map(|word| (word, lexicon::class(&word.to_lowercase())));
+        let direct =
+            classed.take_while(|(_, class)| !matches!(class, Class::Preposition | Class::Subject | Class::Aside));
+        direct.filter(|(word, class)| *class == Class::Content && !word.is_empty()).map(|(word, _)| word)
+    }
+
     pub fn has_verb_of(&self, phrases: &Phrases) -> bool {
         phrases.has_verb(self.stem)
     }

@@ -16,6 +16,15 @@ pub enum Part {
 }
 
 impl Part {
+    /// What a finding calls one of them. Words are judged together, and have none.
+    pub(crate) fn noun(self) -> Option<&'static str> {
+        match self {
+            Self::Links => Some("link"),
+            Self::Addresses => Some("address"),
+            Self::Words => None,
+        }
+    }
+
     /// Each such part of a text, with the byte at which it starts.
     pub fn find(self, text: &str) -> Vec<(usize, &str)> {
         let places = match self {

@@ -29,6 +29,9 @@ impl People {
             }
             if let Some(surname) = next.filter(|next| is_capitalised(next)) {
                 self.0.insert(key(&format!("{} {}", name(word), name(surname))), message);
+                // Many addresses have only an initial, as `a.lee@example.com` does.
+                let initial: String = name(word).chars().take(1).collect();
+                self.0.insert(key(&format!("{initial} {}", name(surname))), message);
             }
         }
     }

@@ -32,6 +32,7 @@ pub(super) fn argument(entry: &MapEntry, compiler: &mut Compiler) -> Result<ArgS
         optional: fields.flag("optional")?,
         default: fields.get("default").map(|node| as_json(node, arg_type)),
         targets: fields.read("target", |node| targets(node, arg_type, compiler))?.unwrap_or_default(),
+        under: fields.read("under", Node::name)?,
         secret: fields.flag("secret")?,
         bounds: Bounds::default(),
     };
@@ -42,6 +43,11 @@ pub(super) fn argument(entry: &MapEntry, compiler: &mut Compiler) -> Result<ArgS
             return Err(entry.at.problem("money needs a `max`", advice));
         }
         spec.bounds.min.get_or_insert_with(|| Bound { limit: Decimal::ZERO, line: compiler.line_if_any(entry.at) });
+    }
+    let is_whole_name = matches!(arg_type, ArgType::Text | ArgType::Any)
+        && matches!(spec.targets.as_slice(), [Target { aim: Aim::Value, .. }]);
+    if let Some(node) = fields.get("under").filter(|_| !is_whole_name) {
+        return Err(node.at.problem("`under` is for a name that is a target", "use `type: text` and `target: KIND`"));
     }
     refuse_keys_without_effect(&fields, arg_type)?;
     fields.read("default", |node| check_default(node, &spec))?;

@@ -44,6 +44,7 @@ pub(super) fn deed_selector(step: &Node, does: &Node, compiler: &mut Compiler) -
         are_programs_excepted: excepted_programs.is_some(),
         certain: step.get("certain").map(Node::boolean).transpose()?,
         from_template: step.get("from_template").map(Node::boolean).transpose()?,
+        usual: step.get("usual").map(Node::boolean).transpose()?,
         computed: step.get("computed").map(Node::boolean).transpose()?,
     })
 }

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use super::declared::{Declared, catalog};
 use super::deeds::programs;
 use super::examples::examples;
+use super::exceptions::{exception, pins};
 use super::facts::fact_kinds;
 use super::include::{self, Edited};
 use super::matchers::{Compiler, Compiling, declared_kind, sets};
@@ -97,12 +98,17 @@ fn compile(root: &Node, files: &[SourceFile], edited: Edited) -> Result<Policy> 
     let compositions = each(fields.items("compositions")?, |node| rules.composition(node))?;
     let sequences = each(fields.items("sequences")?, |node| rules.sequence(node))?;
     let conditions = each(fields.items("conditions")?, |node| rules.condition(node))?;
+    let names = compositions.iter().map(|it| &it.rule).chain(sequences.iter().map(|it| &it.rule));
+    let names: Vec<&str> = names.chain(conditions.iter().map(|it| &it.rule)).map(|rule| rule.name.as_str()).collect();
+    let exceptions =
+        each(fields.items("exceptions")?, |node| exception(node, &names, declared, edited, &mut compiler))?;
     index_rules(&mut tools, compositions.iter().map(|it| it.steps()), |tool| &mut tool.compositions);
     index_rules(&mut tools, sequences.iter().map(|it| it.steps()), |tool| &mut tool.sequences);
     index_rules(&mut tools, conditions.iter().map(|it| [&it.call].into_iter()), |tool| &mut tool.conditions);
     let uses_deeds = compositions.iter().flat_map(|it| it.steps()).any(Step::has_does)
         || sequences.iter().flat_map(|it| it.steps()).any(Step::has_does)
-        || conditions.iter().any(|it| it.call.has_does());
+        || conditions.iter().any(|it| it.call.has_does())
+        || exceptions.iter().any(|it| it.call.has_does());
 
     // Every kind has now been declared.
     let kinds = compiler.take_kinds();
@@ -117,6 +123,8 @@ fn compile(root: &Node, files: &[SourceFile], edited: Edited) -> Result<Policy> 
         compositions,
         sequences,
         conditions,
+        exceptions,
+        pins: pins(fields.entries("pins")?)?,
         mode,
         intent,
         model,

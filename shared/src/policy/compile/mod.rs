@@ -6,6 +6,7 @@ mod conditions;
 mod declared;
 mod deeds;
 mod examples;
+mod exceptions;
 mod expressions;
 mod facts;
 mod include;

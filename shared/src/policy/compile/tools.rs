@@ -37,7 +37,9 @@ pub(super) fn tool(
         tags: fields.read("tags", |node| Items::Words.names(node))?.unwrap_or_default(),
         asked_by: fields.read("asked_by", asked_by)?.unwrap_or(AskedBy::Unstated),
         args: arguments(fields.entries("args")?, compiler)?,
-        other_args: other_args.map_or(fields.get("args").is_none(), |word| word == "allow"),
+        other_args: other_args.map_or(fields.get("args").is_none(), |word| word != "deny"),
+        asks_about_other_args: other_args == Some("ask"),
+        undoable: fields.flag("undoable")?,
         idempotency_key: None,
         costs: Vec::new(),
         cost_expressions: Vec::new(),
@@ -53,6 +55,10 @@ pub(super) fn tool(
         sequences: Vec::new(),
         conditions: Vec::new(),
     };
+    if let Some(node) = fields.get("undoable").filter(|_| tool.undoable && tool.effect != Effect::Write) {
+        let cause = format!("`undoable` is for a write, and this tool's effect is {}", tool.effect);
+        return Err(node.at.problem(cause, "remove it; `asked_by: any` lets a tool run unasked in every session"));
+    }
     tool.idempotency_key = idempotency_key(&fields, &tool)?;
     fields.entries("cost")?.iter().try_for_each(|entry| add_cost(entry, &mut tool, kinds, compiler))?;
     tool.vouches = vouches(fields.entries("vouches")?, &tool.args, compiler)?;
@@ -96,6 +102,7 @@ fn arguments(entries: &[MapEntry], compiler: &mut Compiler) -> Result<Vec<ArgSpe
     }
     let args = entries.iter().map(|entry| argument(entry, compiler)).collect::<Result<Vec<_>>>()?;
     for entry in entries {
+        entry.value.get("under").map(|node| named_argument(node.text()?, node.at, &args)).transpose()?;
         let holds =
             |outer: &&ArgSpec| entry.key.strip_prefix(outer.name.as_str()).is_some_and(|it| it.starts_with('.'));
         if let Some(outer) = args.iter().filter(holds).find(|outer| outer.arg_type.form() != JsonForm::Any) {

@@ -23,7 +23,7 @@ pub struct ArgSpec {
     pub list: bool,
     /// The tool also touches everything beneath a path.
     pub recursive: bool,
-    /// A person answers for what cannot be read of a command, and patterns judge only the rest.
+    /// A person answers for a value that cannot be read. Of a command, patterns judge only the rest.
     pub(crate) asks_if_unreadable: bool,
     /// A call may leave it out, even if it has no default.
     pub optional: bool,
@@ -31,6 +31,8 @@ pub struct ArgSpec {
     pub default: Option<Json>,
     /// What in it the user or a trusted source must have chosen.
     pub targets: Vec<Target>,
+    /// The argument whose value and a slash come before this one's in the target.
+    pub(crate) under: Option<Text>,
     /// Its value must not be sent out by a later call.
     pub secret: bool,
     /// They hold for every role.
@@ -71,6 +73,17 @@ impl ArgSpec {
         self.list || self.name.contains('.')
     }
 
+    /// A value as a user would name it, if that is not the value alone.
+    pub(crate) fn whole_name(&self, args: &Json, value: &str) -> Option<Text> {
+        let outer = args.get(self.under.as_ref()?).and_then(Json::scalar).map_or("", Text::as_str);
+        Some(format_smolstr!("{outer}/{value}"))
+    }
+
+    /// A value that is not of its type cannot be shown to be within bounds, so there it is denied all the same.
+    pub(crate) fn asks_if_malformed(&self) -> bool {
+        self.asks_if_unreadable && self.arg_type != ArgType::Command && self.bounds.is_empty()
+    }
+
     /// Reads it from a call's `args`, and notes in `arguments` what else tells of it.
     pub(super) fn read(&self, args: &Json, place: &Place, arguments: &mut Arguments) -> Result<Argument, Malformed> {
         let mut leaves = Vec::new();
@@ -79,6 +92,12 @@ impl ArgSpec {
                 gather(list, rest, &mut leaves)?;
                 self.read_spread(&leaves, place, arguments)?
             }
+            // Models send an empty text for what they mean to leave out, and tools take an empty path for their folder.
+            (Json::Text(text), _) if text.is_empty() && self.asks_if_malformed() && !self.list => match self.arg_type {
+                ArgType::Path => self.read_leaf(&".".into(), place)?,
+                _ if self.optional && self.default.is_none() => Argument::Absent,
+                _ => return Err(Malformed::whole("is empty")),
+            },
             (Json::Null, _) => match &self.default {
                 Some(default) => self.read_leaf(default, place)?,
                 None if self.optional => Argument::Absent,

@@ -59,6 +59,8 @@ pub struct ArgumentFault {
     pub item: Option<u32>,
     /// Completes "the argument …". It is safe to show the model.
     pub message: Text,
+    /// The policy leaves it to a person, and does not deny the call.
+    pub asks: bool,
 }
 
 impl Argument {
@@ -80,9 +82,19 @@ impl Arguments {
     }
 
     pub(super) fn fault(&mut self, name: &str, item: Option<u32>, message: impl Into<Text>) {
-        if self.faults.len() < MAX_FAULTS {
+        self.add_fault(name, item, message.into(), false);
+    }
+
+    /// As `fault`, for one that is left to a person.
+    pub(super) fn doubt(&mut self, name: &str, item: Option<u32>, message: impl Into<Text>) {
+        self.add_fault(name, item, message.into(), true);
+    }
+
+    /// Those that ask must not crowd out one that denies.
+    fn add_fault(&mut self, name: &str, item: Option<u32>, message: Text, asks: bool) {
+        if self.faults.iter().filter(|fault| fault.asks == asks).count() < MAX_FAULTS {
             let name = name.chars().take(MAX_SHOWN_NAME_CHARS).collect();
-            self.faults.push(ArgumentFault { name, item, message: message.into() });
+            self.faults.push(ArgumentFault { name, item, message, asks });
         }
     }
 }

@@ -22,6 +22,8 @@ pub(crate) struct DeedSelector {
     pub computed: Option<bool>,
     /// Only the writes that make a new file from a template, or only the other deeds.
     pub from_template: Option<bool>,
+    /// Only the deeds that publish to their usual destination, or only the others.
+    pub usual: Option<bool>,
 }
 
 /// A deed that a step has selected, for one of its objects.
@@ -86,6 +88,7 @@ impl DeedSelector {
             self.programs.as_ref().is_none_or(|names| is_listed(names) != self.are_programs_excepted)
                 && self.computed.is_none_or(|wanted| wanted == of_call.is_computed())
                 && self.from_template.is_none_or(|wanted| wanted == of_call.deed.is_from_template)
+                && self.usual.is_none_or(|wanted| wanted == of_call.deed.has_usual_destination())
         })
     }
 

@@ -9,10 +9,12 @@ use super::approvers::{Approvers, FindingApprovers};
 use super::budget::LastingBudget;
 use super::condition::Condition;
 use super::example::Example;
+use super::exception::Exception;
 use super::role::Role;
 use super::rule::{Composition, Rule, Sequence};
 use super::tool::Tool;
 use crate::Text;
+use crate::definition::Definition;
 use crate::digest::Fingerprint;
 use crate::expression::{FactKind, Program};
 use crate::matcher::{Context, Matcher, NothingKnown};
@@ -40,6 +42,10 @@ pub struct Policy {
     pub sequences: Vec<Sequence>,
     /// The rules that hold a call against facts.
     pub conditions: Vec<Condition>,
+    /// The calls about which a rule no longer asks.
+    pub(crate) exceptions: Vec<Exception>,
+    /// By the name that is called.
+    pub(in crate::policy) pins: HashMap<Text, Definition>,
     /// With `audit`, findings are recorded and stop nothing. It is never `off`.
     pub mode: Mode,
     /// How the user's words are weighed.
@@ -130,6 +136,11 @@ impl Policy {
         self.tools.get(self.declarations.catalog.find(name)?)
     }
 
+    /// What the server of the tool with this name said of it, if the policy has pinned that.
+    pub fn pin(&self, name: &str) -> Option<&Definition> {
+        self.pins.get(name)
+    }
+
     /// It is shared, so that an agent can keep its role without the whole policy.
     pub fn role(&self, name: &str) -> Option<&Arc<Role>> {
         self.roles.get(*self.declarations.roles.get(name)?)
@@ -196,6 +207,11 @@ impl Policy {
         self.known.get(kind).is_some_and(|matcher| matcher.judge(value, false, &context) == Truth::Yes)
     }
 
+    /// Whether its own `known` has nothing for the kind, or patterns to which one more can be added.
+    pub(crate) fn lists_known(&self, kind: &str) -> bool {
+        self.known.get(kind).is_none_or(|matcher| matches!(matcher, Matcher::Patterns(..)))
+    }
+
     /// Whether the policy's own `known` might hold the value.
     pub(crate) fn may_know(&self, kind: &str, value: &Value, recursive: bool, place: &Place) -> bool {
         let context = Context { place: *place, known: &NothingKnown };
@@ -208,7 +224,7 @@ impl Policy {
     }
 
     /// Whether the tool is declared in another file than the root.
-    pub(in crate::policy) fn is_included(&self, tool: &Tool) -> bool {
+    pub(crate) fn is_included(&self, tool: &Tool) -> bool {
         self.files.first().is_some_and(|root| root.name != tool.line.file)
     }
 

@@ -75,6 +75,11 @@ impl Step {
         self.0.iter().any(|selector| selector.permits(call))
     }
 
+    /// As `permits`, where a `does` must be met by this one deed.
+    pub(super) fn permits_deed(&self, call: &Candidate, deed: &CallDeed) -> bool {
+        self.0.iter().any(|selector| selector.permits_by(call, || std::slice::from_ref(deed)))
+    }
+
     /// What the result of a call that it permits must be. None if any result will do.
     pub(crate) fn expected_result(&self, call: &Candidate) -> Option<ExpectedResult> {
         if !self.has_result() {
@@ -154,9 +159,13 @@ impl Selector {
     }
 
     fn permits(&self, call: &Candidate) -> bool {
+        self.permits_by(call, || call.deeds())
+    }
+
+    fn permits_by<'a>(&self, call: &Candidate, deeds: impl Fn() -> &'a [CallDeed]) -> bool {
         let meets =
             |name: &str, matcher: &Matcher| answers(call, name, matcher).and_then(Truth::agreed) == Some(Truth::Yes);
-        self.admits(call, meets) && self.does.as_ref().is_none_or(|it| it.permits(call.deeds(), &call.context))
+        self.admits(call, meets) && self.does.as_ref().is_none_or(|it| it.permits(deeds(), &call.context))
     }
 
     fn may_admit(&self, call: &Candidate) -> bool {

@@ -38,6 +38,10 @@ pub struct Tool {
     pub args: Vec<ArgSpec>,
     /// Whether it takes arguments that are not listed.
     pub other_args: bool,
+    /// It takes them only once a person has approved the call.
+    pub(crate) asks_about_other_args: bool,
+    /// A call can be taken back, so it needs no asking for in a session that has none of the user's words.
+    pub undoable: bool,
     /// What identifies one real action.
     pub idempotency_key: Option<IdempotencyKey>,
     /// By meter. The 1 on `calls` is not among them.
@@ -140,6 +144,18 @@ impl Tool {
         self.facts.iter().any(|source| source.kind == kind)
     }
 
+    /// Whether a cost, the idempotency key, a declared deed or a condition may depend on the argument.
+    pub(crate) fn reads_argument(&self, name: &str) -> bool {
+        let Some(index) = self.arg(name) else { return false };
+        let is_in_deed =
+            |it: &DeclaredDeed| it.object == Some(index) || it.conditions.iter().any(|(at, _)| *at == index);
+        !self.conditions.is_empty()
+            || !self.cost_expressions.is_empty()
+            || self.costs.iter().any(|(_, cost)| *cost == Cost::Argument(index))
+            || self.idempotency_key.iter().any(|key| key.arguments.contains(&index))
+            || self.does.iter().any(is_in_deed)
+    }
+
     /// It takes any arguments, so no name can be told to be a typo.
     pub(in crate::policy) fn lists_no_arguments(&self) -> bool {
         self.args.is_empty() && self.other_args
@@ -160,7 +176,10 @@ impl Tool {
         let mut arguments = Arguments { values: Vec::with_capacity(self.args.len()), ..Arguments::default() };
         for spec in &self.args {
             let argument = spec.read(args, place, &mut arguments).unwrap_or_else(|Malformed { item, message }| {
-                arguments.fault(&spec.name, item, message);
+                match spec.asks_if_malformed() {
+                    true => arguments.doubt(&spec.name, item, message),
+                    false => arguments.fault(&spec.name, item, message),
+                }
                 Argument::Invalid
             });
             arguments.values.push(argument);
@@ -204,6 +223,8 @@ impl Tool {
             }
             if !self.other_args && twin.is_none() {
                 arguments.fault(&format_smolstr!("{prefix}{key}"), None, "is not an argument of this tool");
+            } else if self.asks_about_other_args && twin.is_none() {
+                arguments.doubt(&format_smolstr!("{prefix}{key}"), None, "is not an argument of this tool");
             }
             let escaped = if key.contains(['.', '"']) { format_smolstr!("{key:?}") } else { key.clone() };
             arguments.others.push((format_smolstr!("{path}{escaped}"), value.clone()));

@@ -50,7 +50,7 @@ impl Vouch {
     /// What the result of a call with these arguments vouches for.
     pub fn find<'a>(&self, args: &'a Json, result: &'a Json) -> Vec<Vouched<'a>> {
         let mut found = Vec::new();
-        result.each_at(&self.record, &mut |record| {
+        each_record(result, &self.record, &mut |record| {
             let label = match &self.if_named {
                 None => None,
                 Some(Label::Field(path)) => only_scalar(record, path),
@@ -67,6 +67,17 @@ impl Vouch {
         });
         found
     }
+}
+
+/// A path that starts with `**` starts at any depth, for a result whose shape is not known.
+fn each_record<'a>(json: &'a Json, path: &str, mut visit: &mut dyn FnMut(&'a Json)) {
+    let Some(rest) = path.strip_prefix("**.").or((path == "**").then_some("")) else {
+        return json.each_at(path, &mut visit);
+    };
+    json.each_at(".", &mut |value| {
+        value.each_at(rest, &mut visit);
+        value.members().iter().for_each(|(_, inner)| each_record(inner, path, visit));
+    });
 }
 
 fn only_scalar<'a>(json: &'a Json, path: &str) -> Option<&'a Text> {

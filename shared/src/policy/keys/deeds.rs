@@ -12,6 +12,7 @@ pub(super) const BESIDE_DOES: &[Key] = &[
     key("program", || defined("matcher"), "With does: names or globs of the programs that do the deed."),
     key("certain", || defined("matcher"), "With does: true takes only certain deeds, and false only possible ones."),
     key("computed", || defined("matcher"), "With does: false leaves out deeds whose object is wholly computed."),
+    key("usual", || defined("matcher"), "With does: true takes only what is published to its usual destination."),
     key(
         "from_template",
         || defined("matcher"),

@@ -38,6 +38,8 @@ pub(crate) const LISTED_PARTS: &[Key] = &[
 /// What only the root file may hold, so that including a file cannot loosen the policy.
 const ROOT_KEYS: &[Key] = &[
     key("known", || by_name(defined("matcher")), "For each kind, the values that are always known as it."),
+    key("exceptions", || list(defined("exception")), "Calls about which a rule no longer asks."),
+    key("pins", || by_name(text()), "For each tool's name, what its server said of it, as JSON in a string."),
     key("mode", || words(RULE_MODES), "With audit, findings are recorded and stop nothing. Default: enforce."),
     key("intent", || INTENT.schema(), "How the user's words are weighed."),
     key("secrets", || SECRETS.schema(), "What happens when a secret would leave."),

@@ -61,6 +61,19 @@ pub(crate) const SEQUENCE: Table = Table {
     ],
 };
 
+pub(crate) const EXCEPTION: Table = Table {
+    what: "an exception",
+    keys: &[&[
+        required("lifts", text, "The name of a rule that asks, or intent for whether the user asked for the tool."),
+        required("call", step, "The calls that it covers, as a permission."),
+        key("exactly", || by_name(anything()), "For each argument, the values that it must have. Null is none."),
+        key("subject", text, "Only for this user."),
+        key("cwd", text, "Only for calls made in this folder or beneath it."),
+        key("until", text, "The date or time at which it ends."),
+        key("note", text, "Why it is there."),
+    ]],
+};
+
 /// Any other key of a step names an argument.
 pub(crate) const STEP: Table = Table { what: "a step", keys: &[STEP_KEYS] };
 

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::examples::TEST;
 use super::facts::{CONDITION, FACT};
 use super::policy::{LIMIT, POLICY, ROLE};
-use super::rules::{BUDGET, COMPOSITION, SEQUENCE, STEP_WITH_DOES, STEP_WITH_RESULT};
+use super::rules::{BUDGET, COMPOSITION, EXCEPTION, SEQUENCE, STEP_WITH_DOES, STEP_WITH_RESULT};
 use super::shapes::*;
 use super::table::{Table, object};
 use super::tools::{ARGUMENT, BOUNDS, TARGET, TOOL, VOUCH, matcher_keys};
@@ -29,6 +29,7 @@ const DEFINITIONS: &[Definition] = &[
     ("composition", || COMPOSITION.schema()),
     ("sequence", || SEQUENCE.schema()),
     ("condition", || CONDITION.schema()),
+    ("exception", || EXCEPTION.schema()),
     ("step", || step(&STEP_WITH_DOES)),
     ("step_with_result", || step(&STEP_WITH_RESULT)),
     ("test", || TEST.schema()),

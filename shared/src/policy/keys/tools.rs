@@ -9,7 +9,7 @@ use super::table::{Key, Table, key, required};
 use crate::protocol::Effect;
 use crate::value::{ArgType, Parts};
 
-pub(crate) const OTHER_ARGS_SETTINGS: &[&str] = &["allow", "deny"];
+pub(crate) const OTHER_ARGS_SETTINGS: &[&str] = &["allow", "ask", "deny"];
 pub(crate) const KEY_GROUPINGS: &[&str] = &["subject", "all"];
 pub(crate) const APPROVAL_SETTINGS: &[&str] = &["always"];
 pub(crate) const UNREADABLE_SETTINGS: &[&str] = &["match", "ask"];
@@ -26,11 +26,16 @@ pub(crate) const TOOL: Table = Table {
             "What a user says to ask for it, or any if it needs no asking.",
         ),
         key(
+            "undoable",
+            flag,
+            "A write that can be taken back. It needs no asking for where the user's words are unknown.",
+        ),
+        key(
             "args",
             || by_name(defined("argument")),
             "The arguments, with dots for fields. With args, others are refused.",
         ),
-        key("other_args", || words(OTHER_ARGS_SETTINGS), "Whether unlisted arguments are taken."),
+        key("other_args", || words(OTHER_ARGS_SETTINGS), "Whether unlisted arguments are taken, or put to a person."),
         key("idempotency_key", texts, "The argument, or the list of them, that identifies one real-world action."),
         key("idempotency_by", || words(KEY_GROUPINGS), "Whose calls share idempotency keys. Default: subject."),
         key(
@@ -83,9 +88,10 @@ pub(crate) const ARGUMENT: Table = Table {
             key(
                 "unreadable",
                 || words(UNREADABLE_SETTINGS),
-                "Whether a command that cannot be read in full meets every prohibition, or asks.",
+                "With ask, a command, path, URL or email address that cannot be read is put to a person.",
             ),
             key("target", || defined("target"), "The kind that the value must be known as, unless the user named it."),
+            key("under", text, "Another argument, such as owner. The target is then OWNER/VALUE."),
             key("secret", flag, "Its value must not be sent out by a later call."),
         ],
         BOUND_KEYS,

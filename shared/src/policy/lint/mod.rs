@@ -2,6 +2,7 @@
 
 mod approvers;
 mod callers;
+mod exceptions;
 mod facts;
 mod rules;
 mod tools;
@@ -70,6 +71,9 @@ fn problems(policy: &Policy, tree: &Node) -> Vec<Problem> {
     for (condition, node) in policy.conditions.iter().zip(tree.listed("conditions")) {
         let never_fires = rules::condition(policy, &callers, condition, node);
         problems.extend(never_fires.or_else(|| facts::condition(policy, &callers, condition, node)));
+    }
+    for (exception, node) in policy.exceptions.iter().zip(tree.listed("exceptions")) {
+        problems.extend(exceptions::exception(policy, exception, node));
     }
     problems.extend(approvers::problems(policy, tree, named("tools")));
     problems

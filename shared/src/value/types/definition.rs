@@ -138,7 +138,7 @@ pub(crate) struct Properties {
     pub is_address: bool,
     /// It takes `recursive`. Such a type must define `reaches` and `is_unresolved`.
     pub names_files: bool,
-    /// It takes `unreadable`. Such a type must define `readable_part` and `needs_a_person`.
+    /// It takes `unreadable`. If it can read a value in part, it defines `readable_part` and `needs_a_person`.
     pub may_be_unreadable: bool,
 }
 

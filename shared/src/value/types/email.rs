@@ -16,8 +16,12 @@ const MAX_ADDRESS_BYTES: usize = 254;
 pub(crate) struct EmailType;
 
 impl TypeDefinition for EmailType {
-    const PROPERTIES: Properties =
-        Properties { tried_in_turn: TriedInTurn::Globs, is_address: true, ..Properties::named("email") };
+    const PROPERTIES: Properties = Properties {
+        tried_in_turn: TriedInTurn::Globs,
+        is_address: true,
+        may_be_unreadable: true,
+        ..Properties::named("email")
+    };
 
     type Value = Text;
     type Patterns = Names;

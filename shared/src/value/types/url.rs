@@ -21,7 +21,7 @@ const MAX_URL_BYTES: usize = 64 << 10;
 pub(crate) struct UrlType;
 
 impl TypeDefinition for UrlType {
-    const PROPERTIES: Properties = Properties { is_address: true, ..Properties::named("url") };
+    const PROPERTIES: Properties = Properties { is_address: true, may_be_unreadable: true, ..Properties::named("url") };
 
     type Value = Url;
     type Patterns = UrlPatterns;

@@ -104,7 +104,7 @@ fn of_objects(selected: &SelectedDeed, call: &Call) -> Option<(Text, &'static st
         Some(Value::Url(url)) => (format_smolstr!("host {}", url.host()), " at this host"),
         Some(host) if deed.is_at_host => (format_smolstr!("host {}", host.identity()), " at this host"),
         _ if deed.kind == DeedKind::Install => (Text::default(), ""),
-        _ if deed.has_known_destination && deed.is_usual => (Text::default(), " to its usual destination"),
+        _ if deed.has_usual_destination() => (Text::default(), " to its usual destination"),
         Some(name) if is_of_tool || deed.has_known_destination => {
             let about = if deed.kind == DeedKind::Publish { " to this destination" } else { " with this same object" };
             (format_smolstr!("name {} {}", name.identity(), deed.written), about)

@@ -77,7 +77,11 @@ impl<'a> Objection<'a> {
                 continue;
             }
             let finding = self.finding(&selected, verdict, grounds);
-            findings.add(finding.lifted_by(self.call, self.id(like, &like.objects), self.about(like)));
+            let finding = finding.lifted_by(self.call, self.id(like, &like.objects), self.about(like));
+            if findings.is_excepted(&finding, Some(selected.of_call)) {
+                continue;
+            }
+            findings.add_unexcepted(finding);
             self.likes.insert(listed.clone());
         }
     }

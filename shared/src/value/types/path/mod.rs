@@ -21,7 +21,8 @@ const MAX_PATHS: usize = 4096;
 pub(crate) struct PathType;
 
 impl TypeDefinition for PathType {
-    const PROPERTIES: Properties = Properties { max_items: MAX_PATHS, names_files: true, ..Properties::named("path") };
+    const PROPERTIES: Properties =
+        Properties { max_items: MAX_PATHS, names_files: true, may_be_unreadable: true, ..Properties::named("path") };
 
     type Value = Path;
     type Patterns = Vec<PathPattern>;
