@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use remit_shared::protocol::{Authorize, Await, Decision, MAX_MESSAGE_BYTES, Method, Verdict, Watch};
+use remit_shared::protocol::{Authorize, Await, Decision, MAX_MESSAGE_BYTES, Method, Suggest, Verdict, Watch};
 use remit_socket::SOCKET;
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -23,6 +23,7 @@ const REPLY_DEADLINE: Duration = Duration::from_secs(20);
 /// The daemon keeps a `watch` for up to 15 seconds.
 const WATCH_DEADLINE: Duration = Duration::from_secs(35);
 /// How long a call whose reply was lost is sent again: enough for a daemon to restart.
+const SUGGEST_DEADLINE: Duration = Duration::from_secs(300);
 const RESEND_FOR: Duration = Duration::from_secs(10);
 const RESEND_EVERY: Duration = Duration::from_millis(100);
 
@@ -214,6 +215,8 @@ fn deadline(method: &str, has_others: bool) -> Option<Duration> {
     match method {
         // A person may take as long as the policy lets them. The connection's pings notice a dead daemon.
         Await::NAME => None,
+        // It replays the record once for each edit.
+        Suggest::NAME => Some(SUGGEST_DEADLINE),
         Watch::NAME => Some(WATCH_DEADLINE),
         _ if has_others && failover::may_repeat(method) => Some(failover::REPLY_DEADLINE),
         _ => Some(REPLY_DEADLINE),

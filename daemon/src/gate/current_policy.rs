@@ -1,8 +1,10 @@
 //! The policy that the gate decides under, and what operators are told of it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use remit_shared::Text;
+use remit_shared::definition::Definition;
 use remit_shared::digest::Fingerprint;
 use remit_shared::engine::ActivePolicy;
 use remit_shared::protocol::{DaemonView, Mode, PausedSubject, Status};
@@ -17,6 +19,8 @@ pub struct CurrentPolicy {
     active: ActivePolicy,
     status: Status,
     pending: Option<Pending>,
+    /// What servers now say of the tools that differ from their pins. Adapters say it again every second.
+    changes: BTreeMap<Text, Definition>,
 }
 
 /// A policy that is in force in the store, and that this gate has yet to compile. It decides nothing meanwhile, since
@@ -30,7 +34,7 @@ struct Pending {
 
 impl CurrentPolicy {
     pub fn new(active: ActivePolicy, paused: bool, subjects: Vec<PausedSubject>, now: Timestamp) -> Self {
-        let mut current = Self { status: status_of(&active, now), active, pending: None };
+        let mut current = Self { status: status_of(&active, now), active, pending: None, changes: BTreeMap::new() };
         current.set_paused(paused);
         current.set_paused_subjects(subjects);
         current
@@ -81,6 +85,25 @@ impl CurrentPolicy {
         self.status.error = error;
     }
 
+    /// Notes what an adapter has found a pinned tool to be: changed to this, or as it was pinned.
+    pub fn note_change(&mut self, tool: &Text, now: Option<&Definition>) {
+        if self.changes.get(tool) == now {
+            return;
+        }
+        match now {
+            Some(now) => {
+                tracing::warn!(tool = %Visible(tool), "a tool differs from its pin; `remit policy changes` shows how");
+                self.changes.insert(tool.clone(), now.clone())
+            }
+            None => self.changes.remove(tool),
+        };
+        self.status.changed_tools = self.changes.keys().cloned().collect();
+    }
+
+    pub fn changes(&self) -> Vec<(Text, Definition)> {
+        self.changes.clone().into_iter().collect()
+    }
+
     pub fn set_daemons(&mut self, daemons: Vec<DaemonView>) {
         self.status.daemons = daemons;
     }
@@ -91,6 +114,11 @@ impl CurrentPolicy {
         let subjects = std::mem::take(&mut self.status.paused_subjects);
         let replaced = std::mem::replace(self, Self::new(active, paused, subjects, now));
         self.set_daemons(daemons);
+        for (tool, now) in &replaced.changes {
+            if self.active.policy.pin(tool).is_some_and(|pinned| now.departs_from(pinned)) {
+                self.note_change(tool, Some(now));
+            }
+        }
         self.announce();
         replaced.active
     }
@@ -135,6 +163,16 @@ impl CurrentPolicy {
 
 fn status_of(ActivePolicy { policy, .. }: &ActivePolicy, loaded: Timestamp) -> Status {
     let path = policy.files.first().map(|file| file.name.clone()).unwrap_or_default();
-    let (paused_subjects, daemons) = Default::default();
-    Status { hash: policy.hash, path, mode: policy.mode, loaded, error: None, paused: false, paused_subjects, daemons }
+    let (paused_subjects, changed_tools, daemons) = Default::default();
+    Status {
+        hash: policy.hash,
+        path,
+        mode: policy.mode,
+        loaded,
+        error: None,
+        paused: false,
+        paused_subjects,
+        changed_tools,
+        daemons,
+    }
 }

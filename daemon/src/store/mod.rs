@@ -12,6 +12,7 @@
 mod encryption;
 mod error;
 mod export;
+pub mod learning;
 mod period;
 pub mod policies;
 mod pool;

@@ -5,18 +5,19 @@ use std::path::{Path, PathBuf};
 
 use remit_shared::Text;
 use remit_shared::ids::SessionId;
+use remit_shared::learning::Recorded;
 use remit_shared::protocol::{GetStats, Selection, Stats};
 use remit_shared::record::{Chosen, Pepper, RecordHead};
 
 use super::encryption::KeyFile;
 use super::error::StoreError;
-use super::period;
 use super::postgres::{self, PostgresUrl};
 use super::reader::{Reader, StoredEvent};
 use super::review::{self, Log};
 use super::sql::values;
 use super::sqlite;
 use super::verify::{Verified, verify_shared};
+use super::{learning, period};
 use crate::state_folder::{DATABASE, FileError, LastPosition, STORE_URL};
 
 /// A record that is open for reading. It needs no daemon, and holds none up.
@@ -71,6 +72,11 @@ impl StoredRecord {
     /// Finds the sessions that began before a selection's period and went on into it.
     pub fn choose(&self, selection: Selection) -> Result<Chosen, StoreError> {
         period::choose(self.reader(), selection)
+    }
+
+    /// The selected sessions, and every other in which a person refused a call.
+    pub fn to_learn_from(&self, selection: Selection) -> Result<Recorded, StoreError> {
+        Ok(learning::recorded(self.reader(), selection, usize::MAX)?.unwrap_or_default())
     }
 
     /// Writes a SQLite database, as it stands at one moment, to a file that is new or empty.

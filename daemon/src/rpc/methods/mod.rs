@@ -9,5 +9,6 @@ mod policy;
 pub mod session;
 mod stats;
 mod subject;
+mod suggestions;
 mod tools;
 mod watch;
