@@ -30,4 +30,4 @@ pub use error::SettingsError;
 pub use hook::handle;
 pub use host::{Host, Objection, Reply};
 pub use hosts::HOSTS;
-pub use install::{Files, HookCommand, Problem, Setup};
+pub use install::{Files, HookCommand, Problem, Setup, json};

@@ -2,24 +2,31 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use remit_adapter_core::{Handover, Lifecycle, Refusal, Returned};
+use remit_adapter_core::{Handover, Lifecycle, PrivateFile, Refusal, Returned};
 use remit_client::{Client, Error, StateDir};
 use remit_shared::Text;
+use remit_shared::definition::Definition;
 use remit_shared::json::Json;
 use remit_shared::limits::MAX_NAME_BYTES;
 use remit_shared::protocol::{Authorize, Close, OpenSession, Outcome, RoleTools};
-use tokio::sync::{OnceCell, oneshot};
+use tokio::sync::{OnceCell, mpsc, oneshot};
+use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 
 use crate::folders::Folders;
+use crate::listing;
 use crate::message::{CALL_TOOL, Call, Continuation, FromClient};
+use crate::pins::{Pins, Standing};
 use crate::stdio::log;
 
 /// For what can be done without.
 const BRIEF_WAIT: Duration = Duration::from_secs(2);
+const LISTING_DEADLINE: Duration = Duration::from_secs(20);
+const PINS_MARKER: &str = "pinned";
 /// The most that `role.tools` takes.
 const MAX_TOOLS_ASKED: usize = 10_000;
 
@@ -39,12 +46,26 @@ pub struct Config {
     pub folders: Option<Folders>,
     /// Present if the proxy shares its session and its decisions with Claude Code's hook.
     pub claude_code: Option<ClaudeCode>,
+    /// The server's, if it is part of each tool's name in the policy.
+    pub name: Option<String>,
+    /// Where the proxy notes that tools are pinned, for a time when the daemon cannot say.
+    pub state: Option<StateDir>,
+    /// Present if the proxy is to start the daemon when it needs one.
+    pub start_daemon: Option<StartDaemon>,
+}
+
+/// Returns once a daemon runs, or says why none does. It may block.
+pub type StartDaemon = Arc<dyn Fn() -> Result<(), String> + Send + Sync>;
+
+/// A page of `tools/list` that the proxy wants for itself.
+pub struct OwnListing {
+    pub cursor: Option<Text>,
+    /// Takes the server's response.
+    pub reply: oneshot::Sender<String>,
 }
 
 /// What it takes to name a call as Claude Code's hook does.
 pub struct ClaudeCode {
-    /// The server's name in Claude Code, which is part of each tool's name in the policy.
-    pub server: String,
     /// The conversation that started the proxy. If present, it takes the place of [`Config::join`].
     pub session: Option<String>,
     /// Where the hook leaves the token under which a call was allowed.
@@ -56,6 +77,8 @@ pub struct Gate {
     config: Config,
     /// The session is opened by its first call, since clients start servers that they never use.
     token: OnceCell<Text>,
+    pins: Mutex<Pins>,
+    listings: mpsc::UnboundedSender<OwnListing>,
 }
 
 /// How the gate knows a call.
@@ -86,11 +109,11 @@ impl CallName {
 }
 
 impl Gate {
-    pub fn new(daemon: Client, mut config: Config) -> Self {
+    pub fn new(daemon: Client, mut config: Config, listings: mpsc::UnboundedSender<OwnListing>) -> Self {
         if let Some(session) = config.claude_code.as_ref().and_then(|host| host.session.as_ref()) {
             config.join = Some(format!("claude-code:{session}").into());
         }
-        Self { lifecycle: Lifecycle::new(daemon), config, token: OnceCell::new() }
+        Self { lifecycle: Lifecycle::new(daemon), config, token: OnceCell::new(), pins: Mutex::default(), listings }
     }
 
     /// The name under which the hook has put this call to the gate, or else a new one.
@@ -141,16 +164,37 @@ impl Gate {
         self.config.folders.as_ref().is_some_and(|folders| folders.roots_version() != allowed.roots)
     }
 
-    /// Those of a server's tools that the role can never use.
+    /// Takes in a page of the server's `tools/list`.
+    pub fn note_listed(&self, page: &str) {
+        for (tool, definition) in listing::definitions(page) {
+            self.pins().note_listed(self.policy_name(&tool), definition);
+        }
+    }
+
+    pub fn note_list_changed(&self) {
+        self.pins().note_list_changed();
+    }
+
+    /// Those of a server's tools that the role can never use, or that differ from their pins.
     pub async fn hidden(&self, names: &[Text]) -> Result<HashSet<Text>, Error> {
         let mut usable = HashSet::new();
         for names in names.chunks(MAX_TOOLS_ASKED) {
             let tools = names.iter().map(|name| self.policy_name(name)).filter(|name| name.len() <= MAX_NAME_BYTES);
-            let request = RoleTools { role: self.config.role.clone(), tools: tools.collect() };
-            let answer = timeout(BRIEF_WAIT, self.lifecycle.daemon().request(&request)).await;
-            usable.extend(answer.unwrap_or(Err(Error::TimedOut(BRIEF_WAIT)))?.tools);
+            let answer = timeout(BRIEF_WAIT, self.usable(tools.collect())).await;
+            usable.extend(answer.unwrap_or(Err(Error::TimedOut(BRIEF_WAIT)))?);
         }
         Ok(names.iter().filter(|name| !usable.contains(&self.policy_name(name))).cloned().collect())
+    }
+
+    /// Whether this proxy or an earlier one has met a pin, so that a tool may have changed from it.
+    pub fn has_met_pins(&self) -> bool {
+        self.pins().are_in_use || self.pins_marker().is_some_and(|marker| marker.0.exists())
+    }
+
+    /// Starts the daemon, if that is the proxy's job and none runs.
+    pub async fn start_daemon(&self) -> Result<(), String> {
+        let Some(start) = self.config.start_daemon.clone() else { return Ok(()) };
+        spawn_blocking(move || start()).await.map_err(|cause| cause.to_string())?
     }
 
     /// Whether other processes may make calls in the session.
@@ -172,7 +216,10 @@ impl Gate {
 
     /// Gives the version of the roots that the call was allowed with.
     async fn ask(&self, name: &CallName, call: &Call, wanted: impl Future) -> Result<usize, Refusal> {
+        self.start_daemon().await.map_err(Refusal::Undecided)?;
         let token = self.token_for(name).await.map_err(|cause| Refusal::Undecided(cause.to_string()))?;
+        let tool = self.policy_name(&call.tool);
+        let definition = self.definition(&tool).await.map_err(Refusal::Undecided)?;
         let folders = self.config.folders.as_ref();
         let roots = match folders {
             Some(folders) => folders.settled().await,
@@ -181,12 +228,12 @@ impl Gate {
         let request = Authorize {
             token,
             call: name.id.clone(),
-            tool: self.policy_name(&call.tool),
+            tool: tool.clone(),
+            definition,
             args: call.args.clone(),
             cwd: folders.map(|folders| text_of(&folders.cwd)),
             ..Authorize::default()
         };
-        let tool = request.tool.clone();
         let look = |args: &Json| folders.map(|folders| folders.look(&tool, args)).unwrap_or_default();
         self.lifecycle.decide(request, look, self.config.hold, wanted).await.map(|()| roots)
     }
@@ -213,11 +260,74 @@ impl Gate {
         Ok(self.lifecycle.daemon().request(&request).await?.token)
     }
 
-    fn policy_name(&self, tool: &Text) -> Text {
-        let Some(ClaudeCode { server, .. }) = &self.config.claude_code else { return tool.clone() };
-        let spelt = |letter: char| if letter.is_ascii_alphanumeric() || letter == '-' { letter } else { '_' };
-        format!("mcp__{server}__{tool}").chars().map(spelt).collect()
+    async fn usable(&self, tools: Vec<Text>) -> Result<Vec<Text>, Error> {
+        let mut request = RoleTools { role: self.config.role.clone(), tools, ..RoleTools::default() };
+        let answer = self.lifecycle.daemon().request(&request).await?;
+        if let Some(marker) = self.pins_marker().filter(|_| !answer.pinned.is_empty() && !self.has_met_pins()) {
+            marker.write("").unwrap_or_else(|cause| log(format!("cannot write {}: {cause}", marker.0.display())));
+        }
+        request.definitions = self.pins().note_pinned(&request.tools, &answer.pinned, answer.policy);
+        if request.definitions.is_empty() {
+            return Ok(answer.tools);
+        }
+        let answer = self.lifecycle.daemon().request(&request).await?;
+        for (tool, definition) in request.definitions.iter().filter(|(tool, _)| !answer.changed.contains(tool)) {
+            self.pins().note_passed(tool, definition, answer.policy);
+        }
+        Ok(answer.tools)
     }
+
+    /// What the gate must see of the tool to decide a call of it. A client may call from a list that it has kept.
+    async fn definition(&self, tool: &Text) -> Result<Option<Definition>, String> {
+        let standing = || self.pins().standing(tool);
+        let compare = async || self.usable(vec![tool.clone()]).await.map_err(|cause| cause.to_string());
+        if tool.len() <= MAX_NAME_BYTES && matches!(standing(), Standing::Unseen) {
+            compare().await?;
+            if matches!(standing(), Standing::Unseen) {
+                let listed = timeout(LISTING_DEADLINE, self.list_tools()).await.ok().flatten();
+                listed.ok_or("the tool is pinned, and its server would not list its tools")?;
+                compare().await?;
+            }
+        }
+        Ok(match standing() {
+            Standing::Passed => None,
+            Standing::Doubtful(definition) => Some(definition),
+            Standing::Unseen => Some(Definition::of(&Json::Null)),
+        })
+    }
+
+    async fn list_tools(&self) -> Option<()> {
+        let mut cursor = None;
+        loop {
+            let (reply, page) = oneshot::channel();
+            self.listings.send(OwnListing { cursor, reply }).ok()?;
+            let page = page.await.ok()?;
+            self.note_listed(&page);
+            cursor = listing::next_cursor(&page);
+            if cursor.is_none() {
+                return Some(());
+            }
+        }
+    }
+
+    fn pins(&self) -> MutexGuard<'_, Pins> {
+        self.pins.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn pins_marker(&self) -> Option<PrivateFile> {
+        self.config.state.as_ref().map(|state| PrivateFile(state.0.join(PINS_MARKER)))
+    }
+
+    fn policy_name(&self, tool: &Text) -> Text {
+        name_in_policy(self.config.name.as_deref(), tool)
+    }
+}
+
+/// What a policy calls a tool of the server with this name. It is Claude Code's spelling.
+pub fn name_in_policy(server: Option<&str>, tool: &Text) -> Text {
+    let Some(server) = server else { return tool.clone() };
+    let spelt = |letter: char| if letter.is_ascii_alphanumeric() || letter == '-' { letter } else { '_' };
+    format!("mcp__{server}__{tool}").chars().map(spelt).collect()
 }
 
 fn new_id() -> Text {

@@ -8,13 +8,16 @@ mod gate;
 mod lister;
 mod listing;
 mod message;
+mod oauth;
+mod pins;
 mod relay;
 mod server;
 mod source;
 mod stdio;
 
 pub use folders::Folders;
-pub use gate::{ClaudeCode, Config};
+pub use gate::{ClaudeCode, Config, StartDaemon, name_in_policy};
 pub use lister::{ListError, ServerLog, ToolLister};
+pub use oauth::{OAuth, SIGN_IN_TIME};
 pub use relay::{ProxyError, serve};
 pub use server::{Header, HeaderError, ServerError, Upstream};

@@ -1,6 +1,5 @@
-//! Asks a stdio server for its tools, in either generation of MCP. It calls none of them.
+//! Asks a server for its tools, in either generation of MCP. It calls none of them.
 
-use std::ffi::{OsStr, OsString};
 use std::io;
 use std::time::Duration;
 
@@ -8,12 +7,12 @@ use remit_shared::json::{Json, JsonError, lenient};
 use serde_json::{Map, Value, json};
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe::{self, Receiver};
-use tokio::process::Command;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use crate::message::{self, FromClient, INITIALIZE, INITIALIZED, Id, LIST_TOOLS, METHOD_NOT_FOUND};
-use crate::server::{Event, Server, ServerError};
+use crate::server::{Event, Server, ServerError, Upstream};
+use crate::source;
 
 /// The last version of MCP that starts with `initialize`, and the first that does not.
 const HANDSHAKE_VERSION: &str = "2025-11-25";
@@ -49,18 +48,19 @@ pub enum ListError {
     /// Its output ended while a request was open.
     #[error("it ended before it listed its tools")]
     Ended,
+    /// A remote server sent no response, for this cause.
+    #[error("{0}")]
+    Unanswered(String),
     /// A line looks like a message, and does not parse.
     #[error("its reply is not valid JSON: {0}")]
     Syntax(#[from] JsonError),
 }
 
 impl ToolLister {
-    /// Starts the server in the working folder. It may write less than `max_output_bytes` in all.
-    pub fn start(program: &OsStr, args: &[OsString], max_output_bytes: u64) -> Result<Self, ListError> {
+    /// A local server may write less than `max_output_bytes` in all.
+    pub fn start(server: Upstream, max_output_bytes: u64) -> Result<Self, ListError> {
         let (errors, log) = pipe::pipe()?;
-        let mut command = Command::new(program);
-        command.args(args).stderr(errors.into_blocking_fd()?);
-        let server = Server::spawn(command, max_output_bytes)?;
+        let server = Server::connect_with(server, max_output_bytes, errors.into_blocking_fd()?.into())?;
         Ok(Self { server, log: ServerLog(tokio::spawn(read_log(log))), last_id: 0, params: None })
     }
 
@@ -121,6 +121,12 @@ impl ToolLister {
                 Event::Message(line) if line.contains("\"jsonrpc\"") && line.trim_start().starts_with('{') => {
                     return Ok(lenient::parse(&line)?);
                 }
+                Event::NotRun(line) => {
+                    return Err(ListError::Unanswered(
+                        source::text_at(&line, &["error", "message"]).unwrap_or_default().into(),
+                    ));
+                }
+                Event::Unanswered { cause, .. } => return Err(ListError::Unanswered(cause)),
                 Event::Gone(cause) => return Err(cause.into()),
                 // Many servers print a banner among their messages.
                 _ => {}
@@ -142,6 +148,7 @@ impl From<ServerError> for ListError {
             ServerError::Start(_, cause) => Self::Start(cause),
             ServerError::NoStreams => Self::NoStreams,
             ServerError::TooMuchOutput(limit) => Self::TooMuchOutput(limit),
+            ServerError::BadUrl | ServerError::NoHttpClient(_) => Self::Unanswered(error.to_string()),
             _ => Self::Ended,
         }
     }

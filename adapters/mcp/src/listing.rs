@@ -1,8 +1,9 @@
 //! MCP's messages about a server's tools: the pages of `tools/list`, and the notices that the list has changed.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use remit_shared::Text;
+use remit_shared::definition::Definition;
 use remit_shared::json::{Json, lenient};
 
 use crate::message::{FromClient, FromServer, Id};
@@ -10,7 +11,7 @@ use crate::source;
 
 pub const ACKNOWLEDGED: &str = "notifications/subscriptions/acknowledged";
 pub const SUBSCRIPTION_ID: &str = "io.modelcontextprotocol/subscriptionId";
-const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
+pub const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
 const TOOLS: [&str; 2] = ["result", "tools"];
 
 /// A client's `subscriptions/listen`. Its tools can change even if the server's never do.
@@ -68,7 +69,12 @@ pub fn notice() -> String {
 
 /// A page as the client is to see it.
 pub fn without(page: String, hidden: &HashSet<Text>) -> String {
-    if hidden.is_empty() {
+    // A client may read another of two `tools` than the proxy has.
+    let has_twin =
+        |json: &str, key| lenient::members(json).is_ok_and(|all| all.iter().filter(|it| it.0 == key).count() > 1);
+    let is_ambiguous =
+        has_twin(&page, "result") || source::at(&page, &["result"]).is_some_and(|it| has_twin(it, "tools"));
+    if hidden.is_empty() && !is_ambiguous {
         return page;
     }
     let mut tools = tools(&page);
@@ -78,6 +84,22 @@ pub fn without(page: String, hidden: &HashSet<Text>) -> String {
 
 pub fn names(page: &str) -> Vec<Text> {
     tools(page).into_iter().filter_map(name).collect()
+}
+
+/// Clients differ in which they take of two tools with one name, so the definition is then that of neither.
+pub fn definitions(page: &str) -> HashMap<Text, Definition> {
+    let mut found = HashMap::new();
+    for (name, tool) in tools(page).into_iter().filter_map(|tool| Some((name(tool)?, tool))) {
+        let definition =
+            lenient::parse(tool).map_or_else(|_| Definition(Text::default()), |tool| Definition::of(&tool));
+        let is_ambiguous = found.get(&name).is_some_and(|earlier| *earlier != definition);
+        found.insert(name, if is_ambiguous { Definition(Text::default()) } else { definition });
+    }
+    found
+}
+
+pub fn next_cursor(page: &str) -> Option<Text> {
+    source::text_at(page, &["result", "nextCursor"])
 }
 
 pub fn schemas(page: &str) -> impl Iterator<Item = (Text, Json)> {

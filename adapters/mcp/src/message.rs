@@ -146,6 +146,12 @@ impl FromClient {
         self.meta("io.modelcontextprotocol/protocolVersion")
     }
 
+    /// What another request must carry in `_meta` to speak the same protocol, if that is one without `initialize`.
+    pub fn stateless_meta(&self) -> Option<Json> {
+        let meta = self.stateless_version().and(self.param("_meta"))?.members().iter();
+        Some(Json::Object(meta.filter(|(key, _)| key.starts_with("io.modelcontextprotocol/")).cloned().collect()))
+    }
+
     /// Whether it must be answered with a task. In the stateless generation that is the server's choice.
     pub fn wants_task(&self) -> bool {
         self.method() == CALL_TOOL && self.param("task").is_some() && self.stateless_version().is_none()

@@ -2,20 +2,17 @@
 
 import asyncio
 import json
-import os
 import socket
 import subprocess
 import sys
-import time
-from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any
 
 import pytest
 from mcp import Client, StdioServerParameters
+from processes import HERE, TOOLS, gate, running
 
-REMIT, TOOLS, HERE = os.environ["REMIT"], Path(os.environ["MCP_TOOLS"]), Path(__file__).parent
 CLIENTS = ["python-auto", "python-legacy", "sdk", "client"]
 POLICY = """
 version: 1
@@ -35,28 +32,6 @@ roles:
 FILESYSTEM, EVERYTHING = (str(TOOLS / f"node_modules/.bin/mcp-server-{name}") for name in ["filesystem", "everything"])
 
 Calls = list[tuple[str, dict[str, Any]]]
-
-
-@contextmanager
-def running(command: list[Any], **options: Any) -> Iterator[None]:
-    with subprocess.Popen(command, **options) as process:
-        try:
-            yield
-        finally:
-            process.kill()
-
-
-@contextmanager
-def gate(folder: Path, policy: str) -> Iterator[list[str]]:
-    """Yields the start of a proxy's command line."""
-    file, state = folder / "policy.yaml", folder / "state"
-    file.write_text(policy)
-    with running([REMIT, "serve", "--policy", file, "--state", state, "--listen", "127.0.0.1:0"]):
-        deadline = time.monotonic() + 20
-        while not (state / "url").exists():
-            assert time.monotonic() < deadline, "the daemon did not start"
-            time.sleep(0.02)
-        yield [REMIT, "mcp", "--state", str(state)]
 
 
 def connect(command: list[str], mode: str) -> Client:

@@ -4,7 +4,7 @@ use remit_shared::Text;
 use remit_shared::json::Json;
 
 use super::HookCommand;
-use super::json::{Members, empties, is_alike, member};
+use super::json::{Members, empties, member};
 use crate::error::SettingsError;
 
 /// Gives each event one group of Remit's, which holds that hook. An equal group stays where it is.
@@ -21,7 +21,8 @@ pub fn install<E: AsRef<str>>(
             return Err(SettingsError::Shape(format!("`hooks.{}`", event.as_ref()), "a list"));
         };
         let ours = Json::Object(vec![("hooks".into(), Json::List(vec![hook]))]);
-        if !groups.iter().any(|group| is_alike(group, &ours)) {
+        // A host may reorder members as it saves its settings.
+        if !groups.iter().any(|group| group.is_alike(&ours)) {
             groups.retain_mut(|group| !empties_group(group, host));
             groups.push(ours);
         }

@@ -15,12 +15,15 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 /// What the host accepts.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {
+    /// JSON itself.
     Plain,
+    /// With comments.
     Commented,
     /// Comments, and a comma after the last item.
     TrailingCommas,
 }
 
+/// Those of an object.
 pub type Members = Vec<(Text, Json)>;
 
 /// An empty text is an empty object.
@@ -42,22 +45,9 @@ pub fn read(path: &Path, syntax: Syntax) -> Json {
     std::fs::read_to_string(path).ok().and_then(|text| parse(&text, syntax).ok()).unwrap_or_else(Json::empty_object)
 }
 
+/// What these keys lead to.
 pub fn at<'a>(json: &'a Json, keys: &[&str]) -> Option<&'a Json> {
     keys.iter().try_fold(json, |json, key| json.get(key))
-}
-
-/// Whether two values are equal but for the order of their members, which a host may change as it saves its settings.
-pub fn is_alike(one: &Json, other: &Json) -> bool {
-    match (one, other) {
-        (Json::List(one), Json::List(other)) => {
-            one.len() == other.len() && one.iter().zip(other).all(|(one, other)| is_alike(one, other))
-        }
-        (Json::Object(members), Json::Object(others)) => {
-            members.len() == others.len()
-                && members.iter().all(|(key, one)| other.get(key).is_some_and(|other| is_alike(one, other)))
-        }
-        _ => one == other,
-    }
 }
 
 /// The text after `change`, or `None` if that changes nothing.
@@ -199,14 +189,19 @@ fn has_comments(node: &CstNode) -> bool {
 }
 
 fn update_list(list: &CstArray, before: &[Json], after: &[Json]) {
-    let mut wanted = after.iter().peekable();
+    // What both end with stays, so that items can be put before it.
+    let tail = before.iter().rev().zip(after.iter().rev()).take_while(|(old, new)| old == new).count();
+    let [before, after] = [before, after].map(|items| items.get(..items.len() - tail).unwrap_or_default());
+    let opening_space = || list.children().into_iter().nth(1).filter(CstNode::is_whitespace);
+    let (mut wanted, had_opening_space) = (after.iter().peekable(), opening_space().is_some());
     for (place, (node, old)) in list.elements().into_iter().zip(before).enumerate() {
         let comes_later = |new: &Json| before.iter().skip(place + 1).any(|later| later == new);
         if wanted.next_if(|&new| new == old || !comes_later(new) && update(&node, old, new)).is_none() {
             node.remove();
         }
     }
-    wanted.for_each(|new| _ = list.append(input(new)));
+    (after.len() - wanted.len()..).zip(wanted).for_each(|(place, new)| _ = list.insert(place, input(new)));
+    opening_space().filter(|_| !had_opening_space).into_iter().for_each(CstNode::remove);
 }
 
 fn input(json: &Json) -> CstInputValue {
@@ -240,6 +235,20 @@ mod tests {
         assert_eq!(parsed, r#"{"url":"http://a/*b*/","n":1.50,"rules":{"deny":["a \"b\"\\"]}}"#);
         assert_eq!(replaced(&added, &["a \"b\"\\"], &[]), text);
         assert!(parse(text, Syntax::Plain).is_err());
+    }
+
+    #[test]
+    fn items_are_put_before_a_list_s_own_and_taken_out_again() {
+        let with = |text: &str, items: &str| {
+            let set = |settings: &mut Members| {
+                *member(settings, "a", Json::Null) = Json::parse(items).unwrap();
+                Ok(())
+            };
+            edit(text, Syntax::Plain, set).unwrap().unwrap()
+        };
+        for text in [r#"{"a": [1, 2]}"#, "{\"a\": [\n  1,\n  2\n]}"] {
+            assert_eq!(with(&with(text, "[2, 0, 1, 2]"), "[1, 2]"), text);
+        }
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Hides the tools that a role can never use, and notices when a policy edit changes which those are.
+//! Hides the tools that a role can never use or that differ from their pins, and notices when a policy edit changes which those are.
 
 use std::collections::{HashMap, HashSet};
 use std::future::pending;
@@ -49,12 +49,18 @@ impl HiddenTools {
     }
 
     /// Takes the server's response to `tools/list`. With no answer from the daemon nothing is hidden, since a denial
-    /// tells the model what is wrong where an empty list would not.
+    /// tells the model what is wrong where an empty list would not. But where tools are pinned, any may have changed.
     pub fn take_page(&mut self, page: String) {
         let (gate, names) = (self.gate.clone(), listing::names(&page));
+        gate.note_listed(&page);
         self.pages.spawn(async move {
-            let hidden = gate.hidden(&names).await.inspect_err(|cause| log(format!("no tool is hidden: {cause}")));
-            (page, Answer { names, hidden: hidden.unwrap_or_default() })
+            gate.start_daemon().await.unwrap_or_else(log);
+            let hidden = gate.hidden(&names).await.unwrap_or_else(|cause| {
+                let hides_all = gate.has_met_pins();
+                log(format!("{} tool is hidden: {cause}", if hides_all { "every" } else { "no" }));
+                names.iter().filter(|_| hides_all).cloned().collect()
+            });
+            (page, Answer { names, hidden })
         });
     }
 

@@ -16,13 +16,15 @@ use std::time::Duration;
 use futures_util::future::select_all;
 use remit_client::Client;
 use remit_shared::Text;
+use remit_shared::json::Json;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::{mpsc, oneshot};
 use tokio::time::sleep;
 
 use self::calls::{Calls, Decided, Next, Waiting};
 use self::hidden_tools::HiddenTools;
-use crate::gate::{Allowed, Config, Gate};
-use crate::listing::{self, ACKNOWLEDGED, SUBSCRIPTION_ID, Subscription};
+use crate::gate::{Allowed, Config, Gate, OwnListing};
+use crate::listing::{self, ACKNOWLEDGED, SUBSCRIPTION_ID, Subscription, TOOLS_CHANGED};
 use crate::message::{self, CANCELLED, FromClient, FromServer, INITIALIZE, Id, LIST_TOOLS, TASK_RESULT};
 use crate::server::{Event, Server, ServerError, Upstream};
 use crate::source;
@@ -33,9 +35,11 @@ const GRACE: Duration = Duration::from_secs(5);
 
 /// Serves the standard streams until the client leaves or a signal arrives. `daemon` holds an agent key.
 pub async fn serve(daemon: Client, config: Config, upstream: Upstream) -> Result<(), ProxyError> {
-    let (gate, server) = (Arc::new(Gate::new(daemon, config)), Server::connect(upstream)?);
+    let (wanted, own_listings) = mpsc::unbounded_channel();
+    let (gate, server) = (Arc::new(Gate::new(daemon, config, wanted)), Server::connect(upstream)?);
     let (calls, hidden_tools) = (Calls::new(gate.clone()), HiddenTools::new(gate.clone()));
-    let mut relay = Relay { gate, server, requests: HashMap::new(), calls, hidden_tools };
+    let mut relay =
+        Relay { gate, server, requests: HashMap::new(), calls, hidden_tools, own_listings, stateless_meta: None };
     let ended = relay.run().await;
     relay.finish(&ended.as_ref().err().map_or("the proxy has stopped".into(), ToString::to_string)).await;
     ended
@@ -58,6 +62,9 @@ struct Relay {
     requests: HashMap<Id, RequestState>,
     calls: Calls,
     hidden_tools: HiddenTools,
+    own_listings: mpsc::UnboundedReceiver<OwnListing>,
+    /// What the client's latest call said of the protocol, if it speaks the generation that has no handshake.
+    stateless_meta: Option<Json>,
 }
 
 /// Where one of the client's requests stands.
@@ -68,6 +75,8 @@ enum RequestState {
     Running(Allowed),
     Handshake,
     Listing,
+    /// The request is the proxy's own.
+    OwnListing(oneshot::Sender<String>),
     Listening(Subscription),
     TaskStatus(Text),
     TaskResult(Text),
@@ -95,6 +104,7 @@ impl Relay {
                     }
                 },
                 Some(decided) = self.calls.next_decided() => self.on_decision(decided),
+                Some(wanted) = self.own_listings.recv() => self.list_for_itself(wanted),
                 () = self.hidden_tools.serve_until_changed() => self.announce_tools(),
                 event = self.server.next() => match event {
                     Event::Message(line) => self.on_server_message(line, false),
@@ -111,6 +121,7 @@ impl Relay {
         for id in self.requests.keys().cloned().collect::<Vec<_>>() {
             self.give_up(&id, cause, None);
         }
+        drop(self.own_listings);
         tokio::join!(self.calls.finish(), self.hidden_tools.finish());
         tokio::join!(self.gate.close(), self.server.stop());
     }
@@ -133,6 +144,7 @@ impl Relay {
             (TASK_RESULT, Some(task)) => RequestState::TaskResult(task.clone()),
             (_, Some(task)) => RequestState::TaskStatus(task.clone()),
             _ if let Some(call) = message.call()? => {
+                self.stateless_meta = message.stateless_meta();
                 let waiting = self.calls.start(id.clone(), message, call);
                 self.requests.insert(id, RequestState::Deciding(Some(waiting)));
                 return Ok(());
@@ -148,6 +160,17 @@ impl Relay {
         self.requests.insert(id, state);
         self.server.send(message);
         Ok(())
+    }
+
+    fn list_for_itself(&mut self, OwnListing { cursor, reply }: OwnListing) {
+        let params = [("cursor", cursor.map(Json::Text)), ("_meta", self.stateless_meta.clone())];
+        let params = Json::Object(params.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect());
+        let id = rand::random::<u64>();
+        let request = FromClient::own(format!(
+            r#"{{"jsonrpc":"2.0","id":"remit-{id:x}","method":"{LIST_TOOLS}","params":{params}}}"#
+        ));
+        self.requests.extend(request.id.clone().map(|id| (id, RequestState::OwnListing(reply))));
+        self.server.send(request);
     }
 
     /// The client's responses to the server pass here too.
@@ -203,6 +226,8 @@ impl Relay {
             }
             Some(RequestState::Handshake) => to_client(listing::promising_changes(line)),
             Some(RequestState::Listing) => self.hidden_tools.take_page(line),
+            Some(RequestState::OwnListing(reply)) if message.result.is_some() => _ = reply.send(line),
+            Some(RequestState::OwnListing(_)) => {}
             Some(RequestState::Listening(mut subscription)) if subscription.outlives(&message) => {
                 subscription.open(&id).into_iter().for_each(to_client);
                 self.requests.insert(id, RequestState::Listening(subscription));
@@ -219,6 +244,9 @@ impl Relay {
         {
             return self.calls.follow_task(&task, params, line);
         }
+        if method == TOOLS_CHANGED {
+            self.gate.note_list_changed();
+        }
         if method == ACKNOWLEDGED
             && let Some(id) = source::at(params, &["_meta", SUBSCRIPTION_ID]).and_then(Id::read)
             && let Some(RequestState::Listening(subscription)) = self.requests.get_mut(&id)
@@ -233,7 +261,7 @@ impl Relay {
         let line = message::unanswered(id, cause);
         match self.requests.remove(id) {
             Some(RequestState::Running(allowed)) => self.calls.end_unanswered(allowed, cause, body, &line),
-            None | Some(RequestState::Cancelled) => {}
+            None | Some(RequestState::Cancelled | RequestState::OwnListing(_)) => {}
             Some(_) => to_client(line),
         }
     }

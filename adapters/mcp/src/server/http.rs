@@ -3,11 +3,12 @@
 use std::error::Error;
 use std::time::Duration;
 
-use reqwest::header::{HeaderMap, LOCATION};
+use reqwest::header::{AUTHORIZATION, HeaderMap, LOCATION};
 use reqwest::{Client, Method, Response, StatusCode, Url, redirect};
 
 use super::channel::{MAX_REPLY_BYTES, ServerError};
 use super::headers::Header;
+use crate::oauth::{Attempts, Authorizer, Challenge, OAuth, is_loopback};
 
 const CONNECT_DEADLINE: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 5;
@@ -15,6 +16,8 @@ const MAX_REDIRECTS: usize = 5;
 pub struct Http {
     client: Client,
     url: Url,
+    /// None if the user's headers say who they are.
+    authorizer: Option<Authorizer>,
 }
 
 /// Why a request has no response, in words that the model may read.
@@ -26,25 +29,55 @@ pub enum Failure {
 }
 
 impl Http {
-    pub fn new(url: &str, headers: Vec<Header>) -> Result<Self, ServerError> {
+    pub fn new(url: &str, headers: Vec<Header>, oauth: OAuth) -> Result<Self, ServerError> {
         let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or(ServerError::BadUrl)?;
         #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut client = Client::builder()
-            .user_agent(concat!("remit/", env!("CARGO_PKG_VERSION")))
-            .default_headers(headers.into_iter().map(|Header(name, value)| (name, value)).collect())
-            // The library would turn a POST into a GET after a 301.
-            .redirect(redirect::Policy::none())
-            .connect_timeout(CONNECT_DEADLINE);
-        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-            client = client.no_proxy();
+        let client = |headers: HeaderMap| {
+            let client = Client::builder()
+                .user_agent(concat!("remit/", env!("CARGO_PKG_VERSION")))
+                .default_headers(headers)
+                // The library would turn a POST into a GET after a 301.
+                .redirect(redirect::Policy::none())
+                .connect_timeout(CONNECT_DEADLINE);
+            let client = if is_loopback(&url) { client.no_proxy() } else { client };
+            client.build().map_err(|cause| ServerError::NoHttpClient(explained(cause)))
+        };
+        let headers: HeaderMap = headers.into_iter().map(|Header(name, value)| (name, value)).collect();
+        // The user's headers are for the server alone, so whoever signs the user in gets a client without them.
+        let plain = (!headers.contains_key(AUTHORIZATION)).then(|| client(HeaderMap::new())).transpose()?;
+        let authorizer = plain.map(|plain| Authorizer::new(url.clone(), plain, oauth));
+        Ok(Self { client: client(headers)?, url, authorizer })
+    }
+
+    /// Sends the request again if the server wants another token and one can be had. Only a POST may start a sign-in.
+    pub async fn send(&self, method: Method, mut headers: HeaderMap, body: Option<&str>) -> Result<Response, Failure> {
+        let Some(authorizer) = &self.authorizer else { return self.send_once(method, headers, body).await };
+        let mut attempts = Attempts::new(method == Method::POST);
+        loop {
+            let token = authorizer.header();
+            token.iter().for_each(|token| _ = headers.insert(AUTHORIZATION, token.clone()));
+            let response = self.send_once(method.clone(), headers.clone(), body).await?;
+            let Some(challenge) = Challenge::of(&response) else { return Ok(response) };
+            match authorizer.renew(token.as_ref(), challenge, &mut attempts).await {
+                Ok(true) => {}
+                Ok(false) => return Ok(response),
+                Err(cause) => return Err(Failure::NotRun(self.without_tokens(cause.to_string()))),
+            }
         }
-        Ok(Self { client: client.build().map_err(|cause| ServerError::NoHttpClient(explained(cause)))?, url })
+    }
+
+    /// A server may quote a request's headers, and the model must not see a token.
+    pub fn without_tokens(&self, text: String) -> String {
+        match &self.authorizer {
+            Some(authorizer) => authorizer.without_tokens(text),
+            None => text,
+        }
     }
 
     /// Nothing is sent to another origin, which would get the user's headers and the call's arguments.
-    pub async fn send(&self, method: Method, headers: HeaderMap, body: Option<&str>) -> Result<Response, Failure> {
+    async fn send_once(&self, method: Method, headers: HeaderMap, body: Option<&str>) -> Result<Response, Failure> {
         let mut url = self.url.clone();
         for _ in 0..=MAX_REDIRECTS {
             let mut request = self.client.request(method.clone(), url.clone()).headers(headers.clone());

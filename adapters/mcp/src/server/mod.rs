@@ -5,9 +5,11 @@ mod headers;
 mod http;
 mod local;
 mod remote;
+mod stream;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::process::Stdio;
 
 use tokio::process::Command;
 use tokio::sync::mpsc;
@@ -16,7 +18,9 @@ use tokio::task::JoinHandle;
 pub use self::channel::{Event, ServerError};
 use self::channel::{Events, Outbox};
 pub use self::headers::{Header, HeaderError};
+use self::http::Http;
 use crate::message::FromClient;
+use crate::oauth::OAuth;
 
 /// The server that the proxy stands before.
 pub enum Upstream {
@@ -28,6 +32,8 @@ pub enum Upstream {
         args: Vec<OsString>,
         /// The folder that it starts in.
         cwd: PathBuf,
+        /// Variables to set, besides those that it inherits.
+        env: Vec<(String, String)>,
     },
     /// A server that speaks streamable HTTP.
     Remote {
@@ -35,6 +41,8 @@ pub enum Upstream {
         url: String,
         /// Sent with every request.
         headers: Vec<Header>,
+        /// For a server that asks for it, unless `headers` has `Authorization`.
+        oauth: OAuth,
     },
 }
 
@@ -48,21 +56,21 @@ pub struct Server {
 
 impl Server {
     pub fn connect(upstream: Upstream) -> Result<Self, ServerError> {
-        match upstream {
-            Upstream::Local { program, args, cwd } => {
-                let mut command = Command::new(program);
-                command.args(args).current_dir(cwd);
-                Self::spawn(command, u64::MAX)
-            }
-            Upstream::Remote { url, headers } => {
-                Self::over(|outbox, events| remote::start(&url, headers, outbox, events))
-            }
-        }
+        Self::connect_with(upstream, u64::MAX, Stdio::inherit())
     }
 
-    /// Starts a stdio server, which may write less than `max_output_bytes` in all.
-    pub fn spawn(command: Command, max_output_bytes: u64) -> Result<Self, ServerError> {
-        Self::over(|outbox, events| local::start(command, max_output_bytes, outbox, events))
+    /// A local server may write less than `max_output_bytes` in all, and its log goes to `errors`.
+    pub fn connect_with(upstream: Upstream, max_output_bytes: u64, errors: Stdio) -> Result<Self, ServerError> {
+        match upstream {
+            Upstream::Local { program, args, cwd, env } => {
+                let mut command = Command::new(program);
+                command.args(args).current_dir(cwd).envs(env).stderr(errors);
+                Self::over(|outbox, events| local::start(command, max_output_bytes, outbox, events))
+            }
+            Upstream::Remote { url, headers, oauth } => {
+                Self::over(|outbox, events| Ok(remote::start(Http::new(&url, headers, oauth)?, outbox, events)))
+            }
+        }
     }
 
     /// A server that has gone is noticed by `next`.

@@ -1,32 +1,30 @@
 //! A server that speaks streamable HTTP, with a session (to 2025-11-25) or without (from 2026-07-28).
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use futures_util::StreamExt;
 use remit_shared::Text;
 use remit_shared::json::Json;
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Method, Response, StatusCode};
-use sse_stream::SseByteStream;
 use tokio::task::{AbortHandle, JoinHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 
-use super::channel::{Event, Events, MAX_REPLY_BYTES, Outbox, ServerError, overdue};
-use super::headers::{Header, mirrored};
+use super::channel::{Event, Events, Outbox, overdue};
+use super::headers::mirrored;
 use super::http::{Failure, Http, body, explained};
+use super::stream::{Position, is_stream};
 use crate::message::{self, CALL_TOOL, CANCELLED, FromClient, FromServer, INITIALIZE, INITIALIZED, Id, LIST_TOOLS};
 use crate::stdio::log;
 use crate::{listing, source};
 
 const SESSION: &str = "mcp-session-id";
 const VERSION: &str = "mcp-protocol-version";
-const EVENT_STREAM: &str = "text/event-stream";
 /// For the receipt of a message that has no response, and for opening a session again.
 const REPLY_DEADLINE: Duration = Duration::from_secs(10);
-const REOPEN_AFTER: Duration = Duration::from_secs(1);
+/// How often in a row a stream is asked for again with nothing new coming of it.
+const MAX_RESUMPTIONS: u32 = 5;
 
 struct Remote {
     http: Http,
@@ -58,15 +56,15 @@ struct Reply {
     line: String,
 }
 
-pub fn start(url: &str, headers: Vec<Header>, outbox: Outbox, events: Events) -> Result<JoinHandle<()>, ServerError> {
+pub fn start(http: Http, outbox: Outbox, events: Events) -> JoinHandle<()> {
     let (state, renewing) = Default::default();
-    let remote = Arc::new(Remote { http: Http::new(url, headers)?, events, state, renewing });
-    Ok(tokio::spawn(async move {
+    let remote = Arc::new(Remote { http, events, state, renewing });
+    tokio::spawn(async move {
         tokio::select! {
             () = remote.serve(outbox) => {}
             () = overdue(&remote.events) => {}
         }
-    }))
+    })
 }
 
 impl Remote {
@@ -179,12 +177,12 @@ impl Remote {
     async fn ask(&self, headers: HeaderMap, request: &str, id: &Id) -> Result<Reply, Failure> {
         let response = self.post(headers, request).await?;
         let (status, session) = (response.status(), response.headers().get(SESSION).cloned());
-        let line = match status.is_success() && is_stream(&response) {
-            true => self.follow(response, Some(id)).await?,
+        let line = match is_stream(&response) {
+            true => self.follow(response, id).await?,
             false if is_refusal(status) => message::one_line(&body(response).await.unwrap_or_default()),
             false => message::one_line(&body(response).await?),
         };
-        Ok(Reply { status, session, line })
+        Ok(Reply { status, session, line: self.http.without_tokens(line) })
     }
 
     async fn notify(&self, headers: HeaderMap, message: &str) -> Result<(), String> {
@@ -206,37 +204,62 @@ impl Remote {
 
     /// Keeps open the stream on which a server with sessions sends messages of its own, if it offers one.
     async fn listen(self: Arc<Self>) {
-        let mut headers = self.state().handshake.clone();
-        headers.insert(ACCEPT, HeaderValue::from_static(EVENT_STREAM));
-        while let Ok(response) = self.http.send(Method::GET, headers.clone(), None).await
-            && response.status().is_success()
-            && is_stream(&response)
-        {
-            let _ = self.follow(response, None).await;
-            sleep(REOPEN_AFTER).await;
+        let (handshake, mut position, mut failures) = (self.state().handshake.clone(), Position::default(), 0);
+        while failures < MAX_RESUMPTIONS {
+            match self.http.send(Method::GET, position.headers(handshake.clone()), None).await {
+                Ok(response) if is_stream(&response) => {
+                    let _ = position.follow(response, |line| self.pass_on(line, None)).await;
+                    failures = 0;
+                }
+                Ok(response) if response.status().is_server_error() => failures += 1,
+                // The server may no longer have the events after that one.
+                Ok(_) if position.last_event.take().is_some() => {}
+                Ok(_) => return,
+                Err(_) => failures += 1,
+            }
+            sleep(position.pause()).await;
         }
     }
 
-    /// Passes a stream's messages on until the response to `id`, which it returns.
-    async fn follow(&self, response: Response, id: Option<&Id>) -> Result<String, String> {
-        let unparsed = AtomicUsize::new(0);
-        let chunks = response.bytes_stream().map(|chunk| {
-            let chunk = chunk.map_err(|cause| std::io::Error::other(explained(cause)))?;
-            let is_within = unparsed.fetch_add(chunk.len(), Ordering::Relaxed) <= MAX_REPLY_BYTES;
-            is_within.then_some(chunk).ok_or_else(|| std::io::Error::other(ServerError::MessageTooLong))
-        });
-        let mut stream = std::pin::pin!(SseByteStream::new(chunks));
-        while let Some(event) = stream.next().await {
-            unparsed.store(0, Ordering::Relaxed);
-            let line = message::one_line(&event.map_err(|cause| cause.to_string())?.data.unwrap_or_default());
-            if id.is_some_and(|id| answers(&line, id)) {
-                return Ok(line);
+    /// Passes a stream's messages on until the response to `id`, which it returns. If the stream breaks and its events
+    /// have ids, it asks for the rest. The request itself is never sent again, since it may have been acted on.
+    async fn follow(&self, response: Response, id: &Id) -> Result<String, String> {
+        let (mut position, mut response, mut failures) = (Position::default(), Some(response), 0);
+        let mut handshake = self.state().handshake.clone();
+        handshake.extend(
+            response
+                .iter()
+                .filter_map(|it| Some((HeaderName::from_static(SESSION), it.headers().get(SESSION)?.clone()))),
+        );
+        loop {
+            let before = position.last_event.clone();
+            let cause = match response {
+                Some(response) => match position.follow(response, |line| self.pass_on(line, Some(id))).await {
+                    Ok(line) => return Ok(line),
+                    Err(cause) => cause,
+                },
+                None => "the server's stream broke, and could not be resumed".into(),
+            };
+            failures = if position.last_event == before { failures + 1 } else { 0 };
+            if position.last_event.is_none() || failures >= MAX_RESUMPTIONS || self.state().stateless.is_some() {
+                return Err(cause);
             }
-            if !line.is_empty() {
-                let _ = self.events.send(Event::Message(line)).await;
-            }
+            sleep(position.pause()).await;
+            response = match self.http.send(Method::GET, position.headers(handshake.clone()), None).await {
+                Ok(refusal) if refusal.status().is_client_error() => return Err(cause),
+                sent => sent.ok().filter(is_stream),
+            };
         }
-        Err("the server's stream ended early".into())
+    }
+
+    /// Gives the message back if it is the response to `id`.
+    async fn pass_on(&self, line: String, id: Option<&Id>) -> Option<String> {
+        let line = self.http.without_tokens(line);
+        if id.is_some_and(|id| answers(&line, id)) {
+            return Some(line);
+        }
+        let _ = self.events.send(Event::Message(line)).await;
+        None
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -288,8 +311,4 @@ fn is_refusal(status: StatusCode) -> bool {
 
 fn answers(line: &str, id: &Id) -> bool {
     FromServer::read(line).and_then(|message| message.answers()).as_ref() == Some(id)
-}
-
-fn is_stream(response: &Response) -> bool {
-    response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(EVENT_STREAM.as_bytes()))
 }
