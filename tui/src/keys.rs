@@ -24,6 +24,7 @@ pub enum Command {
     SameTool,
     Approve,
     ApproveForSession,
+    ApproveFromNowOn,
     ApproveListed,
     Deny,
     DenyListed,
@@ -48,6 +49,8 @@ pub enum Command {
     NewDraft,
     Publish,
     Policies,
+    Suggestions,
+    Accept,
     NextChoice,
     PreviousChoice,
     /// The only command that sends an action to the gate. No key that types text may give it.
@@ -83,6 +86,7 @@ pub enum Context {
     View(Tab),
     Replay,
     Policies,
+    Suggestions,
     Confirming,
     /// A note or a task.
     Writing,
@@ -134,6 +138,7 @@ pub const TABLE: &[Group] = {
             bind(&[K::Esc], Back, "back", "Close it; then drop the selection, the filter and the marks"),
             bind(&[Char('P')], PauseGate, "", "Pause or resume every session"),
             bind(&[Char('H')], Policies, "", "Show the earlier policies, to restore one"),
+            bind(&[Char('E')], Suggestions, "", "Show the suggested edits, and the tools that have changed"),
             bind(&[Char('U')], ResumeSubject, "", "See which users are paused, and resume one"),
             bind(&[Char('?')], Help, "help", "Show these keys"),
             bind(&[Char('q')], Quit, "quit", "Quit, as Ctrl-C does anywhere"),
@@ -167,6 +172,7 @@ pub const TABLE: &[Group] = {
         Group { context: Context::View(Tab::Approvals), title: "Approvals", bindings: &[
             bind(&[Char('a')], Approve, "approve", "Approve this call, or this group, once"),
             bind(&[Char('s')], ApproveForSession, "for session", "Approve the call, and stop asking in this session"),
+            bind(&[Char('f')], ApproveFromNowOn, "from now on", "Approve the call, and its like from now on"),
             bind(&[Char('d')], Deny, "deny", "Deny the call or the group, with a note for the agent"),
             bind(&[Char('/')], Filter, "filter", "Filter by text, rule, check, tool, subject, agent or session"),
             bind(&[Char(' ')], Fold, "fold", "Unfold the group into its calls, or fold it"),
@@ -211,6 +217,17 @@ pub const TABLE: &[Group] = {
             bind(&[Char('G'), K::End], Move(Motion::Last), "", "To the bottom"),
             bind(&[K::Enter], Open, "open", "Open the difference, to read and scroll it"),
             bind(&[K::Esc], Back, "back", "Close it; then go back"),
+            bind(&[Char('?')], Help, "help", "Show these keys"),
+            bind(&[Char('q')], Quit, "quit", "Quit"),
+        ] },
+        Group { context: Context::Suggestions, title: "In the suggestions", bindings: &[
+            bind(&[Char('a')], Accept, "accept", "Write the selected one into the live policy"),
+            bind(&[Char('r')], Recount, "learn again", "Learn again, up to now"),
+            bind(&[K::Down, Char('j')], Move(Motion::Down), "select", "The next one"),
+            bind(&[K::Up, Char('k')], Move(Motion::Up), "", "The one before"),
+            bind(&[K::PageDown], Move(Motion::PageDown), "", "A page down in what it does"),
+            bind(&[K::PageUp], Move(Motion::PageUp), "", "A page up"),
+            bind(&[K::Esc], Back, "back", "Go back"),
             bind(&[Char('?')], Help, "help", "Show these keys"),
             bind(&[Char('q')], Quit, "quit", "Quit"),
         ] },
@@ -283,6 +300,7 @@ impl Command {
     pub fn acts(self) -> bool {
         use Command::*;
         self.answers()
+            || matches!(self, ApproveFromNowOn | Suggestions | Accept)
             || matches!(
                 self,
                 Revoke | RevokeLift | PauseSession | PauseSubject | ResumeSubject | PauseGate | Brief | Publish

@@ -7,8 +7,9 @@ use remit_shared::ids::{AgentId, ApprovalId, SessionId};
 use remit_shared::protocol::{
     AgentDetail, Brief, DecisionDetail, Decisions, GetStats, ListDecisions, Need, PauseGate, PauseSession,
     PauseSubject, PolicyFile, PolicyPeriod, PublishPolicy, Resolve, RestorePolicy, Revoke, RevokeLift, Stats,
-    StoredPolicy, WatchReply,
+    StoredPolicy, Suggestions, WatchReply,
 };
+use remit_shared::time::Timestamp;
 
 use crate::editor::EditorError;
 use crate::model::Queue;
@@ -32,6 +33,10 @@ pub enum Request {
     PolicyInForce,
     PolicyHistory,
     Policy(Fingerprint),
+    /// The changed tools, and what can be learned from the record since then.
+    Suggestions(Timestamp),
+    /// The edit that would let this held call's like run from now on.
+    Lasting(ApprovalId),
     Work(Job),
 }
 
@@ -46,6 +51,8 @@ pub enum Action {
     RevokeLift(RevokeLift),
     Publish(PublishPolicy),
     Restore(RestorePolicy),
+    /// Publishes a suggestion, after approving the held call that it was made for, if there is one.
+    Accept(Option<Resolve>, PublishPolicy),
     /// Two or more of one kind, which were confirmed together.
     Several(Vec<Action>),
 }
@@ -64,7 +71,9 @@ impl Action {
     pub fn answered(&self) -> HashSet<&ApprovalId> {
         self.parts()
             .iter()
-            .filter_map(|part| if let Self::Resolve(it) = part { Some(&it.approval) } else { None })
+            .filter_map(|part| {
+                if let Self::Resolve(it) | Self::Accept(Some(it), _) = part { Some(&it.approval) } else { None }
+            })
             .collect()
     }
 }
@@ -89,6 +98,8 @@ pub enum Event {
     PolicyInForce(Fetched<StoredPolicy>),
     PolicyHistory(Fetched<PolicyHistory>),
     Policy(Fingerprint, Fetched<StoredPolicy>),
+    Suggestions(Fetched<Offered>),
+    Lasting(ApprovalId, Fetched<Suggestions>),
     Progress(Progress),
     /// The editor's command has ended.
     Edited(Result<(), EditorError>),
@@ -107,4 +118,12 @@ pub struct PolicyHistory {
     pub periods: Vec<PolicyPeriod>,
     pub in_force: StoredPolicy,
     pub file: PolicyFile,
+}
+
+/// The edits that the daemon offers.
+#[derive(Debug)]
+pub struct Offered {
+    pub changes: Suggestions,
+    /// The changed tools are worth showing even if nothing can be learned.
+    pub learned: Fetched<Suggestions>,
 }

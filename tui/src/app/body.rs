@@ -1,5 +1,5 @@
 //! What fills the middle of the screen, and takes commands while no dialog is open: help, a replay, the earlier
-//! policies or a live view.
+//! policies, the suggestions or a live view.
 //!
 //! During a replay no key reaches a live view, and publishing the draft is the only action.
 
@@ -13,13 +13,14 @@ use super::daemon::DaemonState;
 use crate::keys::{Command, Context, Motion, Tab};
 use crate::messages::Request;
 use crate::model::Model;
-use crate::views::{Effect, PoliciesView, Question, ReplayView, Tabs, View, header, help};
+use crate::views::{Effect, PoliciesView, Question, ReplayView, SuggestionsView, Tabs, View, header, help};
 use crate::widgets::{Phrase, Scroller};
 
 /// Each of these that is present covers the one before it.
 #[derive(Default)]
 pub struct Body {
     pub tabs: Tabs,
+    pub suggestions: Option<SuggestionsView>,
     pub policies: Option<PoliciesView>,
     pub replay: Option<ReplayView>,
     help: Option<Scroller>,
@@ -30,6 +31,7 @@ pub enum Response {
     Ask(Question),
     /// The command would have acted on the gate, and this is why it cannot.
     Refused(&'static str),
+    Request(Request),
     ReplayClosed,
 }
 
@@ -43,6 +45,7 @@ impl Body {
         match (&self.replay, &self.policies) {
             (Some(_), _) => Context::Replay,
             (None, Some(_)) => Context::Policies,
+            (None, None) if self.suggestions.is_some() => Context::Suggestions,
             (None, None) => Context::View(self.tabs.shown()),
         }
     }
@@ -57,7 +60,7 @@ impl Body {
             (Command::Back, Some(replay)) => !daemon.is_absent() || replay.is_reading(),
             (_, Some(replay)) => replay.offers(command),
             (Command::PauseGate, None) => true,
-            (Command::Policies, None) => true,
+            (Command::Policies | Command::Suggestions, None) => true,
             (Command::ResumeSubject, None) => !daemon.model().status.paused_subjects.is_empty(),
             (_, None) => self.view().offers(command, daemon.model()),
         }
@@ -91,6 +94,8 @@ impl Body {
             }
             (_, None, Some(replay)) => replay.run(command, now),
             (Command::Policies, None, None) => self.policies = Some(PoliciesView::default()),
+            (Command::Suggestions, None, None) => self.suggestions = Some(SuggestionsView::default()),
+            (Command::Back, None, None) if self.suggestions.is_some() => self.suggestions = None,
             (Command::Back, None, None) if self.policies.as_ref().is_some_and(|it| !it.is_reading()) => {
                 self.policies = None
             }
@@ -101,6 +106,7 @@ impl Body {
             }
             (_, None, None) => match self.view_mut().run(command, model)? {
                 Effect::Ask(question) => return Some(Response::Ask(question)),
+                Effect::Request(request) => return Some(Response::Request(request)),
                 Effect::ShowDecisionsOf(agent) => self.tabs.show_decisions_of(agent, model),
                 Effect::Mend(agent, call) => {
                     self.replay = Some(ReplayView::mending(agent, call, Model::empty(model.zone.clone())));
@@ -151,13 +157,18 @@ impl Body {
     }
 
     fn view(&self) -> &dyn View {
-        self.policies.as_ref().map_or(self.tabs.view(), |policies| policies)
+        match (&self.policies, &self.suggestions) {
+            (Some(policies), _) => policies,
+            (_, Some(suggestions)) => suggestions,
+            _ => self.tabs.view(),
+        }
     }
 
     fn view_mut(&mut self) -> &mut dyn View {
-        match &mut self.policies {
-            Some(policies) => policies,
-            None => self.tabs.view_mut(),
+        match (&mut self.policies, &mut self.suggestions) {
+            (Some(policies), _) => policies,
+            (_, Some(suggestions)) => suggestions,
+            _ => self.tabs.view_mut(),
         }
     }
 

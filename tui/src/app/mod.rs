@@ -14,7 +14,8 @@ use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyEventKind};
 use jiff::tz::TimeZone;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Size};
-use remit_shared::protocol::KeyKind;
+use remit_shared::ids::ApprovalId;
+use remit_shared::protocol::{KeyKind, Suggestions};
 
 use self::body::{Body, Response};
 use self::daemon::DaemonState;
@@ -25,7 +26,7 @@ use crate::keys::{self, Command, Context, Tab, key_for};
 use crate::messages::{Action, Changes, Event, Request};
 use crate::model::Model;
 use crate::replayer::{Job, Progress};
-use crate::views::{Choice, Dialog, ReplayView, footer};
+use crate::views::{Acceptance, Choice, Dialog, Question, ReplayView, footer};
 use crate::widgets::{Phrase, plain, theme};
 
 const MIN_SIZE: Size = Size::new(40, 12);
@@ -147,6 +148,7 @@ impl App {
         match self.body.run(command, &self.daemon, self.now) {
             Some(Response::Ask(question)) => self.modal.open(question),
             Some(Response::Refused(why)) => self.notices.show(why, theme::HELD, self.now),
+            Some(Response::Request(request)) => self.requests.push(request),
             Some(Response::ReplayClosed) => {
                 self.requests.push(Request::Work(Job::Close));
                 self.say_where_the_draft_is();
@@ -210,6 +212,13 @@ impl App {
                     policies.fetched(hash, policy);
                 }
             }
+            Event::Suggestions(offered) => {
+                if let Some(suggestions) = &mut self.body.suggestions {
+                    suggestions.listed(offered);
+                }
+            }
+            Event::Lasting(_, Err(error)) => self.notices.show_error(&error),
+            Event::Lasting(approval, Ok(suggested)) => self.offer_lasting(&approval, suggested),
             Event::Progress(progress) => self.progress(progress),
             Event::Edited(Ok(())) => self.requests.push(Request::Work(Job::Reread)),
             Event::Edited(Err(error)) => self.notices.show_error(&error.to_string()),
@@ -249,6 +258,19 @@ impl App {
         self.body.tabs.catch_up(self.daemon.model(), from_snapshot);
         if let Some(dialog) = self.modal.dialog_mut() {
             dialog.review(self.daemon.model());
+        }
+    }
+
+    /// The operator may have turned to something else meanwhile, and must not find another question under their hands.
+    fn offer_lasting(&mut self, approval: &ApprovalId, Suggestions { base, suggestions, notes }: Suggestions) {
+        let held =
+            self.daemon.model().approvals.get(approval).filter(|_| self.context() == Context::View(Tab::Approvals));
+        match (held.cloned(), suggestions.into_iter().next()) {
+            (None, _) => {}
+            (_, None) => self.notices.show_error(&notes.join(" ")),
+            (held, Some(suggestion)) => {
+                self.modal.open(Question::Accept(Box::new(Acceptance { base, suggestion, held })))
+            }
         }
     }
 
@@ -330,7 +352,9 @@ impl App {
     fn notes(&self, width: usize) -> Vec<Phrase> {
         let waiting = match self.body.context() {
             Context::View(Tab::Approvals) => None,
-            Context::Replay | Context::Policies => footer::waiting(self.daemon.model(), Command::Back, width),
+            Context::Replay | Context::Policies | Context::Suggestions => {
+                footer::waiting(self.daemon.model(), Command::Back, width)
+            }
             _ => footer::waiting(self.daemon.model(), Command::Show(Tab::Approvals), width),
         };
         waiting.into_iter().chain(self.notices.lines(self.body.replay.is_none(), width)).collect()

@@ -95,6 +95,8 @@ fn done(action: &Action) -> String {
         Action::PauseGate(it) => format!("{} every session", pause(it.paused)),
         Action::Brief(brief) => format!("Gave session {} its task", brief.session),
         Action::Publish(_) => "The draft is now the policy file".into(),
+        Action::Accept(Some(answer), _) => format!("Approved {}, and wrote that into the policy", answer.approval),
+        Action::Accept(None, _) => "Wrote it into the policy".into(),
         Action::Restore(restore) => format!("Restored policy {}", restore.hash.short()),
         Action::RevokeLift(_) => "Revoked the lift: such calls will be held again".into(),
     }

@@ -16,6 +16,9 @@ pub async fn act(client: Client, action: Action) -> Event {
     if let Some(error) = errors.clone().max_by_key(|error| is_uncertain(error)) {
         let failed = errors.count();
         let message = match (sent, is_uncertain(error)) {
+            (1, _) if matches!(action, Action::Accept(Some(_), _)) => {
+                format!("The call may have been approved, but the policy may not have the line: {error}")
+            }
             (1, true) => format!("That may or may not have taken effect: {error}"),
             (1, false) => format!("Not done: {error}"),
             (_, true) => format!("{} of {sent} done, and more may have been: {error}", sent - failed),
@@ -40,6 +43,13 @@ async fn send(client: &Client, action: &Action) -> Result<Vec<Need>, Error> {
         Action::PauseGate(params) => client.request(params).await?,
         Action::Brief(params) => client.request(params).await?,
         Action::Publish(params) => return client.request(params).await.map(|_| Vec::new()),
+        Action::Accept(answer, edit) => {
+            // Once the edit is in force the call no longer waits, and the yes could not be recorded.
+            if let Some(answer) = answer {
+                client.request(answer).await?;
+            }
+            return client.request(edit).await.map(|_| Vec::new());
+        }
         Action::Restore(params) => return client.request(params).await.map(|_| Vec::new()),
         Action::RevokeLift(params) => client.request(params).await?,
         Action::Several(_) => return Err(Error::Malformed("one of several actions is itself several".into())),

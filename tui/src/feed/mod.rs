@@ -12,9 +12,10 @@ use remit_client::{Client, Error};
 use remit_shared::digest::Fingerprint;
 use remit_shared::ids::SessionId;
 use remit_shared::protocol::{
-    DescribeAgent, DescribeDecision, GetPolicy, GetStats, ListDecisions, ListPolicies, Method, PolicyFile, ReadPolicy,
-    Selection, StoredPolicy,
+    DescribeAgent, DescribeDecision, GetPolicy, GetStats, ListChanges, ListDecisions, ListPolicies, Method, PolicyFile,
+    ReadPolicy, Selection, StoredPolicy, Suggest, Suggestions,
 };
+use remit_shared::time::Timestamp;
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::JoinSet;
@@ -22,7 +23,7 @@ use tokio::time::timeout;
 
 use self::actions::act;
 use self::follower::Follower;
-use crate::messages::{Changes, Event, Fetched, PolicyHistory, Request};
+use crate::messages::{Changes, Event, Fetched, Offered, PolicyHistory, Request};
 
 const REFETCH_PAUSE: Duration = Duration::from_millis(400);
 /// Past this many events not yet taken, the tasks wait.
@@ -80,6 +81,11 @@ impl Feed {
             Request::LivePolicy => self.spawn(live_policy(self.client.clone()).map(Event::LivePolicy)),
             Request::PolicyInForce => self.spawn(policy(self.client.clone(), None).map(Event::PolicyInForce)),
             Request::PolicyHistory => self.spawn(policy_history(self.client.clone()).map(Event::PolicyHistory)),
+            Request::Suggestions(since) => self.spawn(offered(self.client.clone(), since).map(Event::Suggestions)),
+            Request::Lasting(approval) => {
+                let suggested = suggest(self.client.clone(), Suggest { since: None, approval: Some(approval.clone()) });
+                self.spawn(suggested.map(move |it| Event::Lasting(approval, it)))
+            }
             Request::Policy(hash) => {
                 self.spawn(policy(self.client.clone(), Some(hash)).map(move |it| Event::Policy(hash, it)))
             }
@@ -142,4 +148,13 @@ async fn policy_history(client: Client) -> Fetched<PolicyHistory> {
     let periods = client.request(&ListPolicies::default()).await.map_err(|error| error.to_string())?.policies;
     let in_force = policy(client.clone(), periods.first().map(|period| period.hash)).await?;
     Ok(PolicyHistory { periods, in_force, file: live_policy(client).await? })
+}
+
+async fn suggest(client: Client, request: Suggest) -> Fetched<Suggestions> {
+    client.request(&request).await.map_err(|error| error.to_string())
+}
+
+async fn offered(client: Client, since: Timestamp) -> Fetched<Offered> {
+    let changes = client.request(&ListChanges {}).await.map_err(|error| error.to_string())?;
+    Ok(Offered { changes, learned: suggest(client, Suggest { since: Some(since), approval: None }).await })
 }

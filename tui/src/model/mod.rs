@@ -58,7 +58,7 @@ impl Model {
 
     /// Knows of no gate, and may only watch.
     pub fn empty(zone: TimeZone) -> Self {
-        let (hash, path, loaded, paused_subjects, daemons) = Default::default();
+        let (hash, path, loaded, paused_subjects, changed_tools, daemons) = Default::default();
         Self {
             status: Status {
                 hash,
@@ -66,6 +66,7 @@ impl Model {
                 mode: Mode::Enforce,
                 loaded,
                 error: None,
+                changed_tools,
                 paused: false,
                 paused_subjects,
                 daemons,

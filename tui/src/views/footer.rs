@@ -33,7 +33,7 @@ pub fn hints(offered: impl Iterator<Item = (&'static Binding, &'static str)>, wi
     let mut room = width.saturating_sub(right.width() + 1);
     // The way in and the way out come before a view's rarer keys.
     others.sort_by_key(|(binding, _)| match binding.command {
-        Command::Approve | Command::ApproveForSession | Command::Deny => 0,
+        Command::Approve | Command::ApproveForSession | Command::ApproveFromNowOn | Command::Deny => 0,
         Command::Confirm | Command::ApplyFilter => 0,
         Command::Edit | Command::Publish | Command::NextChange => 0,
         Command::Move(_) | Command::Open | Command::Back | Command::Play | Command::Summary => 1,

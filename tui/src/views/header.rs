@@ -56,6 +56,15 @@ pub fn lines(model: &Model, tab: Tab, outage: Option<Outage<'_>>, width: usize) 
             theme::HELD_BAR,
         );
     }
+    if let changed @ [first, ..] = model.status.changed_tools.as_slice() {
+        let shows = if model.may_operate() {
+            format!(" · {} shows how", key_for(Command::Suggestions))
+        } else {
+            String::new()
+        };
+        let (tools, more) = (count(changed.len(), "tool").to_uppercase(), if changed.len() > 1 { ", …" } else { "" });
+        alert(format!("{tools} CHANGED BY A SERVER · {first}{more}{shows}"), theme::HELD_BAR);
+    }
     if let Some(error) = &model.status.error {
         let error =
             error.strip_prefix(model.status.path.trim_end_matches(file_name(&model.status.path))).unwrap_or(error);

@@ -15,11 +15,13 @@ mod policies;
 mod replay;
 mod review;
 mod sessions;
+mod suggestions;
 mod tabs;
 mod view;
 
-pub use self::dialog::{Choice, Dialog, Question};
+pub use self::dialog::{Acceptance, Choice, Dialog, Question};
 pub use self::policies::PoliciesView;
 pub use self::replay::ReplayView;
+pub use self::suggestions::SuggestionsView;
 pub use self::tabs::Tabs;
 pub use self::view::{Effect, View};

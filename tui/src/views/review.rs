@@ -101,8 +101,8 @@ impl View for ReviewView {
         None
     }
 
-    fn hint(&self, _: Command, _: &Model) -> Option<&'static str> {
-        None
+    fn hint(&self, command: Command, _: &Model) -> Option<&'static str> {
+        (command == Command::Suggestions).then_some("suggestions")
     }
 
     fn requests(&mut self, model: &Model) -> Vec<Request> {

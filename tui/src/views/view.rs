@@ -33,6 +33,8 @@ pub trait View {
 /// What a command asks of the rest of the console.
 pub enum Effect {
     Ask(Question),
+    /// Its reply leads to a question.
+    Request(Request),
     ShowDecisionsOf(AgentId),
     Replay(Vec<SessionId>),
     /// Opens the policy at the rule that stopped this call of the agent.

@@ -28,11 +28,24 @@ pub fn write(page: &mut Page, explained: &Explained, model: &Model) {
     for Operand { expression, value } in &explained.operands {
         page.hanging(plain("  "), plain(expression).dim(" is ").styled(value, theme::HELD_BAR));
     }
+    write_difference(page, &explained.difference);
+}
+
+/// Lines that each start with `-`, `+` or a space.
+pub fn write_difference(page: &mut Page, lines: &[Text]) {
+    for (sign, rest) in lines.iter().filter_map(|line| line.split_at_checked(2)) {
+        let style = match sign {
+            "- " => theme::BAD,
+            "+ " => theme::GOOD,
+            _ => theme::DIM,
+        };
+        page.hanging(styled(sign, style), styled(rest, style));
+    }
 }
 
 /// Where doubtful values came from, the calls that led here, and how the user's words scored.
 pub fn write_evidence(page: &mut Page, findings: &[Explained], model: &Model) {
-    for Explained { finding, value, origin, operands } in findings {
+    for Explained { finding, value, origin, operands, .. } in findings {
         match (origin, value) {
             (Some(origin), _) => page.section("Came from", |page| write_origin(page, origin, model)),
             (None, Some(value)) if operands.is_empty() => page.field("Value", styled(value, theme::HELD_BAR)),

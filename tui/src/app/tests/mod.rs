@@ -11,6 +11,7 @@ mod review;
 mod safety;
 mod screens;
 mod story;
+mod suggestions;
 mod typing;
 
 use std::time::{Duration, Instant};

@@ -208,7 +208,7 @@ impl View for ApprovalsView {
         match command {
             Command::Deny => self.selected_calls().any(|call| model.may_deny(call)),
             Command::Approve => self.selected_calls().any(|call| model.may_approve(call)),
-            Command::ApproveForSession => selection
+            Command::ApproveForSession | Command::ApproveFromNowOn => selection
                 .and_then(Row::only)
                 .is_some_and(|call| model.may_approve(call) && call.findings.iter().any(|it| card::lift(it).is_some())),
             Command::Edit => selection.is_some(),
@@ -247,6 +247,9 @@ impl View for ApprovalsView {
             (Command::DenyListed, _) => return Some(Effect::Ask(deny(self.list.calls(), model))),
             (Command::ApproveForSession, row) => {
                 return Some(Effect::Ask(Question::Approve(row?.only()?.clone(), Extent::Session)));
+            }
+            (Command::ApproveFromNowOn, row) => {
+                return Some(Effect::Request(Request::Lasting(row?.only()?.approval.clone())));
             }
             (Command::Edit, _) => {
                 return self.selected_calls().next().map(|it| Effect::Mend(it.agent.clone(), it.call.clone()));

@@ -1,5 +1,6 @@
 //! A question in a box over the screen, answered by confirming it or with a line of text.
 
+mod acceptance;
 mod batch;
 mod publication;
 mod question;
@@ -11,6 +12,7 @@ use ratatui::layout::{Constraint, Rect};
 use tui_input::Input;
 use tui_input::backend::crossterm::EventHandler;
 
+pub use self::acceptance::Acceptance;
 pub use self::batch::Batch;
 pub use self::publication::Publication;
 use self::question::Form;

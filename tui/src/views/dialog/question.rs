@@ -10,6 +10,7 @@ use remit_shared::protocol::{
     RevokeLift,
 };
 
+use super::acceptance::Acceptance;
 use super::batch::Batch;
 use super::publication::Publication;
 use super::reach::{self, pause_effect, write_session};
@@ -37,6 +38,7 @@ pub enum Question {
     Brief(SessionId),
     RevokeLift(SessionId, Vec<Lifted>),
     Publish(Box<Publication>),
+    Accept(Box<Acceptance>),
     /// With the filter that the view has now.
     Filter(Tab, String),
 }
@@ -80,6 +82,7 @@ impl Question {
             Self::Brief(_) => ("Give the user's task", theme::ACCENT),
             Self::RevokeLift(..) => ("Start asking again?", theme::HELD),
             Self::Publish(publication) => (publication.title(), theme::BAD),
+            Self::Accept(acceptance) => (acceptance.title(), theme::HELD),
             Self::Filter(Tab::Sessions, _) => ("Filter sessions", theme::ACCENT),
             Self::Filter(Tab::Approvals, _) => ("Filter held calls", theme::ACCENT),
             Self::Filter(..) => ("Filter decisions", theme::ACCENT),
@@ -92,6 +95,7 @@ impl Question {
             Self::Approve(_, Extent::Once) => only("Approve once"),
             Self::Approve(_, Extent::Session) => only("Approve for the session"),
             Self::Publish(_) => only("Make it live"),
+            Self::Accept(acceptance) => only(acceptance.action_label()),
             Self::Revoke(_) => only("Revoke"),
             Self::PauseSessions(_, true) | Self::PauseSubjects(_, true) | Self::PauseGate(true) => only("Pause"),
             Self::PauseSessions(_, false) | Self::PauseSubjects(_, false) | Self::PauseGate(false) => only("Resume"),
@@ -111,7 +115,7 @@ impl Question {
 
     /// It cannot be confirmed until every line of it has been on the screen.
     pub fn must_be_read(&self) -> bool {
-        matches!(self, Self::ApproveAll(_))
+        matches!(self, Self::ApproveAll(_) | Self::Accept(_))
     }
 
     /// It counts agents or names users, and that must stay true.
@@ -124,11 +128,8 @@ impl Question {
     pub fn review(&mut self, model: &Model) -> Option<&'static str> {
         let ended = |agent: &AgentId| model.sessions.agent(agent).is_none_or(|agent| agent.ended.is_some());
         match self {
-            Self::Approve(shown, _) | Self::Deny(shown) => match model.approvals.get(&shown.approval) {
-                None => Some("This call no longer waits."),
-                Some(now) if !now.asks_the_same(shown) => Some("This call has changed. Look at it again."),
-                Some(_) => None,
-            },
+            Self::Approve(shown, _) | Self::Deny(shown) => why_stale(shown, model),
+            Self::Accept(acceptance) => acceptance.held.as_ref().and_then(|shown| why_stale(shown, model)),
             Self::ApproveAll(batch) | Self::DenyAll(batch) => {
                 batch.review(model);
                 (batch.len() == 0).then_some("None of these calls still waits as it is shown.")
@@ -181,6 +182,7 @@ impl Question {
                 Action::RevokeLift(RevokeLift { session: session.clone(), lift })
             }
             Self::Publish(publication) => publication.action(),
+            Self::Accept(acceptance) => acceptance.action().ok_or("The edit does not fit the policy's file.")?,
             Self::Filter(view, _) => return filter::parse(*view, text).map(Choice::Filter),
         }))
     }
@@ -237,8 +239,17 @@ impl Question {
                 }
             }
             Self::Publish(publication) => publication.write(page),
+            Self::Accept(acceptance) => acceptance.write(page),
             Self::Filter(view, _) => filter::write_help(page, *view),
         }
+    }
+}
+
+fn why_stale(shown: &HeldCall, model: &Model) -> Option<&'static str> {
+    match model.approvals.get(&shown.approval) {
+        None => Some("This call no longer waits."),
+        Some(now) if !now.asks_the_same(shown) => Some("This call has changed. Look at it again."),
+        Some(_) => None,
     }
 }
 

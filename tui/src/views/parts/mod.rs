@@ -4,6 +4,7 @@ pub mod agent;
 pub mod card;
 pub mod decision;
 pub mod difference;
+pub mod suggestion;
 pub mod summary;
 pub mod tree;
 pub mod values;
