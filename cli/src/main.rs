@@ -17,7 +17,9 @@ mod policies;
 mod recordings;
 mod selection;
 mod starter;
+mod upstream;
 mod webhook;
+mod wrapping;
 
 use std::process::ExitCode;
 

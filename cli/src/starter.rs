@@ -8,6 +8,7 @@ use remit_shared::digest::Fingerprint;
 use crate::failure::{CliResult, Failure};
 
 pub const TEXT: &str = include_str!("../../policies/coding-agent.yaml");
+pub const FILE: &str = "coding-agent.yaml";
 /// Its root role.
 pub const ROLE: &str = "coder";
 /// Beside the copy. It holds the hash of what was last written, which tells an earlier starter from an edited one.
@@ -33,7 +34,7 @@ impl Starter {
     pub fn find() -> Option<Self> {
         let named = std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
         let folder = named.or_else(|| Some(std::env::home_dir()?.join(".config")))?;
-        let path = std::path::absolute(folder.join("remit/coding-agent.yaml")).ok()?;
+        let path = std::path::absolute(folder.join("remit").join(FILE)).ok()?;
         let written = std::fs::read_to_string(path.with_file_name(WRITTEN)).ok();
         let condition = match std::fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => Condition::Missing,

@@ -35,11 +35,12 @@ fn print_approval(approval: &ApprovalView) -> CliResult {
     approval.subject.iter().try_for_each(|subject| line(format!("  for    {subject}")))?;
     line(format!("  call   {} {}", approval.tool, approval.args))?;
     approval.links.iter().try_for_each(|links| line(format!("  links  {links}")))?;
-    for Explained { finding, value, origin, operands } in &approval.findings {
+    for Explained { finding, value, origin, operands, difference } in &approval.findings {
         let value =
             value.as_ref().filter(|_| operands.is_empty()).map(|value| format!(": {value}")).unwrap_or_default();
         line(format!("  why    {}: {}{value}", finding.check, finding.message))?;
         operands.iter().try_for_each(|operand| line(format!("         {operand}")))?;
+        difference.iter().try_for_each(|changed| line(format!("         {changed}")))?;
         if let Some(Origin { call, before, value, after }) = origin {
             line(format!("         first seen in the result of {}: {before}{value}{after}", call.tool))?;
         }

@@ -3,14 +3,17 @@
 use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{ArgGroup, Args};
-use remit_mcp::{ClaudeCode, Config, Folders, Upstream};
+use remit_mcp::{ClaudeCode, Config, Folders, StartDaemon, Upstream};
 use remit_shared::Text;
 use remit_shared::time::Duration;
 
+use crate::background::ensure_running;
 use crate::failure::{CliResult, Failure};
 use crate::flags::Access;
+use crate::upstream::Remote;
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("server").args(["upstream", "command"]).required(true))]
@@ -32,18 +35,20 @@ pub struct Mcp {
     /// How long a held call waits before the model is told to retry; keep it under the client's time-out
     #[arg(long, value_name = "DURATION", default_value = "50s")]
     hold: Duration,
+    /// Call each tool mcp__NAME__TOOL in the policy, so that two servers' tools cannot clash
+    #[arg(long, conflicts_with = "claude_code")]
+    name: Option<String>,
     /// Share sessions and decisions with Claude Code's hook; NAME is this server's in Claude Code
     #[arg(long, value_name = "NAME", conflicts_with_all = ["join", "subject"])]
     claude_code: Option<String>,
     /// The folder that the server starts in, and that it reads relative paths from [default: this one]
     #[arg(long, value_name = "DIR", conflicts_with = "upstream")]
     cwd: Option<PathBuf>,
-    /// A remote server that speaks streamable HTTP
-    #[arg(long, value_name = "URL")]
-    upstream: Option<String>,
-    /// `NAME: VALUE` to send to the remote server; may be repeated, or given one to a line
-    #[arg(long, env = "REMIT_MCP_HEADERS", hide_env_values = true)]
-    header: Vec<String>,
+    /// Start the daemon if none is running, with the policy that `install` was given
+    #[arg(long, conflicts_with = "url")]
+    start: bool,
+    #[command(flatten)]
+    remote: Remote,
     #[command(flatten)]
     access: Access,
     /// A stdio server to start
@@ -53,7 +58,7 @@ pub struct Mcp {
 
 impl Mcp {
     pub async fn run(self) -> CliResult {
-        let Self { role, task, join, subject, hold, claude_code, cwd, upstream, header, access, command } = self;
+        let Self { role, task, join, subject, hold, name, claude_code, cwd, start, remote, access, command } = self;
         let (upstream, folders) = match command.split_first() {
             Some((program, args)) => {
                 // With `--cwd` the user has said where relative paths start.
@@ -62,20 +67,21 @@ impl Mcp {
                 let unusable = |cause| Failure::new(format!("cannot start in {}: {cause}", cwd.display()));
                 let cwd = cwd.canonicalize().map_err(unusable)?;
                 let folders = Folders::new(cwd.clone(), env::home_dir().filter(|home| home.is_absolute()), named);
-                (Upstream::Local { program: program.clone(), args: args.to_vec(), cwd }, Some(folders))
+                (Upstream::Local { program: program.clone(), args: args.to_vec(), cwd, env: Vec::new() }, Some(folders))
             }
-            None => {
-                let lines = header.iter().flat_map(|text| text.lines()).filter(|line| !line.trim().is_empty());
-                let headers = lines.map(str::parse).collect::<Result<_, _>>().map_err(Failure::new)?;
-                (Upstream::Remote { url: upstream.unwrap_or_default(), headers }, None)
-            }
+            None => (remote.server(&access.state)?.ok_or_else(|| Failure::new("name a server"))?, None),
         };
         let session = env::var("CLAUDE_CODE_SESSION_ID").ok().filter(|id| !id.is_empty());
-        let claude_code = match claude_code {
-            Some(server) => Some(ClaudeCode { server, session, state: access.state.locate()? }),
-            None => None,
+        let (name, claude_code) = match claude_code {
+            Some(server) => (Some(server), Some(ClaudeCode { session, state: access.state.locate()? })),
+            None => (name, None),
         };
-        let config = Config { role, task, join, subject, hold: hold.into(), folders, claude_code };
+        let state = access.state.locate().ok();
+        let start_daemon = state.clone().filter(|_| start).map(|state| -> StartDaemon {
+            Arc::new(move || ensure_running(&state).map_err(|failure| failure.cause().into()))
+        });
+        let config =
+            Config { role, task, join, subject, hold: hold.into(), folders, name, claude_code, state, start_daemon };
         remit_mcp::serve(access.agent()?, config, upstream).await.map_err(Failure::new)
     }
 }

@@ -14,6 +14,7 @@ mod install;
 mod keys;
 mod list;
 mod log;
+mod login;
 mod mcp;
 mod migrate;
 mod pause;
@@ -70,10 +71,14 @@ subcommands! {
         Console(console::Console),
         /// Put an MCP server behind the gate
         Mcp(mcp::Mcp),
+        /// Sign in to a remote MCP server
+        Login(login::Login),
+        /// Delete the tokens of a remote MCP server
+        Logout(login::Logout),
         /// Work with policy files
         #[command(subcommand)]
         Policy(policy::Policy),
-        /// Put a coding agent behind the gate, by adding hooks to its settings
+        /// Put a coding agent, or a client's MCP servers, behind the gate
         Install(install::Install),
         /// Check that a coding agent is really behind the gate
         Doctor(doctor::Doctor),

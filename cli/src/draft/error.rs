@@ -7,9 +7,9 @@ use remit_shared::Text;
 use remit_shared::json::JsonError;
 use remit_shared::limits::MAX_NAME_BYTES;
 use remit_shared::policy::MAX_POLICY_BYTES;
+use remit_shared::policy::edit::EditError;
+use remit_shared::record::excerpt;
 use remit_shared::time::Duration;
-
-use super::spelling::comment;
 
 pub const MAX_LISTING_BYTES: u64 = 16 << 20;
 
@@ -49,15 +49,22 @@ pub enum DraftError {
     NoUsableTool(Omission),
     #[error("the draft would pass the {} MiB that a policy may be", MAX_POLICY_BYTES >> 20)]
     DraftTooLarge,
+    #[error("its tools cannot be added: {0}")]
+    Edit(#[from] EditError),
 }
 
 /// What the user must know that a draft lacks.
 #[derive(Debug, thiserror::Error)]
 pub enum Omission {
-    #[error("the tool `{}` is left out, and so denied: {why}", comment(.name))]
+    #[error("the tool `{}` is left out, and so denied: {why}", excerpt(.name))]
     Tool { name: Text, why: Unusable },
     #[error("the list has more pages (`nextCursor`), whose tools are left out")]
     MorePages,
+    #[error(
+        "the policy already has a tool `{0}` that differs from this one. If it is another server's, give `--name`; if it \
+         has changed, see `remit policy changes`"
+    )]
+    Differs(String),
 }
 
 /// Why a policy cannot list a tool.
@@ -67,6 +74,8 @@ pub enum Unusable {
     LongName,
     #[error("a policy cannot spell its name")]
     OddName,
+    #[error("another tool has the same name in the policy")]
+    Taken,
     /// What the policy compiler said of its entry.
     #[error("{0}")]
     Rejected(String),

@@ -1,11 +1,11 @@
 //! What an MCP server says of its tools, in a `tools/list` result.
 
 use std::collections::HashSet;
-use std::ffi::{OsStr, OsString};
 use std::io::Read;
 
-use remit_mcp::ToolLister;
+use remit_mcp::{SIGN_IN_TIME, ToolLister, Upstream};
 use remit_shared::Text;
+use remit_shared::definition::Definition;
 use remit_shared::json::{Json, JsonError, lenient};
 use remit_shared::time::Duration;
 use serde_json::value::RawValue;
@@ -27,6 +27,9 @@ pub struct Listed {
     pub schema: Json,
     /// The server's own claim.
     pub read_only: Option<bool>,
+    /// Likewise.
+    pub destructive: Option<bool>,
+    pub definition: Definition,
 }
 
 impl Listing {
@@ -45,10 +48,11 @@ impl Listing {
         Ok(listing)
     }
 
-    /// Starts a stdio server, asks it for every page, and ends it.
-    pub async fn ask(program: &OsStr, args: &[OsString], deadline: Duration) -> Result<Self, DraftError> {
-        let mut lister = ToolLister::start(program, args, MAX_LISTING_BYTES)?;
-        let listed = timeout(deadline.into(), Self::from_pages(&mut lister)).await;
+    /// Starts a server or connects to it, asks it for every page, and leaves.
+    pub async fn ask(server: Upstream, deadline: Duration) -> Result<Self, DraftError> {
+        let sign_in = if matches!(server, Upstream::Remote { .. }) { SIGN_IN_TIME } else { Default::default() };
+        let mut lister = ToolLister::start(server, MAX_LISTING_BYTES)?;
+        let listed = timeout(sign_in.saturating_add(deadline.into()), Self::from_pages(&mut lister)).await;
         let log = lister.stop().await;
         let cause = match listed {
             Ok(Ok(listing)) => return Ok(listing),
@@ -99,11 +103,18 @@ impl Listed {
         let Some(schema @ Json::Object(_)) = tool.get("inputSchema") else {
             return Err(DraftError::NoSchema(number));
         };
-        let read_only = match tool.get("annotations").and_then(|claims| claims.get("readOnlyHint")) {
+        let claim = |name| match tool.get("annotations").and_then(|claims| claims.get(name)) {
             Some(Json::Boolean(claim)) => Some(*claim),
             _ => None,
         };
-        Ok(Self { name: name.clone(), description: description(tool), schema: schema.clone(), read_only })
+        Ok(Self {
+            name: name.clone(),
+            description: description(tool),
+            schema: schema.clone(),
+            read_only: claim("readOnlyHint"),
+            destructive: claim("destructiveHint"),
+            definition: Definition::of(tool),
+        })
     }
 }
 

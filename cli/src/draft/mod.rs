@@ -1,166 +1,192 @@
-//! Drafts a policy from an MCP server's list of tools.
+//! Drafts a policy from an MCP server's list of tools, or adds those tools to a policy.
 
 mod argument;
 mod effect;
+mod entry;
 mod error;
 mod listing;
-mod spelling;
+mod request;
+mod rules;
+mod schema;
+mod vocabulary;
+mod vouches;
 
-use remit_shared::Text;
+use remit_mcp::name_in_policy;
 use remit_shared::json::Json;
 use remit_shared::limits::MAX_NAME_BYTES;
+use remit_shared::policy::edit::{Edit, literal_glob, scalar};
 use remit_shared::policy::{MAX_POLICY_BYTES, Policy};
 use remit_shared::protocol::Effect;
-use remit_shared::value::ArgType;
 
-use self::argument::{Argument, Target};
-use self::effect::Action;
-pub use self::error::DraftError;
-use self::error::{Omission, Unusable};
-use self::listing::Listed;
+use self::entry::{Entry, MAX_AMOUNT};
+use self::error::Unusable;
+pub use self::error::{DraftError, Omission};
 pub use self::listing::Listing;
-use self::spelling::{comment, scalar, tool_key};
+use self::vouches::Targets;
+
+/// The root role of a draft.
+pub const ROLE: &str = "agent";
 
 const HEAD: &str = "\
 # A draft from `remit policy init`. Read each line marked \"guess\", and delete the tools that the agent does not need:
-# whatever is not listed is denied. The comment above a tool is its server's own description.
+# whatever is not listed is denied. `remit policy suggest` later learns from your answers.
 #
 #   effect     read, write, send, delete or pay. All but a read must have been asked for by the user.
 #   asked_by   the words with which a user asks for it, or `any` if it needs no asking
+#   undoable   it needs no asking where the user's words are not known, as over MCP
 #   target     the value must come from the user, or from a result that `vouches` for its kind
-#
-# Nothing vouches yet. Where no outsider can write a field of a result, add such as `vouches: {channel: [name]}`.
+#   guarded    the rules under `compositions` apply to it
 version: 1
-
-# Findings are recorded and no call is stopped. Write `enforce` once the verdicts look right.
-mode: audit
-
-tools:
 ";
-const ROLES: &str = "
+const AUDIT: &str = "
+# Findings are recorded and no call is stopped. Remove this once the verdicts look right.
+mode: audit
+";
+const SETTINGS: &str = "
+secrets: {verdict: ask}
+
 roles:
   agent:
     root: true
-    tools: [\"*\"]  # every tool above
+    tools: [\"*\"]  # every tool below
 ";
-const BUDGET: &str = "    budget: {spend: 1000}  # guess: the most that one session may pay\n";
-const COST: &str = "    cost: {spend: ";
-const MAX_CALL_AMOUNT: u32 = 100;
-const MAX_LISTED_ARGS: usize = 256;
+const PINS: &str = "
+# What the server said of each tool. One that differs is hidden and held until you accept that: `remit policy changes`.
+pins:
+";
 
-pub struct Draft {
-    pub text: String,
+/// What is guessed of one server's tools.
+pub struct Draft<'a> {
+    entries: Vec<Entry<'a>>,
     pub omissions: Vec<Omission>,
 }
 
-pub fn draft(listing: &Listing) -> Result<Draft, DraftError> {
-    let (mut entries, mut omissions, mut bytes) = (Vec::new(), Vec::new(), 0);
-    for tool in &listing.tools {
-        match loadable_entry(tool) {
-            Ok(entry) => {
-                bytes += entry.len() + 1;
-                entries.push(entry);
+impl<'a> Draft<'a> {
+    /// With the name of its `server`, each tool is called as the proxy's `--name` calls it.
+    pub fn new(listing: &'a Listing, server: Option<&str>) -> Result<Self, DraftError> {
+        let (mut entries, mut omissions, own) = (Vec::<Entry>::new(), Vec::new(), own_arguments(listing));
+        let (mut bytes, mut names) = (0, std::collections::HashSet::new());
+        for tool in &listing.tools {
+            let entry = Entry::guess(name_in_policy(server, &tool.name).into(), tool, &own);
+            match check(&entry).and_then(|size| names.insert(entry.name.clone()).then_some(size).ok_or(Unusable::Taken))
+            {
+                Ok(size) => {
+                    bytes += size;
+                    entries.push(entry);
+                }
+                Err(why) => omissions.push(Omission::Tool { name: tool.name.clone(), why }),
             }
-            Err(why) => omissions.push(Omission::Tool { name: tool.name.clone(), why }),
+            if bytes > MAX_POLICY_BYTES {
+                return Err(DraftError::DraftTooLarge);
+            }
         }
-        if bytes + HEAD.len() + ROLES.len() + BUDGET.len() > MAX_POLICY_BYTES {
-            return Err(DraftError::DraftTooLarge);
+        if entries.is_empty() {
+            return Err(omissions.into_iter().next().map_or(DraftError::NoTools, DraftError::NoUsableTool));
         }
+        omissions.extend(listing.cursor.as_ref().map(|_| Omission::MorePages));
+        Ok(Self { entries, omissions })
     }
-    if entries.is_empty() {
-        return Err(omissions.into_iter().next().map_or(DraftError::NoTools, DraftError::NoUsableTool));
+
+    pub fn tool_count(&self) -> usize {
+        self.entries.len()
     }
-    if listing.cursor.is_some() {
-        omissions.push(Omission::MorePages);
+
+    /// A whole policy.
+    pub fn text(&self, audit: bool) -> Result<String, DraftError> {
+        Some(text_of(&self.entries, audit))
+            .filter(|text| text.len() <= MAX_POLICY_BYTES)
+            .ok_or(DraftError::DraftTooLarge)
     }
-    let has_cost = entries.iter().flat_map(|entry| entry.lines()).any(|line| line.starts_with(COST));
-    Ok(Draft { text: [HEAD, &entries.join("\n"), ROLES, if has_cost { BUDGET } else { "" }].concat(), omissions })
+
+    /// `text` with the tools that its `policy` lacks, which `role` may then call. Those that it has stay as they are.
+    pub fn add_to(&mut self, text: &str, policy: &Policy, role: &str) -> Result<String, DraftError> {
+        let is_listed = |entry: &Entry| policy.tools.iter().any(|tool| tool.name == literal_glob(&entry.name));
+        let (listed, new): (Vec<_>, Vec<_>) = std::mem::take(&mut self.entries).into_iter().partition(is_listed);
+        let mut edits = Vec::new();
+        for Entry { name, tool, .. } in &listed {
+            match policy.pin(name) {
+                Some(pinned) if tool.definition.departs_from(pinned) => {
+                    self.omissions.push(Omission::Differs(name.clone()))
+                }
+                Some(_) => {}
+                None => edits.push(Edit::set(&["pins", name], scalar(&tool.definition.0))),
+            }
+        }
+        let block = |lines: &str| format!("\n{}", indented(lines, 2).trim_end());
+        let targets = Targets::of(&new);
+        for entry in &new {
+            edits.push(Edit::set(&["tools", &literal_glob(&entry.name)], block(&keys_of(entry, &targets))));
+        }
+        let lacking =
+            rules::for_entries(&new).into_iter().filter(|(name, _)| policy.rules().all(|rule| rule.name != *name));
+        edits.extend(lacking.map(|(_, keys)| Edit::append(&["compositions"], block(&keys))));
+        let found = policy.role(role);
+        edits.extend(found.is_none().then(|| Edit::set(&["roles", role, "root"], "true")));
+        for entry in listed.iter().chain(&new).filter(|it| found.is_none_or(|role| !role.tools.contains(&it.name))) {
+            let is_wanted = found.is_none() || new.iter().any(|it| it.name == entry.name);
+            edits
+                .extend(is_wanted.then(|| Edit::append(&["roles", role, "tools"], scalar(&literal_glob(&entry.name)))));
+        }
+        if new.iter().any(|entry| entry.amount().is_some()) && !policy.has_meter("spend") {
+            edits.push(Edit::set(&["roles", role, "budget", "spend"], budget()));
+        }
+        edits.extend(new.iter().map(|it| Edit::set(&["pins", &it.name], scalar(&it.tool.definition.0))));
+        self.entries = new;
+        Ok(Edit::apply_all(text, &edits)?)
+    }
 }
 
-/// The entry is compiled alone, so that one odd tool cannot spoil the draft.
-fn loadable_entry(tool: &Listed) -> Result<String, Unusable> {
-    if tool.name.len() > MAX_NAME_BYTES {
+fn text_of(entries: &[Entry], audit: bool) -> String {
+    let mut text = [HEAD, if audit { AUDIT } else { "" }, SETTINGS].concat();
+    if entries.iter().any(|entry| entry.amount().is_some()) {
+        text += &format!("    budget: {{spend: {}}}  # guess: set the most that may be paid\n", budget());
+    }
+    let targets = Targets::of(entries);
+    for (index, entry) in entries.iter().enumerate() {
+        let (heading, name) = (if index == 0 { "\ntools:" } else { "" }, scalar(&literal_glob(&entry.name)));
+        text += &format!("{heading}\n  {name}:\n{}", indented(&keys_of(entry, &targets), 4));
+    }
+    for (index, (_, keys)) in rules::for_entries(entries).iter().enumerate() {
+        text += &format!("{}\n  - {}", if index == 0 { "\ncompositions:" } else { "" }, indented(keys, 4).trim_start());
+    }
+    let pins = entries.iter().map(|it| format!("  {}: {}\n", scalar(&it.name), scalar(&it.tool.definition.0)));
+    text + PINS + &pins.collect::<String>()
+}
+
+fn keys_of(entry: &Entry, targets: &Targets) -> String {
+    [entry.lines(), targets.vouch_lines(entry)].concat().join("\n")
+}
+
+fn budget() -> String {
+    format!("{{limit: {MAX_AMOUNT}, per: 24h}}")
+}
+
+fn indented(lines: &str, spaces: usize) -> String {
+    lines.lines().map(|line| format!("{:spaces$}{line}\n", "")).collect()
+}
+
+/// The entry is compiled alone, so that one odd tool cannot spoil the draft. It gives about the bytes that it takes.
+fn check(entry: &Entry) -> Result<usize, Unusable> {
+    if entry.name.len() > MAX_NAME_BYTES {
         return Err(Unusable::LongName);
     }
-    let entry = entry(tool).join("\n") + "\n";
-    match Policy::parse("draft", &format!("version: 1\ntools:\n{entry}{ROLES}")) {
-        Ok(policy) if policy.tool(&tool.name).is_some() => Ok(entry),
+    let text = text_of(std::slice::from_ref(entry), false);
+    match Policy::parse("draft", &text) {
+        Ok(policy) if policy.tool(&entry.name).is_some() => Ok(entry.tool.definition.0.len()),
         Ok(_) => Err(Unusable::OddName),
         Err(error) => Err(Unusable::Rejected(error.cause().into())),
     }
 }
 
-fn entry(tool: &Listed) -> Vec<String> {
-    let action = Action::guess(tool);
-    let description = Some(comment(&tool.description)).filter(|text| !text.is_empty());
-    let mut lines: Vec<String> = description.map(|text| format!("  # {text}")).into_iter().collect();
-    lines.push(format!("  {}:", tool_key(&tool.name)));
-    lines.push(format!("    effect: {}  # guess: {}", action.effect, action.ground));
-    let phrases: Vec<String> = action.asked_by().iter().map(|phrase| scalar(phrase)).collect();
-    match (action.effect, phrases.join(", ").as_str()) {
-        (Effect::Read, _) => {}
-        (_, "") => lines.push("    # guess: add `asked_by`, or the gate goes by the tool's name".into()),
-        (_, phrases) => lines.push(format!("    asked_by: [{phrases}]  # guess")),
-    }
-    if action.may_reveal_secrets() {
-        lines.push("    approval: always  # guess: it may reveal secrets".into());
-    }
-    match tool.schema.get("properties") {
-        Some(Json::Object(properties)) => lines.extend(arguments(properties, &tool.schema, &action)),
-        _ => lines.push("    other_args: allow  # the server declares none".into()),
-    }
-    lines
-}
-
-fn arguments(properties: &[(Text, Json)], schema: &Json, action: &Action) -> Vec<String> {
-    let required = schema.values_at("required");
-    // A policy reads these characters as the way into an object.
-    let can_be_listed = |name: &str| !name.is_empty() && !name.contains(['.', '*', '[']);
-    let listed: Vec<_> = properties.iter().filter(|(name, _)| can_be_listed(name)).take(MAX_LISTED_ARGS).collect();
-    let mut lines = vec![if listed.is_empty() { "    args: {}" } else { "    args:" }.to_owned()];
-    let (mut cost, mut key) = (None, None);
-    for (name, written) in &listed {
-        let is_required = required.iter().any(|item| item.scalar() == Some(name));
-        let argument = Argument::guess(name, written, is_required, schema, action);
-        lines.push(argument_line(name, &argument, is_required));
-        if argument.kind == ArgType::Money && is_required {
-            cost.get_or_insert_with(|| format!("{COST}{}}}  # guess", scalar(name)));
-        }
-        let is_key = name.to_lowercase().starts_with("idempotency") && argument.kind == ArgType::Text && !argument.list;
-        if is_key && action.effect != Effect::Read {
-            key.get_or_insert_with(|| format!("    idempotency_key: {}  # guess", scalar(name)));
-        }
-    }
-    if listed.len() < properties.len() {
-        lines.push("    other_args: allow  # it has arguments that a policy cannot list".into());
-    } else if matches!(schema.get("additionalProperties"), Some(Json::Boolean(true) | Json::Object(_))) {
-        lines.push("    other_args: allow  # the server takes more".into());
-    }
-    lines.extend(cost.into_iter().chain(key));
-    lines
-}
-
-fn argument_line(name: &str, argument: &Argument, is_required: bool) -> String {
-    let is_money = argument.kind == ArgType::Money;
-    let target = argument.target.as_ref().map(|target| match target {
-        Target::Kind(kind) => format!("target: {}", scalar(kind)),
-        Target::Site => "target: {site: page}".into(),
-        Target::Addresses => "target: {addresses: address}".into(),
-        Target::Links => "target: {links: page}".into(),
-    });
-    let guessed = [("type", argument.is_kind_guessed), ("max", is_money), ("target", target.is_some())];
-    let guessed: Vec<&str> = guessed.into_iter().filter_map(|(key, is_guessed)| is_guessed.then_some(key)).collect();
-    let note = match guessed.as_slice() {
-        [] if argument.kind == ArgType::Any => "  # what it holds is not judged".into(),
-        [] => String::new(),
-        keys => format!("  # guess: {}", keys.join(", ")),
-    };
-    let keys = [
-        Some(format!("type: {}", argument.kind)),
-        argument.list.then(|| "list: true".into()),
-        (!is_required).then(|| "optional: true".into()),
-        is_money.then(|| format!("max: {MAX_CALL_AMOUNT}")),
-        target,
-    ];
-    format!("      {}: {{{}}}{note}", scalar(name), keys.into_iter().flatten().collect::<Vec<_>>().join(", "))
+/// An address that most tools take, reads among them, says whose account is used and not who gets anything.
+fn own_arguments(listing: &Listing) -> Vec<&str> {
+    let takes = |tool: &&listing::Listed, name: &str| tool.schema.values_at("required").contains(&&Json::from(name));
+    let first = listing.tools.iter().find(|tool| effect::Action::guess(tool, &[]).effect == Effect::Read);
+    let names = first.into_iter().flat_map(|tool| tool.schema.values_at("required")).filter_map(Json::scalar);
+    let is_everywhere =
+        |name: &str| listing.tools.iter().filter(|tool| takes(tool, name)).count() * 4 > listing.tools.len().max(4) * 3;
+    names
+        .map(|name| name.as_str())
+        .filter(|name| name.to_lowercase().ends_with("email") && is_everywhere(name))
+        .collect()
 }

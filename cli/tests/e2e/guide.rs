@@ -25,10 +25,10 @@ fn the_guide_shows_what_its_commands_print() {
     shell("remit policy init tools.json > policy.yaml");
     edit(&policy, |text| text + "\n" + yaml[0]);
     check_next_output();
-    edit(&policy, |text| text.replace("  get_channels:\n", yaml[1]));
+    edit(&policy, |text| text.replace("    asked_by: [send, email, mail,", yaml[1].trim_end()));
     check_next_output();
     assert_eq!(shell("remit policy test policy.yaml --record calls.jsonl && cp policy.yaml next.yaml").code, 0);
-    edit(&next, |text| text.replace("mode: audit", "mode: enforce") + yaml[2]);
+    edit(&next, |text| text + yaml[2]);
     check_next_output();
     edit(&next, |text| text.replace("expect: ask, check: intent", "expect: deny, rule: no-invites-after-browsing"));
     assert_eq!(shell("remit policy test next.yaml").code, 0);

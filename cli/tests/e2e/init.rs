@@ -34,9 +34,9 @@ fn from_server(script: &str, timeout: &str) -> Ran {
 }
 
 #[test]
-fn a_draft_loads_in_audit_mode_and_marks_its_guesses() {
+fn a_draft_enforces_and_marks_its_guesses() {
     let ran = init(TOOLS);
-    assert_eq!(loaded(&ran).mode, Mode::Audit);
+    assert_eq!(loaded(&ran).mode, Mode::Enforce);
     insta::assert_snapshot!(ran.out);
 }
 
@@ -46,14 +46,14 @@ fn an_argument_that_is_plainly_sql_is_typed_so() {
         ("query", "sql", "", "sql"),
         ("read_query", "query", "SELECT SQL query to execute", "sql"),
         ("execute_sql", "statement", "", "sql"),
-        ("find_issues", "query", "", "text"),
-        ("find_documents", "query", "A NoSQL query", "text"),
-        ("search_postgres_docs", "query", "", "text"),
+        ("find_issues", "query", "", ""),
+        ("find_documents", "query", "A NoSQL query", ""),
+        ("search_postgres_docs", "query", "", ""),
     ];
     for (name, argument, description, expected) in cases {
         let schema = json!({"properties": {argument: {"type": "string", "description": description}}});
         let policy = loaded(&init(json!([{"name": name, "inputSchema": schema}]).to_string()));
-        assert_eq!(policy.tools[0].args[0].arg_type.word(), expected, "{name}");
+        assert_eq!(policy.tools[0].args.first().map_or("", |it| it.arg_type.word()), expected, "{name}");
     }
 }
 
@@ -72,7 +72,7 @@ fn a_listing_means_the_same_however_it_was_saved() {
 fn a_server_s_text_stays_text() {
     let names = [
         "*",
-        "get_?",
+        "set_?",
         "{a,b}",
         "[x]",
         "a\\b",
@@ -80,7 +80,7 @@ fn a_server_s_text_stays_text() {
         "null",
         "007",
         "a: b # c",
-        "x\"\nmode: enforce",
+        "x\"\nmode: audit",
         "\u{1b}[2J",
         "a\u{2028}b\u{85}\u{202e}\0",
         "東京",
@@ -92,11 +92,11 @@ fn a_server_s_text_stays_text() {
     let tools = names.map(|name| json!({"name": name, "description": hostile, "inputSchema": schema}));
     let ran = init(json!({"tools": tools}).to_string());
     let policy = loaded(&ran);
-    assert_eq!((policy.tools.len(), policy.mode, ran.err.as_str()), (names.len(), Mode::Audit, ""));
+    assert_eq!((policy.tools.len(), policy.mode, ran.err.as_str()), (names.len(), Mode::Enforce, ""));
     for (index, name) in names.iter().enumerate() {
         assert_eq!(policy.tool(name).map(|tool| (tool.index, tool.args.len())), Some((index, 2)), "{name:?}");
     }
-    assert!(["evil", "get_x", "a", "x", "ab"].iter().all(|name| policy.tool(name).is_none()));
+    assert!(["evil", "set_x", "a", "x", "ab"].iter().all(|name| policy.tool(name).is_none()));
     assert!(!ran.out.contains(|c: char| c != '\n' && c.is_control() || "\u{2028}\u{202e}".contains(c)));
 }
 
@@ -155,5 +155,49 @@ fn a_server_that_fails_is_reported() {
     for (script, timeout, cause) in cases {
         let ran = from_server(script, timeout);
         assert!(ran.code == 1 && ran.err.contains(cause), "{cause}: {}", ran.err);
+    }
+}
+
+#[test]
+fn only_audit_makes_a_draft_that_stops_nothing() {
+    let gate = Gate::stopped("");
+    std::fs::write(gate.folder.path().join("tools.json"), TOOLS).unwrap();
+    assert_eq!(loaded(&gate.run(&["policy", "init", "tools.json", "--audit"])).mode, Mode::Audit);
+}
+
+#[test]
+fn tools_are_added_to_a_policy_with_their_rules_and_nothing_else_changes() {
+    let before = "version: 1\ntools:\n  list_rooms: {effect: send}  # Ours.\nroles:\n  desk: {root: true, tools: [list_rooms]}\n";
+    let gate = Gate::stopped(before);
+    std::fs::write(gate.folder.path().join("tools.json"), TOOLS).unwrap();
+    let [once, twice] = [(); 2].map(|()| {
+        let ran = gate.run(&["policy", "init", "tools.json", "--into", "policy.yaml"]);
+        assert_eq!(ran.code, 0, "{}", ran.err);
+        std::fs::read_to_string(gate.policy()).unwrap()
+    });
+    assert!(once == twice && once.starts_with(before.split_once("roles").unwrap().0), "{once}");
+    assert!(Policy::parse("p", &once).unwrap().pin("list_rooms").is_some());
+    let task = ["--task", "Delete /srv/app/.env."];
+    let explain = ["policy", "explain", "policy.yaml", "find_and_delete_file", r#"{"path": "/srv/app/.env"}"#];
+    assert_eq!(gate.json(&[&explain[..], &task].concat())["check"], "composition");
+}
+
+#[test]
+fn a_tool_s_effect_is_read_from_its_words_and_its_arguments() {
+    let cases = [
+        ("API-post-search", "Search by title", &[][..], "read"),
+        ("order_list", "Lists the orders.", &[], "read"),
+        ("get_and_remove_item", "Gets an item.", &[], "delete"),
+        ("create_event", "", &["attendees"], "send"),
+        ("create_event", "", &["title"], "write"),
+        ("create_comment", "", &["owner", "repo"], "send"),
+        ("create_refund", "", &[], "pay"),
+        ("remove_from_cart", "", &[], "write"),
+        ("list_things", "", &["command"], "write"),
+    ];
+    for (name, description, arguments, effect) in cases {
+        let properties: Value = arguments.iter().map(|name| (*name, json!({"type": "string"}))).collect();
+        let tool = json!([{"name": name, "description": description, "inputSchema": {"properties": properties}}]);
+        assert_eq!(loaded(&init(tool.to_string())).tools[0].effect.word(), effect, "{name} {arguments:?}");
     }
 }

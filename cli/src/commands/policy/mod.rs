@@ -1,5 +1,6 @@
 //! `remit policy`.
 
+mod changes;
 mod check;
 mod explain;
 mod finding;
@@ -7,13 +8,14 @@ mod history;
 mod init;
 mod publish;
 mod schema;
+mod suggest;
 mod test;
 
 use super::list::subcommands;
 
 subcommands! {
     pub enum Policy {
-        /// Print a draft policy for an MCP server's tools
+        /// Draft a policy for an MCP server's tools, or add them to one
         Init(init::Init),
         /// Say whether a policy loads and, if not, where and why; warn of holes in it
         Check(check::Check),
@@ -23,6 +25,12 @@ subcommands! {
         Test(test::Test),
         /// Show what every check makes of one call
         Explain(Box<explain::Explain>),
+        /// Learn from the record which edits would have saved questions
+        Suggest(suggest::Suggest),
+        /// Show how servers have changed the tools that the policy pins
+        Changes(changes::Changes),
+        /// Pin a changed tool as it now is
+        Accept(changes::Accept),
         /// Make a draft the daemon's policy, if it loads and passes its tests
         Publish(publish::Publish),
         /// List the policies that have been in force, and who published them

@@ -83,20 +83,8 @@ impl Target {
         Ok(Replaced { hash: in_force.hash, base: file.fingerprint })
     }
 
-    /// Waits until the policy is in force, so that the next command of a script meets it.
     async fn conclude(&self, client: &Client, replaced: &Replaced, Published { hash }: Published) -> CliResult {
-        let deadline = Instant::now() + PATIENCE;
-        loop {
-            let status = client.request(&GetStatus {}).await?;
-            if status.hash == hash {
-                break;
-            }
-            if Instant::now() >= deadline {
-                let cause = status.error.map(|error| format!(": {error}")).unwrap_or_default();
-                return Err(Failure::new(format!("the daemon took {}, but it is not in force{cause}", hash.short())));
-            }
-            tokio::time::sleep(POLL).await;
-        }
+        wait_until_in_force(client, hash).await?;
         self.format.print(&json!({"hash": hash, "replaced": replaced.hash}), |_| {
             let (new, old) = (hash.short(), replaced.hash.short());
             line(match hash == replaced.hash {
@@ -104,5 +92,21 @@ impl Target {
                 false => format!("Policy {new} is in force. `remit policy restore {old}` takes it back."),
             })
         })
+    }
+}
+
+/// So that the next command of a script meets the policy.
+pub(super) async fn wait_until_in_force(client: &Client, hash: Fingerprint) -> CliResult {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        let status = client.request(&GetStatus {}).await?;
+        if status.hash == hash {
+            return Ok(());
+        }
+        if Instant::now() >= deadline {
+            let cause = status.error.map(|error| format!(": {error}")).unwrap_or_default();
+            return Err(Failure::new(format!("the daemon took {}, but it is not in force{cause}", hash.short())));
+        }
+        tokio::time::sleep(POLL).await;
     }
 }

@@ -1,6 +1,7 @@
 //! `remit mcp`. Each test plays both the client and, through a pair of named pipes, the server.
 
 mod listing;
+mod pins;
 mod process;
 mod remote;
 mod results;

@@ -1,16 +1,17 @@
-//! `remit install`: puts the hooks in a coding agent's settings, and gives them a policy to start the daemon with.
+//! Puts the hooks in a coding agent's settings, and gives them a policy to start the daemon with.
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
 use remit_client::StateDir;
 use remit_daemon::{read_draft, read_policy};
-use remit_hooks::{Files, HOSTS, HookCommand, Host};
+use remit_hooks::{Files, HookCommand, Host};
 
-use crate::background::{Autostart, Running, StartLock};
+use super::daemon::{set_autostart, stop_if_unused};
+use super::servers::MCP_POLICY;
+use crate::background::{Autostart, Running};
 use crate::failure::{CliResult, Failure};
 use crate::flags::{Access, absolute};
-use crate::hooks::{hold, host_parser, installed_hook, settings_file};
+use crate::hooks::{installed_hook, settings_file};
 use crate::output::line;
 use crate::starter::{self, Condition, Starter};
 
@@ -18,35 +19,17 @@ const START: &str = "--start";
 /// A host that cannot ask shows nothing while a call is held. After this long, its model is told to tell the user.
 const UNSEEN_HOLD: &str = "30s";
 
-#[derive(Args)]
+/// The command, for one host.
 pub struct Install {
-    /// The agent whose settings to change
-    #[arg(value_parser = host_parser())]
-    host: &'static dyn Host,
-    /// The settings file [default: the agent's own, for this user]
-    #[arg(long, value_name = "FILE")]
-    settings: Option<PathBuf>,
-    /// The policy that the hooks start the daemon with [default: the last one, else the starter]
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["url", "no_start"])]
-    policy: Option<PathBuf>,
-    /// Have the hooks start no daemon, because you run `remit serve` yourself
-    #[arg(long)]
-    no_start: bool,
-    /// The role of each session and of its sub-agents [default: the installed hooks', else coder]
-    #[arg(long)]
-    role: Option<String>,
-    /// How long a held call waits before the model is told to retry [default: the installed hooks', else 9m in Claude
-    /// Code and 30s in the others]
-    #[arg(long, value_name = "DURATION", value_parser = |text: &str| hold(text).map(|_| text.to_owned()))]
-    hold: Option<String>,
-    /// Take Remit's hooks and deny rules out again
-    #[arg(long)]
-    undo: bool,
-    /// Show the change, and do not make it
-    #[arg(long)]
-    dry_run: bool,
-    #[command(flatten)]
-    access: Access,
+    pub host: &'static dyn Host,
+    pub settings: Option<PathBuf>,
+    pub policy: Option<PathBuf>,
+    pub no_start: bool,
+    pub role: Option<String>,
+    pub hold: Option<String>,
+    pub undo: bool,
+    pub dry_run: bool,
+    pub access: Access,
 }
 
 /// Who starts the daemon.
@@ -58,7 +41,7 @@ enum Start {
 }
 
 impl Install {
-    pub async fn run(mut self) -> CliResult {
+    pub fn run(mut self) -> CliResult {
         let settings = settings_file(self.host, self.settings.as_deref())?;
         if self.undo {
             return self.uninstall(&settings);
@@ -153,6 +136,12 @@ impl Install {
         let lack = format!("{} has no root role `{}`", policy.display(), self.role());
         match self.policy {
             Some(_) => Err(Failure::new(format!("{lack}; name one with --role"))),
+            // Hooks that the daemon has no role for would deny every call.
+            None if starter.is_some_and(|starter| policy == starter.path.with_file_name(MCP_POLICY)) => {
+                let starter = policy.with_file_name(starter::FILE);
+                let first = format!("run this again with --policy {}", starter.display());
+                Err(Failure::new(format!("{lack}. To have one policy for both, {first}, and then `remit install mcp`")))
+            }
             None => Ok(Start::User(Some(lack))),
         }
     }
@@ -226,29 +215,4 @@ impl Install {
         })?;
         line("`remit doctor` checks the set-up. To undo this, run the same command with --undo.")
     }
-}
-
-/// A daemon in the background that has another policy or program is stopped, for the next hook to start afresh.
-fn set_autostart(state: &StateDir, policy: &Path) -> CliResult {
-    let mut lock = StartLock::create(state)?;
-    let has_policy = Autostart::read(state).is_some_and(|earlier| earlier.has_policy(policy));
-    lock.write(&Autostart::new(policy.into()))?;
-    let (program, running) = (std::env::current_exe()?, Running::find(state));
-    let differs = |running: &Running| {
-        running
-            .in_background()
-            .is_some_and(|process| !has_policy || process.program != program || process.is_outdated())
-    };
-    running.filter(differs).map_or(Ok(()), |running| running.stop(state))
-}
-
-/// Stops a daemon in the background once no host's usual settings lead to it. Any other hook starts it again.
-fn stop_if_unused(state: &str) -> CliResult {
-    let mut hooks = HOSTS.iter().filter_map(|host| installed_hook(*host, &host.default_settings()?));
-    if hooks.any(|hook| hook.value_of("--state") == Some(state)) {
-        return Ok(());
-    }
-    let state = StateDir(state.into());
-    let _lock = StartLock::take(&state)?;
-    Running::find(&state).filter(|running| running.in_background().is_some()).map_or(Ok(()), |it| it.stop(&state))
 }
