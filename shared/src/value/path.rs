@@ -184,6 +184,11 @@ impl Location {
         self.below.split(['/']).filter(|segment| !segment.is_empty())
     }
 
+    /// Whether ignoring case surely leaves it as it is.
+    pub fn is_folded(&self) -> bool {
+        self.below.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase())
+    }
+
     /// Turns `names` from the segments of `last` into those of this, and tells how many at the start stayed.
     pub fn continue_from<'a>(&'a self, last: &Self, names: &mut Vec<&'a str>) -> usize {
         let mut folder = last.below.as_str();

@@ -36,7 +36,7 @@ pub use self::script::PathWord;
 use self::script::Script;
 pub(crate) use self::script::SimpleCommand;
 use self::shell::Shell;
-use self::syntax::Source;
+use self::syntax::{Parsing, Source};
 use self::walk::Walker;
 pub(crate) use self::word::{Form, Word, abbreviates};
 use super::folding::fold_case;
@@ -60,6 +60,7 @@ struct ParsedCommand {
     text: Text,
     cwd: Location,
     script: Script,
+    parsing: Parsing,
     /// For each of the script's operands, what it names from each folder that the shell may be in.
     operands: Vec<Vec<Path>>,
     /// The hidden files that the adapter found in the folders that are read whole.
@@ -83,7 +84,8 @@ impl Command {
         if text.contains('\0') {
             return Err("must be a command without NUL");
         }
-        let (mut script, cwd) = (walk::read(&Source::new(text)), Location::of_call(place));
+        let source = Source::new(text);
+        let (mut script, cwd) = (walk::read(&source), Location::of_call(place));
         let written = std::mem::take(&mut script.operands);
         script.hides_paths |= script.moves_home && written.iter().flatten().any(|word| word.text.starts_with('~'));
         for word in script.commands.iter_mut().flat_map(|simple| &mut simple.arguments).filter(|word| word.tilde) {
@@ -109,8 +111,16 @@ impl Command {
             links: place.links.cloned(),
             scripts: place.scripts.cloned(),
         };
-        let parsed =
-            ParsedCommand { text: text.clone(), cwd, script, operands, hidden_files, place, deeds: OnceLock::new() };
+        let parsed = ParsedCommand {
+            text: text.clone(),
+            cwd,
+            script,
+            parsing: source.suspend(),
+            operands,
+            hidden_files,
+            place,
+            deeds: OnceLock::new(),
+        };
         Ok(Self { parsed: Arc::new(parsed), is_readable_part: false })
     }
 
@@ -126,7 +136,7 @@ impl Command {
                 scripts: scripts.as_ref(),
                 places: None,
             };
-            programs.deeds(self.as_str(), &place)
+            programs.deeds_of(&Source::resume(self.as_str(), self.parsed.parsing.clone()), &place)
         })
     }
 

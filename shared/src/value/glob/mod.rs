@@ -49,7 +49,8 @@ impl Glob {
 
 fn after_parts<'a>(parts: &[Text], text: &'a str) -> Option<&'a str> {
     let [first, middle @ .., last] = parts else { return None };
-    let inner = text.strip_prefix(first.as_str())?.strip_suffix(last.as_str())?;
+    let rest = if first.is_empty() { text } else { text.strip_prefix(first.as_str())? };
+    let inner = if last.is_empty() { rest } else { rest.strip_suffix(last.as_str())? };
     middle.iter().try_fold(inner, |rest, part| Some(rest.split_once(part.as_str())?.1))
 }
 

@@ -164,6 +164,7 @@ impl Reader<'_> {
     /// Goes to a folder, which is taken to exist.
     pub fn enter(&mut self, folder: &Field) {
         let path = self.located(&folder.text);
+        self.spend(path.len());
         let mut segments: Vec<&str> = Vec::new();
         for segment in path.split('/').filter(|segment| !matches!(*segment, "" | ".")) {
             let has_parent = segments.last().is_some_and(|last| *last != ".." && !last.starts_with(['~', COMPUTED]));

@@ -43,7 +43,11 @@ impl Programs {
 
     /// What a line does in this place.
     pub fn deeds(&self, line: &str, place: &Place) -> Vec<Deed> {
-        line::read(&Source::new(line), &self.0, place).0
+        self.deeds_of(&Source::new(line), place)
+    }
+
+    pub(in crate::value::command) fn deeds_of(&self, line: &Source, place: &Place) -> Vec<Deed> {
+        line::read(line, &self.0, place).0
     }
 
     fn failed_examples(&self, entry: &Json) -> Vec<BadEntry> {

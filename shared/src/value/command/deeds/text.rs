@@ -27,9 +27,12 @@ impl Reader<'_> {
             let closes =
                 first.split_whitespace().next().is_some_and(|word| ["}", "done", "esac", "fi"].contains(&word));
             let mut ends = ends.take(if closes { 0 } else { MAX_TRIES });
-            let end = ends.find(|end| self.read_parsed(&Source::new(&rest.split_at(*end).0.concat()), input).is_some());
+            let end = ends.find(|end| {
+                let statement = rest.split_at(*end).0.concat();
+                statement != source.text && self.read_parsed(&Source::new(&statement), input).is_some()
+            });
             if end.is_none() {
-                self.read_roughly(first, input);
+                self.read_roughly(first, source.text, input);
             }
             rest = rest.split_at(end.unwrap_or(1)).1;
         }
@@ -47,18 +50,22 @@ impl Reader<'_> {
     }
 
     /// Takes each stretch between two operators for a command, whatever quotes it is in.
-    fn read_roughly(&mut self, line: &str, input: &Stream) {
+    fn read_roughly(&mut self, line: &str, unparsable: &str, input: &Stream) {
         self.runs_unknown();
         let stretches = line.split(|c| matches!(c, '\n' | '`') || (is_operator(c) && !matches!(c, '<' | '>')));
         for stretch in stretches.filter(|stretch| !stretch.trim().is_empty()) {
+            if !self.spend(0) {
+                return;
+            }
             let words: Vec<&str> = stretch.split_whitespace().skip_while(|word| KEYWORDS.contains(word)).collect();
             let command = words.join(" ");
             self.within(
                 |context| context.is_guess = true,
                 |reader| {
-                    reader
-                        .read_parsed(&Source::new(&command), input)
-                        .or_else(|| reader.read_parsed(&Source::new(&command.replace(['"', '\''], "")), input))
+                    let mut read =
+                        |text: &str| (text != unparsable).then(|| reader.read_parsed(&Source::new(text), input))?;
+                    read(&command)
+                        .or_else(|| read(&Some(command.replace(['"', '\''], "")).filter(|it| *it != command)?))
                 },
             );
         }

@@ -49,7 +49,8 @@ fn words(rest: &mut &str, stops: &[char]) -> Option<Vec<String>> {
         };
         *rest = inner;
         let choices = choices(rest).filter(|choices| choices.len() * words.len() <= MAX_WORDS)?;
-        words = words.iter().flat_map(|word| choices.iter().map(move |choice| format!("{word}{choice}"))).collect();
+        words =
+            words.iter().flat_map(|word| choices.iter().map(move |choice| [word.as_str(), choice].concat())).collect();
     }
 }
 

@@ -5,6 +5,7 @@ mod tokens;
 
 use std::cell::OnceCell;
 use std::panic::catch_unwind;
+use std::sync::Arc;
 
 use brush_parser::ast::{self, Program};
 use brush_parser::{ParserOptions, Token};
@@ -28,8 +29,11 @@ const MAX_DOCUMENTS_ON_A_LINE: usize = 64;
 /// Shell text, which is parsed at most once however often it is read.
 pub(super) struct Source<'t> {
     pub text: &'t str,
-    program: OnceCell<Option<Program>>,
+    program: OnceCell<Option<Arc<Program>>>,
 }
+
+#[derive(Clone, Debug)]
+pub(super) struct Parsing(Option<Option<Arc<Program>>>);
 
 impl<'t> Source<'t> {
     pub fn new(text: &'t str) -> Self {
@@ -38,7 +42,16 @@ impl<'t> Source<'t> {
 
     /// Each reader first charges the text's [`cost`] to its own limit.
     pub fn program(&self) -> Option<&Program> {
-        self.program.get_or_init(|| parse(self.text)).as_ref()
+        self.program.get_or_init(|| parse(self.text).map(Arc::new)).as_deref()
+    }
+
+    /// What parsing has given so far, for a later `resume` with the same text.
+    pub fn suspend(self) -> Parsing {
+        Parsing(self.program.into_inner())
+    }
+
+    pub fn resume(text: &'t str, Parsing(program): Parsing) -> Self {
+        Self { text, program: program.map(OnceCell::from).unwrap_or_default() }
     }
 }
 
@@ -63,7 +76,9 @@ fn parse(text: &str) -> Option<Program> {
 /// The tokenizer queues the tokens between a `<<` and the end of its line, and moves the whole queue for each one.
 pub(super) fn cost(text: &str) -> usize {
     let (mut cost, mut rest) = (text.len(), text);
-    while let Some(from) = rest.find("<<").and_then(|start| rest.get(start..)) {
+    while let Some(from) =
+        rest.as_bytes().array_windows().position(|pair| pair == b"<<").and_then(|start| rest.get(start..))
+    {
         let (line, after) = from.split_once('\n').unwrap_or((from, ""));
         let mut starts = line.match_indices("<<").filter_map(|(start, _)| line.get(start..));
         let ends_here = starts.by_ref().take(MAX_DOCUMENTS_ON_A_LINE).all(closes_its_quotes) && starts.next().is_none();

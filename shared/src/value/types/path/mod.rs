@@ -5,7 +5,7 @@ mod pattern;
 
 use smallvec::SmallVec;
 
-use self::pattern::{Anchors, PathPattern, Visited};
+use self::pattern::{Anchors, PathPattern, Segments, Visited};
 use super::definition::{BadPattern, Properties, Separator, TypeDefinition, ValueUse, string};
 use crate::Text;
 use crate::json::Json;
@@ -45,9 +45,8 @@ impl TypeDefinition for PathType {
         let anchors = Anchors::new(patterns, place);
         let judge_one = |location: &Location| {
             let names: SmallVec<[&str; 12]> = location.segments().collect();
-            let judge = |pattern: &PathPattern| {
-                pattern.judge(location.base, &names, recursive, &anchors, &mut Visited::default())
-            };
+            let path = Segments { base: location.base, names: &names, is_folded: location.is_folded() };
+            let judge = |pattern: &PathPattern| pattern.judge(&path, recursive, &anchors, &mut Visited::default());
             Truth::any(patterns.iter().map(judge))
         };
         Truth::agreed(locations.map(judge_one)).unwrap_or(Truth::Unknown)
@@ -66,10 +65,9 @@ impl TypeDefinition for PathType {
         for (location, index) in locations {
             let shared = location.continue_from(last.replace(location).unwrap_or(&root), &mut names);
             visited.iter_mut().flat_map(|visited| &mut visited.0).for_each(|history| history.truncate(shared + 1));
+            let path = Segments { base: location.base, names: &names, is_folded: location.is_folded() };
             let each = patterns.iter().zip(&mut visited);
-            let answer = Truth::any(
-                each.map(|(pattern, visited)| pattern.judge(location.base, &names, recursive, &anchors, visited)),
-            );
+            let answer = Truth::any(each.map(|(pattern, visited)| pattern.judge(&path, recursive, &anchors, visited)));
             if let Some(agreed) = answers.get_mut(index) {
                 *agreed = Truth::agreed(agreed.iter().copied().chain([answer]));
             }

@@ -1,5 +1,7 @@
 //! How a glob, or a folder with all that is in it, overlaps what path patterns name.
 
+use smallvec::SmallVec;
+
 use super::pattern::{Anchors, PathPattern, Segment};
 use crate::value::command::alternatives;
 use crate::value::folding::fold_case;
@@ -73,7 +75,7 @@ fn judge_each_start(
             return Truth::Unknown;
         }
         let folders = pattern.folders(start).map(Wanted::Folder);
-        judge(&folders.chain(pattern.segments.iter().map(Wanted::Segment)).collect::<Vec<_>>())
+        judge(&folders.chain(pattern.segments.iter().map(Wanted::Segment)).collect::<SmallVec<[_; 8]>>())
     }))
 }
 
@@ -91,7 +93,7 @@ fn names(location: &Location, has_globs: bool) -> Vec<Name> {
 fn follow(wanted: &[Wanted], names: &[Name]) -> Followed {
     let is_any = |state: usize| matches!(wanted.get(state), Some(Wanted::Segment(Segment::AnyNumber)));
     // Each state is how many of `wanted` have been met. They are in rising order, and `**` may meet nothing.
-    let reach = |states: &mut Vec<usize>, mut state: usize| loop {
+    let reach = |states: &mut SmallVec<[usize; 8]>, mut state: usize| loop {
         if states.last().is_none_or(|last| *last < state) {
             states.push(state);
         }
@@ -100,11 +102,11 @@ fn follow(wanted: &[Wanted], names: &[Name]) -> Followed {
         }
         state += 1;
     };
-    let (mut states, mut followed) = (Vec::new(), Followed::default());
+    let (mut states, mut followed) = (SmallVec::new(), Followed::default());
     reach(&mut states, 0);
     followed.is_within = states.last() == Some(&wanted.len());
     for (index, name) in names.iter().enumerate() {
-        let (mut next, is_last) = (Vec::new(), index + 1 == names.len());
+        let (mut next, is_last) = (SmallVec::new(), index + 1 == names.len());
         followed.is_on_the_way = false;
         for state in states {
             let Some(part) = wanted.get(state) else { continue };
@@ -139,9 +141,12 @@ impl Name {
             (Wanted::Folder(folder), None) => fold_case(folder) == text.as_str(),
             (Wanted::Folder(folder), Some(_)) => may_expand_to(text, folder),
             (Wanted::Segment(Segment::AnyNumber), _) => true,
-            (Wanted::Segment(Segment::One { written, exact, folded }), glob) => {
+            (Wanted::Segment(Segment::One { spellings, written, exact, folded }), glob) => {
                 let takes_in_pattern = |glob: &Glob| {
-                    alternatives(&fold_case(written)).is_none_or(|all| all.iter().any(|it| glob.matches(it)))
+                    spellings
+                        .get_or_init(|| alternatives(&fold_case(written)))
+                        .as_ref()
+                        .is_none_or(|all| all.iter().any(|it| glob.matches(it)))
                 };
                 folded.as_ref().unwrap_or(exact).matches(text) || glob.is_some_and(takes_in_pattern)
             }

@@ -1,5 +1,7 @@
 //! One pattern for paths, and the folders that it may start from.
 
+use std::sync::OnceLock;
+
 use smallvec::SmallVec;
 
 use crate::Text;
@@ -19,6 +21,10 @@ pub(crate) struct PathPattern {
     /// How many `..` follow the anchor.
     ups: usize,
     pub(super) segments: Vec<Segment>,
+    /// The states that stand before a `**`.
+    before_any: u64,
+    /// None of its segments differs in another case.
+    is_folded: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,6 +42,8 @@ pub(super) enum Segment {
     AnyNumber,
     /// `folded` is left out where it is the same.
     One {
+        /// What its braces give, in one case. None if they cannot be expanded.
+        spellings: OnceLock<Option<Vec<String>>>,
         written: Text,
         exact: Glob,
         folded: Option<Glob>,
@@ -43,11 +51,19 @@ pub(super) enum Segment {
 }
 
 /// Where a path lies, seen from what a pattern matches.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 enum Relation {
     Apart,
     Above,
     Within,
+}
+
+/// The path that is judged.
+pub(super) struct Segments<'a> {
+    pub base: Base,
+    pub names: &'a [&'a str],
+    /// Ignoring case changes none of them.
+    pub is_folded: bool,
 }
 
 /// The folders that patterns start from.
@@ -107,7 +123,7 @@ impl PathPattern {
             }
             _ => (Anchor::Session, text),
         };
-        let mut pattern = Self { anchor, ups: 0, segments: Vec::new() };
+        let mut pattern = Self { anchor, ups: 0, segments: Vec::new(), before_any: 0, is_folded: true };
         for segment in rest.split('/') {
             match segment {
                 "" | "." => {}
@@ -118,31 +134,31 @@ impl PathPattern {
                 _ => {
                     let folded = Some(fold_case(segment)).filter(|folded| folded != segment);
                     let folded = folded.map(|folded| Glob::new(&folded)).transpose()?;
-                    pattern.segments.push(Segment::One { written: segment.into(), exact: Glob::new(segment)?, folded });
+                    pattern.segments.push(Segment::One {
+                        spellings: OnceLock::new(),
+                        written: segment.into(),
+                        exact: Glob::new(segment)?,
+                        folded,
+                    });
                 }
             }
         }
         if pattern.segments.len() > MAX_SEGMENTS {
             return Err(format!("a pattern may have {MAX_SEGMENTS} segments").into());
         }
+        for (state, segment) in pattern.segments.iter().enumerate() {
+            pattern.before_any |= u64::from(matches!(segment, Segment::AnyNumber)) << state;
+            pattern.is_folded &= !matches!(segment, Segment::One { folded: Some(_), .. });
+        }
         pattern.segments.shrink_to_fit();
         Ok(pattern)
     }
 
-    pub(super) fn judge(
-        &self,
-        base: Base,
-        names: &[&str],
-        recursive: bool,
-        anchors: &Anchors,
-        visited: &mut Visited,
-    ) -> Truth {
+    pub(super) fn judge(&self, path: &Segments, recursive: bool, anchors: &Anchors, visited: &mut Visited) -> Truth {
         match anchors.of(self) {
-            [start] => self.judge_from(start, base, names, recursive, visited),
+            [start] => self.judge_from(start, path, recursive, visited),
             // What was visited holds for one start only.
-            starts => {
-                Truth::any(starts.iter().map(|it| self.judge_from(it, base, names, recursive, &mut Visited::default())))
-            }
+            starts => Truth::any(starts.iter().map(|it| self.judge_from(it, path, recursive, &mut Visited::default()))),
         }
     }
 
@@ -167,8 +183,7 @@ impl PathPattern {
     fn judge_from(
         &self,
         start: &Location,
-        base: Base,
-        names: &[&str],
+        &Segments { base, names, is_folded }: &Segments,
         recursive: bool,
         visited: &mut Visited,
     ) -> Truth {
@@ -176,8 +191,10 @@ impl PathPattern {
             return Truth::Unknown;
         }
         let Visited([exact, folded]) = visited;
-        Truth::by_readings(self.relation(start, names, false, exact) == Relation::Within, || {
-            let relation = self.relation(start, names, true, folded);
+        let strict = self.relation(start, names, false, exact);
+        Truth::by_readings(strict == Relation::Within, || {
+            let reads_alike = is_folded && self.is_folded && start.is_folded();
+            let relation = if reads_alike { strict } else { self.relation(start, names, true, folded) };
             relation == Relation::Within || (recursive && relation == Relation::Above)
         })
     }
@@ -208,21 +225,18 @@ impl PathPattern {
     }
 
     fn advance(&self, states: u64, name: &str, fold: bool) -> u64 {
-        let reached = self.segments.iter().enumerate().filter(|(state, _)| states >> state & 1 == 1);
-        self.skip_empty_runs(reached.fold(0, |next, (state, segment)| match segment {
-            Segment::AnyNumber => next | 1 << state,
-            Segment::One { exact, folded, .. } => {
-                next | u64::from(exact.matches(name) || (fold && folded.as_ref().is_some_and(|it| it.matches(name))))
-                    << (state + 1)
+        let (mut next, mut untried) = (states & self.before_any, states & !self.before_any);
+        while let Some(Segment::One { exact, folded, .. }) = self.segments.get(untried.trailing_zeros() as usize) {
+            if exact.matches(name) || (fold && folded.as_ref().is_some_and(|it| it.matches(name))) {
+                next |= 2 << untried.trailing_zeros();
             }
-        }))
+            untried &= untried - 1;
+        }
+        self.skip_empty_runs(next)
     }
 
-    /// `**` may match no segment at all.
+    /// `**` may match no segment at all. The sum carries each state to the end of its run of them.
     fn skip_empty_runs(&self, states: u64) -> u64 {
-        self.segments.iter().enumerate().fold(states, |states, (state, segment)| match segment {
-            Segment::AnyNumber => states | (states >> state & 1) << (state + 1),
-            Segment::One { .. } => states,
-        })
+        states | (self.before_any + (states & self.before_any)) ^ self.before_any
     }
 }
