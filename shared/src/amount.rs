@@ -101,6 +101,9 @@ crate::serde_as_text!(Amount);
 
 /// Reads a number written as JSON writes them, or gives `None` if that would lose a digit.
 pub(crate) fn exact_decimal(text: &str) -> Option<Decimal> {
+    if let Some(whole) = text.parse::<u64>().ok().filter(|_| !text.starts_with('+')) {
+        return Some(whole.into());
+    }
     let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
     let unsigned = digits.strip_prefix('-').unwrap_or(digits);
     let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, "0"));

@@ -3,7 +3,6 @@
 use jiter::{Jiter, JiterError, Peek};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
-use smallvec::SmallVec;
 
 use crate::Text;
 
@@ -145,7 +144,7 @@ fn read(reader: &mut Jiter<'_>, next: Peek, depth_left: usize) -> Result<Json, J
         Peek::String => Json::Text(reader.known_str()?.into()),
         Peek::Array => Json::List(read_items(reader, inner_depth()?)?),
         Peek::Object => Json::Object(read_members(reader, inner_depth()?)?),
-        _ => Json::Number(String::from_utf8_lossy(reader.known_number_bytes(next)?).into()),
+        _ => Json::Number(str::from_utf8(reader.known_number_bytes(next)?).unwrap_or_default().into()),
     })
 }
 
@@ -174,7 +173,13 @@ fn read_members(reader: &mut Jiter<'_>, depth_left: usize) -> Result<Vec<(Text, 
 }
 
 fn duplicate_in(members: &[(Text, Json)]) -> Option<&Text> {
-    let mut keys: SmallVec<[&Text; 8]> = members.iter().map(|(key, _)| key).collect();
+    let mut keys = members.iter().map(|(key, _)| key);
+    if members.len() <= 8 {
+        return std::iter::from_fn(|| keys.next().map(|key| (key, keys.clone().any(|it| it == key))))
+            .find(|it| it.1)
+            .map(|it| it.0);
+    }
+    let mut keys: Vec<&Text> = keys.collect();
     keys.sort_unstable();
     keys.array_windows().find(|[left, right]| left == right).map(|[key, _]| *key)
 }
@@ -212,6 +217,8 @@ impl Serialize for Json {
         match self {
             Self::Null => serializer.serialize_unit(),
             Self::Boolean(value) => serializer.serialize_bool(*value),
+            // JSON writes such a number in one way only.
+            Self::Number(digits) if let Ok(whole) = digits.parse() => serializer.serialize_u64(whole),
             Self::Number(digits) => {
                 serde_json::from_str::<&RawValue>(digits).map_err(serde::ser::Error::custom)?.serialize(serializer)
             }

@@ -103,24 +103,21 @@ pub(crate) enum RowChange {
 }
 
 impl Row {
-    /// The row after `change`. A family's rows are all of one kind, so only an absent row fails to match.
-    pub(crate) fn posted(row: Option<Self>, change: RowChange) -> Self {
-        match (row, change) {
-            (Some(Self::Window(mut window)), RowChange::Spend { spending, .. }) => {
-                window.add(spending);
-                Self::Window(window)
+    /// A family's rows are all of one kind, so the change fits the row.
+    pub(crate) fn post(&mut self, change: RowChange) {
+        match (self, change) {
+            (Self::Window(window), RowChange::Spend { spending, .. }) => window.add(spending),
+            (Self::Uses(uses), RowChange::Use(made)) => uses.add(made),
+            (Self::Uses(uses), RowChange::Settle { at, outcome }) => uses.settle(at, outcome),
+            (Self::RuleState(rule_state), RowChange::RuleState(change)) => rule_state.change(change),
+            (row, change) => {
+                *row = Self::empty_for(&change);
+                row.post(change);
             }
-            (Some(Self::Uses(uses)), RowChange::Use(made)) => Self::Uses(uses.with(made)),
-            (Some(Self::Uses(uses)), RowChange::Settle { at, outcome }) => Self::Uses(uses.settled(at, outcome)),
-            (Some(Self::RuleState(mut rule_state)), RowChange::RuleState(change)) => {
-                rule_state.change(change);
-                Self::RuleState(rule_state)
-            }
-            (_, change) => Self::posted(Some(Self::empty_for(&change)), change),
         }
     }
 
-    fn empty_for(change: &RowChange) -> Self {
+    pub(crate) fn empty_for(change: &RowChange) -> Self {
         match change {
             RowChange::Spend { per, .. } => Self::Window(Window::new(*per)),
             RowChange::Use(_) | RowChange::Settle { .. } => Self::Uses(Uses::default()),
@@ -144,8 +141,7 @@ pub struct Rows(pub HashMap<RowKey, Row>);
 impl Rows {
     /// Changes the posting's row, and makes it first if it is not here.
     pub fn enter(&mut self, Posting { row, change }: Posting) {
-        let posted = Row::posted(self.0.remove(&row), change);
-        self.0.insert(row, posted);
+        self.0.entry(row).or_insert_with(|| Row::empty_for(&change)).post(change);
     }
 
     /// The values at `now` of those of `rows` that are here.

@@ -149,7 +149,9 @@ impl RuleState {
         let Some(marks) = self.steps.get_mut(step) else { return };
         mark.settled |= marks.len() >= MAX_UNSETTLED && marks.iter().filter(|m| !m.settled).count() >= MAX_UNSETTLED;
         let settled = mark.settled;
-        marks.insert(marks.partition_point(|earlier| earlier.call.at < mark.call.at), mark);
+        // Nearly always the last place.
+        let later = marks.iter().rev().take_while(|other| other.call.at >= mark.call.at).count();
+        marks.insert(marks.len() - later, mark);
         if settled {
             self.compact(keep);
         }

@@ -36,19 +36,17 @@ impl Uses {
         self
     }
 
-    pub(super) fn with(mut self, made: Use) -> Self {
+    pub(super) fn add(&mut self, made: Use) {
         if self.0.len() >= MAX_USES {
             self.0.remove(0);
         }
         // Nearly every key has one use, and there are very many keys.
         self.0.reserve_exact(1);
         self.0.push(made);
-        self
     }
 
-    pub(super) fn settled(mut self, at: Timestamp, outcome: Outcome) -> Self {
+    pub(super) fn settle(&mut self, at: Timestamp, outcome: Outcome) {
         self.0.iter_mut().filter(|made| made.call.at == at).for_each(|made| made.outcome = Some(outcome));
         self.0.retain(|made| made.outcome != Some(Outcome::Failed));
-        self
     }
 }

@@ -57,8 +57,10 @@ impl Window {
     }
 
     fn charge(&mut self, at: Timestamp, amount: Amount) {
-        self.total = self.spent(at) + amount;
-        self.slices.drain(..self.expired(at).count());
+        while let Some(expired) = self.slices.pop_front_if(|slice| slice.has_left(self.per, at)) {
+            self.total = self.total - expired.amount;
+        }
+        self.total = self.total + amount;
         let width = self.per.map_or(u64::MAX, |per| per.micros() / SLICES);
         match self.slices.back_mut().filter(|slice| at.0.saturating_sub(slice.first.0) < width) {
             Some(slice) => (slice.last, slice.amount) = (slice.last.max(at), slice.amount + amount),
@@ -75,7 +77,13 @@ impl Window {
     }
 
     fn expired(&self, now: Timestamp) -> impl Iterator<Item = &Slice> {
-        self.slices.iter().take_while(move |slice| self.per.is_some_and(|per| slice.last + per <= now))
+        self.slices.iter().take_while(move |slice| slice.has_left(self.per, now))
+    }
+}
+
+impl Slice {
+    fn has_left(&self, per: Option<Duration>, now: Timestamp) -> bool {
+        per.is_some_and(|per| self.last + per <= now)
     }
 }
 

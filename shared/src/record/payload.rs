@@ -68,10 +68,14 @@ impl Payload {
         Authorize { args, cwd, links, scripts, places, definition, .. }: Authorize,
         salt: Salt,
     ) -> Self {
-        let (args, cwd) = (Some(args), cwd.map(Json::Text));
-        let parts = [("args", args), ("cwd", cwd), ("links", links), ("scripts", scripts), ("places", places)];
-        let parts = parts.into_iter().chain([("definition", definition.map(|it| Json::Text(it.0)))]);
-        Self::new(Json::Object(parts.filter_map(|(key, part)| Some((key.into(), part?))).collect()), salt)
+        let mut parts = vec![(Text::new_static("args"), args)];
+        let mut add = |key, part: Option<Json>| parts.extend(part.map(|part| (Text::new_static(key), part)));
+        add("cwd", cwd.map(Json::Text));
+        add("links", links);
+        add("scripts", scripts);
+        add("places", places);
+        add("definition", definition.map(|it| Json::Text(it.0)));
+        Self::new(Json::Object(parts), salt)
     }
 
     /// Does the parsing and searching that would otherwise fall to whoever first needs it.

@@ -88,7 +88,7 @@ impl Ledger for LedgerView<'_> {
                 was.entry(key).or_insert_with(|| now.0.get(&key).cloned());
             }
             if let Some(row) = was.get_mut(&key).filter(|_| self.version != LedgerVersion::Now) {
-                *row = Some(Row::posted(row.take(), posting.change.clone()));
+                row.get_or_insert_with(|| Row::empty_for(&posting.change)).post(posting.change.clone());
             }
             if self.version != LedgerVersion::Was {
                 now.enter(posting);

@@ -66,8 +66,8 @@ fn argument_breaches<'a>(call: &'a Call, agent: &'a Agent) -> impl Iterator<Item
     let limits =
         [("role", agent.role.as_ref().map(|role| &role.args)), ("scope", agent.scope.as_ref().map(|s| &s.args))];
     limits.into_iter().filter_map(move |(source, limits)| {
-        let typed = call.typed.as_ref()?;
-        let (name, breach) = limits?.breach(call.name, typed.tool, &typed.args, &call.context())?;
+        let (typed, limits) = call.typed.as_ref().zip(limits.filter(|limits| !limits.is_empty()))?;
+        let (name, breach) = limits.breach(call.name, typed.tool, &typed.args, &call.context())?;
         let message = format!("{name} {}, in the {source} of {}", breach.message, agent.view.label());
         let cause = format!("This value of `{name}` is beyond what you were given.");
         let finding = Finding::denying(Check::Scope, message, &cause, breach.advice).about(&name, breach.item);

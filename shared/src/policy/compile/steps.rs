@@ -13,6 +13,7 @@ use crate::policy::keys::{STEP, STEP_WITH_DOES};
 use crate::policy::syntax::{Items, MapEntry, Node, NodeContent, Result, quoted};
 use crate::protocol::Effect;
 use crate::value::ArgType;
+use crate::value::glob::is_glob;
 
 /// A step cannot use these as the names of arguments, so that later versions can give them a meaning.
 const RESERVED_KEYS: &[&str] = &["outcome", "not"];
@@ -95,6 +96,8 @@ fn selector(
         tools.retain(|tool| does.kinds().any(|kind| tool.may_do(kind)));
     }
     conditions.filter(|entry| edited.includes(entry.at.file)).try_for_each(|entry| refuse_lacking(entry, &tools))?;
+    // A tool that is declared by its name is called by no other.
+    let action = action.filter(|_| tools.iter().any(|tool| is_glob(&tool.name)));
     let mut tools: Vec<usize> = tools.iter().map(|tool| tool.index).collect();
     tools.sort_unstable();
     tools.dedup();

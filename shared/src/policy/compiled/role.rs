@@ -91,6 +91,10 @@ impl ArgLimits {
             .find_map(|limit| Some((limit.argument.clone(), limit.breach(tool, args, context, &mut work_left)?)))
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
     pub(crate) fn asks_about(&self, called: &str, kinds: &[&Text]) -> bool {
         self.on(called).filter_map(|limit| limit.bounds.as_ref()).any(|bounds| bounds.asks_about(kinds))
     }

@@ -64,7 +64,10 @@ impl<T: Numeric> TypeDefinition for T {
     }
 
     fn identity(number: &Decimal) -> Text {
-        smol_str::format_smolstr!("{number}")
+        match i64::try_from(number.mantissa()) {
+            Ok(whole) if number.scale() == 0 => itoa::Buffer::new().format(whole).into(),
+            _ => smol_str::format_smolstr!("{number}"),
+        }
     }
 
     fn add_pattern(patterns: &mut HashSet<Decimal>, pattern: &str) -> Result<(), BadPattern> {
