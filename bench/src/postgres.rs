@@ -15,7 +15,8 @@ const WRITE_ROWS: &str = include_str!("../../daemon/src/store/postgres/write_row
 const APPEND: &str = include_str!("../../daemon/src/store/postgres/append.sql");
 /// It finds nothing, where a daemon is sent all that the others have written.
 const NEW_EVENTS: &str = "SELECT * FROM events WHERE position > 1e18::bigint ORDER BY position LIMIT 1024";
-const SETTINGS: &str = "-c search_path=remit -c enable_seqscan=off -c jit=off -c plan_cache_mode=force_generic_plan";
+const SETTINGS: &str = "-c search_path=remit -c enable_seqscan=off -c jit=off -c enable_mergejoin=off -c enable_hashjoin=off \
+                        -c enable_material=off -c plan_cache_mode=force_generic_plan";
 
 pub struct Postgres {
     folder: TempDir,

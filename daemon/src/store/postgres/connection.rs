@@ -26,8 +26,10 @@ const CONNECT_DEADLINE: Duration = Duration::from_secs(3);
 /// Statements get a second more for each time that they hold this much.
 const BYTES_A_SECOND: usize = 1 << 20;
 const PAGE_ROWS: usize = 512;
-/// Every query has an index. Statistics lag behind a young table, and a plan that is kept must not rest on them.
+/// Every query has an index. Statistics lag behind a young table, and a plan that is kept must not rest on them. A
+/// merge or hash join would read all the payloads or the whole ledger for each batch.
 const SETTINGS: &str = "SET search_path = remit; SET enable_seqscan = off; SET jit = off; \
+                        SET enable_mergejoin = off; SET enable_hashjoin = off; SET enable_material = off; \
                         SET default_transaction_isolation = 'read committed'";
 
 /// Drives every connection of the process, so that a caller may block on any thread.
