@@ -22,6 +22,7 @@ mod init;
 mod install;
 mod keys;
 mod kills;
+mod large_results;
 mod limits;
 mod mcp;
 mod monitoring;

@@ -20,6 +20,7 @@ use super::quotas::{ConnectionPermit, Permit};
 use super::websocket::{self, Answer, CLIENT_TIMEOUT, Permits, send};
 use crate::rpc::Credential;
 use crate::rpc::handler::{Services, StartQuery, Work};
+use crate::rpc::large_result::StagedResult;
 use crate::rpc::reply::{self, Id, PendingResult};
 use crate::rpc::request::{self, Accepted};
 use crate::runner::{Delivery, shutting_down};
@@ -67,7 +68,13 @@ pub async fn serve(stream: Stream, unread: Vec<u8>, admission: Admission, contex
             Message::Text(text) => {
                 let incoming = socket.get_mut().take_permit();
                 let (id, request) = parse(text, credential, &context.services).await;
-                in_flight.start(id, request, bytes, incoming)
+                let staged = match &request {
+                    Ok(Accepted { work: Work::Report(_, result), .. }) => {
+                        context.services.large_results.stage(result).await
+                    }
+                    _ => None,
+                };
+                in_flight.start(id, request, bytes, incoming, staged)
             }
             Message::Binary(_) => {
                 drop(socket.get_mut().take_permit());
@@ -133,16 +140,18 @@ impl InFlight {
         request: Result<Accepted, RpcError>,
         bytes: usize,
         incoming: Option<Permit>,
+        _staged: Option<StagedResult>,
     ) -> Option<Answer> {
         let (request, permit) = match request.and_then(|request| Ok((request, self.admit()?))) {
             Ok(admitted) => admitted,
             Err(error) => return Some(Answer::error(&id, error)),
         };
         let Accepted { work, result, bytes_per_cost, waits_long } = request;
-        let permits = Permits { _request: permit, _incoming: incoming.filter(|_| !waits_long), ..Permits::default() };
+        let permits =
+            Permits { _request: permit, _incoming: incoming.filter(|_| !waits_long), _staged, ..Permits::default() };
         self.answers.push(match work {
             Work::Query(query) => self.start_query(id, query, result, permits),
-            Work::Job(job) => {
+            Work::Job(job) | Work::Report(job, _) => {
                 let (cost, _untaken) =
                     (bytes_per_cost.map(|each| bytes / each), self.untaken.clone().try_read_owned().ok());
                 self.services.gate.deliver(job, Delivery { connection: self.connection, cost, _untaken });

@@ -17,6 +17,7 @@ use tokio_tungstenite::tungstenite::{Error, Message};
 use super::context::Stream;
 use super::frame_limiter::{FrameLimiter, READ_BUFFER_BYTES};
 use super::quotas::Permit;
+use crate::rpc::large_result::StagedResult;
 use crate::rpc::reply::{self, Id};
 
 /// How long a client may take to send a large message, or to take its replies.
@@ -39,6 +40,7 @@ pub struct Permits {
     pub _incoming: Option<Permit>,
     pub _query: Option<OwnedSemaphorePermit>,
     pub _unsent: Option<Permit>,
+    pub _staged: Option<StagedResult>,
 }
 
 impl Answer {

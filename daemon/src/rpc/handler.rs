@@ -9,9 +9,11 @@ use futures_util::future::BoxFuture;
 use remit_shared::digest::Digest;
 use remit_shared::protocol::Method;
 use remit_shared::protocol::rpc::RpcError;
+use remit_shared::record::Payload;
 use tokio::task::spawn_blocking;
 
 use super::access::Caller;
+use super::large_result::LargeResults;
 use super::publisher::Publisher;
 use super::views::Views;
 use crate::gate::{Job, Operation, Ticket};
@@ -47,6 +49,8 @@ pub trait Plan<R> {
 /// A [`Plan`] that knows where to send its reply.
 pub enum Work {
     Job(Job),
+    /// A job that records this result.
+    Report(Job, Payload),
     Query(StartQuery),
 }
 
@@ -58,13 +62,15 @@ pub struct Services {
     pub keyring: Keyring,
     pub views: Views,
     pub publisher: Publisher,
+    pub large_results: LargeResults,
 }
 
 impl Services {
     /// `policy` is the file that `policy.publish` replaces. Without one, it publishes to the store.
     pub fn new(gate: Handle, keyring: Keyring, readers: ReaderPool, policy: Option<PathBuf>) -> Self {
         let publisher = Publisher::new(policy, gate.clone(), readers.clone());
-        Self { views: Views::new(gate.clone(), readers), publisher, gate, keyring }
+        let large_results = LargeResults::new(readers.url().is_none().then(|| gate.clone()));
+        Self { views: Views::new(gate.clone(), readers), publisher, large_results, gate, keyring }
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod access;
 pub mod handler;
+pub mod large_result;
 pub mod methods;
 mod plans;
 mod publisher;

@@ -4,7 +4,7 @@
 //! [`Reader`], in the SQL that they have in common. The modules form layers, lowest first:
 //!
 //! 1. `error`, and `sql`, which says what a database must offer;
-//! 2. what both databases share: `encryption`, `reader`, the queries built on that (such as `search`, `export`, `verify`
+//! 2. what both databases share: `encryption`, `pieces`, `reader`, the queries built on that (such as `search`, `export`, `verify`
 //!    and `retention`), and `write`, which has the trait;
 //! 3. each database, in `sqlite` and `postgres`;
 //! 4. `stored_record`, which finds and opens either one, and `pool`.
@@ -14,6 +14,7 @@ mod error;
 mod export;
 pub mod learning;
 mod period;
+pub mod pieces;
 pub mod policies;
 mod pool;
 pub mod postgres;

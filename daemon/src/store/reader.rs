@@ -11,10 +11,13 @@ use remit_shared::time::Timestamp;
 
 use super::encryption::{Key, KeyFile, key_in_use};
 use super::error::StoreError;
+use super::pieces::Reference;
 use super::sql::{Database, Value, values};
 
 /// A longer payload is fetched by itself, so that a page of events stays small.
 const INLINE_PAYLOAD_BYTES: usize = 64 << 10;
+/// So many are asked for in one round trip.
+const FEW_EVENTS: u64 = 512;
 
 /// A connection, with the key to the record's secrets. Its owner knows which database that is, and all others take a
 /// plain `&Reader`, which works with either.
@@ -76,8 +79,12 @@ impl Reader {
 
     /// Visits the events that follow a position, up to and with another.
     pub fn between(&self, after: u64, through: u64, mut visit: impl FnMut(StoredEvent)) -> Result<(), StoreError> {
-        let condition = "position > ?1 AND position <= ?2 ORDER BY position";
-        self.visit_events("events", condition, values![after, through], Payloads::All, |stored| {
+        let (condition, bounds) = ("position > ?1 AND position <= ?2 ORDER BY position", values![after, through]);
+        if through.saturating_sub(after) <= FEW_EVENTS {
+            let rows = self.database.list(&select_events("events", condition, Payloads::All), bounds)?;
+            return rows.into_iter().try_for_each(|row| self.event_in(row, Payloads::All).map(&mut visit));
+        }
+        self.visit_events("events", condition, bounds, Payloads::All, |stored| {
             visit(stored);
             Ok(true)
         })
@@ -116,7 +123,10 @@ impl Reader {
         if let Some((payload, content)) = change.payload_mut().zip(content) {
             let altered = || Tampering::Payload { session: session.clone(), length };
             match salt {
-                Some(salt) => payload.attach(salt, String::from_utf8(content).map_err(|_| altered())?),
+                Some(salt) => {
+                    let whole = Reference::read(&content).map_or(Ok(content), |it| it.join(&self.database))?;
+                    payload.attach(salt, String::from_utf8(whole).map_err(|_| altered())?);
+                }
                 None if matches!(payloads, Payloads::Clear) => payload.lock(),
                 None => self.key_file.decrypt(&self.database, &content, payload)?.then_some(()).ok_or_else(altered)?,
             }

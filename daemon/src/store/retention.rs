@@ -4,6 +4,7 @@ use remit_shared::ids::SessionId;
 use remit_shared::time::Timestamp;
 
 use super::error::StoreError;
+use super::pieces::{REFERENCE_BYTES, Reference};
 use super::reader::Reader;
 use super::sql::{Statement, values};
 
@@ -84,14 +85,16 @@ pub fn unfinished(reader: &Reader) -> Result<Vec<(SessionId, RetentionKind)>, St
 
 /// The positions of a few of a session's events after `seq`, with the `seq` of the last.
 pub fn positions_to_delete(reader: &Reader, session: &SessionId, mut seq: u64) -> Result<(Vec<u64>, u64), StoreError> {
-    let query = "SELECT position, seq, coalesce(octet_length(payloads.body), 0) FROM chains \
+    let query = "SELECT position, seq, coalesce(octet_length(payloads.body), 0), \
+                 CASE WHEN CAST(octet_length(payloads.body) AS bigint) = ?4 THEN payloads.body END FROM chains \
                  LEFT JOIN payloads USING (position) WHERE session = ?1 AND seq > ?2 ORDER BY seq LIMIT ?3";
-    let found: Vec<(u64, u64, u64)> = reader.database().list(query, values![session, seq, ROWS_AT_ONCE])?;
+    let found: Vec<(u64, u64, u64, Option<Vec<u8>>)> =
+        reader.database().list(query, values![session, seq, ROWS_AT_ONCE, REFERENCE_BYTES])?;
     let (mut positions, mut bytes) = (Vec::new(), 0);
-    for (position, its_seq, its_bytes) in found {
+    for (position, its_seq, its_bytes, short) in found {
         positions.push(position);
         (seq, bytes) = (its_seq, bytes + its_bytes);
-        if bytes >= PAYLOAD_BYTES_AT_ONCE {
+        if bytes >= PAYLOAD_BYTES_AT_ONCE || short.is_some_and(|body| Reference::read(&body).is_some()) {
             break;
         }
     }

@@ -12,6 +12,7 @@ use remit_shared::record::{Change, Event, Head, Salt};
 use remit_shared::time::{Duration, Timestamp};
 
 use super::error::StoreError;
+use super::pieces::Piece;
 use super::reader::{Reader, ResumePoint, StoredEvent};
 use super::retention::RetentionStep;
 use super::sql::{Statement, values};
@@ -104,17 +105,23 @@ pub enum Write {
     },
     KeyRevoked(Text),
     RetentionStep(RetentionStep),
+    /// Only SQLite takes these two.
+    Piece(Piece),
+    /// Of the payload with this digest.
+    LoosePiecesDeleted(Digest),
 }
 
 impl Write {
-    /// All that it does, apart from adding an event or a ledger row.
+    /// All that it does, apart from adding an event, a ledger row or a piece.
     pub(super) fn statements(&self, reader: &Reader) -> Result<Vec<Statement>, StoreError> {
         Ok(vec![match self {
             Self::Event { event: Event { change: Change::PolicyLoaded(loaded), .. }, .. } => (
                 "UPDATE gate SET policy = ?1, secrets_key = coalesce(secrets_key, ?2)",
                 values![loaded.hash, loaded.pepper],
             ),
-            Self::Event { .. } | Self::Row { .. } => return Ok(Vec::new()),
+            Self::Event { .. } | Self::Row { .. } | Self::Piece(_) | Self::LoosePiecesDeleted(_) => {
+                return Ok(Vec::new());
+            }
             Self::Token { hash, agent } => {
                 ("INSERT INTO tokens VALUES (?1, ?2, ?3)", values![*hash, &agent.session, u64::from(agent.number)])
             }

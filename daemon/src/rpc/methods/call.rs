@@ -13,11 +13,11 @@ use remit_shared::protocol::{AnswerCall, Authorize, Await, Decision, Done, Outco
 use remit_shared::record::Payload;
 
 use crate::gate::execute::{self, Call, Decide};
-use crate::gate::{Halt, Operation, Scope, State};
+use crate::gate::{Halt, Job, Operation, Scope, State, Ticket};
 use crate::keys::hash_of;
 use crate::monitor::Monitor;
 use crate::rpc::access::{Agent, AgentKey};
-use crate::rpc::handler::{Handler, Plan};
+use crate::rpc::handler::{Handler, Plan, Work};
 
 impl Handler for Authorize {
     type Caller = Agent;
@@ -74,7 +74,18 @@ impl Handler for Report {
         let result = result.map(|result| Payload::reported(result, unread, Hash(rand::random())));
         result.iter().for_each(Payload::prepare);
         let token = hash_of(&token);
-        Ok(RecordOutcome { scope: Scope::Agent(token), token, call, outcome, result, cost })
+        Ok(Reporting(RecordOutcome { scope: Scope::Agent(token), token, call, outcome, result, cost }))
+    }
+}
+
+struct Reporting(RecordOutcome);
+
+impl Plan<Done> for Reporting {
+    fn into_work(self, key: Option<Digest>, ticket: impl Ticket<Done>) -> Work {
+        match self.0.result.clone() {
+            Some(result) => Work::Report(Job::new(self.0, key, ticket), result),
+            None => self.0.into_work(key, ticket),
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use super::dialect::columns;
 use super::url::PostgresUrl;
 use super::{locks, schema};
 use crate::store::error::StoreError;
+use crate::store::pieces::Reference;
 use crate::store::reader::{Reader, StoredEvent};
 use crate::store::sql::{Database, Value, values};
 use crate::store::sqlite;
@@ -74,7 +75,12 @@ fn copy_table(source: &dyn Database, target: &Connection, (table, names, types):
     let insert = format!("INSERT INTO {table} ({names}) SELECT * FROM unnest({})", lists.join(", "));
     let send = |rows: Vec<Vec<Value>>| if rows.is_empty() { Ok(()) } else { target.run(&[(&insert, columns(rows))]) };
     let (mut rows, mut bytes) = (Vec::new(), 0);
-    source.scan(&format!("SELECT {names} FROM {table}"), values![], |row: Vec<Value>| {
+    source.scan(&format!("SELECT {names} FROM {table}"), values![], |mut row: Vec<Value>| {
+        if let ("payloads", [_, Value::Bytes(_), Value::Bytes(body)]) = (table, row.as_mut_slice())
+            && let Some(reference) = Reference::read(body)
+        {
+            *body = reference.join(source)?;
+        }
         bytes += row.iter().map(Value::bytes).sum::<usize>();
         rows.push(row);
         if bytes >= BYTES_AT_ONCE {

@@ -5,6 +5,7 @@ mod connection;
 mod damage;
 mod file_check;
 mod log;
+mod loose_pieces;
 mod space;
 mod writer;
 

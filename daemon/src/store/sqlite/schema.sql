@@ -33,6 +33,19 @@ CREATE TABLE payloads (
     body     ANY NOT NULL
 ) STRICT;
 
+-- A large result, by its digest. Its `body` in `payloads` is then 0xff, that digest, and the key to its pieces. They are
+-- loose until an event takes them.
+CREATE TABLE pieces (
+    payload BLOB NOT NULL,
+    number  INTEGER NOT NULL,
+    body    BLOB NOT NULL,
+    UNIQUE (payload, number)
+) STRICT;
+CREATE TABLE loose_pieces (payload BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;
+CREATE TRIGGER delete_pieces AFTER DELETE ON payloads WHEN typeof(old.body) = 'blob' AND old.salt IS NOT NULL BEGIN
+    DELETE FROM pieces WHERE payload = substr(old.body, 2, 32);
+END;
+
 -- An index of the record. `view` is a session's tree of agents as it last ended, `owner` the name of the key that
 -- opened it, and `held` whether a call may be held in it.
 CREATE TABLE sessions (

@@ -36,7 +36,9 @@ impl SpaceCheck {
         if self.written.is_some() {
             return Ok(());
         }
-        let largest = writes.iter().map(bytes_of).max().unwrap_or_default();
+        let whole =
+            |write: &Write| if let Write::Piece(piece) = write { piece.whole_bytes as u64 } else { bytes_of(write) };
+        let largest = writes.iter().map(whole).max().unwrap_or_default();
         let wanted = RESERVED_BYTES + largest / STEP_BYTES * STEP_BYTES;
         // What is written goes first to the log, and then to the database too.
         let can_grow = |reserved: &ReservedSpace, log: &Log| {
@@ -69,7 +71,7 @@ impl SpaceCheck {
 
 /// What a full disk refuses. Sessions must still end, or retention would have nothing to delete.
 fn is_new_work(write: &Write) -> bool {
-    let Write::Event { event, .. } = write else { return false };
+    let Write::Event { event, .. } = write else { return matches!(write, Write::Piece(_)) };
     match &event.change {
         Change::Opened(_) | Change::Delegated { .. } | Change::Said { .. } => true,
         Change::Proposed { .. } | Change::Decided(_) | Change::Reported(_) => true,
@@ -85,6 +87,7 @@ fn bytes_of(write: &Write) -> u64 {
     (match write {
         Write::Event { event, body, .. } => body.len() + event.change.payload().map_or(0, stored),
         Write::Row { row, .. } => row.len(),
+        Write::Piece(piece) => piece.bytes.len(),
         _ => 0,
     }) as u64
 }

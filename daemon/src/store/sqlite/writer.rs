@@ -11,10 +11,12 @@ use super::appender::Appender;
 use super::connection::{create_tables, has_tables, run, upgrade_tables};
 use super::file_check::FileCheck;
 use super::log::{BUSY_TIMEOUT, Log};
+use super::loose_pieces::LoosePieces;
 use super::space::SpaceCheck;
 use crate::state_folder::{FileError, PositionFile, ReservedSpace};
 use crate::store::encryption::KeyFile;
 use crate::store::error::StoreError;
+use crate::store::pieces::Reference;
 use crate::store::reader::{Reader, ResumePoint, StoredEvent};
 use crate::store::retention::RetentionStep;
 use crate::store::sql::Database;
@@ -36,6 +38,7 @@ pub struct Sqlite {
     is_flushing: bool,
     /// None until it is needed, and after a failure.
     appender: Option<Appender>,
+    loose_pieces: LoosePieces,
 }
 
 impl Sqlite {
@@ -49,6 +52,7 @@ impl Sqlite {
         let unusable = FileError::at(state);
         Ok(Self {
             log,
+            loose_pieces: LoosePieces::clear(&connection)?,
             reader: Reader::new(connection, key_file),
             files: FileCheck::of(path).map_err(&unusable)?,
             space: SpaceCheck::new(ReservedSpace::open(state).map_err(&unusable)?),
@@ -71,7 +75,7 @@ impl Sqlite {
     }
 
     /// Runs the transaction, and returns the position of its last event.
-    fn write_all(&self, appender: &mut Appender, writes: &[Write]) -> Result<Option<u64>, StoreError> {
+    fn write_all(&mut self, appender: &mut Appender, writes: &[Write]) -> Result<Option<u64>, StoreError> {
         let (database, mut last) = (self.reader.database(), None);
         run(database, "BEGIN IMMEDIATE", [])?;
         for write in writes {
@@ -81,12 +85,17 @@ impl Sqlite {
             match write {
                 Write::Event { event, body, head } => {
                     let position = *last.insert(appender.add_event(database, event, body, head)?);
-                    if let Some(payload) = StoredPayload::of(event, &self.reader)? {
-                        add_payload(database, position, payload)?;
+                    if let Some((stored, payload)) = StoredPayload::of(event, &self.reader)?.zip(event.change.payload())
+                    {
+                        add_payload(database, position, stored, |bytes| {
+                            self.loose_pieces.take(database, payload.digest(), bytes)
+                        })?;
                     }
                 }
                 Write::Row { key, row, version, at } => appender.put_row(database, *key, row, *version, *at)?,
                 Write::RetentionStep(RetentionStep::ExpireRows(rows, _)) => appender.forget_deleted(database, rows)?,
+                Write::Piece(piece) => self.loose_pieces.add(database, piece)?,
+                Write::LoosePiecesDeleted(payload) => self.loose_pieces.delete(database, *payload)?,
                 _ => {}
             }
         }
@@ -195,10 +204,18 @@ fn open_to_write(path: &Path) -> Result<Connection, StoreError> {
     Ok(connection)
 }
 
-fn add_payload(database: &Connection, position: u64, payload: StoredPayload) -> rusqlite::Result<usize> {
+fn add_payload(
+    database: &Connection,
+    position: u64,
+    payload: StoredPayload,
+    take_pieces: impl FnOnce(usize) -> rusqlite::Result<Option<Reference>>,
+) -> rusqlite::Result<usize> {
     let insert = "INSERT INTO payloads VALUES (?, ?, ?)";
     match payload {
-        StoredPayload::Clear(salt, text) => run(database, insert, params![position, salt.0, text]),
+        StoredPayload::Clear(salt, text) => match take_pieces(text.len())? {
+            Some(reference) => run(database, insert, params![position, salt.0, reference.to_bytes()]),
+            None => run(database, insert, params![position, salt.0, text]),
+        },
         StoredPayload::Encrypted(bytes) => run(database, insert, params![position, Null, bytes]),
     }
 }
