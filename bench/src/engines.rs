@@ -39,14 +39,23 @@ pub struct Remit {
 
 impl Remit {
     pub fn new(size: Size, sessions: usize) -> Result<Self> {
-        let mut gate = MemoryEngine::new(Policy::parse("policy.yaml", &workload::remit_policy(size))?);
+        Self::under(&workload::remit_policy(size), &CHAIN[1..], sessions)
+    }
+
+    pub fn as_peers() -> Result<Self> {
+        Self::under(&workload::remit_policy_as_peers(), &["payer"], 1)
+    }
+
+    /// `below` are the roles from the lead down to the payer.
+    fn under(policy: &str, below: &[&str], sessions: usize) -> Result<Self> {
+        let mut gate = MemoryEngine::new(Policy::parse("policy.yaml", policy)?);
         let (mut agents, mut teams) = (HashMap::new(), Vec::new());
         for _ in 0..sessions {
             let lead =
                 gate.open(OpenSession { role: CHAIN[0].into(), task: Some(TASK.into()), ..Default::default() })?;
             let delegate =
                 |parent, role: &&str| gate.delegate(&parent, Delegate { role: (*role).into(), ..Default::default() });
-            let payer = CHAIN[1..].iter().try_fold(lead.clone(), delegate)?;
+            let payer = below.iter().try_fold(lead.clone(), delegate)?;
             let team = [lead, payer].map(|agent| (Text::from(format!("token-{agent:>40}")), agent));
             teams.push((team[0].0.clone(), team[1].0.clone()));
             agents.extend(team);

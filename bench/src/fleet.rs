@@ -54,6 +54,7 @@ pub async fn measure(report: &mut Report) -> Result<()> {
     let last = ["pgbench, a call a transaction", "", "", &figure(unbatched.p50()), ""].map(String::from);
     let heads = ["Store", "p50, µs", "p99, µs", "Calls a second", "pgbench in batches"];
     table(heads, names.iter().zip(&measures).map(row).chain([last]));
+    report.at_least("PostgreSQL: three daemons over one", measures[3].rates.p50() / measures[1].rates.p50(), 0.9);
     for (name, Measures { rates, batched, .. }) in names.iter().zip(&measures).skip(1) {
         report.at_least(format!("{name}: over pgbench, a call a transaction"), rates.p50() / unbatched.p50(), 0.5);
         report.at_least(format!("{name}: over pgbench in batches"), rates.p50() / batched.p50(), 0.5);

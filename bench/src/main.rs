@@ -11,6 +11,7 @@ mod plot;
 mod postgres;
 mod report;
 mod servers;
+mod shell;
 mod stalls;
 mod wire;
 mod workload;
@@ -27,10 +28,11 @@ const PLOT: &str = "target/bench/performance.svg";
 
 type Part = fn(&mut Report) -> Result<()>;
 
-const PARTS: [(&str, Part); 8] = [
+const PARTS: [(&str, Part); 9] = [
     ("engine", in_process::engines),
     ("flat", in_process::flatness),
     ("conditions", conditions::measure),
+    ("shell", shell::measure),
     ("trip", |report| wire::block_on(network::round_trips(report))),
     ("throughput", |report| wire::block_on(network::throughput(report))),
     ("stalls", |report| wire::block_on(stalls::measure(report))),

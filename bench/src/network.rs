@@ -43,7 +43,7 @@ pub async fn round_trips(report: &mut Report) -> Result<()> {
     let rows = || SERVERS.iter().zip(&entrants).map(|((name, _), (.., times))| (*name, times));
     report.latencies("Round trip", rows());
     let [remit, _, opa, floor] = [0, 1, 2, 3].map(|index| &entrants[index].2);
-    report.at_most("Round trip: p50 over the floor with a commit", remit.p50() / floor.p50(), 1.5);
+    report.at_most("Round trip: p50 over the floor with a commit", remit.p50() / floor.p50(), 1.3);
     report.at_most("Round trip: p50 over OPA's", remit.p50() / opa.p50(), 1.0);
     report.at_most("Round trip: p99 over OPA's", remit.p99() / opa.p99(), 1.0);
     let bars = rows().map(|(name, times)| (name, times.p50())).collect();
@@ -82,7 +82,7 @@ pub async fn throughput(report: &mut Report) -> Result<()> {
         names.iter().zip(&rates).map(|(name, rate)| [(*name).into(), figure(*rate)]),
     );
     report.at_least("Throughput: over OPA's, with --sync never", rates[0] / rates[2], 2.0);
-    report.at_least("Throughput: over OPA's, with the default sync", rates[1] / rates[2], 1.0);
+    report.at_least("Throughput: over OPA's, with the default sync", rates[1] / rates[2], 1.5);
     report.at_most("Throughput: percent that a console costs", 100.0 * (1.0 - rates[5] / rates[0]), 10.0);
     let bars = names.into_iter().zip(rates).take(4).collect();
     report.charts.push(Chart { title: "Calls a second from 64 clients (more is better)", bars });

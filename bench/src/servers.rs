@@ -106,6 +106,8 @@ impl Drop for Process {
     }
 }
 
+/// `REMIT` in the environment names another build.
 pub fn remit() -> Result<PathBuf> {
-    Path::new(REMIT).canonicalize().with_context(|| format!("{REMIT} is missing; start this with bench/run"))
+    let program = std::env::var("REMIT").unwrap_or(REMIT.into());
+    Path::new(&program).canonicalize().with_context(|| format!("{program} is missing; start this with bench/run"))
 }

@@ -58,7 +58,7 @@ pub async fn measure(report: &mut Report) -> Result<()> {
     };
     table(["Each second", "p50, ms", "p99, ms", "Worst, ms"], rows.iter().map(row));
     for (name, times) in &rows[1..] {
-        report.at_most(format!("Stalls: ms that {name} adds to p99"), (times.p99() - rows[0].1.p99()) / 1e3, 5.0);
+        report.at_most(format!("Stalls: ms that {name} adds to p99"), (times.p99() - rows[0].1.p99()) / 1e3, 3.0);
     }
     Ok(())
 }

@@ -110,6 +110,19 @@ pub fn remit_policy(size: Size) -> String {
     text
 }
 
+/// Only what the peers check. Remit still hashes the call, searches it for credentials and keeps it in its session.
+pub fn remit_policy_as_peers() -> String {
+    let mut text = format!("version: 1\nintent: {{mode: off}}\nsets: {{merchants: [{}]}}\ntools:\n", accounts());
+    for tool in tools(USUAL) {
+        let _ = writeln!(
+            text,
+            "  {tool}: {{effect: pay, args: {{account: {{type: text, in: merchants}}, \
+             amount: {{type: money, max: 500}}, key: {{type: text, not_in: ['']}}}}}}"
+        );
+    }
+    text + "roles:\n  lead: {root: true, delegates: {roles: [payer], tools: ['*']}}\n  payer: {tools: ['*']}\n"
+}
+
 pub fn cedar_policy(tool: &str) -> String {
     format!(
         r#"permit (principal == Role::"payer", action == Action::"{tool}", resource) when {{
