@@ -68,12 +68,19 @@ pub async fn serve(stream: Stream, unread: Vec<u8>, admission: Admission, contex
             Message::Text(text) => {
                 let incoming = socket.get_mut().take_permit();
                 let (id, request) = parse(text, credential, &context.services).await;
-                let staged = match &request {
-                    Ok(Accepted { work: Work::Report(_, result), .. }) => {
-                        context.services.large_results.stage(result).await
-                    }
-                    _ => None,
-                };
+                let mut staged = None;
+                if let Ok(Accepted { work: Work::Report(_, result), .. }) = &request
+                    && let Some(mut staging) = context.services.large_results.stage(result)
+                {
+                    // Earlier requests are answered meanwhile, but no later one is read.
+                    staged = loop {
+                        tokio::select! {
+                            done = &mut staging => break done.ok().flatten(),
+                            Some(answer) = in_flight.answers.next() => { send(&mut socket, [answer]).await?; }
+                            () = context.closing.cancelled() => break None,
+                        }
+                    };
+                }
                 in_flight.start(id, request, bytes, incoming, staged)
             }
             Message::Binary(_) => {

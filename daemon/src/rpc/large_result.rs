@@ -1,9 +1,11 @@
 //! Has the store take a large result in [pieces](crate::store::pieces), with other agents' requests between them.
 
+use std::sync::Arc;
+
 use remit_shared::protocol::rpc::RpcError;
 use remit_shared::record::Payload;
 use tokio::sync::Mutex;
-use tokio::task::spawn_blocking;
+use tokio::task::{JoinHandle, spawn_blocking};
 
 use crate::gate::{Scope, State, Task};
 use crate::runner::Handle;
@@ -14,7 +16,7 @@ pub struct LargeResults {
     /// None for PostgreSQL, which takes no pieces.
     gate: Option<Handle>,
     /// One result at a time, so that a step has one piece at most.
-    turn: Mutex<()>,
+    turn: Arc<Mutex<()>>,
 }
 
 /// Dropping it deletes the pieces, unless the report has been recorded with them.
@@ -25,19 +27,23 @@ pub struct StagedResult {
 
 impl LargeResults {
     pub fn new(gate: Option<Handle>) -> Self {
-        Self { gate, turn: Mutex::new(()) }
+        Self { gate, turn: Arc::default() }
     }
 
-    /// If this fails, the report's own commit writes the result whole, or says why it cannot.
-    pub async fn stage(&self, result: &Payload) -> Option<StagedResult> {
-        let (gate, reference) = (self.gate.as_ref()?, Reference::new(result)?);
-        let (_turn, staged) = (self.turn.lock().await, StagedResult { gate: gate.clone(), reference });
-        for number in 0.. {
-            let result = result.clone();
-            let Some(piece) = spawn_blocking(move || reference.piece(&result, number)).await.ok()? else { break };
-            commit(gate, move || Write::Piece(piece.clone())).await.ok()?;
-        }
-        Some(staged)
+    /// None for a result that is written at once. If the task fails, the report's own commit writes it whole.
+    pub fn stage(&self, result: &Payload) -> Option<JoinHandle<Option<StagedResult>>> {
+        let staged = StagedResult { reference: Reference::new(result)?, gate: self.gate.clone()? };
+        let (turn, result) = (self.turn.clone(), result.clone());
+        // In a task, so that a connection that stalls cannot keep its turn.
+        Some(tokio::spawn(async move {
+            let (_turn, reference) = (turn.lock().await, staged.reference);
+            for number in 0.. {
+                let result = result.clone();
+                let Some(piece) = spawn_blocking(move || reference.piece(&result, number)).await.ok()? else { break };
+                commit(&staged.gate, move || Write::Piece(piece.clone())).await.ok()?;
+            }
+            Some(staged)
+        }))
     }
 }
 

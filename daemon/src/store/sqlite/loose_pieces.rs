@@ -11,11 +11,18 @@ use crate::store::pieces::{Piece, Reference, count_of};
 pub struct LoosePieces(HashMap<Digest, Reference>);
 
 impl LoosePieces {
-    pub fn clear(database: &Connection) -> rusqlite::Result<Self> {
-        if database.prepare("SELECT 1 FROM loose_pieces")?.exists([])? {
-            database.execute_batch("DELETE FROM pieces WHERE payload IN loose_pieces; DELETE FROM loose_pieces")?;
+    /// On a full disk this fails, and the daemon must still start, so that retention can make room.
+    pub fn clear(database: &Connection) -> Self {
+        let delete = "DELETE FROM pieces WHERE payload IN loose_pieces; DELETE FROM loose_pieces";
+        let has_some = database.query_row("SELECT count(*) > 0 FROM loose_pieces", [], |row| row.get(0));
+        if let Err(cause) = has_some.and_then(|has_some| database.execute_batch(if has_some { delete } else { "" })) {
+            tracing::warn!(%cause, "the pieces of unfinished reports stay until the next start");
         }
-        Ok(Self(HashMap::default()))
+        Self(HashMap::default())
+    }
+
+    pub fn are_of(&self, payload: Digest) -> bool {
+        self.0.contains_key(&payload)
     }
 
     pub fn add(&mut self, database: &Connection, piece: &Piece) -> rusqlite::Result<()> {

@@ -6,6 +6,7 @@ use remit_shared::record::{Change, Payload};
 use rusqlite::Connection;
 
 use super::log::Log;
+use super::loose_pieces::LoosePieces;
 use crate::state_folder::ReservedSpace;
 use crate::store::error::StoreError;
 use crate::store::write::Write;
@@ -30,7 +31,14 @@ impl SpaceCheck {
     }
 
     /// To be called before a commit.
-    pub fn admit(&mut self, writes: &[Write], log: &mut Log, writer: &Connection) -> Result<(), StoreError> {
+    pub fn admit(
+        &mut self,
+        writes: &[Write],
+        loose: &LoosePieces,
+        log: &mut Log,
+        writer: &Connection,
+    ) -> Result<(), StoreError> {
+        let bytes_of = |write: &Write| bytes_of(write, loose);
         let incoming: u64 = writes.iter().map(bytes_of).sum();
         self.written = self.written.map(|it| it + incoming + SMALL_COMMIT_BYTES).filter(|it| *it < STEP_BYTES);
         if self.written.is_some() {
@@ -81,9 +89,10 @@ fn is_new_work(write: &Write) -> bool {
     }
 }
 
-fn bytes_of(write: &Write) -> u64 {
-    // A secret is stored both whole and masked.
-    let stored = |it: &Payload| it.content().map_or(0, |(_, text)| text.len() * if it.is_secret() { 2 } else { 1 });
+fn bytes_of(write: &Write, loose: &LoosePieces) -> u64 {
+    // A secret is stored both whole and masked. Pieces have taken their room already.
+    let copies = |it: &Payload| if it.is_secret() { 2 } else { usize::from(!loose.are_of(it.digest())) };
+    let stored = |it: &Payload| it.content().map_or(0, |(_, text)| text.len() * copies(it));
     (match write {
         Write::Event { event, body, .. } => body.len() + event.change.payload().map_or(0, stored),
         Write::Row { row, .. } => row.len(),

@@ -52,7 +52,7 @@ impl Sqlite {
         let unusable = FileError::at(state);
         Ok(Self {
             log,
-            loose_pieces: LoosePieces::clear(&connection)?,
+            loose_pieces: LoosePieces::clear(&connection),
             reader: Reader::new(connection, key_file),
             files: FileCheck::of(path).map_err(&unusable)?,
             space: SpaceCheck::new(ReservedSpace::open(state).map_err(&unusable)?),
@@ -152,7 +152,7 @@ impl Store for Sqlite {
     fn commit(&mut self, writes: &[Write], flush: bool) -> Result<Option<u64>, StoreError> {
         self.release();
         self.files.run(&mut self.log, self.reader.database())?;
-        self.space.admit(writes, &mut self.log, self.reader.database())?;
+        self.space.admit(writes, &self.loose_pieces, &mut self.log, self.reader.database())?;
         self.set_flushing(flush)?;
 
         let mut appender = self.take_appender()?;

@@ -8,9 +8,6 @@ use super::reader::{MAX_CHOICES, Reader};
 use crate::value::command::expansion::{decode_escape, expand_braces, parameter_name};
 use crate::value::command::syntax::{self, Source};
 
-/// What each word that braces give counts as, beside its bytes.
-const WORK_OF_WORD: usize = 64;
-
 /// What encloses the text that is being read.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Quoting {
@@ -38,7 +35,6 @@ impl Reader<'_> {
             return vec![Vec::new()];
         }
         if let Some(words) = expand_braces(written) {
-            self.spend(WORK_OF_WORD * words.len());
             return vec![words.iter().flat_map(|word| self.unbraced_fields(word)).flatten().collect()];
         }
         self.unbraced_fields(written)
