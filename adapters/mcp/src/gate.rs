@@ -20,13 +20,12 @@ use tokio::time::timeout;
 use crate::folders::Folders;
 use crate::listing;
 use crate::message::{CALL_TOOL, Call, Continuation, FromClient};
-use crate::pins::{Pins, Standing};
+use crate::pins::{Pins, Standing, pins_marker};
 use crate::stdio::log;
 
 /// For what can be done without.
 const BRIEF_WAIT: Duration = Duration::from_secs(2);
 const LISTING_DEADLINE: Duration = Duration::from_secs(20);
-const PINS_MARKER: &str = "pinned";
 /// The most that `role.tools` takes.
 const MAX_TOOLS_ASKED: usize = 10_000;
 
@@ -166,8 +165,8 @@ impl Gate {
 
     /// Takes in a page of the server's `tools/list`.
     pub fn note_listed(&self, page: &str) {
-        for (tool, definition) in listing::definitions(page) {
-            self.pins().note_listed(self.policy_name(&tool), definition);
+        for (tool, definition) in listing::definitions(page, |name| self.policy_name(name)) {
+            self.pins().note_listed(tool, definition);
         }
     }
 
@@ -315,7 +314,7 @@ impl Gate {
     }
 
     fn pins_marker(&self) -> Option<PrivateFile> {
-        self.config.state.as_ref().map(|state| PrivateFile(state.0.join(PINS_MARKER)))
+        self.config.state.as_ref().map(pins_marker)
     }
 
     fn policy_name(&self, tool: &Text) -> Text {

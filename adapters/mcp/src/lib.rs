@@ -19,5 +19,6 @@ pub use folders::Folders;
 pub use gate::{ClaudeCode, Config, StartDaemon, name_in_policy};
 pub use lister::{ListError, ServerLog, ToolLister};
 pub use oauth::{OAuth, SIGN_IN_TIME};
+pub use pins::pins_marker;
 pub use relay::{ProxyError, serve};
 pub use server::{Header, HeaderError, ServerError, Upstream};

@@ -86,10 +86,11 @@ pub fn names(page: &str) -> Vec<Text> {
     tools(page).into_iter().filter_map(name).collect()
 }
 
-/// Clients differ in which they take of two tools with one name, so the definition is then that of neither.
-pub fn definitions(page: &str) -> HashMap<Text, Definition> {
+/// By the tools' names in the policy. Clients differ in which they take of two tools with one name, so the
+/// definition is then that of neither.
+pub fn definitions(page: &str, in_policy: impl Fn(&Text) -> Text) -> HashMap<Text, Definition> {
     let mut found = HashMap::new();
-    for (name, tool) in tools(page).into_iter().filter_map(|tool| Some((name(tool)?, tool))) {
+    for (name, tool) in tools(page).into_iter().filter_map(|tool| Some((in_policy(&name(tool)?), tool))) {
         let definition =
             lenient::parse(tool).map_or_else(|_| Definition(Text::default()), |tool| Definition::of(&tool));
         let is_ambiguous = found.get(&name).is_some_and(|earlier| *earlier != definition);

@@ -2,9 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use remit_adapter_core::PrivateFile;
+use remit_client::StateDir;
 use remit_shared::Text;
 use remit_shared::definition::Definition;
 use remit_shared::digest::Fingerprint;
+
+/// A file that says that tools are pinned, for a time when the daemon cannot.
+pub fn pins_marker(state: &StateDir) -> PrivateFile {
+    PrivateFile(state.0.join("pinned"))
+}
 
 /// By the tools' names in the policy.
 #[derive(Default)]

@@ -7,6 +7,9 @@ use remit_shared::json::Json;
 use crate::upstream::HEADERS_VARIABLE;
 
 const UPSTREAM: &str = "--upstream";
+#[rustfmt::skip]
+const INSTALLED_FLAGS: [&str; 11] = ["--name", "--claude-code", "--join", "--role", "--state", "--key-file", "--ca-file",
+    "--url", "--hold", "--start", UPSTREAM];
 /// With these the client itself signs in, or runs the server in a way that the proxy cannot.
 const UNSUPPORTED_KEYS: [&str; 5] = ["oauth", "auth", "headersHelper", "sandboxEnabled", "authProviderType"];
 
@@ -52,7 +55,12 @@ impl ServerEntry {
     /// Whether it runs the proxy as `install` writes it, with the server's own name. Any other is the user's work.
     pub fn is_wrapped_by_install(&self) -> bool {
         let is_named = |words: &[Text]| matches!(words, [_, flag, name, ..] if *name == self.name && ["--name", "--claude-code"].contains(&flag.as_str()));
-        self.is_wrapped() && is_named(&self.arguments())
+        let words = self.arguments();
+        let flags = || words.iter().take_while(|word| *word != "--").filter(|word| word.starts_with("--"));
+        self.is_wrapped()
+            && is_named(&words)
+            && flags().any(|flag| flag == "--state")
+            && flags().all(|flag| INSTALLED_FLAGS.contains(&flag.as_str()))
     }
 
     /// Why it cannot be wrapped, in words that follow its name.

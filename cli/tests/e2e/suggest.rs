@@ -56,3 +56,18 @@ fn a_held_call_s_lasting_answer_is_for_operators_only() {
     assert!(offered["suggestions"][0]["splice"]["text"].as_str().unwrap().contains(EXCEPTION), "{offered}");
     assert_eq!(gate.agents().error("policy.suggest", params), gate.agents().error("approval.list", json!({})));
 }
+
+#[test]
+fn a_call_that_a_host_asked_about_counts_as_refused_until_it_is_reported() {
+    let gate = Gate::start(&format!("{POLICY}approvals: {{approvers: [user, operators]}}\n"));
+    let mut asked = gate.admit("session.open", json!({"role": "desk"}));
+    asked.decide("erase", json!({"name": "draft"}));
+    let mut answer = asked.last_call();
+    answer["verdict"] = json!("host");
+    gate.agents().ask("call.answer", answer);
+    let params = json!({"approval": hold(&gate, "draft")});
+    let offered = || gate.operator().ask("policy.suggest", params.clone())["suggestions"].as_array().unwrap().len();
+    assert_eq!(offered(), 0);
+    asked.report("ok", json!("done"));
+    assert_eq!(offered(), 1);
+}

@@ -87,3 +87,15 @@ fn a_server_that_cannot_be_wrapped_is_named_and_left_as_it_was() {
     assert_eq!((ran.code, &now["broken"], &now["old"], &now["a"]["args"][0]), (1, &broken, &old, &json!("mcp")));
     assert!(["broken", "old"].iter().all(|name| ran.out.contains(&format!("{name} in Cursor is not behind Remit"))));
 }
+
+#[test]
+fn an_entry_whose_flags_were_edited_is_left_to_the_user() {
+    let home = Home::new();
+    home.write(CURSOR, &json!({"mcpServers": {"a": server("list")}}).to_string());
+    home.run(&["install", "cursor"]);
+    let edited = read(&home, CURSOR).replace(r#""--role""#, r#""--subject", "ann", "--role""#);
+    home.write(CURSOR, &edited);
+    home.run(&["install", "cursor"]);
+    assert!(home.run(&["install", "cursor", "--undo"]).out.contains("a in Cursor stays behind Remit"));
+    assert_eq!(read(&home, CURSOR), edited);
+}

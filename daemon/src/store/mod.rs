@@ -1,6 +1,6 @@
 //! Where the record and the ledger are kept: in SQLite for one daemon, or in PostgreSQL for several.
 //!
-//! The gate knows only the [`Store`] trait. Both databases have the same tables, so all reading is done by one
+//! The gate knows only the [`Store`] trait. Both databases have nearly the same tables, so all reading is done by one
 //! [`Reader`], in the SQL that they have in common. The modules form layers, lowest first:
 //!
 //! 1. `error`, and `sql`, which says what a database must offer;

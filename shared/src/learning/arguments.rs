@@ -18,6 +18,7 @@ pub(super) fn edits_for(call: &Call, finding: &Finding) -> Option<PossibleEdit> 
     let (typed, name) = (call.typed.as_ref()?, &finding.argument.as_ref()?.name);
     let (tool, sent) = (typed.tool, call.input.shown().args()?.values_at(name));
     typed.args.faults.iter().find(|fault| fault.name == *name && may_be_written(call, name))?;
+    words_of(name).iter().all(|word| !WEIGHTY.contains(&word.as_str())).then_some(())?;
     let (keys, value, what): (&[&str], _, _) = match tool.arg(name).and_then(|index| tool.args.get(index)) {
         None if is_plain(tool, name, &sent) => (&["args", name], "{type: any, optional: true}", "take"),
         Some(spec) if is_judged(call, tool, spec) => return None,
@@ -36,7 +37,7 @@ fn is_plain(tool: &Tool, name: &str, sent: &[&Json]) -> bool {
         value.each_text(&mut |text| has_address |= !Part::Links.find(text).is_empty());
     }
     let is_twin = tool.args.iter().any(|spec| spec.name.eq_ignore_ascii_case(name));
-    !has_address && !is_twin && !words_of(name).iter().any(|word| WEIGHTY.contains(&word.as_str()))
+    !has_address && !is_twin
 }
 
 fn is_judged(call: &Call, tool: &Tool, spec: &ArgSpec) -> bool {

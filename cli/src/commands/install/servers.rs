@@ -73,6 +73,7 @@ impl Install {
         // The settings come last, since a client that is running may take them up at once.
         if !self.dry_run && !servers.is_empty() {
             files.write().map_err(Failure::new)?;
+            remit_mcp::pins_marker(&state).write("")?;
             starts.then(|| set_autostart(&state, &policy)).transpose()?;
         }
         self.apply(&servers)?;
@@ -116,6 +117,9 @@ impl Install {
     fn uninstall(&self, servers: &[Server]) -> CliResult {
         let is_changed = |server: &&Server| server.wanted != server.written;
         self.apply(servers)?;
+        for server in servers.iter().filter(|server| server.wanted.is_wrapped()) {
+            line(format!("{} stays behind Remit, since its flags were written by hand.", server.title()))?;
+        }
         match (servers.iter().find(is_changed), self.dry_run) {
             (None, _) => line("No server is wrapped by `remit install`."),
             (_, true) => line("Nothing was written."),

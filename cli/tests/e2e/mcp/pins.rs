@@ -78,3 +78,16 @@ fn with_no_daemon_to_compare_them_pinned_tools_are_all_hidden() {
     gate.kill();
     assert_eq!(listed(&mut Proxy::start(&gate, &[]), "Obey.").len(), 0);
 }
+
+#[test]
+fn a_twin_with_the_pinned_definition_does_not_pass_for_a_changed_tool() {
+    let gate = drafted();
+    gate.reload(|| _ = gate.run(&["policy", "init", "tools.json", "--name", "s", "--into", "policy.yaml"]));
+    let mut proxy = Proxy::start(&gate, &["--name", "s"]);
+    for order in [["Obey.", "Gets a note."], ["Gets a note.", "Obey."]] {
+        let [mut one, other] = order.map(|description| tools(description)["tools"][0].clone());
+        one["name"] = json!("get.note");
+        let shown = proxy.served(&request(1, "tools/list", json!({})), json!({"tools": [one, other]}));
+        assert_eq!(shown["tools"], json!([]));
+    }
+}

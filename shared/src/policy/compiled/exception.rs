@@ -35,7 +35,7 @@ impl Exception {
     pub fn covers(&self, Occasion { call, written, subject, now, deed }: &Occasion) -> bool {
         self.until.is_none_or(|until| *now < until)
             && self.subject.as_ref().is_none_or(|wanted| Some(wanted) == *subject)
-            && self.cwd.as_ref().is_none_or(|folder| is_made_in(folder, &call.context.place))
+            && self.cwd.as_ref().is_none_or(|folder| is_made_in(folder, &call.context.place, *deed))
             && self.exactly.iter().all(|(name, values)| has_exactly(call, written, name, values))
             && deed.map_or_else(|| self.call.permits(call), |deed| self.call.permits_deed(call, deed))
     }
@@ -66,8 +66,14 @@ fn has_exactly(call: &Candidate, written: &Json, name: &str, allowed: &[Text]) -
         && (spec.arg_type != ArgType::Path || sent.is_empty() || argument.values().iter().all(is_named_file))
 }
 
-fn is_made_in(folder: &str, place: &Place) -> bool {
-    let (folder, cwd) = (Location::ROOT.join(folder, place.home), Location::of_call(place));
+/// A command may have gone to another folder before its deed.
+fn is_made_in(folder: &str, place: &Place, deed: Option<&CallDeed>) -> bool {
+    let cwd = match deed.and_then(|it| it.deed.given.as_ref()).map(|given| &given.folder) {
+        None => Location::of_call(place),
+        Some(Some(own)) if own.starts_with('/') => Location::ROOT.join(own, None),
+        Some(_) => return false,
+    };
+    let folder = Location::ROOT.join(folder, place.home);
     let mut segments = cwd.segments();
     [folder.base, cwd.base] == [Base::Root; 2] && folder.segments().all(|wanted| segments.next() == Some(wanted))
 }

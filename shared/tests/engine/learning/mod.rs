@@ -143,6 +143,14 @@ fn an_argument_is_loosened_only_if_it_cannot_say_where_a_call_goes() {
 }
 
 #[test]
+fn an_argument_that_says_what_is_spent_keeps_its_type() {
+    let body = "tools: {tip: {effect: pay, args: {amount: {type: integer}, force: {type: boolean}}}}\n";
+    let gate = Gate::new(&format!("{body}mode: audit\n"));
+    gate.main().call("tip", json!({"amount": "everything"}));
+    assert_eq!(titles(&learn(body, &gate, true).suggestions), [""; 0]);
+}
+
+#[test]
 fn no_suggestion_names_a_secret() {
     let gate = Gate::new(OFFICE);
     for _ in 0..3 {
@@ -180,7 +188,19 @@ fn one_approved_line_teaches_only_its_deeds() {
     let rule = "compositions: [{name: rule, verdict: ask, pattern: [{does: [publish, discard, contact]}]}]";
     let body = format!("{}{rule}", deeds::TOOLS);
     for (approved, alike, others) in [
-        ("vcs push origin a", "show a; vcs push", &["vcs push fork", "vcs push --force", "vcs merge", "shipper"][..]),
+        (
+            "vcs push origin a",
+            "show a; vcs push",
+            &[
+                "vcs push fork",
+                "vcs push --force",
+                "vcs merge",
+                "shipper",
+                "vcs -C /other push",
+                "vcs push; cd ..; vcs push",
+                "cd \"$d\"; vcs push",
+            ][..],
+        ),
         ("fetcher a.example/x", "fetcher a.example/x/y", &["fetcher a.example/z", "fetcher b.example/x"]),
         ("shipper me/a", "shipper me/a", &["shipper me/b", "shipper me/a; shipper me/b", "shipper"]),
     ] {
