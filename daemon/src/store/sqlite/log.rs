@@ -3,6 +3,7 @@
 //! SQLite starts its log again only once every page of it is in the database, which never happens while a writer
 //! keeps adding more. So another thread copies nearly all of it, and the writer copies what it wrote meanwhile.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
@@ -34,6 +35,8 @@ pub fn log_of(database: &Path) -> PathBuf {
 
 pub struct Log {
     database: PathBuf,
+    /// The database, to flush it. It is never closed, since that would drop every lock that SQLite has on it here.
+    file: Option<&'static File>,
     /// In pages, after the last commit.
     length: Arc<AtomicI64>,
     /// The log's length when it was last copied, or 0 if it has started again since.
@@ -62,8 +65,9 @@ impl Log {
             Ok(())
         }))?;
         let page_bytes = writer.pragma_query_value(None, "page_size", |row| row.get(0))?;
-        let (copied_at, copying, has_copied, file_bytes) = Default::default();
-        let log = Self { database: database.into(), length, copied_at, copying, has_copied, page_bytes, file_bytes };
+        let (file, copied_at, copying, has_copied, file_bytes) = Default::default();
+        let log =
+            Self { database: database.into(), file, length, copied_at, copying, has_copied, page_bytes, file_bytes };
         log.measure(writer).map(|()| log)
     }
 
@@ -108,9 +112,11 @@ impl Log {
                 }
             }
             None if length >= FULL_PAGES && growth >= RETRY_PAGES => {
-                let database = self.database.clone();
-                let copy =
-                    move || _ = copy(&database).inspect_err(|cause| tracing::warn!(%cause, "a checkpoint failed"));
+                self.file = self.file.or_else(|| Some(Box::leak(Box::new(File::open(&self.database).ok()?))));
+                let (database, file) = (self.database.clone(), self.file);
+                let copy = move || {
+                    _ = copy(&database, file).inspect_err(|cause| tracing::warn!(%cause, "a checkpoint failed"))
+                };
                 let copying = std::thread::Builder::new().spawn(copy);
                 self.copying = copying.inspect_err(|cause| tracing::warn!(%cause, "a checkpoint cannot start")).ok();
                 self.copied_at = length;
@@ -156,9 +162,15 @@ impl Drop for Log {
     }
 }
 
-fn copy(database: &Path) -> rusqlite::Result<()> {
+/// SQLite flushes the database only once the whole log is in it, which would leave all the flushing to the writer.
+fn copy(database: &Path, file: Option<&File>) -> rusqlite::Result<()> {
     let connection = connect(database)?;
-    (0..PASSES).try_for_each(|_| checkpoint(&connection, "PRAGMA wal_checkpoint(PASSIVE)").map(drop))
+    for _ in 0..PASSES {
+        checkpoint(&connection, "PRAGMA wal_checkpoint(PASSIVE)")?;
+        // A failure is reported to each open file, so SQLite's own flush still sees it.
+        let _ = file.map(File::sync_data);
+    }
+    Ok(())
 }
 
 fn connect(database: &Path) -> rusqlite::Result<Connection> {
