@@ -59,7 +59,7 @@ fn a_held_call_s_lasting_answer_is_for_operators_only() {
 
 #[test]
 fn a_call_that_a_host_asked_about_counts_as_refused_until_it_is_reported() {
-    let gate = Gate::start(&format!("{POLICY}approvals: {{approvers: [user, operators]}}\n"));
+    let gate = Gate::start(&format!("{POLICY}approvals: {{approvers: {{groups: [user, operators]}}}}\n"));
     let mut asked = gate.admit("session.open", json!({"role": "desk"}));
     asked.decide("erase", json!({"name": "draft"}));
     let mut answer = asked.last_call();
