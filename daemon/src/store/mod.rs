@@ -4,8 +4,8 @@
 //! [`Reader`], in the SQL that they have in common. The modules form layers, lowest first:
 //!
 //! 1. `error`, and `sql`, which says what a database must offer;
-//! 2. what both databases share: `encryption`, `pieces`, `reader`, the queries built on that (such as `search`, `export`, `verify`
-//!    and `retention`), and `write`, which has the trait;
+//! 2. what both databases share: `encryption`, `pieces`, `reader`, the queries built on that (such as `search`,
+//!    `export`, `verify` and `retention`), and `write`, which has the trait;
 //! 3. each database, in `sqlite` and `postgres`;
 //! 4. `stored_record`, which finds and opens either one, and `pool`.
 

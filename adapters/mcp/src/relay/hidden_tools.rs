@@ -1,4 +1,5 @@
-//! Hides the tools that a role can never use or that differ from their pins, and notices when a policy edit changes which those are.
+//! Hides the tools that a role can never use or that differ from their pins, and notices when a policy edit
+//! changes which those are.
 
 use std::collections::{HashMap, HashSet};
 use std::future::pending;
