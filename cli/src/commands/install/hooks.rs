@@ -7,10 +7,11 @@ use remit_daemon::{read_draft, read_policy};
 use remit_hooks::{Files, HookCommand, Host};
 
 use super::daemon::{set_autostart, stop_if_unused};
+use super::options::Options;
 use super::servers::MCP_POLICY;
 use crate::background::{Autostart, Running};
 use crate::failure::{CliResult, Failure};
-use crate::flags::{Access, absolute};
+use crate::flags::absolute;
 use crate::hooks::{installed_hook, settings_file};
 use crate::output::line;
 use crate::starter::{self, Condition, Starter};
@@ -22,14 +23,7 @@ const UNSEEN_HOLD: &str = "30s";
 /// The command, for one host.
 pub struct Install {
     pub host: &'static dyn Host,
-    pub settings: Option<PathBuf>,
-    pub policy: Option<PathBuf>,
-    pub no_start: bool,
-    pub role: Option<String>,
-    pub hold: Option<String>,
-    pub undo: bool,
-    pub dry_run: bool,
-    pub access: Access,
+    pub options: Options,
 }
 
 /// Who starts the daemon.
@@ -42,8 +36,8 @@ enum Start {
 
 impl Install {
     pub fn run(mut self) -> CliResult {
-        let settings = settings_file(self.host, self.settings.as_deref())?;
-        if self.undo {
+        let settings = settings_file(self.host, self.options.settings.as_deref())?;
+        if self.options.undo {
             return self.uninstall(&settings);
         }
         let kept = self.keep_installed_flags(&settings)?;
@@ -54,8 +48,8 @@ impl Install {
     fn keep_installed_flags(&mut self, settings: &Path) -> Result<Vec<String>, Failure> {
         let Some(hook) = installed_hook(self.host, settings) else { return Ok(Vec::new()) };
         let given = self.flags()?;
-        self.access.fill_from(&hook, self.policy.is_some())?;
-        for (flag, value) in [("--role", &mut self.role), ("--hold", &mut self.hold)] {
+        self.options.access.fill_from(&hook, self.options.policy.is_some())?;
+        for (flag, value) in [("--role", &mut self.options.role), ("--hold", &mut self.options.hold)] {
             *value = value.take().or_else(|| hook.value_of(flag).map(String::from));
         }
         let all = self.flags()?;
@@ -63,30 +57,30 @@ impl Install {
     }
 
     fn install(&self, settings: &Path, kept: &[String]) -> CliResult {
-        let (state, starter) = (self.access.state.locate()?, Starter::find());
+        let (state, starter) = (self.options.access.state.locate()?, Starter::find());
         let start = self.choose_start(settings, &state, starter.as_ref())?;
         let command = self.hook_command(settings, &start)?;
         let mut files = Files::default();
         self.host.install(&mut files, settings, &command).map_err(Failure::new)?;
         let starter = starter.filter(|starter| match &start {
             Start::Hooks(policy) => *policy == starter.path,
-            Start::User(_) => self.no_start && !self.access.is_remote(),
+            Start::User(_) => self.options.no_start && !self.options.access.is_remote(),
         });
         // The hooks come last, since an agent that is running may take them up at once.
-        if !self.dry_run {
+        if !self.options.dry_run {
             starter.iter().try_for_each(Starter::write)?;
             if let Start::Hooks(policy) = &start {
                 set_autostart(&state, policy)?;
             }
             files.write().map_err(Failure::new)?;
         }
-        let advice = if self.dry_run { None } else { self.host.activate(settings, &command) };
+        let advice = if self.options.dry_run { None } else { self.host.activate(settings, &command) };
         self.show(&files, format!("{} already has Remit's hooks.", settings.display()))?;
         starter.and_then(|starter| self.about(&starter)).into_iter().try_for_each(line)?;
         if !kept.is_empty() {
             line(format!("The hooks keep their {}. To start afresh, use --undo first.", kept.join(", ")))?;
         }
-        if self.dry_run {
+        if self.options.dry_run {
             return line("Nothing was written.");
         }
         self.explain(start)?;
@@ -96,11 +90,11 @@ impl Install {
     fn uninstall(&self, settings: &Path) -> CliResult {
         let (earlier, mut files) = (installed_hook(self.host, settings), Files::default());
         self.host.uninstall(&mut files, settings).map_err(Failure::new)?;
-        if !self.dry_run {
+        if !self.options.dry_run {
             files.write().map_err(Failure::new)?;
         }
         self.show(&files, format!("{} has none of Remit's hooks.", settings.display()))?;
-        match (self.dry_run, files.changed_paths().is_empty()) {
+        match (self.options.dry_run, files.changed_paths().is_empty()) {
             (_, true) => Ok(()),
             (true, _) => line("Nothing was written."),
             _ => {
@@ -112,10 +106,10 @@ impl Install {
 
     /// Hooks never start a daemon in the place of one that the user runs, since its policy may be stricter.
     fn choose_start(&self, settings: &Path, state: &StateDir, starter: Option<&Starter>) -> Result<Start, Failure> {
-        if self.no_start || self.access.is_remote() {
+        if self.options.no_start || self.options.access.is_remote() {
             return Ok(Start::User(None));
         }
-        let policy = match (&self.policy, Autostart::read(state)) {
+        let policy = match (&self.options.policy, Autostart::read(state)) {
             (Some(policy), _) => std::path::absolute(policy)?,
             (None, Some(autostart)) => autostart.policy,
             (None, None) if self.user_runs_daemon(settings, state) => {
@@ -134,7 +128,7 @@ impl Install {
             return Ok(Start::Hooks(policy));
         }
         let lack = format!("{} has no root role `{}`", policy.display(), self.role());
-        match self.policy {
+        match self.options.policy {
             Some(_) => Err(Failure::new(format!("{lack}; name one with --role"))),
             // Hooks that the daemon has no role for would deny every call.
             None if starter.is_some_and(|starter| policy == starter.path.with_file_name(MCP_POLICY)) => {
@@ -166,14 +160,14 @@ impl Install {
     /// Those of the hook's flags that have a value, each followed by it.
     fn flags(&self) -> Result<Vec<String>, Failure> {
         let mut flags = vec!["--role".into(), self.role().into()];
-        flags.extend(self.access.flags()?);
-        let hold = self.hold.as_deref().or((!self.host.can_ask()).then_some(UNSEEN_HOLD));
+        flags.extend(self.options.access.flags()?);
+        let hold = self.options.hold.as_deref().or((!self.host.can_ask()).then_some(UNSEEN_HOLD));
         flags.extend(hold.into_iter().flat_map(|hold| ["--hold".into(), hold.into()]));
         Ok(flags)
     }
 
     fn role(&self) -> &str {
-        self.role.as_deref().unwrap_or(starter::ROLE)
+        self.options.role.as_deref().unwrap_or(starter::ROLE)
     }
 
     fn show(&self, files: &Files, unchanged: String) -> CliResult {
@@ -184,7 +178,7 @@ impl Install {
     }
 
     fn about(&self, starter: &Starter) -> Option<String> {
-        let (path, is) = (starter.path.display(), if self.dry_run { "would be" } else { "was" });
+        let (path, is) = (starter.path.display(), if self.options.dry_run { "would be" } else { "was" });
         Some(match starter.condition {
             Condition::Current => return None,
             Condition::Missing => format!("The starter policy {is} written to {path}. It is yours to edit."),

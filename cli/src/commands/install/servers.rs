@@ -11,10 +11,11 @@ use remit_shared::protocol::ReadPolicy;
 use remit_shared::time::Duration;
 
 use super::daemon::{set_autostart, stop_if_unused};
+use super::options::Options;
 use crate::background::{Autostart, Running};
 use crate::draft::{self, Draft, Listing};
 use crate::failure::{CliResult, Failure};
-use crate::flags::{Access, absolute};
+use crate::flags::absolute;
 use crate::hooks::installed_hook;
 use crate::output::{count, line};
 use crate::starter::Starter;
@@ -28,14 +29,7 @@ const LISTING_DEADLINE: Duration = Duration::from_secs(120);
 /// The command, for some clients.
 pub struct Install {
     pub clients: Vec<&'static McpClient>,
-    pub settings: Option<PathBuf>,
-    pub policy: Option<PathBuf>,
-    pub no_start: bool,
-    pub role: Option<String>,
-    pub hold: Option<String>,
-    pub undo: bool,
-    pub dry_run: bool,
-    pub access: Access,
+    pub options: Options,
 }
 
 /// One server in one client's settings.
@@ -50,10 +44,10 @@ struct Server {
 impl Install {
     pub async fn run(self) -> CliResult {
         let mut servers = self.find_servers()?;
-        if self.undo {
+        if self.options.undo {
             return self.uninstall(&servers);
         }
-        let state = self.access.state.locate()?;
+        let state = self.options.access.state.locate()?;
         let (policy, starts) = self.choose_policy(&state).await?;
         let mut unguarded = Vec::new();
         servers.retain(|server| {
@@ -62,7 +56,7 @@ impl Install {
             obstacle.is_none() && !server.wanted.is_wrapped()
         });
         let (mut files, mut drafted) = (Files::default(), Vec::new());
-        if !self.dry_run {
+        if !self.options.dry_run {
             drafted = self.draft(&mut servers, &policy, &state, &mut files, &mut unguarded).await?;
         }
         let program = absolute(&std::env::current_exe()?)?;
@@ -71,14 +65,14 @@ impl Install {
             server.wanted.wrap(&program, &flags);
         }
         // The settings come last, since a client that is running may take them up at once.
-        if !self.dry_run && !servers.is_empty() {
+        if !self.options.dry_run && !servers.is_empty() {
             files.write().map_err(Failure::new)?;
             remit_mcp::pins_marker(&state).write("")?;
             starts.then(|| set_autostart(&state, &policy)).transpose()?;
         }
         self.apply(&servers)?;
         drafted.iter().chain(&unguarded).try_for_each(line)?;
-        match (self.dry_run, servers.is_empty()) {
+        match (self.options.dry_run, servers.is_empty()) {
             (true, _) => line(format!(
                 "Nothing was written. Without --dry-run, the servers' tools go into {}.",
                 policy.display()
@@ -93,7 +87,7 @@ impl Install {
     fn find_servers(&self) -> Result<Vec<Server>, Failure> {
         let (mut servers, mut searched) = (Vec::new(), Vec::new());
         for &client in &self.clients {
-            let Some(settings) = self.settings.clone().or_else(client.settings) else { continue };
+            let Some(settings) = self.options.settings.clone().or_else(client.settings) else { continue };
             let settings = std::path::absolute(settings)?;
             let note = |text: &str| {
                 client.edit(text, |written| {
@@ -105,7 +99,7 @@ impl Install {
             Files::default().edit(&settings, note).map_err(Failure::new)?;
             searched.push(settings.display().to_string());
         }
-        match servers.is_empty() && !self.undo {
+        match servers.is_empty() && !self.options.undo {
             true => Err(Failure::new(format!(
                 "there is no MCP server in {}; --settings names another file",
                 searched.join(" or ")
@@ -120,7 +114,7 @@ impl Install {
         for server in servers.iter().filter(|server| server.wanted.is_wrapped()) {
             line(format!("{} stays behind Remit, since its flags were written by hand.", server.title()))?;
         }
-        match (servers.iter().find(is_changed), self.dry_run) {
+        match (servers.iter().find(is_changed), self.options.dry_run) {
             (None, _) => line("No server is wrapped by `remit install`."),
             (_, true) => line("Nothing was written."),
             (Some(server), _) => {
@@ -135,13 +129,14 @@ impl Install {
     /// The daemon has one policy, so the tools join that. It also says whether the proxies are to start the daemon.
     async fn choose_policy(&self, state: &StateDir) -> Result<(PathBuf, bool), Failure> {
         let is_users = Running::find(state).is_some_and(|running| running.in_background().is_none());
-        let starts = !self.no_start && !self.access.is_remote() && (self.policy.is_some() || !is_users);
-        let policy = match (&self.policy, Autostart::read(state)) {
+        let starts =
+            !self.options.no_start && !self.options.access.is_remote() && (self.options.policy.is_some() || !is_users);
+        let policy = match (&self.options.policy, Autostart::read(state)) {
             (Some(policy), _) => std::path::absolute(policy)?,
-            _ if self.access.is_remote() => {
+            _ if self.options.access.is_remote() => {
                 return Err(Failure::new("name with --policy the file to draft the tools in"));
             }
-            _ if is_users => self.access.operator()?.request(&ReadPolicy {}).await?.path.as_str().into(),
+            _ if is_users => self.options.access.operator()?.request(&ReadPolicy {}).await?.path.as_str().into(),
             (None, Some(autostart)) => autostart.policy,
             (None, None) => {
                 let starter = Starter::find().ok_or_else(|| Failure::new("there is no home folder; give --policy"))?;
@@ -213,7 +208,7 @@ impl Install {
 
     /// A project's settings lie in it, or in a folder of the client's in it.
     fn workspace(&self) -> Result<PathBuf, Failure> {
-        let Some(settings) = &self.settings else { return Ok(std::env::current_dir()?) };
+        let Some(settings) = &self.options.settings else { return Ok(std::env::current_dir()?) };
         let mut folders =
             std::path::absolute(settings)?.ancestors().skip(1).map(Path::to_owned).collect::<Vec<_>>().into_iter();
         Ok(folders.find(|it| !it.ends_with(".vscode") && !it.ends_with(".cursor")).unwrap_or_default())
@@ -223,13 +218,13 @@ impl Install {
     fn shared_hook(&self, server: &Server) -> Option<HookCommand> {
         let host =
             HOSTS.iter().find(|host| host.name() == CLAUDE_CODE.name && server.client.name == CLAUDE_CODE.name)?;
-        let state = absolute(&self.access.state.locate().ok()?.0).ok()?;
+        let state = absolute(&self.options.access.state.locate().ok()?.0).ok()?;
         installed_hook(*host, &host.default_settings()?).filter(|hook| hook.value_of("--state") == Some(&state))
     }
 
     fn role(&self, server: &Server) -> String {
         let of_hook = self.shared_hook(server).and_then(|hook| hook.value_of("--role").map(String::from));
-        of_hook.or(self.role.clone()).or_else(|| server.installed("--role")).unwrap_or(draft::ROLE.into())
+        of_hook.or(self.options.role.clone()).or_else(|| server.installed("--role")).unwrap_or(draft::ROLE.into())
     }
 
     /// The client may run the proxy with another `PATH` and environment than this shell's.
@@ -239,8 +234,8 @@ impl Install {
             Some(_) => vec!["--claude-code".into(), name],
             None => vec!["--name".into(), name, "--join".into(), server.client.name.into()],
         };
-        flags.extend(["--role".into(), self.role(server)].into_iter().chain(self.access.flags()?));
-        let hold = self.hold.clone().or_else(|| server.installed("--hold"));
+        flags.extend(["--role".into(), self.role(server)].into_iter().chain(self.options.access.flags()?));
+        let hold = self.options.hold.clone().or_else(|| server.installed("--hold"));
         flags.extend(hold.into_iter().flat_map(|hold| ["--hold".into(), hold]).chain(starts.then(|| "--start".into())));
         Ok(flags)
     }
@@ -255,7 +250,7 @@ impl Install {
                 .edit(settings, |text| client.edit(text, replace)?.map(Some).ok_or_else(gone))
                 .map_err(Failure::new)?;
         }
-        if !self.dry_run {
+        if !self.options.dry_run {
             files.write().map_err(Failure::new)?;
         }
         let mut last = None;
