@@ -22,8 +22,8 @@ const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
 const REPLY_DEADLINE: Duration = Duration::from_secs(20);
 /// The daemon keeps a `watch` for up to 15 seconds.
 const WATCH_DEADLINE: Duration = Duration::from_secs(35);
-/// How long a call whose reply was lost is sent again: enough for a daemon to restart.
 const SUGGEST_DEADLINE: Duration = Duration::from_secs(300);
+/// How long a call whose reply was lost is sent again: enough for a daemon to restart.
 const RESEND_FOR: Duration = Duration::from_secs(10);
 const RESEND_EVERY: Duration = Duration::from_millis(100);
 

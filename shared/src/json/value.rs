@@ -173,11 +173,11 @@ fn read_members(reader: &mut Jiter<'_>, depth_left: usize) -> Result<Vec<(Text, 
 }
 
 fn duplicate_in(members: &[(Text, Json)]) -> Option<&Text> {
-    let mut keys = members.iter().map(|(key, _)| key);
+    let keys = members.iter().map(|(key, _)| key);
+    // For a few, comparing each pair is quicker than sorting.
     if members.len() <= 8 {
-        return std::iter::from_fn(|| keys.next().map(|key| (key, keys.clone().any(|it| it == key))))
-            .find(|it| it.1)
-            .map(|it| it.0);
+        let comes_again = |&(place, key): &(usize, &Text)| keys.clone().skip(place + 1).any(|later| later == key);
+        return keys.clone().enumerate().find(comes_again).map(|(_, key)| key);
     }
     let mut keys: Vec<&Text> = keys.collect();
     keys.sort_unstable();

@@ -6,13 +6,18 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 /// Folds as a file system that ignores case does: through upper case, so that `ſ` meets `s`. Accents are composed.
 pub(crate) fn fold_case(text: &str) -> Cow<'_, str> {
-    if text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
+    if is_folded(text) {
         return Cow::Borrowed(text);
     }
     if text.is_ascii() {
         return text.to_ascii_lowercase().into();
     }
     text.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
+}
+
+/// Whether `fold_case` surely leaves it as it is.
+pub(crate) fn is_folded(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase())
 }
 
 /// Spells a letter with an accent as one character, where it was two.

@@ -1,6 +1,6 @@
 //! A file's name, resolved as text. Links and globs are the adapter's to resolve.
 
-use super::folding::fold_case;
+use super::folding::{fold_case, is_folded};
 use super::glob::may_expand_to;
 use super::place::{Place, Protected};
 use crate::Text;
@@ -186,7 +186,7 @@ impl Location {
 
     /// Whether ignoring case surely leaves it as it is.
     pub fn is_folded(&self) -> bool {
-        self.below.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase())
+        is_folded(&self.below)
     }
 
     /// Turns `names` from the segments of `last` into those of this, and tells how many at the start stayed.
