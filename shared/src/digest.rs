@@ -3,8 +3,6 @@
 use std::fmt;
 use std::str::FromStr;
 
-use smallvec::SmallVec;
-
 use crate::Text;
 use crate::json::Json;
 
@@ -63,8 +61,14 @@ crate::serde_as_text!(Fingerprint);
 /// Hashes a sequence of parts so that no other sequence gives the same input.
 ///
 /// It gathers them first, since most are a few bytes and BLAKE3 is much quicker given them all at once.
-#[derive(Clone, Default)]
-pub struct Hasher(SmallVec<[u8; 256]>);
+#[derive(Clone)]
+pub struct Hasher(Vec<u8>);
+
+impl Default for Hasher {
+    fn default() -> Self {
+        Self(Vec::with_capacity(256))
+    }
+}
 
 impl Hasher {
     /// Adds the part's length and then its bytes.

@@ -7,6 +7,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::protocol::{CallRef, is_default};
 use crate::time::Timestamp;
@@ -17,8 +18,8 @@ const MAX_UNSETTLED: usize = 64;
 /// How far one rule has got, for one group of calls.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RuleState {
-    /// The calls that met each step, oldest first.
-    steps: Vec<Vec<Mark>>,
+    /// The calls that met each step, oldest first. The commonest state needs no memory of its own.
+    steps: SmallVec<[SmallVec<[Mark; 2]>; 1]>,
     /// Calls before this time do not count.
     #[serde(default, skip_serializing_if = "is_default")]
     forgotten: Timestamp,
@@ -63,7 +64,7 @@ impl RuleState {
 
     /// How many calls it remembers. What it has forgotten counts as one, so a state of size 0 is as good as none.
     pub(crate) fn size(&self) -> usize {
-        self.steps.iter().map(Vec::len).sum::<usize>() + usize::from(self.forgotten != Timestamp::default())
+        self.steps.iter().map(SmallVec::len).sum::<usize>() + usize::from(self.forgotten != Timestamp::default())
     }
 
     /// A call for each of the first `length` steps, in order, none older than `since`.
@@ -111,7 +112,7 @@ impl RuleState {
     /// With those of `other`'s calls that are `wanted`, and without what it has forgotten.
     pub(crate) fn merged_with(mut self, other: &Self, wanted: impl Fn(&CallRef) -> bool) -> Self {
         self.forgotten = self.forgotten.max(other.forgotten);
-        self.steps.resize_with(self.steps.len().max(other.steps.len()), Vec::new);
+        self.steps.resize_with(self.steps.len().max(other.steps.len()), SmallVec::new);
         for (own, others) in self.steps.iter_mut().zip(&other.steps) {
             own.extend(others.iter().filter(|mark| wanted(&mark.call)).cloned());
             own.sort_by_key(|mark| mark.call.at);
@@ -131,7 +132,7 @@ impl RuleState {
                 self.forgotten = self.forgotten.max(before);
                 self.retain(|mark| mark.call.at >= before);
             }
-            RuleStateChange::UseNewest => _ = self.steps.first_mut().and_then(Vec::pop),
+            RuleStateChange::UseNewest => _ = self.steps.first_mut().and_then(SmallVec::pop),
             RuleStateChange::UseOldest { since } => {
                 let since = since.max(self.forgotten);
                 if let Some(marks) = self.steps.first_mut() {
@@ -144,7 +145,7 @@ impl RuleState {
 
     fn mark(&mut self, step: usize, mut mark: Mark, keep: Keep) {
         if self.steps.len() <= step {
-            self.steps.resize_with(step + 1, Vec::new);
+            self.steps.resize_with(step + 1, SmallVec::new);
         }
         let Some(marks) = self.steps.get_mut(step) else { return };
         mark.settled |= marks.len() >= MAX_UNSETTLED && marks.iter().filter(|m| !m.settled).count() >= MAX_UNSETTLED;
@@ -158,7 +159,7 @@ impl RuleState {
     }
 
     fn retain(&mut self, wanted: impl Fn(&Mark) -> bool) {
-        self.steps.iter_mut().for_each(|marks| marks.retain(&wanted));
+        self.steps.iter_mut().for_each(|marks| marks.retain(|mark| wanted(mark)));
     }
 
     fn compact(&mut self, keep: Keep) {

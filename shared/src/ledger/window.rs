@@ -1,8 +1,7 @@
 //! What has been spent against one limit.
 
-use std::collections::VecDeque;
-
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::amount::Amount;
 use crate::time::{Duration, Timestamp};
@@ -16,7 +15,8 @@ const SLICES: u64 = 100;
 pub struct Window {
     /// Without it, nothing ever leaves.
     per: Option<Duration>,
-    slices: VecDeque<Slice>,
+    /// An endless window has only one.
+    slices: SmallVec<[Slice; 1]>,
     total: Amount,
 }
 
@@ -37,7 +37,7 @@ pub(crate) enum Spending {
 impl Window {
     /// An empty window that is `per` long, or endless.
     pub fn new(per: Option<Duration>) -> Self {
-        Self { per, slices: VecDeque::new(), total: Amount::ZERO }
+        Self { per, slices: SmallVec::new(), total: Amount::ZERO }
     }
 
     /// How long a charge may count in a window that is `per` long.
@@ -57,14 +57,14 @@ impl Window {
     }
 
     fn charge(&mut self, at: Timestamp, amount: Amount) {
-        while let Some(expired) = self.slices.pop_front_if(|slice| slice.has_left(self.per, at)) {
-            self.total = self.total - expired.amount;
+        if let count @ 1.. = self.expired(at).count() {
+            self.total = self.total - self.slices.drain(..count).map(|slice| slice.amount).sum();
         }
         self.total = self.total + amount;
         let width = self.per.map_or(u64::MAX, |per| per.micros() / SLICES);
-        match self.slices.back_mut().filter(|slice| at.0.saturating_sub(slice.first.0) < width) {
+        match self.slices.last_mut().filter(|slice| at.0.saturating_sub(slice.first.0) < width) {
             Some(slice) => (slice.last, slice.amount) = (slice.last.max(at), slice.amount + amount),
-            None => self.slices.push_back(Slice { first: at, last: at, amount }),
+            None => self.slices.push(Slice { first: at, last: at, amount }),
         }
     }
 

@@ -41,7 +41,8 @@ pub(crate) struct TermsSize {
 #[derive(Clone, Debug)]
 pub(crate) struct Agent {
     pub(crate) view: AgentView,
-    pub(crate) terms: Terms,
+    /// Boxed, since a decision walks the agents and reads none of this.
+    pub(crate) terms: Box<Terms>,
     /// None if the policy in force no longer has it.
     pub(crate) role: Option<Arc<Role>>,
     pub(crate) scope: Option<Box<Scope>>,
@@ -120,7 +121,7 @@ impl Agents {
         }
         let agent = Agent {
             view,
-            terms: terms.clone(),
+            terms: Box::new(terms.clone()),
             role: policy.role(&terms.role).cloned(),
             scope: terms.scope.as_ref().map(|scope| Box::new(policy.restore_scope(scope))),
             children: Vec::new(),

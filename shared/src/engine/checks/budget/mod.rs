@@ -4,6 +4,7 @@ mod wording;
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use self::wording::{lasting_overdraft, overdraft, without_cost, without_limit, without_pool};
 use super::checker::{CheckEvent, CheckInput, Checker, FoldContext, ReportedCall};
@@ -25,8 +26,11 @@ use crate::time::Timestamp;
 /// The lasting budgets are in the ledger.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BudgetCheck {
-    /// By the agent's number. Their weight is counted with the agent's.
-    accounts: Vec<Box<[Account]>>,
+    /// In the order of their agents, and together since a call is charged to many. Their weight is counted with the
+    /// agents'.
+    accounts: Vec<Account>,
+    /// Where each agent's are, by its number.
+    places: Vec<Range<usize>>,
     /// For each budget that depends on the call, by its index, the pool that the session was last charged to, and the
     /// limit then if that may be shown.
     latest_pools: BTreeMap<usize, (RowKey, Option<Amount>)>,
@@ -102,7 +106,11 @@ impl Checker for BudgetCheck {
 
     fn apply(&mut self, event: &mut CheckEvent, context: FoldContext, postings: &mut Vec<Posting>) {
         match event {
-            CheckEvent::AgentStarted(agent) => self.accounts.push(new_accounts(&context.active.policy, agent)),
+            CheckEvent::AgentStarted(agent) => {
+                let first = self.accounts.len();
+                self.accounts.extend(new_accounts(&context.active.policy, agent));
+                self.places.push(first..self.accounts.len());
+            }
             CheckEvent::CallAllowed { call, running, .. } => {
                 for Pools { index, budget, rows, .. } in pools_of(call) {
                     let limit = shown_limit_for(call, budget, context.at);
@@ -130,7 +138,11 @@ impl Checker for BudgetCheck {
 
 impl BudgetCheck {
     pub(crate) fn accounts(&self, agent: &Agent) -> impl Iterator<Item = &Account> {
-        self.accounts.get(agent.number().index()).into_iter().flatten()
+        self.accounts.get(self.place_of(agent)).unwrap_or_default().iter()
+    }
+
+    fn place_of(&self, agent: &Agent) -> Range<usize> {
+        self.places.get(agent.number().index()).cloned().unwrap_or_default()
     }
 
     /// For each budget that depends on the call and that the session has drawn on: its index, last pool and limit.
@@ -170,7 +182,8 @@ impl BudgetCheck {
         postings: &mut Vec<Posting>,
     ) {
         for agent in session.agents.lineage(agent) {
-            let accounts = self.accounts.get_mut(agent.number().index()).into_iter().flatten();
+            let place = self.place_of(agent);
+            let accounts = self.accounts.get_mut(place).unwrap_or_default().iter_mut();
             accounts.filter(|account| account.limit.meter == *meter).for_each(|account| account.window.add(spending));
         }
         let (first, is_wanted) = (postings.len(), |counted: &Text| counted == meter);
@@ -191,7 +204,7 @@ impl Account {
 }
 
 /// One for each limit of the agent's role, and for each that was requested.
-fn new_accounts(policy: &Policy, agent: &Agent) -> Box<[Account]> {
+fn new_accounts(policy: &Policy, agent: &Agent) -> Vec<Account> {
     let requested = agent.terms.budget.iter().flat_map(|budget| policy.restore_budget(budget));
     let limits = agent.role.iter().flat_map(|role| role.budget.iter().cloned()).chain(requested);
     limits.map(|limit| Account { window: Window::new(limit.per), limit }).collect()
