@@ -68,6 +68,9 @@ impl<'a> Objection<'a> {
             let verdict = if selected.is_certain { self.rule.verdict } else { Verdict::Ask };
             // Further findings would be left off, but one that denies must still be looked for.
             if self.likes.iter().filter(|(_, listed)| *listed == verdict).count() > MAX_FINDINGS {
+                if self.rule.verdict == Verdict::Ask {
+                    break;
+                }
                 continue;
             }
             let listed @ (like, _) = &(Like::of(&selected, self.call, || *content), verdict);
@@ -183,7 +186,9 @@ impl<'a> Objection<'a> {
             // A path may have been joined to a folder, as after `cd`.
             let tails = written.match_indices('/').take(MAX_JOINED_FOLDERS).filter_map(|(at, _)| written.get(at + 1..));
             let mut spellings = std::iter::once(written.as_str()).chain(tails).filter(|it| !it.is_empty());
-            spellings.find_map(|it| text.find(it).map(|start| (start as u32, (start + it.len()) as u32)))
+            let find =
+                |it: &str| (it.len() <= text.len()).then(|| memchr::memmem::find(text.as_bytes(), it.as_bytes()))?;
+            spellings.find_map(|it| find(it).map(|start| (start as u32, (start + it.len()) as u32)))
         };
         let item = matches!(argument, Argument::Many(_)).then_some(item as u32);
         Some(ArgumentRef { name: spec.name.clone(), item, span: span() })

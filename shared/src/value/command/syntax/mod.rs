@@ -76,9 +76,7 @@ fn parse(text: &str) -> Option<Program> {
 /// The tokenizer queues the tokens between a `<<` and the end of its line, and moves the whole queue for each one.
 pub(super) fn cost(text: &str) -> usize {
     let (mut cost, mut rest) = (text.len(), text);
-    while let Some(from) =
-        rest.as_bytes().array_windows().position(|pair| pair == b"<<").and_then(|start| rest.get(start..))
-    {
+    while let Some(from) = memchr::memmem::find(rest.as_bytes(), b"<<").and_then(|start| rest.get(start..)) {
         let (line, after) = from.split_once('\n').unwrap_or((from, ""));
         let mut starts = line.match_indices("<<").filter_map(|(start, _)| line.get(start..));
         let ends_here = starts.by_ref().take(MAX_DOCUMENTS_ON_A_LINE).all(closes_its_quotes) && starts.next().is_none();
