@@ -9,8 +9,6 @@ use serde_json::json;
 
 use crate::harness::{Gate, POLICY, brief, refund};
 
-const PAGE: usize = 4096;
-
 /// A stopped daemon with a few decisions on record.
 fn recorded() -> Gate {
     let mut gate = Gate::alone(POLICY);
@@ -31,9 +29,13 @@ fn read(gate: &Gate, name: &str) -> Vec<u8> {
     fs::read(gate.state().join(name)).unwrap_or_default()
 }
 
+fn page_bytes(database: &[u8]) -> usize {
+    u16::from_be_bytes([database[16], database[17]]).into()
+}
+
 fn overwritten(database: &[u8], page: usize, byte: u8) -> Vec<u8> {
-    let mut damaged = database.to_vec();
-    damaged[(page - 1) * PAGE..page * PAGE].fill(byte);
+    let (mut damaged, bytes) = (database.to_vec(), page_bytes(database));
+    damaged[(page - 1) * bytes..page * bytes].fill(byte);
     damaged
 }
 
@@ -49,7 +51,8 @@ fn assert_refused(gate: &Gate, database: &[u8], case: &str) {
 fn a_file_that_is_cut_short_or_is_something_else() {
     let mut gate = recorded();
     let sound = read(&gate, "remit.db");
-    for length in [0, 1, 50, PAGE, sound.len() / 2, sound.len() - PAGE, sound.len() - 1] {
+    let page = page_bytes(&sound);
+    for length in [0, 1, 50, page, sound.len() / 2, sound.len() - page, sound.len() - 1] {
         assert_refused(&gate, &sound[..length], &format!("{length} bytes"));
     }
     assert_refused(&gate, &[&[b'?'; 100], &sound[100..]].concat(), "a garbage header");
@@ -65,7 +68,7 @@ fn a_file_that_is_cut_short_or_is_something_else() {
 fn any_page_that_is_overwritten() {
     let gate = recorded();
     let sound = read(&gate, "remit.db");
-    for page in 1..=sound.len() / PAGE {
+    for page in 1..=sound.len() / page_bytes(&sound) {
         assert_refused(&gate, &overwritten(&sound, page, [0, 0xa5][page % 2]), &format!("page {page}"));
     }
 }

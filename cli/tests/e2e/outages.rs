@@ -56,7 +56,8 @@ fn the_disk_is_full() {
     };
     let fill = |gate: &Gate| {
         let log = gate.state().join("remit.db-wal").metadata().unwrap();
-        limit(gate, &(log.len() + 5000).to_string());
+        // Room for one page, so that a commit fails part way.
+        limit(gate, &(log.len() + 2500).to_string());
     };
     rides_out("disk I/O error", fill, |gate, ()| limit(gate, "unlimited"));
 }

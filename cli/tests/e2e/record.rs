@@ -48,7 +48,7 @@ fn verify_shows_each_way_of_altering_the_record() {
 fn an_entry_that_is_missing_from_an_index_shows() {
     let mut gate = Gate::alone(POLICY);
     let mut agent = gate.open();
-    (0..600).for_each(|_| _ = agent.authorize("unlisted", json!({})));
+    (0..2100).for_each(|_| _ = agent.authorize("unlisted", json!({})));
     assert_eq!(agent.authorize("refund", refund(10)), "allow");
     gate.restart();
     agent.link = gate.agents();
@@ -63,6 +63,16 @@ fn an_entry_that_is_missing_from_an_index_shows() {
         assert!(gate.run(&["verify"]).err.contains("an index does not match"), "{change}");
         gate.alter(undo);
     }
+}
+
+#[test]
+fn events_of_many_sessions_are_indexed_sooner_so_that_no_commit_grows_large() {
+    let mut gate = Gate::alone(POLICY);
+    (0..300).for_each(|_| _ = gate.open());
+    gate.restart();
+    (0..300).for_each(|_| _ = gate.open());
+    let waiting = "SELECT count(DISTINCT session) FROM events WHERE position > (SELECT events_indexed FROM gate)";
+    assert!(gate.database().query_row(waiting, [], |row| row.get::<_, u32>(0)).unwrap() < 100);
 }
 
 #[test]

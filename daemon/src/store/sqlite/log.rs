@@ -15,12 +15,12 @@ use rusqlite::{Connection, OpenFlags};
 
 /// Every agent waits while the gate does, so a locked database soon becomes a denial.
 pub const BUSY_TIMEOUT: Duration = Duration::from_millis(250);
-/// The log is copied when it has this many pages.
-const FULL_PAGES: i64 = 4000;
-/// If a reader kept it from starting again, it is copied each time that it has grown by this many more.
-const RETRY_PAGES: i64 = 1000;
+/// The log is copied when it is this long.
+const FULL_BYTES: u64 = if cfg!(test) { 2 << 20 } else { 16 << 20 };
+/// If a reader kept it from starting again, it is copied each time that it has grown by this much more.
+const RETRY_BYTES: u64 = FULL_BYTES / 4;
 /// A writer that gets this far ahead of the copying waits for it.
-const MAX_LEAD_PAGES: i64 = 8000;
+const MAX_LEAD_BYTES: u64 = 2 * FULL_BYTES;
 /// Each leaves less for the next than the last did.
 const PASSES: usize = 3;
 /// None in tests, where a second writer comes and goes beside the first.
@@ -39,8 +39,8 @@ pub struct Log {
     file: Option<&'static File>,
     /// In pages, after the last commit.
     length: Arc<AtomicI64>,
-    /// The log's length when it was last copied, or 0 if it has started again since.
-    copied_at: i64,
+    /// The log's bytes when it was last copied, or 0 if it has started again since.
+    copied_at: u64,
     copying: Option<JoinHandle<()>>,
     has_copied: bool,
     page_bytes: u64,
@@ -73,7 +73,11 @@ impl Log {
 
     /// The most that a checkpoint could add to the database.
     pub fn bytes(&self) -> u64 {
-        u64::try_from(self.length.load(Ordering::Relaxed)).unwrap_or_default() * self.page_bytes
+        self.bytes_of(self.length.load(Ordering::Relaxed))
+    }
+
+    fn bytes_of(&self, pages: i64) -> u64 {
+        u64::try_from(pages).unwrap_or_default() * self.page_bytes
     }
 
     pub fn file_bytes(&self) -> u64 {
@@ -97,21 +101,21 @@ impl Log {
 
     /// To be called after a commit. If it fails, the log only grows until a later one.
     pub fn checkpoint_if_due(&mut self, writer: &Connection) -> rusqlite::Result<()> {
-        let length = self.length.load(Ordering::Relaxed);
+        let length = self.bytes();
         if length < self.copied_at {
             self.copied_at = 0;
         }
         let growth = length - self.copied_at;
         match &self.copying {
-            Some(copying) if copying.is_finished() || growth >= MAX_LEAD_PAGES => {
+            Some(copying) if copying.is_finished() || growth >= MAX_LEAD_BYTES => {
                 self.wait();
                 // More is left only after a long reader, and that is the other thread's work too.
                 let Progress { length, copied, .. } = checkpoint(writer, "PRAGMA wal_checkpoint(NOOP)")?;
-                if length - copied <= MAX_LEAD_PAGES {
+                if self.bytes_of(length - copied) <= MAX_LEAD_BYTES {
                     checkpoint(writer, "PRAGMA wal_checkpoint(PASSIVE)")?;
                 }
             }
-            None if length >= FULL_PAGES && growth >= RETRY_PAGES => {
+            None if length >= FULL_BYTES && growth >= RETRY_BYTES => {
                 self.file = self.file.or_else(|| Some(Box::leak(Box::new(File::open(&self.database).ok()?))));
                 let (database, file) = (self.database.clone(), self.file);
                 let copy = move || {
@@ -204,10 +208,10 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let database = folder.path().join("test.db");
         let mut writer = Connection::open(&database).unwrap();
-        let mut log = Log::take_over(&database, &mut writer).unwrap();
         let settings = "PRAGMA page_size = 512; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL";
         writer.execute_batch(&format!("{settings}; CREATE TABLE pages (body)")).unwrap();
-        let bound = FULL_PAGES + MAX_LEAD_PAGES + 2 * RETRY_PAGES;
+        let mut log = Log::take_over(&database, &mut writer).unwrap();
+        let bound = (FULL_BYTES + MAX_LEAD_BYTES + 2 * RETRY_BYTES) as i64 / 512;
         assert!(write(&writer, &mut log, 3 * bound) < bound);
 
         let reader = Connection::open(&database).unwrap();

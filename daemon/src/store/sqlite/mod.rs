@@ -4,9 +4,11 @@ mod appender;
 mod connection;
 mod damage;
 mod file_check;
+mod index_filter;
 mod log;
 mod loose_pieces;
 mod space;
+mod unindexed_rows;
 mod writer;
 
 pub(super) use connection::{copy_to, open_to_read};

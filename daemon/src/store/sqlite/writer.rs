@@ -24,8 +24,9 @@ use crate::store::write::{Claim, Store, StoredPayload, StoredRow, Write};
 
 /// A long reader makes the write-ahead log grow. It shrinks to this afterwards.
 const RESTING_LOG_BYTES: u32 = 32 << 20;
-/// It holds the index of about 150,000 keys.
-const CACHE_KIB: i32 = 8 << 10;
+/// Half the usual size, since the log takes a whole page for the few hundred bytes that a call changes in it. At half of
+/// this, the database would be a quarter larger.
+const PAGE_BYTES: u32 = 2048;
 
 pub struct Sqlite {
     /// It is dropped first, so that its thread has finished before the connection closes.
@@ -140,13 +141,8 @@ impl Store for Sqlite {
     }
 
     fn rows(&mut self, keys: &[RowKey]) -> Result<Vec<StoredRow>, StoreError> {
-        let (appender, database) = (self.take_appender()?, self.reader.database());
-        let appender = self.appender.insert(appender);
-        // One transaction for the batch's reads, since each takes locks in the system.
-        if !database.is_in_transaction() {
-            database.begin_snapshot()?;
-        }
-        keys.iter().filter_map(|key| appender.row(database, *key).transpose()).collect()
+        let appender = self.take_appender()?;
+        self.appender.insert(appender).rows(self.reader.database(), keys)
     }
 
     fn commit(&mut self, writes: &[Write], flush: bool) -> Result<Option<u64>, StoreError> {
@@ -190,9 +186,10 @@ impl Drop for Sqlite {
 fn open_to_write(path: &Path) -> Result<Connection, StoreError> {
     let mut connection = Connection::open(path)?;
     let is_new = !has_tables(&connection, path)?;
+    // It changes only a new database.
+    connection.pragma_update(None, "page_size", PAGE_BYTES)?;
     connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
     connection.pragma_update(None, "journal_size_limit", RESTING_LOG_BYTES)?;
-    connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
     // Or what retention deletes would stay in the file's free pages.
     connection.pragma_update(None, "secure_delete", true)?;
     if is_new {
