@@ -6,6 +6,7 @@ use remit_shared::Text;
 use remit_shared::digest::Fingerprint;
 use remit_shared::engine::{ActivePolicy, History};
 use remit_shared::record::{Change, PolicyLoaded};
+use remit_shared::time::Duration;
 use remit_shared::value::{CATALOGUE_VERSION, Protected};
 
 use super::state::State;
@@ -141,19 +142,21 @@ pub fn protect(state: &mut State, paths: &[Text]) -> Result<(), StoreError> {
 
 /// Commits a policy with the ledger rows that it newly needs.
 fn store_policy(state: &mut State, Prepared { active, new_rows, .. }: Prepared) -> Result<(), StoreError> {
-    let (reader, mut needed, mut rows) = (state.store.reader()?, active.families(), Default::default());
+    let (reader, wanted) = (state.store.reader()?, active.retention_times());
+    let (mut filled, mut rows) = (BTreeSet::new(), Default::default());
     if let Some(NewRows { families, mut history, position }) = new_rows {
         let mut later = Vec::new();
         reader.between(position, u64::MAX, |stored| later.push(stored))?;
         later.iter().try_for_each(|stored| add_to(&mut history, stored, reader))?;
-        needed.retain(|family| !families.contains(family));
-        rows = history.into_rows();
+        (filled, rows) = (families, history.into_rows());
     }
     let current = reader.families()?;
-    if !needed.iter().all(|family| current.contains_key(family)) {
+    if !wanted.keys().all(|family| current.contains_key(family) || filled.contains(family)) {
         return Err(StoreError::Refused("another policy was published meanwhile; try again".into()));
     }
-    state.store.stage(Write::Families(active.retention_times()));
+    if !wanted.iter().map(|(family, memory)| (*family, memory.map(Duration::micros))).eq(current) {
+        state.store.stage(Write::Families(wanted));
+    }
     state.store.fill(rows, state.now())?;
     state.record_policy(active)
 }
