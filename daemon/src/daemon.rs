@@ -17,7 +17,7 @@ use crate::net::{self, Certificate, Listeners, Server};
 use crate::reload::{SavedPolicy, Trigger, Watcher};
 use crate::retention::RetentionTask;
 use crate::rpc::handler::Services;
-use crate::runner::{Handle, Runner};
+use crate::runner::{Handle, Runner, step_runtime};
 use crate::state_folder::{LastPolicy, StateFolder};
 use crate::store::ReaderPool;
 use crate::time::Time;
@@ -77,12 +77,13 @@ impl Daemon {
         let (stop, stopped) = oneshot::channel();
         let thread = std::thread::Builder::new().name("gate".into()).spawn(move || {
             let _held = (webhook, watcher, socket_files, folder);
+            let steps = step_runtime()?;
             tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
                 let server = Server::start(listeners, services, readers.clone())?;
                 tokio::spawn(retention.run());
                 let membership = member_address.map(|address| Membership::join(address, handle, readers));
                 // Dropping the runner would refuse the calls that wait. Left unanswered, they are sent again.
-                let runner = tokio::spawn(runner.run(gate, stopped)).await;
+                let runner = tokio::spawn(runner.run(gate, steps.handle().clone(), stopped)).await;
                 server.close().await;
                 if let Some(membership) = membership {
                     membership.leave().await;

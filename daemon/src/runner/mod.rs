@@ -13,9 +13,10 @@ use futures_util::FutureExt;
 use remit_shared::Text;
 use remit_shared::protocol::rpc::RpcError;
 use remit_shared::protocol::{DaemonView, Status};
+use tokio::runtime::{self, Runtime};
 use tokio::sync::{OwnedRwLockReadGuard, mpsc, oneshot, watch};
 use tokio::task::{JoinError, spawn_blocking, yield_now};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 use self::fair_queue::{BATCH_COST, FairQueue, Sender};
 use crate::gate::{self, Gate, Input, Job, Operation, Output, Prepared, Scope, Task, Ticket};
@@ -27,7 +28,12 @@ use crate::time::Time;
 /// Up to here, waking another thread costs more than it saves.
 const MAX_INLINE_INPUTS: usize = 4;
 const MAX_INLINE_COST: usize = 8 << 10;
+/// After a step with this many inputs, a gate with a database server waits a moment for more before the next.
+const BUSY_INPUTS: usize = 8;
+const LONGEST_GATHERING: Duration = Duration::from_millis(1);
 const LEAST_COST: usize = 64;
+/// Freeing dropped sessions at once would take a core from the loads that calls wait for after a reload.
+const FREE_AFTER: Duration = Duration::from_millis(20);
 const ALARM_SLACK: Duration = Duration::from_millis(1);
 /// The system's clock can jump, and a sleep does not follow it.
 const LONGEST_SLEEP: Duration = Duration::from_secs(30);
@@ -41,6 +47,8 @@ pub struct Runner {
     queue: FairQueue<Submission>,
     status: watch::Sender<GateStatus>,
     handle: Handle,
+    /// How many inputs the latest step had.
+    last_inputs: usize,
 }
 
 /// How the rest of the daemon reaches the gate.
@@ -91,12 +99,20 @@ impl Runner {
         time.advance_to(gate.time());
         monitor.rules.follow(&gate.policy().policy);
         let handle = Handle { submissions: sender, time: Arc::new(time), status: receiver, monitor };
-        (Self { readers, submissions, queue: FairQueue::default(), status, handle: handle.clone() }, handle)
+        (
+            Self { readers, submissions, queue: FairQueue::default(), status, handle: handle.clone(), last_inputs: 0 },
+            handle,
+        )
     }
 
     /// When told to stop, it decides the requests that have arrived and seals the record. It returns what still holds
-    /// unanswered jobs, since dropping that refuses them.
-    pub async fn run(mut self, gate: Gate, mut stop: oneshot::Receiver<()>) -> Result<(Self, Box<Gate>), JoinError> {
+    /// unanswered jobs, since dropping that refuses them. `steps` is from [`step_runtime`].
+    pub async fn run(
+        mut self,
+        gate: Gate,
+        steps: runtime::Handle,
+        mut stop: oneshot::Receiver<()>,
+    ) -> Result<(Self, Box<Gate>), JoinError> {
         let (mut gate, mut arrived) = (Box::new(gate), Vec::new());
         let (mut alarm, mut alarm_due) = (pin!(sleep(Duration::ZERO)), None);
         loop {
@@ -105,7 +121,8 @@ impl Runner {
                 arrived.push(Submission { input: Input::Probe, delivery: None });
             }
             let (step, started) = (self.next_step(&gate, std::mem::take(&mut arrived), BATCH_COST), Instant::now());
-            gate = self.step(gate, step).await?;
+            gate = self.step(gate, step, &steps).await?;
+            let waiting = self.submissions.len();
             // An alarm that is early does no harm, and setting one for every request would cost a system call.
             let rests = [gate.deadline().map(|due| due.since(gate.time())), self.until_probe()];
             let due = started + rests.into_iter().flatten().fold(LONGEST_SLEEP, Ord::min);
@@ -119,12 +136,23 @@ impl Runner {
                 () = yield_now(), if !self.queue.is_empty() => {}
                 () = &mut alarm => alarm_due = None,
             }
+            if gate.is_remote() && self.last_inputs >= BUSY_INPUTS && self.queue.is_empty() {
+                // Until half of the clients that were just answered have asked again.
+                self.gather(&mut arrived, waiting + self.last_inputs / 2).await;
+            }
         }
         arrived.extend(std::iter::from_fn(|| self.submissions.try_recv().ok()));
         let step = self.next_step(&gate, arrived, usize::MAX);
-        gate = self.step(gate, step).await?;
+        gate = self.step(gate, step, &steps).await?;
         gate.seal();
         Ok((self, gate))
+    }
+
+    /// Each step costs round trips to the server and a turn at its locks, so a busy gate does better with fewer.
+    async fn gather(&mut self, arrived: &mut Vec<Submission>, wanted: usize) {
+        let gathering =
+            async { while arrived.len() < wanted && self.submissions.recv_many(arrived, usize::MAX).await > 0 {} };
+        let _ = timeout(LONGEST_GATHERING, gathering).await;
     }
 
     /// None unless the latest commit failed.
@@ -154,15 +182,21 @@ impl Runner {
         Step { cost: total_cost(&submissions), submissions }
     }
 
-    async fn step(&mut self, mut gate: Box<Gate>, Step { submissions, cost }: Step) -> Result<Box<Gate>, JoinError> {
+    async fn step(
+        &mut self,
+        mut gate: Box<Gate>,
+        Step { submissions, cost }: Step,
+        steps: &runtime::Handle,
+    ) -> Result<Box<Gate>, JoinError> {
         let (now, skew) = self.handle.time.now_and_skew();
         if !skew.is_doubted() {
             gate.trust_start();
         }
+        self.last_inputs = submissions.len();
         let is_inline = submissions.len() <= MAX_INLINE_INPUTS && cost <= MAX_INLINE_COST && !gate.is_remote();
         let (inputs, _deliveries): (Vec<_>, Vec<_>) = submissions.into_iter().map(|it| (it.input, it.delivery)).unzip();
         let step = move || (gate.step(inputs, now), gate);
-        let (output, gate) = if is_inline { step() } else { spawn_blocking(step).await? };
+        let (output, gate) = if is_inline { step() } else { steps.spawn_blocking(step).await? };
         self.publish_status(&gate);
         self.handle.time.follow_record(gate.time());
         self.dispatch(output);
@@ -196,7 +230,7 @@ impl Runner {
             });
         }
         if !deferred_drops.is_empty() {
-            spawn_blocking(move || drop(deferred_drops));
+            tokio::spawn(sleep(FREE_AFTER).map(|()| drop(spawn_blocking(move || drop(deferred_drops)))));
         }
         if let Some((session, work)) = embed {
             let gate = self.handle.clone();
@@ -249,6 +283,12 @@ impl Handle {
     fn send(&self, input: Input) {
         let _ = self.submissions.send(Submission { input, delivery: None });
     }
+}
+
+/// Runs the larger steps, on one thread. Allocators keep memory for each thread, so on a pool's threads the gate would
+/// take it many times over.
+pub fn step_runtime() -> std::io::Result<Runtime> {
+    runtime::Builder::new_current_thread().max_blocking_threads(1).thread_name("step").build()
 }
 
 /// The answer to a request that the gate dropped.
