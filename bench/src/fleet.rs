@@ -8,6 +8,7 @@ use crate::network::{CLIENTS, burst};
 use crate::postgres::Postgres;
 use crate::report::{Report, Times, figure, table};
 use crate::servers::{Kind, Server};
+use crate::transport::Transport;
 use crate::wire::Client;
 use crate::workload::Payout;
 
@@ -32,7 +33,7 @@ pub async fn measure(report: &mut Report) -> Result<()> {
         // Only the daemons that are measured run, since the others would follow every event.
         for (daemons, measures) in measures.iter_mut().enumerate() {
             let servers = if daemons == 0 {
-                vec![Server::start(Kind::Remit { sync: "effects" })?]
+                vec![Server::start(Kind::Remit { sync: "effects" }, Transport::Tcp)?]
             } else {
                 let store = postgres.new_database(&format!("fleet_{daemons}_{round}"))?;
                 (0..daemons).map(|_| Server::join(&store)).collect::<Result<_>>()?

@@ -8,6 +8,7 @@ use rusqlite::Connection;
 use crate::network::burst;
 use crate::report::Report;
 use crate::servers::{Kind, Server};
+use crate::transport::Transport;
 use crate::wire::{Client, Socket};
 use crate::workload::Payout;
 
@@ -16,7 +17,7 @@ const CALLS_PER_SESSION: usize = 5;
 const EVENTS: i64 = 1_000_000;
 
 pub async fn measure(report: &mut Report) -> Result<()> {
-    let server = Server::start(Kind::Remit { sync: "never" })?;
+    let server = Server::start(Kind::Remit { sync: "never" }, Transport::Tcp)?;
     std::thread::sleep(Duration::from_secs(3));
     report.at_most("Footprint: MB when idle, with 1,000 tools", server.memory_mb()?, 20.0);
 

@@ -13,12 +13,14 @@ mod report;
 mod servers;
 mod shell;
 mod stalls;
+mod transport;
 mod wire;
 mod workload;
 
 use anyhow::{Result, bail};
 
 use crate::report::Report;
+use crate::transport::Transport;
 
 /// The daemon's, so that the engines in this process all have it.
 #[global_allocator]
@@ -33,8 +35,10 @@ const PARTS: [(&str, Part); 9] = [
     ("flat", in_process::flatness),
     ("conditions", conditions::measure),
     ("shell", shell::measure),
-    ("trip", |report| wire::block_on(network::round_trips(report))),
-    ("throughput", |report| wire::block_on(network::throughput(report))),
+    ("trip", |report| Transport::ALL.into_iter().try_for_each(|it| wire::block_on(network::round_trips(report, it)))),
+    ("throughput", |report| {
+        Transport::ALL.into_iter().try_for_each(|it| wire::block_on(network::throughput(report, it)))
+    }),
     ("stalls", |report| wire::block_on(stalls::measure(report))),
     ("footprint", |report| wire::block_on(footprint::measure(report))),
     ("fleet", |report| wire::block_on(fleet::measure(report))),

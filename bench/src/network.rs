@@ -1,4 +1,4 @@
-//! Round trips and throughput over loopback. The servers take turns, so that they meet the same noise.
+//! Round trips and throughput between processes. The servers take turns, so that they meet the same noise.
 
 use std::io;
 use std::time::{Duration, Instant};
@@ -8,6 +8,7 @@ use futures_util::future::try_join_all;
 
 use crate::report::{Chart, Report, Times, figure, table};
 use crate::servers::{self, Kind, Process, Server};
+use crate::transport::Transport;
 use crate::wire::Client;
 use crate::workload::Payout;
 
@@ -24,10 +25,10 @@ pub const CLIENTS: usize = 64;
 const BURST: Duration = Duration::from_secs(2);
 const BURSTS: usize = 5;
 
-pub async fn round_trips(report: &mut Report) -> Result<()> {
-    let mut entrants = Vec::new();
+pub async fn round_trips(report: &mut Report, transport: Transport) -> Result<()> {
+    let (title, mut entrants) = (format!("Round trip on {}", transport.name()), Vec::new());
     for (name, kind) in SERVERS {
-        let server = Server::start(kind)?;
+        let server = Server::start(kind, transport)?;
         let mut client = Client::connect(&server).await?;
         for (what, payout, allowed) in Payout::edges().into_iter().filter(|_| !matches!(kind, Kind::Floor { .. })) {
             ensure!(client.allows(&payout).await? == allowed, "{name} disagrees about {what}");
@@ -41,13 +42,15 @@ pub async fn round_trips(report: &mut Report) -> Result<()> {
         }
     }
     let rows = || SERVERS.iter().zip(&entrants).map(|((name, _), (.., times))| (*name, times));
-    report.latencies("Round trip", rows());
+    report.latencies(&title, rows());
     let [remit, _, opa, floor] = [0, 1, 2, 3].map(|index| &entrants[index].2);
-    report.at_most("Round trip: p50 over the floor with a commit", remit.p50() / floor.p50(), 1.3);
-    report.at_most("Round trip: p50 over OPA's", remit.p50() / opa.p50(), 1.0);
-    report.at_most("Round trip: p99 over OPA's", remit.p99() / opa.p99(), 1.0);
-    let bars = rows().map(|(name, times)| (name, times.p50())).collect();
-    report.charts.push(Chart { title: "A round trip, median µs (less is better)", bars });
+    report.at_most(format!("{title}: p50 over the floor with a commit"), remit.p50() / floor.p50(), 1.3);
+    report.at_most(format!("{title}: p50 over OPA's"), remit.p50() / opa.p50(), 1.0);
+    report.at_most(format!("{title}: p99 over OPA's"), remit.p99() / opa.p99(), 1.0);
+    if matches!(transport, Transport::Unix) {
+        let bars = rows().map(|(name, times)| (name, times.p50())).collect();
+        report.charts.push(Chart { title: "A round trip on a Unix socket, median µs (less is better)", bars });
+    }
     Ok(())
 }
 
@@ -61,8 +64,10 @@ async fn take_turn(client: &mut Client, times: &mut Times) -> Result<()> {
     Ok(())
 }
 
-pub async fn throughput(report: &mut Report) -> Result<()> {
-    let servers: Vec<Server> = SERVERS.iter().map(|(_, kind)| Server::start(*kind)).collect::<Result<_>>()?;
+pub async fn throughput(report: &mut Report, transport: Transport) -> Result<()> {
+    let title = format!("Throughput on {}", transport.name());
+    let servers: Vec<Server> =
+        SERVERS.iter().map(|(_, kind)| Server::start(*kind, transport)).collect::<Result<_>>()?;
     let names = SERVERS.iter().map(|(name, _)| *name);
     let names: Vec<&str> =
         names.chain(["Remit, --sync never, with a console", "Remit, --sync never, also reported"]).collect();
@@ -77,15 +82,14 @@ pub async fn throughput(report: &mut Report) -> Result<()> {
         rates[6].0.push(burst(&servers[..1], true).await?);
     }
     let rates: Vec<f64> = rates.iter().map(Times::p50).collect();
-    table(
-        ["64 clients", "Calls a second"],
-        names.iter().zip(&rates).map(|(name, rate)| [(*name).into(), figure(*rate)]),
-    );
-    report.at_least("Throughput: over OPA's, with --sync never", rates[0] / rates[2], 2.0);
-    report.at_least("Throughput: over OPA's, with the default sync", rates[1] / rates[2], 1.5);
-    report.at_most("Throughput: percent that a console costs", 100.0 * (1.0 - rates[5] / rates[0]), 10.0);
-    let bars = names.into_iter().zip(rates).take(4).collect();
-    report.charts.push(Chart { title: "Calls a second from 64 clients (more is better)", bars });
+    table([&title, "Calls a second"], names.iter().zip(&rates).map(|(name, rate)| [(*name).into(), figure(*rate)]));
+    report.at_least(format!("{title}: over OPA's, with --sync never"), rates[0] / rates[2], 2.0);
+    report.at_least(format!("{title}: over OPA's, with the default sync"), rates[1] / rates[2], 1.5);
+    report.at_most(format!("{title}: percent that a console costs"), 100.0 * (1.0 - rates[5] / rates[0]), 10.0);
+    if matches!(transport, Transport::Unix) {
+        let bars = names.into_iter().zip(rates).take(4).collect();
+        report.charts.push(Chart { title: "Calls a second from 64 clients on a Unix socket (more is better)", bars });
+    }
     Ok(())
 }
 

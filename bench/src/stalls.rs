@@ -11,6 +11,7 @@ use serde_json::json;
 
 use crate::report::{Report, Times, figure, table};
 use crate::servers::{self, Kind, Server};
+use crate::transport::{Address, Transport};
 use crate::wire::{Socket, Team, block_on};
 use crate::workload::{self, Payout, USUAL};
 
@@ -30,7 +31,7 @@ enum Work {
 }
 
 pub async fn measure(report: &mut Report) -> Result<()> {
-    let server = Server::start(Kind::Remit { sync: "never" })?;
+    let server = Server::start(Kind::Remit { sync: "never" }, Transport::Tcp)?;
     let (mut socket, mut teams) = (Socket::connect(&server.address, &server.key("agent")?).await?, Vec::new());
     for _ in 0..SESSIONS {
         teams.push(socket.open().await?);
@@ -63,7 +64,7 @@ pub async fn measure(report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-async fn call_steadily(address: &str, key: &str, teams: &[Team]) -> Result<Times> {
+async fn call_steadily(address: &Address, key: &str, teams: &[Team]) -> Result<Times> {
     let (mut socket, mut times, started) = (Socket::connect(address, key).await?, Times::default(), Instant::now());
     for (due, team) in (0..CALLS).map(|call| started + PACE * call).zip(teams.iter().cycle()) {
         let payout = Payout::fresh();

@@ -4,19 +4,19 @@ use anyhow::{Context, Result, ensure};
 use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpStream;
 use tokio_tungstenite::tungstenite::{ClientRequestBuilder, Message, Utf8Bytes};
 use tokio_tungstenite::{WebSocketStream, client_async_with_config};
 
 use crate::floor::socket_config;
 use crate::servers::{Kind, Server};
+use crate::transport::{Address, Stream};
 use crate::workload::{CHAIN, Payout, TASK};
 
 pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work)
 }
 
-pub struct Socket(Box<WebSocketStream<TcpStream>>);
+pub struct Socket(Box<WebSocketStream<Stream>>);
 
 /// The tokens of a session's first and last agents.
 #[derive(Clone)]
@@ -27,15 +27,15 @@ pub struct Team {
 
 pub enum Client {
     Remit(Socket, Team),
-    Opa(TcpStream, Vec<u8>),
+    Opa(Stream, Vec<u8>),
     Floor(Socket),
 }
 
 impl Socket {
-    pub async fn connect(address: &str, key: &str) -> Result<Self> {
-        let request = ClientRequestBuilder::new(format!("ws://{address}/v1").parse()?);
+    pub async fn connect(address: &Address, key: &str) -> Result<Self> {
+        let request = ClientRequestBuilder::new("ws://localhost/v1".parse()?);
         let request = request.with_header("Authorization", format!("Bearer {key}"));
-        Ok(Self(Box::new(client_async_with_config(request, connect(address).await?, Some(socket_config())).await?.0)))
+        Ok(Self(Box::new(client_async_with_config(request, address.connect().await?, Some(socket_config())).await?.0)))
     }
 
     pub async fn exchange(&mut self, method: &str, params: &str) -> Result<Utf8Bytes> {
@@ -80,7 +80,7 @@ impl Socket {
 impl Client {
     pub async fn connect(server: &Server) -> Result<Self> {
         Ok(match server.kind {
-            Kind::Opa => Self::Opa(connect(&server.address).await?, Vec::with_capacity(4096)),
+            Kind::Opa => Self::Opa(server.address.connect().await?, Vec::with_capacity(4096)),
             Kind::Floor { .. } => Self::Floor(Socket::connect(&server.address, "none").await?),
             Kind::Remit { .. } => {
                 let mut socket = Socket::connect(&server.address, &server.key("agent")?).await?;
@@ -113,14 +113,8 @@ impl Client {
     }
 }
 
-async fn connect(address: &str) -> Result<TcpStream> {
-    let stream = TcpStream::connect(address).await?;
-    stream.set_nodelay(true)?;
-    Ok(stream)
-}
-
 /// OPA's leanest route, on a connection that is kept open: the body is the input, and the reply is the bare verdict.
-async fn post(stream: &mut TcpStream, buffer: &mut Vec<u8>, payout: &Payout) -> Result<bool> {
+async fn post(stream: &mut Stream, buffer: &mut Vec<u8>, payout: &Payout) -> Result<bool> {
     let (tool, body) = (payout.tool, payout.for_peers());
     let head = format!("POST /v0/data/tools/{tool}/allow HTTP/1.1\r\nHost: opa\r\nContent-Length: {}", body.len());
     stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).await?;
