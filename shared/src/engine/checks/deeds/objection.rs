@@ -186,8 +186,11 @@ impl<'a> Objection<'a> {
             // A path may have been joined to a folder, as after `cd`.
             let tails = written.match_indices('/').take(MAX_JOINED_FOLDERS).filter_map(|(at, _)| written.get(at + 1..));
             let mut spellings = std::iter::once(written.as_str()).chain(tails).filter(|it| !it.is_empty());
-            let find =
-                |it: &str| (it.len() <= text.len()).then(|| memchr::memmem::find(text.as_bytes(), it.as_bytes()))?;
+            // Preparing a search for the whole of a long command would take longer than the rest of the finding.
+            let find = |it: &str| match it.len() < text.len() {
+                true => memchr::memmem::find(text.as_bytes(), it.as_bytes()),
+                false => (it == text).then_some(0),
+            };
             spellings.find_map(|it| find(it).map(|start| (start as u32, (start + it.len()) as u32)))
         };
         let item = matches!(argument, Argument::Many(_)).then_some(item as u32);
