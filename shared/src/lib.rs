@@ -18,6 +18,7 @@ pub mod matcher;
 pub mod paraphrase;
 pub mod policy;
 pub mod policy_tests;
+mod prefetch;
 pub mod protocol;
 pub mod record;
 pub mod recording;

@@ -35,6 +35,10 @@ pub struct Words {
 }
 
 impl Words {
+    pub(crate) fn prefetch(&self) {
+        self.requests.prefetch();
+    }
+
     /// Takes in the next message. Past the limits, that forgets the oldest.
     pub fn add(&mut self, text: &Text) {
         self.first.get_or_insert_with(|| text.clone());

@@ -91,6 +91,10 @@ impl CompositionCheck {
         self.states.size()
     }
 
+    pub(crate) fn prefetch(&self) {
+        self.states.prefetch();
+    }
+
     /// The longest part of the pattern that has happened, whatever the `same` arguments.
     pub(crate) fn progress(
         &self,

@@ -76,6 +76,10 @@ impl Checker for SequenceCheck {
 }
 
 impl SequenceCheck {
+    pub(crate) fn prefetch(&self) {
+        self.states.prefetch();
+    }
+
     pub(crate) fn remembered_calls(&self) -> usize {
         self.states.size()
     }

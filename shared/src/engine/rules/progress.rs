@@ -15,6 +15,7 @@ use crate::engine::ids::AgentNumber;
 use crate::engine::weight::MARK_BYTES;
 use crate::ledger::{Keep, Posting, Readings, RowChange, RowKey, RuleState, RuleStateChange};
 use crate::policy::{Across, Candidate, ExpectedResult, Rule};
+use crate::prefetch::prefetch_entries;
 use crate::protocol::{CallRef, Outcome};
 use crate::record::Reported;
 use crate::time::Timestamp;
@@ -76,6 +77,10 @@ impl RuleStates {
 
     pub(crate) fn weight(&self) -> usize {
         self.size * MARK_BYTES
+    }
+
+    pub(crate) fn prefetch(&self) {
+        prefetch_entries(&self.states);
     }
 
     pub(crate) fn reader<'a>(&'a self, locator: RuleLocator<'a>, readings: Readings<'a>) -> RuleReader<'a> {

@@ -17,6 +17,7 @@ use crate::Text;
 use crate::ids::SessionId;
 use crate::ledger::{Posting, RowKey};
 use crate::paraphrase::{EmbeddingJob, Embeddings, Paraphrase};
+use crate::prefetch::prefetch;
 use crate::protocol::{Ending, Explained, Need, SessionView};
 use crate::record::{Answered, Change, Decided, Payload, Terms, excerpt};
 use crate::time::Timestamp;
@@ -100,6 +101,16 @@ impl Session {
     /// The id that it was made with.
     pub fn id(&self) -> &SessionId {
         &self.state.header.id
+    }
+
+    /// Asks for the memory that a call reads. Lists come before tables, since walking a table waits for it.
+    pub(super) fn prefetch(&self) {
+        prefetch(self);
+        prefetch(self.state.agents.all());
+        self.checks.budget.prefetch();
+        self.state.words.prefetch();
+        self.checks.composition.prefetch();
+        self.checks.sequence.prefetch();
     }
 
     /// It has opened, and its root has not ended.

@@ -58,6 +58,7 @@ impl<'a> Turn<'a> {
         now: Timestamp,
         events: &'a mut Vec<Event>,
     ) -> Result<Self, LedgerError> {
+        session.prefetch();
         let mut turn = Self::frozen(active, session, ledger, now, events);
         turn.fire_timers()?;
         Ok(turn)

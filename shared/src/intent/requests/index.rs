@@ -11,6 +11,7 @@ use crate::intent::grammar::{IMPLIED, MENTION, Stance, takes_all_back};
 use crate::intent::lexicon::{self, Class, Stem};
 use crate::intent::memory::{heap_bytes, table_bytes};
 use crate::intent::sentences::TaggedWord;
+use crate::prefetch::{prefetch, prefetch_entries};
 
 /// How many words may lie between a verb and the rest of its phrase.
 const REACH_WORDS: usize = 12;
@@ -215,6 +216,14 @@ impl Requests {
     pub fn weight(&self) -> usize {
         let lists = self.clauses.capacity() * size_of::<Text>() + self.message_starts.capacity() * size_of::<usize>();
         lists + self.clause_bytes + table_bytes(&self.uses) + table_bytes(&self.refusals)
+    }
+
+    pub fn prefetch(&self) {
+        prefetch(self.clauses.as_slice());
+        prefetch_entries(&self.uses);
+        if let Some(clause) = self.clauses.last() {
+            prefetch(clause.as_str());
+        }
     }
 
     pub fn has_used(&self, word: Stem) -> bool {

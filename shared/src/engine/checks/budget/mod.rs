@@ -19,6 +19,7 @@ use crate::engine::pools::{Pools, limit_for, pools_of, shown_limit_for};
 use crate::engine::state::{Agent, RunningCall};
 use crate::ledger::{Posting, RowChange, RowKey, Spending, Window};
 use crate::policy::{CALLS, LastingBudget, Limit, Policy};
+use crate::prefetch::prefetch;
 use crate::protocol::{Charge, Check, Finding, Mode, Outcome};
 use crate::record::Reported;
 use crate::time::Timestamp;
@@ -139,6 +140,11 @@ impl Checker for BudgetCheck {
 impl BudgetCheck {
     pub(crate) fn accounts(&self, agent: &Agent) -> impl Iterator<Item = &Account> {
         self.accounts.get(self.place_of(agent)).unwrap_or_default().iter()
+    }
+
+    pub(crate) fn prefetch(&self) {
+        prefetch(self.places.as_slice());
+        prefetch(self.accounts.as_slice());
     }
 
     fn place_of(&self, agent: &Agent) -> Range<usize> {
