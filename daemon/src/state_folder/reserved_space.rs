@@ -47,7 +47,8 @@ impl ReservedSpace {
         }
     }
 
-    fn free(&self) -> u64 {
+    /// What the disk has free, besides what the file holds.
+    pub fn free(&self) -> u64 {
         // Some file systems report no size.
         let disk = fstatvfs(&self.file).ok().filter(|disk| disk.f_blocks > 0);
         disk.map_or(u64::MAX, |disk| disk.f_bavail.saturating_mul(disk.f_frsize))

@@ -41,7 +41,7 @@ impl Disk {
 
     /// As the daemon's own log might.
     fn take_the_rest(&self) {
-        let mut file = fs::File::create(self.outside.join("other")).unwrap();
+        let mut file = fs::File::options().create(true).append(true).open(self.outside.join("other")).unwrap();
         while file.write_all(&[1; 4096]).is_ok() {}
     }
 }
@@ -98,6 +98,20 @@ fn retention_makes_room_after_a_restart() {
         assert_eq!(gate.open().authorize("refund", used), "deny:idempotency");
         gate.kill();
     }
+}
+
+#[test]
+#[ignore = "needs a mount namespace"]
+fn the_room_that_ending_a_session_needs_is_not_left_for_others_to_take() {
+    let mut gate = Gate::on(None, POLICY);
+    let disk = Disk::for_state_of(&gate);
+    disk.restart(&mut gate, &[]);
+    let (tokens, mut link) = (fill(&gate, 100_000, false), gate.agents());
+    for token in tokens {
+        disk.take_the_rest();
+        link.ask("agent.close", json!({"token": token}));
+    }
+    gate.kill();
 }
 
 #[test]

@@ -9,13 +9,16 @@ use super::log::Log;
 use super::loose_pieces::LoosePieces;
 use crate::state_folder::ReservedSpace;
 use crate::store::error::StoreError;
+use crate::store::retention::RetentionStep;
 use crate::store::write::Write;
 
 /// For one step of retention, besides the largest payload, which it overwrites in one commit.
 const RESERVED_BYTES: u64 = 4 << 20;
 /// For the pages that a commit changes, and for what is written between two looks at the disk.
 const MARGIN_BYTES: u64 = 1 << 20;
-/// The disk is looked at each time that about this much was written.
+/// With less than this to spare, the disk is looked at before every commit.
+const PLENTY_BYTES: u64 = 4 << 20;
+/// Otherwise it is looked at each time that about this much was written.
 const STEP_BYTES: u64 = 256 << 10;
 const SMALL_COMMIT_BYTES: u64 = 16 << 10;
 
@@ -23,14 +26,16 @@ pub struct SpaceCheck {
     reserved: ReservedSpace,
     /// Since the disk was last seen to have plenty. None if it was not.
     written: Option<u64>,
+    /// Until then, a daemon that starts on a full disk needs the reserved space for its own files.
+    has_seen_work: bool,
 }
 
 impl SpaceCheck {
     pub fn new(reserved: ReservedSpace) -> Self {
-        Self { reserved, written: None }
+        Self { reserved, written: None, has_seen_work: false }
     }
 
-    /// To be called before a commit.
+    /// To be called before a commit. It may release the reserved space for it, until `reserve`.
     pub fn admit(
         &mut self,
         writes: &[Write],
@@ -38,6 +43,7 @@ impl SpaceCheck {
         log: &mut Log,
         writer: &Connection,
     ) -> Result<(), StoreError> {
+        self.has_seen_work = self.has_seen_work || writes.iter().any(is_new_work);
         let bytes_of = |write: &Write| bytes_of(write, loose);
         let incoming: u64 = writes.iter().map(bytes_of).sum();
         self.written = self.written.map(|it| it + incoming + SMALL_COMMIT_BYTES).filter(|it| *it < STEP_BYTES);
@@ -49,26 +55,44 @@ impl SpaceCheck {
         let largest = writes.iter().map(whole).max().unwrap_or_default();
         let wanted = RESERVED_BYTES + largest / STEP_BYTES * STEP_BYTES;
         // What is written goes first to the log, and then to the database too.
-        let can_grow = |reserved: &ReservedSpace, log: &Log| {
-            reserved.free_after_holding(wanted).is_some_and(|free| free >= log.bytes() + 2 * incoming + MARGIN_BYTES)
+        let spare = |reserved: &ReservedSpace, log: &Log| {
+            reserved.free_after_holding(wanted)?.checked_sub(log.bytes() + 2 * incoming + MARGIN_BYTES)
         };
-        if can_grow(&self.reserved, log) {
+        if let Some(spare) = spare(&self.reserved, log) {
             self.reserved.hold(wanted);
-            self.written = Some(0);
+            self.written = (spare >= PLENTY_BYTES).then_some(0);
             return Ok(());
         }
-        self.reserved.release();
+        // It is released only for what needs it, since another program may take it meanwhile.
+        if self.reserved.free() < 2 * log.bytes() {
+            self.release();
+        }
         if log.file_bytes() >= STEP_BYTES {
             // If it fails, the commit may still fit.
             let _ = log.empty(writer);
         }
-        if !writes.iter().any(is_new_work) || free_in(writer)? >= incoming + STEP_BYTES {
+        if matches!(writes, [Write::RetentionStep(RetentionStep::EmptyLog)]) {
             return Ok(());
         }
-        let is_admitted = can_grow(&self.reserved, log);
-        // Or another program could take it.
-        self.reserved.hold(if is_admitted { wanted } else { RESERVED_BYTES });
-        if is_admitted { Ok(()) } else { Err(StoreError::DiskFull) }
+        if !writes.iter().any(is_new_work) || free_in(writer)? >= incoming + STEP_BYTES {
+            self.release();
+            return Ok(());
+        }
+        spare(&self.reserved, log).ok_or(StoreError::DiskFull)?;
+        self.reserved.hold(wanted);
+        Ok(())
+    }
+
+    pub fn release(&mut self) {
+        self.reserved.release();
+        self.written = None;
+    }
+
+    /// Takes back what is left of the reserved space, before another program does.
+    pub fn reserve(&mut self) {
+        if self.has_seen_work && self.written.is_none() {
+            self.reserved.hold(RESERVED_BYTES);
+        }
     }
 
     /// A commit failed, perhaps since another program has filled the disk.

@@ -75,6 +75,31 @@ impl Sqlite {
         Ok(())
     }
 
+    fn admit_and_commit(&mut self, writes: &[Write], flush: bool) -> Result<Option<u64>, StoreError> {
+        self.release();
+        self.files.run(&mut self.log, self.reader.database())?;
+        self.space.admit(writes, &self.loose_pieces, &mut self.log, self.reader.database())?;
+        self.set_flushing(flush)?;
+
+        let mut appender = self.take_appender()?;
+        let last = self.write_all(&mut appender, writes).inspect_err(|_| {
+            self.release();
+            self.space.look_again();
+        })?;
+        self.appender = Some(appender);
+
+        if let Some(last) = last {
+            self.position_file.advance(last, flush);
+        }
+        if matches!(writes, [Write::RetentionStep(RetentionStep::EmptyLog)]) {
+            self.log.empty(self.reader.database())?;
+        }
+        if let Err(cause) = self.log.checkpoint_if_due(self.reader.database()) {
+            tracing::warn!(%cause, "a checkpoint failed");
+        }
+        Ok(last)
+    }
+
     /// Runs the transaction, and returns the position of its last event.
     fn write_all(&mut self, appender: &mut Appender, writes: &[Write]) -> Result<Option<u64>, StoreError> {
         let (database, mut last) = (self.reader.database(), None);
@@ -115,7 +140,10 @@ impl Sqlite {
             database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
             return Err(cause);
         }
-        if !self.log.empty_after_readers(database)? {
+        self.space.release();
+        let is_emptied = self.log.empty_after_readers(database);
+        self.space.reserve();
+        if !is_emptied? {
             return Err(StoreError::LogInUse);
         }
         self.position_file.mark_closed();
@@ -146,28 +174,9 @@ impl Store for Sqlite {
     }
 
     fn commit(&mut self, writes: &[Write], flush: bool) -> Result<Option<u64>, StoreError> {
-        self.release();
-        self.files.run(&mut self.log, self.reader.database())?;
-        self.space.admit(writes, &self.loose_pieces, &mut self.log, self.reader.database())?;
-        self.set_flushing(flush)?;
-
-        let mut appender = self.take_appender()?;
-        let last = self.write_all(&mut appender, writes).inspect_err(|_| {
-            self.release();
-            self.space.look_again();
-        })?;
-        self.appender = Some(appender);
-
-        if let Some(last) = last {
-            self.position_file.advance(last, flush);
-        }
-        if matches!(writes, [Write::RetentionStep(RetentionStep::EmptyLog)]) {
-            self.log.empty(self.reader.database())?;
-        }
-        if let Err(cause) = self.log.checkpoint_if_due(self.reader.database()) {
-            tracing::warn!(%cause, "a checkpoint failed");
-        }
-        Ok(last)
+        let last = self.admit_and_commit(writes, flush);
+        self.space.reserve();
+        last
     }
 
     fn release(&mut self) {
