@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{Read, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
@@ -76,6 +77,13 @@ fn fill(gate: &Gate, bytes: usize, closes: bool) -> Vec<Value> {
             Err(cause) => panic!("{cause}"),
         }
     }
+}
+
+#[test]
+fn a_daemon_that_stops_before_any_work_keeps_its_reserved_space() {
+    let mut gate = Gate::alone(POLICY);
+    assert_eq!(gate.terminate(), Some(0));
+    assert!(gate.state().join("reserve").metadata().unwrap().blocks() * 512 >= 4 << 20);
 }
 
 #[test]

@@ -83,7 +83,15 @@ impl SpaceCheck {
         Ok(())
     }
 
-    pub fn release(&mut self) {
+    /// For a daemon that stops. The space is held afterwards, also if no work ever came.
+    pub fn while_released<T>(&mut self, write: impl FnOnce() -> T) -> T {
+        self.release();
+        let result = write();
+        self.reserved.hold(RESERVED_BYTES);
+        result
+    }
+
+    fn release(&mut self) {
         self.reserved.release();
         self.written = None;
     }

@@ -140,10 +140,7 @@ impl Sqlite {
             database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
             return Err(cause);
         }
-        self.space.release();
-        let is_emptied = self.log.empty_after_readers(database);
-        self.space.reserve();
-        if !is_emptied? {
+        if !self.space.while_released(|| self.log.empty_after_readers(database))? {
             return Err(StoreError::LogInUse);
         }
         self.position_file.mark_closed();
